@@ -1,0 +1,3 @@
+from atlas_cli.app import main
+
+main()

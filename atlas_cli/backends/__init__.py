@@ -1,0 +1,1 @@
+"""Internal: the CPU and CUDA timing engines, behind one interface."""

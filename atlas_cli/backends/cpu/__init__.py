@@ -1,0 +1,1 @@
+"""Internal: the CPU engine, the authority for every bit."""

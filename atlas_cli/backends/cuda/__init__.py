@@ -1,0 +1,1 @@
+"""Internal: the only code that touches the CUDA driver or NVRTC."""

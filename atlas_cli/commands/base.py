@@ -1,0 +1,21 @@
+"""What every command shares."""
+
+from typing import Any
+
+from typer.core import TyperCommand, TyperOption
+
+_SHARED_FLAGS = {
+    "--json": "Print one JSON document instead of text.",
+    "--debug": "Show the traceback of an error.",
+}
+
+
+class AtlasCommand(TyperCommand):
+    """A command that also takes --json and --debug. `app.main` acts on them, so no command has to."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.params += [
+            TyperOption(param_decls=[flag], is_flag=True, default=False, expose_value=False, help=text)
+            for flag, text in _SHARED_FLAGS.items()
+        ]

@@ -1,0 +1,1 @@
+"""Internal: pure logic, with no terminal, driver, file or environment."""

@@ -1,0 +1,83 @@
+"""The one error type, the warning record, and the stable codes that both carry."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    """What went wrong, coarsely enough for a script to act on."""
+
+    ARCH_MISMATCH = "ARCH_MISMATCH"
+    PREFLIGHT_FAILED = "PREFLIGHT_FAILED"
+    BACKEND_UNAVAILABLE = "BACKEND_UNAVAILABLE"
+    INVALID_ARGUMENT = "INVALID_ARGUMENT"
+    INPUT_REJECTED = "INPUT_REJECTED"
+    CORRUPT_TABLE = "CORRUPT_TABLE"
+    NO_FIT = "NO_FIT"
+    UNCLASSIFIED = "UNCLASSIFIED"
+    TIMING_VIOLATED = "TIMING_VIOLATED"
+    INTERNAL = "INTERNAL"
+    CANCELLED = "CANCELLED"
+
+    @property
+    def exit_code(self) -> int:
+        return _EXIT_CODES[self]
+
+
+_EXIT_CODES = {
+    Kind.ARCH_MISMATCH: 1,
+    Kind.PREFLIGHT_FAILED: 1,
+    Kind.BACKEND_UNAVAILABLE: 1,
+    Kind.INVALID_ARGUMENT: 2,
+    Kind.INPUT_REJECTED: 3,
+    Kind.CORRUPT_TABLE: 3,
+    Kind.NO_FIT: 4,
+    Kind.UNCLASSIFIED: 5,
+    Kind.TIMING_VIOLATED: 6,
+    Kind.INTERNAL: 70,
+    Kind.CANCELLED: 130,
+}
+
+
+@dataclass(frozen=True)
+class ErrorCode:
+    """A cause of failure. Each subject lists its own in a `codes` module, from which the docs are made."""
+
+    code: str
+    kind: Kind
+    summary: str
+
+
+@dataclass(frozen=True)
+class WarningCode:
+    """A cause of a warning, listed beside the subject's error codes."""
+
+    code: str
+    summary: str
+
+    def notice(self, message: str, hint: str | None = None) -> "Notice":
+        return Notice(self.code, message, hint)
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A warning. It travels with the result and leaves the exit code alone."""
+
+    code: str
+    message: str
+    hint: str | None = None
+
+
+class AtlasError(Exception):
+    """Every failure that Atlas reports: `message` gives the place and the cause, `hint` the fix."""
+
+    def __init__(self, cause: ErrorCode, message: str, hint: str | None = None) -> None:
+        super().__init__(cause, message, hint)
+        self.cause = cause
+        self.kind = cause.kind
+        self.code = cause.code
+        self.message = message
+        self.hint = hint
+
+    def __str__(self) -> str:
+        return self.message

@@ -1,0 +1,1 @@
+"""Internal: the timing task, which knows nodes, arcs and tags but no netlist."""

@@ -1,0 +1,1 @@
+"""Internal: bytes to records and back."""

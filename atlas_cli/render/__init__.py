@@ -1,0 +1,1 @@
+"""Internal: text and JSON, both made from the same result records."""

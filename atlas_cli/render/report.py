@@ -1,0 +1,23 @@
+"""What a command hands back: one record from which both its text and its JSON are printed."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from atlas_cli.core.errors import AtlasError, Notice
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+
+@dataclass(frozen=True)
+class Report:
+    """`fields` and `text` are functions, so that only the form that is asked for gets built.
+
+    A report may hold a result and an error at once, as when no rung fits and the table shows why.
+    """
+
+    fields: Callable[[], Mapping[str, object]] = dict
+    text: Callable[[], Iterable["RenderableType"]] = tuple
+    warnings: Sequence[Notice] = ()
+    error: AtlasError | None = None

@@ -1,0 +1,80 @@
+"""The one place that prints: a report becomes text or JSON, messages on stderr, and an exit code."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import TYPE_CHECKING, TextIO
+
+from atlas_cli.core.progress import Progress, silent
+from atlas_cli.render.report import Report
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+SCHEMA = 1
+_UNCUT = 100_000  # columns for piped output, which is never wrapped or cut to fit
+
+
+def deliver(report: Report, command: str, *, as_json: bool) -> int:
+    """Print the report and return the exit code."""
+    error = report.error
+    for notice in report.warnings:
+        _print_diagnostic(f"warning {notice.code}", "bold yellow", notice.message, notice.hint)
+    if as_json:
+        print(json.dumps(_document(report, command), indent=2, allow_nan=False))
+    else:
+        console = _console(sys.stdout)
+        for block in report.text():
+            console.print(block)
+    sys.stdout.flush()
+    if error is None:
+        return 0
+    _print_diagnostic(f"error {error.code} {error.kind}", "bold red", error.message, error.hint)
+    return error.kind.exit_code
+
+
+@contextmanager
+def progress() -> Iterator[Progress]:
+    """A progress line on stderr that disappears afterwards. It shows only on a terminal."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    with _console(sys.stderr).status("") as status:
+        from rich.text import Text
+
+        def show(phase: str, fraction: float | None) -> None:
+            status.update(Text(phase if fraction is None else f"{phase} {fraction:.0%}"))
+
+        yield show
+
+
+def _document(report: Report, command: str) -> dict[str, object]:
+    document: dict[str, object] = {"schema": SCHEMA, "command": command, "ok": report.error is None}
+    document |= report.fields()
+    document["warnings"] = [asdict(notice) for notice in report.warnings]
+    if error := report.error:
+        document["error"] = {key: getattr(error, key) for key in ("kind", "code", "message", "hint")}
+    return document
+
+
+def _console(stream: TextIO) -> "Console":
+    from rich.console import Console
+
+    # Markup and emoji codes are off, so that a name such as `data[3]` stays text. Style with rich.text.Text.
+    terminal = stream.isatty()
+    width = None if terminal else _UNCUT
+    return Console(
+        file=stream, force_terminal=terminal, width=width, markup=False, emoji=False, highlight=False
+    )
+
+
+def _print_diagnostic(label: str, style: str, message: str, hint: str | None) -> None:
+    from rich.text import Text
+
+    console = _console(sys.stderr)
+    # The terminal wraps these lines itself, so a suggested command can be pasted whole.
+    console.print(Text.assemble((label, style), ": ", message), soft_wrap=True)
+    if hint:
+        console.print(Text.assemble(("  fix", "bold"), ": ", hint), soft_wrap=True)

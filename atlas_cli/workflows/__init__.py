@@ -1,0 +1,1 @@
+"""Internal: each job from start to finish. Paths, environment and network belong here."""

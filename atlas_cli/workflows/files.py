@@ -1,0 +1,71 @@
+"""Reading inputs within a size limit, and writing outputs whole or not at all."""
+
+import gzip
+import os
+import shutil
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from io import BufferedReader
+from pathlib import Path
+from typing import BinaryIO
+
+from atlas_cli.core import codes
+from atlas_cli.core.errors import AtlasError
+
+_GZIP_MAGIC = b"\x1f\x8b"
+_CHUNK = 1 << 22
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[BufferedReader]:
+    """Open an input, turning any failure to open or read it into a coded error."""
+    try:
+        with path.open("rb") as stream:
+            yield stream
+    except (OSError, EOFError, zlib.error) as failure:
+        cause = getattr(failure, "strerror", None) or failure
+        raise AtlasError(codes.UNREADABLE, f"{path}: {cause}", "check the path and the file") from failure
+
+
+def read_input(path: Path, limit: int) -> bytearray:
+    """The bytes of a text input, which may be gzipped, refused once they pass `limit`."""
+    content = bytearray()
+    with opened(path) as file:
+        stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP_MAGIC) else file
+        while chunk := stream.read(_CHUNK):
+            content += chunk
+            if len(content) > limit:
+                raise AtlasError(codes.OVERSIZED, f"{path}: larger than the limit of {limit:,} bytes")
+    return content
+
+
+@contextmanager
+def atomic_output(path: Path) -> Iterator[BinaryIO]:
+    """A stream whose bytes replace `path` only if the block ends without an error."""
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a device has no earlier content to keep
+            with path.open("wb") as stream:
+                yield stream
+            return
+        target = path.resolve()
+        draft = target.with_name(f".{os.urandom(6).hex()}.part")
+        try:
+            with draft.open("xb") as stream:
+                yield stream
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as failure:
+        message = f"{path}: {failure.strerror or failure}"
+        raise AtlasError(codes.UNWRITABLE, message, "choose a writable place with room") from failure
+
+
+def kernels_dir() -> Path:
+    """The shipped `kernels/` tree, which is installed beside the extension."""
+    spec = find_spec("atlas_cli._native")
+    assert spec and spec.origin
+    return Path(spec.origin).parent / "kernels"

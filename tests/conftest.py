@@ -1,0 +1,25 @@
+import os
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The third-party data beside the checkout."""
+    if not SHARED.is_dir():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"the reference data is not in {SHARED}")
+    return SHARED
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_environment(tmp_path_factory):
+    """Keep the user's own target, caches and recorded build out of the tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("ATLAS_")]:
+            patch.delenv(name)
+        patch.setenv("ATLAS_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("ATLAS_BUILD_DIR", str(tmp_path_factory.mktemp("build")))
+        yield
