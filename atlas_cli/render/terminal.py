@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from typing import TYPE_CHECKING, TextIO
@@ -11,10 +11,12 @@ from atlas_cli.core.progress import Progress, silent
 from atlas_cli.render.report import Report
 
 if TYPE_CHECKING:
-    from rich.console import Console
+    from rich.console import Console, RenderableType
 
 SCHEMA = 1
 _UNCUT = 100_000  # columns for piped output, which is never wrapped or cut to fit
+# A name from an input file must not be able to move the cursor or change colours.
+_CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if chr(code) not in "\t\n"}
 
 
 def deliver(report: Report, command: str, *, as_json: bool) -> int:
@@ -25,9 +27,7 @@ def deliver(report: Report, command: str, *, as_json: bool) -> int:
     if as_json:
         print(json.dumps(_document(report, command), indent=2, allow_nan=False))
     else:
-        console = _console(sys.stdout)
-        for block in report.text():
-            console.print(block)
+        _print_blocks(report.text())
     sys.stdout.flush()
     if error is None:
         return 0
@@ -70,11 +70,28 @@ def _console(stream: TextIO) -> "Console":
     )
 
 
+def _print_blocks(blocks: Iterable["RenderableType"]) -> None:
+    """Print each block without the padding that rich leaves at the ends of lines."""
+    from rich.segment import Segment, Segments
+
+    console = _console(sys.stdout)
+    for block in blocks:
+        segments = []
+        for line in console.render_lines(block, pad=False):
+            while line and not line[-1].text.strip(" "):
+                line.pop()
+            if line:
+                line[-1] = Segment(line[-1].text.rstrip(" "), line[-1].style)
+            segments += [Segment(text.translate(_CONTROLS), style) for text, style, _ in line]
+            segments.append(Segment.line())
+        console.print(Segments(segments), end="", crop=False)
+
+
 def _print_diagnostic(label: str, style: str, message: str, hint: str | None) -> None:
     from rich.text import Text
 
     console = _console(sys.stderr)
     # The terminal wraps these lines itself, so a suggested command can be pasted whole.
-    console.print(Text.assemble((label, style), ": ", message), soft_wrap=True)
+    console.print(Text.assemble((label, style), ": ", message.translate(_CONTROLS)), soft_wrap=True)
     if hint:
-        console.print(Text.assemble(("  fix", "bold"), ": ", hint), soft_wrap=True)
+        console.print(Text.assemble(("  fix", "bold"), ": ", hint.translate(_CONTROLS)), soft_wrap=True)
