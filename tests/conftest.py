@@ -14,6 +14,15 @@ def shared():
     return SHARED
 
 
+@pytest.fixture(scope="session")
+def tcl():
+    """For tests that evaluate SDC, which needs the Tcl inside Python's tkinter."""
+    try:
+        import _tkinter  # noqa: F401
+    except ImportError:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("this Python has no tkinter (python3-tk)")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _private_environment(tmp_path_factory):
     """Keep the user's own target, caches and recorded build out of the tests."""
