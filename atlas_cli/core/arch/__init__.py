@@ -1,0 +1,1 @@
+"""Internal: CUDA architectures, GPUs and toolkits, and which code runs on which GPU."""

@@ -1,0 +1,58 @@
+"""What is known of one machine. A snapshot is exactly this, so it is judged alike here and elsewhere."""
+
+from dataclasses import dataclass
+
+from atlas_cli.core.arch.names import Version
+
+
+@dataclass(frozen=True)
+class Driver:
+    """What loading and starting libcuda showed. Each field is None where nothing was learnt."""
+
+    library: str | None = None  # the file that was mapped
+    load_error: str | None = None
+    cuda: Version | None = None
+    status: int | None = None  # of cuInit, or of counting the devices after it
+    status_name: str | None = None
+    device_count: int | None = None
+    kernel_module: str | None = None  # its version
+    visible_devices: str | None = None  # CUDA_VISIBLE_DEVICES
+    hung_in: str | None = None  # the step that never ended
+    crashed_in: str | None = None
+
+
+@dataclass(frozen=True)
+class SelfTest:
+    passed: bool
+    detail: str | None = None
+    hint: str | None = None
+
+
+@dataclass(frozen=True)
+class Gpu:
+    ordinal: int | None  # None for a GPU that was named, not found
+    name: str
+    capability: Version | None  # None when the GPU did not answer; `error` says why
+    sm_count: int | None = None
+    memory_bytes: int | None = None
+    compute_mode: str | None = None
+    error: str | None = None
+    self_test: SelfTest | None = None
+
+    @property
+    def label(self) -> str:
+        return self.name if self.ordinal is None else f"GPU {self.ordinal} ({self.name})"
+
+
+@dataclass(frozen=True)
+class Nvrtc:
+    version: Version
+    capabilities: tuple[Version, ...]  # that it builds for
+
+
+@dataclass(frozen=True)
+class Machine:
+    host: str | None  # None for a machine that was described with --gpu
+    driver: Driver
+    gpus: tuple[Gpu, ...] = ()
+    nvrtc: Nvrtc | None = None

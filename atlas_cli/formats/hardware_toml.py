@@ -1,0 +1,50 @@
+"""`HARDWARE.toml`: the GPU that a build target is for. Unknown keys and vendors are ignored."""
+
+from typing import Any, NoReturn
+
+import tomli
+
+from atlas_cli.core.arch import codes
+from atlas_cli.core.arch.names import Version, parse_arch, parse_version
+from atlas_cli.core.arch.targets import Target
+from atlas_cli.core.errors import AtlasError
+
+SIZE_LIMIT = 1 << 20
+
+
+def parse_target(content: bytes, name: str, file: str) -> Target:
+    """The target `name`, from the content of `file`."""
+    try:
+        hardware = tomli.loads(content.decode("utf-8-sig", errors="replace")).get("hardware")
+    except (ValueError, RecursionError) as failure:
+        _refuse(file, f"not TOML: {failure}")
+    if not isinstance(hardware, dict):
+        _refuse(file, "there is no [hardware] table")
+    arch_name = hardware.get("arch")
+    if str(hardware.get("vendor", "nvidia")).strip().lower() != "nvidia":
+        return Target(name, arch_name if isinstance(arch_name, str) else "", None, file=file)
+    if not isinstance(arch_name, str):
+        _refuse(file, 'hardware.arch must be a string such as "sm_90a"')
+    arch = parse_arch(arch_name)
+    if arch is None:
+        return Target(name, arch_name, None, file=file)
+    return Target(name, arch_name, arch, _capability(hardware, file), _sm_count(hardware, file), file)
+
+
+def _capability(hardware: dict[str, Any], file: str) -> Version | None:
+    if "compute_capability" not in hardware:
+        return None
+    value = hardware["compute_capability"]
+    capability = parse_version(str(value)) if isinstance(value, str | float) else None
+    return capability or _refuse(file, 'hardware.compute_capability must be a string such as "9.0"')
+
+
+def _sm_count(hardware: dict[str, Any], file: str) -> int | None:
+    count = hardware.get("sm_count")
+    if count is not None and (type(count) is not int or not 0 <= count < 1 << 31):
+        _refuse(file, "hardware.sm_count must be a whole number")
+    return count or None
+
+
+def _refuse(file: str, cause: str) -> NoReturn:
+    raise AtlasError(codes.BAD_HARDWARE_FILE, f"{file}: {cause}", "correct the file")
