@@ -1,4 +1,9 @@
 // The one private extension, atlas_cli._native. Each subject binds its names in a file of its own.
 #include <nanobind/nanobind.h>
 
-NB_MODULE(_native, module) { module.doc() = "Internal: the native inner loops of Atlas."; }
+void bind_names(nanobind::module_& module);
+
+NB_MODULE(_native, module) {
+  module.doc() = "Internal: the native inner loops of Atlas.";
+  bind_names(module);
+}

@@ -1,0 +1,1 @@
+"""Cell libraries: what Liberty says about timing, in ns, pF and kilohms."""

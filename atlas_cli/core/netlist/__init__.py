@@ -1,0 +1,1 @@
+"""The linked, flat design, with the hierarchy and the names that it came from."""

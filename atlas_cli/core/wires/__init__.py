@@ -1,0 +1,1 @@
+"""Routed wires: from parasitics to loads, wire delays and slew degradation."""
