@@ -1,0 +1,49 @@
+"""Calls a function in a fresh process, forked from a server that has already paid for the slow imports."""
+
+import ctypes
+import multiprocessing
+import os
+import traceback
+from contextlib import closing
+
+_TIMEOUT_SECONDS = 300
+
+_context = multiprocessing.get_context("forkserver")
+# Importing the bindings loads neither the driver nor NVRTC.
+_context.set_forkserver_preload(["numpy", "pytest", "cuda.bindings.driver", "cuda.bindings.nvrtc"])
+
+
+def call_in_child(function, arguments, env, library=None):
+    """`library` is loaded first, since a process reads LD_LIBRARY_PATH only when it starts."""
+    receiver, sender = _context.Pipe(duplex=False)
+    child = _context.Process(target=_serve, args=(sender, function, arguments, os.environ | env, library))
+    with closing(sender):
+        child.start()
+    try:
+        assert receiver.poll(_TIMEOUT_SECONDS), f"{function.__name__} hangs"
+        value, failure = receiver.recv()
+    except EOFError:
+        child.join()
+        raise AssertionError(f"{function.__name__} died with status {child.exitcode}") from None
+    finally:
+        child.kill()
+        child.join()
+        receiver.close()
+    if failure:
+        raise failure
+    return value
+
+
+def _serve(sender, function, arguments, env, library):
+    os.environ.clear()
+    os.environ.update(env)
+    if library:
+        ctypes.CDLL(str(library))
+    try:
+        outcome = function(*arguments), None
+    except Exception as failure:
+        failure.add_note(traceback.format_exc())
+        outcome = None, failure
+    except BaseException:  # pytest's own failures, which do not pickle
+        outcome = None, AssertionError(traceback.format_exc())
+    sender.send(outcome)
