@@ -34,3 +34,10 @@ endif()
 install(TARGETS _native LIBRARY DESTINATION atlas_cli)
 # The target descriptions, and the sources that NVRTC compiles on the user's machine.
 install(DIRECTORY kernels DESTINATION atlas_cli)
+
+# Where man and the shells look, under the prefix of the environment.
+set(share ${SKBUILD_DATA_DIR}/share)
+install(DIRECTORY man/ DESTINATION ${share}/man/man1)
+install(FILES completions/atlas DESTINATION ${share}/bash-completion/completions)
+install(FILES completions/_atlas DESTINATION ${share}/zsh/site-functions)
+install(FILES completions/atlas.fish DESTINATION ${share}/fish/vendor_completions.d)

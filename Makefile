@@ -1,36 +1,58 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PIP := $(BIN)/python -m pip install -q --disable-pip-version-check
 NATIVE := $(shell find kernels -type f)
 CXX_SOURCES = $(shell find kernels tests -name '*.cpp' -o -name '*.hpp' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: build test lint format
+.PHONY: demo test bench build dev lint format generated clean
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+demo: build
+	@$(BIN)/python examples/demo.py
 
-.venv/tools.stamp: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -q scikit-build-core nanobind
-	@touch $@
+test: lint
+	$(BIN)/python -m pytest -q -n auto
 
-# An editable install: Python changes apply at once, and C++ changes rebuild incrementally.
-.venv/build.stamp: .venv/tools.stamp CMakeLists.txt $(NATIVE)
-	$(BIN)/python -m pip install -q --no-build-isolation -e '.[dev,cuda,cluster]' \
-		--config-settings=build-dir=build --config-settings=cmake.define.ATLAS_WERROR=$(if $(CI),ON,OFF)
-	$(BIN)/python -m nanobind.stubgen -q -m atlas_cli._native -o atlas_cli/_native.pyi
-	@touch $@
+# For the options: make bench BENCH=--help
+bench: build
+	@$(BIN)/python -m tests.benchmarks.timing $(BENCH)
 
-build: .venv/build.stamp
-
-lint: build
+lint: dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/clang-format --dry-run --Werror $(CXX_SOURCES)
 	$(BIN)/mypy
 
-format: build
+format: dev
 	$(BIN)/ruff check -q --fix-only .
 	$(BIN)/ruff format -q .
 	$(BIN)/clang-format -i $(CXX_SOURCES)
 
-test: lint
-	$(BIN)/python -m pytest -q -n auto
+# The man pages, the completions, docs/diagnostics.md and examples/circuit.npz.
+generated: dev
+	$(BIN)/python -m tools.generate
+
+clean:
+	rm -rf .venv build dist atlas_cli/_native.pyi
+
+build: .venv/build.stamp
+dev: .venv/build.stamp .venv/extras.stamp
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+# The build tools stay in .venv, so that C++ changes rebuild incrementally.
+.venv/tools.stamp: pyproject.toml | $(BIN)/python
+	$(BIN)/python tools/requirements.py build | $(PIP) -r /dev/stdin
+	$(BIN)/python tools/requirements.py backend | xargs -r $(PIP)
+	@touch $@
+
+# An editable install, in which Python changes apply at once.
+.venv/build.stamp: .venv/tools.stamp CMakeLists.txt $(NATIVE)
+	$(PIP) --no-build-isolation -e . \
+		--config-settings=build-dir=build --config-settings=cmake.define.ATLAS_WERROR=$(if $(CI),ON,OFF)
+	$(BIN)/python -m nanobind.stubgen -q -m atlas_cli._native -o atlas_cli/_native.pyi
+	@touch $@
+
+.venv/extras.stamp: pyproject.toml | .venv/build.stamp
+	$(BIN)/python tools/requirements.py extras | $(PIP) -r /dev/stdin
+	@touch $@

@@ -4,19 +4,46 @@ import os
 import signal
 import sys
 import traceback
+from io import TextIOWrapper
 from itertools import takewhile
 from typing import Annotated, NoReturn
 
 import typer
 from typer._click.exceptions import UsageError
+from typer.core import TyperGroup
 
 from atlas_cli import __version__
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.render.report import Report
-from atlas_cli.render.terminal import deliver
+from atlas_cli.render.terminal import deliver, silence
 
-app = typer.Typer(name="atlas", add_completion=False, rich_markup_mode=None)
+_EPILOG = """\b
+Examples:
+  atlas doctor --target hopper
+  atlas plan model.gguf --card-bytes 32GiB
+  atlas timing run problem.npz --paths 1
+
+\b
+Exit codes:
+  0    fine, with or without warnings
+  1    the code cannot run on this GPU, or a check of the machine failed
+  2    wrong usage
+  3    an input is unreadable, unsupported, too large or corrupt
+  4    no rung fits the card
+  5    the model has tensors of unknown role
+  6    timing is violated, under --check
+  70   a fault in Atlas or the device
+  130  cancelled
+"""
+
+app = typer.Typer(
+    name="atlas",
+    epilog=_EPILOG,
+    add_completion=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 timing = typer.Typer(help="Static timing of a chip, on CPU or GPU, with identical bits.")
 app.add_typer(timing, name="timing")
 
@@ -37,36 +64,52 @@ def _root(
 
 
 def main() -> NoReturn:
-    arguments = sys.argv[1:]
-    flags = set(takewhile(lambda word: word != "--", arguments))
-    command = typer.main.get_command(app)
-    name = _command_name(command, arguments)
+    _prepare_process()
     try:
-        try:
-            with command.make_context("atlas", arguments or ["--help"]) as context:
-                status = deliver(command.invoke(context), name, as_json="--json" in flags)
-        except typer.Exit as stop:
-            status = stop.exit_code
-        except BrokenPipeError:
-            raise
-        except (Exception, KeyboardInterrupt) as failure:
-            if "--debug" in flags:
-                traceback.print_exc()
-            status = deliver(Report(error=_coded(failure, name)), name, as_json="--json" in flags)
-    except BrokenPipeError:
-        # The reader has gone, as `| head` does. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = _run(sys.argv[1:])
+    except BrokenPipeError:  # the reader has gone, as `| head` does
+        silence(sys.stdout)
+        silence(sys.stderr)
         status = 128 + signal.SIGPIPE
     sys.exit(status)
 
 
-def _command_name(command: object, arguments: list[str]) -> str:
+def _prepare_process() -> None:
+    # Atlas does no linear algebra, and numpy would start a spinning thread per core for it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Unwinding, unlike dying, removes half-written outputs and ends child processes.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def _run(arguments: list[str]) -> int:
+    flags = set(takewhile(lambda word: word != "--", arguments))
+    root = typer.main.get_command(app)
+    name, command = _named_command(root, arguments)
+    if arguments == name.split() and isinstance(command, TyperGroup) and not command.invoke_without_command:
+        arguments = [*arguments, "--help"]
+    try:
+        with root.make_context("atlas", arguments) as context:
+            return deliver(root.invoke(context), name, as_json="--json" in flags)
+    except typer.Exit as stop:
+        return stop.exit_code
+    except BrokenPipeError:
+        raise
+    except (Exception, KeyboardInterrupt) as failure:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C ends the process, with no traceback
+        if "--debug" in flags:
+            traceback.print_exc()
+        return deliver(Report(error=_coded(failure, name)), name, as_json="--json" in flags)
+
+
+def _named_command(command: object, arguments: list[str]) -> tuple[str, object]:
     words = []
     for word in arguments:
         if subcommand := getattr(command, "commands", {}).get(word):
             command = subcommand
             words.append(word)
-    return " ".join(words)
+    return " ".join(words), command
 
 
 def _coded(failure: BaseException, command: str) -> AtlasError:

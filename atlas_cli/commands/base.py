@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from typer.core import TyperCommand, TyperOption
+from typer.core import TyperArgument, TyperCommand, TyperOption
 
 _SHARED_FLAGS = {
     "--json": "Print one JSON document instead of text.",
@@ -19,3 +19,14 @@ class AtlasCommand(TyperCommand):
             TyperOption(param_decls=[flag], is_flag=True, default=False, expose_value=False, help=text)
             for flag, text in _SHARED_FLAGS.items()
         ]
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        """`MODEL` and `PROBLEM...`, as manuals write them, where typer would write `{model}`."""
+        arguments = [param for param in self.params if isinstance(param, TyperArgument)]
+        return ["[OPTIONS]", *map(_usage, arguments)]
+
+
+def _usage(argument: TyperArgument) -> str:
+    name = (argument.metavar or argument.name or "").upper().strip("[].")
+    name += "" if argument.nargs == 1 else "..."
+    return name if argument.required else f"[{name}]"

@@ -1,12 +1,16 @@
 """The one place that prints: a report becomes text or JSON, messages on stderr, and an exit code."""
 
 import json
+import os
 import sys
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from typing import TYPE_CHECKING, TextIO
 
+from atlas_cli.core import codes
+from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.progress import Progress, silent
 from atlas_cli.render.report import Report
 
@@ -15,39 +19,52 @@ if TYPE_CHECKING:
 
 SCHEMA = 1
 _UNCUT = 100_000  # columns for piped output, which is never wrapped or cut to fit
+_PATIENCE = 0.5  # seconds before a job is long enough to show progress
 # A name from an input file must not be able to move the cursor or change colours.
 _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if chr(code) not in "\t\n"}
 
 
 def deliver(report: Report, command: str, *, as_json: bool) -> int:
     """Print the report and return the exit code."""
-    error = report.error
     for notice in report.warnings:
         _print_diagnostic(f"warning {notice.code}", "bold yellow", notice.message, notice.hint)
     if as_json:
-        print(json.dumps(_document(report, command), indent=2, allow_nan=False))
-    else:
-        _print_blocks(report.text())
-    sys.stdout.flush()
-    if error is None:
+        _print_result(json.dumps(_document(report, command), indent=2, allow_nan=False) + "\n")
+    elif blocks := list(report.text()):
+        _print_result(_laid_out(blocks))
+    if (error := report.error) is None:
         return 0
     _print_diagnostic(f"error {error.code} {error.kind}", "bold red", error.message, error.hint)
     return error.kind.exit_code
 
 
+def silence(stream: TextIO) -> None:
+    """Give up on a stream that has failed, or Python would complain again when it flushes at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 @contextmanager
 def progress() -> Iterator[Progress]:
-    """A progress line on stderr that disappears afterwards. It shows only on a terminal."""
+    """A progress line on stderr that disappears afterwards. It shows only on a terminal, in a long job."""
     if not sys.stderr.isatty():
         yield silent
         return
-    with _console(sys.stderr).status("") as status:
-        from rich.text import Text
+    from rich.text import Text
 
-        def show(phase: str, fraction: float | None) -> None:
-            status.update(Text(phase if fraction is None else f"{phase} {fraction:.0%}"))
+    status = _console(sys.stderr).status("")
 
+    def show(phase: str, fraction: float | None) -> None:
+        line = phase if fraction is None else f"{phase} {fraction:.0%}"
+        status.update(Text(line.translate(_CONTROLS)))
+
+    timer = threading.Timer(_PATIENCE, status.start)
+    timer.start()
+    try:
         yield show
+    finally:
+        timer.cancel()
+        timer.join()
+        status.stop()
 
 
 def _document(report: Report, command: str) -> dict[str, object]:
@@ -70,13 +87,13 @@ def _console(stream: TextIO) -> "Console":
     )
 
 
-def _print_blocks(blocks: Iterable["RenderableType"]) -> None:
-    """Print each block without the padding that rich leaves at the ends of lines."""
+def _laid_out(blocks: Iterable["RenderableType"]) -> str:
+    """The blocks as text for stdout, without the padding that rich leaves at the ends of lines."""
     from rich.segment import Segment, Segments
 
     console = _console(sys.stdout)
+    segments = []
     for block in blocks:
-        segments = []
         for line in console.render_lines(block, pad=False):
             while line and not line[-1].text.strip(" "):
                 line.pop()
@@ -84,14 +101,34 @@ def _print_blocks(blocks: Iterable["RenderableType"]) -> None:
                 line[-1] = Segment(line[-1].text.rstrip(" "), line[-1].style)
             segments += [Segment(text.translate(_CONTROLS), style) for text, style, _ in line]
             segments.append(Segment.line())
+    with console.capture() as captured:
         console.print(Segments(segments), end="", crop=False)
+    return captured.get()
+
+
+def _print_result(text: str) -> None:
+    try:
+        print(text, end="", flush=True)
+    except BrokenPipeError:
+        raise
+    except OSError as failure:
+        silence(sys.stdout)
+        message = f"standard output: {failure.strerror}"
+        raise AtlasError(codes.UNWRITABLE, message, "choose a writable place with room") from failure
 
 
 def _print_diagnostic(label: str, style: str, message: str, hint: str | None) -> None:
+    _print_labelled(label, style, message)
+    if hint:
+        _print_labelled("  fix", "bold", hint)
+
+
+def _print_labelled(label: str, style: str, text: str) -> None:
+    text = text.translate(_CONTROLS)
+    if not sys.stderr.isatty():
+        print(f"{label}: {text}", file=sys.stderr)
+        return
     from rich.text import Text
 
-    console = _console(sys.stderr)
     # The terminal wraps these lines itself, so a suggested command can be pasted whole.
-    console.print(Text.assemble((label, style), ": ", message.translate(_CONTROLS)), soft_wrap=True)
-    if hint:
-        console.print(Text.assemble(("  fix", "bold"), ": ", hint.translate(_CONTROLS)), soft_wrap=True)
+    _console(sys.stderr).print(Text.assemble((label, style), ": ", text), soft_wrap=True)

@@ -45,9 +45,9 @@ def read_input(path: Path, limit: int) -> bytearray:
 def atomic_output(path: Path) -> Iterator[BinaryIO]:
     """A stream whose bytes replace `path` only if the block ends without an error."""
     try:
-        if path.exists() and not path.is_file():  # a pipe or a device has no earlier content to keep
-            with path.open("wb") as stream:
-                yield stream
+        if (direct := _open_direct(path)) is not None:
+            with direct:
+                yield direct
             return
         target = path.resolve()
         draft = target.with_name(f".{os.urandom(6).hex()}.part")
@@ -59,9 +59,18 @@ def atomic_output(path: Path) -> Iterator[BinaryIO]:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+    except BrokenPipeError:
+        raise
     except OSError as failure:
         message = f"{path}: {failure.strerror or failure}"
         raise AtlasError(codes.UNWRITABLE, message, "choose a writable place with room") from failure
+
+
+def _open_direct(path: Path) -> BinaryIO | None:
+    """A stream to standard output, a pipe or a device, which have no earlier content to keep."""
+    if path == Path("/dev/stdout"):  # the shell may have pointed it at a log, which must not be replaced
+        return os.fdopen(os.dup(1), "wb")
+    return path.open("wb") if path.exists() and not path.is_file() else None
 
 
 def kernels_dir() -> Path:

@@ -25,16 +25,22 @@ MULTIPROCESSOR_COUNT, COMPUTE_MODE, PCI_BUS_ID, L2_CACHE_SIZE = 16, 20, 33, 38
 COMPUTE_CAPABILITY_MAJOR, COMPUTE_CAPABILITY_MINOR = 75, 76
 _H100 = {
     1: 1024,  # threads in a block
-    2: 1024, 3: 1024, 4: 64,  # block shape
-    5: 2**31 - 1, 6: 65535, 7: 65535,  # grid shape
+    2: 1024,
+    3: 1024,
+    4: 64,  # block shape
+    5: 2**31 - 1,
+    6: 65535,
+    7: 65535,  # grid shape
     8: 49152,  # shared memory of a block
     10: 32,  # warp size
     12: 65536,  # registers of a block
-    13: 1_980_000, 36: 2_619_000,  # clocks, kHz
+    13: 1_980_000,
+    36: 2_619_000,  # clocks, kHz
     18: 0,  # integrated
     COMPUTE_MODE: 0,
     32: 1,  # ECC
-    34: 0, 50: 0,  # PCI device and domain
+    34: 0,
+    50: 0,  # PCI device and domain
     37: 5120,  # bus width
     L2_CACHE_SIZE: 50 << 20,
     39: 2048,  # threads on an SM

@@ -1,0 +1,91 @@
+"""The generated files are up to date, and the real man and shells accept them."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from atlas_cli.core.errors import WarningCode
+from tools.generate import FOLDERS, ROOT, generated_files
+from tools.generate.commands import command_tree
+from tools.generate.diagnostics import diagnostics_page, listed_codes
+
+COMMANDS = [command for command in command_tree().walk() if not command.children]
+each_command = pytest.mark.parametrize("command", COMMANDS, ids=lambda command: "-".join(command.words))
+
+BASH = """
+source "$1"; read -ra COMP_WORDS <<< "$2"; [[ $2 == *" " ]] && COMP_WORDS+=("")
+COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); COMP_LINE=$2; COMP_POINT=${#2}
+_shtab_atlas; printf '%s\n' "${COMPREPLY[@]}"
+"""
+# zsh completes only in its line editor, so a second one runs on a terminal and says what it would offer.
+ZSH = r"""
+zmodload zsh/zpty; zpty inner zsh -f -i
+zpty -w inner "fpath=(${(q)1} \$fpath); autoload compinit; compinit -u -D"
+zpty -w inner 'compadd() {
+  if [[ ${@[1,(i)(-|--)]} == *-(O|A|D)\ * ]] { builtin compadd "$@"; return }
+  local -a found; builtin compadd -A found "$@"; print -l -- "" "OFFER "${^found} }'
+zpty -w inner 'finish() { print -l "" FIN${:-}ISHED }; comppostfuncs=(finish); print RE${:-}ADY'
+zpty -r inner text '*READY*'; zpty -w -n inner "$2"$'\t'; zpty -r inner text '*FINISHED*'; zpty -d inner
+print -r -- $text | tr -d '\r' | sed -n 's/^OFFER //p'
+"""
+
+
+def run(program, *arguments, **options):
+    if not shutil.which(program):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+    return subprocess.run(
+        [program, *map(str, arguments)], capture_output=True, text=True, timeout=60, check=True, **options
+    )
+
+
+def offered(shell, line, folder):
+    scripts = ROOT / "completions"
+    arguments = {
+        "bash": ["-c", BASH, "bash", scripts / "atlas", line],
+        "zsh": ["-f", "-c", ZSH, "zsh", scripts, line],
+        "fish": ["-N", "-c", "source $argv[1]; complete -C $argv[2]", scripts / "atlas.fish", line],
+    }[shell]
+    lines = run(shell, *arguments, cwd=folder, env=os.environ | {"HOME": str(folder)}).stdout.splitlines()
+    return {line.split("\t")[0] for line in lines if line}
+
+
+def test_nothing_has_drifted():
+    present = {path: path.read_text() for folder in FOLDERS for path in (ROOT / folder).iterdir()}
+    present[ROOT / "docs/diagnostics.md"] = (ROOT / "docs/diagnostics.md").read_text()
+    fresh = generated_files()
+    stale = sorted(path.name for path in {*present, *fresh} if present.get(path) != fresh.get(path))
+    assert stale == [], "run `make generated`"
+
+
+@each_command
+def test_a_man_page_has_every_option_with_examples_and_exit_codes(command):
+    page = ROOT / "man" / f"{'-'.join(command.words)}.1"
+    shown = run("man", "--warnings", "-l", page, env=os.environ | {"MANWIDTH": "80", "LC_ALL": "C.UTF-8"})
+    assert shown.stderr == ""
+    flags = [flag for param in command.context.command.params for flag in param.opts if flag[0] == "-"]
+    assert [flag for flag in flags if flag not in shown.stdout] == []
+    assert re.search(r"(?ms)^EXAMPLES\n.*atlas .*^EXIT STATUS\n", shown.stdout)
+
+
+@each_command
+def test_the_help_fits_80_columns(command, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    assert [line for line in command.context.get_help().splitlines() if len(line) > 80] == []
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
+def test_a_shell_completes_commands_options_choices_and_files(shell, tmp_path):
+    (tmp_path / "chip.npz").touch()
+    assert offered(shell, "atlas ti", tmp_path) == {"timing"}
+    assert offered(shell, "atlas timing run --end", tmp_path) == {"--endpoints"}
+    assert offered(shell, "atlas timing run --backend ", tmp_path) == {"cpu", "cuda", "gpu"}
+    assert offered(shell, "atlas timing run ch", tmp_path) == {"chip.npz"}
+    assert offered(shell, "atlas timing run --out ch", tmp_path) == {"chip.npz"}
+
+
+def test_a_code_with_two_meanings_is_refused():
+    with pytest.raises(ValueError, match="A0001 has several meanings"):
+        diagnostics_page([*listed_codes(), WarningCode("A0001", "Something else")])
