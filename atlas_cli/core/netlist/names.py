@@ -49,7 +49,9 @@ class Names:
     def is_sound(self) -> bool:
         """Whether two arrays from a file can be used as names."""
         blob, start = self.blob, self.start
-        if (blob.dtype, blob.ndim, start.dtype, start.ndim) != (np.uint8, 1, np.int64, 1) or not len(start):
+        if blob.dtype != np.uint8 or start.dtype != np.int64 or (blob.ndim, start.ndim) != (1, 1):
+            return False
+        if not len(start):
             return False
         return bool(start[0] == 0 and start[-1] == len(blob) and np.all(start[1:] >= start[:-1]))
 
