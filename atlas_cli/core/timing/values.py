@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 from atlas_cli.core.timing.problem import Ints, Reals
 
+NO_PREDECESSOR = np.uint32(2**32 - 1)
+
 
 @dataclass(frozen=True, eq=False)
 class Values:
@@ -35,7 +37,16 @@ class Values:
 
     @property
     def _has_predecessor(self) -> NDArray[np.bool_]:
-        return self.predecessor < np.iinfo(np.uint32).max
+        return self.predecessor < NO_PREDECESSOR
+
+
+def differing_nodes(before: Values, after: Values) -> Ints:
+    """The nodes at which two read-backs of the same rows differ."""
+    differs = np.zeros(len(after.nodes), bool)
+    differs[np.flatnonzero(before.slew != after.slew) // 4] = True
+    rows = np.flatnonzero((before.arrival != after.arrival) | (before.predecessor != after.predecessor)) // 4
+    differs[np.searchsorted(after.row_start, rows, side="right") - 1] = True
+    return after.nodes[differs]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,34 @@
+"""Problem files on disk."""
+
+import mmap
+import os
+import stat
+from collections.abc import Mapping
+from pathlib import Path
+
+from numpy.typing import ArrayLike
+
+from atlas_cli.core import codes
+from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.timing.problem import Problem
+from atlas_cli.formats.npz import corrupt
+from atlas_cli.formats.problem_file import ProblemFile, read_problem, write_problem
+from atlas_cli.workflows.files import atomic_output, opened
+
+
+def load_problem(path: Path) -> ProblemFile:
+    """Map and validate a problem file."""
+    with opened(path) as file:
+        status = os.fstat(file.fileno())
+        if not stat.S_ISREG(status.st_mode):
+            message = f"{path}: a problem is read in place, which a pipe or device does not allow"
+            raise AtlasError(codes.UNREADABLE, message, "save it to a file first")
+        if not status.st_size:
+            raise corrupt(str(path), "the file is empty")
+        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    return read_problem(content, str(path))
+
+
+def save_problem(path: Path, problem: Problem, extra: Mapping[str, ArrayLike] | None = None) -> None:
+    with atomic_output(path) as stream:
+        write_problem(stream, problem, extra or {})
