@@ -2,8 +2,10 @@
 #include <nanobind/nanobind.h>
 
 void bind_names(nanobind::module_& module);
+void bind_timing(nanobind::module_& module);
 
 NB_MODULE(_native, module) {
   module.doc() = "Internal: the native inner loops of Atlas.";
   bind_names(module);
+  bind_timing(module);
 }

@@ -1,0 +1,31 @@
+"""The interface that the CPU and CUDA backends share."""
+
+from abc import ABC, abstractmethod
+
+from atlas_cli.backends.engine import Engine
+from atlas_cli.backends.resident import Resident, lay_out
+from atlas_cli.backends.session import Session
+from atlas_cli.core.timing.problem import Problem
+from atlas_cli.core.timing.validation import validated
+
+
+class Backend(ABC):
+    """Where problems are propagated. `open_backend` makes one."""
+
+    name: str  # cpu or cuda
+    precision: str  # f64 or f32
+
+    @property
+    @abstractmethod
+    def description(self) -> str:
+        """The instruction set and threads, or the GPU."""
+
+    def open(self, problem: Problem, *, prepare_cones: bool = True) -> Session:
+        """Validate the problem and make it resident.
+
+        Without `prepare_cones` opening is a little faster, and the first cone, if there is one, pays for it.
+        """
+        return Session(lay_out(validated(problem)), self._engine, prepare_cones)
+
+    @abstractmethod
+    def _engine(self, resident: Resident) -> Engine: ...

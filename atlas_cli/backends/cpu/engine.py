@@ -1,0 +1,77 @@
+"""The native CPU engine over arrays that numpy owns."""
+
+import os
+
+import numpy as np
+
+from atlas_cli import _native
+from atlas_cli.backends.engine import Checkpoint, Epoch, Scope, Work, portions
+from atlas_cli.backends.resident import LAYOUT_FIELDS, Resident, aligned_zeros
+from atlas_cli.core.errors import Notice
+from atlas_cli.core.timing.checks import Array
+from atlas_cli.core.timing.problem import Ints
+
+_PORTION_NODES = 1 << 19
+_MOST_DEFAULT_THREADS = 16  # memory, not arithmetic, is the limit well before this
+
+
+def default_threads() -> int:
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(usable, _MOST_DEFAULT_THREADS)
+
+
+def instruction_sets() -> dict[str, _native.InstructionSet]:
+    """The paths that this processor can run, the fastest last."""
+    return {each.name: each for each in _native.instruction_sets()}
+
+
+class CpuEngine:
+    def __init__(self, resident: Resident, instruction_set: _native.InstructionSet, threads: int) -> None:
+        outputs = {name: aligned_zeros(*form) for name, form in resident.outputs(np.float64).items()}
+        self._arrays = resident.inputs | outputs
+        self._level_start = resident.problem.graph.level_start
+        addresses = [
+            self._arrays[name].ctypes.data if self._arrays[name].size else 0 for name in LAYOUT_FIELDS
+        ]
+        counts = (
+            len(self._level_start) - 1,
+            *(len(self._arrays[name]) for name in ("load", "arcs", "classes")),
+        )
+        self._native = _native.CpuEngine(addresses, *counts, instruction_set, threads)
+        self._last = Scope(), Epoch(0, fresh=True)
+
+    def run(self, scope: Scope, epoch: Epoch, checkpoint: Checkpoint) -> Work:
+        native, nodes = self._native, max(int(self._level_start[-1]), 1)
+        self._last = scope, epoch
+        native.begin(epoch.changed, epoch.fresh)
+        if scope.seeds is None:
+            for first, last in portions(self._level_start, scope.first_level, _PORTION_NODES, _PORTION_NODES):
+                checkpoint(int(self._level_start[first]) / nodes)
+                native.run_levels(first, last)
+        else:
+            native.seed_cone(scope.seeds)
+            while native.run_cone(_PORTION_NODES):
+                checkpoint(native.work()[1] / nodes)
+        levels, evaluated, changed, first_overflow = native.work()
+        return Work(levels, evaluated, changed, 0, first_overflow)
+
+    def prepare_cones(self) -> None:
+        self._native.prepare_cones()
+
+    def changed_nodes(self) -> Ints:
+        scope, epoch = self._last
+        if scope.seeds is not None:
+            return self._native.changed_in_cone()
+        return np.flatnonzero(self._arrays["stamp"] == epoch.changed).astype(np.int32)
+
+    def read(self, name: str, rows: Array | None) -> Array:
+        return self._arrays[name] if rows is None else self._arrays[name].take(rows, axis=0)
+
+    def write(self, name: str, rows: Array, values: Array) -> None:
+        self._arrays[name][rows] = values
+
+    def warnings(self) -> tuple[Notice, ...]:
+        return ()
+
+    def close(self) -> None:
+        """Memory and threads go with the last reference."""

@@ -1,0 +1,73 @@
+"""The little that each backend must do. Everything else about a session is the same on all of them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from atlas_cli.core.errors import Notice
+from atlas_cli.core.timing.checks import Array
+from atlas_cli.core.timing.problem import Ints
+
+# Called between levels with the fraction done. It raises to cancel.
+Checkpoint = Callable[[float], None]
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Which nodes a pass evaluates: those from `first_level` up, or only the cone of `seeds`."""
+
+    first_level: int = 0
+    seeds: Ints | None = None
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """See kernels/timing/layout.hpp."""
+
+    changed: int
+    fresh: bool
+
+
+@dataclass(frozen=True)
+class Work:
+    levels: int
+    evaluated: int
+    changed: int
+    launches: int
+    first_overflow: int | None  # a node
+
+
+class Engine(Protocol):
+    """One resident problem on one backend. Arrays go by their names in `resident.LAYOUT_FIELDS`."""
+
+    def run(self, scope: Scope, epoch: Epoch, checkpoint: Checkpoint) -> Work:
+        """One pass, with no feedback."""
+
+    def prepare_cones(self) -> None:
+        """Do now whatever would make the first cone slow."""
+
+    def changed_nodes(self) -> Ints:
+        """The nodes that the last pass changed, in increasing order."""
+
+    def read(self, name: str, rows: Array | None) -> Array:
+        """Rows of an output, with reals as float64. All rows (None) may share the engine's memory."""
+
+    def write(self, name: str, rows: Array, values: Array) -> None:
+        """Replace rows of an array. A write that raises INPUT_REJECTED has changed nothing."""
+
+    def warnings(self) -> Sequence[Notice]: ...
+
+    def close(self) -> None: ...
+
+
+def portions(level_start: Ints, first: int, most_nodes: int, most_levels: int) -> Iterator[tuple[int, int]]:
+    """Runs of whole levels from `first` on, each short enough for a prompt answer to Ctrl-C."""
+    level_count = len(level_start) - 1
+    while first < level_count:
+        node = min(int(level_start[first]) + most_nodes, int(level_start[-1]))
+        enough = int(np.searchsorted(level_start, np.int32(node), side="right"))
+        last = min(enough, first + most_levels, level_count)
+        yield first, last
+        first = last

@@ -1,0 +1,216 @@
+"""A problem rearranged as the kernels of either backend read it: see kernels/timing/layout.hpp."""
+
+import math
+import os
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from atlas_cli import _native
+from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.timing import codes
+from atlas_cli.core.timing.checks import Array, pair_keys
+from atlas_cli.core.timing.problem import ABSENT, ZERO_TABLE, Ints, Problem, Reals, State, TagMaps
+from atlas_cli.core.timing.spans import offsets_of, spanned
+
+NONE = -1
+FIRST_ROW, START = 1, 2  # columns of `nodes`
+ARC_CLASS = 2  # a column of `arcs`
+
+LAYOUT_FIELDS = (
+    "level_start",
+    "nodes",
+    "arcs",
+    "route_start",
+    "offers",
+    "records",
+    "classes",
+    "table_shape",
+    "table_argument",
+    "table_start",
+    "table_data",
+    "wire_delay",
+    "wire_slew",
+    "load",
+    "starts",
+    "slew",
+    "arrival",
+    "predecessor",
+    "stamp",
+)
+
+_ALIGNMENT = 64
+_BYTES_PER_ROW = 64  # its arrival, predecessor and tag, rounded up
+
+
+@dataclass(frozen=True, eq=False)
+class Resident:
+    """The arrays that kernels read. Patches write to `load`, `starts` and the classes in `arcs`."""
+
+    problem: Problem  # as it was when laid out
+    inputs: dict[str, Array]  # by their names in LAYOUT_FIELDS; the wire arrays may be empty
+    row_tag: Ints  # [P]
+
+    @property
+    def row_start(self) -> Ints:
+        return self.inputs["nodes"][:, FIRST_ROW]
+
+    @property
+    def start_of(self) -> Ints:
+        """Per node, where in `starts` its slew is, followed by a launch arrival per row; or NONE."""
+        return self.inputs["nodes"][:-1, START]
+
+    def outputs(self, real: type[np.generic]) -> dict[str, tuple[tuple[int, ...], type[np.generic]]]:
+        """The shapes and types of the arrays that kernels write."""
+        nodes, rows = self.problem.graph.node_count, len(self.row_tag)
+        return {
+            "slew": ((nodes, 2, 2), real),
+            "arrival": ((rows, 2, 2), real),
+            "predecessor": ((rows, 2, 2), np.uint32),
+            "stamp": ((nodes,), np.uint32),
+        }
+
+    def row_counts(self, nodes: Array) -> Ints:
+        return self.row_start[nodes + 1] - self.row_start[nodes]
+
+    def rows_of(self, nodes: Array) -> Ints:
+        return spanned(self.row_start[nodes], self.row_counts(nodes))
+
+    def launch_places(self, nodes: Array) -> Ints:
+        """Where in `starts` the launch arrivals of these start nodes are, in the order of `rows_of`."""
+        return spanned(self.start_of[nodes] + 1, self.row_counts(nodes))
+
+    def find_rows(self, nodes: Array, tags: Array) -> Ints:
+        """The row of each (node, tag), or NONE."""
+        owners = np.unique(nodes)
+        rows = self.rows_of(owners)
+        keys = pair_keys(np.repeat(owners, self.row_counts(owners)), self.row_tag[rows])
+        wanted = pair_keys(nodes, tags)
+        place = np.searchsorted(keys, wanted)
+        return np.where(np.append(keys, NONE)[place] == wanted, np.append(rows, np.int32(NONE))[place], NONE)
+
+    def find_launch_places(self, nodes: Array, tags: Array) -> Ints:
+        """Where in `starts` the launch arrival of each (node, tag) is, or NONE if it has no place yet."""
+        rows, start = self.find_rows(nodes, tags), self.start_of[nodes]
+        return np.where((rows != NONE) & (start != NONE), start + 1 + rows - self.row_start[nodes], NONE)
+
+    def with_room_for(self, nodes: Array, launch_nodes: Array, launch_tags: Array) -> "Resident":
+        """The patched problem laid out again, with absent start rows added for these nodes and launches."""
+        graph, starts = self.problem.graph, self.inputs["starts"]
+        old = np.setdiff1d(np.flatnonzero(self.start_of != NONE), feedback_nodes(self.problem))
+        old_keys = pair_keys(np.repeat(old, self.row_counts(old)), self.row_tag[self.rows_of(old)])
+        start_node, start_slew = _with_absent(old, starts[self.start_of[old]], nodes)
+        keys, arrival = _with_absent(
+            old_keys, starts[self.launch_places(old)], pair_keys(launch_nodes, launch_tags)
+        )
+        launch_node, launch_tag = (keys >> 32).astype(np.int32), keys.astype(np.int32)
+        state = State(
+            self.inputs["load"], start_node.astype(np.int32), start_slew, launch_node, launch_tag, arrival
+        )
+        graph = replace(graph, arc_class=self.inputs["arcs"][:, ARC_CLASS].copy())
+        return lay_out(Problem(graph, self.problem.lut_bank, state))
+
+
+def feedback_nodes(problem: Problem) -> Ints:
+    feedback = problem.graph.feedback
+    return feedback.feedback_node if feedback else np.zeros(0, np.int32)
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: type[np.generic]) -> Array:
+    """Zeros that begin on a cache line, as the kernels' vector loads require."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + _ALIGNMENT, np.uint8)
+    begin = -raw.ctypes.data % _ALIGNMENT
+    return raw[begin : begin + size].view(dtype).reshape(shape)
+
+
+def lay_out(problem: Problem) -> Resident:
+    """Arrange a validated problem."""
+    graph, bank, state = problem.graph, problem.lut_bank, problem.state
+    nodes = aligned_zeros((graph.node_count + 1, 3), np.int32)
+    arcs = aligned_zeros((len(graph.arc_source), 4), np.int32)
+    row_tag, route_start, offers = _plan_rows(problem, nodes, arcs)
+    no_wires = np.zeros((0, 2, 2))
+    inputs = {
+        "level_start": graph.level_start,
+        "nodes": nodes,
+        "arcs": arcs,
+        "route_start": route_start,
+        "offers": offers,
+        "records": _aligned(_records(graph.maps) if graph.maps else np.zeros(0)),
+        "classes": _aligned(_classes(problem)),
+        "table_shape": bank.table_shape,
+        "table_argument": bank.table_argument,
+        "table_start": bank.table_start,
+        "table_data": bank.table_data,
+        "wire_delay": _aligned(graph.wires.wire_delay if graph.wires else no_wires),
+        "wire_slew": _aligned(graph.wires.wire_slew if graph.wires else no_wires),
+        "load": _aligned(state.load),
+    }
+    resident = Resident(problem, inputs, row_tag)
+    _place_starts(resident)
+    return resident
+
+
+def _aligned(array: Array) -> Array:
+    copy = aligned_zeros(array.shape, array.dtype.type)
+    copy[...] = array
+    return copy
+
+
+def _with_absent(keys: Array, quads: Reals, added: Array) -> tuple[Array, Reals]:
+    merged = np.union1d(keys, added)
+    values = np.tile(ABSENT, (len(merged), 1, 1))
+    values[np.searchsorted(merged, keys)] = quads
+    return merged, values
+
+
+def _plan_rows(problem: Problem, nodes: Array, arcs: Array) -> tuple[Ints, Ints, Ints]:
+    arrays = problem.arrays()
+    names = "arc_start arc_source arc_class arc_map map_start map_from map_to launch_node launch_tag"
+    graph = [
+        arrays.get(name, np.zeros(0, np.int32))
+        for name in [*names.split(), "feedback_source", "feedback_node"]
+    ]
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    limit = min(memory // _BYTES_PER_ROW, 2**31 - 1 - problem.graph.node_count)
+    try:
+        return _native.plan_rows(graph, nodes, arcs, limit)
+    except ValueError as failure:
+        message = f"more than {limit:,} (node, tag) pairs can be reached, which is all that fits this machine"
+        raise AtlasError(codes.TOO_MANY_ROWS, message, "use fewer tags, or more memory") from failure
+
+
+def _place_starts(resident: Resident) -> None:
+    state = resident.problem.state
+    has_start = np.zeros(resident.problem.graph.node_count, bool)
+    for nodes in (state.start_node, state.launch_node, feedback_nodes(resident.problem)):
+        has_start[nodes] = True
+    owners = np.flatnonzero(has_start)
+    offsets = offsets_of(1 + resident.row_counts(owners))
+    resident.start_of[owners] = offsets[:-1]
+    starts = resident.inputs["starts"] = aligned_zeros((offsets[-1], 2, 2), np.float64)
+    starts[:] = ABSENT
+    starts[resident.start_of[state.start_node]] = state.start_slew
+    starts[resident.find_launch_places(state.launch_node, state.launch_tag)] = state.launch_arrival
+
+
+def _records(maps: TagMaps) -> Reals:
+    """[K, field, transition, analysis]"""
+    shift = np.stack([maps.map_shift] * 2, axis=1)
+    fields = np.stack([shift, maps.map_open, maps.map_close, maps.map_limit, maps.map_close_slew], axis=1)
+    return np.stack([fields] * 2, axis=2)
+
+
+def _classes(problem: Problem) -> Ints:
+    """[C, 20]: the fields of ArcClass."""
+    bank, maps = problem.lut_bank, problem.graph.maps
+    rise, fall = (np.repeat(bank.class_edges[:, edge], 2, axis=1) for edge in (0, 1))  # [C, lane]
+    first_input = np.where(rise, 0, np.where(fall, 1, NONE))
+    second_input = np.where(rise & fall, 1, NONE)
+    steps = bank.class_edges.sum(axis=1).max(axis=1)
+    setup = maps.class_setup if maps else np.full((len(steps), 2), ZERO_TABLE)
+    tables = bank.class_delay.reshape(-1, 4), bank.class_slew.reshape(-1, 4)
+    return np.column_stack([first_input, second_input, *tables, setup, steps, bank.class_wire]).astype(
+        np.int32
+    )

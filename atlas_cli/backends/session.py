@@ -1,0 +1,204 @@
+"""A resident problem: propagate it, patch it, read it."""
+
+import operator
+from collections.abc import Callable
+from dataclasses import replace
+from time import perf_counter
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from atlas_cli.backends import patches
+from atlas_cli.backends.engine import Checkpoint, Engine, Scope, Work
+from atlas_cli.backends.feedback import settle
+from atlas_cli.backends.residence import Residence
+from atlas_cli.backends.resident import Resident
+from atlas_cli.core import codes
+from atlas_cli.core.errors import AtlasError, Notice
+from atlas_cli.core.progress import Progress, silent
+from atlas_cli.core.timing import checks
+from atlas_cli.core.timing.codes import SESSION_MISUSE
+from atlas_cli.core.timing.problem import Ints
+from atlas_cli.core.timing.values import Propagation, Values, differing_nodes
+
+# What a propagation reads back: a word, or the nodes whose rows are wanted.
+ReadBack = Literal["none", "all", "changed"] | ArrayLike
+
+_NO_NODES = np.zeros(0, np.int32)
+
+
+class Session:
+    """Made by `Backend.open`. One thread uses it at a time; only `cancel` may come from another."""
+
+    def __init__(
+        self, resident: Resident, make_engine: Callable[[Resident], Engine], prepare_cones: bool
+    ) -> None:
+        self._graph = resident.problem.graph
+        self._open: Residence | None = Residence(resident, make_engine)
+        self._current = False  # whether the values come from a full propagation and those since
+        self._cancelled = False
+        self._patched: list[Ints] = []
+        if prepare_cones:
+            self._open.engine.prepare_cones()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        residence, self._open = self._open, None
+        if residence:
+            residence.engine.close()
+
+    @property
+    def warnings(self) -> tuple[Notice, ...]:
+        return tuple(self._residence.engine.warnings())
+
+    def propagate(self, *, read: ReadBack = "none", progress: Progress = silent) -> Propagation:
+        """Evaluate every node."""
+        return self._propagate(Scope(), read, progress)
+
+    def propagate_from(
+        self, level: int, *, read: ReadBack = "none", progress: Progress = silent
+    ) -> Propagation:
+        """Evaluate this level and those above. Patches below it wait for a later propagation."""
+        self._require_current()
+        if not 0 <= operator.index(level) <= self._graph.level_count:
+            raise AtlasError(SESSION_MISUSE, f"there is no level {level} among {self._graph.level_count}")
+        return self._propagate(Scope(first_level=int(level)), read, progress)
+
+    def propagate_cone(
+        self, nodes: ArrayLike = (), *, read: ReadBack = "none", progress: Progress = silent
+    ) -> Propagation:
+        """Evaluate forward from these nodes and all that is patched, as far as bits change."""
+        self._require_current()
+        return self._propagate(
+            Scope(seeds=np.concatenate([self._nodes(nodes), *self._patched])), read, progress
+        )
+
+    def cancel(self) -> None:
+        """End the propagation that is running, between two levels. It raises CANCELLED."""
+        self._cancelled = True
+
+    def patch_loads(self, nodes: ArrayLike, loads: ArrayLike) -> None:
+        """Set the loads of n nodes. `loads` is [n, 2, 2], or anything that numpy broadcasts to it."""
+        self._patch(patches.patch_loads, nodes, loads)
+
+    def patch_arc_classes(self, arcs: ArrayLike, classes: ArrayLike) -> None:
+        """Give each of these arcs another of the problem's classes."""
+        self._patch(patches.patch_arc_classes, arcs, classes)
+
+    def patch_starts(self, nodes: ArrayLike, slews: ArrayLike) -> None:
+        """Set the start slews of any nodes. An absent slew removes one."""
+        self._patch(patches.patch_starts, nodes, slews)
+
+    def patch_launches(self, nodes: ArrayLike, tags: ArrayLike, arrivals: ArrayLike) -> None:
+        """Set the launch arrival of each (node, tag). An absent arrival removes one."""
+        self._patch(patches.patch_launches, nodes, tags, arrivals)
+
+    def read(self, nodes: ArrayLike | None = None) -> Values:
+        """A copy of the values of all nodes, or of these, in increasing order of node."""
+        self._require_current()
+        if nodes is not None:
+            return self._residence.read(self._nodes(nodes))
+        values = self.view()
+        names = ("slew", "row_tag", "arrival", "predecessor")
+        return replace(values, **{name: getattr(values, name).copy() for name in names})
+
+    def read_changed(self) -> Values:
+        """A copy of the values of the nodes that the last propagation changed."""
+        self._require_current()
+        return self._residence.read(self._residence.changed_nodes())
+
+    def view(self) -> Values:
+        """All values, read-only. On the CPU nothing is copied, so the next propagation overwrites them."""
+        self._require_current()
+        return self._residence.view()
+
+    @property
+    def _residence(self) -> Residence:
+        if self._open is None:
+            raise AtlasError(SESSION_MISUSE, "the session is closed")
+        return self._open
+
+    def _require_current(self) -> None:
+        if self._residence and not self._current:
+            message = "the session has no values: it is new, or its last propagation was cancelled or failed"
+            raise AtlasError(SESSION_MISUSE, message, "call propagate() first")
+
+    def _nodes(self, nodes: ArrayLike) -> Ints:
+        listed = checks.given("nodes", nodes, np.int32)
+        checks.require_range("nodes", listed, 0, self._graph.node_count, "nodes")
+        return listed if (listed[1:] > listed[:-1]).all() else np.unique(listed)
+
+    def _patch(self, patch: Callable[..., Ints], *arguments: ArrayLike) -> None:
+        try:
+            self._patched.append(patch(self._residence, *arguments))
+        except BaseException as failure:
+            refused = isinstance(failure, AtlasError) and failure.cause is not codes.DEVICE_FAILURE
+            self._current &= refused
+            raise
+
+    def _propagate(self, scope: Scope, read: ReadBack, progress: Progress) -> Propagation:
+        residence, read_back = self._residence, self._reader(read)
+
+        def checkpoint(fraction: float) -> None:
+            progress("propagating", fraction)
+            if self._cancelled:
+                raise AtlasError(codes.CANCELLED, "the propagation was cancelled")
+
+        self._cancelled = False
+        began = perf_counter()
+        passes, changed = self._run(scope, checkpoint)
+        computed = perf_counter()
+        values = read_back()
+        upload_seconds, residence.upload_seconds = residence.upload_seconds, 0.0
+        return Propagation(
+            levels=sum(work.levels for work in passes),
+            nodes_evaluated=sum(work.evaluated for work in passes),
+            nodes_changed=changed,
+            launches=sum(work.launches for work in passes),
+            passes=len(passes),
+            upload_seconds=upload_seconds,
+            compute_seconds=computed - began,
+            read_back_seconds=perf_counter() - computed,
+            values=values,
+        )
+
+    def _run(self, scope: Scope, checkpoint: Checkpoint) -> tuple[list[Work], int]:
+        """The work of each pass, and the number of nodes that they changed between them."""
+        feedback = self._graph.feedback
+        if feedback and len(feedback.feedback_node):
+            # Values on a loop remember where they started, so every scope starts afresh.
+            before = self.read() if self._current else None
+            self._current = False
+            passes = settle(self._residence, feedback, checkpoint)
+            after = self._residence.view()
+            changed = self._residence.changed = differing_nodes(before, after) if before else after.nodes
+            self._patched, self._current = [], True
+            return passes, len(changed)
+
+        self._current = False
+        work = self._residence.run(scope, checkpoint)
+        waiting = np.concatenate([_NO_NODES, *self._patched])
+        self._patched = [waiting[waiting < self._graph.level_start[scope.first_level]]]
+        self._current = True
+        return [work], work.changed
+
+    def _reader(self, read: ReadBack) -> Callable[[], Values | None]:
+        if not isinstance(read, str):
+            nodes = self._nodes(read)
+            return lambda: self._residence.read(nodes)
+        readers: dict[str, Callable[[], Values | None]] = {
+            "none": lambda: None,
+            "all": self.read,
+            "changed": self.read_changed,
+        }
+        if read not in readers:
+            raise AtlasError(
+                SESSION_MISUSE, f"read is {read!r}, but must be nodes, 'none', 'all' or 'changed'"
+            )
+        return readers[read]

@@ -1,0 +1,76 @@
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <cstring>
+#include <stdexcept>
+
+#include "binding/vectors.hpp"
+#include "timing/cpu/engine.hpp"
+#include "timing/rows.hpp"
+
+namespace nb = nanobind;
+using namespace atlas;
+using namespace atlas::binding;
+
+namespace {
+
+template <class Record>
+using Records = nb::ndarray<int, nb::shape<-1, sizeof(Record) / sizeof(int)>, nb::c_contig, nb::device::cpu>;
+
+template <class Record>
+std::span<Record> records_of(const Records<Record>& array) {
+  return {reinterpret_cast<Record*>(array.data()), array.shape(0)};
+}
+
+auto plan(const std::vector<VectorIn<int>>& arrays, Records<Node> nodes, Records<Arc> arcs,
+          std::int64_t limit) {
+  const auto at = [&](int index) { return span_of(arrays.at(index)); };
+  const TagGraph graph{at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7), at(8), at(9), at(10)};
+  Rows rows;
+  std::vector<int> offers;
+  {
+    const nb::gil_scoped_release unlocked;
+    rows = plan_rows(graph, records_of<Node>(nodes), records_of<Arc>(arcs), limit);
+    for (const Offer& offer : rows.offers) offers.insert(offers.end(), {offer.to, offer.from, offer.record});
+  }
+  return std::tuple(to_numpy(std::move(rows.row_tag)), to_numpy(std::move(rows.route_start)),
+                    to_numpy(std::move(offers)));
+}
+
+void construct(Engine* engine, const std::vector<std::uintptr_t>& addresses, int levels, int nodes, int arcs,
+               int classes, InstructionSet set, int threads) {
+  Layout<double> layout;
+  if (addresses.size() * sizeof(std::uintptr_t) != sizeof layout) throw std::invalid_argument("not a Layout");
+  std::memcpy(&layout, addresses.data(), sizeof layout);
+  new (engine) Engine(layout, {levels, nodes, arcs, classes}, set, threads);
+}
+
+auto work_of(const Engine& engine) {
+  const auto& [levels, evaluated, tally] = engine.work();
+  const auto overflow =
+      tally.first_overflow == kNoOverflow ? std::nullopt : std::optional(tally.first_overflow);
+  return std::tuple(levels, evaluated, tally.changed, overflow);
+}
+
+}  // namespace
+
+void bind_timing(nb::module_& module) {
+  const auto unlocked = nb::call_guard<nb::gil_scoped_release>();
+  nb::enum_<InstructionSet>(module, "InstructionSet")
+      .value("portable", InstructionSet::portable)
+      .value("avx2", InstructionSet::avx2)
+      .value("avx512", InstructionSet::avx512);
+  module.def("instruction_sets", instruction_sets);
+  module.def("plan_rows", plan);
+  nb::class_<Engine>(module, "CpuEngine")
+      .def("__init__", construct)
+      .def("begin", [](Engine& engine, unsigned changed, bool fresh) { engine.begin({changed, fresh}); })
+      .def("run_levels", &Engine::run_levels, unlocked)
+      .def("prepare_cones", &Engine::prepare_cones, unlocked)
+      .def("seed_cone", [](Engine& engine, VectorIn<int> nodes) { engine.seed_cone(span_of(nodes)); })
+      .def("run_cone", &Engine::run_cone, unlocked)
+      .def("work", work_of)
+      .def("changed_in_cone",
+           [](const Engine& engine) { return to_numpy(std::vector(engine.changed_in_cone())); });
+}

@@ -1,0 +1,171 @@
+#include "timing/cpu/engine.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <numeric>
+
+#include "timing/cpu/float_mode.hpp"
+
+namespace atlas {
+namespace {
+
+constexpr int kSmallestPiece = 128;  // nodes; handing over less costs more than it saves
+constexpr int kLargestPiece = 2048;
+constexpr int kPiecesPerThread = 8;
+constexpr int kSpinsBeforeYield = 2000;
+
+Path* path_for([[maybe_unused]] InstructionSet set) {
+#ifdef __x86_64__
+  if (set == InstructionSet::avx512) return evaluate_avx512;
+  if (set == InstructionSet::avx2) return evaluate_avx2;
+#endif
+  return evaluate_portable;
+}
+
+void add(Tally& total, const Tally& part) {
+  total.changed += part.changed;
+  total.first_overflow = std::min(total.first_overflow, part.first_overflow);
+}
+
+void wait_until_reached(const std::atomic<int>& counter, int value) {
+  for (int spins = 0; counter.load(std::memory_order_acquire) < value;) {
+    if (spins < kSpinsBeforeYield) {
+      ++spins;
+    } else {
+      std::this_thread::yield();
+    }
+  }
+}
+
+}  // namespace
+
+Engine::Engine(const Layout<double>& layout, Counts counts, InstructionSet set, int threads)
+    : counts_(counts),
+      paired_(pair_tables(layout.tables, {layout.classes, static_cast<std::size_t>(counts.classes)})),
+      path_(path_for(set)),
+      job_{layout, paired_.view(), counts.arcs, {}},
+      pool_(threads) {}
+
+void Engine::begin(Epoch epoch) {
+  job_.epoch = epoch;
+  work_ = {};
+  queue_ = {};
+  changed_in_cone_.clear();
+}
+
+void Engine::run_levels(int first, int last) {
+  const int begin = job_.layout.level_start[first], end = job_.layout.level_start[last];
+  const auto pieces = pool_.threads() > 1 ? cut_pieces(first, last) : std::vector<Piece>{};
+  if (pieces.size() > 1) {
+    add(work_.tally, run_pieces(pieces));
+  } else {
+    const StandardFloatMode mode;
+    add(work_.tally, path_(job_, begin, end));
+  }
+  work_.levels += last - first;
+  work_.evaluated += end - begin;
+}
+
+// A wide level is cut into pieces that wait for all earlier levels. Narrow levels in a row form one piece.
+std::vector<Engine::Piece> Engine::cut_pieces(int first, int last) const {
+  std::vector<Piece> pieces;
+  bool after_narrow = false;
+  for (int level = first; level < last; ++level) {
+    const int begin = job_.layout.level_start[level], end = job_.layout.level_start[level + 1];
+    const int after = static_cast<int>(pieces.size());
+    const bool narrow = end - begin < 2 * kSmallestPiece;
+    if (narrow && after_narrow) {
+      pieces.back().end = end;
+    } else if (narrow) {
+      pieces.push_back({begin, end, after});
+    } else {
+      const int share = (end - begin) / (kPiecesPerThread * pool_.threads());
+      const int size = std::clamp(share, kSmallestPiece, kLargestPiece);
+      for (int at = begin; at < end; at = pieces.back().end) {
+        pieces.push_back({at, at + std::min(size, end - at), after});
+      }
+    }
+    after_narrow = narrow;
+  }
+  return pieces;
+}
+
+// No piece starts before the earlier levels are complete, so a count of complete pieces says which those are.
+Tally Engine::run_pieces(const std::vector<Piece>& pieces) {
+  alignas(64) std::atomic<std::size_t> claimed = 0;
+  alignas(64) std::atomic<int> complete = 0;
+  std::vector<Tally> tallies(pieces.size());
+  pool_.run([&] {
+    const StandardFloatMode mode;
+    for (std::size_t at; (at = claimed.fetch_add(1, std::memory_order_relaxed)) < pieces.size();) {
+      wait_until_reached(complete, pieces[at].after);
+      tallies[at] = path_(job_, pieces[at].begin, pieces[at].end);
+      complete.fetch_add(1, std::memory_order_release);
+    }
+  });
+  Tally total;
+  for (const Tally& part : tallies) add(total, part);
+  return total;
+}
+
+void Engine::prepare_cones() {
+  if (!successor_start_.empty()) return;
+  const Layout<double>& layout = job_.layout;
+  std::vector<int> start(counts_.nodes + std::size_t{1});
+  successors_.resize(counts_.arcs);
+  for (int arc = 0; arc < counts_.arcs; ++arc) ++start[layout.arcs[arc].source];
+  std::partial_sum(start.begin(), start.end(), start.begin());
+  for (int node = counts_.nodes - 1; node >= 0; --node) {
+    for (int arc = layout.nodes[node].first_arc; arc < layout.nodes[node + 1].first_arc; ++arc) {
+      successors_[--start[layout.arcs[arc].source]] = node;
+    }
+  }
+  successor_start_ = std::move(start);
+}
+
+void Engine::seed_cone(std::span<const int> nodes) {
+  prepare_cones();
+  for (const int node : nodes) enqueue(node);
+}
+
+// A cone's nodes are far apart in memory, so their first cache misses are started while they wait.
+void Engine::enqueue(int node) {
+  const Layout<double>& layout = job_.layout;
+  if (layout.stamp[node] == job_.epoch.visited()) return;
+  layout.stamp[node] = job_.epoch.visited();
+  queue_.push(node);
+  __builtin_prefetch(layout.load + node);
+  __builtin_prefetch(layout.slew + node);
+  __builtin_prefetch(successor_start_.data() + node);
+  __builtin_prefetch(layout.arcs + layout.nodes[node].first_arc);
+  __builtin_prefetch(layout.arrival + layout.nodes[node].first_row);
+  __builtin_prefetch(layout.predecessor + layout.nodes[node].first_row);
+}
+
+bool Engine::run_cone(int budget) {
+  const StandardFloatMode mode;
+  const int* level_start = job_.layout.level_start;
+  for (const int before = work_.evaluated; !queue_.empty() && work_.evaluated - before < budget;) {
+    const int level_end = *std::upper_bound(level_start, level_start + counts_.levels + 1, queue_.top());
+    ++work_.levels;
+    while (!queue_.empty() && queue_.top() < level_end) {
+      const int node = queue_.top();
+      queue_.pop();
+      evaluate_in_cone(node);
+    }
+  }
+  return !queue_.empty();
+}
+
+void Engine::evaluate_in_cone(int node) {
+  const int begin = successor_start_[node], end = successor_start_[node + 1];
+  __builtin_prefetch(successors_.data() + begin);
+  const Tally tally = path_(job_, node, node + 1);
+  ++work_.evaluated;
+  add(work_.tally, tally);
+  if (!tally.changed) return;
+  changed_in_cone_.push_back(node);
+  for (int at = begin; at < end; ++at) enqueue(successors_[at]);
+}
+
+}  // namespace atlas

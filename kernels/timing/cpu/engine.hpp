@@ -1,0 +1,66 @@
+// Drives the CPU paths over whole levels, with threads, or over the cone of a change.
+#pragma once
+
+#include <queue>
+#include <span>
+#include <vector>
+
+#include "timing/cpu/instruction_sets.hpp"
+#include "timing/cpu/paths.hpp"
+#include "timing/cpu/pool.hpp"
+
+namespace atlas {
+
+struct Counts {
+  int levels, nodes, arcs, classes;
+};
+
+// The work of a propagation so far.
+struct Work {
+  int levels = 0;
+  int evaluated = 0;
+  Tally tally;
+};
+
+// The caller owns the arrays of the layout. It runs a propagation in portions, so that it can stop between
+// them.
+class Engine {
+ public:
+  Engine(const Layout<double>& layout, Counts counts, InstructionSet set, int threads);
+
+  void begin(Epoch epoch);
+  void run_levels(int first, int last);
+
+  // Lists each node's successors, which only cones need.
+  void prepare_cones();
+  void seed_cone(std::span<const int> nodes);
+  // Evaluates whole levels of the cone until `budget` nodes are done. Returns whether any are left.
+  bool run_cone(int budget);
+
+  const Work& work() const { return work_; }
+  const std::vector<int>& changed_in_cone() const { return changed_in_cone_; }
+
+ private:
+  // Nodes that one thread evaluates in order, once `after` pieces are complete.
+  struct Piece {
+    int begin, end, after;
+  };
+
+  std::vector<Piece> cut_pieces(int first, int last) const;
+  Tally run_pieces(const std::vector<Piece>& pieces);
+  void enqueue(int node);
+  void evaluate_in_cone(int node);
+
+  const Counts counts_;
+  const PairedTables paired_;
+  Path* const path_;
+  Evaluation job_;
+  Pool pool_;
+  Work work_;
+
+  std::vector<int> successor_start_, successors_;
+  std::priority_queue<int, std::vector<int>, std::greater<>> queue_;
+  std::vector<int> changed_in_cone_;
+};
+
+}  // namespace atlas

@@ -1,0 +1,36 @@
+// Threads that sleep between jobs.
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace atlas {
+
+class Pool {
+ public:
+  explicit Pool(int threads) : threads_(threads) {}
+  ~Pool();
+
+  int threads() const { return threads_; }
+
+  // Runs `job` on the calling thread, and on each other thread that wakes before that returns. So a job must
+  // take its work from a shared counter, and a busy machine delays it by no more than one piece of work.
+  void run(const std::function<void()>& job);
+
+ private:
+  void serve();
+
+  const int threads_;
+  std::vector<std::thread> workers_;
+  std::mutex mutex_;
+  std::condition_variable posted_, finished_;
+  const std::function<void()>* job_ = nullptr;
+  unsigned long generation_ = 0;
+  int busy_ = 0;
+  bool stopping_ = false;
+};
+
+}  // namespace atlas
