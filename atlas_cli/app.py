@@ -13,6 +13,8 @@ from typer._click.exceptions import UsageError
 from typer.core import TyperGroup
 
 from atlas_cli import __version__
+from atlas_cli.commands import plan
+from atlas_cli.commands.base import AtlasCommand
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.render.report import Report
@@ -45,6 +47,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 timing = typer.Typer(help="Static timing of a chip, on CPU or GPU, with identical bits.")
+app.command("plan", cls=AtlasCommand, epilog=plan.EPILOG)(plan.plan)
 app.add_typer(timing, name="timing")
 
 

@@ -1,0 +1,119 @@
+"""How llama.cpp b9222 lays out each architecture's cache, where the metadata alone does not say."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from atlas_cli.core.plan.model import Model
+
+
+class Mixing(Enum):
+    """Which layers attend, and which carry a recurrent state."""
+
+    NONE = auto()  # the whole input is seen at once, so nothing is kept
+    ATTENTION = auto()
+    RECURRENT = auto()
+    BOTH = auto()  # side by side in every layer
+    BY_KV_HEADS = auto()  # a layer with no KV heads is recurrent
+    BY_KV_HEADS_AND_FFN = auto()  # likewise, but a layer with a feed-forward length is neither
+    BY_INTERVAL = auto()  # every `full_attention_interval`-th layer attends
+    BY_TENSORS = auto()  # for an architecture that is not listed here
+
+
+class State(Enum):
+    MAMBA1 = auto()
+    MAMBA2 = auto()  # gated delta nets too
+    SHORT_CONVOLUTION = auto()
+    RWKV = auto()
+    KIMI_DELTA = auto()
+
+
+@dataclass(frozen=True)
+class Windows:
+    """Which layers slide, and over how many tokens."""
+
+    period: int | None = None  # one layer in so many is full; 0: none is; None: the file marks each layer
+    full_first: bool = False  # the full layer starts its period instead of ending it
+    default_size: int = 0  # when the file gives none
+    fixed_size: int = 0  # replaces any size that the file gives
+    only_at_depth: int | None = None  # models of another depth do not slide
+
+
+@dataclass(frozen=True)
+class Architecture:
+    mixing: Mixing = Mixing.ATTENTION
+    state: State | None = None
+    windows: Windows | None = None  # None: a window in the file is ignored
+    latent: bool = False  # given the `_mla` keys, one compressed key serves as the value too
+    skips_prediction_layers: bool = False
+    shares_last_layers: bool = False  # the last `shared_kv_layers` read earlier layers' caches
+    cached_layers: int | None = None  # as above, at a fixed depth
+    has_head: bool = True
+
+
+_GROUPS = {
+    """apertus arcee arctic baichuan bailingmoe bitnet bloom chameleon chatglm codeshell cogvlm command-r dbrx
+    deci deepseek deepseek2-ocr dots1 ernie4_5 ernie4_5-moe exaone falcon gemma gpt2 gptneox granite
+    granitemoe grok grovemoe hunyuan-dense hunyuan-moe hunyuan_vl internlm2 jais jais2 llama maincoder minicpm
+    minicpm3 minimax-m2 mistral3 mpt nemotron olmo olmoe openelm orion paddleocr pangu-embedded phi2 phi3
+    phimoe plamo plm qwen qwen2 qwen2moe qwen2vl qwen3 qwen3moe qwen3vl qwen3vlmoe refact seed_oss smollm3
+    stablelm starcoder starcoder2 t5 xverse""": Architecture(),
+    "llama-embed t5encoder": Architecture(has_head=False),
+    """bert clip eurobert gemma-embedding jina-bert-v2 jina-bert-v3 modern-bert neo-bert nomic-bert
+    nomic-bert-moe wavtokenizer-dec""": Architecture(Mixing.NONE, has_head=False),
+    "dream llada llada-moe rnd1": Architecture(Mixing.NONE),
+    "bailingmoe2 glm4 glm4moe": Architecture(skips_prediction_layers=True),
+    "deepseek2 mistral4": Architecture(latent=True),
+    "glm-dsa": Architecture(latent=True, skips_prediction_layers=True),
+    "afmoe cohere2 exaone-moe olmo2": Architecture(windows=Windows(4)),
+    "exaone4": Architecture(windows=Windows(4, default_size=4096, only_at_depth=64)),
+    "gemma2": Architecture(windows=Windows(2, default_size=4096)),
+    "gemma3": Architecture(windows=Windows(6)),
+    "gemma3n": Architecture(windows=Windows(5), cached_layers=20),
+    "gemma4": Architecture(windows=Windows(), shares_last_layers=True),
+    "gpt-oss": Architecture(windows=Windows(2)),
+    "llama4": Architecture(windows=Windows(4, default_size=8192, fixed_size=8192)),
+    "mimo2": Architecture(windows=Windows(), skips_prediction_layers=True),
+    "plamo3": Architecture(windows=Windows(8)),
+    "smallthinker": Architecture(windows=Windows(4, full_first=True, fixed_size=4096)),
+    "step35": Architecture(windows=Windows()),
+    "mamba": Architecture(Mixing.RECURRENT, State.MAMBA1),
+    "mamba2": Architecture(Mixing.RECURRENT, State.MAMBA2),
+    "arwkv7 rwkv6 rwkv6qwen2 rwkv7": Architecture(Mixing.RECURRENT, State.RWKV),
+    "falcon-h1": Architecture(Mixing.BOTH, State.MAMBA2),
+    "granitehybrid plamo2": Architecture(Mixing.BY_KV_HEADS, State.MAMBA2),
+    "jamba": Architecture(Mixing.BY_KV_HEADS, State.MAMBA1),
+    "kimi-linear": Architecture(Mixing.BY_KV_HEADS, State.KIMI_DELTA, latent=True),
+    "lfm2": Architecture(Mixing.BY_KV_HEADS, State.SHORT_CONVOLUTION, Windows(0)),
+    "lfm2moe": Architecture(Mixing.BY_KV_HEADS, State.SHORT_CONVOLUTION),
+    "nemotron_h nemotron_h_moe": Architecture(Mixing.BY_KV_HEADS_AND_FFN, State.MAMBA2),
+    "qwen3next": Architecture(Mixing.BY_INTERVAL, State.MAMBA2),
+    "qwen35 qwen35moe": Architecture(Mixing.BY_INTERVAL, State.MAMBA2, skips_prediction_layers=True),
+}
+KNOWN = {name: architecture for names, architecture in _GROUPS.items() for name in names.split()}
+
+# The key that gives each kind of state away, most particular first.
+_STATE_KEYS = {
+    "wkv.head_size": State.RWKV,
+    "shortconv.l_cache": State.SHORT_CONVOLUTION,
+    "kda.head_dim": State.KIMI_DELTA,
+    "ssm.state_size": State.MAMBA2,
+}
+
+
+def architecture_of(model: Model) -> Architecture:
+    """The model's entry, or for an architecture without one, what its metadata suggests."""
+    if known := KNOWN.get(model.architecture):
+        return known
+    if model.value("attention.causal") is False:
+        return Architecture(Mixing.NONE, has_head=not model.has("pooling_type"))
+    state = next((state for key, state in _STATE_KEYS.items() if model.has(key)), None)
+    # A window with no pattern could be on any of the layers. Leaving it out errs on the large side.
+    pattern = model.value("attention.sliding_window_pattern")
+    return Architecture(
+        Mixing.BY_TENSORS if state else Mixing.ATTENTION,
+        state,
+        Windows(pattern if isinstance(pattern, int) else None) if pattern else None,
+        latent=True,
+        skips_prediction_layers=True,
+        shares_last_layers=True,
+    )

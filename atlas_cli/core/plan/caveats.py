@@ -1,0 +1,86 @@
+"""What a plan takes for granted, and what its reader should be warned of."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from atlas_cli.core.errors import Notice
+from atlas_cli.core.plan import codes
+from atlas_cli.core.plan.architectures import KNOWN
+from atlas_cli.core.plan.cache_layout import CacheLayout
+from atlas_cli.core.plan.ladders import AS_IS
+from atlas_cli.core.plan.model import Model
+from atlas_cli.core.plan.request import DEFAULT_KV_TYPE, Request
+from atlas_cli.core.plan.roles import matches
+from atlas_cli.core.plan.selection import Rung
+from atlas_cli.core.plan.sizes import exact
+
+_UNQUANTIZED = {"F32", "F16", "BF16"}
+
+
+def assumptions(request: Request, cache_is_estimate: bool) -> Iterator[str]:
+    card = request.card
+    if cache_is_estimate:
+        yield "The cache size is llama.cpp's, so for a Tenstorrent card it is an estimate."
+    if card is None:
+        return
+    yield "Compute buffers and the runtime's own memory are yours to give, as --runtime-bytes."
+    if card.chips > 1:
+        yield (
+            f"The {card.name} has {card.chips} chips of {exact(card.memory_bytes // card.chips)}."
+            " Weights and reserve are assumed to split evenly over them, with nothing held twice."
+        )
+    if card.shared_memory:
+        yield f"The {card.name} shares this memory with the CPU: count the system's use in --runtime-bytes."
+
+
+def assumed_layout(model: Model, layout: CacheLayout) -> Iterator[Notice]:
+    if model.architecture in KNOWN:
+        return
+    message = f"the cache layout of {model.architecture!r} is not known: assumed {layout}, from its metadata"
+    window = model.value("attention.sliding_window")
+    if window and not any(layer.window for layer in layout.kv_layers):
+        message += "; its sliding window is left out, as the file does not say which layers use it"
+    if any(".indexer." in key or "compress" in key for key in model.metadata):
+        message += "; its indexer or compressed attention is not modelled"
+    yield codes.ASSUMED_CACHE.notice(message, "if you know the cost, give --kv-bytes-per-token")
+
+
+def about_request(model: Model, request: Request, names: Sequence[str]) -> Iterator[Notice]:
+    """`names` are those of all tensors in the plan."""
+    each, trained = (request.context or 0) // request.sequences, model.trained_context
+    if trained and each > trained:
+        yield codes.PAST_TRAINED_CONTEXT.notice(
+            f"a sequence of {each:,} tokens is longer than the {trained:,} that the model was trained for"
+        )
+    if request.kv_bytes_per_token is not None and (request.swa_full or request.kv_type != DEFAULT_KV_TYPE):
+        yield codes.NO_EFFECT.notice("--kv-type and --swa-full have no effect beside --kv-bytes-per-token")
+    for pattern in request.roles:
+        if not any(matches(pattern, name) for name in names):
+            yield codes.NO_EFFECT.notice(f"--role: the pattern {pattern!r} matches no tensor")
+    if request.card and request.card.maker == "NVIDIA" and request.ladder != "ggml":
+        message = f"the {request.ladder} ladder's formats are Tenstorrent's, and the card is NVIDIA's"
+        yield codes.FOREIGN_LADDER.notice(message, "use --ladder ggml")
+
+
+def about_choice(model: Model, chosen: Rung, mixed: Rung | None) -> Iterator[Notice]:
+    """`mixed` is the rung of that name, on a ladder of tiles."""
+    if chosen.name == "bfp4":
+        fits = mixed is not None and mixed.fits
+        yield codes.COSTS_ACCURACY.notice(
+            "uniform bfp4 costs real accuracy: attention, embedding and head are at 4 bits too",
+            "the `mixed` rung of --ladder tt-mixed fits, and keeps them at 8" if fits else None,
+        )
+    stored = main_type(model)
+    if mixed is None and chosen.name != AS_IS and stored not in _UNQUANTIZED:
+        yield codes.REQUANTIZED.notice(
+            f"this file is mostly {stored} already, and quantizing it again would lose more accuracy",
+            f"get a {chosen.name} file that was made from the original weights",
+        )
+
+
+def main_type(model: Model) -> str:
+    """The type that holds the most parameters."""
+    elements: Counter[str] = Counter()
+    for tensor in model.tensors:
+        elements[tensor.type_name] += tensor.elements
+    return elements.most_common(1)[0][0]

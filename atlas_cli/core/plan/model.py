@@ -1,0 +1,101 @@
+"""A model as its GGUF directory describes it."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from atlas_cli.core.errors import AtlasError, Notice
+from atlas_cli.core.plan import codes
+from atlas_cli.core.plan.ggml_types import BY_NUMBER
+
+MAX_LAYERS = 4096
+_LARGEST_NUMBER = 2**32 - 1
+_LAYER = re.compile(r"blk\.(\d{1,9})\.")
+
+# None stands for a value that no plan needs and the reader passed over, such as a vocabulary.
+Value = int | float | str | tuple[int, ...] | None
+
+
+@dataclass(frozen=True)
+class Tensor:
+    name: str
+    shape: tuple[int, ...]  # the row length first
+    type_number: int
+    stored_bytes: int | None  # None when neither its type nor the file gives it
+
+    @property
+    def elements(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def type_name(self) -> str:
+        kind = BY_NUMBER.get(self.type_number)
+        return kind.name if kind else f"type {self.type_number}"
+
+    @property
+    def layer(self) -> int | None:
+        match = _LAYER.match(self.name)
+        return int(match[1]) if match else None
+
+
+@dataclass(frozen=True)
+class Model:
+    """The keys that its methods take are those below the architecture's name, as in `block_count`."""
+
+    source: str
+    metadata: Mapping[str, Value]
+    tensors: tuple[Tensor, ...]
+    warnings: tuple[Notice, ...] = ()
+
+    @property
+    def architecture(self) -> str:
+        return self.general("architecture") or "unknown"
+
+    @property
+    def is_projector(self) -> bool:
+        return self.architecture == "clip"
+
+    @property
+    def trained_context(self) -> int | None:
+        length = self.value("context_length")
+        return length if isinstance(length, int) and length > 0 else None
+
+    @property
+    def layer_count(self) -> int:
+        count = self.number("block_count")
+        if not 1 <= count <= MAX_LAYERS:
+            raise self.bad_key("block_count", f"is {count:,}, not between 1 and {MAX_LAYERS:,}")
+        return count
+
+    def general(self, key: str) -> str | None:
+        text = self.metadata.get(f"general.{key}")
+        return text if isinstance(text, str) else None
+
+    def value(self, key: str, default: Value = None) -> Value:
+        return self.metadata.get(f"{self.architecture}.{key}", default)
+
+    def has(self, key: str) -> bool:
+        return f"{self.architecture}.{key}" in self.metadata
+
+    def number(self, key: str, default: int | None = None) -> int:
+        """A count. Without a default, the key must be there."""
+        return self._count(key, self.value(key, default))
+
+    def per_layer(self, key: str, default: int | None = None) -> tuple[int, ...]:
+        """A count for each layer, which the file gives as an array or once for all."""
+        value = self.value(key, default)
+        if not isinstance(value, tuple):
+            return (self._count(key, value),) * self.layer_count
+        if len(value) != self.layer_count:
+            raise self.bad_key(key, f"has {len(value)} entries for {self.layer_count} layers")
+        return tuple(self._count(key, entry) for entry in value)
+
+    def bad_key(self, key: str, fault: str) -> AtlasError:
+        message = f"{self.source}: the key {self.architecture}.{key} {fault}"
+        return AtlasError(codes.BAD_METADATA, message, "convert the model again")
+
+    def _count(self, key: str, value: Value) -> int:
+        if isinstance(value, int) and 0 <= value <= _LARGEST_NUMBER:
+            return value
+        raise self.bad_key(key, "is not a 32-bit count" if self.has(key) else "is missing")

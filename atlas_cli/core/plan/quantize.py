@@ -1,0 +1,137 @@
+"""The type that `llama-quantize` gives each tensor, with no importance matrix (llama.cpp b9222)."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from atlas_cli.core.plan.ggml_types import BY_NAME, GgmlType
+from atlas_cli.core.plan.model import Model, Tensor
+
+# Each recipe, with the type of a matrix that it does not single out.
+RECIPES = {
+    "Q8_0": "Q8_0",
+    "Q6_K": "Q6_K",
+    "Q5_K_M": "Q5_K",
+    "Q4_K_M": "Q4_K",
+    "Q4_0": "Q4_0",
+    "Q3_K_M": "Q3_K",
+}
+
+# For rows that are no multiple of the 256 elements in a K block.
+_SMALL_BLOCK_TYPE = {"Q3_K": "Q4_0", "Q4_K": "Q5_0", "Q5_K": "Q5_1", "Q6_K": "Q8_0"}
+_INTEGERS = {"I8", "I16", "I32", "I64"}
+
+_LEFT_ALONE = re.compile(
+    r"^(position_embd|token_types)\.weight$|altup|laurel|per_layer_model_proj|ssm_conv1d"
+    r"|(_norm|ffn_gate_inp|shortconv\.conv|attn_rel_b)\.weight"
+    r"|time_mix_(first|[wva][012]|g[12]|decay_w[12]|lerp_fused)\.weight"
+    r"|\.(position_embd|rel_pos|patch_embd|patch_merger)|sam\.(pos_embd|neck\.|net_)"
+)
+_VALUES = re.compile(r"attn_(v|qkv|kv_b)\.weight")
+_EMBEDDINGS = {"token_embd.weight", "per_layer_token_embd.weight"}
+
+# The depths at which llama.cpp calls a model "70B", and spends more on its values.
+_LAYERS_AT_70B = {"llama": 80, "llama-embed": 80, "deci": 80, "qwen2": 80, "olmo": 80, "jais2": 68}
+
+
+@dataclass(frozen=True)
+class _Traits:
+    """What the recipes ask about a model as a whole."""
+
+    layers: int
+    experts: int
+    value_matrices: int
+    tied: bool
+    falcon: bool
+    is_70b: bool
+
+
+def quantized_types(model: Model, recipe: str) -> dict[str, GgmlType]:
+    """The new type of each tensor that the recipe converts. The others are copied."""
+    traits = _traits(model)
+    # Sensitive matrices are singled out by their place in this order.
+    ordered = sorted(filter(_is_converted, model.tensors), key=_conversion_order)
+    values = _places([tensor for tensor in ordered if _VALUES.search(tensor.name)])
+    downs = _places([tensor for tensor in ordered if "ffn_down" in tensor.name])
+
+    def wanted(tensor: Tensor) -> str | None:
+        name = tensor.name
+        if name == "output.weight" or (traits.tied and name in _EMBEDDINGS):
+            return "Q8_0" if traits.falcon or recipe == "Q8_0" else "Q6_K"
+        if name in values:
+            return _value_type(recipe, values[name], traits)
+        if name in downs:
+            by_layer = traits.experts > 1 and tensor.layer is not None
+            return _down_type(recipe, (tensor.layer or 0) if by_layer else downs[name], traits)
+        if "attn_k.weight" in name and traits.experts == 8:
+            return "Q8_0"
+        return _attention_output_type(recipe, traits) if "attn_output.weight" in name else None
+
+    return {tensor.name: _fitted(wanted(tensor) or RECIPES[recipe], tensor.shape[0]) for tensor in ordered}
+
+
+def _traits(model: Model) -> _Traits:
+    layers = model.number("block_count", 0)
+    is_70b = _LAYERS_AT_70B.get(model.architecture) == layers
+    if model.architecture.startswith("llama"):  # without grouped heads it is the old 65B
+        heads = model.value("attention.head_count")
+        is_70b &= model.value("attention.head_count_kv", heads) != heads
+    return _Traits(
+        layers=layers,
+        experts=model.number("expert_count", 0),
+        value_matrices=sum(bool(_VALUES.search(tensor.name)) for tensor in model.tensors),
+        tied=all(tensor.name != "output.weight" for tensor in model.tensors),
+        falcon=model.architecture == "falcon",
+        is_70b=is_70b,
+    )
+
+
+def _is_converted(tensor: Tensor) -> bool:
+    is_matrix = any(length > 1 for length in tensor.shape[1:]) and tensor.type_name not in _INTEGERS
+    return is_matrix and tensor.name.endswith("weight") and not _LEFT_ALONE.search(tensor.name)
+
+
+def _conversion_order(tensor: Tensor) -> tuple[int, str]:
+    layer = tensor.layer
+    return -1 if layer is None else layer, tensor.name
+
+
+def _places(tensors: Sequence[Tensor]) -> dict[str, int]:
+    return {tensor.name: place for place, tensor in enumerate(tensors)}
+
+
+def _is_favoured(place: int, count: int) -> bool:
+    """The first and the last eighth, and every third between them."""
+    first, last = count // 8, 7 * count // 8
+    return not first <= place < last or (place - first) % 3 == 2
+
+
+def _value_type(recipe: str, place: int, traits: _Traits) -> str | None:
+    if traits.experts == 8:
+        return "Q8_0"
+    if recipe in ("Q4_K_M", "Q5_K_M") and _is_favoured(place, traits.value_matrices):
+        return "Q6_K"
+    if recipe == "Q3_K_M":
+        return "Q5_K" if place < 2 or traits.is_70b else "Q4_K"
+    return "Q5_K" if recipe == "Q4_K_M" and traits.is_70b else None
+
+
+def _down_type(recipe: str, place: int, traits: _Traits) -> str | None:
+    earliest, favoured = place < traits.layers // 16, _is_favoured(place, traits.layers)
+    if recipe == "Q3_K_M":
+        return "Q5_K" if earliest else "Q4_K" if favoured or not traits.falcon else None
+    if recipe == "Q4_K_M" and traits.falcon:
+        return "Q6_K" if earliest else "Q5_K" if favoured else None
+    return "Q6_K" if favoured and recipe in ("Q4_K_M", "Q5_K_M") else None
+
+
+def _attention_output_type(recipe: str, traits: _Traits) -> str | None:
+    if traits.falcon or recipe not in ("Q3_K_M", "Q4_K_M"):
+        return None
+    return "Q5_K" if traits.experts == 8 else "Q4_K"
+
+
+def _fitted(name: str, row: int) -> GgmlType:
+    """The type itself if its blocks tile the row, else the nearest whose blocks do."""
+    choices = (BY_NAME[choice] for choice in (name, _SMALL_BLOCK_TYPE.get(name, name), "F16"))
+    return next(kind for kind in choices if row % kind.block_elements == 0)

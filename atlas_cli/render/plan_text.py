@@ -1,0 +1,130 @@
+"""A plan as tables and bars."""
+
+from collections.abc import Iterator
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from atlas_cli.core.plan.planner import Plan
+from atlas_cli.core.plan.selection import Rung
+from atlas_cli.core.plan.sizes import exact, rounded
+from atlas_cli.render.layout import BAD, BLANK, DIM, GOOD, WARN, Cell, Column, facts, heading, table
+from atlas_cli.render.words import counted
+
+_BAR_WIDTH = 24
+_WEIGHTS, _RESERVE, _SPARE, _OVER = "█", "▒", "·", "»"
+
+
+def plan_text(plan: Plan, by_role: bool) -> Iterator[RenderableType]:
+    yield heading(plan.model.name or "Model", plan.model.source)
+    yield facts(_facts(plan))
+    yield from (BLANK, heading("Weights", f"on the {plan.ladder} ladder"), _sizes(plan))
+    if by_role:
+        yield from (BLANK, *_roles(plan))
+    if any(rung.fits is not None for rung in plan.rungs):
+        legend = f"{_WEIGHTS} weights  {_RESERVE} reserve  {_SPARE} spare  {_OVER} over"
+        yield from (BLANK, heading("On the card", legend), _fits(plan))
+    if plan.assumptions:
+        yield from (BLANK, *(Text(assumption, DIM) for assumption in plan.assumptions))
+    if plan.verdict:
+        yield from (BLANK, Text(plan.verdict, GOOD))
+
+
+def _facts(plan: Plan) -> Iterator[tuple[str, Cell]]:
+    model = plan.model
+    parameters = counted(model.parameter_count, "parameter")
+    yield "model", f"{model.architecture}, {parameters}, mostly {model.main_type}"
+    if model.projector:
+        yield "projector", model.projector
+    if model.trained_context:
+        yield "trained context", counted(model.trained_context, "token")
+    yield "cache", plan.cache
+    if plan.card_bytes is not None:
+        yield "card", ", ".join(filter(None, [plan.card, exact(plan.card_bytes)]))
+    estimate = ", estimate" if plan.kv_is_estimate else ""
+    if plan.context:
+        shared = f" in {plan.sequences:,} sequences" if plan.sequences > 1 else ""
+        yield "context", counted(plan.context, "token") + shared
+        yield "KV cache", exact(plan.kv_bytes) + estimate
+    elif plan.card_bytes is not None:
+        yield "context", "none given, so nothing is reserved for it"
+    if plan.recurrent_bytes:
+        yield "recurrent state", exact(plan.recurrent_bytes) + estimate
+    if plan.card_bytes is not None or plan.runtime_bytes:
+        yield "runtime", exact(plan.runtime_bytes)
+        yield "reserve", exact(plan.reserve_bytes)
+
+
+def _sizes(plan: Plan) -> RenderableType:
+    columns = {
+        "bytes": [f"{rung.artifact_bytes:,}" for rung in plan.rungs],
+        "size": [rounded(rung.artifact_bytes) for rung in plan.rungs],
+        "tensors": [f"{rung.tensor_count:,}" for rung in plan.rungs],
+        "matmul": [f"{rung.matmul_tensor_count:,}" for rung in plan.rungs],
+        "unclassified": [f"{rung.unclassified_count:,}" for rung in plan.rungs],
+    }
+    if plan.ladder != "ggml":
+        columns["tile"] = [str(rung.matmul_tile_bytes) for rung in plan.rungs]
+        columns["loads"] = ["yes" if rung.loadable else "no" for rung in plan.rungs]
+    return table(
+        [Column("rung"), *(Column(title, number=True) for title in columns)],
+        zip([rung.name for rung in plan.rungs], *columns.values(), strict=True),
+    )
+
+
+def _roles(plan: Plan) -> Iterator[RenderableType]:
+    largest = max(rung.artifact_bytes for rung in plan.rungs)
+    unit, scale = ("GiB", 2**30) if largest >= 2**33 else ("MiB", 2**20)
+
+    def amount(size: int) -> str:
+        return f"{size / scale:.2f}" if size >= scale / 200 else "<0.01"
+
+    yield heading("By role", f"in {unit}")
+    yield table(
+        [Column("role"), *(Column(rung.name, number=True) for rung in plan.rungs)],
+        (
+            [role, *(amount(rung.bytes_by_role[role]) for rung in plan.rungs)]
+            for role in plan.rungs[0].bytes_by_role
+        ),
+    )
+
+
+def _fits(plan: Plan) -> RenderableType:
+    columns = [Column("rung"), Column(""), Column("spare", number=True), Column("max context", number=True)]
+    return table(
+        [*columns, Column("", wrap=True)],
+        (
+            [rung.name, _bar(rung, plan), rounded(rung.spare_bytes or 0), _longest(rung), _status(rung, plan)]
+            for rung in plan.rungs
+        ),
+    )
+
+
+def _bar(rung: Rung, plan: Plan) -> Text:
+    """The whole width is the card."""
+
+    def cells(size: int) -> int:
+        return min(round(_BAR_WIDTH * size / (plan.card_bytes or 1)), _BAR_WIDTH)
+
+    weights = max(cells(rung.artifact_bytes), 1)
+    used = max(cells(rung.artifact_bytes + plan.reserve_bytes), weights)
+    return Text.assemble(
+        (_WEIGHTS * weights, GOOD if rung.name == plan.chosen else ""),
+        (_RESERVE * (used - weights), WARN),
+        (_SPARE * (_BAR_WIDTH - used), DIM),
+        ("" if rung.fits else _OVER, BAD),
+    )
+
+
+def _longest(rung: Rung) -> str:
+    return "-" if rung.max_context_tokens is None else f"{rung.max_context_tokens:,}"
+
+
+def _status(rung: Rung, plan: Plan) -> Text:
+    if rung.name == plan.chosen:
+        return Text("chosen", GOOD)
+    if not rung.loadable:
+        return Text("not loadable", DIM)
+    if not rung.candidate:
+        return Text("not smaller" if plan.ladder == "ggml" else "shown only", DIM)
+    return Text("fits") if rung.fits else Text("too big", BAD)
