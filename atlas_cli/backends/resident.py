@@ -71,7 +71,7 @@ class Resident:
         }
 
     def row_counts(self, nodes: Array) -> Ints:
-        return self.row_start[nodes + 1] - self.row_start[nodes]
+        return np.subtract(self.row_start[nodes + 1], self.row_start[nodes], dtype=np.int32)
 
     def rows_of(self, nodes: Array) -> Ints:
         return spanned(self.row_start[nodes], self.row_counts(nodes))

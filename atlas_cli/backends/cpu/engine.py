@@ -33,11 +33,9 @@ class CpuEngine:
         addresses = [
             self._arrays[name].ctypes.data if self._arrays[name].size else 0 for name in LAYOUT_FIELDS
         ]
-        counts = (
-            len(self._level_start) - 1,
-            *(len(self._arrays[name]) for name in ("load", "arcs", "classes")),
-        )
-        self._native = _native.CpuEngine(addresses, *counts, instruction_set, threads)
+        levels = len(self._level_start) - 1
+        nodes, arcs, classes = (len(self._arrays[name]) for name in ("load", "arcs", "classes"))
+        self._native = _native.CpuEngine(addresses, levels, nodes, arcs, classes, instruction_set, threads)
         self._last = Scope(), Epoch(0, fresh=True)
 
     def run(self, scope: Scope, epoch: Epoch, checkpoint: Checkpoint) -> Work:
