@@ -3,9 +3,11 @@
 
 void bind_names(nanobind::module_& module);
 void bind_timing(nanobind::module_& module);
+void bind_readers(nanobind::module_& module);
 
 NB_MODULE(_native, module) {
   module.doc() = "Internal: the native inner loops of Atlas.";
   bind_names(module);
   bind_timing(module);
+  bind_readers(module);
 }

@@ -16,7 +16,7 @@ class Direction(IntEnum):
     OUTPUT = 1
     INOUT = 2
     INTERNAL = 3
-    UNKNOWN = 4  # a pin of a black box that no module declares
+    UNKNOWN = 4  # a pin of a black box
 
 
 class Variable(StrEnum):

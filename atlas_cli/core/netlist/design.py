@@ -52,7 +52,7 @@ class BlackBox:
     cell: int  # in `Design.cells`
     count: int
     first_instance: int
-    is_connected: bool  # to a signal; fill and tap cells touch power at most
+    is_connected: bool  # to a signal; fill and tap cells have power pins at most
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,6 @@ class Design:
     pin_net: Ints  # [P] or UNCONNECTED
     net_segment: Ints  # [N] the segment that names the net: the first, which is a highest one
     net_constant: Codes  # [N] 0 or 1 where the netlist itself ties it, else NOT_CONSTANT
-    black_boxes: tuple[BlackBox, ...]
     hierarchy: Hierarchy
 
     @property
@@ -116,6 +115,21 @@ class Design:
         """[P] as declared, so an input port is an INPUT although it drives its net."""
         directions = np.array([pin.direction for cell in self.cells for pin in cell.pins], np.int8)
         return np.concatenate([self.port_direction, directions[self.pin_cell_pin[self.port_count :]]])
+
+    @cached_property
+    def black_boxes(self) -> tuple[BlackBox, ...]:
+        is_box = np.array([cell.is_black_box for cell in self.cells], bool)
+        instances = np.flatnonzero(is_box[self.instance_cell])
+        if not len(instances):
+            return ()
+        cells, firsts, counts = np.unique(
+            self.instance_cell[instances], return_index=True, return_counts=True
+        )
+        wired = self.pin_instance[(self.pin_direction == Direction.UNKNOWN) & (self.pin_net != UNCONNECTED)]
+        is_connected = np.isin(cells, self.instance_cell[wired])
+        return tuple(
+            map(BlackBox, *(each.tolist() for each in (cells, counts, instances[firsts], is_connected)))
+        )
 
     def drives(self) -> Flags:
         """[P] whether the pin can drive its net."""

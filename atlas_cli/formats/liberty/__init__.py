@@ -1,0 +1,1 @@
+"""Liberty text to `Library` records."""

@@ -1,0 +1,143 @@
+"""`cell` groups to `Cell` records, each built when it is first asked for."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import fields
+
+from atlas_cli.core.liberty.cell import Cell, Direction, Limits, Pin, StateTable, Storage, Thresholds
+from atlas_cli.core.liberty.library import Units
+from atlas_cli.formats.liberty.arcs import read_arcs
+from atlas_cli.formats.liberty.groups import Group
+from atlas_cli.formats.liberty.pinout import Declared, Pinout
+from atlas_cli.formats.liberty.tables import TableReader
+
+_DIRECTIONS = {each.name.lower(): each for each in Direction if each != Direction.UNKNOWN}
+_GATE_ROLES = ("clock", "enable", "test", "out")
+
+
+class Cells(Mapping[str, Cell]):
+    """A design uses a small part of a library, and a fault in the rest does not concern it."""
+
+    def __init__(self, library: Group, units: Units, thresholds: Thresholds) -> None:
+        self._library = library
+        self._units = units
+        self._thresholds = thresholds
+        self._tables = TableReader(library, units)
+        self._bus_types = {group.name: group for group in library.all("type")}
+        self._groups = {group.name: group for group in library.all("cell")}
+        self._built: dict[str, Cell] = {}
+
+    def __len__(self) -> int:
+        return len(self._groups)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._groups)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._groups
+
+    def __getitem__(self, name: str) -> Cell:
+        if name not in self._built:
+            self._built[name] = self._cell(self._groups[name])
+        return self._built[name]
+
+    def _cell(self, group: Group) -> Cell:
+        pinout = Pinout(group, self._bus_types, self._library.text("bus_naming_style") or "%s[%d]")
+        pins = [self._pin(*named, pinout) for named in zip(pinout.names, pinout.declared, strict=True)]
+        storage = tuple(_storage(group, pinout))
+        # OpenSTA shows a register's state variables as pins, and its users' scripts may name them.
+        states = dict.fromkeys(name for each in storage for name in each.variables if name)
+        pins += [Pin(name, Direction.INTERNAL) for name in states if not pinout.has(name)]
+        return Cell(
+            name=group.name,
+            pins=tuple(pins),
+            arcs=read_arcs(group, pinout, self._tables),
+            buses=pinout.buses,
+            power_pins=tuple(name for pin in group.all("pg_pin") for name in pin.arguments),
+            storage=storage,
+            state_table=_state_table(group),
+            clock_gating=group.text("clock_gating_integrated_cell"),
+            area=group.number("area") or 0.0,
+            is_macro="memory" in group or group.flag("is_macro_cell") or group.flag("interface_timing"),
+            thresholds=self._thresholds,
+            library=self._library.name,
+            file=group.file,
+            line=group.line,
+        )
+
+    def _pin(self, name: str, declared: Declared, pinout: Pinout) -> Pin:
+        stated = (declared.giving("direction").text("direction") or "").lower()
+        if (direction := _DIRECTIONS.get(stated)) is None:
+            raise declared.groups[0].error(f"pin {name!r} needs a direction: {', '.join(_DIRECTIONS)}")
+        function, three_state, state_function = (
+            pinout.function(declared.giving(keyword), keyword, declared.position)
+            for keyword in ("function", "three_state", "state_function")
+        )
+        roles = (role for role in _GATE_ROLES if declared.groups[0].flag(f"clock_gate_{role}_pin"))
+        return Pin(
+            name=name,
+            direction=direction,
+            capacitance=(
+                self._capacitance(declared, "rise", stated),
+                self._capacitance(declared, "fall", stated),
+            ),
+            function=function,
+            three_state=three_state,
+            state_function=state_function,
+            is_clock=declared.giving("clock").flag("clock"),
+            clock_gate_role=next(roles, None),
+            fanout_load=self._number(declared, "fanout_load", "default_fanout_load") or 0.0,
+            limits=self._limits(declared, drives=direction in (Direction.OUTPUT, Direction.INOUT)),
+        )
+
+    def _number(self, declared: Declared, keyword: str, default: str, scale: float = 1.0) -> float | None:
+        own = declared.giving(keyword).number(keyword, scale)
+        return self._library.number(default, scale) if own is None else own
+
+    def _capacitance(self, declared: Declared, edge: str, direction: str) -> tuple[float, float]:
+        scale = self._units.capacitance_pf
+        for group in declared.groups:
+            if bounds := group.last(f"{edge}_capacitance_range"):
+                least, most = bounds.as_numbers(2)
+                return least * scale, most * scale
+            for keyword in (f"{edge}_capacitance", "capacitance"):
+                if (value := group.number(keyword, scale)) is not None:
+                    return value, value
+        default = self._library.number(f"default_{direction}_pin_cap", scale) or 0.0
+        return default, default
+
+    def _limits(self, declared: Declared, drives: bool) -> Limits:
+        limits: dict[str, float | None] = {}
+        for keyword in (limit.name for limit in fields(Limits)):
+            scale = self._units.capacitance_pf if "capacitance" in keyword else self._units.time_ns
+            default = f"default_{keyword}" if drives and keyword.startswith("max") else ""
+            limits[keyword] = self._number(declared, keyword, default, 1.0 if "fanout" in keyword else scale)
+        for keyword, holder, attribute in (
+            ("min_pulse_width_high", "min_pulse_width", "constraint_high"),
+            ("min_pulse_width_low", "min_pulse_width", "constraint_low"),
+            ("min_period", "minimum_period", "constraint"),
+        ):
+            # These groups give a value for each state of the cell; the strictest holds for all.
+            given = [
+                group.number(attribute, self._units.time_ns) for group in declared.giving(holder).all(holder)
+            ]
+            limits[keyword] = max(
+                (value for value in [limits[keyword], *given] if value is not None), default=None
+            )
+        return Limits(**limits)
+
+
+def _storage(cell: Group, pinout: Pinout) -> Iterator[Storage]:
+    for group in cell.all("ff", "latch", "ff_bank", "latch_bank"):
+        is_latch = group.keyword.startswith("latch")
+        keywords = (*(("enable", "data_in") if is_latch else ("clocked_on", "next_state")), "clear", "preset")
+        bits = group.arguments[-1]
+        is_bank = group.keyword.endswith("bank") and bits.isdecimal() and len(bits) < 6
+        for position in range(int(bits)) if is_bank else [None]:
+            functions = (pinout.function(group, keyword, position) for keyword in keywords)
+            yield Storage(is_latch, tuple(group.arguments[:2]), *functions)
+
+
+def _state_table(cell: Group) -> StateTable | None:
+    if (group := cell.last("statetable")) is None:
+        return None
+    return StateTable(tuple(group.arguments[0].split()), tuple(group.arguments[-1].split()))

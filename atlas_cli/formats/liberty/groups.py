@@ -1,0 +1,134 @@
+"""Liberty's groups and attributes, as views of the scanner's arrays."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from atlas_cli import _native
+from atlas_cli.core.errors import AtlasError, ErrorCode
+from atlas_cli.core.netlist import codes
+from atlas_cli.core.netlist.names import Names
+from atlas_cli.core.timing.problem import Ints, Reals
+from atlas_cli.formats.faults import coded
+
+# Every other group is stepped over: power, noise, current waveforms, test cells.
+_KEPT_GROUPS = """
+    library operating_conditions wire_load lu_table_template type
+    cell pg_pin pin bus bundle ff ff_bank latch latch_bank statetable memory min_pulse_width minimum_period
+    timing cell_rise cell_fall rise_transition fall_transition rise_constraint fall_constraint
+    rise_propagation fall_propagation output_current_rise output_current_fall
+"""
+
+
+@dataclass(frozen=True, eq=False)
+class Statements:
+    """The S statements of one file; see kernels/liberty/scan.hpp."""
+
+    file: str
+    words: list[str]
+    keyword: Ints  # [S]
+    arguments: Ints  # [S]
+    line: Ints  # [S]
+    end: Ints  # [S]
+    number_start: NDArray[np.int64]  # [S+1]
+    numbers: Reals
+
+
+def scan(text: bytes | bytearray, file: str) -> "Group":
+    """The whole file, as a group that holds its libraries."""
+    with coded(codes.BAD_LIBERTY, codes.UNSUPPORTED_LIBERTY):
+        arrays = _native.scan_liberty(np.frombuffer(text, np.uint8), file, _KEPT_GROUPS.split())
+    words = Names(*arrays.pop("words")).tolist()
+    return Group(Statements(file, words, **arrays), -1)
+
+
+class Group:
+    """A statement and those inside it. Where an attribute repeats, the last one counts."""
+
+    __slots__ = ("_row", "_rows", "_statements")
+
+    def __init__(self, statements: Statements, row: int) -> None:
+        self._statements = statements
+        self._row = row
+        self._rows: dict[str, list[int]] = {}
+        end, keyword, words = statements.end.item, statements.keyword.item, statements.words
+        child, last = row + 1, end(row) if row >= 0 else len(statements.end)
+        while child < last:
+            self._rows.setdefault(words[keyword(child)], []).append(child)
+            child = end(child)
+
+    @property
+    def keyword(self) -> str:
+        return self._statements.words[self._statements.keyword.item(self._row)]
+
+    @property
+    def file(self) -> str:
+        return self._statements.file
+
+    @property
+    def line(self) -> int:
+        return self._statements.line.item(self._row)
+
+    @property
+    def arguments(self) -> list[str]:
+        return self._text(self._row).split("\0")
+
+    @property
+    def name(self) -> str:
+        return self.arguments[0]
+
+    def __contains__(self, keyword: str) -> bool:
+        return keyword in self._rows
+
+    def all(self, *keywords: str) -> list["Group"]:
+        """The statements with any of these keywords, in file order."""
+        rows = sorted(row for keyword in keywords for row in self._rows.get(keyword, ()))
+        return [Group(self._statements, row) for row in rows]
+
+    def last(self, keyword: str) -> "Group | None":
+        rows = self._rows.get(keyword)
+        return Group(self._statements, rows[-1]) if rows else None
+
+    def text(self, keyword: str) -> str | None:
+        rows = self._rows.get(keyword)
+        return self._text(rows[-1]).strip() if rows else None
+
+    def flag(self, keyword: str) -> bool:
+        return (self.text(keyword) or "").lower() == "true"
+
+    def number(self, keyword: str, scale: float = 1.0) -> float | None:
+        statement = self.last(keyword)
+        return statement.as_numbers(1)[0] * scale if statement else None
+
+    def as_numbers(self, count: int) -> list[float]:
+        """This statement's own arguments."""
+        words = ",".join(self.arguments).split(",")
+        try:
+            numbers = [float(word) for word in words]
+        except ValueError:
+            numbers = []
+        if len(numbers) != count or not all(map(math.isfinite, numbers)):
+            wanted = "a number" if count == 1 else f"{count} numbers"
+            raise self.error(f"{self.keyword} needs {wanted}, not {','.join(words)[:60]!r}")
+        return numbers
+
+    def table_numbers(self, keyword: str) -> Reals | None:
+        """The numbers of `values` or of an index."""
+        if (rows := self._rows.get(keyword)) is None:
+            return None
+        start = self._statements.number_start.item
+        return self._statements.numbers[start(rows[-1]) : start(rows[-1] + 1)]
+
+    def row_length(self) -> int:
+        """How many numbers the first string of `values` holds."""
+        return self._statements.arguments.item(self._rows["values"][-1])
+
+    def error(
+        self, message: str, hint: str = "correct the library", cause: ErrorCode = codes.BAD_LIBERTY
+    ) -> AtlasError:
+        return AtlasError(cause, f"{self.file}:{self.line}: {message}", hint)
+
+    def _text(self, row: int) -> str:
+        return self._statements.words[self._statements.arguments.item(row)]

@@ -1,0 +1,89 @@
+"""`library` groups: units, thresholds, defaults and wire-load models."""
+
+import re
+
+from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.liberty.cell import RiseFall, Thresholds
+from atlas_cli.core.liberty.library import Library, Units, WireLoad
+from atlas_cli.core.netlist import codes
+from atlas_cli.formats.liberty.cells import Cells
+from atlas_cli.formats.liberty.groups import Group, scan
+
+LARGEST_FILE = 4 << 30
+
+_NANOSECONDS = {"fs": 1e-6, "ps": 1e-3, "ns": 1.0, "us": 1e3}
+_PICOFARADS = {"af": 1e-6, "ff": 1e-3, "pf": 1.0, "nf": 1e3}
+_KILOHMS = {"ohm": 1e-3, "kohm": 1.0}
+
+
+def read_liberty(text: bytes | bytearray, file: str) -> list[Library]:
+    """The libraries in a file; `file` names it in messages."""
+    if groups := scan(text, file).all("library"):
+        return [_library(group) for group in groups]
+    raise AtlasError(codes.BAD_LIBERTY, f"{file}: there is no library group", "give a Liberty (.lib) file")
+
+
+def _library(group: Group) -> Library:
+    if (model := group.text("delay_model")) not in (None, "table_lookup"):
+        message = f"the delay model {model!r} is not supported"
+        raise group.error(message, "use the library's NLDM (table_lookup) version", codes.UNSUPPORTED_LIBERTY)
+    units = Units(
+        _unit(group, "time_unit", _NANOSECONDS),
+        _unit(group, "capacitive_load_unit", _PICOFARADS),
+        _unit(group, "pulling_resistance_unit", _KILOHMS),
+    )
+    thresholds = _thresholds(group)
+    return Library(
+        name=group.name,
+        file=group.file,
+        units=units,
+        thresholds=thresholds,
+        wire_loads={model.name: _wire_load(model, units) for model in group.all("wire_load")},
+        operating_conditions=tuple(conditions.name for conditions in group.all("operating_conditions")),
+        default_max_transition=group.number("default_max_transition", units.time_ns),
+        default_max_capacitance=group.number("default_max_capacitance", units.capacitance_pf),
+        default_max_fanout=group.number("default_max_fanout"),
+        cells=Cells(group, units, thresholds),
+    )
+
+
+def _unit(library: Group, keyword: str, sizes: dict[str, float]) -> float:
+    if (statement := library.last(keyword)) is None:
+        return 1.0
+    text = " ".join(statement.arguments).strip().lower()
+    found = re.fullmatch(r"(\d{1,9}(?:\.\d{0,30})?|\.\d{1,30})[\s,]*([a-z]+)", text)
+    if not found or found[2] not in sizes or float(found[1]) == 0:
+        raise statement.error(f"{keyword} needs a size in {', '.join(sizes)}, not {text[:60]!r}")
+    return float(found[1]) * sizes[found[2]]
+
+
+def _thresholds(library: Group) -> Thresholds:
+    def fraction(keyword: str, default: float) -> float:
+        percent = library.number(keyword)
+        return default if percent is None else percent / 100
+
+    def pair(name: str, default: RiseFall) -> RiseFall:
+        return fraction(f"{name}_threshold_pct_rise", default[0]), fraction(
+            f"{name}_threshold_pct_fall", default[1]
+        )
+
+    usual = Thresholds()
+    return Thresholds(
+        input=pair("input", usual.input),
+        output=pair("output", usual.output),
+        slew_lower=pair("slew_lower", usual.slew_lower),
+        slew_upper=pair("slew_upper", usual.slew_upper),
+        slew_derate=library.number("slew_derate_from_library") or usual.slew_derate,
+    )
+
+
+def _wire_load(model: Group, units: Units) -> WireLoad:
+    # Some libraries add statistics after the fanout and the length.
+    rows = (row.as_numbers(max(len(row.arguments), 2)) for row in model.all("fanout_length"))
+    return WireLoad(
+        name=model.name,
+        capacitance=model.number("capacitance", units.capacitance_pf) or 0.0,
+        resistance=model.number("resistance", units.resistance_kohm) or 0.0,
+        slope=model.number("slope") or 0.0,
+        fanout_length=tuple(sorted((row[0], row[1]) for row in rows)),
+    )

@@ -1,0 +1,70 @@
+"""Structural Verilog to a linked `Design`. The reading and the flattening are in kernels/verilog."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from atlas_cli import _native
+from atlas_cli.core.errors import AtlasError, Notice
+from atlas_cli.core.liberty.cell import Cell, Direction, Pin
+from atlas_cli.core.liberty.library import Library
+from atlas_cli.core.netlist import codes
+from atlas_cli.core.netlist.design import Design, Hierarchy
+from atlas_cli.core.netlist.names import Names
+from atlas_cli.core.netlist.review import review
+from atlas_cli.formats.faults import coded, to_notice
+
+LARGEST_FILE = 4 << 30
+
+
+class VerilogReader:
+    """Takes the files of one design, in any order, and then links them once."""
+
+    def __init__(self) -> None:
+        self._native = _native.VerilogReader()
+
+    def read(self, text: bytes | bytearray, file: str) -> None:
+        """Add the modules of a file; `file` names it in messages. The text is not kept."""
+        with coded(codes.BAD_VERILOG, codes.UNSUPPORTED_VERILOG):
+            module_count = self._native.read(np.frombuffer(text, np.uint8), file)
+        if module_count == 0:
+            raise AtlasError(codes.BAD_VERILOG, f"{file}: there is no module", "give a gate-level netlist")
+
+    def link(self, libraries: Sequence[Library], top: str | None) -> tuple[Design, tuple[Notice, ...]]:
+        home = {name: library for library in reversed(libraries) for name in library.cells}
+        with coded(codes.BAD_VERILOG, codes.UNSUPPORTED_VERILOG):
+            used = self._native.resolve((top or "").encode(errors="replace").decode(), list(home))
+            cells = [home[name].cells[name] for name in used]
+            flat = self._native.flatten([(len(cell.pins), _ports(cell)) for cell in cells])
+        cells += [_black_box(name, Names(*pins)) for name, pins in flat["black_boxes"]]
+        design = _design(flat, tuple(libraries), tuple(cells))
+        return design, (*(to_notice(*warning) for warning in flat["warnings"]), *review(design))
+
+
+def _ports(cell: Cell) -> list[tuple[str, list[int], bool]]:
+    """Each name that a connection may use, its pins, and whether it has a place in the order of ports."""
+    bus_at = {pins[0]: name for name, pins in cell.buses.items()}
+    in_bus = {pin for pins in cell.buses.values() for pin in pins}
+    ports = []
+    for index, pin in enumerate(cell.pins):
+        if index in bus_at:
+            ports.append((bus_at[index], list(cell.buses[bus_at[index]]), True))
+        ports.append((pin.name, [index], index not in in_bus and pin.direction != Direction.INTERNAL))
+    return ports + [(name, [], False) for name in cell.power_pins]
+
+
+def _black_box(name: str, pins: Names) -> Cell:
+    return Cell(name, tuple(Pin(pin, Direction.UNKNOWN) for pin in pins.tolist()), is_black_box=True)
+
+
+def _design(flat: dict[str, Any], libraries: tuple[Library, ...], cells: tuple[Cell, ...]) -> Design:
+    values: dict[str, Any] = {
+        key: Names(*value) if key.endswith("_names") else value for key, value in flat.items()
+    }
+    values["module_names"], values["module_files"] = zip(*flat["modules"], strict=True)
+    values["scope_instances"] = flat["scope_instances"].reshape(-1, 2)
+    values["hierarchy"] = Hierarchy(**{field.name: values[field.name] for field in fields(Hierarchy)})
+    values.update(name=values["module_names"][flat["scope_module"][0]], libraries=libraries, cells=cells)
+    return Design(**{field.name: values[field.name] for field in fields(Design)})

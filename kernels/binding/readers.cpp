@@ -1,0 +1,111 @@
+// The Liberty and Verilog readers. Text crosses as bytes, since an input need not be valid UTF-8.
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include "binding/records.hpp"
+#include "liberty/scan.hpp"
+#include "verilog/link.hpp"
+
+namespace nb = nanobind;
+using namespace atlas;
+using namespace atlas::binding;
+
+namespace {
+
+nb::tuple to_tuple(const Fault& fault) {
+  return nb::make_tuple(int(fault.kind), to_str(fault.message), to_str(fault.hint));
+}
+
+Record scan_liberty(Text text, const std::string& file, const std::vector<std::string>& kept_groups) {
+  liberty::Statements statements = unlocked([&] { return liberty::scan(view_of(text), file, kept_groups); });
+  Record record;
+  put(record, "words", Names(statements.words.names()));
+  put(record, "keyword", std::move(statements.keyword));
+  put(record, "arguments", std::move(statements.arguments));
+  put(record, "line", std::move(statements.line));
+  put(record, "end", std::move(statements.end));
+  put(record, "number_start", std::move(statements.number_start));
+  put(record, "numbers", std::move(statements.numbers));
+  return record;
+}
+
+// Used in this order: `read` each file, `resolve` once, `flatten` once.
+class VerilogReader {
+ public:
+  using Cell = std::pair<int32_t, std::vector<std::tuple<std::string, std::vector<int32_t>, bool>>>;
+
+  size_t read(Text text, const std::string& file) {
+    const size_t before = netlist_.modules.size();
+    nb::gil_scoped_release unlock;
+    verilog::parse(view_of(text), file, netlist_);
+    return netlist_.modules.size() - before;
+  }
+
+  std::vector<std::string> resolve(const std::string& top, const std::vector<std::string>& library_names) {
+    resolution_ = verilog::resolve(netlist_, top, library_names);
+    std::vector<std::string> used;
+    for (const int32_t symbol : resolution_.library_cells) used.emplace_back(netlist_.symbols[symbol]);
+    return used;
+  }
+
+  Record flatten(const std::vector<Cell>& described) {
+    std::vector<verilog::LibraryCell> cells;
+    for (const auto& [pin_count, ports] : described) {
+      cells.push_back({pin_count, {}});
+      for (const auto& [name, pins, has_position] : ports)
+        cells.back().ports.push_back({name, pins, has_position});
+    }
+    verilog::Design design = unlocked([&] { return verilog::flatten(netlist_, resolution_, cells); });
+    Record record;
+#define PUT(field) put(record, #field, std::move(design.field))
+    PUT(port_names), PUT(instance_names), PUT(scope_names), PUT(boundary_names), PUT(segment_names);
+    PUT(port_direction), PUT(boundary_direction), PUT(net_constant), PUT(net_segment);
+    PUT(instance_cell), PUT(instance_scope), PUT(instance_line), PUT(pin_start), PUT(pin_net),
+        PUT(pin_segment);
+    PUT(scope_module), PUT(scope_parent), PUT(scope_end), PUT(scope_instances);
+    PUT(boundary_scope), PUT(boundary_inside), PUT(boundary_outside);
+    PUT(segment_scope), PUT(segment_alias), PUT(segment_net);
+#undef PUT
+    nb::list modules, black_boxes, warnings;
+    for (const verilog::Module& module : netlist_.modules) {
+      modules.append(nb::make_tuple(to_str(netlist_.symbols[module.name]), to_str(module.file)));
+    }
+    for (size_t box = 0; box < design.black_box_pins.size(); ++box) {
+      const std::string_view name = netlist_.symbols[resolution_.black_boxes[box]];
+      black_boxes.append(nb::make_tuple(to_str(name), to_numpy(std::move(design.black_box_pins[box]))));
+    }
+    for (const Fault& warning : design.warnings) warnings.append(to_tuple(warning));
+    record["modules"] = modules;
+    record["black_boxes"] = black_boxes;
+    record["warnings"] = warnings;
+    return record;
+  }
+
+ private:
+  verilog::Netlist netlist_;
+  verilog::Resolution resolution_;
+};
+
+}  // namespace
+
+void bind_readers(nb::module_& module) {
+  // Its arguments are the kind, the message and the hint.
+  const nb::exception<Fault> read_error(module, "ReadError");
+  nb::register_exception_translator(
+      [](const std::exception_ptr& thrown, void* type) {
+        try {
+          std::rethrow_exception(thrown);
+        } catch (const Fault& fault) {
+          PyErr_SetObject(static_cast<PyObject*>(type), to_tuple(fault).ptr());
+        }
+      },
+      read_error.ptr());
+
+  module.def("scan_liberty", &scan_liberty);
+  nb::class_<VerilogReader>(module, "VerilogReader")
+      .def(nb::init<>())
+      .def("read", &VerilogReader::read)
+      .def("resolve", &VerilogReader::resolve)
+      .def("flatten", &VerilogReader::flatten);
+}

@@ -1,0 +1,61 @@
+// Numbers each distinct name in the order of first sight.
+#pragma once
+
+#include "names/names.hpp"
+
+namespace atlas {
+
+class Interner {
+ public:
+  const Names& names() const { return names_; }
+  size_t size() const { return names_.size(); }
+  std::string_view operator[](size_t number) const { return names_[number]; }
+
+  int32_t find(std::string_view name) const {
+    return slots_.empty() ? -1 : slots_[probe(name, hash_name(name))].number;
+  }
+
+  int32_t intern(std::string_view name) {
+    if (2 * size() >= slots_.size()) grow();
+    const uint32_t hash = hash_name(name);
+    Slot& slot = slots_[probe(name, hash)];
+    if (slot.number < 0) {
+      slot = {hash, int32_t(size())};
+      names_.add(name);
+    }
+    return slot.number;
+  }
+
+ private:
+  // With the hash in the slot, a miss and a rehash never touch the names.
+  struct Slot {
+    uint32_t hash = 0;
+    int32_t number = -1;
+  };
+
+  size_t probe(std::string_view name, uint32_t hash) const {
+    const size_t mask = slots_.size() - 1;
+    size_t at = hash & mask;
+    while (slots_[at].number >= 0 && (slots_[at].hash != hash || names_[slots_[at].number] != name)) {
+      at = (at + 1) & mask;
+    }
+    return at;
+  }
+
+  void grow() {
+    std::vector<Slot> larger(slots_.empty() ? 16 : 2 * slots_.size());
+    const size_t mask = larger.size() - 1;
+    for (const Slot& slot : slots_) {
+      if (slot.number < 0) continue;
+      size_t at = slot.hash & mask;
+      while (larger[at].number >= 0) at = (at + 1) & mask;
+      larger[at] = slot;
+    }
+    slots_.swap(larger);
+  }
+
+  Names names_;
+  std::vector<Slot> slots_;
+};
+
+}  // namespace atlas

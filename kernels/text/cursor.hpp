@@ -1,0 +1,109 @@
+// A position in a text, with what the Liberty, Verilog and SPEF readers all need of one.
+#pragma once
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "text/fault.hpp"
+
+namespace atlas {
+
+inline bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+inline bool is_line_end(char c) { return c == '\n' || c == '\r'; }
+
+// The finite number that is the whole of `word`.
+inline std::optional<double> to_number(std::string_view word) {
+  if (word.starts_with('+')) word.remove_prefix(1);
+  double value = 0;
+#ifdef __cpp_lib_to_chars
+  const auto [stop, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+  const bool whole = error == std::errc() && stop == word.data() + word.size();
+#else  // libc++ reads only integers
+  const std::string copy(word);
+  char* stop = nullptr;
+  value = std::strtod(copy.c_str(), &stop);
+  const bool whole = !copy.empty() && stop == copy.c_str() + copy.size();
+#endif
+  return whole && std::isfinite(value) ? std::optional(value) : std::nullopt;
+}
+
+class Cursor {
+ public:
+  const char* at;
+  const char* const end;
+  const std::string file;
+
+  Cursor(std::string_view text, std::string_view file)
+      : at(text.data()), end(text.data() + text.size()), file(file), counted_(at) {
+    if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
+      fail(Fault::kSyntax, "the file is saved as UTF-16", "save it as UTF-8");
+    }
+    if (text.starts_with("\xef\xbb\xbf")) at += 3;
+  }
+
+  bool done() const { return at == end; }
+  char peek(size_t ahead = 0) const { return size_t(end - at) > ahead ? at[ahead] : '\0'; }
+  std::string_view rest() const { return {at, size_t(end - at)}; }
+
+  template <class Test>
+  std::string_view take_while(Test test) {
+    const char *first = at, *last = at;
+    while (last != end && test(*last)) ++last;
+    at = last;
+    return {first, size_t(last - first)};
+  }
+
+  void skip_line() {
+    take_while([](char c) { return !is_line_end(c); });
+  }
+
+  // Steps over a comment of either kind, if one begins here.
+  bool skip_comment() {
+    if (peek() != '/') return false;
+    if (peek(1) == '/') {
+      skip_line();
+      return true;
+    }
+    if (peek(1) != '*') return false;
+    const size_t close = rest().find("*/", 2);
+    if (close == std::string_view::npos) fail(Fault::kSyntax, "this comment never ends", "close it with */");
+    at += close + 2;
+    return true;
+  }
+
+  // At a double quote: the text up to the next one that has no backslash of its own.
+  std::string_view take_string() {
+    const std::string_view text = rest();
+    for (size_t close = 0; (close = text.find('"', close + 1)) != text.npos;) {
+      if ((close - text.find_last_not_of('\\', close - 1)) % 2 == 0) continue;
+      at += close + 1;
+      return text.substr(1, close - 1);
+    }
+    fail(Fault::kSyntax, "this string never ends", "close it with a double quote");
+  }
+
+  // Counted on demand, which keeps it out of the scanning loops.
+  int32_t line_of(const char* position) {
+    line_ +=
+        position >= counted_ ? std::count(counted_, position, '\n') : -std::count(position, counted_, '\n');
+    counted_ = position;
+    return int32_t(std::min<int64_t>(line_, INT32_MAX));
+  }
+  int32_t line() { return line_of(at); }
+
+  [[noreturn]] void fail(Fault::Kind kind, const std::string& message, const std::string& hint) {
+    throw Fault(kind, place(file, line()) + message, hint);
+  }
+
+ private:
+  const char* counted_;
+  int64_t line_ = 1;
+};
+
+}  // namespace atlas

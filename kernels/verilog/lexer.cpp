@@ -1,0 +1,176 @@
+#include "verilog/lexer.hpp"
+
+#include <array>
+
+namespace atlas::verilog {
+namespace {
+
+constexpr const char* kSyntaxHint = "check that the file is a complete gate-level Verilog netlist";
+
+constexpr auto kWordCharacters = [] {
+  std::array<bool, 256> table{};
+  for (int c = 0; c < 128; ++c) {
+    table[c] =
+        (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$';
+  }
+  return table;
+}();
+
+constexpr auto is_word = [](char c) { return kWordCharacters[uint8_t(c)]; };
+constexpr auto is_blank = [](char c) { return is_space(c); };
+
+bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+}  // namespace
+
+void Lexer::advance() {
+  do {
+    in_.take_while(is_blank);
+  } while (!read_token());
+}
+
+// False if what came next was not a token.
+bool Lexer::read_token() {
+  const char c = in_.peek();
+  if (is_word(c)) {
+    kind = is_digit(c) ? kNumber : kWord;
+    text = kind == kWord ? in_.take_while(is_word)
+                         : in_.take_while([](char d) { return is_word(d) || d == '.'; });
+  } else if (in_.done()) {
+    if (!branch_taken_.empty()) in_.fail(Fault::kSyntax, "the file ends inside an `ifdef", "add `endif");
+    kind = kEnd;
+    text = in_.rest();
+  } else if (c == '\\') {
+    ++in_.at;
+    kind = kEscaped;
+    text = in_.take_while([](char d) { return uint8_t(d) > ' '; });
+    return !text.empty();  // a backslash that only continues the line
+  } else if (c == '(' && in_.peek(1) == '*' && in_.peek(2) != ')') {
+    skip_attribute();
+    return false;
+  } else if (c == '/' && in_.skip_comment()) {
+    return false;
+  } else if (c == '`') {
+    return !read_directive();
+  } else if (c == '\'') {
+    read_based();
+  } else if (c == '"') {
+    kind = kString;
+    text = in_.take_string();
+  } else {
+    kind = kMark;
+    text = {in_.at++, 1};
+  }
+  return true;
+}
+
+void Lexer::read_based() {
+  in_.at += in_.peek(1) == 's' || in_.peek(1) == 'S' ? 2 : 1;
+  const char* first = in_.at;
+  if (is_word(in_.peek()) && !is_digit(in_.peek())) {
+    ++in_.at;
+    in_.take_while([](char c) { return c == ' ' || c == '\t'; });
+  }
+  in_.take_while([](char c) { return is_word(c) || c == '?'; });
+  kind = kBased;
+  text = {first, size_t(in_.at - first)};
+}
+
+void Lexer::skip_attribute() {
+  const char* first = in_.at;
+  for (in_.at += 2; !in_.rest().starts_with("*)");) {
+    if (in_.done()) {
+      in_.at = first;
+      in_.fail(Fault::kSyntax, "this attribute never ends", "close it with *)");
+    }
+    if (in_.peek() == '"') {
+      in_.take_string();
+    } else {
+      ++in_.at;
+    }
+  }
+  in_.at += 2;
+}
+
+std::string_view Lexer::macro_name() {
+  in_.take_while(is_blank);
+  return in_.take_while(is_word);
+}
+
+// False for the use of a macro, which becomes a token that no rule accepts.
+bool Lexer::read_directive() {
+  ++in_.at;
+  const std::string_view name = in_.take_while(is_word);
+  if (is_among(name, {"ifdef", "ifndef", "elsif", "else", "endif"})) {
+    if (!read_conditional(name)) skip_unchosen_branch();
+  } else if (name == "define") {
+    macros_.emplace(macro_name());
+    for (in_.skip_line(); !in_.done() && in_.at[-1] == '\\'; in_.skip_line()) {
+      in_.at += in_.rest().starts_with("\r\n") ? 2 : 1;
+    }
+  } else if (name == "undef") {
+    macros_.erase(std::string(macro_name()));
+  } else if (name == "include") {
+    in_.fail(Fault::kUnsupported, "`include is not supported",
+             "remove the line and give the included file with a --verilog of its own");
+  } else if (is_among(name, {"default_nettype", "unconnected_drive", "default_decay_time"})) {
+    macro_name();
+  } else if (is_among(name, {"timescale", "line", "pragma", "begin_keywords", "default_trireg_strength"})) {
+    in_.take_while([](char c) { return !is_line_end(c) && c != '`'; });
+  } else if (!is_among(name, {"celldefine", "endcelldefine", "resetall", "nounconnected_drive",
+                              "end_keywords", "protect", "endprotect", "suppress_faults", "nosuppress_faults",
+                              "enable_portfaults", "disable_portfaults"}) &&
+             !name.starts_with("delay_mode_")) {
+    kind = kMacro;
+    text = name;
+    return false;
+  }
+  return true;
+}
+
+// Whether the text after this directive is to be read.
+bool Lexer::read_conditional(std::string_view directive) {
+  if (directive.starts_with("if")) branch_taken_.push_back(false);
+  if (branch_taken_.empty()) {
+    in_.fail(Fault::kSyntax, "`" + std::string(directive) + " has no `ifdef", kSyntaxHint);
+  }
+  if (directive == "endif") {
+    branch_taken_.pop_back();
+    return true;
+  }
+  const bool holds = directive == "else" || macros_.contains(macro_name()) != (directive == "ifndef");
+  if (!holds || branch_taken_.back()) return false;
+  branch_taken_.back() = true;
+  return true;
+}
+
+void Lexer::skip_unchosen_branch() {
+  for (int64_t depth = 0; !in_.done();) {
+    if (in_.skip_comment() || *in_.at++ != '`') continue;
+    const std::string_view name = in_.take_while(is_word);
+    if (name == "ifdef" || name == "ifndef") {
+      ++depth;
+    } else if (depth > 0) {
+      depth -= name == "endif";
+    } else if (is_among(name, {"elsif", "else", "endif"}) && read_conditional(name)) {
+      return;
+    }
+  }
+}
+
+void Lexer::expected(const std::string& what) {
+  if (kind == kMacro) {
+    throw fault(Fault::kUnsupported, "the macro " + shown(text) + " is not expanded",
+                "run the file through a preprocessor first");
+  }
+  if (kind == kMark && std::string_view("~!&|^+-*/%<>?").find(text[0]) != text.npos) {
+    throw fault(Fault::kUnsupported, "the operator " + shown(text) + " is behavioural Verilog",
+                "synthesise the design to library cells first");
+  }
+  const std::string found = kind == kEnd ? "the end of the file" : shown(text);
+  throw fault(Fault::kSyntax, "expected " + what + ", found " + found, kSyntaxHint);
+}
+
+}  // namespace atlas::verilog

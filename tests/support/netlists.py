@@ -1,0 +1,27 @@
+"""Linked designs for tests, from text or from the reference cases."""
+
+import tomllib
+from functools import cache
+
+from atlas_cli.formats.liberty.libraries import read_liberty
+from atlas_cli.formats.verilog import VerilogReader
+from atlas_cli.workflows.netlists import load_design
+
+
+def link(liberty_text, verilog_text, top=None):
+    """The design and its warnings."""
+    reader = VerilogReader()
+    reader.read(verilog_text.encode(), "netlist.v")
+    return reader.link(read_liberty(liberty_text.encode(), "cells.lib"), top)
+
+
+def design_from(liberty_text, verilog_text, top=None):
+    return link(liberty_text, verilog_text, top)[0]
+
+
+@cache
+def case_design(shared, name):
+    folder = shared / "timing" / name
+    case = tomllib.loads((folder / "case.toml").read_text())
+    liberty, verilog = ([folder / file for file in case[key]] for key in ("liberty", "verilog"))
+    return load_design(liberty, verilog, case["top"])[0]
