@@ -1,12 +1,16 @@
 // The one private extension, atlas_cli._native. Each subject binds its names in a file of its own.
 #include <nanobind/nanobind.h>
 
+void bind_lowering(nanobind::module_& module);
+void bind_signoff(nanobind::module_& module);
 void bind_names(nanobind::module_& module);
 void bind_timing(nanobind::module_& module);
 void bind_readers(nanobind::module_& module);
 
 NB_MODULE(_native, module) {
   module.doc() = "Internal: the native inner loops of Atlas.";
+  bind_lowering(module);
+  bind_signoff(module);
   bind_names(module);
   bind_timing(module);
   bind_readers(module);

@@ -1,0 +1,1 @@
+"""Internal: from a linked design and its constraints to a timing problem."""

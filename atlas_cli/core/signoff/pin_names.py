@@ -1,0 +1,104 @@
+"""The names of a design's pins, kept as instance names and the pin names of each cell."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from atlas_cli.core.netlist.names import DIVIDER, Names
+from atlas_cli.core.timing.problem import Flags, Ints
+
+if TYPE_CHECKING:
+    from atlas_cli.core.netlist.design import Design
+
+
+@dataclass(frozen=True, eq=False)
+class PinNames:
+    """Pins are numbered as in a `Design`: the ports, then the pins of each of I instances of C cells."""
+
+    top: Names  # [1]
+    ports: Names
+    instances: Names  # [I]
+    cells: Names  # [C]
+    members: Names  # each cell's pins, then the state variables of its registers
+    member_start: Ints  # [C+1]
+    instance_cell: Ints  # [I]
+    pin_start: Ints  # [I+1]
+
+    @classmethod
+    def from_design(cls, design: "Design") -> "PinNames":
+        members = [
+            dict.fromkeys(
+                [*cell.pin_index, *(name for storage in cell.storage for name in storage.variables)]
+            )
+            for cell in design.cells
+        ]
+        return cls(
+            top=Names.of([design.name]),
+            ports=design.port_names,
+            instances=design.instance_names,
+            cells=Names.of(cell.name for cell in design.cells),
+            members=Names.of(name for names in members for name in names),
+            member_start=np.cumsum([0, *map(len, members)], dtype=np.int32),
+            instance_cell=design.instance_cell,
+            pin_start=design.pin_start,
+        )
+
+    def __len__(self) -> int:
+        return int(self.pin_start[-1])
+
+    def __getitem__(self, pin: int) -> str:
+        return self.take([pin])[0]
+
+    def instance_of(self, pins: ArrayLike) -> Ints:
+        """-1 for a port."""
+        return (np.searchsorted(self.pin_start, np.asarray(pins, np.int32), "right") - 1).astype(np.int32)
+
+    def cell_name(self, pin: int) -> str | None:
+        instance = int(self.instance_of(pin))
+        return None if instance < 0 else self.cells[int(self.instance_cell[instance])]
+
+    def take(self, pins: ArrayLike) -> Names:
+        pins = np.asarray(pins, np.int32)
+        instance = self.instance_of(pins)
+        return self.spell(instance, pins - np.append(self.pin_start[:-1], np.int32(0))[instance])
+
+    def spell(self, instance: Ints, member: Ints) -> Names:
+        """The names of members of instances. The members of instance -1 are the ports."""
+        inside = instance >= 0
+        owners = self.instances.take(instance[inside])
+        suffixes = Names.of(["", *(DIVIDER + name for name in self.members.tolist())])
+        pieces = np.zeros((len(instance), 2), np.int32)
+        pieces[inside, 0] = len(suffixes) + np.arange(len(owners))
+        pieces[inside, 1] = 1 + self.member_start[self.instance_cell[instance[inside]]] + member[inside]
+        pieces[~inside, 0] = len(suffixes) + len(owners) + member[~inside]
+        joined = _concatenate([suffixes, owners, self.ports]).take(pieces.ravel())
+        return Names(joined.blob, np.ascontiguousarray(joined.start[::2]))
+
+    def match(self, pattern: str) -> Flags:
+        """[P] the ports and pins that `pattern` names, and all pins of the instances that it names."""
+        found = np.zeros(len(self), np.bool_)
+        found[self.ports.match(pattern)] = True
+        found[self.ports.match(f"{pattern}[*]")] = True
+        whole = np.zeros(len(self.instances), np.bool_)
+        whole[self.instances.match(pattern)] = True
+        found[len(self.ports) :] = np.repeat(whole, np.diff(self.pin_start))
+        path, _, pin_name = pattern.rpartition("/")
+        owners = self.instances.match(path) if path else np.empty(0, np.int32)
+        for member in {*self.members.match(pin_name), *self.members.match(f"{pin_name}[*]")}:
+            cell = np.searchsorted(self.member_start, member, "right") - 1
+            instances = owners[self.instance_cell[owners] == cell]
+            pins = self.pin_start[instances] + (member - self.member_start[cell])
+            found[pins[pins < self.pin_start[instances + 1]]] = True
+        return found
+
+
+def _concatenate(tables: Iterable[Names]) -> Names:
+    blobs, starts, size = [], [np.zeros(1, np.int64)], 0
+    for table in tables:
+        blobs.append(table.blob)
+        starts.append(table.start[1:] + size)
+        size += len(table.blob)
+    return Names(np.concatenate(blobs), np.concatenate(starts))

@@ -1,0 +1,47 @@
+// Which tags can reach each node, as small sets that many nodes share.
+#pragma once
+
+#include <functional>
+#include <unordered_map>
+
+#include "lowering/walks.hpp"
+
+namespace atlas::lowering {
+
+using Members = std::vector<int32_t>;
+
+struct HashMembers {
+  size_t operator()(const Members& members) const;
+};
+
+// Numbers the distinct sets; 0 is the empty one.
+class Sets {
+ public:
+  Sets() { number({}); }
+  int32_t number(Members members);
+  int32_t join(int32_t a, int32_t b);
+  const Members& operator[](int32_t set) const { return *members_[set]; }
+
+ private:
+  std::unordered_map<Members, int32_t, HashMembers> numbers_;
+  std::vector<const Members*> members_;
+  std::unordered_map<uint64_t, int32_t> joined_;
+};
+
+// A set for each owner. Only the sets in use are listed, after the empty one.
+struct Owned {
+  std::vector<int32_t> set_of_owner;
+  std::vector<Members> sets;
+};
+
+Owned collect(Ids owners, Ids members, size_t owner_count);
+
+// A token is 2 * tag + transition. The tags that a rule makes of one, for an output transition.
+using Apply = std::function<Members(int32_t rule, int32_t token, int transition)>;
+
+// The tokens at each node. An arc lets through the transitions in `passes` (bit 2 * input + output), and
+// changes tags by its rule, unless that is 0. It is quickest if arcs lead to higher nodes, but allows cycles.
+Owned flow(const Arcs& arcs, std::span<const uint8_t> passes, Ids rules, Ids seed_nodes, Ids seed_tokens,
+           const Apply& apply);
+
+}  // namespace atlas::lowering

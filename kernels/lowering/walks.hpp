@@ -1,0 +1,49 @@
+// Walks over a directed graph that numpy cannot do without a Python loop per level.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace atlas::lowering {
+
+using Ids = std::span<const int32_t>;
+
+// Items 0..n grouped by a key of each, in their own order within a group. A negative key joins none.
+struct Grouped {
+  std::vector<int32_t> start, items;
+
+  Grouped(Ids keys, size_t key_count);
+  Ids operator[](int32_t key) const { return Ids(items).subspan(start[key], start[key + 1] - start[key]); }
+};
+
+struct Arcs {
+  size_t node_count;
+  Ids source, target;
+
+  // Throws unless both ends of every arc are nodes.
+  Arcs(size_t node_count, Ids source, Ids target);
+  Grouped leaving() const { return {source, node_count}; }
+};
+
+// The number of arcs on the longest path to each node; -1 on a cycle and after one.
+std::vector<int32_t> levels(const Arcs& arcs);
+
+// A number for each node, shared by those that can reach each other.
+std::vector<int32_t> strong_components(const Arcs& arcs);
+
+// The arcs that close a cycle in a depth-first search from each of `roots` in turn, then from every node.
+std::vector<int32_t> back_arcs(const Arcs& arcs, Ids roots);
+
+std::vector<uint8_t> reachable(const Arcs& arcs, Ids seeds);
+
+struct Pairs {
+  std::vector<int32_t> nodes, labels;
+};
+
+// Each (node, label) where the node lies on a path from an entry to an exit with that label.
+// The arcs must be sorted by target and lead to higher nodes.
+Pairs between(const Arcs& arcs, Ids entry_nodes, Ids entry_labels, Ids exit_nodes, Ids exit_labels,
+              size_t label_count);
+
+}  // namespace atlas::lowering
