@@ -15,6 +15,7 @@ from typer.core import TyperGroup
 from atlas_cli import __version__
 from atlas_cli.commands import plan
 from atlas_cli.commands.base import AtlasCommand
+from atlas_cli.commands.kernels import kernels
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.render.report import Report
@@ -49,6 +50,7 @@ app = typer.Typer(
 timing = typer.Typer(help="Static timing of a chip, on CPU or GPU, with identical bits.")
 app.command("plan", cls=AtlasCommand, epilog=plan.EPILOG)(plan.plan)
 app.add_typer(timing, name="timing")
+app.add_typer(kernels, name="kernels")
 
 
 def _print_version(asked: bool) -> None:

@@ -7,7 +7,7 @@ from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError, ErrorCode
 
 _ASK_DOCTOR = "`atlas doctor` gives the cause and the fix"
-OUT_OF_MEMORY = 2
+INVALID_VALUE, OUT_OF_MEMORY, NOT_READY = 1, 2, 600
 # No driver that works, no such device, one that is taken, or one that the kernels cannot load on.
 _UNAVAILABLE = {3, 34, 36, 46, 100, 101, 102, 209, 222, 802, 803, 804, 805, 807, 808, 809}
 

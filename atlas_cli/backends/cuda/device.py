@@ -1,0 +1,81 @@
+"""A GPU's primary context, and the lifetime of what is made in it."""
+
+import threading
+import weakref
+from contextlib import suppress
+from typing import Any, Self
+
+from atlas_cli.backends.cuda.attributes import device_attributes, device_handle
+from atlas_cli.backends.cuda.driver import DriverError, bindings, call
+from atlas_cli.backends.cuda.probe import require_driver
+from atlas_cli.core.arch.names import Version
+from atlas_cli.core.device.attributes import MemoryInfo
+
+
+class Device:
+    """A GPU that is ready for work, from any thread. Get one from `open_device`."""
+
+    def __init__(self, ordinal: int) -> None:
+        self.attributes = device_attributes(ordinal)
+        self.capability = Version(self.attributes.major, self.attributes.minor)
+        self.label = f"GPU {ordinal} ({self.attributes.name})"
+        # The primary context is shared with any other CUDA library here, and lasts as long as the process.
+        self._context = call("cuDevicePrimaryCtxRetain", device_handle(ordinal))
+
+    def call(self, function: str, *arguments: object) -> Any:
+        """Call the driver in this context, and leave the thread with the one that it had before."""
+        call("cuCtxPushCurrent", self._context)
+        try:
+            return call(function, *arguments)
+        finally:
+            bindings().cuCtxPopCurrent()
+
+    def memory(self) -> MemoryInfo:
+        """The free and total bytes, asked afresh."""
+        return MemoryInfo(*self.call("cuMemGetInfo"))
+
+    def release(self, function: str, handle: object) -> None:
+        """Give something back. A context that has failed refuses even this, which must not hide the cause."""
+        with suppress(DriverError):
+            self.call(function, handle)
+
+
+class Resource:
+    """Something that the driver lends. Leaving a `with` block closes it, and so does garbage collection."""
+
+    def __init__(self, device: Device, handle: Any, release: str) -> None:
+        self.device = device
+        self._handle = handle
+        self._release = weakref.finalize(self, device.release, release, handle)
+        self._release.atexit = False  # the end of the process frees it faster
+
+    @property
+    def handle(self) -> Any:
+        # A driver that is handed a stale handle may crash instead of failing.
+        if not self._release.alive:
+            raise ValueError(f"this {type(self).__name__} is closed")
+        return self._handle
+
+    def close(self) -> None:
+        """Give it back to the driver. This never raises, and may be repeated."""
+        self._release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.close()
+
+
+_opening = threading.Lock()
+_devices: dict[int, Device] = {}
+
+
+def open_device(ordinal: int = 0) -> Device:
+    """Start the driver and make the GPU's context, once. This is the slow step to overlap with other work."""
+    if ordinal not in _devices:
+        with _opening:
+            if ordinal not in _devices:
+                require_driver()
+                _devices[ordinal] = Device(ordinal)
+    return _devices[ordinal]
