@@ -3,7 +3,9 @@
 import fcntl
 import hashlib
 import os
+import shlex
 import subprocess
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -37,5 +39,13 @@ def library():
     # As one unit, the standard headers are parsed once.
     unit = "".join(f'#include "{path}"\n' for path in sorted(HERE.glob("driver/*.cpp")))
     warnings = ["-Wall", "-Wextra", "-Werror"]
-    compile_once(target, lambda: unit, "-O1", *warnings, "-Wl,-soname,libcuda.so.1", "-ldl", "-pthread")
+    compile_once(target, lambda: unit, "-O2", *warnings, "-Wl,-soname,libcuda.so.1", "-ldl", "-pthread")
     return target
+
+
+@cache
+def translator_settings():
+    """How the stand-in runs the PTX translator, and where all processes keep what it makes."""
+    command = f"cd {shlex.quote(str(ROOT))} && {shlex.quote(sys.executable)} -S -m tests.standin.ptx"
+    folder = STORE / f"modules-{digest('ptx/*.*', 'driver/abi.hpp', 'build.py')}"
+    return {"STANDIN_TRANSLATOR": command, "STANDIN_MODULES": str(folder)}

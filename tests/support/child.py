@@ -1,8 +1,10 @@
 """Calls a function in a fresh process, forked from a server that has already paid for the slow imports."""
 
 import ctypes
+import gc
 import multiprocessing
 import os
+import pickle
 import traceback
 from contextlib import closing
 
@@ -37,13 +39,20 @@ def call_in_child(function, arguments, env, library=None):
 def _serve(sender, function, arguments, env, library):
     os.environ.clear()
     os.environ.update(env)
-    if library:
-        ctypes.CDLL(str(library))
+    standin = ctypes.CDLL(str(library)) if library else None
+    gc.freeze()  # so that the collection below looks only at what the function made
+    outcome = pickle.dumps(_outcome(function, arguments))
+    if standin:  # this process ends without running exit handlers
+        gc.collect()
+        standin.standin_report_leaks()
+    sender.send_bytes(outcome)
+
+
+def _outcome(function, arguments):
     try:
-        outcome = function(*arguments), None
+        return function(*arguments), None
     except Exception as failure:
         failure.add_note(traceback.format_exc())
-        outcome = None, failure
+        return None, failure
     except BaseException:  # pytest's own failures, which do not pickle
-        outcome = None, AssertionError(traceback.format_exc())
-    sender.send(outcome)
+        return None, AssertionError(traceback.format_exc())

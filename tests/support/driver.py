@@ -19,6 +19,7 @@ from tests.standin import build
 from tests.support.child import call_in_child
 
 HANG, CRASH = -1, -2  # results of a call that never returns, and of one that ends the process
+DO_NOTHING = -3  # for "run KERNEL", the line that is logged when the GPU gets to a launch
 
 # CUdevice_attribute, without its prefix.
 MULTIPROCESSOR_COUNT, COMPUTE_MODE, PCI_BUS_ID, L2_CACHE_SIZE = 16, 20, 33, 38
@@ -104,6 +105,7 @@ class StandIn:
             "STANDIN_FAIL": ";".join(f"{call},{f.result},{f.after},{f.times}" for call, f in faults.items()),
             "STANDIN_CALLS": str(self._calls),
             "STANDIN_FINDINGS": str(self._findings),
+            **build.translator_settings(),
         }
 
     def run(self, function, *arguments, env=None):

@@ -74,6 +74,9 @@ void report(const std::string& finding);
 // Logs the call and returns the result that STANDIN_FAIL gives it, or SUCCESS.
 Result injected(const std::string& call);
 
+// An injected result with which a kernel seems to run, and writes nothing.
+constexpr int do_nothing = -3;
+
 extern std::mutex driver_lock;
 
 // `call` is the function's name followed by the arguments that a test may select it by.
