@@ -11,11 +11,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 import numpy as np
-from numpy.typing import NDArray
 
-from atlas_cli.core.timing.problem import Ints, Reals
+from atlas_cli.core.timing.problem import Flags, Ints, Reals
 
-Flags = NDArray[np.bool_]
 Pair = tuple[bool, bool]  # (rise, fall), or (early, late), which is (hold, setup)
 BOTH: Pair = (True, True)
 NO_CLOCK = -1
@@ -143,7 +141,7 @@ class ExceptionKind(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Points:
-    """One -from, -through or -to list, never empty. A -through has pins only."""
+    """One -from, -through or -to list, never empty: clocks, or pins and instances. A -through has pins."""
 
     pins: Ints = field(default_factory=no_ids)
     instances: Ints = field(default_factory=no_ids)
@@ -255,3 +253,5 @@ class Constraints:
 
     limits: Limits = field(default_factory=Limits)
     empty_patterns: tuple[str, ...] = ()  # "file:line: what matched nothing", which --strict fails on
+    # Some query asked which cell an instance is, so swapping one can change what the files mean.
+    depends_on_cells: bool = False

@@ -23,8 +23,8 @@ def derive(generation: Generation, period: float, edges: tuple[float, float]) ->
         scale = generation.divide_by or 1 / generation.multiply_by
         period, rise, fall = period * scale, rise * scale, fall * scale
         if generation.duty_cycle is not None:
-            rise, fall = 0.0, period * generation.duty_cycle / 100
+            fall = rise + period * generation.duty_cycle / 100
     if generation.invert:
-        offset = period if fall >= period else 0.0
+        offset = period if rise >= period else 0.0
         rise, fall = fall - offset, rise + period - offset
     return period, (rise, fall)

@@ -1,0 +1,1 @@
+"""The SDC commands that constrain, a module per subject."""

@@ -1,0 +1,103 @@
+"""Constants, and arcs and checks that are switched off."""
+
+import math
+
+import numpy as np
+
+from atlas_cli.core.constraints.calls import Call
+from atlas_cli.core.constraints.draft import Commands, Draft
+from atlas_cli.core.constraints.objects import PINS, Kind, Objects
+from atlas_cli.core.constraints.overlays import Overlay
+from atlas_cli.core.constraints.queries.wiring import joined
+from atlas_cli.core.constraints.words import invalid, quoted, unescaped, unsupported
+from atlas_cli.core.timing.problem import Ints
+
+_VALUES = {"0": 0.0, "zero": 0.0, "1": 1.0, "one": 1.0}
+
+COMMANDS = Commands()
+
+
+def _hold_constant(draft: Draft, text: str, value: float) -> None:
+    draft.constants.assign(draft.wiring.leaf_pins(draft.objects(text, Kind.PORT, *PINS)), value, draft.here)
+
+
+@COMMANDS.add("set_case_analysis", "value pins")
+def set_case_analysis(draft: Draft, call: Call) -> None:
+    value = call.arguments[0].strip()
+    if value in ("rise", "rising", "fall", "falling"):
+        raise unsupported(f"the value {value} is not supported", "use set_false_path on the other edge")
+    if value not in _VALUES:
+        raise invalid(f"the value must be 0, 1, zero or one, not {quoted(value)}")
+    _hold_constant(draft, call.arguments[1], _VALUES[value])
+
+
+@COMMANDS.add("set_logic_zero set_logic_one", "ports")
+def set_logic(draft: Draft, call: Call) -> None:
+    _hold_constant(draft, call.arguments[0], _VALUES[draft.command.removeprefix("set_logic_")])
+
+
+@COMMANDS.add("unset_case_analysis remove_case_analysis", "pins")
+def unset_case_analysis(draft: Draft, call: Call) -> None:
+    _hold_constant(draft, call.arguments[0], math.nan)
+
+
+def instances_of_library_cells(draft: Draft, cells: Ints) -> Ints:
+    if not len(cells):
+        return cells
+    draft.depends_on_cells = True
+    return draft.wiring.instances_of(draft.finder.local_names(Kind.LIBRARY_CELL, cells))
+
+
+def _switch(draft: Draft) -> float:
+    return math.nan if draft.command.startswith("unset_") else 1.0
+
+
+@COMMANDS.add("set_disable_timing unset_disable_timing", "-from= -to= objects")
+def set_disable_timing(draft: Draft, call: Call) -> None:
+    kinds = (Kind.INSTANCE, Kind.PORT, *PINS, Kind.LIBRARY_CELL, Kind.LIBRARY_PIN)
+    found = draft.objects(call.arguments[0], *kinds)
+    pins = joined([draft.wiring.leaf_pins(found), _pins_of_library_pins(draft, found)])
+    if len(pins) and call.options:
+        raise invalid("-from and -to go with cells, not with pins or ports")
+    draft.disabled_pins.assign(pins, _switch(draft), draft.here)
+
+    instances = joined([found[Kind.INSTANCE], instances_of_library_cells(draft, found[Kind.LIBRARY_CELL])])
+    draft.count(len(pins) + len(instances))
+    cells = draft.design.instance_cell[instances]
+    for cell in np.unique(cells).tolist():
+        for from_pin in _pin_names(draft, cell, call.options.get("-from")):
+            for to_pin in _pin_names(draft, cell, call.options.get("-to")):
+                overlay = draft.disabled_arcs.setdefault((from_pin, to_pin), Overlay())
+                overlay.assign(instances[cells == cell], _switch(draft), draft.here)
+
+
+def _pins_of_library_pins(draft: Draft, found: Objects) -> Ints:
+    draft.depends_on_cells |= Kind.LIBRARY_PIN in found.ids
+    design = draft.design
+    lists = []
+    for cell, index in draft.finder.library_pins(found[Kind.LIBRARY_PIN]):
+        if any(cell is used for used in design.cells):
+            lists.append(design.pin_start[draft.wiring.instances_of([cell.name])] + index)
+    return joined(lists)
+
+
+def _pin_names(draft: Draft, cell_index: int, word: str | None) -> list[str | None]:
+    """The pin, or the bits of the bus, that -from or -to names on a cell."""
+    if word is None:
+        return [None]
+    cell = draft.design.cells[cell_index]
+    name = unescaped(word.strip())
+    if name in cell.pin_index:
+        return [name]
+    if name in cell.buses:
+        return [cell.pins[index].name for index in cell.buses[name]]
+    raise invalid(f"the cell {cell.name} has no pin {quoted(word)}")
+
+
+@COMMANDS.add("set_disable_clock_gating_check unset_disable_clock_gating_check", "objects")
+def set_disable_clock_gating_check(draft: Draft, call: Call) -> None:
+    found = draft.objects(call.arguments[0], Kind.INSTANCE, Kind.PIN, Kind.LIBRARY_CELL)
+    instances = joined([found[Kind.INSTANCE], instances_of_library_cells(draft, found[Kind.LIBRARY_CELL])])
+    pins = joined([found[Kind.PIN], draft.wiring.instance_pins(instances)])
+    draft.count(len(pins))
+    draft.ungated_pins.assign(pins, _switch(draft), draft.here)

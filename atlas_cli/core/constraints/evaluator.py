@@ -1,0 +1,89 @@
+"""Runs the SDC commands that a Tcl interpreter meets, one by one, against a design."""
+
+from collections import Counter
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+from atlas_cli.core.constraints import codes
+from atlas_cli.core.constraints.commands import (
+    clock_network,
+    clocks,
+    context,
+    exceptions,
+    logic,
+    margins,
+    ports,
+)
+from atlas_cli.core.constraints.draft import Command, Draft
+from atlas_cli.core.constraints.finishing import finish
+from atlas_cli.core.constraints.queries import commands as queries
+from atlas_cli.core.constraints.queries.finder import RegexpSearch
+from atlas_cli.core.constraints.record import Constraints
+from atlas_cli.core.constraints.words import quoted, unsupported
+from atlas_cli.core.errors import AtlasError, Notice
+from atlas_cli.core.netlist.design import Design
+
+_SHOWN_PER_CODE = 100
+
+COMMANDS: dict[str, Command] = {
+    name: command
+    for module in (clocks, clock_network, ports, exceptions, logic, margins, context, queries)
+    for name, command in module.COMMANDS.items()
+}
+QUERIES = tuple(queries.COMMANDS)  # Tcl waits for what these return ...
+STATEMENTS = (
+    *(name for name in COMMANDS if name not in QUERIES),
+    *context.WITHOUT_EFFECT,
+)  # ... not for these
+
+
+class Evaluator:
+    def __init__(self, design: Design, search: RegexpSearch) -> None:
+        self._draft = Draft(design, search)
+
+    def run(self, place: str, name: str, words: Sequence[str]) -> str:
+        """The result of one command, whose name may be cut short."""
+        draft = self._draft
+        draft.place, draft.command = place, _full_name(name, place)
+        try:
+            if draft.command in COMMANDS:
+                command = COMMANDS[draft.command]
+                return command.run(draft, command.syntax.parse(words)) or ""
+            if draft.command in context.VARIABLES:
+                context.check_variable(draft.command, "".join(words))
+            else:
+                draft.without_effect[draft.command] = None
+        except AtlasError as error:
+            raise AtlasError(error.cause, f"{place}: {draft.command}: {error.message}", error.hint) from error
+        return ""
+
+    def finish(self) -> tuple[Constraints, tuple[Notice, ...]]:
+        constraints = finish(self._draft)
+        counts: Counter[str] = Counter()
+        notices = []
+        for notice in self._draft.notices:
+            counts[notice.code] += 1
+            if counts[notice.code] <= _SHOWN_PER_CODE:
+                notices.append(notice)
+        notices += [
+            Notice(code, f"and {count - _SHOWN_PER_CODE:,} more warnings of this kind")
+            for code, count in counts.items()
+            if count > _SHOWN_PER_CODE
+        ]
+        if names := self._draft.without_effect:
+            notices.append(codes.NO_EFFECT.notice(f"accepted with no effect on timing: {', '.join(names)}"))
+        return constraints, tuple(notices)
+
+
+def _full_name(name: str, place: str) -> str:
+    if name in COMMANDS or name in context.WITHOUT_EFFECT or name in context.VARIABLES:
+        return name
+    known = [*COMMANDS, *context.WITHOUT_EFFECT, *context.REFUSED]
+    matches = [name] if name in known else [full for full in known if full.startswith(name)]
+    if len(matches) != 1 or len(name) < len("all_in"):
+        close = get_close_matches(name[:100], known, n=1, cutoff=0.8)
+        hint = f"did you mean {close[0]}?" if close else "docs/constraints.md lists the commands"
+        raise unsupported(f"{place}: {quoted(name)} is not a command that Atlas supports", hint)
+    if matches[0] in context.REFUSED:
+        raise unsupported(f"{place}: {matches[0]} is not supported", context.REFUSED[matches[0]])
+    return matches[0]

@@ -1,0 +1,81 @@
+"""Collections of objects, and the opaque handles that stand for them in Tcl.
+
+Plain names would not do: `lsearch` reads the brackets of `clk[0]` as a pattern, and a port, its net and
+its clock often share one name.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+from enum import StrEnum
+
+import numpy as np
+
+from atlas_cli.core.constraints.record import no_ids
+from atlas_cli.core.timing.problem import Ints
+
+
+class Kind(StrEnum):
+    """The value begins the handle."""
+
+    DESIGN = "design"
+    CLOCK = "clock"
+    PORT = "port"  # a pin id
+    PIN = "pin"
+    BOUNDARY = "hpin"
+    INSTANCE = "cell"
+    SCOPE = "hcell"
+    NET = "net"  # a segment id
+    LIBRARY = "lib"
+    LIBRARY_CELL = "libcell"
+    LIBRARY_PIN = "libpin"
+
+    @property
+    def noun(self) -> str:
+        nouns = {Kind.BOUNDARY: "hierarchical pin", Kind.INSTANCE: "cell", Kind.SCOPE: "hierarchical cell"}
+        return nouns.get(self, self.name.lower().replace("_", " "))
+
+
+PINS = (Kind.PIN, Kind.BOUNDARY)
+CELLS = (Kind.INSTANCE, Kind.SCOPE)
+HANDLE = re.compile(rf"({'|'.join(Kind)})@([0-9]{{1,9}})")
+
+
+class Objects:
+    """Distinct objects by kind, each kind in the order in which they were found."""
+
+    def __init__(self, ids: Mapping[Kind, Ints] | None = None) -> None:
+        self.ids = {kind: found for kind, found in (ids or {}).items() if len(found)}
+
+    @classmethod
+    def union(cls, parts: Iterable["Objects"]) -> "Objects":
+        lists: dict[Kind, list[Ints]] = {}
+        for part in parts:
+            for kind, ids in part.ids.items():
+                lists.setdefault(kind, []).append(ids)
+        return cls(
+            {k: ids[0] if len(ids) == 1 else distinct(np.concatenate(ids)) for k, ids in lists.items()}
+        )
+
+    def __getitem__(self, kind: Kind) -> Ints:
+        return self.ids[kind] if kind in self.ids else no_ids()
+
+    def __len__(self) -> int:
+        return sum(map(len, self.ids.values()))
+
+    def __sub__(self, other: "Objects") -> "Objects":
+        return Objects({kind: ids[~np.isin(ids, other[kind])] for kind, ids in self.ids.items()})
+
+    @property
+    def ports_and_pins(self) -> Ints:
+        return np.concatenate([self[Kind.PORT], self[Kind.PIN]])
+
+    @property
+    def handles(self) -> str:
+        return " ".join(f"{k}@" + f" {k}@".join(map(str, ids.tolist())) for k, ids in self.ids.items())
+
+
+def distinct(ids: Ints) -> Ints:
+    """The first of each, in order."""
+    if len(ids) < 2 or (ids[1:] > ids[:-1]).all():
+        return ids
+    return ids[np.sort(np.unique(ids, return_index=True)[1])]

@@ -1,0 +1,89 @@
+"""The child process that evaluates constraint files. It is run by path and imports nothing of Atlas.
+
+It knows no design. Each SDC command goes to the parent as a line of JSON, `[verb, file, line, name,
+*words]`, and the parent answers those whose verb is "ask". An error on the parent's side ends this process,
+so no `catch` in a constraint file can hide it.
+"""
+
+import json
+import os
+import resource
+import signal
+import sys
+import tkinter
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+_WALL_PER_CPU_SECOND = 20  # room for a busy machine, and an end to a process whose parent has gone
+
+
+def send(*message: object) -> None:
+    sys.stdout.write(json.dumps(message) + "\n")
+    sys.stdout.flush()
+
+
+def receive() -> Any:
+    line = sys.stdin.readline()
+    if not line:
+        os._exit(0)
+    return json.loads(line)
+
+
+def cap(limit: int, value: int) -> None:
+    hard = resource.getrlimit(limit)[1]
+    with suppress(ValueError):  # macOS does not let a process cap its address space
+        resource.setrlimit(limit, (value if hard == resource.RLIM_INFINITY else min(value, hard), hard))
+
+
+class Bridge:
+    """The commands that `sandbox.tcl` calls."""
+
+    def __init__(self, tcl: Any) -> None:
+        self._tcl = tcl
+
+    def tell(self, *words: str) -> str:
+        send("tell", *words)
+        return ""
+
+    def ask(self, *words: str) -> str:
+        send("ask", *words)
+        while True:
+            match receive():
+                case ["search", expression, ignore_case, names]:
+                    send(*self._search(expression, ignore_case, names))
+                case ["allow", seconds]:
+                    cap(resource.RLIMIT_CPU, seconds)
+                    signal.alarm(seconds * _WALL_PER_CPU_SECOND)
+                case ["result", result]:
+                    return str(result)
+
+    def _search(self, expression: str, ignore_case: bool, names: list[str]) -> list[str]:
+        options = ["-all", "-regexp", *["-nocase"] * ignore_case]
+        try:
+            return ["found", self._tcl.call("lsearch", *options, tuple(names), expression)]
+        except tkinter.TclError as failure:
+            return ["failed", str(failure)]
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    tkinter.wantobjects = 0
+    # Python runs with -I, under which tkinter reads no ~/.Tk.py or other profile.
+    tcl = tkinter.Tcl().tk
+    bridge = Bridge(tcl)
+    tcl.createcommand("tell", bridge.tell)
+    tcl.createcommand("ask", bridge.ask)
+    tcl.eval(Path(__file__).with_name("sandbox.tcl").read_text(encoding="utf-8"))
+
+    order = receive()
+    cap(resource.RLIMIT_AS, order["memory"])
+    # Nothing in the safe interpreter can write a file or start a program; these hold if Tcl has a flaw.
+    for limit in (resource.RLIMIT_FSIZE, resource.RLIMIT_CORE, resource.RLIMIT_NPROC):
+        cap(limit, 0)
+    tcl.call("evaluate", *(tuple(order[key]) for key in ("queries", "statements", "variables", "paths")))
+
+
+if __name__ == "__main__":
+    main()

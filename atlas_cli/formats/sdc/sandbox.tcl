@@ -1,0 +1,129 @@
+# Builds the safe interpreter `sdc`, in which constraint files run. This file runs in the trusted one,
+# where `ask` and `tell` reach the parent process.
+
+interp create -safe sdc
+
+# A safe interpreter still has these, which can block for ever, make channels or reach unchecked code.
+foreach name {after chan close eof fblocked fcopy fileevent flush gets interp puts read seek tell
+              update vwait zlib} {
+    catch {interp hide sdc $name}
+}
+foreach name {::tcl::chan ::tcl::unsupported ::tcl::file ::tcl::encoding} {
+    catch {interp eval sdc [list namespace delete $name]}
+}
+
+# The stock `clock` runs in this interpreter, and its -locale and -timezone options source files.
+proc sdc_clock {subcommand args} {
+    set plain [expr {$subcommand in {seconds milliseconds microseconds clicks} && ![llength $args]}]
+    set formats [expr {$subcommand eq "format" && [llength $args] % 2 == 1}]
+    foreach {option value} [lrange $args 1 end] {
+        if {$option ni {-format -gmt}} {set formats 0}
+    }
+    if {!$plain && !$formats} {
+        error "a constraint file may use clock only to read and format the time"
+    }
+    clock $subcommand {*}$args
+}
+interp alias sdc clock {} sdc_clock
+
+interp alias sdc ::atlas::ask {} ask
+interp alias sdc ::atlas::tell {} tell
+interp alias sdc glob {} glob
+interp alias sdc pwd {} pwd
+
+# Only what computes with names, or asks whether a file is there.
+set file_subcommands {dirname exists extension isdirectory isfile join nativename normalize pathtype
+                      readable rootname separator split tail}
+proc sdc_file {place subcommand args} {
+    if {$subcommand ni $::file_subcommands} {
+        ask {*}$place forbidden "file $subcommand"
+    }
+    file $subcommand {*}$args
+}
+interp alias sdc ::atlas::file {} sdc_file
+
+# The parent reads, unpacks and decodes the file, and answers with the path of a plain copy. Tcl keeps line
+# numbers through procedures and loops only for what it has sourced itself.
+proc sdc_source {place path} {
+    set copy [ask {*}$place source $path]
+    set status [catch {interp invokehidden sdc source -encoding utf-8 $copy} result options]
+    tell {*}$place sourced
+    if {$status == 1} {
+        set line 0
+        regexp {\(file "[^\n]*" line (\d+)\)$} [dict get $options -errorinfo] -> line
+        if {![info exists ::failure] || [lindex $::failure end] ne $result} {
+            set ::failure [list $copy $line failed $result]
+        }
+    }
+    return -code $status $result
+}
+interp alias sdc ::atlas::source {} sdc_source
+
+interp eval sdc [list array set ::env [array get ::env]]
+interp eval sdc {
+    # The file and line of the innermost command that was written in a file, and not built as a string.
+    proc ::atlas::place {} {
+        for {set level [expr {[info frame] - 2}]} {$level > 0} {incr level -1} {
+            set frame [info frame $level]
+            if {[dict exists $frame file]} {
+                return [list [dict get $frame file] [dict get $frame line]]
+            }
+        }
+        return {{} 0}
+    }
+
+    proc ::atlas::watch {name args} {
+        ::atlas::tell {*}[place] $name [set ::$name]
+    }
+
+    # A bus subscript outside braces, as in a[3] or a[*], is a command to Tcl. It gives its own text back.
+    proc unknown {name args} {
+        if {![llength $args] && [regexp {^[0-9*?:]+$} $name]} {
+            return "\[$name\]"
+        }
+        ::atlas::ask {*}[::atlas::place] $name {*}$args
+    }
+
+    proc source {args} {
+        uplevel 1 [list ::atlas::source [::atlas::place] [lindex $args end]]
+    }
+
+    proc read_sdc {args} {
+        uplevel #0 [list ::atlas::source [::atlas::place] [lindex $args end]]
+    }
+
+    proc file {args} {
+        ::atlas::file [::atlas::place] {*}$args
+    }
+
+    proc foreach_in_collection {name collection body} {
+        tailcall foreach $name [add_to_collection {} $collection] $body
+    }
+
+    proc append_to_collection {args} {
+        lassign [lsearch -all -inline -not -exact $args -unique] name objects
+        upvar 1 $name collection
+        set collection [add_to_collection [append collection {}] $objects]
+    }
+}
+
+proc define {verb name} {
+    interp eval sdc [list proc $name args "::atlas::$verb {*}\[::atlas::place\] $name {*}\$args"]
+}
+
+proc evaluate {queries statements variables paths} {
+    foreach name $queries {define ask $name}
+    foreach name $statements {define tell $name}
+    foreach name {cd chan exec exit fconfigure interp load open socket unload} {
+        interp eval sdc [list proc $name args "::atlas::ask {*}\[::atlas::place\] forbidden $name"]
+    }
+    foreach name $variables {
+        interp eval sdc [list trace add variable ::$name write [list ::atlas::watch $name]]
+    }
+    foreach path $paths {
+        if {[catch {sdc_source {{} 0} $path} result]} {
+            ask {*}[expr {[info exists ::failure] ? $::failure : [list {} 0 failed $result]}]
+        }
+    }
+    ask {} 0 done
+}

@@ -1,0 +1,87 @@
+"""The child process in which constraint files run, seen from its parent."""
+
+import json
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib import import_module
+from pathlib import Path
+
+from atlas_cli.core.constraints import codes
+from atlas_cli.core.constraints.words import invalid
+from atlas_cli.core.errors import AtlasError
+from atlas_cli.formats import sdc
+
+MAX_COMMAND_BYTES = 1 << 28
+
+
+def tcl_available() -> bool:
+    try:
+        import_module("tkinter")
+    except ImportError:
+        return False
+    return True
+
+
+class TclStoppedError(Exception):
+    """The child ended before its work did."""
+
+    def __init__(self, status: int) -> None:
+        self.out_of_time = -status in (signal.SIGXCPU, signal.SIGALRM)
+        self.interrupted = -status == signal.SIGINT
+
+
+class TclProcess:
+    def __init__(self, child: subprocess.Popen[bytes]) -> None:
+        assert child.stdin and child.stdout
+        self._child, self._to_child, self._from_child = child, child.stdin, child.stdout
+
+    def send(self, message: object) -> None:
+        try:
+            self._to_child.write(json.dumps(message).encode() + b"\n")
+            self._to_child.flush()
+        except BrokenPipeError:
+            raise TclStoppedError(self._child.wait()) from None
+
+    def receive(self) -> list[str]:
+        line = self._from_child.readline(MAX_COMMAND_BYTES)
+        if len(line) == MAX_COMMAND_BYTES:
+            raise TclStoppedError(0)
+        if not line.endswith(b"\n"):
+            raise TclStoppedError(self._child.wait())
+        # Tcl strings may hold lone surrogates, which no name does and which cannot be encoded again.
+        return [
+            word if word.isascii() else word.encode(errors="replace").decode() for word in json.loads(line)
+        ]
+
+    def search(self, expression: str, ignore_case: bool, names: list[str]) -> list[int]:
+        """Tcl's `lsearch -regexp`, to be used only while the child waits for an answer."""
+        self.send(["search", expression, ignore_case, names])
+        outcome, result = self.receive()
+        if outcome == "failed":
+            raise invalid(result)
+        return list(map(int, result.split()))
+
+
+@contextmanager
+def tcl_process() -> Iterator[TclProcess]:
+    if not tcl_available():
+        version = f"{sys.version_info.major}.{sys.version_info.minor}"
+        raise AtlasError(
+            codes.NO_TCL,
+            "constraint files run in the Tcl of Python's tkinter, which this Python lacks",
+            f"install python3-tk (Debian, Ubuntu), python3-tkinter (Fedora), python-tk@{version} (Homebrew) or "
+            "tk (conda); a Python built from source needs tk-dev and a rebuild",
+        )
+    program = [sys.executable, "-I", str(Path(sdc.__file__).with_name("interpreter.py"))]
+    child = subprocess.Popen(
+        program, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    )
+    # Leaving the block closes the pipes, which fails if the child never took what was last sent.
+    with suppress(BrokenPipeError), child:
+        try:
+            yield TclProcess(child)
+        finally:
+            child.kill()
