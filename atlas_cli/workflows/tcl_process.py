@@ -52,9 +52,7 @@ class TclProcess:
         if not line.endswith(b"\n"):
             raise TclStoppedError(self._child.wait())
         # Tcl strings may hold lone surrogates, which no name does and which cannot be encoded again.
-        return [
-            word if word.isascii() else word.encode(errors="replace").decode() for word in json.loads(line)
-        ]
+        return [word.encode(errors="replace").decode() for word in json.loads(line)]
 
     def search(self, expression: str, ignore_case: bool, names: list[str]) -> list[int]:
         """Tcl's `lsearch -regexp`, to be used only while the child waits for an answer."""
