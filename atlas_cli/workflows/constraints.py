@@ -56,7 +56,7 @@ class _Reading:
         order = {
             "queries": evaluator.QUERIES,
             "statements": evaluator.STATEMENTS,
-            "variables": list(VARIABLES),
+            "variables": [word for setting in VARIABLES.items() for word in setting],
         }
         try:
             self._tcl.send(order | {"paths": list(map(str, paths)), "memory": MAX_MEMORY})

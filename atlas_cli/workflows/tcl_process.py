@@ -70,8 +70,8 @@ def tcl_process() -> Iterator[TclProcess]:
         raise AtlasError(
             codes.NO_TCL,
             "constraint files run in the Tcl of Python's tkinter, which this Python lacks",
-            f"install python3-tk (Debian, Ubuntu), python3-tkinter (Fedora), python-tk@{version} (Homebrew) or "
-            "tk (conda); a Python built from source needs tk-dev and a rebuild",
+            f"install python3-tk (Debian, Ubuntu), python3-tkinter (Fedora), python-tk@{version} (Homebrew) "
+            "or tk (conda); a Python built from source needs tk-dev and a rebuild",
         )
     program = [sys.executable, "-I", str(Path(sdc.__file__).with_name("interpreter.py"))]
     child = subprocess.Popen(

@@ -151,7 +151,7 @@ def test_runaway_nesting_and_size_are_refused(monkeypatch):
 
 
 def test_a_missing_file_is_a_coded_error(tmp_path, tcl):
-    with pytest.raises(AtlasError, match="gone.sdc: No such file"):
+    with pytest.raises(AtlasError, match=r"gone\.sdc: No such file"):
         read_constraints([tmp_path / "gone.sdc"], design())
 
 
@@ -161,7 +161,12 @@ def summary(constraints):
     clock_names = [*(clock.name for clock in constraints.clocks), None]
     return {
         "clocks": {
-            clock.name: (f"{clock.period:.3f}", clock.pins.tolist(), clock.propagated, str(clock.uncertainty))
+            clock.name: (
+                f"{clock.period:.3f}",
+                clock.pins.tolist(),
+                clock.propagated,
+                str(clock.uncertainty.round(4)),
+            )
             for clock in constraints.clocks
         },
         "delays": [

@@ -49,10 +49,7 @@ class Evaluator:
             if draft.command in COMMANDS:
                 command = COMMANDS[draft.command]
                 return command.run(draft, command.syntax.parse(words)) or ""
-            if draft.command in context.VARIABLES:
-                context.check_variable(draft.command, "".join(words))
-            else:
-                draft.without_effect[draft.command] = None
+            draft.without_effect[draft.command] = None
         except AtlasError as error:
             raise AtlasError(error.cause, f"{place}: {draft.command}: {error.message}", error.hint) from error
         return ""
@@ -76,7 +73,7 @@ class Evaluator:
 
 
 def _full_name(name: str, place: str) -> str:
-    if name in COMMANDS or name in context.WITHOUT_EFFECT or name in context.VARIABLES:
+    if name in COMMANDS or name in context.WITHOUT_EFFECT:
         return name
     known = [*COMMANDS, *context.WITHOUT_EFFECT, *context.REFUSED]
     matches = [name] if name in known else [full for full in known if full.startswith(name)]

@@ -50,7 +50,7 @@ proc sdc_source {place path} {
     tell {*}$place sourced
     if {$status == 1} {
         set line 0
-        regexp {\(file "[^\n]*" line (\d+)\)$} [dict get $options -errorinfo] -> line
+        regexp {\(file "[^\n]*" line (\d+)\)} [dict get $options -errorinfo] -> line
         if {![info exists ::failure] || [lindex $::failure end] ne $result} {
             set ::failure [list $copy $line failed $result]
         }
@@ -72,8 +72,11 @@ interp eval sdc {
         return {{} 0}
     }
 
-    proc ::atlas::watch {name args} {
-        ::atlas::tell {*}[place] $name [set ::$name]
+    proc ::atlas::keep {name supported args} {
+        set value [string map {true 1 false 0} [set ::$name]]
+        if {$value ne $supported} {
+            error "only the value $supported is supported"
+        }
     }
 
     # A bus subscript outside braces, as in a[3] or a[*], is a command to Tcl. It gives its own text back.
@@ -117,8 +120,8 @@ proc evaluate {queries statements variables paths} {
     foreach name {cd chan exec exit fconfigure interp load open socket unload} {
         interp eval sdc [list proc $name args "::atlas::ask {*}\[::atlas::place\] forbidden $name"]
     }
-    foreach name $variables {
-        interp eval sdc [list trace add variable ::$name write [list ::atlas::watch $name]]
+    foreach {name supported} $variables {
+        interp eval sdc [list trace add variable ::$name write [list ::atlas::keep $name $supported]]
     }
     foreach path $paths {
         if {[catch {sdc_source {{} 0} $path} result]} {

@@ -122,7 +122,8 @@ def test_later_loads_and_drivers_override_lane_by_lane():
     done = read(
         """set_load 1 [all_outputs]; set_load -max -fall 2 out[0]; set_load -wire_load 3 out[1]
         set_load 4 [get_nets mid]; set_load -subtract_pin_load -min 5 u2/d[1]
-        set_driving_cell -lib_cell BUF in; set_driving_cell -lib_cell DRV -rise -input_transition_fall 0.5 in[0]
+        set_driving_cell -lib_cell BUF in
+        set_driving_cell -lib_cell DRV -rise -input_transition_fall 0.5 in[0]
         set_input_transition 6 {in rst}"""
     )
     assert_array_equal(by_name(done.port_pin_loads)["out[0]"], [[1, 1], [1, 2]])
@@ -266,7 +267,7 @@ def test_commands_with_no_bearing_are_listed_once():
         ("set_disable_timing u1", "A0403", "the hierarchical cell u1 is not supported"),
         ("set_ideal_network rst", "A0403", "not at rst"),
         ("set_propagated_clock flip/Y", "A0403", "part of a network cannot be propagated"),
-        ("set sta_crpr_enabled 0", "A0403", "only the value 1 is supported"),
+        ("set sta_crpr_enabled 0", "A0402", "only the value 1 is supported"),
         ("get_cells -filter {colour == red}", "A0403", "the property 'colour' of a cell"),
         ("get_cells -filter {(name == x}", "A0404", "cannot read the filter"),
         ("get_ports -regexp (", "A0404", "parentheses"),

@@ -66,11 +66,6 @@ _UNITS = {
 COMMANDS = Commands()
 
 
-def check_variable(name: str, value: str) -> None:
-    if {"true": "1", "false": "0"}.get(value, value) != VARIABLES[name]:
-        raise unsupported(f"only the value {VARIABLES[name]} is supported, not {quoted(value)}")
-
-
 @COMMANDS.add(
     "set_units set_cmd_units", "-time= -capacitance= -resistance= -voltage= -current= -power= -distance="
 )
