@@ -51,8 +51,8 @@ class TclProcess:
             raise TclStoppedError(0)
         if not line.endswith(b"\n"):
             raise TclStoppedError(self._child.wait())
-        # Tcl strings may hold lone surrogates, which no name does and which cannot be encoded again.
-        return [word.encode(errors="replace").decode() for word in json.loads(line)]
+        words: list[str] = json.loads(line.decode())
+        return words
 
     def search(self, expression: str, ignore_case: bool, names: list[str]) -> list[int]:
         """Tcl's `lsearch -regexp`, to be used only while the child waits for an answer."""

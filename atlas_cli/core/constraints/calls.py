@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -46,11 +46,13 @@ class Call:
         return outer(self.transitions, self.pair("-min", "-max"))
 
 
+@cache
 def outer(*pairs: Pair) -> Flags:
     """[2, ...] with an axis per pair, true where every pair is."""
     mask = np.array(pairs[0])
     for pair in pairs[1:]:
         mask = mask[..., None] & pair
+    mask.flags.writeable = False
     return mask
 
 

@@ -9,12 +9,12 @@ import numpy as np
 from atlas_cli.core.constraints import codes
 from atlas_cli.core.constraints.calls import Call, Syntax
 from atlas_cli.core.constraints.exception_set import ExceptionSet
-from atlas_cli.core.constraints.objects import CELLS, HANDLE, PINS, Kind, Objects, distinct
+from atlas_cli.core.constraints.objects import CELLS, PINS, Kind, Objects, distinct, split_handles
 from atlas_cli.core.constraints.overlays import DelayLog, Overlay, as_ids
 from atlas_cli.core.constraints.queries.finder import Finder, RegexpSearch, Style
 from atlas_cli.core.constraints.queries.wiring import Wiring
 from atlas_cli.core.constraints.record import Clock, ClockGroups, ClockSense, DrivingCell
-from atlas_cli.core.constraints.words import flatten, invalid, number, quoted, unsupported
+from atlas_cli.core.constraints.words import invalid, number, quoted, unsupported
 from atlas_cli.core.errors import AtlasError, Notice, WarningCode
 from atlas_cli.core.liberty.library import Units
 from atlas_cli.core.netlist.design import Design
@@ -116,15 +116,12 @@ class Draft:
 
     def objects(self, text: str, *kinds: Kind, style: Style | None = None, quiet: bool = False) -> Objects:
         """The objects of a list of handles and patterns. A pattern takes the first kind that it matches."""
-        handles: dict[str, list[int]] = {}
-        parts = []
-        for word in flatten(text):
-            if handle := HANDLE.fullmatch(word):
-                handles.setdefault(handle[1], []).append(int(handle[2]))
-            else:
-                parts.append(self._matching(word, kinds, style or Style(separator=self.separator), quiet))
-        held = Objects({Kind(kind): self._held(Kind(kind), ids) for kind, ids in handles.items()})
-        found = Objects.union([held, *parts]) if parts else held
+        handles, patterns = split_handles(text)
+        parts = [Objects({kind: self._held(kind, ids) for kind, ids in handles.items()})] if handles else []
+        parts += (
+            self._matching(word, kinds, style or Style(separator=self.separator), quiet) for word in patterns
+        )
+        found = parts[0] if len(parts) == 1 else Objects.union(parts)
         for kind in found.ids:
             if kind not in kinds:
                 name = self.finder.full_names(kind, found[kind][:1])[0]
@@ -150,12 +147,14 @@ class Draft:
 
     def _matching(self, pattern: str, kinds: tuple[Kind, ...], style: Style, quiet: bool) -> Objects:
         # A name of a kind that is refused here is looked up too, so that it is refused and not just missed.
-        families = [next((f for f in (PINS, CELLS) if kind in f), (kind,)) for kind in kinds]
-        for family in dict.fromkeys(families):
+        families = dict.fromkeys(
+            PINS if kind in PINS else CELLS if kind in CELLS else (kind,) for kind in kinds
+        )
+        for family in families:
             if found := Objects({kind: self.finder.find(kind, pattern, style) for kind in family}):
                 return found
         if not quiet:
-            nouns = list(dict.fromkeys(family[0].noun for family in families))
+            nouns = [family[0].noun for family in families]
             self.warn_empty(f"no {' or '.join(nouns)} matches {quoted(pattern)}")
         return Objects()
 

@@ -11,6 +11,7 @@ from enum import StrEnum
 import numpy as np
 
 from atlas_cli.core.constraints.record import no_ids
+from atlas_cli.core.constraints.words import flatten
 from atlas_cli.core.timing.problem import Ints
 
 
@@ -37,7 +38,7 @@ class Kind(StrEnum):
 
 PINS = (Kind.PIN, Kind.BOUNDARY)
 CELLS = (Kind.INSTANCE, Kind.SCOPE)
-HANDLE = re.compile(rf"({'|'.join(Kind)})@([0-9]{{1,9}})")
+_HANDLES = re.compile(rf"({'|'.join(Kind)})@[0-9]{{1,9}}(?: \1@[0-9]{{1,9}})*+")  # all of one kind
 
 
 class Objects:
@@ -72,6 +73,19 @@ class Objects:
     @property
     def handles(self) -> str:
         return " ".join(f"{k}@" + f" {k}@".join(map(str, ids.tolist())) for k, ids in self.ids.items())
+
+
+def split_handles(text: str) -> tuple[dict[Kind, list[int]], list[str]]:
+    """The ids in a Tcl list's handles, and its other words."""
+    handles: dict[Kind, list[int]] = {}
+    others = []
+    # What a query returned usually comes back as it was, and is then read in one step.
+    for words in [text] if _HANDLES.fullmatch(text) else flatten(text):
+        if run := _HANDLES.fullmatch(words):
+            handles.setdefault(Kind(run[1]), []).extend(map(int, words.replace(f"{run[1]}@", "").split()))
+        else:
+            others.append(words)
+    return handles, others
 
 
 def distinct(ids: Ints) -> Ints:

@@ -15,12 +15,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 _WALL_PER_CPU_SECOND = 20  # room for a busy machine, and an end to a process whose parent has gone
 
 
 def send(*message: object) -> None:
-    sys.stdout.write(json.dumps(message) + "\n")
-    sys.stdout.flush()
+    # A Tcl string may hold a lone surrogate, which no name does.
+    sys.stdout.buffer.write(_ENCODER.encode(message).encode(errors="replace") + b"\n")
+    sys.stdout.buffer.flush()
 
 
 def receive() -> Any:

@@ -72,6 +72,20 @@ interp eval sdc {
         return {{} 0}
     }
 
+    # Expanded files ask for the same port again and again. One word that matched gives no warning and no
+    # other answer later, so the parent need not be asked twice.
+    proc ::atlas::recall {name args} {
+        variable answers
+        if {[info exists answers($name,$args)]} {
+            return $answers($name,$args)
+        }
+        set answer [ask {*}[place] $name {*}$args]
+        if {$answer ne "" && ![regexp {\s} $args] && [string first " " $answer] < 0} {
+            set answers($name,$args) $answer
+        }
+        return $answer
+    }
+
     proc ::atlas::keep {name supported args} {
         set value [string map {true 1 false 0} [set ::$name]]
         if {$value ne $supported} {
@@ -85,6 +99,11 @@ interp eval sdc {
             return "\[$name\]"
         }
         ::atlas::ask {*}[::atlas::place] $name {*}$args
+    }
+
+    proc set_hierarchy_separator {args} {
+        array unset ::atlas::answers
+        ::atlas::tell {*}[::atlas::place] set_hierarchy_separator {*}$args
     }
 
     proc source {args} {
@@ -111,12 +130,16 @@ interp eval sdc {
 }
 
 proc define {verb name} {
+    if {[llength [interp eval sdc [list info procs $name]]]} return
     interp eval sdc [list proc $name args "::atlas::$verb {*}\[::atlas::place\] $name {*}\$args"]
 }
 
 proc evaluate {queries statements variables paths} {
     foreach name $queries {define ask $name}
     foreach name $statements {define tell $name}
+    foreach name {get_cells get_nets get_pins get_ports} {
+        interp alias sdc $name sdc ::atlas::recall $name
+    }
     foreach name {cd chan exec exit fconfigure interp load open socket unload} {
         interp eval sdc [list proc $name args "::atlas::ask {*}\[::atlas::place\] forbidden $name"]
     }

@@ -15,6 +15,9 @@ from atlas_cli.core.timing.problem import Ints
 
 _LANES = "-rise -fall -min -max"
 _DELAY = f"{_LANES} -clock= -clock_fall"
+_FITTING = {
+    way: np.isin(list(Direction), (way, Direction.INOUT)) for way in Direction
+}  # by a port's direction
 
 COMMANDS = Commands()
 
@@ -27,7 +30,9 @@ def _ports(draft: Draft, text: str, direction: Direction) -> Ints:
             raise unsupported(f"{name} is inside the design, and only ports are supported")
     ports = found[Kind.PORT]
     directions = draft.design.port_direction[ports]
-    fits = (directions == direction.value) | (directions == Direction.INOUT.value)
+    fits = _FITTING[direction][directions]
+    if fits.all():
+        return ports
     draft.skip(Kind.PORT, ports[~fits], f"not an {direction.name.lower()}")
     return as_ids(ports[fits])
 
