@@ -11,7 +11,7 @@ from atlas_cli.core.plan.sizes import exact, rounded
 from atlas_cli.render.layout import BAD, BLANK, DIM, GOOD, WARN, Cell, Column, facts, heading, table
 from atlas_cli.render.words import counted
 
-_BAR_WIDTH = 24
+_BAR_WIDTH = 18
 _WEIGHTS, _RESERVE, _SPARE, _OVER = "█", "▒", "·", "»"
 
 
@@ -90,14 +90,13 @@ def _roles(plan: Plan) -> Iterator[RenderableType]:
 
 
 def _fits(plan: Plan) -> RenderableType:
-    columns = [Column("rung"), Column(""), Column("spare", number=True), Column("max context", number=True)]
-    return table(
-        [*columns, Column("", wrap=True)],
-        (
-            [rung.name, _bar(rung, plan), rounded(rung.spare_bytes or 0), _longest(rung), _status(rung, plan)]
-            for rung in plan.rungs
-        ),
-    )
+    def row(rung: Rung) -> list[Cell]:
+        contexts = rung.max_context_tokens, plan.model.trained_context
+        tokens = ["-" if count is None else f"{count:,}" for count in contexts]
+        return [rung.name, _bar(rung, plan), rounded(rung.spare_bytes or 0), *tokens, _status(rung, plan)]
+
+    numbers = [Column(title, number=True) for title in ("spare", "max context", "trained")]
+    return table([Column("rung"), Column(""), *numbers, Column("", wrap=True)], map(row, plan.rungs))
 
 
 def _bar(rung: Rung, plan: Plan) -> Text:
@@ -116,15 +115,11 @@ def _bar(rung: Rung, plan: Plan) -> Text:
     )
 
 
-def _longest(rung: Rung) -> str:
-    return "-" if rung.max_context_tokens is None else f"{rung.max_context_tokens:,}"
-
-
 def _status(rung: Rung, plan: Plan) -> Text:
     if rung.name == plan.chosen:
         return Text("chosen", GOOD)
     if not rung.loadable:
-        return Text("not loadable", DIM)
+        return Text("no program", DIM)
     if not rung.candidate:
         return Text("not smaller" if plan.ladder == "ggml" else "shown only", DIM)
     return Text("fits") if rung.fits else Text("too big", BAD)

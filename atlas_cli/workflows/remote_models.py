@@ -28,7 +28,7 @@ _CHUNK = 1 << 14
 _TIMEOUT_S = 20
 _ATTEMPTS = 3  # in a row that bring nothing new
 _PAUSE_S = 0.2
-_MAX_REQUESTS = 256
+_MAX_REQUESTS = 1024
 
 _BUSY = {429, 500, 502, 503, 504}
 _INTERRUPTED = (requests.ConnectionError, requests.Timeout, requests.exceptions.ChunkedEncodingError)

@@ -18,6 +18,12 @@ class KvLayer:
     value_size: int  # 0 under latent attention
     window: int  # 0 when the layer sees the whole context
 
+    @property
+    def kind(self) -> str:
+        if self.window:
+            return f"sliding-window ({self.window:,})"
+        return "full-attention" if self.value_size else "latent-attention"
+
 
 @dataclass(frozen=True)
 class CacheLayout:
@@ -26,13 +32,10 @@ class CacheLayout:
     state_elements: int = 0  # of one layer, for one sequence
 
     def __str__(self) -> str:
-        kinds = Counter(
-            f"sliding ({layer.window:,} tokens)" if layer.window else "full" if layer.value_size else "latent"
-            for layer in self.kv_layers
-        )
+        kinds = Counter(layer.kind for layer in self.kv_layers)
         kinds["recurrent"] = self.recurrent_layers
         counts = [f"{count} {kind}" for kind, count in kinds.items() if count]
-        return f"{', '.join(counts)} layer{'s' * (kinds.total() > 1)}" if counts else "no cache"
+        return f"{' and '.join(counts)} layer{'s' * (kinds.total() > 1)}" if counts else "no cache"
 
 
 def cache_layout(model: Model) -> CacheLayout:

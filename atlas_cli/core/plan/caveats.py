@@ -7,7 +7,7 @@ from atlas_cli.core.errors import Notice
 from atlas_cli.core.plan import codes
 from atlas_cli.core.plan.architectures import KNOWN
 from atlas_cli.core.plan.cache_layout import CacheLayout
-from atlas_cli.core.plan.ladders import AS_IS
+from atlas_cli.core.plan.quantize import RECIPES, odd_rows
 from atlas_cli.core.plan.model import Model
 from atlas_cli.core.plan.request import DEFAULT_KV_TYPE, Request
 from atlas_cli.core.plan.roles import matches
@@ -70,8 +70,14 @@ def about_choice(model: Model, chosen: Rung, mixed: Rung | None) -> Iterator[Not
             "uniform bfp4 costs real accuracy: attention, embedding and head are at 4 bits too",
             "the `mixed` rung of --ladder tt-mixed fits, and keeps them at 8" if fits else None,
         )
-    stored = main_type(model)
-    if mixed is None and chosen.name != AS_IS and stored not in _UNQUANTIZED:
+    if chosen.name not in RECIPES:
+        return
+    if odd := odd_rows(model):
+        yield codes.ODD_ROWS.notice(
+            f"{odd[0]} and any others whose rows are no multiple of 32 ({len(odd):,} in all) are counted as F16",
+            "if llama-quantize stops at them, give it --tensor-type NAME=f16",
+        )
+    if (stored := main_type(model)) not in _UNQUANTIZED:
         yield codes.REQUANTIZED.notice(
             f"this file is mostly {stored} already, and quantizing it again would lose more accuracy",
             f"get a {chosen.name} file that was made from the original weights",

@@ -7,9 +7,10 @@ UNCLASSIFIED = ErrorCode("A0202", Kind.UNCLASSIFIED, "The model has matrices of 
 NOT_GGUF = ErrorCode("A0203", Kind.INPUT_REJECTED, "The file is not a GGUF model of version 2 or 3")
 CORRUPT_DIRECTORY = ErrorCode("A0204", Kind.INPUT_REJECTED, "A GGUF directory is damaged or cut short")
 BAD_SPLIT = ErrorCode("A0205", Kind.INPUT_REJECTED, "The parts of a split model do not belong together")
-BAD_METADATA = ErrorCode("A0206", Kind.INPUT_REJECTED, "Metadata that the plan needs is missing or wrong")
+BAD_METADATA = ErrorCode("A0206", Kind.INPUT_REJECTED, "Metadata that the plan needs has a wrong value")
 FETCH_FAILED = ErrorCode("A0207", Kind.INPUT_REJECTED, "A remote model's directory cannot be fetched")
 UNSIZED_TENSOR = ErrorCode("A0208", Kind.INPUT_REJECTED, "A tensor of unknown type cannot be measured")
+MISSING_METADATA = ErrorCode("A0209", Kind.INPUT_REJECTED, "Metadata that the plan needs is missing")
 
 INCOMPLETE = WarningCode("A0220", "The file lacks some or all of its tensor data")
 UNKNOWN_TYPE = WarningCode("A0221", "Tensors of an unknown type were measured from their offsets")
@@ -20,3 +21,4 @@ REQUANTIZED = WarningCode("A0225", "The chosen rung would be made from weights t
 PAST_TRAINED_CONTEXT = WarningCode("A0226", "The context is longer than the model was trained for")
 NO_EFFECT = WarningCode("A0227", "An option has no effect on this plan")
 FOREIGN_LADDER = WarningCode("A0228", "The ladder's formats are not those of the card")
+ODD_ROWS = WarningCode("A0229", "Some rows fit no quantized block, and are counted as F16")

@@ -92,8 +92,9 @@ class Model:
         return tuple(self._count(key, entry) for entry in value)
 
     def bad_key(self, key: str, fault: str) -> AtlasError:
+        cause = codes.BAD_METADATA if self.has(key) else codes.MISSING_METADATA
         message = f"{self.source}: the key {self.architecture}.{key} {fault}"
-        return AtlasError(codes.BAD_METADATA, message, "convert the model again")
+        return AtlasError(cause, message, "convert the model again")
 
     def _count(self, key: str, value: Value) -> int:
         if isinstance(value, int) and 0 <= value <= _LARGEST_NUMBER:

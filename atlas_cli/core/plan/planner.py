@@ -132,8 +132,8 @@ def _cache(model: Model, request: Request) -> _Cache:
     try:
         layout = cache_layout(model)
     except AtlasError as failure:
-        hint = "give the cost of context with --kv-bytes-per-token"
-        if request.context:
+        hint = "convert the model again, or give the cost of context with --kv-bytes-per-token"
+        if request.context or failure.cause != codes.MISSING_METADATA:
             raise AtlasError(failure.cause, failure.message, hint) from failure
         notice = codes.CACHE_NOT_DERIVED.notice(f"{failure.message}, so no cache is counted", hint)
         return _Cache(ContextCost(), "not known", warnings=(notice,))

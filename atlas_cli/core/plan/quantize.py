@@ -70,6 +70,12 @@ def quantized_types(model: Model, recipe: str) -> dict[str, GgmlType]:
     return {tensor.name: _fitted(wanted(tensor) or RECIPES[recipe], tensor.shape[0]) for tensor in ordered}
 
 
+def odd_rows(model: Model) -> list[str]:
+    """The matrices that would be converted, but for rows that not even the smallest block tiles."""
+    block = BY_NAME["Q8_0"].block_elements
+    return [tensor.name for tensor in filter(_is_converted, model.tensors) if tensor.shape[0] % block]
+
+
 def _traits(model: Model) -> _Traits:
     layers = model.number("block_count", 0)
     is_70b = _LAYERS_AT_70B.get(model.architecture) == layers

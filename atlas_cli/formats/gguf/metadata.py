@@ -6,7 +6,7 @@ from atlas_cli.core.plan.model import MAX_LAYERS, Value
 from atlas_cli.formats.gguf.cursor import Cursor
 
 MAX_KEYS = 16_384
-MAX_KEY_BYTES = 65_535
+MAX_KEY_BYTES = 1024
 MAX_ARRAY_ITEMS = 3_000_000  # in any one array, and over all those that are walked item by item
 MAX_NESTED_ARRAYS = 16_384
 MAX_NESTING = 8
