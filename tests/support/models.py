@@ -106,9 +106,13 @@ def transformer(layers=4, width=256, *, experts=0, fused=False, tied=False, kind
     block |= {f"ffn_{name}{suffix}": (width, 512, *depth) for name in ("gate", "up")}
     block |= {f"ffn_down{suffix}": (512, width, *depth), "attn_norm": (width,), "ffn_norm": (width,)}
     block |= {"ffn_gate_inp": (width, experts)} if experts else {}
-    shapes = {"token_embd": (width, 1000), "output_norm": (width,)} | ({} if tied else {"output": (width, 1000)})
+    shapes = {"token_embd": (width, 1000), "output_norm": (width,)} | (
+        {} if tied else {"output": (width, 1000)}
+    )
     shapes |= {f"blk.{layer}.{name}": shape for layer in range(layers) for name, shape in block.items()}
-    return [Entry(f"{name}.weight", shape, kind if len(shape) > 1 else "F32") for name, shape in shapes.items()]
+    return [
+        Entry(f"{name}.weight", shape, kind if len(shape) > 1 else "F32") for name, shape in shapes.items()
+    ]
 
 
 def shared_models(shared):

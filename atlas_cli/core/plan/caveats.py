@@ -7,8 +7,8 @@ from atlas_cli.core.errors import Notice
 from atlas_cli.core.plan import codes
 from atlas_cli.core.plan.architectures import KNOWN
 from atlas_cli.core.plan.cache_layout import CacheLayout
-from atlas_cli.core.plan.quantize import RECIPES, odd_rows
 from atlas_cli.core.plan.model import Model
+from atlas_cli.core.plan.quantize import RECIPES, odd_rows
 from atlas_cli.core.plan.request import DEFAULT_KV_TYPE, Request
 from atlas_cli.core.plan.roles import matches
 from atlas_cli.core.plan.selection import Rung
@@ -74,7 +74,7 @@ def about_choice(model: Model, chosen: Rung, mixed: Rung | None) -> Iterator[Not
         return
     if odd := odd_rows(model):
         yield codes.ODD_ROWS.notice(
-            f"{odd[0]} and any others whose rows are no multiple of 32 ({len(odd):,} in all) are counted as F16",
+            f"matrices whose rows are no multiple of 32 are counted as F16: {len(odd):,}, such as {odd[0]}",
             "if llama-quantize stops at them, give it --tensor-type NAME=f16",
         )
     if (stored := main_type(model)) not in _UNQUANTIZED:

@@ -42,7 +42,7 @@ _RULES = {
     Role.EXPERT_DOWN: r"ffn_down(_exps|_chexps|\.\d+)",
     Role.FFN_UP: r"ffn_(gate|up|gate_up)(_shexp)?|vis_(gate|up)|channel_mix_(key|receptance)|pw1",
     Role.FFN_DOWN: r"ffn_down(_shexp)?|vis_down|channel_mix_value|pw2",
-    Role.ELEMENTWISE: r"ssm_(a|d|conv1d.*)|shortconv\.conv|conv(1d|1|2)|dw|altup_\w+_coef|rope_.*"
+    Role.ELEMENTWISE: r"ssm_(a|d|conv1d.*)|shortconv\.conv|conv(1d|1|2)|dw|altup_\w+_coef|rope_.*|ffn"
     r"|(time|channel)_mix_(lerp_.*|first|decay|[wav]0|k_k|k_a|r_k)",
     Role.STATE_SPACE: r"ssm_.*|shortconv\.(in|out)_proj|time_mix_.*",
     Role.ATTENTION: r"(cross_|vis_)?attn_.*|indexer\..*",
