@@ -1,4 +1,52 @@
-from tests.support.command import atlas, atlas_json
+"""The one path by which any failure becomes a message, JSON and an exit code."""
+
+import json
+import os
+import resource
+import signal
+import subprocess
+import sys
+import time
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from atlas_cli import __version__
+from tests.support.command import COMMAND, atlas, atlas_json
+from tests.support.random_problems import chain
+
+WITH_A_BUG = """
+import atlas_cli.workflows.timing_run as workflow
+from atlas_cli.app import main
+def run_timing(*args, **kwargs):
+    raise {failure}
+workflow.run_timing = run_timing
+main()
+"""
+
+
+@pytest.fixture(scope="module")
+def problem(tmp_path_factory):
+    path = tmp_path_factory.mktemp("problem") / "chain.npz"
+    np.savez(path, **chain(5000))
+    return path
+
+
+@pytest.fixture
+def earlier(tmp_path):
+    """An output that exists already. After the test it must be as it was, with nothing beside it."""
+    (tmp_path / "out").mkdir()
+    path = tmp_path / "out/result.npz"
+    path.write_text("earlier")
+    yield path
+    assert [(file.name, file.read_text()) for file in path.parent.iterdir()] == [(path.name, "earlier")]
+
+
+def started(*arguments, **options):
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([*COMMAND, "timing", "run", *map(str, arguments)], **streams | options)
 
 
 def test_a_usage_error_is_coded_and_points_to_the_help():
@@ -7,5 +55,116 @@ def test_a_usage_error_is_coded_and_points_to_the_help():
     assert error["hint"] == "see `atlas timing --help`"
 
 
-def test_no_arguments_show_the_help():
-    assert "Usage: atlas" in atlas().stdout
+@pytest.mark.parametrize("words", [[], ["timing"]])
+def test_a_group_alone_shows_its_help(words):
+    assert atlas(*words).stdout.startswith(" ".join(["Usage: atlas", *words]))
+
+
+def test_the_version_is_the_package_s():
+    assert atlas("--version").stdout == f"atlas {version('atlas-cli')}\n" == f"atlas {__version__}\n"
+
+
+def test_an_error_goes_to_stderr_and_with_json_into_the_one_document():
+    message = "no é.npz: No such file or directory"
+    text, as_json = (atlas("timing", "run", "no é.npz", *flag, status=3) for flag in ([], ["--json"]))
+    assert (text.stdout, text.stderr.splitlines()[0]) == ("", f"error A0002 INPUT_REJECTED: {message}")
+    assert json.loads(as_json.stdout) == {
+        "schema": 1,
+        "command": "timing run",
+        "ok": False,
+        "warnings": [],
+        "error": {
+            "kind": "INPUT_REJECTED",
+            "code": "A0002",
+            "message": message,
+            "hint": "check the path and the file",
+        },
+    }
+
+
+@pytest.mark.parametrize(
+    ("failure", "debug", "status", "words"),
+    [
+        ("KeyError(7)", False, 70, "A0099 INTERNAL: unexpected KeyError: 7"),
+        ("KeyError(7)", True, 70, "A0099 INTERNAL: unexpected KeyError: 7"),
+        ("MemoryError", False, 3, "A0003 INPUT_REJECTED: memory ran out"),
+    ],
+)
+def test_an_unforeseen_failure_is_coded_and_has_a_traceback_only_under_debug(failure, debug, status, words):
+    command = [sys.executable, "-c", WITH_A_BUG.format(failure=failure), "timing", "run", "x"]
+    done = subprocess.run(command + ["--debug"] * debug, capture_output=True, text=True)
+    assert (done.returncode, words in done.stderr, "Traceback" in done.stderr) == (status, True, debug)
+
+
+@pytest.mark.parametrize("form", [[], ["--json"]])
+def test_a_reader_that_has_gone_ends_the_command_quietly(problem, form):
+    process = started(problem, *form)
+    process.stdout.close()
+    assert (process.stderr.read(), process.wait()) == ("", 141)
+
+
+def test_a_pipe_that_closes_during_one_output_leaves_another_intact(problem, earlier):
+    process = started(problem, "--out", earlier, "--pins", "/dev/stdout")
+    assert process.stdout.readline().startswith("pin,")
+    process.stdout.close()
+    assert (process.stderr.read(), process.wait()) == ("", 141)
+
+
+def test_an_output_to_stdout_does_not_replace_the_log_that_stdout_is(problem, tmp_path):
+    (log := tmp_path / "log").write_text("earlier\n")
+    with log.open("a") as stream:
+        assert started(problem, "--pins", "/dev/stdout", stdout=stream).wait() == 0
+    assert log.read_text().startswith("earlier\npin,")
+
+
+def test_a_disk_that_fills_leaves_the_earlier_output(problem, earlier):
+    def little_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+    environment = {"PYTHONDONTWRITEBYTECODE": "1"}
+    done = atlas(
+        "timing", "run", problem, "--out", earlier, status=3, env=environment, preexec_fn=little_room
+    )
+    assert f"A0004 INPUT_REJECTED: {earlier}: File too large" in done.stderr
+
+
+def test_one_output_that_fails_holds_back_the_others(problem, earlier):
+    done = atlas("timing", "run", problem, "--out", earlier, "--pins", "/dev/full", status=3)
+    assert "/dev/full: No space left on device" in done.stderr
+
+
+@pytest.mark.parametrize("form", [[], ["--json"]])
+def test_a_full_disk_under_stdout_is_an_error(problem, form):
+    with Path("/dev/full").open("w") as full:
+        process = started(problem, *form, stdout=full)
+    assert (
+        process.stderr.readline() == "error A0004 INPUT_REJECTED: standard output: No space left on device\n"
+    )
+    assert process.wait() == 3
+
+
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_a_signal_while_writing_leaves_the_earlier_output(problem, earlier, tmp_path, number, status):
+    os.mkfifo(stalled := tmp_path / "unread")  # opening it blocks, with the first output still a draft
+    process = started(problem, "--out", earlier, "--pins", stalled, "--json", preexec_fn=_hear_ctrl_c)
+    while not any(draft.stat().st_size for draft in earlier.parent.glob(".*")) and process.poll() is None:
+        time.sleep(0.02)
+    process.send_signal(number)
+    stdout, stderr = process.communicate(timeout=60)
+    assert (process.returncode, "Traceback" in stderr) == (status, False)
+    assert number == signal.SIGTERM or json.loads(stdout)["error"]["code"] == "A0506"
+
+
+def test_ctrl_c_ends_a_long_run(problem):
+    process = started(problem, "--repeat", 10**9, preexec_fn=_hear_ctrl_c)
+    while str(problem) not in Path(f"/proc/{process.pid}/maps").read_text() and process.poll() is None:
+        time.sleep(0.02)
+    time.sleep(0.3)
+    process.send_signal(signal.SIGINT)
+    assert process.communicate(timeout=60) == ("", "error A0506 CANCELLED: cancelled\n")
+    assert process.returncode == 130
+
+
+def _hear_ctrl_c():
+    """A shell's background job inherits SIGINT as ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -21,3 +21,4 @@ class Report:
     text: Callable[[], Iterable["RenderableType"]] = tuple
     warnings: Sequence[Notice] = ()
     error: AtlasError | None = None
+    other_errors: Sequence[AtlasError] = ()  # for stderr only, where several checks fail at once

@@ -34,7 +34,8 @@ def deliver(report: Report, command: str, *, as_json: bool) -> int:
         _print_result(_laid_out(blocks))
     if (error := report.error) is None:
         return 0
-    _print_diagnostic(f"error {error.code} {error.kind}", "bold red", error.message, error.hint)
+    for each in (error, *report.other_errors):
+        _print_diagnostic(f"error {each.code} {each.kind}", "bold red", each.message, each.hint)
     return error.kind.exit_code
 
 

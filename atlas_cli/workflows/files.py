@@ -4,7 +4,7 @@ import gzip
 import os
 import shutil
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
 from io import BufferedReader
@@ -49,7 +49,7 @@ def atomic_output(path: Path) -> Iterator[BinaryIO]:
             with direct:
                 yield direct
             return
-        target = path.resolve()
+        target = Path(os.path.realpath(path))  # `resolve` raises RuntimeError on a loop of links
         draft = target.with_name(f".{os.urandom(6).hex()}.part")
         try:
             with draft.open("xb") as stream:
@@ -71,6 +71,15 @@ def _open_direct(path: Path) -> BinaryIO | None:
     if path == Path("/dev/stdout"):  # the shell may have pointed it at a log, which must not be replaced
         return os.fdopen(os.dup(1), "wb")
     return path.open("wb") if path.exists() and not path.is_file() else None
+
+
+def require_distinct(inputs: Sequence[Path], outputs: Sequence[Path]) -> None:
+    """Refuse an output that would replace an input or another output."""
+    taken = {os.path.realpath(path): "an input" for path in inputs}
+    for path in outputs:
+        if (place := os.path.realpath(path)) in taken and not path.is_char_device():
+            raise AtlasError(codes.USAGE, f"the output {path} is also {taken[place]}", "give it another name")
+        taken[place] = "another output"
 
 
 def kernels_dir() -> Path:

@@ -4,6 +4,7 @@
 void bind_lowering(nanobind::module_& module);
 void bind_signoff(nanobind::module_& module);
 void bind_names(nanobind::module_& module);
+void bind_report(nanobind::module_& module);
 void bind_timing(nanobind::module_& module);
 void bind_readers(nanobind::module_& module);
 
@@ -12,6 +13,7 @@ NB_MODULE(_native, module) {
   bind_lowering(module);
   bind_signoff(module);
   bind_names(module);
+  bind_report(module);
   bind_timing(module);
   bind_readers(module);
 }

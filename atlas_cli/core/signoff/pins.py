@@ -39,17 +39,26 @@ def pin_values(signoff: Signoff, values: Values) -> PinValues:
     return PinValues(
         names=names.spell(instance[listed], member[listed]),
         row=row[listed],
-        arrival=np.append(node_arrivals(signoff, values), [ABSENT], axis=0),
+        arrival=np.append(node_arrivals(values, layout.hidden_tags), [ABSENT], axis=0),
         slew=np.append(values.slew, np.zeros((1, 2, 2)), axis=0),
         ideal_clock=np.append(layout.node_is_ideal, False),
     )
 
 
-def node_arrivals(signoff: Signoff, values: Values) -> Reals:
+def numbered_values(values: Values) -> PinValues:
+    """Every node under its number, for a problem that has no pins."""
+    digits = values.nodes.astype(np.bytes_)
+    letters = digits.view(np.uint8)
+    names = Names(letters[letters != 0], np.append(0, np.strings.str_len(digits).cumsum(dtype=np.int64)))
+    arrival = node_arrivals(values, hidden_tags=np.empty(0, np.int32))
+    return PinValues(names, values.nodes, arrival, values.slew, np.zeros(len(names), np.bool_))
+
+
+def node_arrivals(values: Values, hidden_tags: Ints) -> Reals:
     """[nodes of `values`, 2, 2]: the earliest and the latest over all tags."""
     rows = values.arrival
-    if len(signoff.layout.hidden_tags):
-        rows = np.where(np.isin(values.row_tag, signoff.layout.hidden_tags)[:, None, None], ABSENT, rows)
+    if len(hidden_tags):
+        rows = np.where(np.isin(values.row_tag, hidden_tags)[:, None, None], ABSENT, rows)
     reached = np.diff(values.row_start) > 0
     arrival = np.tile(ABSENT, (len(reached), 1, 1))
     for analysis, better in (EARLY, np.minimum), (LATE, np.maximum):

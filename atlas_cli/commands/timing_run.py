@@ -1,0 +1,114 @@
+"""`atlas timing run`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from atlas_cli.render.report import Report
+from atlas_cli.render.terminal import progress
+
+EPILOG = """A NAME is a port, pin, instance or clock; * and ? match within one level of the hierarchy.
+
+\b
+Examples:
+  atlas timing run chip.npz
+  atlas timing run chip.npz --paths 3 --to 'core/alu/*'
+  atlas timing run chip.npz --strict --endpoints slacks.csv
+  atlas timing run chip.npz --backend cuda --repeat 20 --json
+
+\b
+Exit codes:
+  0    the run is complete; with --check or --strict, the design passes
+  1    the backend is unavailable, or its kernels do not fit the GPU
+  2    an argument is wrong
+  3    the problem is unreadable, corrupt or too large; or an output failed
+  6    the design fails --check or --strict
+  70   a fault in Atlas or the device
+  130  cancelled
+"""
+
+
+def run(
+    problem: Annotated[
+        Path, typer.Argument(metavar="PROBLEM", help="A problem file, as `timing import` writes.")
+    ],
+    backend: Annotated[
+        Literal["cpu", "cuda", "gpu"],
+        typer.Option(case_sensitive=False, help="gpu is the first GPU backend that passes its self-test."),
+    ] = "cpu",
+    precision: Annotated[
+        Literal["f64", "f32"],
+        typer.Option(case_sensitive=False, help="f64 has the same bits everywhere; f32 needs a GPU."),
+    ] = "f64",
+    threads: Annotated[
+        int | None, typer.Option(metavar="N", help="Threads on the CPU; otherwise one per core, up to 16.")
+    ] = None,
+    worst: Annotated[
+        int, typer.Option(metavar="N", help="Rows in each list of endpoints, pins or nodes.")
+    ] = 5,
+    paths: Annotated[
+        int | None, typer.Option(metavar="N", help="Show the worst path to each of the N worst endpoints.")
+    ] = None,
+    starts: Annotated[
+        list[str] | None,
+        typer.Option("--from", metavar="NAME", help="Show paths that start here. Repeatable."),
+    ] = None,
+    ends: Annotated[
+        list[str] | None, typer.Option("--to", metavar="NAME", help="Show paths that end here. Repeatable.")
+    ] = None,
+    hold: Annotated[bool, typer.Option("--hold", help="Show hold paths instead of setup paths.")] = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Fail on a negative slack or a broken design rule.")
+    ] = False,
+    strict: Annotated[
+        bool,
+        typer.Option(
+            "--strict",
+            help="As --check, and fail on unconstrained endpoints, connected black boxes and empty patterns.",
+        ),
+    ] = False,
+    endpoints: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write each endpoint's slacks as CSV.")
+    ] = None,
+    pins: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write each pin's arrivals and slews as CSV.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write every value and predecessor as npz.")
+    ] = None,
+    repeat: Annotated[
+        int, typer.Option(metavar="N", help="Propagate N times and report the median time.")
+    ] = 1,
+) -> Report:
+    """Find whether a design meets timing.
+
+    Propagates slews and arrivals through a problem, then reports setup and hold slack by clock, the worst
+    endpoints, design rules, and what was left untimed. A problem with no design is reported by node number.
+    """
+    from atlas_cli.render.timing.run import run_report
+    from atlas_cli.workflows.timing_run import ViolatedError, run_timing
+
+    try:
+        with progress() as report:
+            result = run_timing(
+                problem,
+                backend=backend,
+                precision=precision,
+                threads=threads,
+                out=out,
+                endpoints=endpoints,
+                pins=pins,
+                worst=worst,
+                paths=paths,
+                starts=starts or (),
+                ends=ends or (),
+                hold=hold,
+                check=check,
+                strict=strict,
+                repeat=repeat,
+                progress=report,
+            )
+    except ViolatedError as error:
+        return run_report(error.result, error)
+    return run_report(result)

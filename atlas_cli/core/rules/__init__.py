@@ -1,0 +1,1 @@
+"""Internal: design rules, which limit slew, capacitance, fanout and pulse width."""

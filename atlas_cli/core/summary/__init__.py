@@ -1,0 +1,1 @@
+"""Internal: what a timing run found, in records small enough to print."""

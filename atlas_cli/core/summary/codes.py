@@ -1,0 +1,13 @@
+"""Diagnostics of a timing run's report (A07xx)."""
+
+from atlas_cli.core.errors import ErrorCode, Kind, WarningCode
+
+VIOLATED = ErrorCode(
+    "A0701", Kind.TIMING_VIOLATED, "Under `--check`, a slack is negative or a rule is broken"
+)
+INCOMPLETE = ErrorCode("A0702", Kind.TIMING_VIOLATED, "Under `--strict`, part of the design is not timed")
+NO_DESIGN = ErrorCode(
+    "A0703", Kind.INVALID_ARGUMENT, "Slacks were asked of a problem that did not come from `timing import`"
+)
+NOTHING_TIMED = WarningCode("A0704", "No endpoint has a slack")
+NO_PATHS = WarningCode("A0705", "No timed path runs between `--from` and `--to`")

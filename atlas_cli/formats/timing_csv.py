@@ -1,0 +1,53 @@
+"""The endpoint and pin tables as CSV. A pin table has millions of rows, so they are formatted natively."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from atlas_cli import _native
+from atlas_cli.core.netlist.names import Names
+from atlas_cli.core.signoff.pins import PinValues
+from atlas_cli.core.signoff.record import NONE, CheckKind, Signoff
+from atlas_cli.core.signoff.slacks import Slacks
+from atlas_cli.core.timing.problem import Ints, Reals
+
+_ROWS_AT_ONCE = 1 << 14
+_ENDPOINT_HEADER = b"pin,setup_slack,hold_slack,setup_check,hold_check\n"
+_PIN_HEADER = (
+    b"pin,arrival_min_rise,arrival_min_fall,arrival_max_rise,arrival_max_fall,"
+    b"slew_min_rise,slew_min_fall,slew_max_rise,slew_max_fall,ideal_clock\n"
+)
+
+# Pieces of a file, each with the fraction of the whole that is done once it is written.
+Pieces = Iterator[tuple[bytes, float]]
+
+
+def endpoint_table(signoff: Signoff, slacks: Slacks) -> Pieces:
+    yield _ENDPOINT_HEADER, 0.0
+    names, checks = signoff.names.take(slacks.pins), Names.of(["", *(kind.label for kind in CheckKind)])
+    for rows, done in _portions(len(names)):
+        numbers = np.column_stack([slacks.setup.slack[rows], slacks.hold.slack[rows]])
+        kinds = np.column_stack([slacks.setup.kind[rows], slacks.hold.kind[rows]]).astype(np.int32)
+        yield _formatted(names, rows, numbers, kinds - NONE, checks), done
+
+
+def pin_table(pins: PinValues) -> Pieces:
+    yield _PIN_HEADER, 0.0
+    flags = Names.of("01")
+    for rows, done in _portions(len(pins.names)):
+        source = pins.row[rows]
+        numbers = np.stack([pins.arrival[source], pins.slew[source]], axis=1).swapaxes(2, 3)
+        yield _formatted(pins.names, rows, numbers, pins.ideal_clock[source].astype(np.int32), flags), done
+
+
+def _portions(count: int) -> Iterator[tuple[slice, float]]:
+    for first in range(0, count, _ROWS_AT_ONCE):
+        last = min(first + _ROWS_AT_ONCE, count)
+        yield slice(first, last), last / count
+
+
+def _formatted(names: Names, rows: slice, numbers: Reals, words: Ints, vocabulary: Names) -> bytes:
+    start = names.start[rows.start : rows.stop + 1]
+    return _native.format_csv(
+        names.blob, start, numbers.ravel(), words.ravel(), vocabulary.blob, vocabulary.start
+    )

@@ -1,0 +1,1 @@
+"""Internal: the report of a timing run."""

@@ -1,0 +1,19 @@
+"""Times and loads as every part of the timing report shows them."""
+
+from rich.text import Text
+
+from atlas_cli.render.layout import BAD, Cell
+
+
+def fixed(value: float | None) -> str:
+    """To a tenth of a picosecond or of a femtofarad."""
+    return "" if value is None else f"{value:z.4f}"
+
+
+def slack(value: float | None) -> Cell:
+    """A negative slack keeps its sign, however small."""
+    return Text(f"{value:.4f}", BAD) if value is not None and value < 0 else fixed(value)
+
+
+def failures(count: int) -> Cell:
+    return Text(f"{count:,}", BAD if count else "")

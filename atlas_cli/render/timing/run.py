@@ -1,0 +1,38 @@
+"""A timing run as a report."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.signoff.paths import TimingPath
+from atlas_cli.core.summary.record import TimingRun
+from atlas_cli.render.report import Report
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+_TIMES = ("time", "latency", "slew", "delay", "arrival", "path_delay", "required", "slack")
+_WITH_UNIT = {"load": "load_pf", **{name: f"{name}_ns" for name in _TIMES}}
+
+
+def run_report(run: TimingRun, error: AtlasError | None = None) -> Report:
+    def text() -> Iterable["RenderableType"]:
+        from atlas_cli.render.timing.summary import run_blocks
+
+        return run_blocks(run)
+
+    return Report(lambda: _document(run), text, run.warnings, error)
+
+
+def _document(run: TimingRun) -> dict[str, object]:
+    document = asdict(run) | {"paths": [_path_document(path) for path in run.paths]}
+    del document["warnings"]
+    return document
+
+
+def _path_document(path: TimingPath) -> dict[str, Any]:
+    ends = {"startpoint": path.startpoint, "endpoint": path.endpoint, "arrival_ns": path.arrival}
+    document = asdict(path, dict_factory=lambda pairs: {_WITH_UNIT.get(key, key): v for key, v in pairs})
+    del document["adjustments"]
+    return ends | document | {"adjustments_ns": dict(path.adjustments)}

@@ -1,0 +1,131 @@
+"""A timing run, from a problem file to its result and its output files."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from time import perf_counter
+
+from atlas_cli.backends.session import Session
+from atlas_cli.core.codes import USAGE
+from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.progress import Progress, silent
+from atlas_cli.core.signoff.arrays import read_signoff
+from atlas_cli.core.summary import codes
+from atlas_cli.core.summary.inspection import Inspection, PathQuery
+from atlas_cli.core.summary.record import TimingRun
+from atlas_cli.core.summary.verdict import notices, verdict
+from atlas_cli.workflows.backends import open_backend
+from atlas_cli.workflows.files import require_distinct
+from atlas_cli.workflows.problems import load_problem
+from atlas_cli.workflows.timing_outputs import write_outputs
+
+File = str | os.PathLike[str]
+
+
+class ViolatedError(AtlasError):
+    """The design fails `check` or `strict`. The run itself is complete, and `result` holds it."""
+
+    result: TimingRun
+
+
+def run_timing(
+    problem: File,
+    *,
+    backend: str = "cpu",
+    precision: str = "f64",
+    threads: int | None = None,
+    out: File | None = None,
+    endpoints: File | None = None,
+    pins: File | None = None,
+    worst: int = 5,
+    paths: int | None = None,
+    starts: str | Sequence[str] = (),
+    ends: str | Sequence[str] = (),
+    hold: bool = False,
+    check: bool = False,
+    strict: bool = False,
+    repeat: int = 1,
+    progress: Progress = silent,
+) -> TimingRun:
+    """Do what `atlas timing run` does. `starts` and `ends` are its --from and --to."""
+    query = PathQuery.of(paths, starts, ends, hold)
+    for name, value, least in ("worst", worst, 0), ("paths", query.count, 0), ("repeat", repeat, 1):
+        if value < least:
+            raise AtlasError(USAGE, f"--{name} is {value}, but must be at least {least}")
+    wanted = {"out": out, "endpoints": endpoints, "pins": pins}
+    outputs = {name: Path(file) for name, file in wanted.items() if file is not None}
+    require_distinct([Path(problem)], list(outputs.values()))
+
+    phases = _Phases(progress)
+    with phases.timed("load", "reading the problem"):
+        # A GPU makes its context in the background while the file is read.
+        engine = open_backend(backend, precision=precision, threads=threads)
+        loaded = load_problem(Path(problem))
+        signoff = read_signoff(loaded.arrays, loaded.problem, str(problem))
+    if signoff is None:
+        _refuse_without_design(problem, check=check, strict=strict, endpoints=endpoints, paths=query.count)
+    with phases.timed("open", "preparing the problem"):
+        session = engine.open(loaded.problem, prepare_cones=False)
+    with session:
+        phases.seconds["propagate"], passes = _propagate(session, repeat, progress)
+        inspection = Inspection(loaded.problem, signoff, session)
+        with phases.timed("report", "finding the worst"):
+            outcome = inspection.outcome(worst, query)
+        if outputs:
+            with phases.timed("write", "writing"):
+                write_outputs(outputs, inspection, progress)
+        result = TimingRun(
+            **vars(outcome),
+            backend=engine.name,
+            precision=engine.precision,
+            device=engine.description,
+            size=inspection.size(passes),
+            seconds=phases.with_total(),
+            warnings=(*session.warnings, *notices(outcome, wants_paths=query.count > 0)),
+        )
+    if (check or strict) and (failure := verdict(result, strict=strict)):
+        error = ViolatedError(failure.cause, failure.message, failure.hint)
+        error.result = result
+        raise error
+    return result
+
+
+def _refuse_without_design(problem: File, **options: object) -> None:
+    if flags := [f"--{name}" for name, value in options.items() if value]:
+        message = f"{problem} has only the task's arrays, so no endpoints or slacks for {' or '.join(flags)}"
+        hint = "make the problem with `atlas timing import`, or read values by node with --pins or --out"
+        raise AtlasError(codes.NO_DESIGN, message, hint)
+
+
+def _propagate(session: Session, repeat: int, progress: Progress) -> tuple[float, int]:
+    """The median seconds of a full propagation, and its passes."""
+    seconds: list[float] = []
+
+    def overall(phase: str, fraction: float | None) -> None:
+        progress(phase, (len(seconds) + (fraction or 0.0)) / repeat)
+
+    for _ in range(repeat):
+        work = session.propagate(progress=overall)
+        seconds.append(work.compute_seconds)
+    ordered = sorted(seconds)  # numpy's median and the standard library's both cost milliseconds to import
+    return (ordered[(repeat - 1) // 2] + ordered[repeat // 2]) / 2, work.passes
+
+
+class _Phases:
+    """Announces each phase, and keeps its seconds."""
+
+    def __init__(self, progress: Progress) -> None:
+        self.seconds: dict[str, float] = {}
+        self._progress = progress
+        self._began = perf_counter()
+
+    @contextmanager
+    def timed(self, name: str, activity: str) -> Iterator[None]:
+        self._progress(activity, None)
+        began = perf_counter()
+        yield
+        self.seconds[name] = perf_counter() - began
+
+    def with_total(self) -> dict[str, float]:
+        return self.seconds | {"total": perf_counter() - self._began}

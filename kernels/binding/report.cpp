@@ -1,0 +1,19 @@
+#include "binding/vectors.hpp"
+#include "report/csv.hpp"
+
+namespace nb = nanobind;
+using namespace atlas;
+using namespace atlas::binding;
+
+void bind_report(nb::module_& module) {
+  module.def("format_csv",
+             [](VectorIn<uint8_t> blob, VectorIn<int64_t> start, VectorIn<double> numbers,
+                VectorIn<int32_t> words, VectorIn<uint8_t> word_blob, VectorIn<int64_t> word_start) {
+               const CsvRows rows{{span_of(blob), span_of(start)},
+                                  span_of(numbers),
+                                  span_of(words),
+                                  {span_of(word_blob), span_of(word_start)}};
+               const std::string text = format_csv(rows);
+               return nb::bytes(text.data(), text.size());
+             });
+}

@@ -1,0 +1,139 @@
+"""Atlas beside Debian's OpenSTA. Every ratio is between two figures of the same run."""
+
+import argparse
+import json
+import shutil
+import statistics
+import sys
+import tempfile
+from functools import cached_property
+from pathlib import Path
+
+from atlas_cli.render.words import duration
+from tests.benchmarks import contenders
+from tests.benchmarks.contenders import CORES, FailedError, atlas_import, atlas_propagate, atlas_run
+from tests.benchmarks.processes import measure
+
+CELLS_PER_COPY = 4195
+REAL_DESIGNS = ("ethmac_sg13g2", "jpeg_gf180", "aes_asap7")
+
+
+def megabytes(count):
+    return f"{count / 1e6:,.0f} MB"
+
+
+def section(title, left, right):
+    print(f"\n{title:<38}{left:>10}{right:>10}{'ratio':>8}  target")
+
+
+def row(label, left, right, shown, *, least=None, most=None):
+    """Two figures and right / left, judged against a target if there is one."""
+    ratio = right / left
+    target = ""
+    if least or most:
+        met = ratio >= least if least else ratio <= most
+        target = f"  {'≥' if least else '≤'} {least or most:<4} {'met' if met else 'MISSED'}"
+    digits = 0 if ratio >= 100 else 1 if ratio >= 10 else 2
+    print(f"  {label:<36}{shown(left):>10}{shown(right):>10}{ratio:>7.{digits}f}x{target}", flush=True)
+
+
+class Benchmark:
+    """Each public method is a part. The large design is imported and run once for all of them."""
+
+    def __init__(self, copies, rounds, folder):
+        self.copies, self.rounds, self.folder = copies, rounds, folder
+
+    def _measured(self, design):
+        return design, atlas_import(design, self.rounds), atlas_run(design, self.rounds)
+
+    @cached_property
+    def _large(self):
+        return self._measured(contenders.benchmark_design(self.copies, self.folder / "large"))
+
+    @cached_property
+    def _propagation(self):
+        return statistics.median(atlas_propagate(self._large[0]) for _ in range(self.rounds))
+
+    def peer(self):
+        design, imported, ran = self._large
+        propagation, peer = self._propagation, contenders.opensta(design)
+        ours, theirs = imported.then(ran), peer.end_to_end
+        section("Beside OpenSTA", "Atlas", "OpenSTA")
+        row("propagation, full update", propagation, peer.seconds["full_update"], duration, least=400)
+        row("run process, first update", ran.seconds, peer.seconds["first_update"], duration, least=50)
+        row("import, read", imported.seconds, peer.seconds["read"], duration)
+        row("import + run, read + first update", ours.seconds, theirs.seconds, duration, least=8)
+        row("  peak memory", ours.peak_bytes, theirs.peak_bytes, megabytes, least=1)
+        section("The least that is acceptable", "Atlas", "limit")
+        row("propagation, full update", propagation, peer.seconds["full_update"], duration, least=100)
+        row("import + run, read + first update", ours.seconds, theirs.seconds, duration, least=2)
+        row("peak memory of run, 1 GB", ran.peak_bytes, 1e9, megabytes, least=1)
+
+    def threads(self):
+        design = self._large[0]
+        pairs = [
+            [atlas_propagate(design, "--threads", n) for n in (2, 1)] for _ in range(2 * self.rounds + 1)
+        ]
+        section("Threads, medians of interleaved runs", "two", "one")
+        row("propagation", *map(statistics.median, zip(*pairs, strict=True)), duration, least=1.4)
+
+    def scaling(self):
+        copies = max(self.copies // 10, 1)
+        small = self._measured(contenders.benchmark_design(copies, self.folder / "small"))
+        section("Scaling, in cells", f"{copies * CELLS_PER_COPY:,}", f"{self.copies * CELLS_PER_COPY:,}")
+        most = round(1.2 * self.copies / copies)
+        for name, few, many in zip(("import", "run"), small[1:], self._large[1:], strict=True):
+            row(name, few.seconds, many.seconds, duration, most=most)
+            row("  peak memory", few.peak_bytes, many.peak_bytes, megabytes, most=most)
+
+    def bandwidth(self):
+        design, result = self._large[0], self.folder / "result.npz"
+        atlas_propagate(design, "--out", result)
+        probe = measure([sys.executable, "-m", "tests.benchmarks.bandwidth", design.problem, result])
+        figures = json.loads(contenders.succeeded(probe).stdout)
+        moved, rate = figures["propagation_bytes"], figures["bytes_per_second"]
+        section("Memory bandwidth", "floor", "Atlas")
+        row(
+            f"{megabytes(moved)} at {rate / 1e9:.1f} GB/s, propagation",
+            moved / rate,
+            self._propagation,
+            duration,
+        )
+
+    def real(self):
+        section("Real designs, end to end", "Atlas", "OpenSTA")
+        for name in REAL_DESIGNS:
+            design, imported, ran = self._measured(contenders.real_design(name, self.folder / name))
+            ours = imported.then(ran)
+            try:
+                theirs = contenders.opensta(design).end_to_end
+            except FailedError as failure:
+                print(f"  {name:<36}{duration(ours.seconds):>10}    failed: {failure}")
+                print(f"  {'  peak memory':<36}{megabytes(ours.peak_bytes):>10}")
+                continue
+            row(name, ours.seconds, theirs.seconds, duration)
+            row("  peak memory", ours.peak_bytes, theirs.peak_bytes, megabytes)
+
+
+PARTS = [name for name in vars(Benchmark) if not name.startswith("_")]
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="make bench BENCH=", description=__doc__)
+    parser.add_argument("--copies", type=int, default=240, help="of a 4,195-cell block (default: 240)")
+    parser.add_argument("--rounds", type=int, default=3, help="runs of Atlas per median (default: 3)")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS, help="default: all")
+    options = parser.parse_args()
+    if not contenders.SHARED.is_dir():
+        sys.exit(f"the benchmark designs are not in {contenders.SHARED}")
+    if {"peer", "real"} & set(options.parts) and not shutil.which("sta"):
+        sys.exit("OpenSTA is missing: apt install opensta, or leave the parts `peer` and `real` out")
+    print(f"{options.copies * CELLS_PER_COPY:,} cells, {CORES} cores; OpenSTA at its better thread count")
+    with tempfile.TemporaryDirectory() as folder:
+        benchmark = Benchmark(options.copies, options.rounds, Path(folder))
+        for part in options.parts:
+            getattr(benchmark, part)()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,72 @@
+"""Atlas installed outside the checkout, with no extras, from a git URL and from a wheel."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def run(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=900, **options)
+    assert done.returncode == 0, f"{command}\n{done.stdout}\n{done.stderr}"
+    return done.stdout
+
+
+def git_url(folder):
+    """A repository with the working tree as it stands, less what git ignores."""
+    run("git", "init", "-q", folder)
+    git = ["git", f"--git-dir={folder / '.git'}", f"--work-tree={ROOT}"]
+    run(*git, "add", "-A", cwd=ROOT)
+    run(
+        *git,
+        "-c",
+        "user.name=test",
+        "-c",
+        "user.email=",
+        "-c",
+        "commit.gpgsign=false",
+        "commit",
+        "-qm",
+        "All",
+    )
+    return f"git+{folder.as_uri()}"
+
+
+def built_wheel(folder):
+    """Built with the flags and tools of `make build`, so that a compiler cache has every object."""
+    strict = f"-Ccmake.define.ATLAS_WERROR={'ON' if os.environ.get('CI') else 'OFF'}"
+    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", strict, "-o", folder, ROOT)
+    return next(folder.glob("*.whl"))
+
+
+def check_installation(prefix, folder):
+    python = prefix / "bin/python"
+    # The demo runs all three commands with the `atlas` that lies beside this Python.
+    shown = run(python, ROOT / "examples/demo.py", folder, cwd=prefix)
+    assert [text for text in ("sm_90a", "bfp8", "worst slack") if text not in shown] == []
+
+    script = "from atlas_cli.workflows.files import kernels_dir; print(kernels_dir())"
+    kernels = Path(run(python, "-c", script, cwd=prefix).strip())
+    assert kernels.is_relative_to(prefix)
+    shipped = {
+        **{path: kernels / path.relative_to(ROOT / "kernels") for path in (ROOT / "kernels").rglob("*.*")},
+        **{path: prefix / "share/man/man1" / path.name for path in (ROOT / "man").iterdir()},
+        ROOT / "completions/atlas": prefix / "share/bash-completion/completions/atlas",
+        ROOT / "completions/_atlas": prefix / "share/zsh/site-functions/_atlas",
+        ROOT / "completions/atlas.fish": prefix / "share/fish/vendor_completions.d/atlas.fish",
+    }
+    assert [source for source, copy in shipped.items() if source.read_bytes() != copy.read_bytes()] == []
+
+
+def test_all_three_commands_work_from_a_git_url_and_from_a_wheel(tmp_path):
+    """One test, so that both share one environment with its dependencies."""
+    prefix = tmp_path / "prefix"
+    run(sys.executable, "-m", "venv", "--without-pip", prefix)
+    pip = [sys.executable, "-m", "pip", "--disable-pip-version-check", "--python", prefix / "bin/python"]
+    for name, source in (("git", git_url), ("wheel", built_wheel)):
+        run(*pip, "install", "--no-compile", source(tmp_path / name))
+        check_installation(prefix, tmp_path / f"{name}-demo")
+        run(*pip, "uninstall", "-y", "atlas-cli")
+        assert not (prefix / "bin/atlas").exists()
