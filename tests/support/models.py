@@ -3,6 +3,7 @@
 import gzip
 import math
 import os
+import shutil
 import struct
 import tomllib
 from typing import NamedTuple
@@ -123,6 +124,7 @@ def unpack(shared, entry, folder):
     """The complete, sparse files of a shared model."""
     paths = [folder / part["name"] for part in entry["files"]]
     for path, part in zip(paths, entry["files"], strict=True):
-        path.write_bytes(gzip.decompress((shared / "gguf" / f"{path.name}.head.gz").read_bytes()))
+        with gzip.open(shared / "gguf" / f"{path.name}.head.gz") as head, path.open("wb") as file:
+            shutil.copyfileobj(head, file)
         os.truncate(path, part["file_bytes"])
     return paths

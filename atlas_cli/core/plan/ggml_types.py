@@ -1,4 +1,4 @@
-"""The tensor types of ggml. A test holds this table to the `gguf` package, which is too slow to import."""
+"""The tensor types of ggml, as in the `gguf` package, whose import takes longer than a whole plan."""
 
 from dataclasses import dataclass
 

@@ -102,7 +102,7 @@ def _ggml_bytes(tensor: Tensor, new_type: GgmlType | None) -> int:
         raise AtlasError(
             codes.UNSIZED_TENSOR,
             f"the tensor {tensor.name} has the unknown {tensor.type_name}, and no data to measure",
-            "plan the complete file, or upgrade Atlas",
+            "plan the complete file, or upgrade the gguf package",
         )
     return tensor.stored_bytes
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.plan import codes
-from atlas_cli.core.plan.ggml_types import BY_NUMBER
 
 MAX_LAYERS = 4096
 _LARGEST_NUMBER = 2**32 - 1
@@ -21,17 +20,12 @@ Value = int | float | str | tuple[int, ...] | None
 class Tensor:
     name: str
     shape: tuple[int, ...]  # the row length first
-    type_number: int
+    type_name: str
     stored_bytes: int | None  # None when neither its type nor the file gives it
 
     @property
     def elements(self) -> int:
         return math.prod(self.shape)
-
-    @property
-    def type_name(self) -> str:
-        kind = BY_NUMBER.get(self.type_number)
-        return kind.name if kind else f"type {self.type_number}"
 
     @property
     def layer(self) -> int | None:

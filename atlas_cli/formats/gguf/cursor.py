@@ -54,11 +54,13 @@ class Cursor:
         while count:
             self._require(8)
             buffer, at, length = self._buffer, self._at, 0
-            last = len(buffer) - 8
-            while count and at <= last:
-                (length,) = length_at(buffer, at)
-                at += 8 + length
-                count -= 1
+            try:
+                for hopped in range(count):  # noqa: B007
+                    (length,) = length_at(buffer, at)
+                    at += 8 + length
+                count = 0
+            except (struct.error, OverflowError):  # the end of the buffer
+                count -= hopped
             # Only the last string can reach past the buffer, so only it can be too long.
             self._at = at - length
             self.skip(self.check_limit(length, MAX_STRING_BYTES, "bytes in a string"))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.plan import codes
-from atlas_cli.core.plan.ggml_types import BY_NUMBER
+from atlas_cli.core.plan.ggml_types import BY_NUMBER, GgmlType
 from atlas_cli.core.plan.model import Tensor, Value
 from atlas_cli.core.plan.sizes import round_up
 from atlas_cli.formats.gguf.cursor import Cursor
@@ -78,10 +78,20 @@ def _read_tensor(cursor: Cursor) -> Tensor:
     cursor.check_limit(max([elements, *shape]), MAX_ELEMENTS, f"elements in {name}")
     if type_number > _MAX_TYPE_NUMBER:
         raise cursor.corrupt(f"the tensor {name} has type {type_number:,}, which is not a tensor type")
-    kind = BY_NUMBER.get(type_number)
+    kind = BY_NUMBER.get(type_number) or _newer_type(type_number)
+    if kind is None:
+        return Tensor(name, tuple(shape), f"type {type_number}", None)
     row = shape[0] if shape else 1
-    if kind and row % kind.block_elements:
+    if row % kind.block_elements:
         raise cursor.corrupt(
             f"the rows of {name} are {row} long, which is no multiple of {kind.name}'s {kind.block_elements}"
         )
-    return Tensor(name, tuple(shape), type_number, kind.bytes_of(elements) if kind else None)
+    return Tensor(name, tuple(shape), kind.name, kind.bytes_of(elements))
+
+
+def _newer_type(number: int) -> GgmlType | None:
+    """The installed `gguf` package may be newer than this release."""
+    from gguf import GGML_QUANT_SIZES
+
+    kind = next((kind for kind in GGML_QUANT_SIZES if kind == number), None)
+    return None if kind is None else GgmlType(number, kind.name, *GGML_QUANT_SIZES[kind])

@@ -7,7 +7,7 @@ from atlas_cli.formats.gguf.cursor import Cursor
 
 MAX_KEYS = 16_384
 MAX_KEY_BYTES = 1024
-MAX_ARRAY_ITEMS = 3_000_000  # in any one array, and over all those that are walked item by item
+MAX_ARRAY_ITEMS = 2_000_000  # in any one array, and over all those that are walked item by item
 MAX_NESTED_ARRAYS = 16_384
 MAX_NESTING = 8
 _LONGEST_KEPT_STRING = 1024
@@ -32,7 +32,13 @@ def read_name(cursor: Cursor, limit: int, what: str) -> str:
     length = cursor.check_limit(cursor.unpack("Q")[0], limit, f"bytes in a {what}")
     if length == 0:
         raise cursor.corrupt(f"a {what} is empty")
-    return cursor.take(length).decode(errors="backslashreplace")
+    return _text(cursor.take(length))
+
+
+def _text(raw: bytes) -> str:
+    """Names end up in reports and in suggested commands, where a line break must not start a line."""
+    text = raw.decode(errors="backslashreplace")
+    return text if text.isprintable() else repr(text)[1:-1]
 
 
 class _Values:
@@ -53,7 +59,7 @@ class _Values:
             return scalar
         length = cursor.string_length()
         if length <= _LONGEST_KEPT_STRING:
-            return cursor.take(length).decode(errors="backslashreplace")
+            return _text(cursor.take(length))
         cursor.skip(length)
         return None
 

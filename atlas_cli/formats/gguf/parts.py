@@ -2,15 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from atlas_cli.core.codes import OVERSIZED
 from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.plan import codes
-from atlas_cli.core.plan.ggml_types import BY_NUMBER
-from atlas_cli.core.plan.model import Model, Tensor
+from atlas_cli.core.plan.model import Model, Tensor, Value
 from atlas_cli.formats.gguf.directory import MAX_TENSORS, Directory
 
 MAX_PARTS = 4096
@@ -47,31 +46,42 @@ def part_name(name: str, index: int, count: int) -> str:
 
 def join_parts(parts: Iterator[Part], count: int, source: str) -> Model:
     """`parts` are in order. Each is checked before the next is asked for."""
-    seen: list[Part] = []
+    metadata: Mapping[str, Value] = {}
     tensors: dict[str, Tensor] = {}
+    unknown: Counter[str] = Counter()
+    present = expected = 0
     for index, part in enumerate(parts):
         directory = part.directory
-        if split_place(directory) != (index, count):
-            message = f"{directory.source}: its metadata does not say that it is part {index + 1} of {count}"
-            raise AtlasError(codes.BAD_SPLIT, message, _SAME_SPLIT)
-        if repeated := next((tensor.name for tensor in directory.tensors if tensor.name in tensors), None):
-            message = f"{directory.source}: the tensor {repeated} is in an earlier part too"
-            raise AtlasError(codes.BAD_SPLIT, message, _SAME_SPLIT)
+        _check_part(directory, (index, count), tensors)
+        metadata = metadata or directory.metadata  # only the first part's describes the model
+        unknown.update(tensor.type_name for tensor in directory.tensors if tensor.stored_bytes is None)
         sized = _sized(part)
         tensors |= {tensor.name: tensor for tensor in sized}
-        if len(tensors) > MAX_TENSORS:
-            raise AtlasError(
-                OVERSIZED, f"{source}: more tensors than the limit of {MAX_TENSORS:,}", _SAME_SPLIT
+        if part.file_bytes is not None:
+            ends = (
+                at + (tensor.stored_bytes or 0) for tensor, at in zip(sized, directory.offsets, strict=True)
             )
-        # Only the first part's metadata describes the model.
-        seen.append(
-            replace(
-                part, directory=replace(directory, tensors=sized, metadata={} if seen else directory.metadata)
-            )
-        )
-    model = Model(source, seen[0].directory.metadata, tuple(tensors.values()))
+            needed = max(ends, default=0)
+            expected += needed
+            present += min(max(part.file_bytes - directory.data_start, 0), needed)
+    warnings = (*_incomplete(source, present, expected), *_unknown_types(source, unknown))
+    model = Model(source, metadata, tuple(tensors.values()), warnings)
     _check_whole(model)
-    return replace(model, warnings=(*_incomplete(seen, source), *_unknown_types(model)))
+    return model
+
+
+def _check_part(directory: Directory, place: tuple[int, int], earlier: Collection[str]) -> None:
+    source = directory.source
+    if split_place(directory) != place:
+        message = f"{source}: its metadata does not say that it is part {place[0] + 1} of {place[1]}"
+        raise AtlasError(codes.BAD_SPLIT, message, _SAME_SPLIT)
+    if repeated := next((tensor.name for tensor in directory.tensors if tensor.name in earlier), None):
+        raise AtlasError(
+            codes.BAD_SPLIT, f"{source}: the tensor {repeated} is in an earlier part too", _SAME_SPLIT
+        )
+    if len(earlier) + len(directory.tensors) > MAX_TENSORS:
+        message = f"{source}: the parts hold more tensors than the limit of {MAX_TENSORS:,}"
+        raise AtlasError(OVERSIZED, message, _SAME_SPLIT)
 
 
 def _check_whole(model: Model) -> None:
@@ -97,7 +107,7 @@ def _sized(part: Part) -> tuple[Tensor, ...]:
     placed = list(zip(directory.tensors, directory.offsets, strict=True))
     # The last tensor has no successor. The largest of its type gives the rate with the least padding.
     samples = {
-        tensor.type_number: (room[offset], tensor.elements)
+        tensor.type_name: (room[offset], tensor.elements)
         for tensor, offset in sorted(placed, key=lambda pair: pair[0].elements)
         if offset in room and tensor.elements
     }
@@ -105,7 +115,7 @@ def _sized(part: Part) -> tuple[Tensor, ...]:
     def measured(tensor: Tensor, offset: int) -> int | None:
         if offset in room:
             return room[offset]
-        if sample := samples.get(tensor.type_number):
+        if sample := samples.get(tensor.type_name):
             return -(-tensor.elements * sample[0] // sample[1])
         rest = (part.file_bytes or 0) - directory.data_start - offset
         return rest if rest > 0 else None
@@ -116,15 +126,7 @@ def _sized(part: Part) -> tuple[Tensor, ...]:
     )
 
 
-def _incomplete(parts: Sequence[Part], source: str) -> Iterator[Notice]:
-    present = expected = 0
-    for part in parts:
-        directory = part.directory
-        if part.file_bytes is not None:
-            placed = zip(directory.tensors, directory.offsets, strict=True)
-            needed = max((offset + (tensor.stored_bytes or 1) for tensor, offset in placed), default=0)
-            expected += needed
-            present += min(max(part.file_bytes - directory.data_start, 0), needed)
+def _incomplete(source: str, present: int, expected: int) -> Iterator[Notice]:
     if present < expected:
         state = "header only, with no tensor data"
         if present:
@@ -132,11 +134,10 @@ def _incomplete(parts: Sequence[Part], source: str) -> Iterator[Notice]:
         yield codes.INCOMPLETE.notice(f"{source}: {state}; the plan is for the whole model")
 
 
-def _unknown_types(model: Model) -> Iterator[Notice]:
-    unknown = Counter(tensor.type_name for tensor in model.tensors if tensor.type_number not in BY_NUMBER)
+def _unknown_types(source: str, unknown: Counter[str]) -> Iterator[Notice]:
     if unknown:
         listed = ", ".join(f"{count} of {name}" for name, count in unknown.most_common(8))
         yield codes.UNKNOWN_TYPE.notice(
-            f"{model.source}: tensors of a type that Atlas does not know ({listed}); their sizes as stored"
+            f"{source}: tensors of a type that Atlas does not know ({listed}); their sizes as stored"
             " are taken from the file's layout, padding included"
         )

@@ -6,7 +6,7 @@ from atlas_cli.core.plan.roles import Role, classify
 
 
 def roles_of(*names, overrides=None, shape=(64, 64)):
-    return classify(Model("m", {}, tuple(Tensor(name, shape, 1, 0) for name in names)), overrides or {})
+    return classify(Model("m", {}, tuple(Tensor(name, shape, "F16", 0) for name in names)), overrides or {})
 
 
 @pytest.mark.parametrize(

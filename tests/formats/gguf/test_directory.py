@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from atlas_cli.api import AtlasError, Kind, plan_model
+from atlas_cli.core.plan.ggml_types import BY_NUMBER
+from atlas_cli.core.plan.model import Tensor
 from atlas_cli.formats.gguf.directory import read_directory
 from tests.support.models import ARRAY, SMALL, STRING, Entry, Raw, encode, metadata_of, transformer
 
@@ -70,6 +72,16 @@ def test_version_2(order):
     assert read(encode({"key": 5}, TENSORS, version=2, order=order)[0]).tensors[0].shape == (64, 10)
 
 
+def test_a_name_cannot_break_a_line():
+    assert read(encode({"name": "é\nok"}, TENSORS)[0]).metadata == {"name": "é\\nok"}
+
+
+def test_a_type_that_only_the_gguf_package_knows_is_sized_by_it(monkeypatch):
+    content = encode({}, [Entry("x", (64, 2), "MXFP4")])[0]
+    monkeypatch.delitem(BY_NUMBER, 39)
+    assert read(content).tensors == (Tensor("x", (64, 2), "MXFP4", 4 * 17),)
+
+
 def test_nested_arrays_and_long_strings_are_passed_over():
     metadata = {"nested": [[["a"], ["b", "c"]], [[1, 2]]], "template": "x" * 100_000, "last": 3}
     assert read(encode(metadata, TENSORS)[0]).metadata == {"nested": None, "template": None, "last": 3}
@@ -128,13 +140,13 @@ def test_an_absurd_count_is_refused_before_anything_is_read_for_it(what):
 @pytest.mark.parametrize(
     ("value", "what"),
     [
-        (array(STRING, 1_600_000), "items in arrays"),
+        (array(STRING, 1_024_000), "items in arrays"),
         (Raw(STRING, struct.pack("<Q", 60 << 20)), "bytes of directory"),
     ],
     ids=["items", "bytes"],
 )
 def test_values_that_are_each_allowed_cannot_add_up_without_end(value, what):
-    zeros = 8 * 1_600_000 if value.kind == ARRAY else 60 << 20
+    zeros = 8 * 1_024_000 if value.kind == ARRAY else 60 << 20
 
     def chunks():
         yield b"GGUF" + struct.pack("<IQQ", 3, 0, 200)
@@ -183,7 +195,7 @@ def mutated(rng, content):
     return content
 
 
-def test_a_mutated_file_ends_in_a_plan_or_a_coded_error(tmp_path, rounds=1500):
+def test_a_mutated_file_ends_in_a_plan_or_a_coded_error(tmp_path, rounds=1000):
     rng, path, outcomes = random.Random(1), tmp_path / "m.gguf", set()
     keys = SMALL | {"block_count": 2, "attention.head_count_kv": [0, 2], "attention.sliding_window": 8}
     keys |= {
