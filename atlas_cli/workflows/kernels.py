@@ -22,6 +22,7 @@ from atlas_cli.workflows.targets import environment_target, flagged_target, load
 
 _SOURCE_LIMIT = 16 << 20
 _ENTRY_SUFFIX = ".kernels"
+_UNWRITABLE_HINT = "run this as the installation's owner, or set ATLAS_BUILD_DIR here and wherever Atlas runs"
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,7 @@ def build_kernels(
         hint = f"choose from {known}" + (f"; {arch} needs {toolkits}" if toolkits else "")
         raise AtlasError(codes.BACKEND_UNAVAILABLE, f"NVRTC {version} cannot build for {arch}", hint)
     library = kernel_library()
+    _make_folder(library.build_file)  # better to fail now than after the compiling
     compiled: list[CompiledModule] = []
     for module in MODULES:
         progress(f"compiling {module.path}", len(compiled) / len(MODULES))
@@ -155,15 +157,20 @@ def _read_build(file: Path) -> Build:
     return kernel_build.decode_build(content, str(file))
 
 
-def _write_build(file: Path, build: Build) -> None:
+def _make_folder(file: Path) -> None:
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as failure:
+        raise AtlasError(codes.UNWRITABLE, f"{file}: {failure.strerror}", _UNWRITABLE_HINT) from failure
+
+
+def _write_build(file: Path, build: Build) -> None:
+    _make_folder(file)
+    try:
         with atomic_output(file) as stream:
             stream.write(kernel_build.encode_build(build))
-    except OSError as failure:
-        raise _unwritable(f"{file}: {failure.strerror}") from failure
     except AtlasError as failure:
-        raise _unwritable(failure.message) from failure
+        raise AtlasError(failure.cause, failure.message, _UNWRITABLE_HINT) from failure
 
 
 def _remove(file: Path) -> None:
@@ -173,8 +180,3 @@ def _remove(file: Path) -> None:
         raise AtlasError(
             codes.UNWRITABLE, f"{file}: {failure.strerror}", "run this as its owner"
         ) from failure
-
-
-def _unwritable(message: str) -> AtlasError:
-    hint = "run this as the owner of the installation, or set ATLAS_BUILD_DIR, here and wherever Atlas runs"
-    return AtlasError(codes.UNWRITABLE, message, hint)

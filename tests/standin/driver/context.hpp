@@ -47,7 +47,7 @@ class Registry {
 
   void report_leaks() {
     for (auto& [handle, object] : objects) {
-      if (!object->context->sticky) report(format("leak: a %s was never destroyed", kind_));
+      if (!object->context->sticky) report(format("leak: one %s was never destroyed", kind_));
     }
   }
 
