@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from io import StringIO
 from typing import TYPE_CHECKING, TextIO
 
 from atlas_cli.core import codes
@@ -102,9 +103,9 @@ def _laid_out(blocks: Iterable["RenderableType"]) -> str:
                 line[-1] = Segment(line[-1].text.rstrip(" "), line[-1].style)
             segments += [Segment(text.translate(_CONTROLS), style) for text, style, _ in line]
             segments.append(Segment.line())
-    with console.capture() as captured:
-        console.print(Segments(segments), end="", crop=False)
-    return captured.get()
+    console.file = text = StringIO()
+    console.print(Segments(segments), end="", crop=False)
+    return text.getvalue()
 
 
 def _print_result(text: str) -> None:
