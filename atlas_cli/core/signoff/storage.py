@@ -82,7 +82,7 @@ class Reader:
         if f"{self._prefix}_{name}" not in self._arrays:
             self.refuse(name, "is missing")
         array = self._arrays[f"{self._prefix}_{name}"]
-        self._read[name] = np.require(array, array.dtype.newbyteorder("="), "CA")
+        self._read[name] = np.require(array, array.dtype.newbyteorder("="), ["C", "A"])
         return self._read[name]
 
     def _record(self, kind: Any, path: str) -> Any:
