@@ -13,7 +13,7 @@ from typer._click.exceptions import UsageError
 from typer.core import TyperGroup
 
 from atlas_cli import __version__
-from atlas_cli.commands import plan, timing_run
+from atlas_cli.commands import doctor, plan, timing_run
 from atlas_cli.commands.base import AtlasCommand
 from atlas_cli.commands.kernels import kernels
 from atlas_cli.core import codes
@@ -48,6 +48,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 timing = typer.Typer(help="Static timing of a chip, on CPU or GPU, with identical bits.")
+app.command("doctor", cls=AtlasCommand, epilog=doctor.EPILOG)(doctor.doctor)
 app.command("plan", cls=AtlasCommand, epilog=plan.EPILOG)(plan.plan)
 timing.command("run", cls=AtlasCommand, epilog=timing_run.EPILOG)(timing_run.run)
 app.add_typer(timing, name="timing")

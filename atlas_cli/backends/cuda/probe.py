@@ -12,13 +12,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from atlas_cli.core import codes
-from atlas_cli.core.arch.names import cuda_version
+from atlas_cli.core.arch.names import Version, arch_of_number, cuda_version
 from atlas_cli.core.doctor.driver import driver_failure
-from atlas_cli.core.doctor.machine import Driver
+from atlas_cli.core.doctor.machine import Driver, Nvrtc
 from atlas_cli.core.errors import AtlasError
 
-# A cold start of eight GPUs without persistence mode takes tens of seconds.
-TIMEOUT_SECONDS = 60.0
+# A cold start of eight GPUs without persistence mode can take over ten seconds.
+TIMEOUT_SECONDS = 30.0
 
 
 def probe_steps() -> Iterator[Driver]:
@@ -69,6 +69,23 @@ def require_driver(timeout: float = TIMEOUT_SECONDS) -> Driver:
     if failure := driver_failure(driver):
         raise AtlasError(codes.BACKEND_UNAVAILABLE, failure.message, failure.hint)
     return driver
+
+
+def older_nvrtc() -> Nvrtc | None:
+    """An NVRTC on the loader's path that is too old for the bindings, but that other programs would use."""
+    for name in ("libnvrtc.so.12", "libnvrtc.so.11.2"):
+        try:
+            library = ctypes.CDLL(name)
+        except OSError:
+            continue
+        major, minor, count = ctypes.c_int(), ctypes.c_int(), ctypes.c_int()
+        library.nvrtcVersion(ctypes.byref(major), ctypes.byref(minor))
+        library.nvrtcGetNumSupportedArchs(ctypes.byref(count))
+        numbers = (ctypes.c_int * count.value)()
+        library.nvrtcGetSupportedArchs(numbers)
+        capabilities = tuple(arch_of_number(number).capability for number in numbers)
+        return Nvrtc(Version(major.value, minor.value), capabilities)
+    return None
 
 
 def _status_name(library: ctypes.CDLL, status: int) -> str | None:

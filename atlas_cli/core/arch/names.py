@@ -66,6 +66,11 @@ def parse_arch(text: str) -> Arch | None:
     return Arch(Version(int(match[1]), int(match[2])), match[3]) if match else None
 
 
+def arch_of_number(number: int, suffix: str = "") -> Arch:
+    """The arch behind a binary's spelling of it, such as 121."""
+    return Arch(Version(*divmod(number, 10)), suffix)
+
+
 def cuda_version(number: int) -> Version:
     """The version behind the driver's own spelling of it, such as 12080."""
     return Version(number // 1000, number % 1000 // 10)

@@ -44,9 +44,12 @@ def rebuild_hint(capability: Version, targets: Sequence[Target], *, own: bool = 
         command = f"{setting} atlas kernels build" if own else setting
         return f"rebuild with `{command}` ({target.file}), {image}"
     arch = native_arch(capability)
-    fix = f"rebuild with `atlas kernels build --arch {arch}`" if own else f"add one for {arch}"
-    if last := last_toolkit(arch):
-        fix += f" under CUDA {last} or older"
+    if not own:
+        fix = f"add one for {arch}"
+    elif last := last_toolkit(arch):
+        fix = f"CUDA {last} was the last to build for it, and Atlas needs CUDA 13; use `--backend cpu`"
+    else:
+        fix = f"rebuild with `atlas kernels build --arch {arch}`"
     return f"there is no target for compute capability {capability}: {fix}, {image}"
 
 

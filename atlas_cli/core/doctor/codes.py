@@ -14,7 +14,7 @@ MODULE_MISMATCH = ErrorCode("A0116", _FAILED, "libcuda and the kernel module are
 DRIVER_HUNG = ErrorCode("A0117", _FAILED, "The driver did not answer in time")
 DRIVER_FAILED = ErrorCode("A0118", _FAILED, "The driver failed in another way, or crashed")
 GPU_UNUSABLE = ErrorCode("A0120", _FAILED, "A GPU does not answer, or its compute mode bars all use")
-GPU_MISSING = ErrorCode("A0121", _FAILED, "The GPUs are not those that --expect-gpus or --device names")
+GPU_MISSING = ErrorCode("A0121", _FAILED, "A GPU that --expect-gpus or --device asks for is missing")
 SELF_TEST_FAILED = ErrorCode("A0122", _FAILED, "The self-test kernel failed")
 PTX_TOO_NEW = ErrorCode(
     "A0130", Kind.ARCH_MISMATCH, "The only code for this GPU is PTX newer than the driver"
@@ -23,8 +23,8 @@ RUNTIME_TOO_NEW = ErrorCode("A0131", _FAILED, "A binary is from a newer major CU
 NO_GPU_CODE = ErrorCode(
     "A0132", _FAILED, "No GPU code that can be judged was found, so the answer is unknown"
 )
-DRIVER_TOO_OLD = ErrorCode("A0133", _FAILED, "The driver is older than the GPU or the arch")
-STALE_BUILD = ErrorCode("A0134", _FAILED, "The recorded build is damaged, or is from other kernel source")
+DRIVER_TOO_OLD = ErrorCode("A0133", _FAILED, "The driver is older than the GPU")
+STALE_BUILD = ErrorCode("A0134", _FAILED, "The recorded build is from other kernel source")
 STRICT = ErrorCode("A0139", _FAILED, "A check warned, and --strict was given")
 
 DAMAGED_BINARY = ErrorCode("A0140", Kind.INPUT_REJECTED, "A binary, archive or wheel is truncated or damaged")
@@ -38,3 +38,4 @@ TEGRA_CUBIN = WarningCode("A0152", "A desktop cubin probably runs on this Tegra,
 NVRTC_UNSUITED = WarningCode("A0153", "NVRTC cannot build code that this GPU and driver load")
 SOME_DEVICES_HIDDEN = WarningCode("A0154", "CUDA_VISIBLE_DEVICES has an entry that names no GPU")
 NO_VERDICT = WarningCode("A0155", "The target is not a CUDA arch, so the rules give no verdict")
+MORE_GPUS = WarningCode("A0156", "There are more GPUs than --expect-gpus says")

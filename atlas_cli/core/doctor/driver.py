@@ -12,18 +12,18 @@ _STUB_LIBRARY, _DEVICE_UNAVAILABLE, _NO_DEVICE, _INVALID_DEVICE = 34, 46, 100, 1
 _SYSTEM_NOT_READY, _DRIVER_MISMATCH, _COMPAT_NOT_SUPPORTED, _UNKNOWN = 802, 803, 804, 999
 
 _LOADER_PATH = "LD_LIBRARY_PATH and /etc/ld.so.conf.d (then run `ldconfig`)"
-_KERNEL_LOG = "look for Xid errors with `sudo dmesg | grep -i -e xid -e nvrm`"
+KERNEL_LOG = "look for Xid errors with `sudo dmesg | grep -i -e xid -e nvrm`"
 
 
 def driver_failure(driver: Driver) -> AtlasError | None:
     """Why CUDA cannot be used through this driver, or None when it can."""
     if driver.hung_in:
-        hint = f"{_KERNEL_LOG}; a GPU that is stuck needs a reset or a reboot"
+        hint = f"{KERNEL_LOG}; a GPU that is stuck needs a reset or a reboot"
         return AtlasError(
             codes.DRIVER_HUNG, f"the driver timed out, with no answer to {driver.hung_in}", hint
         )
     if driver.crashed_in:
-        hint = f"reinstall the driver, and {_KERNEL_LOG}"
+        hint = f"reinstall the driver, and {KERNEL_LOG}"
         return AtlasError(codes.DRIVER_FAILED, f"the driver crashed in {driver.crashed_in}", hint)
     if driver.load_error:
         hint = "install the NVIDIA driver; start a container with `--gpus all`"
@@ -138,7 +138,7 @@ def _unknown(driver: Driver) -> AtlasError:
 
 
 def _other(driver: Driver) -> AtlasError:
-    return AtlasError(codes.DRIVER_FAILED, f"the driver did not start {_answer(driver)}", _KERNEL_LOG)
+    return AtlasError(codes.DRIVER_FAILED, f"the driver did not start {_answer(driver)}", KERNEL_LOG)
 
 
 _CAUSES: dict[int, Callable[[Driver], AtlasError]] = {

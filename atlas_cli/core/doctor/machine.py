@@ -4,6 +4,10 @@ from dataclasses import dataclass
 
 from atlas_cli.core.arch.names import Version
 
+UNNAMED = "the GPU"  # one that was described by its capability alone
+PROHIBITED = "prohibited"
+COMPUTE_MODES = {0: "default", 2: PROHIBITED, 3: "exclusive"}  # by CUcomputemode
+
 
 @dataclass(frozen=True)
 class Driver:
@@ -38,10 +42,6 @@ class Gpu:
     compute_mode: str | None = None
     error: str | None = None
     self_test: SelfTest | None = None
-
-    @property
-    def label(self) -> str:
-        return self.name if self.ordinal is None else f"GPU {self.ordinal} ({self.name})"
 
 
 @dataclass(frozen=True)

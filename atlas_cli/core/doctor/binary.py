@@ -1,0 +1,75 @@
+"""The GPU code that was found in somebody's files."""
+
+from collections import Counter
+from collections.abc import Container
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from atlas_cli.core.arch.names import Arch, Image, ImageKind, Version
+
+
+class Unit(NamedTuple):
+    """A compilation unit: the driver loads it if any one of its images suits the GPU."""
+
+    images: tuple[Image, ...]
+    cuda_major: int = 0  # the toolkit that built it was at least this; 0 when nothing shows
+    empty: bool = False  # no kernel and no data, like the unit that nvcc adds when it links
+    member: str | None = None  # the archive member or loose file that it came from
+
+
+@dataclass(frozen=True)
+class Library:
+    """Units that ship as one thing: a file, or all the loose images of a folder."""
+
+    name: str
+    units: tuple[Unit, ...]
+
+    @cached_property
+    def loadable(self) -> Counter[Unit]:
+        """The units that a driver must load, counted by their form: thousands share a handful of forms."""
+        alike = Counter((unit.images, unit.cuda_major) for unit in self.units if not unit.empty)
+        forms: Counter[Unit] = Counter()
+        for (images, cuda_major), count in alike.items():
+            if (form := _form(images, cuda_major)).images:
+                forms[form] += count
+        return forms
+
+    def members_with(self, forms: Container[Unit]) -> list[str]:
+        """The archive members or loose files that have a unit of one of these forms."""
+        named = (unit for unit in self.units if unit.member and not unit.empty)
+        members = (str(unit.member) for unit in named if _form(unit.images, unit.cuda_major) in forms)
+        return list(dict.fromkeys(members))
+
+    @cached_property
+    def images(self) -> Counter[Image]:
+        return Counter(image for unit in self.units for image in unit.images)
+
+    @cached_property
+    def cuda_major(self) -> int | None:
+        return max((unit.cuda_major for unit in self.units), default=0) or None
+
+    @property
+    def ptx_version(self) -> Version | None:
+        return max((image.ptx_version for image in self.images if image.ptx_version), default=None)
+
+    def archs(self, kind: ImageKind) -> dict[Arch, int]:
+        """The number of images of this kind for each arch, oldest arch first."""
+        counts: Counter[Arch] = Counter()
+        for image, count in self.images.items():
+            if image.kind is kind:
+                counts[image.arch] += count
+        return dict(sorted(counts.items()))
+
+
+@dataclass(frozen=True)
+class Binary:
+    """What one --binary or --package holds."""
+
+    name: str
+    libraries: tuple[Library, ...]
+
+
+def _form(images: tuple[Image, ...], cuda_major: int) -> Unit:
+    """All that a verdict depends on. LTO IR is input for a linker, not for the driver."""
+    return Unit(tuple(sorted({image for image in images if image.kind is not ImageKind.LTO})), cuda_major)

@@ -1,0 +1,99 @@
+"""The checks of a machine that do not depend on which code is judged."""
+
+from collections.abc import Iterator
+
+from atlas_cli.core.arch.names import Arch, ImageKind, Version
+from atlas_cli.core.arch.rules import runs_on
+from atlas_cli.core.arch.targets import Target
+from atlas_cli.core.arch.toolkits import driver_for, first_toolkit, last_toolkit
+from atlas_cli.core.doctor import codes
+from atlas_cli.core.doctor.driver import KERNEL_LOG
+from atlas_cli.core.doctor.findings import Finding
+from atlas_cli.core.doctor.machine import PROHIBITED, Driver, Gpu, Nvrtc
+
+
+def count_findings(driver: Driver, expected: int | None) -> Iterator[Finding]:
+    """Whether as many GPUs are there as were asked for."""
+    count = driver.device_count
+    if not count:
+        return
+    named = len([entry for entry in (driver.visible_devices or "").split(",") if entry.strip()])
+    if named > count:
+        yield Finding(
+            codes.SOME_DEVICES_HIDDEN, f"{named} GPUs are named, but {_seen(driver)}", _compare(driver)
+        )
+    if expected is not None and count != expected:
+        cause = codes.GPU_MISSING if count < expected else codes.MORE_GPUS
+        yield Finding(cause, f"--expect-gpus is {expected}, but {_seen(driver)}", _compare(driver))
+
+
+def missing_device(driver: Driver, device: int) -> Finding:
+    if driver.device_count and device >= driver.device_count:
+        message = f"there is no GPU {device}: {_seen(driver)}, numbered from 0"
+        return Finding(codes.GPU_MISSING, message, _compare(driver))
+    return Finding(codes.GPU_MISSING, f"the snapshot has no GPU {device}", "take it again, without --device")
+
+
+def _seen(driver: Driver) -> str:
+    variable = driver.visible_devices
+    under = "" if variable is None else f" under CUDA_VISIBLE_DEVICES={variable!r}"
+    return f"the driver shows {driver.device_count}{under}"
+
+
+def _compare(driver: Driver) -> str:
+    if driver.visible_devices is None:
+        return f"compare with `nvidia-smi -L`, and {KERNEL_LOG}"
+    return "compare CUDA_VISIBLE_DEVICES with `nvidia-smi -L`; the driver stops at its first bad entry"
+
+
+def health_findings(gpu: Gpu, label: str) -> Iterator[Finding]:
+    if gpu.error:
+        yield Finding(codes.GPU_UNUSABLE, f"{label} does not answer: {gpu.error}", KERNEL_LOG)
+    if gpu.compute_mode == PROHIBITED:
+        hint = "run `sudo nvidia-smi -c DEFAULT`"
+        yield Finding(codes.GPU_UNUSABLE, f"the compute mode of {label} is prohibited", hint)
+    if gpu.self_test and not gpu.self_test.passed:
+        message = f"the self-test failed on {label}: {gpu.self_test.detail}"
+        yield Finding(codes.SELF_TEST_FAILED, message, gpu.self_test.hint)
+
+
+def sm_count_findings(gpu: Gpu, label: str, target: Target) -> Iterator[Finding]:
+    if target.sm_count is None or gpu.sm_count == target.sm_count:
+        return
+    expected = f"{target.file} says {target.sm_count}"
+    if gpu.sm_count:
+        hint = "none is needed: the code runs, but what is tuned to the SM count may be slower"
+        yield Finding(codes.SM_COUNT, f"{label} has {gpu.sm_count} SMs, and {expected}", hint)
+    elif gpu.ordinal is not None:
+        yield Finding(codes.SM_COUNT, f"the driver gave no SM count for {label}; {expected}")
+
+
+def driver_too_old(label: str, capability: Version, driver: Version | None) -> Finding | None:
+    """For a GPU that was only named. One that a driver shows is supported by it."""
+    first = first_toolkit(Arch(capability))
+    if driver is None or first is None or driver >= first:
+        return None
+    message = f"a CUDA {driver} driver predates {label}, of compute capability {capability}"
+    return Finding(codes.DRIVER_TOO_OLD, message, f"install {driver_for(first)}")
+
+
+def nvrtc_findings(nvrtc: Nvrtc, capability: Version, driver: Version | None) -> Iterator[Finding]:
+    """NVRTC of a newer minor version than the driver is fine: its PTX is refused, but its cubins load."""
+    arch, name = Arch(capability), f"NVRTC {nvrtc.version}"
+    if (last := last_toolkit(arch)) and nvrtc.version > last:
+        hint = f"programs that compile at run time need NVRTC {last} or older{_wheel(last.major)}"
+        yield Finding(codes.NVRTC_UNSUITED, f"{name} no longer builds for {arch}", hint)
+    elif capability not in nvrtc.capabilities:
+        first = first_toolkit(arch)
+        hint = f"use NVRTC {first} or later" if first else "use a newer NVRTC"
+        if usable := [c for c in nvrtc.capabilities if runs_on(Arch(c), capability, ImageKind.CUBIN)]:
+            hint += f", or have it build for {Arch(max(usable))}"
+        yield Finding(codes.NVRTC_UNSUITED, f"{name} predates {arch}; the driver is not at fault", hint)
+    elif driver and nvrtc.version.major > driver.major:
+        message = f"code from {name} does not load on a driver that supports only CUDA {driver}"
+        hint = f"install {driver_for(Version(nvrtc.version.major, 0))}, or use NVRTC {driver.major}"
+        yield Finding(codes.NVRTC_UNSUITED, message, hint + _wheel(driver.major))
+
+
+def _wheel(major: int) -> str:
+    return f" (the wheel nvidia-cuda-nvrtc-cu{major})" if major in (11, 12) else ""

@@ -1,0 +1,143 @@
+"""Every check of doctor, put together: code against machines, and code against the catalogue."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from atlas_cli.core.arch.catalogue import CATALOGUE
+from atlas_cli.core.arch.names import Version
+from atlas_cli.core.arch.rules import runs_on
+from atlas_cli.core.arch.targets import Target
+from atlas_cli.core.doctor import checks
+from atlas_cli.core.doctor.driver import driver_failure
+from atlas_cli.core.doctor.findings import Finding, listed, under_policy
+from atlas_cli.core.doctor.machine import Gpu, Machine
+from atlas_cli.core.doctor.subjects import Judgement, Kernels, Subject
+from atlas_cli.core.doctor.verdicts import Verdict
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What the operator demands beyond code that runs."""
+
+    device: int | None = None
+    expect_gpus: int | None = None
+    strict: bool = False
+    allowed: Collection[str] = ()
+
+
+@dataclass(frozen=True)
+class GpuResult:
+    gpu: Gpu
+    judgement: Judgement | None  # None with no code to judge, or when the GPU did not answer
+    runnable_targets: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class MachineResult:
+    machine: Machine
+    gpus: tuple[GpuResult, ...]
+    findings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True)
+class MatrixRow:
+    """The catalogue's GPUs of one capability."""
+
+    capability: Version
+    gpus: tuple[str, ...]
+    judgement: Judgement | None
+    runnable_targets: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    subject: Subject | None
+    targets: tuple[Target, ...]
+    machines: tuple[MachineResult, ...]
+    matrix: tuple[MatrixRow, ...]
+    findings: tuple[Finding, ...]
+
+
+def diagnose(
+    subject: Subject | None,
+    targets: tuple[Target, ...],
+    machines: Sequence[Machine],
+    policy: Policy,
+    matrix: tuple[MatrixRow, ...] = (),
+) -> Diagnosis:
+    results = tuple(_examine(machine, subject, targets, policy) for machine in machines)
+    findings = [
+        replace(finding, message=f"{result.machine.host}: {finding.message}") if len(results) > 1 else finding
+        for result in results
+        for finding in result.findings
+    ]
+    findings += subject.findings() if subject else ()
+    decided = under_policy(findings, strict=policy.strict, allowed=policy.allowed)
+    return Diagnosis(subject, targets, results, matrix, tuple(decided))
+
+
+def catalogue_matrix(
+    subject: Subject | None, targets: Sequence[Target], driver: Version | None
+) -> tuple[MatrixRow, ...]:
+    """It only informs, so its findings are not among those of a diagnosis."""
+    rows = []
+    for capability in sorted({gpu.capability for gpu in CATALOGUE}):
+        keys = tuple(gpu.key for gpu in CATALOGUE if gpu.capability == capability)
+        judgement = subject.judge(listed(keys), capability, driver) if subject else None
+        if judgement and (old := checks.driver_too_old(listed(keys), capability, driver)):
+            judgement = Judgement(Verdict.CANNOT_RUN, (old,))
+        rows.append(MatrixRow(capability, keys, judgement, _runnable(targets, capability)))
+    return tuple(rows)
+
+
+def _examine(
+    machine: Machine, subject: Subject | None, targets: Sequence[Target], policy: Policy
+) -> MachineResult:
+    failure = driver_failure(machine.driver)
+    findings = [Finding.of(failure)] if failure else []
+    findings += checks.count_findings(machine.driver, policy.expect_gpus)
+    chosen = [gpu for gpu in machine.gpus if policy.device is None or gpu.ordinal == policy.device]
+    if policy.device is not None and not chosen and not failure:
+        findings.append(checks.missing_device(machine.driver, policy.device))
+
+    # Eight identical cards get one finding between them.
+    alike: dict[Gpu, list[Gpu]] = {}
+    for gpu in chosen:
+        alike.setdefault(replace(gpu, ordinal=None), []).append(gpu)
+    results: dict[Gpu, GpuResult] = {}
+    for group in alike.values():
+        label, capability = _label(group), group[0].capability
+        judgement = subject.judge(label, capability, machine.driver.cuda) if subject and capability else None
+        findings += judgement.findings if judgement else ()
+        findings += _gpu_findings(group[0], label, machine, subject, judgement)
+        runnable = _runnable(targets, capability) if capability else ()
+        results |= {gpu: GpuResult(gpu, judgement, runnable) for gpu in group}
+    return MachineResult(machine, tuple(results[gpu] for gpu in chosen), tuple(dict.fromkeys(findings)))
+
+
+def _gpu_findings(
+    gpu: Gpu, label: str, machine: Machine, subject: Subject | None, judgement: Judgement | None
+) -> Iterator[Finding]:
+    yield from checks.health_findings(gpu, label)
+    if gpu.capability is None:
+        return
+    cuda = machine.driver.cuda
+    if gpu.ordinal is None and (old := checks.driver_too_old(label, gpu.capability, cuda)):
+        yield old
+    if isinstance(subject, Kernels) and judgement and judgement.verdict is not Verdict.CANNOT_RUN:
+        yield from checks.sm_count_findings(gpu, label, subject.target)
+    if machine.nvrtc:
+        yield from checks.nvrtc_findings(machine.nvrtc, gpu.capability, cuda)
+
+
+def _label(group: Sequence[Gpu]) -> str:
+    first = group[0]
+    if first.ordinal is None:
+        return first.name
+    ordinals = listed([gpu.ordinal for gpu in group], at_most=len(group))
+    label = f"GPU {ordinals}" if len(group) == 1 else f"each of GPUs {ordinals}"
+    return f"{label} ({first.name})" if first.capability else label
+
+
+def _runnable(targets: Sequence[Target], capability: Version) -> tuple[str, ...]:
+    return tuple(target.name for target in targets if target.arch and runs_on(target.arch, capability))

@@ -1,0 +1,55 @@
+"""What a check reports, and what --strict and --allow make of it."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from atlas_cli.core.doctor import codes
+from atlas_cli.core.errors import AtlasError, ErrorCode, Notice, WarningCode
+
+WARNING_CODES = tuple(cause.code for cause in vars(codes).values() if isinstance(cause, WarningCode))
+
+_NAMED_AT_MOST = 6
+
+
+@dataclass(frozen=True)
+class Finding:
+    cause: ErrorCode | WarningCode
+    message: str
+    hint: str | None = None
+    waived: bool = False
+
+    @classmethod
+    def of(cls, error: AtlasError) -> "Finding":
+        return cls(error.cause, error.message, error.hint)
+
+    @property
+    def severity(self) -> str:
+        return "error" if isinstance(self.cause, ErrorCode) else "waived" if self.waived else "warning"
+
+
+def under_policy(findings: Iterable[Finding], *, strict: bool, allowed: Collection[str]) -> list[Finding]:
+    """The findings with the allowed warnings waived, and under `strict` a failure for those that remain."""
+    result = [replace(f, waived=f.cause.code in allowed) for f in findings]
+    # One capability comes with many SM counts, and a MIG slice has fewer still, so that never fails.
+    failing = sorted({f.cause.code for f in result if f.severity == "warning" and f.cause != codes.SM_COUNT})
+    if strict and failing:
+        waiver = " ".join(f"--allow {code}" for code in failing)
+        message = f"--strict does not pass the warning {listed(failing)}"
+        result.append(Finding(codes.STRICT, message, f"mend the cause, or accept it with `{waiver}`"))
+    return result
+
+
+def errors(findings: Iterable[Finding]) -> list[AtlasError]:
+    return [AtlasError(f.cause, f.message, f.hint) for f in findings if isinstance(f.cause, ErrorCode)]
+
+
+def warnings(findings: Iterable[Finding]) -> list[Notice]:
+    return [Notice(f.cause.code, f.message, f.hint) for f in findings if f.severity == "warning"]
+
+
+def listed(names: Sequence[object], at_most: int = _NAMED_AT_MOST) -> str:
+    """`a, b and c`, or the first few and how many more."""
+    words = [str(name) for name in names]
+    if len(words) > at_most:
+        words[at_most - 1 :] = [f"{len(words) - at_most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -1,0 +1,65 @@
+"""Telling what a file is by its first bytes, and reading the units in it."""
+
+import re
+from typing import NamedTuple
+
+from atlas_cli.core.doctor.binary import Unit
+from atlas_cli.formats.binaries import archive, cubin, elf, fatbin, ptx
+from atlas_cli.formats.binaries.span import Span
+
+MAGIC_SIZE = len(archive.MAGIC)
+
+# auditwheel adds a hash to the name of each library that it copies into a wheel.
+_RUNTIME = re.compile(rb"\0libcudart(?:-[0-9a-f]{1,16})?\.so\.(\d{1,2})[.\0]")
+
+
+class Contents(NamedTuple):
+    units: list[Unit]
+    loose: bool  # an image for a program to load by name, not host code with images inside
+
+
+def may_hold_code(head: bytes, name: str) -> bool:
+    """Whether a file met in a folder or a wheel is worth reading. PTX has no magic, so its name decides."""
+    return head.startswith((elf.MAGIC, archive.MAGIC, fatbin.MAGIC)) or name.lower().endswith(".ptx")
+
+
+def read_contents(span: Span) -> Contents | None:
+    """The units in a file, or None if it is in no format that holds any."""
+    if span.head(MAGIC_SIZE) == archive.MAGIC:
+        return Contents(_archive_units(span), loose=False)
+    if contents := _object_contents(span):
+        return contents
+    return Contents([ptx.read_ptx(span)], loose=True) if ptx.is_ptx(span) else None
+
+
+def _archive_units(span: Span) -> list[Unit]:
+    units: list[Unit] = []
+    for name, member in archive.members(span):
+        if contents := _object_contents(member):
+            units += (unit._replace(member=name) for unit in contents.units)
+            span.limit_records(len(units), "units")
+    return units
+
+
+def _object_contents(span: Span) -> Contents | None:
+    head = span.head(MAGIC_SIZE)
+    if head.startswith(fatbin.MAGIC):
+        return Contents(fatbin.read_fatbin(span), loose=True)
+    if not head.startswith(elf.MAGIC):
+        return None
+    if len(head) == MAGIC_SIZE and not head.startswith(elf.MAGIC_64_LITTLE):
+        return Contents([], loose=False)  # CUDA has no 32-bit or big-endian hosts
+    file = elf.read_elf(span)
+    return Contents([cubin.read_cubin(file)] if file.is_cubin else _host_units(file), loose=file.is_cubin)
+
+
+def _host_units(file: elf.Elf) -> list[Unit]:
+    # Beside linked code, relocatable code is only the linker's left-over input.
+    sections = file.named(".nv_fatbin") or file.named("__nv_relfatbin")
+    units = [unit for section in sections for unit in fatbin.read_fatbin(section)]
+    if not units:
+        return []
+    # One runtime serves the whole file, so the newest toolkit that shows in it counts for every unit.
+    runtime = _RUNTIME.search(file.content(".dynstr"))
+    cuda_major = max(int(runtime[1]) if runtime else 0, *(unit.cuda_major for unit in units))
+    return [Unit(unit.images, cuda_major, unit.empty) for unit in units]

@@ -1,0 +1,93 @@
+"""The header and the sections of a 64-bit little-endian ELF file, which CUDA hosts and cubins both are."""
+
+import struct
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from atlas_cli.formats.binaries.span import Span
+
+MAGIC = b"\x7fELF"
+MAGIC_64_LITTLE = MAGIC + b"\x02\x01"
+
+_HEADER = struct.Struct("<8xB9xHI8xQQI2xHHHHH")
+_SECTION = struct.Struct("<IIQ8xQQI20x")
+_EM_CUDA = 190
+_SHT_NULL, _SHT_NOBITS = 0, 8
+_SHF_ALLOC = 2
+_SHN_XINDEX = 0xFFFF
+_LOPROC = 0x7000_0000
+
+
+class _Section(NamedTuple):
+    name: int
+    type: int
+    flags: int
+    offset: int
+    size: int
+    link: int
+
+
+@dataclass(frozen=True)
+class Elf:
+    span: Span
+    is_cubin: bool
+    abi: int
+    version: int
+    flags: int
+    sections: tuple[_Section, ...]
+    names: bytes
+
+    def named(self, name: str) -> list[Span]:
+        """The content of each section of this name."""
+        wanted = name.encode() + b"\0"
+        found = [
+            self.span.part(section.offset, section.size, f"section {name}")
+            for section in self.sections
+            if section.type != _SHT_NOBITS and self.names.startswith(wanted, section.name)
+        ]
+        if sum(part.size for part in found) > self.span.size:
+            self.span.damaged(f"its {name} sections overlap")
+        return found
+
+    def content(self, name: str) -> bytes:
+        return b"".join(part.read(0, part.size, f"section {name}") for part in self.named(name))
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it has sections, of which none puts code or variables on a device."""
+        return bool(self.sections) and not any(
+            section.flags & _SHF_ALLOC and section.size and not self._is_reserved(section)
+            for section in self.sections
+        )
+
+    def _is_reserved(self, section: _Section) -> bool:
+        # Shared memory that the tools set aside in every cubin for 10.0 and later.
+        return self.names.startswith((b".nv.shared.reserved", b".nv.merc.nv.shared.reserved"), section.name)
+
+
+def read_elf(span: Span) -> Elf:
+    fields = span.unpack(_HEADER, 0, "the ELF header")
+    abi, machine, version, segments_at, table_at, flags, segment_size, segments, size, count, names_at = (
+        fields
+    )
+    span.require(segments_at, segments * segment_size, "the ELF segment table")
+    if table_at == 0:
+        return Elf(span, machine == _EM_CUDA, abi, version, flags, (), b"")
+    if size != _SECTION.size:
+        span.damaged(f"its ELF section headers are of {size} bytes, not {_SECTION.size}")
+
+    # Numbers too large for the header are kept in the first section's entry.
+    first = _Section(*span.unpack(_SECTION, table_at, "the ELF section table"))
+    count, names_at = count or first.size, first.link if names_at == _SHN_XINDEX else names_at
+    span.require(table_at, count * size, "the ELF section table")
+    span.limit_records(count, "ELF sections")
+    table = span.read(table_at, count * size, "the ELF section table")
+    sections = tuple(map(_Section._make, _SECTION.iter_unpack(table)))
+    for section in sections:
+        # NVIDIA's own section types include some that, like NOBITS, take no room in the file.
+        if section.type not in (_SHT_NULL, _SHT_NOBITS) and section.type < _LOPROC:
+            span.require(section.offset, section.size, "an ELF section")
+    if names_at >= count:
+        span.damaged("its ELF section names are in a section that does not exist")
+    names = span.read(sections[names_at].offset, sections[names_at].size, "the ELF section names")
+    return Elf(span, machine == _EM_CUDA, abi, version, flags, sections, names)

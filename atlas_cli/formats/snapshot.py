@@ -1,0 +1,147 @@
+"""The machines in `atlas doctor --json`, which `--snapshot` reads back. Unknown keys are ignored."""
+
+import json
+from dataclasses import asdict
+from typing import Any, NoReturn, TypeVar
+
+from atlas_cli.core.arch.names import Version, parse_version
+from atlas_cli.core.doctor import codes
+from atlas_cli.core.doctor.driver import driver_failure
+from atlas_cli.core.doctor.machine import Driver, Gpu, Machine, Nvrtc, SelfTest
+from atlas_cli.core.errors import AtlasError
+
+SIZE_LIMIT = 64 << 20
+NEWEST_SCHEMA = 1
+GPU_LIMIT = 1024  # in one machine
+
+T = TypeVar("T")
+
+
+def machine_fields(machine: Machine) -> dict[str, Any]:
+    """Everything but the GPUs, to whose `gpu_fields` a report adds its verdicts."""
+    nvrtc = machine.nvrtc
+    return {
+        "host": machine.host,
+        "driver": asdict(machine.driver) | {"cuda": _text(machine.driver.cuda)},
+        "nvrtc": nvrtc and {"version": str(nvrtc.version), "capabilities": [*map(str, nvrtc.capabilities)]},
+    }
+
+
+def gpu_fields(gpu: Gpu) -> dict[str, Any]:
+    return asdict(gpu) | {"capability": _text(gpu.capability)}
+
+
+def parse_snapshot(content: bytes, file: str) -> list[Machine]:
+    try:
+        document = json.loads(content)
+    except (ValueError, RecursionError) as failure:
+        _refuse(file, f"not JSON: {failure}")
+    if not isinstance(document, dict) or document.get("command") != "doctor":
+        _refuse(file, "not the output of `atlas doctor --json`")
+    root = _Object(document, file, "")
+    if root.required("schema", int) > NEWEST_SCHEMA:
+        message = f"{file}: schema {document['schema']} is newer than this Atlas reads"
+        raise AtlasError(codes.BAD_SNAPSHOT, message, "upgrade Atlas")
+    return [_machine(machine) for machine in root.objects("machines")] or _refuse(file, "it has no machine")
+
+
+class _Object:
+    """A JSON object that knows its place, for messages."""
+
+    def __init__(self, fields: dict[str, Any], file: str, place: str) -> None:
+        self._fields, self._file, self._place = fields, file, place
+
+    def optional(self, key: str, kind: type[T]) -> T | None:
+        value = self._fields.get(key)
+        if value is not None and type(value) is not kind:
+            self.refuse(key, f"is not of type {kind.__name__}")
+        if isinstance(value, int) and not -1 << 63 <= value < 1 << 63:
+            self.refuse(key, "is out of range")
+        return value
+
+    def required(self, key: str, kind: type[T]) -> T:
+        value = self.optional(key, kind)
+        return self.refuse(key, "is missing") if value is None else value
+
+    def version(self, key: str) -> Version | None:
+        text = self.optional(key, str)
+        return None if text is None else self.as_version(key, text)
+
+    def as_version(self, key: str, text: object) -> Version:
+        version = parse_version(text) if isinstance(text, str) else None
+        return version or self.refuse(key, "is not a version such as 9.0")
+
+    def child(self, key: str) -> "_Object | None":
+        fields = self.optional(key, dict)
+        return None if fields is None else _Object(fields, self._file, f"{self._place}{key}.")
+
+    def objects(self, key: str) -> list["_Object"]:
+        items = self.optional(key, list) or []
+        if not all(isinstance(item, dict) for item in items):
+            self.refuse(key, "is not a list of objects")
+        return [_Object(item, self._file, f"{self._place}{key}[{at}].") for at, item in enumerate(items)]
+
+    def refuse(self, key: str, cause: str) -> NoReturn:
+        _refuse(self._file, f"{self._place}{key} {cause}")
+
+
+def _machine(machine: _Object) -> Machine:
+    driver = _driver(machine.child("driver") or machine.refuse("driver", "is missing"))
+    gpus = machine.objects("gpus")
+    if len(gpus) > GPU_LIMIT:
+        machine.refuse("gpus", f"has more than the limit of {GPU_LIMIT:,}")
+    if not gpus and not driver_failure(driver):
+        machine.refuse("gpus", "is empty, although the driver works")
+    nvrtc = machine.child("nvrtc")
+    return Machine(
+        machine.optional("host", str), driver, tuple(map(_gpu, gpus)), _nvrtc(nvrtc) if nvrtc else None
+    )
+
+
+def _driver(driver: _Object) -> Driver:
+    return Driver(
+        library=driver.optional("library", str),
+        load_error=driver.optional("load_error", str),
+        cuda=driver.version("cuda"),
+        status=driver.optional("status", int),
+        status_name=driver.optional("status_name", str),
+        device_count=driver.optional("device_count", int),
+        kernel_module=driver.optional("kernel_module", str),
+        visible_devices=driver.optional("visible_devices", str),
+        hung_in=driver.optional("hung_in", str),
+        crashed_in=driver.optional("crashed_in", str),
+    )
+
+
+def _gpu(gpu: _Object) -> Gpu:
+    capability, error, test = gpu.version("capability"), gpu.optional("error", str), gpu.child("self_test")
+    if capability is None and not error:
+        gpu.refuse("capability", "is missing")
+    return Gpu(
+        ordinal=gpu.optional("ordinal", int),
+        name=gpu.required("name", str),
+        capability=capability,
+        sm_count=gpu.optional("sm_count", int),
+        memory_bytes=gpu.optional("memory_bytes", int),
+        compute_mode=gpu.optional("compute_mode", str),
+        error=error,
+        self_test=_self_test(test) if test else None,
+    )
+
+
+def _self_test(test: _Object) -> SelfTest:
+    return SelfTest(test.required("passed", bool), test.optional("detail", str), test.optional("hint", str))
+
+
+def _nvrtc(nvrtc: _Object) -> Nvrtc:
+    capabilities = {nvrtc.as_version("capabilities", text) for text in nvrtc.required("capabilities", list)}
+    return Nvrtc(nvrtc.as_version("version", nvrtc.required("version", str)), tuple(sorted(capabilities)))
+
+
+def _text(version: Version | None) -> str | None:
+    return None if version is None else str(version)
+
+
+def _refuse(file: str, cause: str) -> NoReturn:
+    hint = "make it with `atlas doctor --json > FILE` on the machine"
+    raise AtlasError(codes.BAD_SNAPSHOT, f"{file}: {cause}", hint)

@@ -1,0 +1,1 @@
+"""Internal: a diagnosis as text and as JSON."""

@@ -1,0 +1,89 @@
+"""The report of `atlas doctor`, and its JSON."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from atlas_cli.core.arch.names import ImageKind
+from atlas_cli.core.arch.targets import Target
+from atlas_cli.core.doctor import findings
+from atlas_cli.core.doctor.binary import Library
+from atlas_cli.core.doctor.diagnosis import Diagnosis, GpuResult, MachineResult, MatrixRow
+from atlas_cli.core.doctor.subjects import Binaries, Kernels
+from atlas_cli.formats.snapshot import gpu_fields, machine_fields
+from atlas_cli.render.report import Report
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+Fields = dict[str, object]
+
+
+def doctor_report(diagnosis: Diagnosis) -> Report:
+    def text() -> Iterable["RenderableType"]:
+        from atlas_cli.render.doctor.text import blocks
+
+        return blocks(diagnosis)
+
+    errors = findings.errors(diagnosis.findings)
+    return Report(
+        fields=lambda: _fields(diagnosis),
+        text=text,
+        warnings=findings.warnings(diagnosis.findings),
+        error=errors[0] if errors else None,
+        other_errors=errors[1:],
+    )
+
+
+def _fields(diagnosis: Diagnosis) -> Fields:
+    subject = diagnosis.subject
+    return {
+        "target": _target(subject.target) | {"source": subject.source}
+        if isinstance(subject, Kernels)
+        else None,
+        "binaries": [
+            {"name": binary.name, "libraries": [_library(library) for library in binary.libraries]}
+            for binary in (subject.binaries if isinstance(subject, Binaries) else ())
+        ],
+        "targets": [_target(target) for target in diagnosis.targets],
+        "machines": [_machine(machine) for machine in diagnosis.machines],
+        "matrix": [
+            {"capability": str(row.capability), "gpus": row.gpus} | _judged(row) for row in diagnosis.matrix
+        ],
+        "findings": [
+            {"severity": f.severity, "code": f.cause.code, "message": f.message, "hint": f.hint}
+            for f in diagnosis.findings
+        ],
+    }
+
+
+def _target(target: Target) -> Fields:
+    return {"name": target.name, "arch": target.arch_name, "sm_count": target.sm_count, "file": target.file}
+
+
+def _library(library: Library) -> Fields:
+    listing = {kind.value: {str(arch): n for arch, n in library.archs(kind).items()} for kind in ImageKind}
+    return {
+        "name": library.name,
+        "units": library.loadable.total(),
+        "cuda_major": library.cuda_major,
+        "ptx_version": library.ptx_version and str(library.ptx_version),
+        **listing,
+    }
+
+
+def _machine(result: MachineResult) -> Fields:
+    gpus = [gpu_fields(one.gpu) | _judged(one) for one in result.gpus]
+    return machine_fields(result.machine) | {"ok": not findings.errors(result.findings), "gpus": gpus}
+
+
+def _judged(result: GpuResult | MatrixRow) -> Fields:
+    judgement = result.judgement
+    return {
+        "verdict": judgement and judgement.verdict,
+        "summary": judgement and str(judgement),
+        "libraries": [
+            {"name": one.library.name, "verdict": one.verdict, "units": one.units, "loading": one.loading}
+            for one in (judgement.libraries if judgement else ())
+        ],
+        "runnable_targets": result.runnable_targets,
+    }

@@ -1,0 +1,127 @@
+"""From what was asked to a diagnosis."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from atlas_cli.core import codes
+from atlas_cli.core.arch.names import Version
+from atlas_cli.core.arch.targets import TARGET_VARIABLE, Target
+from atlas_cli.core.doctor.diagnosis import Diagnosis, Policy, catalogue_matrix, diagnose
+from atlas_cli.core.doctor.findings import WARNING_CODES
+from atlas_cli.core.doctor.machine import Machine
+from atlas_cli.core.doctor.subjects import Binaries, Kernels, Subject
+from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.progress import Progress, silent
+from atlas_cli.workflows.doctor.machines import described_driver, described_machine, snapshot_machines
+from atlas_cli.workflows.targets import environment_target, flagged_target, load_targets
+
+_LONGEST_TIMEOUT = 86_400
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """The options of `atlas doctor`."""
+
+    target: str | None = None
+    arch: str | None = None
+    binaries: Sequence[Path] = ()
+    packages: Sequence[str] = ()
+    kernels_dir: Path | None = None
+    gpus: Sequence[str] = ()
+    driver: str | None = None
+    snapshots: Sequence[Path] = ()
+    matrix: bool = False
+    device: int | None = None
+    self_test: bool = False
+    timeout: float | None = None
+    expect_gpus: int | None = None
+    strict: bool = False
+    allow: Sequence[str] = ()
+
+    @property
+    def asks_this_machine(self) -> bool:
+        return not (self.gpus or self.snapshots or self.matrix)
+
+
+def examine(request: Request, progress: Progress = silent) -> Diagnosis:
+    _check_usage(request)
+    policy = Policy(request.device, request.expect_gpus, request.strict, _allowed(request.allow))
+    driver = None if request.driver is None else described_driver(request.driver)
+    targets = load_targets(request.kernels_dir)
+    elsewhere = _machines_elsewhere(request, driver)
+    subject = _subject(request, targets, progress)
+    machines = [_this_machine(request, progress)] if request.asks_this_machine else elsewhere
+    # With no GPU to judge against, where the code would run is the next best answer.
+    wants_matrix = request.matrix or (subject and not any(machine.gpus for machine in machines))
+    matrix = catalogue_matrix(subject, targets, driver) if wants_matrix else ()
+    return diagnose(subject, targets, machines, policy, matrix)
+
+
+def _check_usage(request: Request) -> None:
+    has_target = request.target is not None or request.arch is not None
+    real_machines = request.asks_this_machine or request.snapshots
+    timeout = request.timeout
+    conflicts = {
+        "--binary and --package do not go with --target or --arch": (
+            has_target and (request.binaries or request.packages)
+        ),
+        "--gpu does not go with --snapshot": request.gpus and request.snapshots,
+        "--driver describes the driver of --gpu or --matrix": request.driver is not None and real_machines,
+        "--self-test needs this machine's GPUs, not those of --gpu, --snapshot or --matrix": (
+            request.self_test and not request.asks_this_machine
+        ),
+        "--device and --expect-gpus need this machine or a snapshot, not --gpu or --matrix": (
+            (request.device is not None or request.expect_gpus is not None) and not real_machines
+        ),
+        "--device counts from 0": (request.device or 0) < 0,
+        "--expect-gpus is at least 1": request.expect_gpus is not None and request.expect_gpus < 1,
+        "--timeout is above 0 and at most a day": timeout is not None and not 0 < timeout <= _LONGEST_TIMEOUT,
+    }
+    for message, applies in conflicts.items():
+        if applies:
+            raise AtlasError(codes.USAGE, message, "see `atlas doctor --help`")
+
+
+def _allowed(options: Sequence[str]) -> frozenset[str]:
+    allowed = frozenset(code.strip().upper() for option in options for code in option.split(","))
+    if wrong := sorted(allowed.difference(WARNING_CODES)):
+        message = f"--allow: {wrong[0]!r} is not a warning of doctor; a failed check cannot be waived"
+        raise AtlasError(codes.USAGE, message, f"choose from {', '.join(WARNING_CODES)}")
+    return allowed
+
+
+def _machines_elsewhere(request: Request, driver: Version | None) -> list[Machine]:
+    return [described_machine(request.gpus, driver)] if request.gpus else snapshot_machines(request.snapshots)
+
+
+def _this_machine(request: Request, progress: Progress) -> Machine:
+    from atlas_cli.workflows.doctor.survey import survey
+
+    return survey(request.device, request.self_test, request.timeout, progress)
+
+
+def _subject(request: Request, targets: tuple[Target, ...], progress: Progress) -> Subject | None:
+    """A flag's code, else the recorded build, else the variable's target."""
+    if request.binaries or request.packages:
+        from atlas_cli.workflows.doctor.binaries import read_binaries
+
+        return Binaries(read_binaries(request.binaries, request.packages, progress))
+    own = request.kernels_dir is None
+    if target := flagged_target(request.target, request.arch, targets):
+        return Kernels(target, "--arch" if request.target is None else "--target", targets, own)
+    if own and (recorded := _recorded(targets)):
+        return recorded
+    target = environment_target(targets)
+    return Kernels(target, TARGET_VARIABLE, targets, own) if target else None
+
+
+def _recorded(targets: tuple[Target, ...]) -> Kernels | None:
+    from atlas_cli.workflows.kernels import recorded_build
+
+    build = recorded_build()
+    if build is None:
+        return None
+    named = next((target for target in targets if target.name == build.target), None)
+    target = replace(named or Target(str(build.arch), "", None), arch_name=str(build.arch), arch=build.arch)
+    return Kernels(target, "recorded build", targets, build=build)
