@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 
 from atlas_cli.backends.engine import Engine
 from atlas_cli.backends.resident import Resident, lay_out
+from atlas_cli.backends.sampling import Sampler, SampleSource
 from atlas_cli.backends.session import Session
 from atlas_cli.core.timing.problem import Problem
 from atlas_cli.core.timing.validation import validated
@@ -26,6 +27,14 @@ class Backend(ABC):
         Without `prepare_cones` opening is a little faster, and the first cone, if there is one, pays for it.
         """
         return Session(lay_out(validated(problem)), self._engine, prepare_cones)
+
+    @abstractmethod
+    def _wait(self) -> None:
+        """Return when the backend is ready, or raise why it cannot be."""
+
+    @abstractmethod
+    def _sampler(self, source: SampleSource, samples: int) -> Sampler:
+        """A sampler that will be asked for up to `samples` at a time."""
 
     @abstractmethod
     def _engine(self, resident: Resident) -> Engine: ...

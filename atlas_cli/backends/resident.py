@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -71,7 +72,7 @@ class Resident:
         }
 
     def row_counts(self, nodes: Array) -> Ints:
-        return np.subtract(self.row_start[nodes + 1], self.row_start[nodes], dtype=np.int32)
+        return np.asarray(self.row_start[nodes + 1] - self.row_start[nodes], np.int32)
 
     def rows_of(self, nodes: Array) -> Ints:
         return spanned(self.row_start[nodes], self.row_counts(nodes))
@@ -124,6 +125,11 @@ def aligned_zeros(shape: tuple[int, ...], dtype: type[np.generic]) -> Array:
     return raw[begin : begin + size].view(dtype).reshape(shape)
 
 
+def host_addresses(arrays: Iterable[Array]) -> bytes:
+    """A struct of pointers to these arrays, null for an empty one. The caller keeps the arrays alive."""
+    return np.array([array.ctypes.data if array.size else 0 for array in arrays], np.uintp).tobytes()
+
+
 def lay_out(problem: Problem) -> Resident:
     """Arrange a validated problem."""
     graph, bank, state = problem.graph, problem.lut_bank, problem.state
@@ -137,22 +143,22 @@ def lay_out(problem: Problem) -> Resident:
         "arcs": arcs,
         "route_start": route_start,
         "offers": offers,
-        "records": _aligned(_records(graph.maps) if graph.maps else np.zeros(0)),
-        "classes": _aligned(_classes(problem)),
+        "records": aligned_copy(_records(graph.maps) if graph.maps else np.zeros(0)),
+        "classes": aligned_copy(_classes(problem)),
         "table_shape": bank.table_shape,
         "table_argument": bank.table_argument,
         "table_start": bank.table_start,
         "table_data": bank.table_data,
-        "wire_delay": _aligned(graph.wires.wire_delay if graph.wires else no_wires),
-        "wire_slew": _aligned(graph.wires.wire_slew if graph.wires else no_wires),
-        "load": _aligned(state.load),
+        "wire_delay": aligned_copy(graph.wires.wire_delay if graph.wires else no_wires),
+        "wire_slew": aligned_copy(graph.wires.wire_slew if graph.wires else no_wires),
+        "load": aligned_copy(state.load),
     }
     resident = Resident(problem, inputs, row_tag)
     _place_starts(resident)
     return resident
 
 
-def _aligned(array: Array) -> Array:
+def aligned_copy(array: Array) -> Array:
     copy = aligned_zeros(array.shape, array.dtype.type)
     copy[...] = array
     return copy

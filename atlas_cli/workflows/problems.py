@@ -4,6 +4,7 @@ import mmap
 import os
 import stat
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from numpy.typing import ArrayLike
@@ -11,8 +12,10 @@ from numpy.typing import ArrayLike
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.problem import Problem
+from atlas_cli.core.timing.validation import validated
+from atlas_cli.formats import problem_file
 from atlas_cli.formats.npz import corrupt
-from atlas_cli.formats.problem_file import ProblemFile, read_problem, write_problem
+from atlas_cli.formats.problem_file import ProblemFile
 from atlas_cli.workflows.files import atomic_output, opened
 
 
@@ -26,9 +29,19 @@ def load_problem(path: Path) -> ProblemFile:
         if not status.st_size:
             raise corrupt(str(path), "the file is empty")
         content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    return read_problem(content, str(path))
+    return problem_file.read_problem(content, str(path))
 
 
 def save_problem(path: Path, problem: Problem, extra: Mapping[str, ArrayLike] | None = None) -> None:
     with atomic_output(path) as stream:
-        write_problem(stream, problem, extra or {})
+        problem_file.write_problem(stream, problem, extra or {})
+
+
+def read_problem(path: str | os.PathLike[str]) -> Problem:
+    """The validated problem in a `problem.npz`. Its arrays are its own, so the file may change afterwards."""
+    return validated(replace(load_problem(Path(path)).problem))
+
+
+def write_problem(path: str | os.PathLike[str], problem: Problem) -> None:
+    """Validate a problem and save it, whole or not at all."""
+    save_problem(Path(path), validated(problem))

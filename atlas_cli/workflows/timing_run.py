@@ -15,7 +15,7 @@ from atlas_cli.core.summary import codes
 from atlas_cli.core.summary.inspection import Inspection, PathQuery
 from atlas_cli.core.summary.record import TimingRun
 from atlas_cli.core.summary.verdict import notices, verdict
-from atlas_cli.workflows.backends import open_backend
+from atlas_cli.workflows.backends import start_backend
 from atlas_cli.workflows.files import require_distinct
 from atlas_cli.workflows.problems import load_problem
 from atlas_cli.workflows.timing_outputs import write_outputs
@@ -60,7 +60,7 @@ def run_timing(
     phases = _Phases(progress)
     with phases.timed("load", "reading the problem"):
         # A GPU makes its context in the background while the file is read.
-        engine = open_backend(backend, precision=precision, threads=threads)
+        engine = start_backend(backend, precision=precision, threads=threads)
         loaded = load_problem(Path(problem))
         signoff = read_signoff(loaded.arrays, loaded.problem, str(problem))
     if signoff is None:

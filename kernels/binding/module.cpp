@@ -6,6 +6,7 @@ void bind_signoff(nanobind::module_& module);
 void bind_names(nanobind::module_& module);
 void bind_report(nanobind::module_& module);
 void bind_timing(nanobind::module_& module);
+void bind_sampling(nanobind::module_& module);
 void bind_readers(nanobind::module_& module);
 
 NB_MODULE(_native, module) {
@@ -15,5 +16,6 @@ NB_MODULE(_native, module) {
   bind_names(module);
   bind_report(module);
   bind_timing(module);
+  bind_sampling(module);
   bind_readers(module);
 }

@@ -2,9 +2,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include <cstring>
-#include <stdexcept>
-
+#include "binding/structs.hpp"
 #include "binding/vectors.hpp"
 #include "timing/cpu/engine.hpp"
 #include "timing/rows.hpp"
@@ -38,12 +36,9 @@ auto plan(const std::vector<VectorIn<int>>& arrays, Records<Node> nodes, Records
                     to_numpy(std::move(offers)));
 }
 
-void construct(Engine* engine, const std::vector<std::uintptr_t>& addresses, int levels, int nodes, int arcs,
-               int classes, InstructionSet set, int threads) {
-  Layout<double> layout;
-  if (addresses.size() * sizeof(std::uintptr_t) != sizeof layout) throw std::invalid_argument("not a Layout");
-  std::memcpy(&layout, addresses.data(), sizeof layout);
-  new (engine) Engine(layout, {levels, nodes, arcs, classes}, set, threads);
+void construct(Engine* engine, nb::bytes addresses, int levels, int nodes, int arcs, int classes,
+               InstructionSet set, int threads) {
+  new (engine) Engine(struct_from<Layout<double>>(addresses), {levels, nodes, arcs, classes}, set, threads);
 }
 
 auto work_of(const Engine& engine) {

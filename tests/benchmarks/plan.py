@@ -8,7 +8,6 @@ import tempfile
 from pathlib import Path
 
 from tests.benchmarks.processes import measure
-
 from tests.support.command import COMMAND
 from tests.support.models import shared_models, unpack
 

@@ -83,6 +83,7 @@ def evaluate(p, node, start, slews, arrivals):
                     continue
                 load = p["load"][node][out][analysis]
                 d, q = delay_and_slew(p, arc, out, analysis, s, load)
+                d *= p["arc_factor"][arc] if "arc_factor" in p else 1.0  # of a Monte Carlo sample
                 if q is not None and better(analysis, q, slew.get(lane, ABSENT[analysis])):
                     slew[lane] = q
                 present = {tag: a for tag, (a, _, _) in arrivals[source][into, analysis].items()}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from atlas_cli.core.timing.schema import Header, problem_from_arrays
+from atlas_cli.core.timing.schema import headers_of, problem_from_arrays
 
 ABSENT = np.array([[np.inf, -np.inf]] * 2)
 UNATE = [np.eye(2, dtype=bool), ~np.eye(2, dtype=bool)]
@@ -151,7 +151,7 @@ def random_arrays(seed, *, widths=None, maps=None, wires=None, feedback=0, windo
 
 def problem_of(arrays):
     """The arrays as a Problem whose values are not yet checked."""
-    return problem_from_arrays(arrays, lambda name: Header(arrays[name].dtype, arrays[name].shape))
+    return problem_from_arrays(arrays, headers_of(arrays))
 
 
 def chain(length, delay=1.0):
@@ -177,3 +177,28 @@ def chain(length, delay=1.0):
         "launch_tag": np.array([0]),
         "launch_arrival": np.zeros((1, 2, 2)),
     }
+
+
+def latch_loop(delay):
+    """Node 0 launches at 1 and node 1 is fed back from node 3. Node 2 joins them, and a latch closes at 5."""
+    arrays = {
+        "level_start": [0, 2, 3, 4],
+        "arc_start": [0, 0, 0, 2, 3],
+        "arc_source": [0, 1, 2],
+        "arc_class": [0, 0, 0],
+        "arc_map": [-1, -1, 0],
+        "map_start": [0, 1],
+        "map_from": [0],
+        "map_to": [0],
+        "map_shift": [-2.0],
+        "map_open": [[np.inf, -9.0]],
+        "map_close": [[np.inf, 5.0]],
+        "map_limit": [[np.inf, np.inf]],
+        "map_close_slew": [[0.0, 0.0]],
+        "class_setup": [[-1, -1]],
+        "launch_arrival": np.ones((1, 2, 2)),
+        "feedback_source": [3],
+        "feedback_node": [1],
+        "feedback_limit": 400,
+    }
+    return chain(4, delay) | {name: np.array(values) for name, values in arrays.items()}

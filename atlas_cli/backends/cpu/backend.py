@@ -2,7 +2,9 @@
 
 from atlas_cli.backends.backend import Backend
 from atlas_cli.backends.cpu.engine import CpuEngine, default_threads, instruction_sets
+from atlas_cli.backends.cpu.sampler import CpuSampler
 from atlas_cli.backends.resident import Resident
+from atlas_cli.backends.sampling import SampleSource
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
 
@@ -27,6 +29,12 @@ class CpuBackend(Backend):
     @property
     def description(self) -> str:
         return f"{self._instruction_set.name}, {self._threads} thread{'s' * (self._threads > 1)}"
+
+    def _wait(self) -> None:
+        """There is nothing to start."""
+
+    def _sampler(self, source: SampleSource, samples: int) -> CpuSampler:
+        return CpuSampler(source, self._instruction_set, self._threads)
 
     def _engine(self, resident: Resident) -> CpuEngine:
         return CpuEngine(resident, self._instruction_set, self._threads)

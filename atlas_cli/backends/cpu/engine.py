@@ -6,7 +6,7 @@ import numpy as np
 
 from atlas_cli import _native
 from atlas_cli.backends.engine import Checkpoint, Epoch, Scope, Work, portions
-from atlas_cli.backends.resident import LAYOUT_FIELDS, Resident, aligned_zeros
+from atlas_cli.backends.resident import LAYOUT_FIELDS, Resident, aligned_zeros, host_addresses
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.timing.checks import Array
 from atlas_cli.core.timing.problem import Ints
@@ -30,9 +30,7 @@ class CpuEngine:
         outputs = {name: aligned_zeros(*form) for name, form in resident.outputs(np.float64).items()}
         self._arrays = resident.inputs | outputs
         self._level_start = resident.problem.graph.level_start
-        addresses = [
-            self._arrays[name].ctypes.data if self._arrays[name].size else 0 for name in LAYOUT_FIELDS
-        ]
+        addresses = host_addresses(self._arrays[name] for name in LAYOUT_FIELDS)
         levels = len(self._level_start) - 1
         nodes, arcs, classes = (len(self._arrays[name]) for name in ("load", "arcs", "classes"))
         self._native = _native.CpuEngine(addresses, levels, nodes, arcs, classes, instruction_set, threads)

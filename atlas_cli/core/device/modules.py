@@ -21,9 +21,11 @@ class KernelModule:
 EXACT_ARITHMETIC = ("-std=c++20", "--fmad=false")
 
 SELF_TEST = KernelModule("self_test/self_test.cu", EXACT_ARITHMETIC)
+PROPAGATE = KernelModule("timing/cuda/propagate.cu", EXACT_ARITHMETIC)
+SAMPLE = KernelModule("sampling/cuda/sample.cu", EXACT_ARITHMETIC)
 
 # What `atlas kernels build` compiles.
-MODULES = (SELF_TEST,)
+MODULES = (SELF_TEST, PROPAGATE, SAMPLE)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from dataclasses import fields
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from atlas_cli.core.timing.checks import Array, converted, invalid, require_kind
 from atlas_cli.core.timing.problem import Feedback, Graph, LutBank, Problem, State, TagMaps, Wires
@@ -58,6 +59,23 @@ _SCHEMA: dict[str, tuple[type[np.generic], str]] = {
 _OPTIONAL_GROUPS = (TagMaps, Wires, Feedback)
 
 Record = TypeVar("Record")
+
+
+def copied(values: Mapping[str, ArrayLike]) -> dict[str, Array]:
+    """A caller's arrays or nested lists, as arrays of our own."""
+    arrays = {}
+    for name, each in values.items():
+        if name not in _SCHEMA:
+            raise invalid(f"a problem has no array {name}")
+        try:
+            arrays[name] = np.array(each)
+        except ValueError as failure:
+            raise invalid(f"{name} is not a rectangular array") from failure
+    return arrays
+
+
+def headers_of(arrays: Mapping[str, Array]) -> Callable[[str], Header]:
+    return lambda name: Header(arrays[name].dtype, arrays[name].shape)
 
 
 def problem_from_arrays(arrays: Mapping[str, Array], header: Callable[[str], Header]) -> Problem:

@@ -19,7 +19,7 @@ from atlas_cli.core.timing.problem import (
     State,
     TagMaps,
 )
-from atlas_cli.core.timing.schema import Header, problem_from_arrays
+from atlas_cli.core.timing.schema import Header, copied, headers_of, problem_from_arrays
 
 _VALID: WeakSet[Problem] = WeakSet()
 
@@ -28,13 +28,8 @@ def validated(problem: Problem) -> Problem:
     """A checked, read-only copy, so that nothing the caller does later can make it invalid."""
     if problem in _VALID:
         return problem
-    arrays = {}
-    for name, values in problem.arrays().items():
-        try:
-            arrays[name] = np.array(values)
-        except ValueError as failure:
-            raise invalid(f"{name} is not a rectangular array") from failure
-    return validated_arrays(arrays, lambda name: Header(arrays[name].dtype, arrays[name].shape))
+    arrays = copied(problem.arrays())
+    return validated_arrays(arrays, headers_of(arrays))
 
 
 def validated_arrays(arrays: Mapping[str, Array], header: Callable[[str], Header]) -> Problem:

@@ -1,0 +1,31 @@
+"""Monte Carlo samples in the CPU's vector lanes."""
+
+import numpy as np
+
+from atlas_cli import _native
+from atlas_cli.backends.resident import host_addresses
+from atlas_cli.backends.sampling import (
+    PROGRAM_FIELDS,
+    SampleSource,
+    compile_program,
+    variation_record,
+)
+from atlas_cli.core.sweep.variation import WORST, Variation
+from atlas_cli.core.timing.checks import Array
+
+
+class CpuSampler:
+    def __init__(self, source: SampleSource, instruction_set: _native.InstructionSet, threads: int) -> None:
+        self._program = program = compile_program(source, by_level=False)
+        steps, checks, links = (len(program.arrays[name]) for name in ("steps", "checks", "link_source"))
+        addresses = host_addresses(program.arrays[name] for name in PROGRAM_FIELDS)
+        sizes = steps - 1, checks, links, program.places, program.most_passes
+        self._native = _native.CpuSampler(addresses, sizes, instruction_set, threads)
+
+    def run(self, variation: Variation, first: int, count: int) -> Array:
+        worst = np.empty(2 * count, WORST)
+        self._native.run(variation_record(variation, first, count).tobytes(), worst.view(np.uint8))
+        return worst.reshape(count, 2)
+
+    def close(self) -> None:
+        """Memory and threads go with the last reference."""

@@ -1,0 +1,53 @@
+"""The CUDA backend."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from atlas_cli.backends.backend import Backend
+from atlas_cli.backends.cuda.device import open_device
+from atlas_cli.backends.cuda.engine import CudaEngine
+from atlas_cli.backends.cuda.modules import KernelLibrary, Module, load_module
+from atlas_cli.backends.cuda.sampler import CudaSampler
+from atlas_cli.backends.cuda.self_test import self_test
+from atlas_cli.backends.resident import Resident
+from atlas_cli.backends.sampling import SampleSource
+from atlas_cli.core import codes
+from atlas_cli.core.device.modules import PROPAGATE, SAMPLE
+from atlas_cli.core.errors import AtlasError
+
+
+class CudaBackend(Backend):
+    """Making a context takes longer than reading a large problem, so it starts at once on another thread."""
+
+    name = "cuda"
+
+    def __init__(self, library: KernelLibrary, ordinal: int, precision: str, *, tested: bool) -> None:
+        self.precision = precision
+        self._library = library
+        starter = ThreadPoolExecutor(1, "atlas-cuda")
+        self._module = starter.submit(_start, library, ordinal, tested)
+        starter.shutdown(wait=False)
+
+    @property
+    def description(self) -> str:
+        module = self._module.result()
+        return f"{module.device.attributes.name}, {module.arch}"
+
+    def _wait(self) -> None:
+        self._module.result()
+
+    def _sampler(self, source: SampleSource, samples: int) -> CudaSampler:
+        device = self._module.result().device
+        return CudaSampler(source, load_module(device, SAMPLE, self._library), samples)
+
+    def _engine(self, resident: Resident) -> CudaEngine:
+        return CudaEngine(resident, self._module.result(), self.precision)
+
+
+def _start(library: KernelLibrary, ordinal: int, tested: bool) -> Module:
+    if tested:
+        try:
+            self_test(ordinal, library)
+        except AtlasError as failure:
+            message = f"no GPU backend passes its self-test; cuda: {failure.message}"
+            raise AtlasError(codes.BACKEND_UNAVAILABLE, message, failure.hint) from failure
+    return load_module(open_device(ordinal), PROPAGATE, library)

@@ -1,0 +1,1 @@
+"""Internal: corners and Monte Carlo samples, from their slacks to what is reported of them."""

@@ -1,0 +1,68 @@
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/string.h>
+
+#include "binding/structs.hpp"
+#include "binding/vectors.hpp"
+#include "sampling/cpu/sampler.hpp"
+#include "sampling/schedule.hpp"
+
+namespace nb = nanobind;
+using namespace atlas;
+using namespace atlas::binding;
+using namespace atlas::sampling;
+
+namespace {
+
+// Records cross as bytes, which Python views with a structured type.
+template <class Record>
+VectorOut<uint8_t> bytes_of(std::vector<Record>&& records) {
+  const auto size = records.size() * sizeof(Record);
+  auto kept = std::make_unique<std::vector<Record>>(std::move(records));
+  kept->reserve(1);  // an empty array still needs an address
+  nb::capsule owner(kept.get(), [](void* p) noexcept { delete static_cast<std::vector<Record>*>(p); });
+  return VectorOut<uint8_t>(kept.release()->data(), {size}, owner);
+}
+
+auto compile(nb::bytes addresses, VectorIn<int> arc_cell, VectorIn<uint8_t> checks, VectorIn<int> fed_rows,
+             VectorIn<int> feeding_rows, int nodes, bool by_level) {
+  const auto layout = struct_from<Layout<double>>(addresses);
+  const Demand demand{{reinterpret_cast<const Check*>(checks.data()), checks.size() / sizeof(Check)},
+                      span_of(fed_rows),
+                      span_of(feeding_rows)};
+  SlotOffers offers;
+  Schedule made;
+  {
+    const nb::gil_scoped_release unlocked;
+    offers = list_offers(layout, nodes, span_of(arc_cell), demand.fed_rows);
+    made = (by_level ? schedule_by_level : schedule_by_cone)(layout, nodes, offers, demand);
+  }
+  const std::map<std::string, VectorOut<uint8_t>> arrays{
+      {"terms", bytes_of(std::move(made.terms))},
+      {"windows", bytes_of(std::move(offers.windows))},
+      {"steps", bytes_of(std::move(made.steps))},
+      {"checks", bytes_of(std::move(made.checks))},
+      {"link_source", bytes_of(std::move(made.link_source))},
+      {"node_first_step", bytes_of(std::move(made.node_first_step))}};
+  return std::pair(arrays, made.places);
+}
+
+void construct(Sampler* sampler, nb::bytes addresses, std::array<int, 5> sizes, InstructionSet set,
+               int threads) {
+  const auto [steps, checks, links, places, most_passes] = sizes;
+  new (sampler)
+      Sampler(struct_from<Program>(addresses), {steps, checks, links, places, most_passes}, set, threads);
+}
+
+void run(Sampler& sampler, nb::bytes variation, nb::ndarray<uint8_t, nb::ndim<1>, nb::c_contig> worst) {
+  const auto unpacked = struct_from<Variation>(variation);
+  const nb::gil_scoped_release unlocked;
+  sampler.run(unpacked, {reinterpret_cast<Worst*>(worst.data()), worst.size() / sizeof(Worst)});
+}
+
+}  // namespace
+
+void bind_sampling(nb::module_& module) {
+  module.def("compile_samples", compile);
+  nb::class_<Sampler>(module, "CpuSampler").def("__init__", construct).def("run", run);
+}

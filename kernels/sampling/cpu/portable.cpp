@@ -1,0 +1,10 @@
+#include "sampling/cpu/paths.hpp"
+
+namespace atlas::sampling {
+
+void sample_portable(const Program& program, const Sizes& sizes, const Variation& variation, Place* places,
+                     Worst* worst) {
+  CpuBatch<OneSample>(program, sizes, variation, places).run(worst);
+}
+
+}  // namespace atlas::sampling

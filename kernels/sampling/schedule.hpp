@@ -1,0 +1,36 @@
+// Puts the offers that some check depends on into an order, and gives every value a place.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "sampling/offers.hpp"
+
+namespace atlas::sampling {
+
+// `checks` come with slots in `data` and `capture` (kNone for no capture). Row `fed_rows[i]` is fed by row
+// `feeding_rows[i]`.
+struct Demand {
+  std::span<const Check> checks;
+  std::span<const int> fed_rows, feeding_rows;
+};
+
+struct Schedule {
+  std::vector<Term> terms;
+  std::vector<Step> steps;  // with one more to end the last
+  std::vector<Check> checks;
+  std::vector<int> link_source;
+  std::vector<int> node_first_step;  // [nodes + 1] for a schedule by level
+  int places = 0;
+};
+
+// For a GPU: the nodes in their own order, and a place for every value, so that a level can run at once.
+Schedule schedule_by_level(const Layout<double>& layout, int node_count, const SlotOffers& offers,
+                           const Demand& demand);
+
+// For a CPU thread: one check's cone after another, with places reused, so that the live values stay in
+// cache.
+Schedule schedule_by_cone(const Layout<double>& layout, int node_count, const SlotOffers& offers,
+                          const Demand& demand);
+
+}  // namespace atlas::sampling

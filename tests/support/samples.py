@@ -1,0 +1,91 @@
+"""Monte Carlo as docs/sweep.md defines it, one sample at a time, and random checks to try it on."""
+
+import math
+import struct
+
+import numpy as np
+
+from atlas_cli.backends.sampling import SampleSource
+from atlas_cli.core.signoff.sums import CheckSums
+from tests.support import contract
+from tests.support.random_problems import problem_of
+
+WORD = 2**32 - 1
+
+
+def philox(left, right, key):
+    for _ in range(10):
+        product = left * 0xD256D193
+        left, right, key = product >> 32 ^ right ^ key, product & WORD, key + 0x9E3779B9 & WORD
+    return left << 32 | right
+
+
+def polynomial(x, *coefficients):
+    return coefficients[0] + x * polynomial(x, *coefficients[1:]) if coefficients[1:] else coefficients[0]
+
+
+def tail_of(random):
+    return ((random >> 13) + 0.5) / 2**52
+
+
+def normal_from(random):
+    m, exponent = math.frexp(tail_of(random))
+    if m < struct.unpack("<d", struct.pack("<Q", 0x3FE6A09E667F3BCD))[0]:
+        m, exponent = 2 * m, exponent - 1
+    z = (m - 1) / (m + 1)
+    t = math.sqrt(-2 * (exponent * math.log(2) + z * polynomial(z * z, 2, 2 / 3, 2 / 5, 2 / 7, 2 / 9)))
+    above = polynomial(t, 0.322232431088, 1.0, 0.342242088547, 0.0204231210245, 0.453642210148e-4)
+    below = polynomial(t, 0.099348462606, 0.588581570495, 0.531103462366, 0.10353775285, 0.38560700634e-2)
+    return (t - above / below) * (-1 if random & 1 else 1)
+
+
+def cell_factor(variation, sample, cell):
+    def draw(stream, sigma):
+        return max(1 + sigma * normal_from(philox(sample, stream, variation.seed)), 0.0)
+
+    return draw(WORD, variation.global_sigma) * draw(cell, variation.local_sigma) if cell >= 0 else 1.0
+
+
+def random_source(backend, arrays, seed, check_count=40):
+    rng = np.random.default_rng(seed)
+    problem = problem_of(arrays)
+    with backend.open(problem) as session:
+        values = session.propagate(read="all").values
+    is_setup = rng.random(check_count) < 0.5
+
+    def arrivals(late):
+        present = [np.argwhere(np.isfinite(values.arrival[:, :, analysis])) for analysis in (0, 1)]
+        rows, transitions = np.array([rng.choice(present[int(each)]) for each in late]).T
+        return values.row_node[rows], values.row_tag[rows], transitions.astype(np.int8)
+
+    capture_node, *capture = arrivals(~is_setup)
+    capture_node[rng.random(check_count) < 0.3] = -1
+    offset, borrows = rng.uniform(-1, 1, check_count), rng.random(check_count) < 0.2
+    endpoint = np.arange(check_count, dtype=np.int32) // 2
+    sums = CheckSums(
+        endpoint, is_setup, *arrivals(is_setup), capture_node, *capture, offset, 0 * offset, borrows
+    )
+    arc_cell = rng.integers(-1, 6, len(arrays["arc_source"]), dtype=np.int32)
+    return SampleSource(problem, values.slew, arc_cell, sums)
+
+
+def worst_checks(arrays, source, variation, sample):
+    """[(slack, endpoint, unsettled) for setup, and for hold]"""
+    factors = [cell_factor(variation, sample, cell) for cell in source.arc_cell.tolist()]
+    found, sums = contract.propagate(arrays | {"arc_factor": factors}), source.sums
+
+    def arrival(node, tag, transition, late):
+        key = int(node), int(tag), int(transition), int(late)
+        return 0.0 if node < 0 else float.fromhex(found[key][0]) if key in found else contract.ABSENT[late]
+
+    worst = [(math.inf, -1, 0), (math.inf, -1, 0)]
+    for at, is_setup in enumerate(sums.is_setup.tolist()):
+        data = arrival(sums.data_node[at], sums.data_tag[at], sums.data_transition[at], is_setup)
+        capture = arrival(
+            sums.capture_node[at], sums.capture_tag[at], sums.capture_transition[at], not is_setup
+        )
+        slack = (capture - data if is_setup else data - capture) + sums.offset[at]
+        slack = max(slack, 0.0) if sums.borrows[at] else slack
+        if slack < worst[not is_setup][0]:
+            worst[not is_setup] = slack, sums.endpoint[at], 0
+    return worst
