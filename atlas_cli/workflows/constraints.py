@@ -74,28 +74,25 @@ class _Reading:
 
     def _serve(self) -> bool:
         """Handle one message; false after the last."""
-        verb, copy, line, name, *words = self._tcl.receive()
+        topic, copy, line, name, *words = self._tcl.receive()
         original = self._originals.get(copy.rpartition("/")[2])
         if original:
             self._place = f"{original}:{line}"
-        result = ""
-        match name:
-            case "done" if not copy:
-                return False
+        match topic:
+            case "statement":
+                self._evaluator.run(self._place, name, words)
+            case "query":
+                self._tcl.send(["result", self._evaluator.run(self._place, name, words)])
             case "source":
-                result = self._enter(words[0])
+                self._tcl.send(["result", self._enter(name)])
             case "sourced":
                 self._depth -= 1
             case "failed":
-                raise AtlasError(codes.TCL_ERROR, f"{self._place}: {words[0][:500]}", _advice(words[0]))
+                raise AtlasError(codes.TCL_ERROR, f"{self._place}: {name[:500]}", _advice(name))
             case "forbidden":
                 hint = "a constraint file cannot run programs, open files or sockets, or end the process"
-                raise AtlasError(codes.FORBIDDEN, f"{self._place}: {words[0]} is not allowed", hint)
-            case _:
-                result = self._evaluator.run(self._place, name, words)
-        if verb == "ask":
-            self._tcl.send(["result", result])
-        return True
+                raise AtlasError(codes.FORBIDDEN, f"{self._place}: {name[:100]} is not allowed", hint)
+        return topic != "done"
 
     def _enter(self, name: str) -> str:
         """The path of the plain copy of a file that is about to be sourced."""

@@ -47,7 +47,9 @@ def _output(name, function, *groups):
 
 
 def _cell(name, *groups):
-    return "\n".join([f"cell ({name}) {{ area : 1;", *groups, "}"])
+    return "\n".join(
+        [f"cell ({name}) {{ area : 1; pg_pin (VDD) {{ pg_type : primary_power; }}", *groups, "}"]
+    )
 
 
 def _gate(name, function, senses):

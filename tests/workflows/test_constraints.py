@@ -97,11 +97,13 @@ def test_the_time_can_be_read_and_formatted():
         "touch {made}",
         "interp invokehidden {{}} open {made} w",
         "rename open {{}}; open {made} w",
-        "::atlas::file {{{{}} 0}} copy {kept} {made}",
+        "::atlas::file {{}} 0 copy {kept} {made}",
         "clock format 0 -locale ../../../../../../../../{folder}/planted",
         "load {kept}",
         "socket 127.0.0.1 {port}",
         "exit 0",
+        "::atlas::ask done",
+        "sourced",
     ],
 )
 def test_a_file_cannot_run_programs_write_files_or_open_sockets(attempt, tmp_path):

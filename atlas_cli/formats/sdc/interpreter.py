@@ -1,8 +1,8 @@
 """The child process that evaluates constraint files. It is run by path and imports nothing of Atlas.
 
-It knows no design. Each SDC command goes to the parent as a line of JSON, `[verb, file, line, name,
-*words]`, and the parent answers those whose verb is "ask". An error on the parent's side ends this process,
-so no `catch` in a constraint file can hide it.
+It knows no design. Each SDC command goes to the parent as a line of JSON, `[topic, file, line, name,
+*words]`, and the parent answers the topics "query" and "source". An error on the parent's side ends this
+process, so no `catch` in a constraint file can hide it.
 """
 
 import json
@@ -45,11 +45,11 @@ class Bridge:
         self._tcl = tcl
 
     def tell(self, *words: str) -> str:
-        send("tell", *words)
+        send(*words)
         return ""
 
     def ask(self, *words: str) -> str:
-        send("ask", *words)
+        send(*words)
         while True:
             match receive():
                 case ["search", expression, ignore_case, names]:

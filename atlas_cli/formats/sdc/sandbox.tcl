@@ -26,17 +26,22 @@ proc sdc_clock {subcommand args} {
 }
 interp alias sdc clock {} sdc_clock
 
-interp alias sdc ::atlas::ask {} ask
-interp alias sdc ::atlas::tell {} tell
+# A constraint file can call these with anything, so the topic and the count of words are fixed here.
+proc sdc_send {verb topic file line name args} {
+    $verb $topic $file $line $name {*}$args
+}
+interp alias sdc ::atlas::ask {} sdc_send ask query
+interp alias sdc ::atlas::tell {} sdc_send tell statement
+interp alias sdc ::atlas::forbid {} sdc_send ask forbidden
 interp alias sdc glob {} glob
 interp alias sdc pwd {} pwd
 
 # Only what computes with names, or asks whether a file is there.
 set file_subcommands {dirname exists extension isdirectory isfile join nativename normalize pathtype
                       readable rootname separator split tail}
-proc sdc_file {place subcommand args} {
+proc sdc_file {file line subcommand args} {
     if {$subcommand ni $::file_subcommands} {
-        ask {*}$place forbidden "file $subcommand"
+        ask forbidden $file $line "file $subcommand"
     }
     file $subcommand {*}$args
 }
@@ -44,15 +49,15 @@ interp alias sdc ::atlas::file {} sdc_file
 
 # The parent reads, unpacks and decodes the file, and answers with the path of a plain copy. Tcl keeps line
 # numbers through procedures and loops only for what it has sourced itself.
-proc sdc_source {place path} {
-    set copy [ask {*}$place source $path]
+proc sdc_source {file line path} {
+    set copy [ask source $file $line $path]
     set status [catch {interp invokehidden sdc source -encoding utf-8 $copy} result options]
-    tell {*}$place sourced
+    tell sourced $file $line $path
     if {$status == 1} {
         set line 0
         regexp {\(file "[^\n]*" line (\d+)\)} [dict get $options -errorinfo] -> line
         if {![info exists ::failure] || [lindex $::failure end] ne $result} {
-            set ::failure [list $copy $line failed $result]
+            set ::failure [list $copy $line $result]
         }
     }
     return -code $status $result
@@ -107,15 +112,15 @@ interp eval sdc {
     }
 
     proc source {args} {
-        uplevel 1 [list ::atlas::source [::atlas::place] [lindex $args end]]
+        uplevel 1 [list ::atlas::source {*}[::atlas::place] [lindex $args end]]
     }
 
     proc read_sdc {args} {
-        uplevel #0 [list ::atlas::source [::atlas::place] [lindex $args end]]
+        uplevel #0 [list ::atlas::source {*}[::atlas::place] [lindex $args end]]
     }
 
     proc file {args} {
-        ::atlas::file [::atlas::place] {*}$args
+        ::atlas::file {*}[::atlas::place] {*}$args
     }
 
     proc foreach_in_collection {name collection body} {
@@ -141,15 +146,15 @@ proc evaluate {queries statements variables paths} {
         interp alias sdc $name sdc ::atlas::recall $name
     }
     foreach name {cd chan exec exit fconfigure interp load open socket unload} {
-        interp eval sdc [list proc $name args "::atlas::ask {*}\[::atlas::place\] forbidden $name"]
+        define forbid $name
     }
     foreach {name supported} $variables {
         interp eval sdc [list trace add variable ::$name write [list ::atlas::keep $name $supported]]
     }
     foreach path $paths {
-        if {[catch {sdc_source {{} 0} $path} result]} {
-            ask {*}[expr {[info exists ::failure] ? $::failure : [list {} 0 failed $result]}]
+        if {[catch {sdc_source {} 0 $path} result]} {
+            ask failed {*}$::failure
         }
     }
-    ask {} 0 done
+    ask done {} 0 {}
 }

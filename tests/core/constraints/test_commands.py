@@ -1,9 +1,13 @@
 """What each command leaves in the record, overrides included."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from atlas_cli.core.constraints.commands.context import REFUSED, WITHOUT_EFFECT
+from atlas_cli.core.constraints.evaluator import COMMANDS
 from atlas_cli.core.constraints.record import NO_CLOCK, ExceptionKind, Generation
 from atlas_cli.core.constraints.waveforms import derive
 from tests.support.constraints import CLOCKS, design, names, read, refusal
@@ -285,3 +289,8 @@ def test_what_cannot_be_honoured_is_refused_with_its_line(command, code, cause):
     assert error.code == code
     assert "c.sdc:3: " in error.message
     assert cause in error.message
+
+
+def test_the_manual_names_every_command():
+    manual = (Path(__file__).parents[3] / "docs/constraints.md").read_text()
+    assert [name for name in (*COMMANDS, *WITHOUT_EFFECT, *REFUSED) if f"`{name}`" not in manual] == []

@@ -53,7 +53,7 @@ def create_generated_clock(draft: Draft, call: Call) -> None:
     targets = draft.objects(call.arguments[0], Kind.PORT, *PINS, Kind.NET)
     pins = draft.wiring.clock_roots(targets)
     if not len(pins):
-        raise invalid("the clock has no pin to begin at", _renamed(draft))
+        raise invalid("the clock has no pin to begin at", _last_miss(draft))
     master = NO_CLOCK
     if "-master_clock" in call:
         named = draft.one_clock(call.options["-master_clock"], "-master_clock")
@@ -65,7 +65,7 @@ def create_generated_clock(draft: Draft, call: Call) -> None:
     _define(draft, call, Clock(_name(draft, call, targets), draft.place, pins, math.nan, unknown, generation))
 
 
-def _renamed(draft: Draft) -> str | None:
+def _last_miss(draft: Draft) -> str | None:
     """The pattern that has just missed, since an error leaves the warnings unshown."""
     return next(reversed(draft.empty_patterns), None)
 
@@ -76,7 +76,9 @@ def _source(draft: Draft, text: str) -> int:
     pins = [*found.ports_and_pins, *draft.wiring.drivers_of(segments)]
     pins += [pin for clock in found[Kind.CLOCK] for pin in draft.clock(clock).pins]
     if len(pins) != 1:
-        raise invalid(f"-source must be one pin or port, not {len(pins)}", None if pins else _renamed(draft))
+        raise invalid(
+            f"-source must be one pin or port, not {len(pins)}", None if pins else _last_miss(draft)
+        )
     return int(pins[0])
 
 
@@ -109,7 +111,7 @@ def _name(draft: Draft, call: Call, sources: Objects) -> str:
     if name := unescaped(call.options.get("-name", "").strip()):
         return name
     if "-add" in call or not sources:
-        raise invalid("-name is needed with -add, and for a clock with no source", _renamed(draft))
+        raise invalid("-name is needed with -add, and for a clock with no source", _last_miss(draft))
     kind, ids = next(iter(sources.ids.items()))
     return draft.finder.full_names(kind, ids[:1])[0]
 

@@ -21,7 +21,7 @@ from atlas_cli.core.timing.problem import Flags
 
 _MATCHING = "-filter= -regexp -nocase -quiet"
 _IN_TREE = f"{_MATCHING} -hierarchical -hsc= -of_objects="
-_ANY = (Kind.PORT, Kind.CLOCK, *CELLS, *PINS, Kind.NET, Kind.LIBRARY_CELL, Kind.LIBRARY_PIN, Kind.LIBRARY)
+_ANY = tuple(dict.fromkeys([Kind.PORT, *Kind]))
 _REGISTER_PINS = ("-clock_pins", "-data_pins", "-async_pins", "-output_pins")
 
 COMMANDS = Commands()
@@ -95,6 +95,11 @@ def get_nets(draft: Draft, call: Call) -> str:
 @COMMANDS.add("get_clocks", f"{_MATCHING} [patterns]")
 def get_clocks(draft: Draft, call: Call) -> str:
     return _query(draft, call, Kind.CLOCK)
+
+
+@COMMANDS.add("get_designs", f"{_MATCHING} [patterns]")
+def get_designs(draft: Draft, call: Call) -> str:
+    return _query(draft, call, Kind.DESIGN)
 
 
 @COMMANDS.add("get_libs", f"{_MATCHING} [patterns]")
@@ -207,8 +212,6 @@ def get_property(draft: Draft, call: Call) -> str:
 
 @COMMANDS.add("get_name get_full_name get_object_name", "objects")
 def get_name(draft: Draft, call: Call) -> str:
-    if call.arguments[0] == _element(draft.design.name):
-        return draft.design.name
     name = "name" if draft.command == "get_name" else "full_name"
     return _values(draft, draft.objects(call.arguments[0], *_ANY), name)
 

@@ -7,13 +7,14 @@ import numpy as np
 
 from atlas_cli.core.constraints.objects import Kind
 from atlas_cli.core.constraints.overlays import as_ids
-from atlas_cli.core.constraints.queries.wiring import Wiring, joined, ranges
+from atlas_cli.core.constraints.queries.wiring import Wiring, joined
 from atlas_cli.core.constraints.record import no_ids
 from atlas_cli.core.constraints.words import unescaped, wildcard
 from atlas_cli.core.liberty.cell import Cell
 from atlas_cli.core.netlist.design import Design
 from atlas_cli.core.netlist.names import DIVIDER, Names
 from atlas_cli.core.timing.problem import Ints
+from atlas_cli.core.timing.spans import spanned
 
 # (expression, ignore case, names) to the indices of those that match. Tcl answers: it is Tcl's dialect,
 # and a runaway expression must run where time is capped.
@@ -176,7 +177,7 @@ class Finder:
             cells = self.design.instance_cell[instances]
             count = start[cells + 1] - start[cells]
             found.append(
-                np.repeat(self.design.pin_start[instances], count) + indices[ranges(start[cells], count)]
+                np.repeat(self.design.pin_start[instances], count) + indices[spanned(start[cells], count)]
             )
         return joined(found)
 

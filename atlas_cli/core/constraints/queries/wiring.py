@@ -12,15 +12,11 @@ from atlas_cli.core.constraints.words import unsupported
 from atlas_cli.core.netlist.boundaries import pins_across
 from atlas_cli.core.netlist.design import UNCONNECTED, Design
 from atlas_cli.core.timing.problem import Flags, Ints
+from atlas_cli.core.timing.spans import spanned
 
 
 def joined(lists: Iterable[Ints]) -> Ints:
     return distinct(as_ids(np.concatenate([no_ids(), *lists])))
-
-
-def ranges(start: Ints, count: Ints) -> Ints:
-    """`start[i]` up to `start[i] + count[i]`, for each i in turn."""
-    return as_ids(np.repeat(start - (np.cumsum(count) - count), count) + np.arange(count.sum()))
 
 
 class Wiring:
@@ -38,11 +34,11 @@ class Wiring:
 
     def instance_pins(self, instances: Ints) -> Ints:
         start = self.design.pin_start
-        return ranges(start[instances], start[instances + 1] - start[instances])
+        return spanned(start[instances], start[instances + 1] - start[instances])
 
     def scope_pins(self, scopes: Ints) -> Ints:
         first, last = (np.searchsorted(self.tree.boundary_scope, scopes, side) for side in ("left", "right"))
-        return ranges(as_ids(first), as_ids(last - first))
+        return spanned(first, last - first)
 
     def instances_of(self, cell_names: Iterable[str]) -> Ints:
         wanted = set(cell_names)
