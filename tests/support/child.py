@@ -11,8 +11,10 @@ from contextlib import closing
 _TIMEOUT_SECONDS = 300
 
 _context = multiprocessing.get_context("forkserver")
-# Importing the bindings loads neither the driver nor NVRTC.
-_context.set_forkserver_preload(["numpy", "pytest", "cuda.bindings.driver", "cuda.bindings.nvrtc"])
+# Importing these loads neither the driver nor NVRTC.
+_BINDINGS = ["cuda.bindings.driver", "cuda.bindings.nvrtc"]
+_DEVICE_LAYER = ["atlas_cli.backends.cuda.self_test", "atlas_cli.workflows.kernels"]
+_context.set_forkserver_preload(["numpy", "pytest", *_BINDINGS, *_DEVICE_LAYER])
 
 
 def call_in_child(function, arguments, env, library=None):

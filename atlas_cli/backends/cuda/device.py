@@ -76,6 +76,21 @@ def open_device(ordinal: int = 0) -> Device:
     if ordinal not in _devices:
         with _opening:
             if ordinal not in _devices:
-                require_driver()
+                _start_driver()
                 _devices[ordinal] = Device(ordinal)
     return _devices[ordinal]
+
+
+def _start_driver() -> None:
+    """The driver starts without holding the interpreter, so the bindings are imported meanwhile."""
+
+    def import_bindings() -> None:
+        with suppress(DriverError):  # the first call will raise it again
+            bindings()
+
+    importer = threading.Thread(target=import_bindings)
+    importer.start()
+    try:
+        require_driver()
+    finally:
+        importer.join()

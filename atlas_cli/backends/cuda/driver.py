@@ -25,8 +25,9 @@ def call(function: str, *arguments: object) -> Any:
     except RuntimeError as failure:  # the library or the function is missing
         message = f"no usable CUDA driver: {str(failure).splitlines()[0]}"
         raise DriverError(codes.BACKEND_UNAVAILABLE, message, _ASK_DOCTOR) from failure
-    except ValueError as failure:  # a result code newer than the bindings
-        raise DriverError(_cause(function, None), f"{function} failed: {failure}", _ASK_DOCTOR) from failure
+    except (KeyError, ValueError) as failure:  # which of the two depends on the release of the bindings
+        message = f"{function} failed with a result that the CUDA bindings do not know: {failure}"
+        raise DriverError(_cause(function, None), message, _ASK_DOCTOR) from failure
     if result:
         raise _failure(function, int(result), result.name)
     return outputs[0] if len(outputs) == 1 else tuple(outputs) or None
