@@ -8,6 +8,7 @@ void bind_report(nanobind::module_& module);
 void bind_timing(nanobind::module_& module);
 void bind_sampling(nanobind::module_& module);
 void bind_readers(nanobind::module_& module);
+void bind_wires(nanobind::module_& module);
 
 NB_MODULE(_native, module) {
   module.doc() = "Internal: the native inner loops of Atlas.";
@@ -18,4 +19,5 @@ NB_MODULE(_native, module) {
   bind_timing(module);
   bind_sampling(module);
   bind_readers(module);
+  bind_wires(module);
 }

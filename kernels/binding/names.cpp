@@ -21,11 +21,14 @@ void bind_names(nb::module_& module) {
     const NamesView names{span_of(blob), span_of(start)};
     return to_numpy(match_names(names, {pattern.c_str(), pattern.size()}, hierarchical, any_case));
   });
-  module.def("take_names", [](Blob blob, Start start, VectorIn<int32_t> rows) {
+  module.def("take_names", [](Blob blob, Start start, VectorIn<int32_t> rows, nb::bytes prefix) {
     const NamesView names{span_of(blob), span_of(start)};
     Names taken;
     taken.start.reserve(rows.size() + 1);
-    for (const int32_t row : span_of(rows)) taken.add(names[row]);
+    for (const int32_t row : span_of(rows)) {
+      taken.write({prefix.c_str(), prefix.size()});
+      taken.add(names[row]);
+    }
     return to_numpy(std::move(taken));
   });
 }

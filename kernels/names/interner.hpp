@@ -26,6 +26,13 @@ class Interner {
     return slot.number;
   }
 
+  // Keeps the memory of a small table, so that it can be used for many small jobs.
+  void clear() {
+    names_.blob.clear();
+    names_.start.resize(1);
+    slots_.assign(std::min<size_t>(slots_.size(), 64), Slot{});
+  }
+
  private:
   // With the hash in the slot, a miss and a rehash never touch the names.
   struct Slot {

@@ -1,4 +1,5 @@
 // Stamps out the layout of each module once for each of its instances.
+#include "names/disjoint_sets.hpp"
 #include "verilog/link.hpp"
 
 namespace atlas::verilog {

@@ -3,6 +3,7 @@
 #include <numeric>
 #include <utility>
 
+#include "names/disjoint_sets.hpp"
 #include "verilog/link.hpp"
 
 namespace atlas::verilog {

@@ -95,16 +95,4 @@ struct Design {
 // Runs the stages after `resolve`. It empties the bodies of the modules as it goes, to save memory.
 Design flatten(Netlist& netlist, const Resolution& resolution, const std::vector<LibraryCell>& cells);
 
-// Disjoint sets whose root is their lowest member.
-inline int32_t root_of(std::vector<int32_t>& parent, int32_t member) {
-  while (parent[member] != member) member = parent[member] = parent[parent[member]];
-  return member;
-}
-
-inline void join(std::vector<int32_t>& parent, int32_t a, int32_t b) {
-  a = root_of(parent, a);
-  b = root_of(parent, b);
-  parent[std::max(a, b)] = std::min(a, b);
-}
-
 }  // namespace atlas::verilog

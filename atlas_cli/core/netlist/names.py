@@ -43,8 +43,9 @@ class Names:
         blob, start = self.blob.tobytes(), self.start.tolist()
         return [_decode(blob[start[row] : start[row + 1]]) for row in range(len(self))]
 
-    def take(self, rows: ArrayLike) -> "Names":
-        return Names(*_native.take_names(self.blob, self.start, np.ascontiguousarray(rows, np.int32)))
+    def take(self, rows: ArrayLike, prefix: str = "") -> "Names":
+        taken = np.ascontiguousarray(rows, np.int32)
+        return Names(*_native.take_names(self.blob, self.start, taken, prefix.encode()))
 
     def is_sound(self) -> bool:
         """Whether two arrays from a file can be used as names."""

@@ -1,0 +1,79 @@
+"""How far the parasitics and the netlist agree."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from atlas_cli.core.errors import Notice
+from atlas_cli.core.netlist.design import NOT_CONSTANT, UNCONNECTED, Design
+from atlas_cli.core.timing.problem import Flags, Ints
+from atlas_cli.core.wires import codes
+from atlas_cli.core.wires.network import Network
+from atlas_cli.core.wires.terminals import NONE, Block
+
+_NAMED = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Coverage:
+    """Of the nets that carry a signal: those with a driver and a sink, and no tie."""
+
+    net_count: int
+    uncovered_nets: Ints  # no file describes them, or none describes some stretch of them
+    unreached_pins: Ints  # their net's parasitics do not lead to them from the driver
+
+
+def find_coverage(design: Design, network: Network) -> Coverage:
+    def count(pins: Flags) -> Ints:
+        nets = design.pin_net[pins & (design.pin_net != UNCONNECTED)]
+        return np.bincount(nets, minlength=design.net_count).astype(np.int32)
+
+    drives, receives = design.drives(), design.receives()
+    is_signal = (count(drives) > 0) & (count(receives) > 0) & (count(drives | receives) > 1)
+    is_signal &= design.net_constant == NOT_CONSTANT
+    is_routed = network.net_part != NONE
+    uncovered = is_signal & (~is_routed | (count(network.pin_is_bare) > 0))
+    unreached = (
+        np.append(is_signal & is_routed, False)[design.pin_net]
+        & (drives | receives)
+        & ~network.pin_is_reached
+    )
+    return Coverage(
+        int(is_signal.sum()), *(np.flatnonzero(each).astype(np.int32) for each in (uncovered, unreached))
+    )
+
+
+def review(design: Design, blocks: Sequence[Block], coverage: Coverage) -> Iterator[Notice]:
+    stale = "extract the parasitics again, from this netlist"
+    by_file = {block.parasitics: block for block in sorted(blocks, key=lambda block: block.is_unknown.sum())}
+    for parasitics, block in by_file.items():
+        if len(unknown := np.flatnonzero(block.is_unknown).astype(np.int32)):
+            message = (
+                f"{parasitics.place_of(unknown[0])}: the netlist does not connect these pins as the file does"
+            )
+            yield codes.UNKNOWN_TERMINALS.notice(
+                f"{message}: {_listed(unknown, parasitics.terminal_name)}", stale
+            )
+        if parasitics.may_include_pins:
+            yield codes.PINS_INCLUDED.notice(
+                f"{parasitics.file}: PIN_CAP says that pins are included, so they may count twice",
+                'extract with "PIN_CAP NONE"',
+            )
+    if len(nets := coverage.uncovered_nets):
+        yield codes.UNCOVERED_NETS.notice(
+            f"parasitics are missing for {len(nets):,} of {coverage.net_count:,} nets, which are timed with"
+            f" ideal wires: {_listed(nets, design.net_name)}",
+            "give each block's file with --spef INSTANCE=FILE, or " + stale,
+        )
+    if len(pins := coverage.unreached_pins):
+        yield codes.UNREACHED_PINS.notice(
+            "the parasitics do not reach these pins, which get no wire delay and add no load: "
+            + _listed(pins, design.pin_name),
+            stale,
+        )
+
+
+def _listed(items: Ints, name: Callable[[int], str]) -> str:
+    names = ", ".join(name(item) for item in items[:_NAMED].tolist())
+    return names if len(items) <= _NAMED else f"{names} and {len(items) - _NAMED:,} more"
