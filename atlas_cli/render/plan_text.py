@@ -18,7 +18,7 @@ _WEIGHTS, _RESERVE, _SPARE, _OVER = "█", "▒", "·", "»"
 def plan_text(plan: Plan, by_role: bool) -> Iterator[RenderableType]:
     yield heading(plan.model.name or "Model", plan.model.source)
     yield facts(_facts(plan))
-    yield from (BLANK, heading("Weights", f"on the {plan.ladder} ladder"), _sizes(plan))
+    yield from (BLANK, *_sizes(plan))
     if by_role:
         yield from (BLANK, *_roles(plan))
     if any(rung.fits is not None for rung in plan.rungs):
@@ -55,18 +55,18 @@ def _facts(plan: Plan) -> Iterator[tuple[str, Cell]]:
         yield "reserve", exact(plan.reserve_bytes)
 
 
-def _sizes(plan: Plan) -> RenderableType:
+def _sizes(plan: Plan) -> Iterator[RenderableType]:
+    first = plan.rungs[0]  # the counts are the same on every rung
+    counts = f"{first.matmul_tensor_count:,} matmul, {first.unclassified_count:,} unclassified"
+    yield heading("Weights", f"{plan.ladder} ladder; {counted(first.tensor_count, 'tensor')}, {counts}")
     columns = {
         "bytes": [f"{rung.artifact_bytes:,}" for rung in plan.rungs],
         "size": [rounded(rung.artifact_bytes) for rung in plan.rungs],
-        "tensors": [f"{rung.tensor_count:,}" for rung in plan.rungs],
-        "matmul": [f"{rung.matmul_tensor_count:,}" for rung in plan.rungs],
-        "unclassified": [f"{rung.unclassified_count:,}" for rung in plan.rungs],
     }
     if plan.ladder != "ggml":
-        columns["tile"] = [str(rung.matmul_tile_bytes) for rung in plan.rungs]
-        columns["loads"] = ["yes" if rung.loadable else "no" for rung in plan.rungs]
-    return table(
+        columns["matmul tile"] = [str(rung.matmul_tile_bytes) for rung in plan.rungs]
+        columns["loadable"] = ["yes" if rung.loadable else "no" for rung in plan.rungs]
+    yield table(
         [Column("rung"), *(Column(title, number=True) for title in columns)],
         zip([rung.name for rung in plan.rungs], *columns.values(), strict=True),
     )

@@ -51,9 +51,8 @@ def main():
         print(f"{name:<18}{seconds:>7.2f} s{peak / 1e6:>7.0f} MB")
     (ours, peak), (theirs, _) = figures.values()
     verdicts = {True: "met", False: "MISSED"}
-    print(
-        f"time    {ours / theirs:.2f} of the peer's, target {MOST_TIME}: {verdicts[ours <= MOST_TIME * theirs]}"
-    )
+    share = ours / theirs
+    print(f"time    {share:.2f} of the peer's, target {MOST_TIME}: {verdicts[share <= MOST_TIME]}")
     print(f"memory  target {MOST_BYTES / 1e6:.0f} MB: {verdicts[peak < MOST_BYTES]}")
 
 

@@ -58,7 +58,8 @@ def test_bfp4_warns_and_points_to_mixed_only_if_that_fits(model):
 
 def test_with_no_card_the_table_stands_alone(model):
     text = atlas("plan", model).stdout
-    assert re.search(rf"bfp8 +{BFP8:,} +2.93 MiB +39 +29 +0 +1088 +yes", text)
+    assert re.search(rf"bfp8 +{BFP8:,} +2.93 MiB +1088 +yes", text)
+    assert "39 tensors, 29 matmul, 0 unclassified" in text
     assert str(model) in text
     assert "fits" not in text
 

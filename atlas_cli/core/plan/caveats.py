@@ -19,11 +19,11 @@ _UNQUANTIZED = {"F32", "F16", "BF16"}
 
 def assumptions(request: Request, cache_is_estimate: bool) -> Iterator[str]:
     card = request.card
-    if cache_is_estimate:
+    if cache_is_estimate and (card or request.context):
         yield "The cache size is llama.cpp's, so for a Tenstorrent card it is an estimate."
     if card is None:
         return
-    yield "Compute buffers and the runtime's own memory are yours to give, as --runtime-bytes."
+    yield "Compute buffers are not derived: count them in --runtime-bytes."
     if card.chips > 1:
         yield (
             f"The {card.name} has {card.chips} chips of {exact(card.memory_bytes // card.chips)}."
