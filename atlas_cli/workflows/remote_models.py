@@ -103,7 +103,7 @@ class _File:
             before, cause = self._position, "the server sent nothing"
             try:
                 yield from self._next_range()
-            except (requests.RequestException, ValueError) as failure:
+            except (OSError, ValueError) as failure:  # all that `requests` raises
                 cause = _innermost(failure)
                 if not isinstance(failure, _INTERRUPTED) or isinstance(failure, requests.exceptions.SSLError):
                     raise self._failed(cause) from failure

@@ -158,6 +158,12 @@ def test_a_closed_port_and_a_redirect_loop(serve):
             plan_model(f"http://127.0.0.1:{unheard.getsockname()[1]}/m.gguf")
 
 
+def test_a_missing_certificate_bundle_is_named(serve, monkeypatch, tmp_path):
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "absent.pem"))
+    with pytest.raises(AtlasError, match=r"certificate bundle.*absent\.pem"):
+        plan_model(serve().url.replace("http", "https") + "/m.gguf")
+
+
 def test_a_remote_file_that_ends_early(serve, local, tmp_path):
     os.truncate(tmp_path / "m.gguf", 200_000)
     with pytest.raises(AtlasError, match="ends at byte 200,000"):

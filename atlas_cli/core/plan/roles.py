@@ -28,6 +28,7 @@ class Role(StrEnum):
     UNCLASSIFIED = "unclassified"
 
 
+ASSIGNABLE = tuple(role for role in Role if role != Role.UNCLASSIFIED)
 _NOT_MULTIPLIED = {Role.EMBEDDING, Role.ELEMENTWISE, Role.NORM, Role.BIAS, Role.UNCLASSIFIED}
 
 # Matched against a whole name, less its layer prefix and `.weight`. The first that matches wins.
@@ -58,10 +59,11 @@ def is_matmul(tensor: Tensor, role: Role) -> bool:
 
 
 def parse_role(name: str) -> Role:
-    choices = [role for role in Role if role != Role.UNCLASSIFIED]
     wanted = name.strip().lower().replace("_", "-")
-    if wanted not in choices:
-        raise AtlasError(codes.USAGE, f"--role: {name!r} is not a role", f"use one of {', '.join(choices)}")
+    if wanted not in ASSIGNABLE:
+        raise AtlasError(
+            codes.USAGE, f"--role: {name!r} is not a role", f"use one of {', '.join(ASSIGNABLE)}"
+        )
     return Role(wanted)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.plan import codes
-from atlas_cli.core.plan.roles import Role
+from atlas_cli.core.plan.roles import ASSIGNABLE
 from atlas_cli.core.plan.selection import Budget, Rung
 from atlas_cli.core.plan.sizes import exact
 
@@ -47,12 +47,11 @@ def unclassified(source: str, names: Sequence[str], budget: Budget) -> AtlasErro
         listed += f" and {len(names) - _MOST_NAMED:,} more"
     card = "" if budget.card_bytes is None else f" for a card of {exact(budget.card_bytes)}"
     options = (f"--role {shlex.quote(f'{pattern}=ROLE')}" for pattern in list(patterns)[:_MOST_NAMED])
-    roles = ", ".join(role for role in Role if role != Role.UNCLASSIFIED)
     return AtlasError(
         codes.UNCLASSIFIED,
         f"{source}: no rung can be judged{card} with {_reserve(budget)}, because a tensor's role"
         f" decides its format, and that is unknown for {listed}",
-        f"add {' '.join(options)}, where ROLE is one of {roles}",
+        f"add {' '.join(options)}, where ROLE is one of {', '.join(ASSIGNABLE)}",
     )
 
 
