@@ -14,7 +14,8 @@ library (sample) {
   default_fanout_load : 2;
   input_voltage (cmos) { vimax : VDD + 0.5; }
   operating_conditions (typical) { voltage : 1.1; }
-  wire_load ("small") { capacitance : 2; resistance : 30; slope : 5; fanout_length (3, 9); fanout_length (1, 3); }
+  wire_load ("small") { capacitance : 2; resistance : 30; slope : 5;
+                        fanout_length (3, 9); fanout_length (1, 3); }
   lu_table_template (load_by_slew) {
     variable_1 : total_output_net_capacitance; variable_2 : input_net_transition;
     index_1 ("1, 2"); index_2 ("10, 20, 40");

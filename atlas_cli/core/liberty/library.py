@@ -27,6 +27,7 @@ class WireLoad:
     resistance: float  # kilohms per unit of length
     slope: float  # length per fanout beyond the listed ones
     fanout_length: tuple[tuple[float, float], ...]  # by increasing fanout
+    tree: str  # the `tree_type` of the library's default operating conditions
 
     def length(self, fanout: Reals) -> Reals:
         """Interpolated between the listed fanouts, and continued with `slope` on either side."""

@@ -47,6 +47,13 @@ def join_blocks(design: Design, blocks: Sequence[Block]) -> Network:
     nodes = np.concatenate([*(block.parasitics.resistor_nodes + first for block, first in placed), shorts])
     resistance = np.concatenate([*(block.parasitics.resistance for block in blocks), np.zeros(shorts.shape)])
 
+    return connect(design, capacitance, nodes, resistance, pin_point, pin_is_bare)
+
+
+def connect(
+    design: Design, capacitance: Reals, nodes: Ints, resistance: Reals, pin_point: Ints, pin_is_bare: Flags
+) -> Network:
+    """Finds what each net's driver reaches."""
     point_part = _native.connected_parts(len(capacitance), nodes.ravel())
     pin_part = np.append(point_part, np.int32(NONE))[pin_point]
     net_part = np.full(design.net_count + 1, NONE, np.int32)

@@ -33,13 +33,15 @@ def _library(group: Group) -> Library:
         _unit(group, "pulling_resistance_unit", _KILOHMS),
     )
     thresholds = _thresholds(group)
+    trees = {each.name: each.text("tree_type") for each in group.all("operating_conditions")}
+    tree = trees.get(group.text("default_operating_conditions") or "") or "balanced_tree"
     return Library(
         name=group.name,
         file=group.file,
         units=units,
         thresholds=thresholds,
-        wire_loads={model.name: _wire_load(model, units) for model in group.all("wire_load")},
-        operating_conditions=tuple(conditions.name for conditions in group.all("operating_conditions")),
+        wire_loads={model.name: _wire_load(model, units, tree) for model in group.all("wire_load")},
+        operating_conditions=tuple(trees),
         default_max_transition=group.number("default_max_transition", units.time_ns),
         default_max_capacitance=group.number("default_max_capacitance", units.capacitance_pf),
         default_max_fanout=group.number("default_max_fanout"),
@@ -68,16 +70,24 @@ def _thresholds(library: Group) -> Thresholds:
         )
 
     usual = Thresholds()
-    return Thresholds(
+    found = Thresholds(
         input=pair("input", usual.input),
         output=pair("output", usual.output),
         slew_lower=pair("slew_lower", usual.slew_lower),
         slew_upper=pair("slew_upper", usual.slew_upper),
         slew_derate=library.number("slew_derate_from_library") or usual.slew_derate,
     )
+    spans = zip(found.slew_lower, found.slew_upper, strict=True)
+    if not (
+        all(0 <= lower < upper <= 1 for lower, upper in spans)
+        and all(0 < level < 1 for level in found.input + found.output)
+        and found.slew_derate > 0
+    ):
+        raise library.error("thresholds need to lie between 0 and 100, in order, and the slew derate above 0")
+    return found
 
 
-def _wire_load(model: Group, units: Units) -> WireLoad:
+def _wire_load(model: Group, units: Units, tree: str) -> WireLoad:
     # Some libraries add statistics after the fanout and the length.
     rows = (row.as_numbers(max(len(row.arguments), 2)) for row in model.all("fanout_length"))
     return WireLoad(
@@ -86,4 +96,5 @@ def _wire_load(model: Group, units: Units) -> WireLoad:
         resistance=model.number("resistance", units.resistance_kohm) or 0.0,
         slope=model.number("slope") or 0.0,
         fanout_length=tuple(sorted((row[0], row[1]) for row in rows)),
+        tree=tree,
     )
