@@ -1,14 +1,16 @@
 """The endpoint and pin tables as CSV. A pin table has millions of rows, so they are formatted natively."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from atlas_cli import _native
 from atlas_cli.core.netlist.names import Names
 from atlas_cli.core.signoff.pins import PinValues
 from atlas_cli.core.signoff.record import NONE, CheckKind, Signoff
 from atlas_cli.core.signoff.slacks import Slacks
+from atlas_cli.core.sweep.endpoints import MergedEndpoints
 from atlas_cli.core.timing.problem import Ints, Reals
 
 _ROWS_AT_ONCE = 1 << 14
@@ -29,6 +31,26 @@ def endpoint_table(signoff: Signoff, slacks: Slacks) -> Pieces:
         numbers = np.column_stack([slacks.setup.slack[rows], slacks.hold.slack[rows]])
         kinds = np.column_stack([slacks.setup.kind[rows], slacks.hold.kind[rows]]).astype(np.int32)
         yield _formatted(names, rows, numbers, kinds - NONE, checks), done
+
+
+def sweep_table(
+    merged: MergedEndpoints, corners: Sequence[str], critical: NDArray[np.int64] | None
+) -> Pieces:
+    """With `critical`, [setup or hold, endpoint], also the number of samples in which each was the worst."""
+    extra = b"" if critical is None else b",setup_worst_samples,hold_worst_samples"
+    yield _ENDPOINT_HEADER.rstrip() + b",setup_corner,hold_corner" + extra + b"\n", 0.0
+    sides, checks = (merged.setup, merged.hold), ["", *(kind.label for kind in CheckKind)]
+    columns = [side.kind - NONE for side in sides] + [side.corner - NONE + len(checks) for side in sides]
+    words = [*checks, "", *corners]
+    if critical is not None:
+        counts, places = np.unique(critical, return_inverse=True)
+        columns += [*places.reshape(critical.shape) + len(words)]
+        words += map(str, counts.tolist())
+    vocabulary = Names.of(words)
+    for rows, done in _portions(len(merged.names)):
+        numbers = np.column_stack([side.slack[rows] for side in sides])
+        chosen = np.column_stack([column[rows] for column in columns]).astype(np.int32)
+        yield _formatted(merged.names, rows, numbers, chosen, vocabulary), done
 
 
 def pin_table(pins: PinValues) -> Pieces:

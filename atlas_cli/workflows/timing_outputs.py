@@ -22,14 +22,14 @@ def write_outputs(outputs: Mapping[str, Path], inspection: Inspection, progress:
             if name == "out":
                 write_result(stream, inspection.view())
             elif name == "pins":
-                _write_table(stream, path, pin_table(inspection.pins()), progress)
+                write_table(stream, path, pin_table(inspection.pins()), progress)
             else:
                 assert inspection.signoff
-                _write_table(stream, path, endpoint_table(inspection.signoff, inspection.slacks), progress)
+                write_table(stream, path, endpoint_table(inspection.signoff, inspection.slacks), progress)
             stream.flush()  # a full disk must show now, while every file is still a draft
 
 
-def _write_table(stream: BinaryIO, path: Path, pieces: Pieces, progress: Progress) -> None:
+def write_table(stream: BinaryIO, path: Path, pieces: Pieces, progress: Progress) -> None:
     packed = path.suffix == ".gz"
     with gzip.GzipFile("", "wb", 1, stream, mtime=0) if packed else nullcontext(stream) as sink:
         for piece, done in pieces:

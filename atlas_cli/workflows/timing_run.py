@@ -1,10 +1,8 @@
 """A timing run, from a problem file to its result and its output files."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
-from time import perf_counter
 
 from atlas_cli.backends.session import Session
 from atlas_cli.core.codes import USAGE
@@ -17,6 +15,7 @@ from atlas_cli.core.summary.record import TimingRun
 from atlas_cli.core.summary.verdict import notices, verdict
 from atlas_cli.workflows.backends import start_backend
 from atlas_cli.workflows.files import require_distinct
+from atlas_cli.workflows.phases import Phases
 from atlas_cli.workflows.problems import load_problem
 from atlas_cli.workflows.timing_outputs import write_outputs
 
@@ -57,7 +56,7 @@ def run_timing(
     outputs = {name: Path(file) for name, file in wanted.items() if file is not None}
     require_distinct([Path(problem)], list(outputs.values()))
 
-    phases = _Phases(progress)
+    phases = Phases(progress)
     with phases.timed("load", "reading the problem"):
         # A GPU makes its context in the background while the file is read.
         engine = start_backend(backend, precision=precision, threads=threads)
@@ -110,22 +109,3 @@ def _propagate(session: Session, repeat: int, progress: Progress) -> tuple[float
         seconds.append(work.compute_seconds)
     ordered = sorted(seconds)  # numpy's median and the standard library's both cost milliseconds to import
     return (ordered[(repeat - 1) // 2] + ordered[repeat // 2]) / 2, work.passes
-
-
-class _Phases:
-    """Announces each phase, and keeps its seconds."""
-
-    def __init__(self, progress: Progress) -> None:
-        self.seconds: dict[str, float] = {}
-        self._progress = progress
-        self._began = perf_counter()
-
-    @contextmanager
-    def timed(self, name: str, activity: str) -> Iterator[None]:
-        self._progress(activity, None)
-        began = perf_counter()
-        yield
-        self.seconds[name] = perf_counter() - began
-
-    def with_total(self) -> dict[str, float]:
-        return self.seconds | {"total": perf_counter() - self._began}

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from atlas_cli.core.timing.problem import Reals
 
@@ -20,16 +21,17 @@ class Bin:
     count: int
 
 
-def histogram(slacks: Reals) -> tuple[Bin, ...]:
+def histogram(slacks: Reals, repeats: NDArray[np.int64] | None = None) -> tuple[Bin, ...]:
     """Zero is always an edge, so no bin mixes slacks that fail with slacks that pass."""
-    slacks = slacks[np.isfinite(slacks)]
+    finite = np.isfinite(slacks)
+    slacks, weights = slacks[finite], None if repeats is None else repeats[finite]
     if not len(slacks):
         return ()
     share = _MOST_BINS - 1  # the two ends may each take part of a bin
     width = _round_up(max(slacks.max() / share - slacks.min() / share, _NARROWEST))
     numbers = np.floor(slacks / width)
     first = numbers.min()
-    counts = np.bincount((numbers - first).astype(np.intp)).tolist()
+    counts = np.bincount((numbers - first).astype(np.intp), weights).astype(np.int64).tolist()
     edges = [round(float(first + step) * width, 9) + 0.0 for step in range(len(counts) + 1)]
     return tuple(map(Bin, edges, edges[1:], counts))
 

@@ -2,7 +2,8 @@
 
 from rich.text import Text
 
-from atlas_cli.render.layout import BAD, Cell
+from atlas_cli.core.summary.record import Totals
+from atlas_cli.render.layout import BAD, Cell, Column
 
 
 def fixed(value: float | None) -> str:
@@ -17,3 +18,13 @@ def slack(value: float | None) -> Cell:
 
 def failures(count: int) -> Cell:
     return Text(f"{count:,}", BAD if count else "")
+
+
+def number_columns(*titles: str) -> list[Column]:
+    return [Column(title, number=True) for title in titles]
+
+
+def totals_cells(side: Totals) -> list[Cell]:
+    """The worst slack, the TNS, and how many endpoints fail of how many."""
+    tns = slack(side.tns_ns) if side.endpoints else ""
+    return [slack(side.worst_slack_ns), tns, failures(side.violations), f"{side.endpoints:,}"]

@@ -9,14 +9,13 @@ from rich.text import Text
 from atlas_cli.core.rules.record import RuleResult
 from atlas_cli.core.summary.record import Analysis, TimingRun, Totals, Untimed
 from atlas_cli.core.summary.verdict import violations
-from atlas_cli.render.layout import BAD, DIM, GOOD, WARN, Cell, Column, bar, heading, table
-from atlas_cli.render.timing.numbers import failures, fixed, slack
+from atlas_cli.render.layout import BAD, DIM, GOOD, WARN, Cell, Column, heading, table
+from atlas_cli.render.timing.histogram import histogram_blocks
+from atlas_cli.render.timing.numbers import failures, fixed, number_columns, slack, totals_cells
 from atlas_cli.render.timing.path import path_blocks
 from atlas_cli.render.words import counted, duration
 
 Section = Iterator[RenderableType]
-
-_BAR_WIDTH = 40
 
 
 def run_blocks(run: TimingRun) -> Section:
@@ -26,9 +25,13 @@ def run_blocks(run: TimingRun) -> Section:
             _verdict(run, run.setup, run.hold),
             _clocks(run, run.setup, run.hold),
             _worst_endpoints("setup", run.setup),
-            _histogram("setup", run.setup),
+            histogram_blocks("Endpoints by setup slack", run.setup.histogram),
             _worst_endpoints("hold", run.hold),
-            *([_histogram("hold", run.hold)] if run.hold.violations else []),
+            *(
+                [histogram_blocks("Endpoints by hold slack", run.hold.histogram)]
+                if run.hold.violations
+                else []
+            ),
             _rules(run.rules),
             *map(_broken_rule, run.rules),
             _untimed(run.untimed),
@@ -38,10 +41,6 @@ def run_blocks(run: TimingRun) -> Section:
         if blocks := list(section):
             yield from (*blocks, "")
     yield from _phases(run)
-
-
-def _numbers(*titles: str) -> list[Column]:
-    return [Column(title, number=True) for title in titles]
 
 
 def _verdict(run: TimingRun, setup: Analysis, hold: Analysis) -> Section:
@@ -60,16 +59,12 @@ def _clocks(run: TimingRun, setup: Analysis, hold: Analysis) -> Section:
     if len(run.clocks) != 1:
         lines.append(_clock_rows(Text("(all)", "bold"), None, setup, hold))
     yield heading("Slack by capturing clock", "ns")
-    columns = [Column("clock", wrap=True), *_numbers("period"), Column("check")]
-    yield table([*columns, *_numbers("worst slack", "TNS", "failing", "endpoints")], chain(*lines))
+    columns = [Column("clock", wrap=True), *number_columns("period"), Column("check")]
+    yield table([*columns, *number_columns("worst slack", "TNS", "failing", "endpoints")], chain(*lines))
 
 
 def _clock_rows(name: Cell, period: float | None, setup: Totals, hold: Totals) -> list[list[Cell]]:
-    def totals(side: Totals) -> list[Cell]:
-        tns = slack(side.tns_ns) if side.endpoints else ""
-        return [slack(side.worst_slack_ns), tns, failures(side.violations), f"{side.endpoints:,}"]
-
-    return [[name, fixed(period), "setup", *totals(setup)], ["", "", "hold", *totals(hold)]]
+    return [[name, fixed(period), "setup", *totals_cells(setup)], ["", "", "hold", *totals_cells(hold)]]
 
 
 def _worst_endpoints(name: str, side: Analysis) -> Section:
@@ -77,27 +72,9 @@ def _worst_endpoints(name: str, side: Analysis) -> Section:
         yield heading(f"Worst {name} endpoints", "ns")
         rows = ((slack(end.slack_ns), end.check, end.clock or "", end.pin) for end in side.worst_endpoints)
         yield table(
-            [*_numbers("slack"), Column("check"), Column("clock", wrap=True), Column("pin", wrap=True)], rows
+            [*number_columns("slack"), Column("check"), Column("clock", wrap=True), Column("pin", wrap=True)],
+            rows,
         )
-
-
-def _histogram(name: str, side: Analysis) -> Section:
-    if not (bins := side.histogram):
-        return
-    tallest = max(each.count for each in bins)
-    width = bins[0].to_ns - bins[0].from_ns
-    digits = next((digits for digits in range(4) if width * 10**digits > 0.999), 4)
-    rows = (
-        (
-            f"{each.from_ns:.{digits}f}",
-            f"{each.to_ns:.{digits}f}",
-            f"{each.count:,}",
-            bar(each.count / tallest, _BAR_WIDTH, BAD if each.from_ns < 0 else GOOD),
-        )
-        for each in bins
-    )
-    yield heading(f"Endpoints by {name} slack", "ns")
-    yield table([*_numbers("from", "to", "count"), Column("", wrap=True)], rows)
 
 
 def _amount(value: float, rule: RuleResult, *, is_slack: bool = False) -> Cell:
@@ -120,7 +97,9 @@ def _rules(rules: tuple[RuleResult, ...]) -> Section:
         for rule in rules
     )
     yield heading("Design rules")
-    yield table([Column("rule"), *_numbers("worst slack"), Column(""), *_numbers("failing", "pins")], rows)
+    yield table(
+        [Column("rule"), *number_columns("worst slack"), Column(""), *number_columns("failing", "pins")], rows
+    )
 
 
 def _broken_rule(rule: RuleResult) -> Section:
@@ -130,7 +109,7 @@ def _broken_rule(rule: RuleResult) -> Section:
     ]
     if rows:
         yield heading(f"Pins that break {rule.name.replace('_', ' ')}", rule.unit or "")
-        yield table([*_numbers("slack", "value", "limit"), Column("pin", wrap=True)], rows)
+        yield table([*number_columns("slack", "value", "limit"), Column("pin", wrap=True)], rows)
 
 
 def _untimed(untimed: Untimed) -> Section:
@@ -145,7 +124,7 @@ def _untimed(untimed: Untimed) -> Section:
         if index < 2 or listed.count
     ]
     yield heading("Not timed")
-    yield table([*_numbers(""), Column(""), Column("", wrap=True)], rows)
+    yield table([*number_columns(""), Column(""), Column("", wrap=True)], rows)
 
 
 def _nodes(run: TimingRun) -> Section:
@@ -159,10 +138,12 @@ def _nodes(run: TimingRun) -> Section:
         )
         yield ""
         yield heading("Latest arrivals", "ns")
-        yield table([*_numbers("node", "tag"), Column("edge"), *_numbers("arrival", "slew")], rows)
+        yield table(
+            [*number_columns("node", "tag"), Column("edge"), *number_columns("arrival", "slew")], rows
+        )
 
 
 def _phases(run: TimingRun) -> Section:
     passes = f", {run.size.passes} passes" if run.size.passes > 1 else ""
     yield heading("Time", f"{run.backend} ({run.device}), {run.precision}{passes}")
-    yield table(_numbers(*run.seconds), [[duration(seconds) for seconds in run.seconds.values()]])
+    yield table(number_columns(*run.seconds), [[duration(seconds) for seconds in run.seconds.values()]])

@@ -1,0 +1,120 @@
+"""The text of a sweep."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from atlas_cli.core.summary.record import Totals
+from atlas_cli.core.summary.verdict import violations
+from atlas_cli.core.sweep.record import MonteCarlo, Spread, Sweep, WorstOfCorners
+from atlas_cli.render.layout import BAD, GOOD, WARN, Cell, Column, facts, heading, table
+from atlas_cli.render.timing.histogram import histogram_blocks
+from atlas_cli.render.timing.numbers import number_columns, slack, totals_cells
+from atlas_cli.render.words import counted, duration
+
+Section = Iterator[RenderableType]
+
+
+def sweep_blocks(sweep: Sweep) -> Section:
+    sections = [_verdict(sweep), _corners(sweep), _worst("setup", sweep.setup), _worst("hold", sweep.hold)]
+    if sampled := sweep.monte_carlo:
+        sections += [_yields(sampled), _quantiles(sampled), *_spread("setup", sampled.setup, sampled.samples)]
+        if sampled.hold.timing_yield < 1:
+            sections += _spread("hold", sampled.hold, sampled.samples)
+    for section in sections:
+        if blocks := list(section):
+            yield from (*blocks, "")
+    yield heading("Time", f"{sweep.backend} ({'; '.join(sweep.devices)})")
+    yield table(number_columns(*sweep.seconds), [[duration(seconds) for seconds in sweep.seconds.values()]])
+
+
+def _verdict(sweep: Sweep) -> Section:
+    count = counted(len(sweep.corners), "corner")
+    word = (f"meets timing at {count}", f"bold {GOOD}")
+    if failing := sum(bool(violations(corner)) for corner in sweep.corners):
+        word = (f"fails at {failing} of {count}", BAD)
+    elif not sweep.setup.endpoints + sweep.hold.endpoints:
+        word = ("is not timed", f"bold {WARN}")
+    yield Text.assemble((f"{sweep.corners[0].design} ", "bold"), word)
+
+
+def _corners(sweep: Sweep) -> Section:
+    def rows(name: Cell, setup: Totals, hold: Totals) -> list[list[Cell]]:
+        return [[name, "setup", *totals_cells(setup)], ["", "hold", *totals_cells(hold)]]
+
+    lines = []
+    for corner in sweep.corners:
+        assert corner.setup and corner.hold
+        lines.append(rows(corner.name, corner.setup, corner.hold))
+        broken = (rule for rule in corner.rules if rule.violations)
+        lines.append(
+            [
+                ["", rule.name.replace("_", " "), "", "", Text(f"{rule.violations:,}", BAD), ""]
+                for rule in broken
+            ]
+        )
+    if len(sweep.corners) > 1:
+        lines.append(rows(Text("(worst)", "bold"), sweep.setup, sweep.hold))
+    yield heading("Slack by corner", "ns")
+    columns = [Column("corner", wrap=True), Column("check")]
+    yield table([*columns, *number_columns("worst slack", "TNS", "failing", "endpoints")], chain(*lines))
+
+
+def _worst(name: str, side: WorstOfCorners) -> Section:
+    if side.worst_endpoints:
+        yield heading(f"Worst {name} endpoints", "ns")
+        columns = [
+            *number_columns("slack"),
+            Column("corner", wrap=True),
+            Column("check"),
+            Column("pin", wrap=True),
+        ]
+        yield table(
+            columns, ((slack(end.slack_ns), end.corner, end.check, end.pin) for end in side.worst_endpoints)
+        )
+
+
+def _percent(fraction: float) -> str:
+    """Only none shows as 0%, and only all as 100%."""
+    digits = next(n for n in range(2, 12) if fraction in (0, 1) or 0 < round(fraction, n + 2) < 1)
+    return f"{fraction:.{digits}%}"
+
+
+def _yields(sampled: MonteCarlo) -> Section:
+    sigmas = f"sigma {sampled.global_sigma:g} global and {sampled.local_sigma:g} local"
+    yield heading("Monte Carlo", f"{counted(sampled.samples, 'sample')}, seed {sampled.seed}, {sigmas}")
+    low, high = map(_percent, sampled.yield_interval)
+    overall = Text.assemble((_percent(sampled.timing_yield), "bold"), f" ({low} to {high} at 95% confidence)")
+    parts = {"setup": sampled.setup.timing_yield, "hold": sampled.hold.timing_yield}
+    if len(sampled.corner_yields) > 1:
+        parts |= {f"at {name}": share for name, share in sampled.corner_yields.items()}
+    yield facts([("timing yield", overall), *((name, _percent(share)) for name, share in parts.items())])
+
+
+def _quantiles(sampled: MonteCarlo) -> Section:
+    setup, hold = sampled.setup.quantiles_ns, sampled.hold.quantiles_ns
+    if levels := list(setup or hold):
+        yield heading(
+            "Quantiles of a sample's worst slack", "ns" if sampled.exact_quantiles else "ns, binned"
+        )
+        labels = {"0": "least", "0.5": "median", "1": "most"}
+        rows = (
+            (labels.get(at, f"{100 * float(at):g}%"), slack(setup.get(at)), slack(hold.get(at)))
+            for at in levels
+        )
+        yield table(number_columns("", "setup", "hold"), rows)
+
+
+def _spread(name: str, spread: Spread, samples: int) -> list[Section]:
+    def critical() -> Section:
+        if spread.critical_endpoints:
+            yield heading(f"Most often the worst {name} endpoint")
+            rows = (
+                (f"{end.samples:,}", _percent(end.samples / samples), end.pin)
+                for end in spread.critical_endpoints
+            )
+            yield table([*number_columns("samples", "share"), Column("pin", wrap=True)], rows)
+
+    return [histogram_blocks(f"Samples by worst {name} slack", spread.histogram), critical()]

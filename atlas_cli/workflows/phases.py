@@ -1,0 +1,26 @@
+"""The time that each phase of a job takes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from time import perf_counter
+
+from atlas_cli.core.progress import Progress
+
+
+class Phases:
+    """Announces each phase, and keeps its seconds."""
+
+    def __init__(self, progress: Progress) -> None:
+        self.seconds: dict[str, float] = {}
+        self._progress = progress
+        self._began = perf_counter()
+
+    @contextmanager
+    def timed(self, name: str, activity: str) -> Iterator[None]:
+        self._progress(activity, None)
+        began = perf_counter()
+        yield
+        self.seconds[name] = perf_counter() - began
+
+    def with_total(self) -> dict[str, float]:
+        return self.seconds | {"total": perf_counter() - self._began}
