@@ -1,5 +1,6 @@
 """The one typer app, and the one place where a failure becomes a message, JSON and an exit code."""
 
+import gc
 import os
 import signal
 import sys
@@ -79,6 +80,7 @@ def main() -> NoReturn:
         silence(sys.stdout)
         silence(sys.stderr)
         status = 128 + signal.SIGPIPE
+    gc.freeze()  # or Python would search every module for cycles, just before they all go
     sys.exit(status)
 
 

@@ -1,25 +1,40 @@
 """The building blocks of every report, so that all commands look alike.
 
-This module imports rich: import it inside a report's `text` function, which `--json` never calls.
+Rich draws them on a terminal. A pipe needs no colour and no wrapping, so it gets each block's `plain` text,
+and is spared rich's import, which takes longer than a quick command's whole job.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from rich.console import RenderableType
-from rich.table import Table
-from rich.text import Text
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+    from rich.table import Table
+    from rich.text import Text
 
-Cell = str | Text
+Cell: TypeAlias = "str | Styled | Text"
 
 GOOD, BAD, WARN, DIM = "green", "bold red", "yellow", "dim"
-BLANK = Text()
+BLANK: "RenderableType" = ""
 
 _EIGHTHS = " ▏▎▍▌▋▊▉"
+_GAP = 2
 
 
-@dataclass(frozen=True)
-class Column:
+class Styled:
+    """A line made of texts, each alone or with its style."""
+
+    def __init__(self, *parts: str | tuple[str, str]) -> None:
+        self.parts = parts
+        self.plain = "".join(part if isinstance(part, str) else part[0] for part in parts)
+
+    def __rich__(self) -> "Text":
+        from rich.text import Text
+
+        return Text.assemble(*self.parts)
+
+
+class Column(NamedTuple):
     """A number is set right and stays whole. A `wrap` column gives way on a narrow terminal, uncut."""
 
     title: str
@@ -27,37 +42,62 @@ class Column:
     wrap: bool = False
 
 
-def heading(title: str, note: str = "") -> Text:
+class Grid:
+    """What `table` makes."""
+
+    def __init__(self, columns: Sequence[Column], rows: Iterable[Sequence[Cell]]) -> None:
+        self.columns, self.rows = columns, list(rows)
+        self.titled = any(column.title for column in columns)
+
+    @property
+    def plain(self) -> str | None:
+        """The lines, or None if it takes rich to tell how wide or tall a cell is."""
+        rows = [[column.title for column in self.columns]] if self.titled else []
+        rows += ([cell if isinstance(cell, str) else cell.plain for cell in row] for row in self.rows)
+        simple = all(cell.isascii() and cell.isprintable() for row in rows for cell in row)
+        if not rows or not simple or any(len(row) != len(self.columns) for row in rows):
+            return None
+        forms = [
+            f"{' ' * _GAP}{{:{'>' if column.number else '<'}{max(map(len, cells))}}}"
+            for column, cells in zip(self.columns, zip(*rows, strict=True), strict=True)
+        ]
+        return "\n".join("".join(forms).format(*row) for row in rows)
+
+    def __rich__(self) -> "Table":
+        from rich.table import Table
+        from rich.text import Text
+
+        grid = Table(box=None, padding=(0, 0, 0, _GAP), header_style=DIM, show_header=self.titled)
+        for column in self.columns:
+            grid.add_column(
+                Text(column.title),
+                justify="right" if column.number else "left",
+                no_wrap=not column.wrap,
+                overflow="fold",
+            )
+        for row in self.rows:
+            grid.add_row(*(Text(cell) if isinstance(cell, str) else cell for cell in row))
+        return grid
+
+
+def heading(title: str, note: str = "") -> Styled:
     """A section's title, with an optional quieter note after it."""
-    return Text.assemble((title, "bold"), (f"  {note}" if note else "", DIM))
+    return Styled((title, "bold"), (f"  {note}" if note else "", DIM))
 
 
-def table(columns: Sequence[Column], rows: Iterable[Sequence[Cell]]) -> RenderableType:
+def table(columns: Sequence[Column], rows: Iterable[Sequence[Cell]]) -> Grid:
     """Aligned columns under a header row, indented by two. With no titles there is no header row."""
-    grid = Table(
-        box=None,
-        padding=(0, 0, 0, 2),
-        header_style=DIM,
-        show_header=any(column.title for column in columns),
-    )
-    for column in columns:
-        grid.add_column(
-            Text(column.title),
-            justify="right" if column.number else "left",
-            no_wrap=not column.wrap,
-            overflow="fold",
-        )
-    for row in rows:
-        grid.add_row(*(Text(cell) if isinstance(cell, str) else cell for cell in row))
-    return grid
+    return Grid(columns, rows)
 
 
-def facts(pairs: Iterable[tuple[str, Cell]]) -> RenderableType:
+def facts(pairs: Iterable[tuple[str, Cell]]) -> Grid:
     """Labelled values, one to a line."""
-    return table([Column(""), Column("", wrap=True)], ((Text(label, DIM), value) for label, value in pairs))
+    return table(
+        [Column(""), Column("", wrap=True)], ((Styled((label, DIM)), value) for label, value in pairs)
+    )
 
 
-def bar(fraction: float, width: int, style: str = "") -> Text:
+def bar(fraction: float, width: int, style: str = "") -> Styled:
     """A bar of up to `width` cells. Anything above zero shows."""
     eighths = max(round(min(fraction, 1.0) * width * 8), 1) if fraction > 0 else 0
-    return Text(("█" * (eighths // 8) + _EIGHTHS[eighths % 8]).rstrip(), style)
+    return Styled((("█" * (eighths // 8) + _EIGHTHS[eighths % 8]).rstrip(), style))

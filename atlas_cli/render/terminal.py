@@ -32,7 +32,7 @@ def deliver(report: Report, command: str, *, as_json: bool) -> int:
     if as_json:
         _print_result(json.dumps(_document(report, command), indent=2, allow_nan=False) + "\n")
     elif blocks := list(report.text()):
-        _print_result(_laid_out(blocks))
+        _print_result(_plain(blocks) or _laid_out(blocks))
     if (error := report.error) is None:
         return 0
     for each in (error, *report.other_errors):
@@ -87,6 +87,19 @@ def _console(stream: TextIO) -> "Console":
     return Console(
         file=stream, force_terminal=terminal, width=width, markup=False, emoji=False, highlight=False
     )
+
+
+def _plain(blocks: Iterable["RenderableType"]) -> str | None:
+    """What `_laid_out` would give for a pipe, if every block can say so without rich."""
+    if sys.stdout.isatty():
+        return None
+    lines: list[str] = []
+    for block in blocks:
+        text = block if isinstance(block, str) else getattr(block, "plain", None)
+        if text is None or not text.replace("\n", "").isprintable():
+            return None
+        lines += text.split("\n")
+    return "".join(f"{line.rstrip(' ')}\n" for line in lines)
 
 
 def _laid_out(blocks: Iterable["RenderableType"]) -> str:

@@ -1,8 +1,5 @@
 """The report of `atlas doctor`, and its JSON."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
-
 from atlas_cli.core.arch.names import ImageKind
 from atlas_cli.core.arch.targets import Target
 from atlas_cli.core.doctor import findings
@@ -10,24 +7,17 @@ from atlas_cli.core.doctor.binary import Library
 from atlas_cli.core.doctor.diagnosis import Diagnosis, GpuResult, MachineResult, MatrixRow
 from atlas_cli.core.doctor.subjects import Binaries, Kernels
 from atlas_cli.formats.snapshot import gpu_fields, machine_fields
+from atlas_cli.render.doctor.text import blocks
 from atlas_cli.render.report import Report
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
 
 Fields = dict[str, object]
 
 
 def doctor_report(diagnosis: Diagnosis) -> Report:
-    def text() -> Iterable["RenderableType"]:
-        from atlas_cli.render.doctor.text import blocks
-
-        return blocks(diagnosis)
-
     errors = findings.errors(diagnosis.findings)
     return Report(
         fields=lambda: _fields(diagnosis),
-        text=text,
+        text=lambda: blocks(diagnosis),
         warnings=findings.warnings(diagnosis.findings),
         error=errors[0] if errors else None,
         other_errors=errors[1:],

@@ -1,9 +1,7 @@
 """A diagnosis for people: the code, then each machine, then the matrix."""
 
 from collections.abc import Iterator, Sequence
-
-from rich.console import RenderableType
-from rich.text import Text
+from typing import TYPE_CHECKING
 
 from atlas_cli.core.arch.names import ImageKind
 from atlas_cli.core.doctor.binary import Library
@@ -12,10 +10,26 @@ from atlas_cli.core.doctor.driver import driver_failure, is_compat
 from atlas_cli.core.doctor.machine import UNNAMED, Gpu, Machine
 from atlas_cli.core.doctor.subjects import Binaries, Kernels
 from atlas_cli.core.doctor.verdicts import Verdict
-from atlas_cli.render.layout import BAD, BLANK, DIM, GOOD, WARN, Cell, Column, facts, heading, table
+from atlas_cli.render.layout import (
+    BAD,
+    BLANK,
+    DIM,
+    GOOD,
+    WARN,
+    Cell,
+    Column,
+    Grid,
+    Styled,
+    facts,
+    heading,
+    table,
+)
 from atlas_cli.render.words import counted
 
-Blocks = Iterator[RenderableType]
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+Blocks = Iterator["RenderableType"]
 
 _STYLES = {Verdict.RUNS: GOOD, Verdict.RUNS_AFTER_JIT: GOOD, Verdict.CANNOT_RUN: BAD}
 _KIND_NAMES = {ImageKind.CUBIN: "cubin", ImageKind.PTX: "PTX", ImageKind.LTO: "LTO IR"}
@@ -55,12 +69,12 @@ def _code(diagnosis: Diagnosis) -> Blocks:
             yield facts([("targets", ", ".join(known))])
 
 
-def _library(library: Library) -> RenderableType:
+def _library(library: Library) -> Grid:
     units = library.loadable.total()
     notes = [counted(units, "unit") if units else "nothing to load"]
     notes += [f"CUDA {library.cuda_major}"] if library.cuda_major else []
     notes += [f"PTX {library.ptx_version}"] if library.ptx_version else []
-    rows: list[tuple[str, Cell]] = [("file", Text.assemble(library.name, (f"  {', '.join(notes)}", DIM)))]
+    rows: list[tuple[str, Cell]] = [("file", Styled(library.name, (f"  {', '.join(notes)}", DIM)))]
     for kind, name in _KIND_NAMES.items():
         if (archs := library.archs(kind)) or kind is not ImageKind.LTO:
             rows.append((f"  {name}", " ".join(map(str, archs)) or "none"))
@@ -92,9 +106,9 @@ def _driver(machine: Machine) -> Iterator[tuple[str, Cell]]:
     version = f"CUDA {driver.cuda}" if driver.cuda else ""
     if failure:
         state = "not found" if driver.load_error else "failed"
-        yield "driver", Text.assemble(version and f"{version}, ", (state, BAD))
+        yield "driver", Styled(version and f"{version}, ", (state, BAD))
     else:
-        yield "driver", version or Text("any: give --driver to check PTX and CUDA versions too", DIM)
+        yield "driver", version or Styled(("any: give --driver to check PTX and CUDA versions too", DIM))
     if driver.library:
         yield "libcuda", driver.library + (" (a compat library)" if is_compat(driver) else "")
     if driver.kernel_module:
@@ -106,10 +120,10 @@ def _driver(machine: Machine) -> Iterator[tuple[str, Cell]]:
         ahead = cuda and nvrtc.major == cuda.major and nvrtc > cuda
         yield "NVRTC", f"{nvrtc}" + (", newer than the driver: cubins load, PTX does not" if ahead else "")
     elif surveyed and not failure:
-        yield "NVRTC", Text("not installed", DIM)
+        yield "NVRTC", Styled(("not installed", DIM))
 
 
-def _gpus(results: Sequence[GpuResult], *, has_code: bool) -> RenderableType:
+def _gpus(results: Sequence[GpuResult], *, has_code: bool) -> Grid:
     gpus = [result.gpu for result in results]
     columns: list[tuple[Column, list[Cell]]] = [
         (Column("GPU", number=True), ["" if gpu.ordinal is None else str(gpu.ordinal) for gpu in gpus]),
@@ -135,10 +149,10 @@ def _name(gpu: Gpu) -> str:
 def _self_test(gpu: Gpu) -> Cell:
     if gpu.self_test is None:
         return ""
-    return Text("passed", GOOD) if gpu.self_test.passed else Text("failed", BAD)
+    return Styled(("passed", GOOD)) if gpu.self_test.passed else Styled(("failed", BAD))
 
 
-def _matrix(rows: Sequence[MatrixRow], *, has_code: bool) -> RenderableType:
+def _matrix(rows: Sequence[MatrixRow], *, has_code: bool) -> Grid:
     return table(
         [Column("CC", number=True), Column("GPUs", wrap=True), _outcome_column(has_code)],
         ([str(row.capability), ", ".join(row.gpus), _outcome(row)] for row in rows),
@@ -151,21 +165,21 @@ def _outcome_column(has_code: bool) -> Column:
 
 def _outcome(result: GpuResult | MatrixRow) -> Cell:
     if isinstance(result, GpuResult) and result.gpu.error:
-        return Text("does not answer", BAD)
+        return Styled(("does not answer", BAD))
     if result.judgement:
         return _styled(result.judgement.verdict, str(result.judgement))
-    return ", ".join(result.runnable_targets) or Text("none", DIM)
+    return ", ".join(result.runnable_targets) or Styled(("none", DIM))
 
 
-def _styled(verdict: Verdict, words: str) -> Text:
-    return Text(words, _STYLES.get(verdict, WARN))
+def _styled(verdict: Verdict, words: str) -> Styled:
+    return Styled((words, _STYLES.get(verdict, WARN)))
 
 
-def _conclusion(diagnosis: Diagnosis) -> Text:
+def _conclusion(diagnosis: Diagnosis) -> Styled:
     severities = [finding.severity for finding in diagnosis.findings]
     nouns = {"error": "error", "warning": "warning", "waived": "waived warning"}
     counts = [counted(severities.count(key), noun) for key, noun in nouns.items() if key in severities]
     word = ("Failed", BAD) if "error" in severities else ("Passed", GOOD)
     if not diagnosis.machines and "error" not in severities:
         word = ("Nothing gated: give --gpu for each GPU that the code must run on", DIM)
-    return Text.assemble(word, f": {', '.join(counts)}" if counts else "")
+    return Styled(word, f": {', '.join(counts)}" if counts else "")
