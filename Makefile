@@ -34,8 +34,11 @@ generated: dev
 clean:
 	rm -rf .venv build dist atlas_cli/_native.pyi
 
+# As an install would: under PYTHONDONTWRITEBYTECODE every start would otherwise compile the package.
 build: .venv/build.stamp
-dev: .venv/build.stamp .venv/extras.stamp
+	@$(BIN)/python -m compileall -q atlas_cli
+
+dev: build .venv/extras.stamp
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

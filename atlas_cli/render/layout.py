@@ -4,6 +4,7 @@ Rich draws them on a terminal. A pipe needs no colour and no wrapping, so it get
 and is spared rich's import, which takes longer than a quick command's whole job.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
@@ -13,12 +14,14 @@ if TYPE_CHECKING:
     from rich.text import Text
 
 Cell: TypeAlias = "str | Styled | Text"
+Block: TypeAlias = "RenderableType"
 
 GOOD, BAD, WARN, DIM = "green", "bold red", "yellow", "dim"
-BLANK: "RenderableType" = ""
+BLANK: Block = ""
 
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 _GAP = 2
+_ONE_CELL_EACH = re.compile("[ -~µÀ-ɏ█-▏]*")  # ASCII, accented Latin letters and bars
 
 
 class Styled:
@@ -54,7 +57,7 @@ class Grid:
         """The lines, or None if it takes rich to tell how wide or tall a cell is."""
         rows = [[column.title for column in self.columns]] if self.titled else []
         rows += ([cell if isinstance(cell, str) else cell.plain for cell in row] for row in self.rows)
-        simple = all(cell.isascii() and cell.isprintable() for row in rows for cell in row)
+        simple = all(_ONE_CELL_EACH.fullmatch("".join(row)) for row in rows)
         if not rows or not simple or any(len(row) != len(self.columns) for row in rows):
             return None
         forms = [
@@ -78,6 +81,10 @@ class Grid:
         for row in self.rows:
             grid.add_row(*(Text(cell) if isinstance(cell, str) else cell for cell in row))
         return grid
+
+
+def styled(text: str, style: str) -> Styled:
+    return Styled((text, style))
 
 
 def heading(title: str, note: str = "") -> Styled:

@@ -3,12 +3,22 @@ import random
 from rich.text import Text
 
 from atlas_cli.render import terminal
-from atlas_cli.render.layout import BLANK, Column, Styled, facts, heading, table
+from atlas_cli.render.layout import BLANK, Column, Styled, bar, facts, heading, table
 
 
 def test_a_pipe_gets_the_same_text_with_and_without_rich():
     generator = random.Random(1)
-    cells = ["", "7", "a b", "data[3] {0}", Styled(("runs", "green"), " now"), Text("1.25", "red")]
+    cells = [
+        "",
+        "7",
+        "a b",
+        "3 µs",
+        "né",
+        bar(0.3, 9),
+        "data[3] {0}",
+        Styled(("runs", "green"), " now"),
+        Text("1.25", "red"),
+    ]
     for _ in range(100):
         titles = generator.choices(["", "pin", "a long title"], k=generator.randint(1, 4))
         columns = [Column(title, generator.random() < 0.5, generator.random() < 0.5) for title in titles]

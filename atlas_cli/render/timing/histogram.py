@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from rich.console import RenderableType
-
 from atlas_cli.core.summary.histogram import Bin
-from atlas_cli.render.layout import BAD, GOOD, Column, bar, heading, table
+from atlas_cli.render.layout import BAD, GOOD, Block, Column, bar, heading, table
 from atlas_cli.render.timing.numbers import number_columns
 
 _BAR_WIDTH = 40
 
 
-def histogram_blocks(title: str, bins: Sequence[Bin]) -> Iterator[RenderableType]:
+def histogram_blocks(title: str, bins: Sequence[Bin]) -> Iterator[Block]:
     if not bins:
         return
     tallest = max(each.count for each in bins)

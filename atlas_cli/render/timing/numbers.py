@@ -1,9 +1,7 @@
 """Times and loads as every part of the timing report shows them."""
 
-from rich.text import Text
-
 from atlas_cli.core.summary.record import Totals
-from atlas_cli.render.layout import BAD, Cell, Column
+from atlas_cli.render.layout import BAD, Cell, Column, styled
 
 
 def fixed(value: float | None) -> str:
@@ -13,11 +11,11 @@ def fixed(value: float | None) -> str:
 
 def slack(value: float | None) -> Cell:
     """A negative slack keeps its sign, however small."""
-    return Text(f"{value:.4f}", BAD) if value is not None and value < 0 else fixed(value)
+    return styled(f"{value:.4f}", BAD) if value is not None and value < 0 else fixed(value)
 
 
 def failures(count: int) -> Cell:
-    return Text(f"{count:,}", BAD if count else "")
+    return styled(f"{count:,}", BAD if count else "")
 
 
 def number_columns(*titles: str) -> list[Column]:

@@ -2,11 +2,8 @@
 
 from collections.abc import Iterator
 
-from rich.console import RenderableType
-from rich.text import Text
-
 from atlas_cli.core.signoff.paths import ClockEdge, Start, TimingPath
-from atlas_cli.render.layout import BAD, DIM, GOOD, Cell, Column, facts, heading, table
+from atlas_cli.render.layout import BAD, DIM, GOOD, Block, Cell, Column, Styled, facts, heading, styled, table
 from atlas_cli.render.timing.numbers import fixed, slack
 
 Row = tuple[Cell, ...]
@@ -19,7 +16,7 @@ _COLUMNS = [
 _FIRST_DELAY = {Start.INPUT: "input delay", Start.LATCH: "time borrowed"}
 
 
-def path_blocks(number: int, path: TimingPath) -> Iterator[RenderableType]:
+def path_blocks(number: int, path: TimingPath) -> Iterator[Block]:
     yield heading(f"Path {number}", f"{path.check}; times in ns, loads in pF")
     start = f"{path.startpoint} ({path.start}, {_clock_name(path.launch)})"
     yield facts([("from", start), ("to", f"{path.endpoint} ({_clock_name(path.capture)})")])
@@ -44,9 +41,9 @@ def _launch_rows(path: TimingPath) -> Iterator[Row]:
         if index == 0 and delay and path.start in _FIRST_DELAY:
             yield _step(_FIRST_DELAY[path.start], delay, point.arrival)
             delay = 0.0
-        name = Text.assemble(point.pin, (f" ({point.cell or 'port'})", DIM))
+        name = Styled(point.pin, (f" ({point.cell or 'port'})", DIM))
         yield fixed(point.slew), fixed(point.load), fixed(delay), fixed(point.arrival), point.edge, name
-    yield _step(Text("arrival time", "bold"), None, path.arrival)
+    yield _step(styled("arrival time", "bold"), None, path.arrival)
 
 
 def _capture_rows(path: TimingPath) -> Iterator[Row]:
@@ -60,6 +57,6 @@ def _capture_rows(path: TimingPath) -> Iterator[Row]:
     for label, delay, edge in [*steps, *((label, delay, "") for label, delay in path.adjustments)]:
         time += delay
         yield _step(label, delay, time, edge)
-    yield _step(Text("required time", "bold"), None, path.required)
-    verdict = Text("slack, violated", BAD) if path.slack < 0 else Text("slack, met", f"bold {GOOD}")
+    yield _step(styled("required time", "bold"), None, path.required)
+    verdict = styled("slack, violated", BAD) if path.slack < 0 else styled("slack, met", f"bold {GOOD}")
     yield "", "", "", slack(path.slack), "", verdict

@@ -1,28 +1,20 @@
 """A timing run as a report."""
 
-from collections.abc import Iterable
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.signoff.paths import TimingPath
 from atlas_cli.core.summary.record import TimingRun
 from atlas_cli.render.report import Report
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
+from atlas_cli.render.timing.summary import run_blocks
 
 _TIMES = ("time", "latency", "slew", "delay", "arrival", "path_delay", "required", "slack")
 _WITH_UNIT = {"load": "load_pf", **{name: f"{name}_ns" for name in _TIMES}}
 
 
 def run_report(run: TimingRun, error: AtlasError | None = None) -> Report:
-    def text() -> Iterable["RenderableType"]:
-        from atlas_cli.render.timing.summary import run_blocks
-
-        return run_blocks(run)
-
-    return Report(lambda: _document(run), text, run.warnings, error)
+    return Report(lambda: _document(run), lambda: run_blocks(run), run.warnings, error)
 
 
 def _document(run: TimingRun) -> dict[str, object]:

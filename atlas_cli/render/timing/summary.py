@@ -3,19 +3,16 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from rich.console import RenderableType
-from rich.text import Text
-
 from atlas_cli.core.rules.record import RuleResult
 from atlas_cli.core.summary.record import Analysis, TimingRun, Totals, Untimed
 from atlas_cli.core.summary.verdict import violations
-from atlas_cli.render.layout import BAD, DIM, GOOD, WARN, Cell, Column, heading, table
+from atlas_cli.render.layout import BAD, DIM, GOOD, WARN, Block, Cell, Column, Styled, heading, styled, table
 from atlas_cli.render.timing.histogram import histogram_blocks
 from atlas_cli.render.timing.numbers import failures, fixed, number_columns, slack, totals_cells
 from atlas_cli.render.timing.path import path_blocks
 from atlas_cli.render.words import counted, duration
 
-Section = Iterator[RenderableType]
+Section = Iterator[Block]
 
 
 def run_blocks(run: TimingRun) -> Section:
@@ -51,13 +48,13 @@ def _verdict(run: TimingRun, setup: Analysis, hold: Analysis) -> Section:
         word = ("is not timed", f"bold {WARN}")
     clocks = sum(clock.name is not None for clock in run.clocks)
     size = f"  {counted(run.size.cells or 0, 'cell')}, {counted(clocks, 'clock')}"
-    yield Text.assemble((f"{run.design} ", "bold"), word, (size, DIM))
+    yield Styled((f"{run.design} ", "bold"), word, (size, DIM))
 
 
 def _clocks(run: TimingRun, setup: Analysis, hold: Analysis) -> Section:
     lines = [_clock_rows(c.name or "(no clock)", c.period_ns, c.setup, c.hold) for c in run.clocks]
     if len(run.clocks) != 1:
-        lines.append(_clock_rows(Text("(all)", "bold"), None, setup, hold))
+        lines.append(_clock_rows(styled("(all)", "bold"), None, setup, hold))
     yield heading("Slack by capturing clock", "ns")
     columns = [Column("clock", wrap=True), *number_columns("period"), Column("check")]
     yield table([*columns, *number_columns("worst slack", "TNS", "failing", "endpoints")], chain(*lines))
@@ -79,7 +76,7 @@ def _worst_endpoints(name: str, side: Analysis) -> Section:
 
 def _amount(value: float, rule: RuleResult, *, is_slack: bool = False) -> Cell:
     if rule.unit is None:
-        return Text(f"{value:,g}", BAD if is_slack and value < 0 else "")
+        return styled(f"{value:,g}", BAD if is_slack and value < 0 else "")
     return slack(value) if is_slack else fixed(value)
 
 
@@ -114,15 +111,14 @@ def _broken_rule(rule: RuleResult) -> Section:
 
 def _untimed(untimed: Untimed) -> Section:
     """The first two rows show even when they count nothing, so that a clean report says so."""
-    rows = [
-        (
-            Text(f"{listed.count:,}", WARN if listed.count else ""),
-            name.replace("_", " "),
-            "\n".join([*listed.first, *["..."] * (0 < len(listed.first) < listed.count)]),
-        )
-        for index, (name, listed) in enumerate(vars(untimed).items())
-        if index < 2 or listed.count
-    ]
+    rows: list[list[Cell]] = []
+    for index, (name, listed) in enumerate(vars(untimed).items()):
+        if index < 2 or listed.count:
+            first, *others = [*listed.first, *["..."] * (0 < len(listed.first) < listed.count)] or [""]
+            rows.append(
+                [styled(f"{listed.count:,}", WARN if listed.count else ""), name.replace("_", " "), first]
+            )
+            rows += (["", "", other] for other in others)
     yield heading("Not timed")
     yield table([*number_columns(""), Column(""), Column("", wrap=True)], rows)
 
