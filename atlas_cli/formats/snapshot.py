@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict
 from typing import Any, NoReturn, TypeVar
 
+from atlas_cli.core import codes as common
 from atlas_cli.core.arch.names import Version, parse_version
 from atlas_cli.core.doctor import codes
 from atlas_cli.core.doctor.driver import driver_failure
@@ -12,7 +13,7 @@ from atlas_cli.core.errors import AtlasError
 
 SIZE_LIMIT = 64 << 20
 NEWEST_SCHEMA = 1
-GPU_LIMIT = 1024  # in one machine
+RECORD_LIMIT = 20_000  # machines and GPUs together, in one file
 
 T = TypeVar("T")
 
@@ -42,7 +43,12 @@ def parse_snapshot(content: bytes, file: str) -> list[Machine]:
     if root.required("schema", int) > NEWEST_SCHEMA:
         message = f"{file}: schema {document['schema']} is newer than this Atlas reads"
         raise AtlasError(codes.BAD_SNAPSHOT, message, "upgrade Atlas")
-    return [_machine(machine) for machine in root.objects("machines")] or _refuse(file, "it has no machine")
+    machines = root.objects("machines") or _refuse(file, "it has no machine")
+    if sum(1 + len(machine.optional("gpus", list) or ()) for machine in machines) > RECORD_LIMIT:
+        raise AtlasError(
+            common.OVERSIZED, f"{file}: more machines and GPUs than the limit of {RECORD_LIMIT:,}"
+        )
+    return [_machine(machine) for machine in machines]
 
 
 class _Object:
@@ -88,8 +94,6 @@ class _Object:
 def _machine(machine: _Object) -> Machine:
     driver = _driver(machine.child("driver") or machine.refuse("driver", "is missing"))
     gpus = machine.objects("gpus")
-    if len(gpus) > GPU_LIMIT:
-        machine.refuse("gpus", f"has more than the limit of {GPU_LIMIT:,}")
     if not gpus and not driver_failure(driver):
         machine.refuse("gpus", "is empty, although the driver works")
     nvrtc = machine.child("nvrtc")

@@ -18,7 +18,10 @@ _OTHER_VENDORS_ARCH = re.compile(r"gfx[0-9a-f]+|metal[0-9.]+", re.IGNORECASE)
 def load_targets(directory: Path | None = None) -> tuple[Target, ...]:
     """Every `<name>/HARDWARE.toml` under `directory`, or those that ship with Atlas."""
     root = directory or kernels_dir()
-    files = sorted(root.glob("*/HARDWARE.toml"))
+    try:
+        files = sorted(file for file in root.glob("*/HARDWARE.toml") if file.is_file())
+    except OSError as failure:
+        raise AtlasError(codes.UNREADABLE, f"{root}: {failure.strerror}", "check the path") from failure
     if not files:
         hint = "name the folder that holds one folder for each target"
         raise AtlasError(codes.UNREADABLE, f"{root}: there is no <name>/HARDWARE.toml here", hint)

@@ -1,6 +1,7 @@
 """`atlas doctor` beside cuobjdump on a 500 MB library: `python -m tests.benchmarks.doctor`."""
 
 import argparse
+import compileall
 import json
 import re
 import statistics
@@ -15,7 +16,8 @@ from tests.support.command import COMMAND
 from tests.support.gpu_code import TOOLKIT
 
 WHEEL = "nvidia-cublas==13.11.0.59"
-DOWNLOADS = Path(__file__).resolve().parents[2] / "build" / "cublas"
+ROOT = Path(__file__).resolve().parents[2]
+DOWNLOADS = ROOT / "build" / "cublas"
 
 
 def cublas_lt():
@@ -43,6 +45,8 @@ def main():
     parser.add_argument("--library", type=Path, help=f"default: cuBLASLt, from the wheel {WHEEL}")
     parser.add_argument("--repeat", type=int, default=7)
     options = parser.parse_args()
+    # As an install does. A checkout may have no byte code, and would compile itself at every start.
+    compileall.compile_dir(ROOT / "atlas_cli", quiet=1)
     library = options.library or cublas_lt()
     commands = {
         "cuobjdump -lelf -lptx": [TOOLKIT / "bin/cuobjdump", "-lelf", "-lptx", library],

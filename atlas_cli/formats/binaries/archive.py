@@ -9,7 +9,7 @@ MAGIC = b"!<arch>\n"
 
 _HEADER = struct.Struct("16s32x10s2s")
 _SYMBOL_TABLES = (b"/", b"/SYM64/")
-_LONGEST_NAME = 4096
+_LONGEST_NAME = 1024
 
 
 def members(span: Span) -> Iterator[tuple[str, Span]]:

@@ -34,10 +34,12 @@ def read_contents(span: Span) -> Contents | None:
 
 def _archive_units(span: Span) -> list[Unit]:
     units: list[Unit] = []
+    images = 0
     for name, member in archive.members(span):
         if contents := _object_contents(member):
             units += (unit._replace(member=name) for unit in contents.units)
-            span.limit_records(len(units), "units")
+            images += sum(len(unit.images) for unit in contents.units)
+            span.limit_records(images, "images")
     return units
 
 

@@ -50,7 +50,8 @@ class Elf:
         return found
 
     def content(self, name: str) -> bytes:
-        return b"".join(part.read(0, part.size, f"section {name}") for part in self.named(name))
+        """That of the first section of this name; empty if there is none."""
+        return next((part.read(0, part.size, f"section {name}") for part in self.named(name)), b"")
 
     @property
     def is_empty(self) -> bool:

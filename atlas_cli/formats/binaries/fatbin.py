@@ -7,23 +7,28 @@ import re
 import struct
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from atlas_cli.core.arch.names import Image, ImageKind, Version, arch_of_number
 from atlas_cli.core.arch.toolkits import cuda_of_ptx, first_toolkit
 from atlas_cli.core.doctor.binary import Unit
 from atlas_cli.formats.binaries import cubin, elf
-from atlas_cli.formats.binaries.span import Span
+from atlas_cli.formats.binaries.span import RECORD_LIMIT, Span
 
 MAGIC = b"\x50\xed\x55\xba"
 
 _CONTAINER = struct.Struct("<4sHHQ")
-_ENTRY = struct.Struct("<H2xIQ8xHHI8xQ8xQ")
+_HEADER = struct.Struct("<H2xIQ8xHHI8xQ8xQ")
 _PTX, _CUBIN, _LTO = 1, 2, 8
 _KINDS = {_PTX: ImageKind.PTX, _CUBIN: ImageKind.CUBIN, _LTO: ImageKind.LTO}
 _SPECIFIC, _FAMILY, _COMPRESSED = 0x10_0000, 0x20_0000, 0x2000 | 0x8000
 _SM_NUMBERS = range(10, 1000)
-_PADDING_STEP = 4096
+_LARGEST_STEP = 1 << 20
+_LONGEST_HEADER = 16 << 10  # with the source's name and the compiler's options
+
+# The header of a cubin for 10.0 or later repeats its .nv.compat, which from CUDA 13 starts with this record.
+_RECORD_OF_CUDA_13 = b"\x00\x02\x09"
 
 # `nvcc --concat` compresses several images as one entry. Its header holds their count and their headers.
 _BUNDLE = 0x100
@@ -34,41 +39,40 @@ _EMPTY_BELOW = {7: 1280, 8: 2048}
 _SMALL_CUBIN = 16 << 10
 
 
-class _Entry(NamedTuple):
+class _Header(NamedTuple):
     kind: int
-    header_size: int
+    size: int
     payload_size: int
-    minor: int
+    minor: int  # of the PTX version, or a cubin's ABI
     major: int
     sm: int
     flags: int
     unpacked_size: int
 
 
+class _Entry(NamedTuple):
+    header: _Header
+    span: Span  # of the header and the payload; that of the whole bundle for an image inside one
+    readable: bool  # whether the payload is there as it is
+
+
 def read_fatbin(span: Span) -> list[Unit]:
     """The units of a loose fat binary, or of an ELF section of them."""
     units: list[Unit] = []
-    offset = records = 0
-    toolkit = None
+    offset = records = toolkit = 0
     while (offset := _skip_padding(span, offset)) < span.size:
         magic, version, header_size, size = span.unpack(_CONTAINER, offset, "a fat binary's header")
         if magic != MAGIC or version != 1 or header_size < _CONTAINER.size:
             span.damaged(f"no version 1 fat binary starts at byte {span.start + offset:,}")
-        body = span.part(offset + header_size, size, "a fat binary")
+        entries = list(islice(_entries(span.part(offset + header_size, size, "a fat binary")), RECORD_LIMIT))
         offset += header_size + size
-        entries = []
-        for entry in _entries(body):
-            entries.append(entry)
-            span.limit_records(records + len(entries), "units and images")
         records += len(entries) + 1
         span.limit_records(records, "units and images")
-        if toolkit is None:
-            # One cubin is asked for its toolkit: opening each would take longer than all the rest.
-            opened = next(filter(None, (_open_cubin(*entry) for entry in entries)), None)
-            toolkit = cubin.toolkit_major(opened) if opened else None
-        if labels := [_label(entry, body) for entry, _ in entries if entry.kind in _KINDS]:
+        # One cubin speaks for the file: opening each would take longer than all the rest.
+        toolkit = toolkit or next(filter(None, map(_toolkit_major, entries)), 0)
+        if labels := [_label(entry) for entry in entries if entry.header.kind in _KINDS]:
             images, majors = zip(*labels, strict=True)
-            units.append(Unit(images, max(*majors, toolkit or 0), _is_empty(entries)))
+            units.append(Unit(images, max(*majors, toolkit), _is_empty(entries)))
     return units
 
 
@@ -79,45 +83,42 @@ def _skip_padding(span: Span, offset: int) -> int:
         offset += len(chunk) - len(rest)
         if rest:
             break
-        step = _PADDING_STEP
+        step = min(2 * step, _LARGEST_STEP)
     return offset
 
 
-def _entries(body: Span) -> Iterator[tuple[_Entry, Span | None]]:
-    """Each image's header, with its payload unless that is compressed."""
+def _entries(body: Span) -> Iterator[_Entry]:
     offset = 0
     while offset < body.size:
-        entry = _Entry._make(body.unpack(_ENTRY, offset, "a fat binary entry"))
-        if entry.header_size < _ENTRY.size:
-            body.damaged(
-                f"the entry at byte {body.start + offset:,} has a header of {entry.header_size} bytes"
-            )
-        payload = body.part(offset + entry.header_size, entry.payload_size, "a fat binary entry")
-        if entry.kind == _BUNDLE:
-            yield from _bundled(body.part(offset, entry.header_size, "a fat binary entry"))
+        header = _Header._make(body.unpack(_HEADER, offset, "a fat binary entry"))
+        if header.size < _HEADER.size:
+            body.damaged(f"the entry at byte {body.start + offset:,} has a header of {header.size} bytes")
+        span = body.part(offset, header.size + header.payload_size, "a fat binary entry")
+        if header.kind == _BUNDLE:
+            yield from _bundled(span, span.read(0, header.size, "a bundle of images"))
         else:
-            yield entry, None if entry.flags & _COMPRESSED else payload
-        offset += entry.header_size + entry.payload_size
+            yield _Entry(header, span, readable=not header.flags & _COMPRESSED)
+        offset += span.size
 
 
-def _bundled(span: Span) -> Iterator[tuple[_Entry, None]]:
-    header = span.read(0, span.size, "a bundle of images")
-    count = int.from_bytes(header[_ENTRY.size : _ENTRY.size + 4], "little")
-    offset = _ENTRY.size + 8
+def _bundled(span: Span, headers: bytes) -> Iterator[_Entry]:
+    count = int.from_bytes(headers[_HEADER.size : _HEADER.size + 4], "little")
+    offset = _HEADER.size + 8
     for _ in range(count):
         # These headers state no length, and strings follow some, so each is found by its version field.
-        match = _BUNDLED_HEADER.match(header, offset, offset + _SMALL_CUBIN)
-        if not match or match.end() + _ENTRY.size > len(header):
+        match = _BUNDLED_HEADER.match(headers, offset, offset + _LONGEST_HEADER)
+        if not match or match.end() + _HEADER.size > len(headers):
             span.damaged(f"the bundle at byte {span.start:,} has fewer than its {count:,} images")
-        entry = _Entry._make(_ENTRY.unpack_from(header, match.end()))
-        yield entry._replace(unpacked_size=entry.payload_size), None
-        offset = match.end() + _ENTRY.size
+        header = _Header._make(_HEADER.unpack_from(headers, match.end()))
+        yield _Entry(header._replace(size=0, unpacked_size=header.payload_size), span, readable=False)
+        offset = match.end() + _HEADER.size
 
 
-def _label(entry: _Entry, body: Span) -> tuple[Image, int]:
-    if entry.sm not in _SM_NUMBERS:
-        body.damaged(f"the fat binary at byte {body.start:,} has an image for SM {entry.sm}")
-    return _image(entry.kind, entry.sm, entry.flags & (_SPECIFIC | _FAMILY), entry.major, entry.minor)
+def _label(entry: _Entry) -> tuple[Image, int]:
+    header = entry.header
+    if header.sm not in _SM_NUMBERS:
+        entry.span.damaged(f"the image at byte {entry.span.start:,} is for SM {header.sm}")
+    return _image(header.kind, header.sm, header.flags & (_SPECIFIC | _FAMILY), header.major, header.minor)
 
 
 @lru_cache(maxsize=1024)
@@ -126,26 +127,35 @@ def _image(kind: int, sm: int, flags: int, major: int, minor: int) -> tuple[Imag
     arch = arch_of_number(sm, "a" if flags & _SPECIFIC else "f" if flags & _FAMILY else "")
     ptx = Version(major, minor) if kind == _PTX else None
     floors = [first_toolkit(arch), cuda_of_ptx(ptx) if ptx else None]
-    if kind == _CUBIN and minor >= cubin.NEW_ABI and arch.capability.major < 10:
+    if kind == _CUBIN and (major, minor) == (1, cubin.NEW_ABI) and arch.capability.major < 10:
         floors.append(Version(13, 0))
     return Image(_KINDS[kind], arch, ptx), max((floor.major for floor in floors if floor), default=0)
 
 
-def _open_cubin(entry: _Entry, payload: Span | None) -> elf.Elf | None:
-    if payload is None or entry.kind != _CUBIN:
-        return None
+def _open_cubin(entry: _Entry) -> elf.Elf | None:
+    payload = entry.span.part(entry.header.size, entry.header.payload_size, "a cubin")
     return elf.read_elf(payload) if payload.head(6) == elf.MAGIC_64_LITTLE else None
 
 
-def _is_empty(entries: list[tuple[_Entry, Span | None]]) -> bool:
+def _toolkit_major(entry: _Entry) -> int:
+    if entry.header.kind != _CUBIN:
+        return 0
+    if entry.readable and (opened := _open_cubin(entry)):
+        return cubin.toolkit_major(opened)
+    rest = entry.span.head(min(entry.header.size, _LONGEST_HEADER))[_HEADER.size :]
+    return 13 if _RECORD_OF_CUDA_13 in rest else 0
+
+
+def _is_empty(entries: list[_Entry]) -> bool:
     """Only a cubin shows it, and speaks for the PTX of its own arch too."""
-    if not all(_is_empty_cubin(entry, payload) for entry, payload in entries if entry.kind == _CUBIN):
+    cubins = [entry for entry in entries if entry.header.kind == _CUBIN]
+    if not all(map(_is_empty_cubin, cubins)):
         return False
-    return {entry.sm for entry, _ in entries} == {entry.sm for entry, _ in entries if entry.kind == _CUBIN}
+    return {entry.header.sm for entry in entries} == {entry.header.sm for entry in cubins}
 
 
-def _is_empty_cubin(entry: _Entry, payload: Span | None) -> bool:
-    if payload is None:
-        return 0 < entry.unpacked_size < _EMPTY_BELOW.get(entry.minor, 0)
-    opened = _open_cubin(entry, payload) if payload.size < _SMALL_CUBIN else None
+def _is_empty_cubin(entry: _Entry) -> bool:
+    if not entry.readable:
+        return 0 < entry.header.unpacked_size < _EMPTY_BELOW.get(entry.header.minor, 0)
+    opened = _open_cubin(entry) if entry.header.payload_size < _SMALL_CUBIN else None
     return opened is not None and opened.is_empty

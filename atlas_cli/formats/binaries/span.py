@@ -8,7 +8,7 @@ from atlas_cli.core.doctor import codes
 from atlas_cli.core.errors import AtlasError
 
 TABLE_LIMIT = 256 << 20  # bytes of one table, or of one PTX file: all that is ever held in memory
-RECORD_LIMIT = 1_000_000  # sections, archive members, units or images in one file
+RECORD_LIMIT = 250_000  # sections, members, or units and images in one file; cuBLASLt has 7,000
 
 
 class Span(NamedTuple):

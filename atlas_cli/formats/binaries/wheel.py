@@ -1,11 +1,12 @@
 """The members of a wheel that may hold GPU code. Their names are only ever labels, never paths."""
 
-import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator
 from tempfile import SpooledTemporaryFile
+from typing import IO
 
+from atlas_cli.core import codes as common
 from atlas_cli.core.doctor import codes
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.progress import Progress
@@ -32,18 +33,27 @@ def wheel_members(span: Span, progress: Progress) -> Iterator[tuple[str, Span]]:
                 with wheel.open(info) as packed, SpooledTemporaryFile(_IN_MEMORY) as unpacked:
                     head = packed.read(MAGIC_SIZE)
                     if may_hold_code(head, info.filename):
-                        unpacked.write(head)
-                        shutil.copyfileobj(packed, unpacked, 1 << 20)
-                        yield (
-                            info.filename,
-                            Span(unpacked, f"{span.name}({info.filename})", 0, unpacked.tell()),
-                        )
+                        name = f"{span.name}({info.filename})"
+                        _unpack(head, packed, unpacked, name)
+                        yield info.filename, Span(unpacked, name, 0, unpacked.tell())
     except _ZIP_FAULTS as failure:
         raise damaged(span.name, f"the zip archive cannot be read ({failure})") from failure
 
 
+def _unpack(chunk: bytes, packed: IO[bytes], unpacked: IO[bytes], name: str) -> None:
+    while chunk:
+        try:
+            unpacked.write(chunk)
+            unpacked.flush()
+        except OSError as failure:
+            message = f"{name} cannot be unpacked to a temporary file: {failure.strerror}"
+            raise AtlasError(common.UNWRITABLE, message, "set TMPDIR to a folder with room") from failure
+        chunk = packed.read(1 << 20)
+
+
 def _checked_size(span: Span, members: list[zipfile.ZipInfo]) -> int:
     """The declared sizes can be trusted this far: zipfile never inflates a member beyond its own."""
+    span.limit_records(len(members), "members")
     for info in members:
         # The other methods cannot be told to stop at a size.
         if info.flag_bits & _ENCRYPTED or info.compress_type not in (

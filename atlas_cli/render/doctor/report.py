@@ -55,7 +55,7 @@ def _library(library: Library) -> Fields:
     return {
         "name": library.name,
         "units": library.loadable.total(),
-        "cuda_major": library.cuda_major,
+        "needs_cuda_major": library.cuda_major,
         "ptx_version": library.ptx_version and str(library.ptx_version),
         **listing,
     }

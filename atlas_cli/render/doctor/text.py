@@ -72,7 +72,7 @@ def _code(diagnosis: Diagnosis) -> Blocks:
 def _library(library: Library) -> Grid:
     units = library.loadable.total()
     notes = [counted(units, "unit") if units else "nothing to load"]
-    notes += [f"CUDA {library.cuda_major}"] if library.cuda_major else []
+    notes += [f"needs CUDA {library.cuda_major}"] if library.cuda_major else []
     notes += [f"PTX {library.ptx_version}"] if library.ptx_version else []
     rows: list[tuple[str, Cell]] = [("file", Styled(library.name, (f"  {', '.join(notes)}", DIM)))]
     for kind, name in _KIND_NAMES.items():

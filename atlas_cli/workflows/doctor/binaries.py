@@ -17,6 +17,8 @@ from atlas_cli.formats.binaries.contents import MAGIC_SIZE, Contents, may_hold_c
 from atlas_cli.formats.binaries.span import TABLE_LIMIT, Span, damaged
 from atlas_cli.workflows.files import opened, read_input
 
+IMAGE_LIMIT = 1_000_000  # in one folder, wheel or package
+
 _ZIP = b"PK\x03\x04"
 _OTHER_FORMATS = {
     b"MZ": ("a Windows binary", "give the Linux build"),
@@ -41,9 +43,13 @@ def read_binaries(paths: Iterable[Path], packages: Iterable[str], progress: Prog
 
 
 def read_binary(path: Path, progress: Progress) -> Binary:
-    if path.is_dir():
-        return Binary(str(path), _read_files(((file, path) for file in _walk(path)), progress))
-    if path.exists() and not path.is_file():
+    try:
+        mode = path.stat().st_mode
+    except OSError as failure:
+        raise _unreadable(failure) from failure
+    if stat.S_ISDIR(mode):
+        return _binary(str(path), _file_contents(((file, path) for file in _walk(path)), progress))
+    if not stat.S_ISREG(mode):
         raise AtlasError(common.UNREADABLE, f"{path}: not a regular file", "save it to a file first")
     if path.name.lower().endswith(".ptx.gz"):
         text = read_input(path, TABLE_LIMIT)
@@ -72,12 +78,12 @@ def _read_package(name: str, progress: Progress) -> Binary:
     if not distribution and not spec:
         hint = "if it is in another environment, give its folder with --binary"
         raise AtlasError(codes.NO_PACKAGE, f"no package {name!r} is installed where Atlas is", hint)
-    return Binary(name, _read_files(files, progress))
+    return _binary(name, _file_contents(files, progress))
 
 
 def _named_file(span: Span, name: str, progress: Progress) -> Binary:
     if span.head(len(_ZIP)) == _ZIP:
-        return Binary(span.name, _libraries(_wheel_contents(span, "", progress)))
+        return _binary(span.name, _wheel_contents(span, "", progress))
     contents = read_contents(span) or _refuse(span)
     return Binary(span.name, (Library(name, tuple(contents.units)),) if contents.units else ())
 
@@ -99,26 +105,23 @@ def _walk(folder: Path) -> Iterator[Path]:
             with os.scandir(pending.pop()) as listing:
                 entries = sorted(listing, key=lambda entry: entry.name)
         except OSError as failure:
-            message = f"{failure.filename}: {failure.strerror}"
-            raise AtlasError(common.UNREADABLE, message, "check the folder's permissions") from failure
+            raise _unreadable(failure) from failure
         yield from (Path(entry) for entry in entries if not entry.is_dir(follow_symlinks=False))
         pending += (Path(entry) for entry in reversed(entries) if entry.is_dir(follow_symlinks=False))
 
 
-def _read_files(files: Iterable[tuple[Path, Path]], progress: Progress) -> tuple[Library, ...]:
-    """The libraries in these files, each of which comes with the folder that its name is relative to."""
-    found: list[tuple[str, Contents]] = []
+def _file_contents(files: Iterable[tuple[Path, Path]], progress: Progress) -> Iterator[tuple[str, Contents]]:
+    """Each file comes with the folder that its name is relative to."""
     for path, root in _distinct(files):
         name = os.path.relpath(path, root)
         with opened(path) as stream:
             span = _whole(stream, path)
             head = span.head(MAGIC_SIZE)
             if head.startswith(_ZIP) and path.suffix == ".whl":
-                found += _wheel_contents(span, f"{name}/", progress)
+                yield from _wheel_contents(span, f"{name}/", progress)
             elif may_hold_code(head, name) and (contents := read_contents(span)):
                 progress(f"reading {name}", None)
-                found.append((name, contents))
-    return _libraries(found)
+                yield name, contents
 
 
 def _distinct(files: Iterable[tuple[Path, Path]]) -> Iterable[tuple[Path, Path]]:
@@ -127,6 +130,8 @@ def _distinct(files: Iterable[tuple[Path, Path]]) -> Iterable[tuple[Path, Path]]
     for path, root in files:
         try:
             status = path.stat()
+        except PermissionError as failure:
+            raise _unreadable(failure) from failure
         except OSError:
             continue  # a dangling link, or a file that a package lists and no longer has
         identity = (status.st_dev, status.st_ino)
@@ -143,11 +148,15 @@ def _wheel_contents(span: Span, prefix: str, progress: Progress) -> Iterator[tup
             yield prefix + name, contents
 
 
-def _libraries(found: Iterable[tuple[str, Contents]]) -> tuple[Library, ...]:
+def _binary(input_name: str, found: Iterable[tuple[str, Contents]]) -> Binary:
     """Loose images count as one library, because a program picks among them the ones for its GPU."""
     libraries: list[Library] = []
     loose: list[Unit] = []
+    images = 0
     for name, contents in found:
+        images += sum(len(unit.images) for unit in contents.units)
+        if images > IMAGE_LIMIT:
+            raise AtlasError(common.OVERSIZED, f"{input_name}: more images than the limit of {IMAGE_LIMIT:,}")
         if contents.loose:
             loose += (unit._replace(member=name) for unit in contents.units)
         elif contents.units:
@@ -156,7 +165,12 @@ def _libraries(found: Iterable[tuple[str, Contents]]) -> tuple[Library, ...]:
         names = {unit.member for unit in loose}
         name = str(loose[0].member) if len(names) == 1 else f"{len(names):,} loose images"
         libraries.append(Library(name, tuple(loose)))
-    return tuple(libraries)
+    return Binary(input_name, tuple(libraries))
+
+
+def _unreadable(failure: OSError) -> AtlasError:
+    message = f"{failure.filename}: {failure.strerror}"
+    return AtlasError(common.UNREADABLE, message, "check the path and its permissions")
 
 
 def _whole(stream: io.BufferedReader, path: Path) -> Span:

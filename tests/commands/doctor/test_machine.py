@@ -7,10 +7,13 @@ import sys
 
 import pytest
 
+from atlas_cli import api
 from atlas_cli.backends.cuda import probe
-from atlas_cli.core.arch.names import Version
+from atlas_cli.core.arch.names import Version, parse_arch
+from atlas_cli.core.device.build import Build, CompiledModule
 from atlas_cli.core.doctor.machine import Nvrtc
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.formats.kernel_build import encode_build
 from tests.support.command import atlas, atlas_json
 from tests.support.driver import COMPUTE_MODE, CRASH, HANG, Gpu
 from tests.support.gpu_code import library, unit, write
@@ -59,6 +62,15 @@ def test_a_recorded_build_whose_ptx_the_driver_refuses_fails(tmp_path):
     assert (
         atlas_json("doctor", "--gpu", "b200", "--target", "b200", env=env)["target"]["source"] == "--target"
     )
+
+
+def test_a_build_from_other_kernel_source_fails(tmp_path, monkeypatch):
+    module = CompiledModule("timing/old.cu", "another fingerprint", b"cubin", b"ptx", "")
+    build = Build(parse_arch("sm_90a"), "hopper", Version(13, 0), (module,))
+    write(tmp_path / "kernels.build", encode_build(build))
+    monkeypatch.setenv("ATLAS_BUILD_DIR", str(tmp_path))
+    (error,) = api.run_doctor(gpu="h100").errors
+    assert (error.code, "atlas kernels build" in error.hint) == ("A0134", True)
 
 
 def test_every_gpu_gets_a_row_and_alike_ones_share_a_finding_with_no_context(standin):

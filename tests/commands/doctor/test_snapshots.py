@@ -124,3 +124,9 @@ def test_any_damage_ends_in_a_report_or_a_coded_error(tmp_path, rounds=200):
         except AtlasError as error:
             outcomes.add(error.code)
     assert outcomes == {"report", "A0143"}
+
+
+def test_too_many_machines_are_refused(tmp_path):
+    document = {"schema": 1, "command": "doctor", "machines": [{}] * 20_001}
+    with pytest.raises(AtlasError, match="than the limit of 20,000"):
+        diagnosis(write(tmp_path / "s.json", json.dumps(document).encode()))

@@ -162,3 +162,15 @@ def test_too_many_images_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(span, "RECORD_LIMIT", 100)
     for content in (library(*[HOPPER] * 101), unit(["sm_90"] * 101), unit() * 101):
         assert refusal(write(tmp_path / "k", content)).code == "A0003"
+
+
+def test_too_many_images_across_a_wheel_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("atlas_cli.workflows.doctor.binaries.IMAGE_LIMIT", 3)
+    path = zipped(tmp_path / "k.whl", dict.fromkeys("ab", library(HOPPER, AMPERE)))
+    assert "more images than the limit of 3" in refusal(path).message
+
+
+def test_no_room_to_unpack_names_the_fix(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "absent"))
+    monkeypatch.setattr(wheel, "_IN_MEMORY", 1)
+    assert "TMPDIR" in refusal(zipped(tmp_path / "k.whl", {"k.so": library(HOPPER)})).hint

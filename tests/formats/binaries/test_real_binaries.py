@@ -62,7 +62,7 @@ def test_the_listing_of_nvidias_own_libraries_is_cuobjdumps(name):
 def test_nvidias_wheel_is_judged_by_its_name_as_a_package():
     document = atlas_json("doctor", "--package", "nvidia-curand", "--gpu", "h100")
     (library,) = document["binaries"][0]["libraries"]
-    assert (library["name"], library["cuda_major"]) == ("nvidia/cu13/lib/libcurand.so.10", 13)
+    assert (library["name"], library["needs_cuda_major"]) == ("nvidia/cu13/lib/libcurand.so.10", 13)
     assert document["machines"][0]["gpus"][0]["libraries"][0]["loading"] == library["units"] > 0
 
 
@@ -70,6 +70,13 @@ def test_nvidias_wheel_is_judged_by_its_name_as_a_package():
 def test_a_loose_cubin_keeps_its_suffix_and_shows_its_toolkit(built, arch):
     assert listing(built / f"{arch}.cubin") == {("cubin", arch): 1}
     assert libraries(built / f"{arch}.cubin")[0].cuda_major == 13
+
+
+def test_cuda_13_shows_even_when_the_only_cubin_is_compressed(built):
+    image = "--image3=kind=elf,sm=100f,file=sm_100f.cubin"
+    tool("fatbinary", "--create=packed.fatbin", "--compress-all", image, cwd=built)
+    assert "compressed" in tool("cuobjdump", built / "packed.fatbin")
+    assert libraries(built / "packed.fatbin")[0].cuda_major == 13
 
 
 def test_ptx_from_nvcc_has_its_version(built):
