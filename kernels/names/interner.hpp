@@ -11,13 +11,18 @@ class Interner {
   size_t size() const { return names_.size(); }
   std::string_view operator[](size_t number) const { return names_[number]; }
 
-  int32_t find(std::string_view name) const {
-    return slots_.empty() ? -1 : slots_[probe(name, hash_name(name))].number;
+  int32_t find(std::string_view name) const { return find(name, hash_name(name)); }
+  int32_t find(std::string_view name, uint32_t hash) const {
+    return slots_.empty() ? -1 : slots_[probe(name, hash)].number;
   }
 
-  int32_t intern(std::string_view name) {
+  void prefetch(uint32_t hash) const {
+    if (!slots_.empty()) __builtin_prefetch(&slots_[hash & (slots_.size() - 1)]);
+  }
+
+  int32_t intern(std::string_view name) { return intern(name, hash_name(name)); }
+  int32_t intern(std::string_view name, uint32_t hash) {
     if (2 * size() >= slots_.size()) grow();
-    const uint32_t hash = hash_name(name);
     Slot& slot = slots_[probe(name, hash)];
     if (slot.number < 0) {
       slot = {hash, int32_t(size())};

@@ -95,7 +95,7 @@ class ExpressionReader {
 
  private:
   void read_wire() {
-    Term term{module_.wire_called(in_.text)};
+    Term term{module_.wire_called(in_.text, in_.hash)};
     in_.advance();
     if (in_.at('[')) term.select = read_range(in_);
     terms_.push_back(term);

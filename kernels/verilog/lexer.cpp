@@ -1,7 +1,5 @@
 #include "verilog/lexer.hpp"
 
-#include <array>
-
 namespace atlas::verilog {
 namespace {
 
@@ -25,48 +23,56 @@ bool is_among(std::string_view word, std::initializer_list<std::string_view> wor
 
 }  // namespace
 
-void Lexer::advance() {
-  do {
-    in_.take_while(is_blank);
-  } while (!read_token());
+void Lexer::read_ahead() {
+  const Token* before = this;
+  for (Token& token : ahead_) {
+    do {
+      in_.take_while(is_blank);
+    } while (!read_token(token));
+    if (token.at_name()) {
+      token.hash = hash_name(token.text);
+      const bool may_be_instance = before->at_name() && !before->at("wire");
+      if (wires_ && !before->at('.')) (may_be_instance ? instances_ : wires_)->prefetch(token.hash);
+    }
+    before = &token;
+  }
+  next_ = 0;
 }
 
 // False if what came next was not a token.
-bool Lexer::read_token() {
+bool Lexer::read_token(Token& token) {
   const char c = in_.peek();
-  if (is_word(c)) {
-    kind = is_digit(c) ? kNumber : kWord;
-    text = kind == kWord ? in_.take_while(is_word)
-                         : in_.take_while([](char d) { return is_word(d) || d == '.'; });
+  if (is_digit(c)) {
+    token = {kNumber, 0, in_.take_while([](char d) { return is_word(d) || d == '.'; })};
+  } else if (is_word(c)) {
+    token = {kWord, 0, in_.take_while(is_word)};
   } else if (in_.done()) {
     if (!branch_taken_.empty()) in_.fail(Fault::kSyntax, "the file ends inside an `ifdef", "add `endif");
-    kind = kEnd;
-    text = in_.rest();
+    token = {kEnd, 0, in_.rest()};
   } else if (c == '\\') {
     ++in_.at;
-    kind = kEscaped;
-    text = in_.take_while([](char d) { return uint8_t(d) > ' '; });
-    return !text.empty();  // a backslash that only continues the line
+    token = {kEscaped, 0, in_.take_while([](char d) { return uint8_t(d) > ' '; })};
+    return !token.text.empty();  // a backslash that only continues the line
   } else if (c == '(' && in_.peek(1) == '*' && in_.peek(2) != ')') {
     skip_attribute();
     return false;
   } else if (c == '/' && in_.skip_comment()) {
     return false;
   } else if (c == '`') {
-    return !read_directive();
+    ++in_.at;
+    token = {kMacro, 0, in_.take_while(is_word)};
+    return !read_directive(token.text);
   } else if (c == '\'') {
-    read_based();
+    token = {kBased, 0, read_based()};
   } else if (c == '"') {
-    kind = kString;
-    text = in_.take_string();
+    token = {kString, 0, in_.take_string()};
   } else {
-    kind = kMark;
-    text = {in_.at++, 1};
+    token = {kMark, 0, {in_.at++, 1}};
   }
   return true;
 }
 
-void Lexer::read_based() {
+std::string_view Lexer::read_based() {
   in_.at += in_.peek(1) == 's' || in_.peek(1) == 'S' ? 2 : 1;
   const char* first = in_.at;
   if (is_word(in_.peek()) && !is_digit(in_.peek())) {
@@ -74,8 +80,7 @@ void Lexer::read_based() {
     in_.take_while([](char c) { return c == ' ' || c == '\t'; });
   }
   in_.take_while([](char c) { return is_word(c) || c == '?'; });
-  kind = kBased;
-  text = {first, size_t(in_.at - first)};
+  return {first, size_t(in_.at - first)};
 }
 
 void Lexer::skip_attribute() {
@@ -100,9 +105,7 @@ std::string_view Lexer::macro_name() {
 }
 
 // False for the use of a macro, which becomes a token that no rule accepts.
-bool Lexer::read_directive() {
-  ++in_.at;
-  const std::string_view name = in_.take_while(is_word);
+bool Lexer::read_directive(std::string_view name) {
   if (is_among(name, {"ifdef", "ifndef", "elsif", "else", "endif"})) {
     if (!read_conditional(name)) skip_unchosen_branch();
   } else if (name == "define") {
@@ -123,8 +126,6 @@ bool Lexer::read_directive() {
                               "end_keywords", "protect", "endprotect", "suppress_faults", "nosuppress_faults",
                               "enable_portfaults", "disable_portfaults"}) &&
              !name.starts_with("delay_mode_")) {
-    kind = kMacro;
-    text = name;
     return false;
   }
   return true;
@@ -134,7 +135,7 @@ bool Lexer::read_directive() {
 bool Lexer::read_conditional(std::string_view directive) {
   if (directive.starts_with("if")) branch_taken_.push_back(false);
   if (branch_taken_.empty()) {
-    in_.fail(Fault::kSyntax, "`" + std::string(directive) + " has no `ifdef", kSyntaxHint);
+    in_.fail(Fault::kSyntax, "the directive " + shown(directive) + " has no `ifdef", kSyntaxHint);
   }
   if (directive == "endif") {
     branch_taken_.pop_back();

@@ -1,45 +1,54 @@
 // Verilog's tokens, one at a time. Comments, attributes and compiler directives end here.
 #pragma once
 
+#include <array>
 #include <set>
 #include <vector>
 
+#include "names/interner.hpp"
 #include "text/cursor.hpp"
 
 namespace atlas::verilog {
 
-class Lexer {
- public:
+struct Token {
   enum Kind { kEnd, kWord, kEscaped, kNumber, kBased, kString, kMacro, kMark };
 
   Kind kind = kEnd;
+  uint32_t hash = 0;      // of a name
   std::string_view text;  // of kEscaped, without the backslash; of kBased, from the base letter on
 
+  bool at(char mark) const { return kind == kMark && text[0] == mark; }
+  bool at(std::string_view keyword) const { return kind == kWord && text == keyword; }
+  bool at_name() const { return kind == kWord || kind == kEscaped; }
+};
+
+// It is itself the token in hand.
+class Lexer : public Token {
+ public:
   Lexer(std::string_view source, std::string_view file, std::set<std::string, std::less<>>& macros)
       : in_(source, file), macros_(macros) {
     advance();
   }
 
-  void advance();
+  void advance() {
+    if (next_ == ahead_.size()) read_ahead();
+    static_cast<Token&>(*this) = ahead_[next_++];
+  }
 
-  bool at(char mark) const { return kind == kMark && text[0] == mark; }
-  bool at(std::string_view keyword) const { return kind == kWord && text == keyword; }
-  bool at_name() const { return kind == kWord || kind == kEscaped; }
+  // Looking up a name misses the cache, which is half the time of reading a large module. So tokens
+  // are read a batch ahead, and their slots in these tables are fetched meanwhile.
+  void prefetch_for(const Interner& wires, const Interner& instances) {
+    wires_ = &wires, instances_ = &instances;
+  }
 
-  template <class Token>
-  bool accept(Token token) {
+  template <class Text>
+  bool accept(Text token) {
     if (!at(token)) return false;
     advance();
     return true;
   }
   void expect(char mark) {
     if (!accept(mark)) expected(shown({&mark, 1}));
-  }
-  std::string_view expect_name(const char* what) {
-    if (!at_name()) expected(what);
-    const std::string_view name = text;
-    advance();
-    return name;
   }
 
   const std::string& file() const { return in_.file; }
@@ -50,15 +59,19 @@ class Lexer {
   [[noreturn]] void expected(const std::string& what);
 
  private:
-  bool read_token();
-  void read_based();
+  void read_ahead();
+  inline __attribute__((always_inline)) bool read_token(Token& token);
+  std::string_view read_based();
   void skip_attribute();
-  bool read_directive();
+  bool read_directive(std::string_view name);
   bool read_conditional(std::string_view directive);
   void skip_unchosen_branch();
   std::string_view macro_name();
 
   Cursor in_;
+  std::array<Token, 128> ahead_;
+  size_t next_ = ahead_.size();
+  const Interner *wires_ = nullptr, *instances_ = nullptr;
   std::set<std::string, std::less<>>& macros_;
   std::vector<bool> branch_taken_;  // for each open `ifdef
 };

@@ -91,8 +91,8 @@ struct Module {
 
   bool is_empty() const { return instances.empty() && assignments.empty() && !has_supply_port && !refusal; }
 
-  int32_t wire_called(std::string_view name) {
-    const int32_t wire = wire_names.intern(name);
+  int32_t wire_called(std::string_view name, uint32_t hash) {
+    const int32_t wire = wire_names.intern(name, hash);
     if (size_t(wire) == wires.size()) wires.emplace_back();
     return wire;
   }

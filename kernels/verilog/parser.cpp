@@ -48,7 +48,7 @@ class Keywords {
   }
 
   Keyword of(const Lexer& in) const {
-    const int32_t word = in.kind == Lexer::kWord ? words_.find(in.text) : -1;
+    const int32_t word = in.kind == Lexer::kWord ? words_.find(in.text, in.hash) : -1;
     return word < 0 ? Keyword::kNone : meanings_[word];
   }
 
@@ -80,16 +80,24 @@ class Parser {
   bool at_direction() const { return in_.at("input") || in_.at("output") || in_.at("inout"); }
   Expression expression() { return read_expression(in_, *module_, netlist_); }
 
+  int32_t take_symbol(const char* what) {
+    if (!in_.at_name()) in_.expected(what);
+    const int32_t symbol = netlist_.symbols.intern(in_.text, in_.hash);
+    in_.advance();
+    return symbol;
+  }
+
   void read_module() {
     if (netlist_.modules.size() == kMostModules) {
       throw in_.fault(Fault::kOversized, "more modules than the limit of 1,000,000", "");
     }
     const bool is_primitive = in_.at("primitive");
     module_ = &netlist_.modules.emplace_back();
+    in_.prefetch_for(module_->wire_names, module_->instance_names);
     module_->file = in_.file();
     module_->line = in_.line();
     in_.advance();
-    module_->name = netlist_.symbols.intern(in_.expect_name("the module's name"));
+    module_->name = take_symbol("the module's name");
     try {
       if (is_primitive) throw behavioural("a user-defined primitive");
       skip_parameters();
@@ -101,7 +109,7 @@ class Parser {
       module_->refusal = fault;
     }
     skip_past(is_primitive ? "endprimitive" : "endmodule");
-    if (in_.accept(':')) in_.expect_name("the module's name");
+    if (in_.accept(':')) take_symbol("the module's name");
   }
 
   Fault behavioural(const std::string& what) {
@@ -173,7 +181,7 @@ class Parser {
   // A port may be declared twice: with its direction, and as a wire.
   int32_t declare(const Wire& declared) {
     if (!in_.at_name()) in_.expected("the name of a net");
-    const int32_t number = module_->wire_called(in_.text);
+    const int32_t number = module_->wire_called(in_.text, in_.hash);
     Wire& wire = module_->wires[number];
     const bool redirected = declared.direction != Direction::kNone && wire.direction != Direction::kNone &&
                             declared.direction != wire.direction;
@@ -221,8 +229,7 @@ class Parser {
 
   void read_instances() {
     const int32_t line = in_.line();
-    const int32_t type =
-        netlist_.symbols.intern(in_.expect_name("a declaration, an instance or 'endmodule'"));
+    const int32_t type = take_symbol("a declaration, an instance or 'endmodule'");
     skip_parameters();
     do {
       read_instance(type, line);
@@ -233,7 +240,7 @@ class Parser {
   void read_instance(int32_t type, int32_t line) {
     if (in_.at('(')) throw behavioural("an instance with no name");
     if (!in_.at_name()) in_.expected("the name of an instance of " + shown(netlist_.symbols[type]));
-    if (const size_t earlier = module_->instance_names.intern(in_.text);
+    if (const size_t earlier = module_->instance_names.intern(in_.text, in_.hash);
         earlier < module_->instances.size()) {
       const std::string first_line = std::to_string(module_->instances[earlier].line);
       throw in_.fault(Fault::kLink, "line " + first_line + " has an instance " + shown(in_.text) + " already",
@@ -269,10 +276,10 @@ class Parser {
     if (in_.at('*')) {
       throw in_.fault(Fault::kUnsupported, "the connection .* is not supported", "name each port");
     }
-    const std::string_view name = in_.expect_name("the name of a port");
-    Connection connection{netlist_.symbols.intern(name), {}};
+    Connection connection{take_symbol("the name of a port"), {}};
     if (in_.at(',') || in_.at(')')) {  // SystemVerilog's `.a` for `.a(a)`
-      connection.value = whole(module_->wire_called(name));
+      const std::string_view name = netlist_.symbols[connection.port];
+      connection.value = whole(module_->wire_called(name, hash_name(name)));
       return connection;
     }
     in_.expect('(');
@@ -297,8 +304,8 @@ class Parser {
     } while (depth > 0);
   }
 
-  template <class Token>
-  void skip_past(Token token) {
+  template <class Text>
+  void skip_past(Text token) {
     while (!in_.accept(token)) {
       if (in_.kind == Lexer::kEnd || in_.at("endmodule")) in_.expected(shown(std::string() + token));
       in_.advance();
