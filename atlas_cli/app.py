@@ -14,7 +14,7 @@ from typer._click.exceptions import UsageError
 from typer.core import TyperGroup
 
 from atlas_cli import __version__
-from atlas_cli.commands import doctor, plan, timing_run, timing_sweep
+from atlas_cli.commands import doctor, plan, timing_import, timing_run, timing_sweep
 from atlas_cli.commands.base import AtlasCommand
 from atlas_cli.commands.kernels import kernels
 from atlas_cli.core import codes
@@ -51,6 +51,7 @@ app = typer.Typer(
 timing = typer.Typer(help="Static timing of a chip, on CPU or GPU, with identical bits.")
 app.command("doctor", cls=AtlasCommand, epilog=doctor.EPILOG)(doctor.doctor)
 app.command("plan", cls=AtlasCommand, epilog=plan.EPILOG)(plan.plan)
+timing.command("import", cls=AtlasCommand, epilog=timing_import.EPILOG)(timing_import.import_design)
 timing.command("run", cls=AtlasCommand, epilog=timing_run.EPILOG)(timing_run.run)
 timing.command("sweep", cls=AtlasCommand, epilog=timing_sweep.EPILOG)(timing_sweep.sweep)
 app.add_typer(timing, name="timing")

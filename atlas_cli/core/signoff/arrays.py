@@ -20,7 +20,7 @@ _LAYOUTS = {
     "names_member_start": indices("cells+1", "members+1"),
     "names_instance_cell": indices("instances", "cells"),
     "names_pin_start": indices("instances+1", "pins+1"),
-    "layout_pin_node": indices("pins", "nodes", NONE),
+    "layout_pin_node": indices("pins", "nodes"),
     "layout_node_pin": indices("nodes", "pins", NONE),
     "layout_node_is_ideal": Layout(np.bool_, ("nodes",)),
     "layout_arc_pin": indices("arcs", "pins", NONE),
@@ -95,7 +95,6 @@ def _check_agreement(signoff: Signoff, reader: Reader) -> None:
         reader.refuse("names_pin_start", "must run from the last port to the last pin")
     members, pins = np.diff(names.member_start), np.diff(names.pin_start)
     reader.require("names_member_start", members >= 0, "is above the next")
-    fits = (pins >= 0) & (pins <= members[names.instance_cell])
+    fits = pins == members[names.instance_cell]
     reader.require("names_pin_start", fits, "does not fit the instance's cell")
-    reader.require("endpoint_pin", signoff.endpoint_node >= 0, "has no node")
     reader.require("checks_endpoint", checks.endpoint[:-1] <= checks.endpoint[1:], "is above the next")

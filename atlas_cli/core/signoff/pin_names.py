@@ -22,26 +22,20 @@ class PinNames:
     ports: Names
     instances: Names  # [I]
     cells: Names  # [C]
-    members: Names  # each cell's pins, then the state variables of its registers
+    members: Names  # the pins of each cell in turn
     member_start: Ints  # [C+1]
     instance_cell: Ints  # [I]
     pin_start: Ints  # [I+1]
 
     @classmethod
     def from_design(cls, design: "Design") -> "PinNames":
-        members = [
-            dict.fromkeys(
-                [*cell.pin_index, *(name for storage in cell.storage for name in storage.variables)]
-            )
-            for cell in design.cells
-        ]
         return cls(
             top=Names.of([design.name]),
             ports=design.port_names,
             instances=design.instance_names,
             cells=Names.of(cell.name for cell in design.cells),
-            members=Names.of(name for names in members for name in names),
-            member_start=np.cumsum([0, *map(len, members)], dtype=np.int32),
+            members=Names.of(pin.name for cell in design.cells for pin in cell.pins),
+            member_start=design.cell_pin_start,
             instance_cell=design.instance_cell,
             pin_start=design.pin_start,
         )
@@ -63,10 +57,7 @@ class PinNames:
     def take(self, pins: ArrayLike) -> Names:
         pins = np.asarray(pins, np.int32)
         instance = self.instance_of(pins)
-        return self.spell(instance, pins - np.append(self.pin_start[:-1], np.int32(0))[instance])
-
-    def spell(self, instance: Ints, member: Ints) -> Names:
-        """The names of members of instances. The members of instance -1 are the ports."""
+        member = pins - np.append(self.pin_start[:-1], np.int32(0))[instance]
         inside = instance >= 0
         owners = self.instances.take(instance[inside])
         suffixes = Names.of(["", *(DIVIDER + name for name in self.members.tolist())])
@@ -90,8 +81,7 @@ class PinNames:
         for member in {*self.members.match(pin_name), *self.members.match(f"{pin_name}[*]")}:
             cell = np.searchsorted(self.member_start, member, "right") - 1
             instances = owners[self.instance_cell[owners] == cell]
-            pins = self.pin_start[instances] + (member - self.member_start[cell])
-            found[pins[pins < self.pin_start[instances + 1]]] = True
+            found[self.pin_start[instances] + (member - self.member_start[cell])] = True
         return found
 
 

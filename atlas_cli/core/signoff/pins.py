@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from atlas_cli.core.netlist.names import Names
-from atlas_cli.core.signoff.record import NONE, Signoff
+from atlas_cli.core.signoff.record import Signoff
 from atlas_cli.core.timing.problem import ABSENT, EARLY, LATE, Flags, Ints, Reals
 from atlas_cli.core.timing.values import Values
 
@@ -22,27 +22,10 @@ class PinValues:
 
 
 def pin_values(signoff: Signoff, values: Values) -> PinValues:
-    """Every port and pin, from the values of every node.
-
-    As in OpenSTA, the state variables of registers are listed too, with no arrival and no slew.
-    """
-    names, layout = signoff.names, signoff.layout
-    counts = np.append(len(names.ports), np.diff(names.member_start)[names.instance_cell])
-    instance = np.repeat(np.arange(-1, len(names.instances), dtype=np.int32), counts)
-    member = (np.arange(len(instance)) - np.repeat(np.cumsum(counts) - counts, counts)).astype(np.int32)
-    pin_start = np.append(np.int32(0), names.pin_start)
-    pin = pin_start[instance + 1] + member
-    is_pin = pin < pin_start[instance + 2]
-    row = np.full(len(pin), len(layout.node_pin), np.int32)
-    row[is_pin] = layout.pin_node[pin[is_pin]]
-    listed = row != NONE
-    return PinValues(
-        names=names.spell(instance[listed], member[listed]),
-        row=row[listed],
-        arrival=np.append(node_arrivals(values, layout.hidden_tags), [ABSENT], axis=0),
-        slew=np.append(values.slew, np.zeros((1, 2, 2)), axis=0),
-        ideal_clock=np.append(layout.node_is_ideal, False),
-    )
+    """Every port and pin, from the values of every node."""
+    names, layout = signoff.names.take(np.arange(len(signoff.names))), signoff.layout
+    arrival = node_arrivals(values, layout.hidden_tags)
+    return PinValues(names, layout.pin_node, arrival, values.slew, layout.node_is_ideal)
 
 
 def numbered_values(values: Values) -> PinValues:

@@ -113,7 +113,7 @@ class Findings:
 class Layout:
     """Where the design lies in the problem."""
 
-    pin_node: Ints  # [P] NONE for a pin that takes no part. Sinks of an ideal wire share their driver's node
+    pin_node: Ints  # [P] the sinks of an ideal wire share their driver's node
     node_pin: Ints  # [N] the pin that the node was made for, or NONE
     node_is_ideal: Flags  # [N] in the network of an ideal clock, whose delays no register sees
     arc_pin: Ints  # [A] the cell's pin that the arc leaves, or NONE

@@ -1,0 +1,49 @@
+"""`atlas timing import`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from atlas_cli.render.report import Report
+from atlas_cli.render.terminal import progress
+
+EPILOG = """Any input may be gzipped. Repeat an option for each of its files.
+
+\b
+Examples:
+  atlas timing import --liberty cells.lib --verilog chip.v --sdc chip.sdc \\
+      -o chip.npz
+  atlas timing import --liberty std.lib.gz --liberty ram.lib --top soc \\
+      --verilog soc.v --verilog core.v --sdc soc.sdc -o soc.npz
+
+\b
+Exit codes:
+  0    the problem was written, with or without warnings
+  2    an argument is wrong
+  3    an input is unreadable, unsupported or too large; or the output failed
+  70   a fault in Atlas
+  130  cancelled
+"""
+
+
+def import_design(
+    liberty: Annotated[
+        list[Path],
+        typer.Option(metavar="FILE", help="A cell library. SDC numbers are in the first one's units."),
+    ],
+    verilog: Annotated[list[Path], typer.Option(metavar="FILE", help="A structural netlist.")],
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="The problem file to write.")],
+    sdc: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="Constraints. Without any, nothing is checked.")
+    ] = None,
+    top: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The top module, if several could be.")
+    ] = None,
+) -> Report:
+    """Turn a netlist and its constraints into a timing problem."""
+    from atlas_cli.render.timing.imported import import_report
+    from atlas_cli.workflows.importing import Sources, import_to_file
+
+    with progress() as report:
+        return import_report(import_to_file(Sources(liberty, verilog, sdc or [], top), out, report))

@@ -1,0 +1,182 @@
+"""From a design and its constraints to a problem, and the arrays that turn its values into slacks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from atlas_cli.core.constraints.record import Constraints
+from atlas_cli.core.errors import Notice
+from atlas_cli.core.lowering.checks import CheckTable, tabulate
+from atlas_cli.core.lowering.derates import DerateTable
+from atlas_cli.core.lowering.exceptions import Exceptions
+from atlas_cli.core.lowering.latches import Credits, Windows, find_latches, latch_credits
+from atlas_cli.core.lowering.loads import Wiring, ideal_wiring
+from atlas_cli.core.lowering.numbering import expand, ids, marked, where
+from atlas_cli.core.lowering.origins import Origins
+from atlas_cli.core.lowering.packing import Packed, Packer
+from atlas_cli.core.lowering.relations import Relater
+from atlas_cli.core.lowering.rules import assign_rules, spread_tags
+from atlas_cli.core.lowering.scope import make_mover
+from atlas_cli.core.lowering.sites import SiteFinder
+from atlas_cli.core.lowering.state import node_loads, node_nets, start_rows
+from atlas_cli.core.lowering.structure import Structure, build_structure
+from atlas_cli.core.lowering.tables import Bank
+from atlas_cli.core.lowering.tags import Reach, Signal, Tag, number_tags
+from atlas_cli.core.netlist.design import Design
+from atlas_cli.core.netlist.names import Names
+from atlas_cli.core.progress import Progress, silent
+from atlas_cli.core.signoff.pin_names import PinNames
+from atlas_cli.core.signoff.record import NONE, Findings, Layout, Signoff
+from atlas_cli.core.timing.problem import Flags, Ints, Problem, State
+from atlas_cli.core.timing.values import Values
+
+Propagate = Callable[[Problem], Values]
+_WINDOW_ROUNDS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class ClockArrivals:
+    """Where to read each clock edge that reaches some pins. An ideal one is read as registers see it."""
+
+    pin: Ints
+    clock: Ints
+    edge: Ints  # the clock's
+    transition: Ints  # the pin's
+    node: Ints
+    tag: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Lowered:
+    problem: Problem
+    signoff: Signoff
+    notices: tuple[Notice, ...]
+    node_net: Ints  # [N] the net whose load the node bears, or NONE
+    masters: list[int]  # of each clock, or NONE
+    is_constant: Flags  # [P]
+    has_latch_windows: bool  # the maps hold clock arrivals and credits, which a patch would leave behind
+    _clock_node: Ints  # [P]
+    _reach: Reach
+    _numbers: dict[Tag, int]
+
+    def load_nodes(self, net: int) -> Ints:
+        return where(self.node_net == net)
+
+    def clock_arrivals(self, pins: Ints) -> ClockArrivals:
+        node = self._clock_node[pins]
+        used, choice = np.unique(self._reach.sets.of[node], return_inverse=True)
+        lists = [
+            [
+                (tag.clock, tag.edge, on, self._numbers[tag])
+                for tag, on in tokens
+                if tag.signal is Signal.CLOCK
+            ]
+            for tokens in map(self._reach.tokens, used.tolist())
+        ]
+        owner, entry = expand([*map(len, lists)], ids(choice))
+        clock, edge, transition, tag = ids([row for rows in lists for row in rows]).reshape(-1, 4).T[:, entry]
+        return ClockArrivals(pins[owner], clock, edge, transition, node[owner], tag)
+
+
+def lower(
+    design: Design,
+    constraints: Constraints,
+    *,
+    propagate: Propagate,
+    wiring: Wiring | None = None,
+    progress: Progress = silent,
+) -> Lowered:
+    """`propagate` gives the values of every node. It is called only to find when latches are open."""
+    progress("building the timing graph", None)
+    wiring = wiring or ideal_wiring(design, constraints)
+    built = build_structure(design, constraints, wiring)
+    graph, book = built.graph, built.book
+
+    progress("applying the constraints", None)
+    exceptions = Exceptions(design, constraints.exceptions)
+    mover = make_mover(graph, design, book, exceptions)
+    latches = find_latches(graph, design, book, exceptions, built.clocks, built.views)
+    rules = assign_rules(graph, mover, built.segments, latches)
+    origins = Origins(graph, design, mover, built.instances.is_constant)
+    origins.add_clocks()
+    origins.add_inputs(built.segments.starts)
+    origins.add_idle(built.views.idle_nodes)
+    reach = spread_tags(graph, mover, rules, origins.tags, *origins.seeds())
+    notices = [*built.notices, *origins.start_untraceable(reach, rules)]
+
+    numbers, bank, derates = number_tags(reach), Bank(), DerateTable(design, constraints.derates)
+    packed = Packer(graph, mover, reach, numbers, derates, bank).pack(rules, built.level_start, wiring)
+    finder = SiteFinder(graph, design, book, built.views)
+    sites = finder.find(built.instances, built.gates, built.segments.ends)
+    table = tabulate(graph, sites, finder.groups, reach, Relater(mover, numbers, bank), exceptions, derates)
+    launches = origins.launch_rows(numbers)
+    start_node, start_slew = start_rows(graph, design, constraints, built.views, launches[0])
+    problem = Problem(
+        packed.graph,
+        bank.packed(),
+        State(node_loads(graph, design, wiring), start_node, start_slew, *launches),
+    )
+    signoff = _signoff(design, built, packed, table, numbers)
+
+    if packed.windows:
+        progress("finding when the latches are open", None)
+        problem = _open_windows(Windows(packed.windows, book, reach, numbers), problem, signoff, propagate)
+    return Lowered(
+        problem=problem,
+        signoff=signoff,
+        notices=(*notices, *mover.pairings.notices()),
+        node_net=node_nets(graph, design),
+        masters=book.masters,
+        is_constant=built.instances.is_constant,
+        has_latch_windows=any(window.data or book.traced for _, window in packed.windows),
+        _clock_node=built.views.of_node[graph.pin_node],
+        _reach=reach,
+        _numbers=numbers,
+    )
+
+
+def _open_windows(windows: Windows, shut: Problem, signoff: Signoff, propagate: Propagate) -> Problem:
+    """A window moves by the credit of the worst path to its latch, and that path depends on the windows."""
+    credits: Credits = {}
+    clock_values = propagate(shut)
+    problem = windows.opened(shut, clock_values, credits)
+    for _ in range(_WINDOW_ROUNDS if any(window.data for _, window in windows.records) else 0):
+        earned = latch_credits(signoff, problem, propagate(problem))
+        if earned == credits:
+            break
+        credits = earned
+        problem = windows.opened(shut, clock_values, credits)
+    return problem
+
+
+def _signoff(
+    design: Design, built: Structure, packed: Packed, table: CheckTable, numbers: dict[Tag, int]
+) -> Signoff:
+    graph, registers = built.graph, built.register_pins
+    unclocked = registers[built.clocks.sets.of[graph.pin_node[registers]] == 0]
+    pin_node = graph.pin_node.copy()
+    shown_idle = unclocked[~marked(table.endpoint_pin, design.pin_count)[unclocked]]
+    pin_node[shown_idle] = built.views.of_node[pin_node[shown_idle]]
+    layout = Layout(
+        pin_node=pin_node,
+        node_pin=graph.node_pin,
+        node_is_ideal=built.clocks.nodes_with(lambda tag: tag.is_ideal),
+        arc_pin=packed.arcs.pin,
+        arc_cell=np.where(packed.arcs.pin == NONE, np.int32(NONE), design.pin_instance[packed.arcs.pin]),
+        arc_role=packed.roles,
+        hidden_tags=ids(
+            [number for tag, number in numbers.items() if tag.is_bare or tag.signal is Signal.SOURCE]
+        ),
+    )
+    findings = Findings(
+        unconstrained_pins=table.unconstrained_pins,
+        unclocked_pins=unclocked[np.unique(design.pin_instance[unclocked], return_index=True)[1]],
+        cut_arcs=built.cuts,
+        black_boxes=Names.of(design.cells[box.cell].name for box in design.black_boxes if box.is_connected),
+        empty_patterns=Names.of(built.book.constraints.empty_patterns),
+    )
+    names = PinNames.from_design(design)
+    return Signoff(
+        names, layout, built.book.record(), table.endpoint_pin, table.checks, table.relations, findings
+    )

@@ -1,0 +1,133 @@
+"""Every place where something is checked: cells' checks, clock gates, outputs and path ends."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from atlas_cli.core.constraints.record import NO_CLOCK
+from atlas_cli.core.lowering.clocks import ClockBook
+from atlas_cli.core.lowering.gating import Gates
+from atlas_cli.core.lowering.graph import TimingGraph
+from atlas_cli.core.lowering.instances import Instances
+from atlas_cli.core.lowering.kinds import Check
+from atlas_cli.core.lowering.latches import borrow_limits
+from atlas_cli.core.lowering.network import Views
+from atlas_cli.core.lowering.numbering import Numbered, distinct, ids, joined, marked, where
+from atlas_cli.core.lowering.origins import is_traced, port_latency
+from atlas_cli.core.lowering.relations import Group, PortClock
+from atlas_cli.core.lowering.scoped import on_pins
+from atlas_cli.core.lowering.tags import Network, Signal, Tag
+from atlas_cli.core.netlist.design import Design
+from atlas_cli.core.signoff.record import NONE, CheckKind
+from atlas_cli.core.timing.problem import EARLY, LATE, Flags, Ints, Reals
+
+_UNCHECKED = Group(tuple(Check(kind, edge) for kind in (CheckKind.SETUP, CheckKind.HOLD) for edge in (0, 1)))
+
+
+@dataclass(frozen=True, eq=False)
+class Sites:
+    pin: Ints
+    group: Ints
+    clock_node: Ints  # or NONE
+    load_node: Ints
+    borrow_limit: Reals
+    is_expected: Flags  # to be timed, so that it is reported if it is not
+
+
+class SiteFinder:
+    def __init__(self, graph: TimingGraph, design: Design, book: ClockBook, views: Views) -> None:
+        self.groups: Numbered[Group] = Numbered()
+        self._graph, self._design, self._book, self._views = graph, design, book, views
+
+    def find(self, instances: Instances, gates: Gates, path_ends: Ints) -> Sites:
+        design, constraints = self._design, self._book.constraints
+        outputs = where(design.receives()[: design.port_count])
+        without_delay = outputs[~marked(constraints.output_delays.pin, design.port_count)[outputs]]
+        ends = joined([without_delay, path_ends])
+        is_clock = marked(list(self._book.pins.defined_at), design.pin_count)
+        unchecked = self._sites(ends, self.groups.number(_UNCHECKED), is_expected=~is_clock[ends])
+        parts = [self._of_cells(instances), self._of_gates(gates), self._of_outputs(), unchecked]
+        columns = [np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Sites)]
+        is_off = instances.is_constant | marked(constraints.disabled_pins, design.pin_count)
+        return Sites(*(column[~is_off[columns[0]]] for column in columns))
+
+    def _sites(
+        self,
+        pin: Ints,
+        group: ArrayLike,
+        clock_node: ArrayLike = NONE,
+        load_pin: Ints | None = None,
+        borrow_limit: ArrayLike = np.nan,
+        is_expected: ArrayLike = True,
+    ) -> Sites:
+        return Sites(
+            pin,
+            ids(np.broadcast_to(group, len(pin))),
+            ids(np.broadcast_to(clock_node, len(pin))),
+            self._graph.drive_node[pin if load_pin is None else load_pin],
+            np.broadcast_to(borrow_limit, len(pin)),
+            np.broadcast_to(is_expected, len(pin)),
+        )
+
+    def _view(self, pins: Ints) -> Ints:
+        return self._views.of_node[self._graph.pin_node[pins]]
+
+    def _of_cells(self, instances: Instances) -> Sites:
+        checks = instances.checks
+        group = ids([self.groups.number(Group(each.checks)) for each in checks.groups])[checks.group]
+        limits = borrow_limits(self._design, self._book.constraints.borrow_limits, checks.data, checks.clock)
+        is_sequential = np.array([each.is_sequential for each in checks.groups], np.bool_)[checks.group]
+        return self._sites(checks.data, group, self._view(checks.clock), checks.load, limits, is_sequential)
+
+    def _of_gates(self, gates: Gates) -> Sites:
+        """The enable must settle before the pulse begins, and stay until it ends."""
+        given, instance = self._book.constraints.gating_margins, self._design.pin_instance[gates.enable]
+        margins = on_pins((given.pins, gates.enable), (given.instances, instance), (given.pins, gates.clock))
+        firsts, combination = distinct(gates.leading, *margins.reshape(-1, 4).T)
+        groups = []
+        for leading, margin in zip(gates.leading[firsts].tolist(), margins[firsts].tolist(), strict=True):
+            sides = (
+                (CheckKind.CLOCK_GATING_SETUP, leading, LATE),
+                (CheckKind.CLOCK_GATING_HOLD, 1 - leading, EARLY),
+            )
+            checks = (
+                Check(
+                    kind,
+                    edge,
+                    transition,
+                    margin=None if np.isnan(margin[edge][analysis]) else margin[edge][analysis],
+                )
+                for kind, transition, analysis in sides
+                for edge in (0, 1)
+            )
+            groups.append(self.groups.number(Group(tuple(checks))))
+        return self._sites(gates.enable, ids(groups)[combination], self._view(gates.clock))
+
+    def _of_outputs(self) -> Sites:
+        book, delays = self._book, self._book.constraints.output_delays
+        traced, latency = is_traced(book, delays), port_latency(book, delays)
+        columns = (delays.clock, delays.clock_edge, traced, *latency.T, *delays.delay.reshape(-1, 4).T)
+        firsts, combination = distinct(*columns)
+        groups = []
+        for row in firsts.tolist():
+            clock, edge = int(delays.clock[row]), int(delays.clock_edge[row])
+            checks = tuple(
+                Check(kind, transition, edge, margin=sign * delay)
+                for kind, analysis, sign in (
+                    (CheckKind.OUTPUT_SETUP, LATE, 1),
+                    (CheckKind.OUTPUT_HOLD, EARLY, -1),
+                )
+                for transition, delay in enumerate(delays.delay[row, :, analysis].tolist())
+                if not np.isnan(delay)
+            )
+            port_clock = None
+            if clock != NO_CLOCK:
+                network = Network(NONE, False, (), tuple(np.nan_to_num(book[clock].uncertainty).tolist()))
+                tag = Tag(Signal.CLOCK, clock, edge, network=network)
+                port_clock = PortClock(tag, tuple(latency[row].tolist()), bool(traced[row]))
+            groups.append(self.groups.number(Group(checks, port_clock)))
+        roots = ids([*map(book.port_root, range(len(book))), NONE])[delays.clock]
+        return self._sites(
+            delays.pin, ids(groups)[combination], np.where(traced, self._graph.drive_node[roots], NONE)
+        )

@@ -1,0 +1,59 @@
+"""The report of `atlas timing import`."""
+
+import shlex
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from atlas_cli.core.lowering.summary import ImportSummary
+from atlas_cli.render.report import Report
+from atlas_cli.render.words import counted, duration
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+
+def import_report(summary: ImportSummary) -> Report:
+    def fields() -> dict[str, object]:
+        return {key: value for key, value in asdict(summary).items() if key != "warnings"}
+
+    return Report(fields=fields, text=lambda: _text(summary), warnings=summary.warnings)
+
+
+def _text(summary: ImportSummary) -> Iterator["RenderableType"]:
+    from atlas_cli.render.layout import BLANK, Column, facts, heading, table
+
+    untimed = {
+        "unconstrained endpoint": summary.unconstrained_endpoints,
+        "unclocked register": summary.unclocked_registers,
+        "cut arc": len(summary.cut_arcs),
+    }
+    rows = {
+        "design": _counts({"cell": summary.cells, "pin": summary.pins, "net": summary.nets}),
+        "problem": _counts({"node": summary.nodes, "arc": summary.arcs, "level": summary.levels}),
+        "timed": counted(summary.endpoints, "endpoint"),
+        "not timed": _counts({noun: count for noun, count in untimed.items() if count}),
+        "time": ", ".join(f"{phase} {duration(seconds)}" for phase, seconds in summary.seconds.items()),
+        "next": f"atlas timing run {shlex.quote(summary.out)}",
+    }
+    yield heading(f"Imported {summary.design}")
+    yield facts((label, value) for label, value in rows.items() if value)
+    if summary.clocks:
+        yield BLANK
+        yield heading("Clocks", "ns")
+        times = [Column(title, number=True) for title in ("period", "rise", "fall")]
+        yield table(
+            [Column("clock", wrap=True), *times, Column("network", wrap=True)],
+            (
+                [
+                    clock.name,
+                    *(f"{time:.3f}" for time in (clock.period_ns, *clock.waveform_ns)),
+                    clock.network + (f", generated from {clock.master}" if clock.master else ""),
+                ]
+                for clock in summary.clocks
+            ),
+        )
+
+
+def _counts(counts: dict[str, int]) -> str:
+    return ", ".join(counted(count, noun) for noun, count in counts.items())

@@ -1,0 +1,69 @@
+"""From Liberty, Verilog and SDC files to a problem file."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from atlas_cli.core.constraints.record import Constraints
+from atlas_cli.core.lowering.lower import Lowered, lower
+from atlas_cli.core.lowering.summary import ImportSummary, summarize
+from atlas_cli.core.netlist.design import Design
+from atlas_cli.core.progress import Progress, silent
+from atlas_cli.core.signoff.arrays import signoff_arrays
+from atlas_cli.core.timing.problem import Problem
+from atlas_cli.core.timing.values import Values
+from atlas_cli.workflows.backends import open_backend
+from atlas_cli.workflows.constraints import read_constraints
+from atlas_cli.workflows.files import require_distinct
+from atlas_cli.workflows.netlists import label, load_design
+from atlas_cli.workflows.problems import save_problem
+
+
+@dataclass(frozen=True)
+class Sources:
+    liberty: Sequence[Path]
+    verilog: Sequence[Path]
+    sdc: Sequence[Path] = ()
+    top: str | None = None
+
+    @property
+    def files(self) -> list[Path]:
+        return [*self.liberty, *self.verilog, *self.sdc]
+
+
+def import_to_file(sources: Sources, out: Path, progress: Progress = silent) -> ImportSummary:
+    require_distinct(sources.files, [out])
+    laps = _Laps()
+    design, on_design = load_design(sources.liberty, sources.verilog, sources.top, progress)
+    laps.end("read")
+    progress("reading the constraints", None)
+    constraints, on_constraints = read_constraints(sources.sdc, design)
+    laps.end("constrain")
+    lowered = lower_design(design, constraints, progress)
+    laps.end("lower")
+    progress("writing the problem", None)
+    save_problem(out, lowered.problem, signoff_arrays(lowered.signoff))
+    laps.end("write")
+    warnings = (*on_design, *on_constraints, *lowered.notices)
+    return summarize(design, constraints, lowered, label(out), laps.seconds, warnings)
+
+
+def lower_design(design: Design, constraints: Constraints, progress: Progress = silent) -> Lowered:
+    return lower(design, constraints, propagate=propagate_on_cpu, progress=progress)
+
+
+def propagate_on_cpu(problem: Problem) -> Values:
+    with open_backend().open(problem, prepare_cones=False) as session:
+        session.propagate()
+        return session.read()
+
+
+class _Laps:
+    def __init__(self) -> None:
+        self.seconds: dict[str, float] = {}
+        self._last = time.perf_counter()
+
+    def end(self, phase: str) -> None:
+        now = time.perf_counter()
+        self.seconds[phase], self._last = now - self._last, now
