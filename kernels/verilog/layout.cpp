@@ -98,8 +98,9 @@ class LayoutBuilder {
     if (!wire.range.holds(left) || !wire.range.holds(right) ||
         wire.range.position(left) > wire.range.position(right)) {
       const auto text = [](Range range) {
-        return "[" + std::to_string(range.left) +
-               (range.width() > 1 ? ":" + std::to_string(range.right) : "") + "]";
+        std::string bounds = std::to_string(range.left);
+        if (range.width() > 1) bounds.append(":").append(std::to_string(range.right));
+        return '[' + bounds + ']';
       };
       fail(text(term.select) + " is not a part of " + shown(module_.wire_names[term.wire]) + ", declared " +
                text(wire.range),
