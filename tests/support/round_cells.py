@@ -149,6 +149,7 @@ LIBERTY = "\n".join(
             for edge in ("rise", "fall")
         ),
         "operating_conditions (typical) { process : 1; voltage : 1; temperature : 25; }",
+        "wire_load (tenths) { capacitance : 0.1; resistance : 0; slope : 1; fanout_length (1, 1); }",
         "lu_table_template (plane) {",
         "variable_1 : input_net_transition; variable_2 : total_output_net_capacitance;",
         'index_1 ("0, 1"); index_2 ("0, 1"); }',

@@ -16,7 +16,7 @@ from atlas_cli.core.constraints.queries.wiring import Wiring
 from atlas_cli.core.constraints.record import Clock, ClockGroups, ClockSense, DrivingCell
 from atlas_cli.core.constraints.words import invalid, number, quoted, unsupported
 from atlas_cli.core.errors import AtlasError, Notice, WarningCode
-from atlas_cli.core.liberty.library import Units
+from atlas_cli.core.liberty.library import Units, WireLoad
 from atlas_cli.core.netlist.design import Design
 from atlas_cli.core.timing.problem import Ints
 
@@ -69,6 +69,7 @@ class Draft:
         self.port_drivers = Overlay(2, 2)  # an index into `drivers`
         self.port_pin_loads, self.port_wire_loads = Overlay(2, 2), Overlay(2, 2)
         self.net_loads, self.net_total_loads = Overlay(2, 2), Overlay(2, 2)
+        self.wire_load: WireLoad | None = None
 
         self.constants, self.disabled_pins = Overlay(), Overlay()
         self.disabled_arcs: dict[tuple[str | None, str | None], Overlay] = {}

@@ -40,7 +40,8 @@ def finish(draft: Draft) -> Constraints:
         whole = value_of(table.design.resolve(), 0)
         return Scoped(whole, clocks, table.instances.resolve(), table.pins.resolve(), table.place)
 
-    return Constraints(
+    return replace(
+        logic_constraints(draft),
         places=places,
         clocks=tuple(_clocks(draft, number)),
         pin_latencies=tuple(_pin_latencies(draft, number, places)),
@@ -64,13 +65,7 @@ def finish(draft: Draft) -> Constraints:
         port_wire_loads=draft.port_wire_loads.resolve(),
         net_loads=draft.net_loads.resolve(),
         net_total_loads=draft.net_total_loads.resolve(),
-        constants=draft.constants.resolve(),
-        disabled_pins=draft.disabled_pins.resolve().ids,
-        disabled_arcs=tuple(
-            DisabledArcs(table.ids, *pins, places[table.place[0]])
-            for pins, overlay in draft.disabled_arcs.items()
-            if len((table := overlay.resolve()).ids)
-        ),
+        wire_load=draft.wire_load,
         exceptions=tuple(_exceptions(draft, number)),
         derates=_derates(draft),
         limits=Limits(
@@ -82,6 +77,20 @@ def finish(draft: Draft) -> Constraints:
         ),
         empty_patterns=tuple(draft.empty_patterns),
         depends_on_cells=draft.depends_on_cells,
+    )
+
+
+def logic_constraints(draft: Draft) -> Constraints:
+    """The constants and disables alone, which say where a signal can go."""
+    places = tuple(draft.places)
+    return Constraints(
+        constants=draft.constants.resolve(),
+        disabled_pins=draft.disabled_pins.resolve().ids,
+        disabled_arcs=tuple(
+            DisabledArcs(table.ids, *pins, places[table.place[0]])
+            for pins, overlay in draft.disabled_arcs.items()
+            if len((table := overlay.resolve()).ids)
+        ),
     )
 
 

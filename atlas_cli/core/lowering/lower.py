@@ -56,6 +56,7 @@ class Lowered:
     masters: list[int]  # of each clock, or NONE
     is_constant: Flags  # [P]
     has_latch_windows: bool  # the maps hold clock arrivals and credits, which a patch would leave behind
+    bank: Bank  # of the problem's tables and classes, to which an edit can add
     _clock_node: Ints  # [P]
     _reach: Reach
     _numbers: dict[Tag, int]
@@ -130,6 +131,7 @@ def lower(
         masters=book.masters,
         is_constant=built.instances.is_constant,
         has_latch_windows=any(window.data or book.traced for _, window in packed.windows),
+        bank=bank,
         _clock_node=built.views.of_node[graph.pin_node],
         _reach=reach,
         _numbers=numbers,

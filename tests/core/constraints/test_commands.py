@@ -144,6 +144,13 @@ def test_later_loads_and_drivers_override_lane_by_lane():
     }
 
 
+def test_a_wire_load_model_comes_from_its_library():
+    assert (
+        read("set_wire_load_model -name tenths -library round [current_design]").wire_load.capacitance == 0.1
+    )
+    assert refusal("set_wire_load_model -name huge").hint == "they have tenths"
+
+
 def test_set_units_scales_what_follows_and_warns_where_the_library_differs():
     done = read(
         "set_units -time 1.0ps -capacitance fF -resistance kOhm -voltage V\n" + CLOCKS + "set_load 5 pad"

@@ -76,6 +76,8 @@ QUERIES = {
         "all_registers -rise_clock a -output_pins": "u1/state/Q",
         "all_registers -fall_clock a": "u2/state",
         "all_registers -async_pins": "flat/reg[0]/RN",
+        "set_disable_timing flip; all_registers -clock a": "u1/state",
+        "set_case_analysis 0 u1/ck; all_registers -clock a": "",
     },
     "collections": {
         "lsearch -inline -all -not -exact [get_ports in] [get_ports in[1]]": "in[2] in[0]",

@@ -76,8 +76,10 @@ def _pins_of_library_pins(draft: Draft, found: Objects) -> Ints:
     design = draft.design
     lists = []
     for cell, index in draft.finder.library_pins(found[Kind.LIBRARY_PIN]):
-        if any(cell is used for used in design.cells):
-            lists.append(design.pin_start[draft.wiring.instances_of([cell.name])] + index)
+        for number, used in enumerate(design.cells):
+            if (used.library, used.name) == (cell.library, cell.name):
+                first_pins = design.pin_start[:-1][design.instance_cell == number]
+                lists.append(first_pins + used.pin_index[cell.pins[index].name])
     return joined(lists)
 
 

@@ -11,6 +11,7 @@ from atlas_cli.core.constraints.overlays import DelayCommand, as_ids
 from atlas_cli.core.constraints.record import NO_CLOCK, DrivingCell, no_ids
 from atlas_cli.core.constraints.words import invalid, number, quoted, unsupported
 from atlas_cli.core.liberty.cell import Cell, Direction
+from atlas_cli.core.liberty.library import Library
 from atlas_cli.core.timing.problem import Ints
 
 _LANES = "-rise -fall -min -max"
@@ -121,10 +122,7 @@ def _driving_cell(draft: Draft, call: Call) -> Cell:
     found = draft.objects(name, Kind.LIBRARY_CELL, quiet=True)[Kind.LIBRARY_CELL]
     cells = (draft.finder.library_cell(cell) for cell in found.tolist())
     if "-library" in call:
-        libraries = draft.objects(call.options["-library"], Kind.LIBRARY, quiet=True)[Kind.LIBRARY]
-        if not len(libraries):
-            raise invalid(f"no library is called {quoted(call.options['-library'])}")
-        names = draft.finder.full_names(Kind.LIBRARY, libraries)
+        names = [library.name for library in _libraries(draft, call)]
         cells = (cell for cell in cells if cell.library in names)
     if cell := next(cells, None):
         return cell
@@ -157,3 +155,27 @@ def set_load(draft: Draft, call: Call) -> None:
         is_total = "-subtract_pin_load" in call
         draft.net_loads.assign(nets, math.nan if is_total else load, draft.here, lanes)
         draft.net_total_loads.assign(nets, load if is_total else math.nan, draft.here, lanes)
+
+
+@COMMANDS.add("set_wire_load_model", "-name= -library= -min -max [design]")
+def set_wire_load_model(draft: Draft, call: Call) -> None:
+    """One model serves every net, so the wire-load mode has nothing to choose between."""
+    if ("-min" in call) != ("-max" in call):
+        raise unsupported("a model for -min or -max alone is not supported", "leave the option out")
+    if call.arguments and not draft.objects(call.arguments[0], Kind.DESIGN):
+        raise unsupported("a model for part of the design is not supported")
+    name = call.required("-name")
+    models = [library.wire_loads[name] for library in _libraries(draft, call) if name in library.wire_loads]
+    if not models:
+        known = ", ".join(dict.fromkeys(n for library in draft.design.libraries for n in library.wire_loads))
+        raise invalid(f"no library has a wire-load model {quoted(name)}", f"they have {known or 'none'}")
+    draft.wire_load = models[0]
+
+
+def _libraries(draft: Draft, call: Call) -> list[Library]:
+    """Those that -library names, or all."""
+    name = call.options.get("-library", "*")
+    found = draft.objects(name, Kind.LIBRARY, quiet=True)[Kind.LIBRARY]
+    if not len(found):
+        raise invalid(f"no library is called {quoted(name)}")
+    return [draft.design.libraries[library] for library in found.tolist()]

@@ -5,12 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from atlas_cli import _native
 from atlas_cli.core.constraints.draft import Draft
-from atlas_cli.core.liberty.cell import Arc, Cell, Direction
-from atlas_cli.core.liberty.logic import Function, Sense
+from atlas_cli.core.constraints.finishing import logic_constraints
+from atlas_cli.core.constraints.overlays import as_ids
+from atlas_cli.core.constraints.queries.wiring import joined
+from atlas_cli.core.liberty.cell import Cell, Direction
+from atlas_cli.core.liberty.logic import Function
+from atlas_cli.core.lowering.instances import instantiate
+from atlas_cli.core.lowering.kinds import NEGATIVE, POSITIVE, Action, ArcKind
+from atlas_cli.core.lowering.numbering import Numbered
 from atlas_cli.core.timing.problem import Flags
-
-_FLIPS = {Sense.POSITIVE: (0,), Sense.NEGATIVE: (1,), Sense.NON_UNATE: (0, 1)}
 
 
 @dataclass(frozen=True)
@@ -49,38 +54,29 @@ def register_of(cell: Cell) -> Register | None:
 
 
 def clock_reach(draft: Draft, clocks: Iterable[int]) -> Flags:
-    """[pins, upright/inverted] where the clocks get to by wires and logic, until another is defined."""
-    design = draft.design
-    reached = np.zeros((design.pin_count, 2), np.bool_)
-    pending = [(pin, 0) for clock in clocks for pin in draft.clock(clock).pins.tolist()]
-    constants = draft.constants.resolve()
-    held = dict(zip(constants.ids.tolist(), (constants.value == 1).tolist(), strict=True))
-    while pending:
-        pin, inverted = pending.pop()
-        if reached[pin, inverted] or pin in held:
-            continue
-        reached[pin, inverted] = True
-        steps = _steps(draft, pin, held)
-        pending += ((to, inverted ^ flip) for to, flip in steps if not draft.clocks_at.get(to))
-    return reached
-
-
-def _steps(draft: Draft, pin: int, held: dict[int, bool]) -> list[tuple[int, int]]:
+    """[pins, upright/inverted] where the clocks get to, under the constants and disables set so far."""
     design, wiring = draft.design, draft.wiring
-    steps = []
-    if wiring.drives[pin] and design.pin_net[pin] >= 0:
-        pins = design.pins_on(int(design.pin_net[pin]))
-        steps += [(load, 0) for load in pins[wiring.receives[pins]].tolist()]
-    if pin >= design.port_count and wiring.receives[pin]:
-        instance = int(design.pin_instance[pin])
-        cell, first = design.cell_of(instance), int(design.pin_start[instance])
-        for arc in cell.arcs:
-            if first + arc.source == pin and arc.kind.startswith("combinational"):
-                steps += [(first + arc.target, flip) for flip in _flips(cell, arc)]
-    return steps
+    kinds: Numbered[ArcKind] = Numbered()
+    instances = instantiate(design, logic_constraints(draft), kinds)
+    passing = [kind.passes if kind.behaviour.action is Action.PASS else 0 for kind in kinds]
+    arcs, passes = instances.arcs, np.array(passing, np.uint8)[instances.arcs.kind]
+    drivers, loads = (
+        np.flatnonzero(side & (design.pin_net >= 0)) for side in (wiring.drives, wiring.receives)
+    )
+    net = design.pin_count + design.pin_net  # nets are nodes too, after the pins
+    upright, inverted = (passes & sense != 0 for sense in (POSITIVE, NEGATIVE))
+    source = np.concatenate([drivers, net[loads], arcs.source[upright], arcs.source[inverted]])
+    target = np.concatenate([net[drivers], loads, arcs.target[upright], arcs.target[inverted]])
+    inverts = np.arange(len(source)) >= len(source) - inverted.sum()
 
-
-def _flips(cell: Cell, arc: Arc) -> tuple[int, ...]:
-    function = cell.pins[arc.target].function
-    sense = arc.sense or (function and function.sense(cell.pins[arc.source].name, {}))
-    return _FLIPS[sense or Sense.NON_UNATE]
+    is_open = np.append(~instances.is_constant, np.ones(design.net_count, np.bool_))
+    is_open[draft.clock_pins()] = False  # another clock takes over there
+    is_open[draft.disabled_pins.resolve().ids] = False
+    source, target, inverts = (column[is_open[target]] for column in (source, target, inverts))
+    sources = as_ids(np.append(2 * source, 2 * source + 1))
+    targets = as_ids(np.append(2 * target + inverts, 2 * target + ~inverts))
+    roots = joined(draft.clock(clock).pins for clock in clocks)
+    reached = _native.reachable_nodes(
+        2 * len(is_open), sources, targets, 2 * roots[~instances.is_constant[roots]]
+    )
+    return reached.view(np.bool_).reshape(-1, 2)[: design.pin_count]
