@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from atlas_cli.core.wires.choice import WireModel
 from atlas_cli.render.report import Report
 from atlas_cli.render.terminal import progress
 
@@ -16,6 +17,8 @@ Examples:
       -o chip.npz
   atlas timing import --liberty std.lib.gz --liberty ram.lib --top soc \\
       --verilog soc.v --verilog core.v --sdc soc.sdc -o soc.npz
+  atlas timing import --liberty std.lib --verilog soc.v --verilog core.v \\
+      --sdc soc.sdc --spef soc.spef --spef 'core_*=core.spef' -o soc.npz
 
 \b
 Exit codes:
@@ -40,10 +43,22 @@ def import_design(
     top: Annotated[
         str | None, typer.Option(metavar="NAME", help="The top module, if several could be.")
     ] = None,
+    spef: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[INSTANCE=]FILE", help="Parasitics of the top, or of the blocks that INSTANCE matches."
+        ),
+    ] = None,
+    wires: Annotated[
+        WireModel,
+        typer.Option(help="rc gives wires delay and shielding; lumped only adds their capacitance."),
+    ] = WireModel.RC,
 ) -> Report:
     """Turn a netlist and its constraints into a timing problem."""
     from atlas_cli.render.timing.imported import import_report
     from atlas_cli.workflows.importing import Sources, import_to_file
+    from atlas_cli.workflows.parasitics import SpefFile
 
+    sources = Sources(liberty, verilog, sdc or [], top, [*map(SpefFile.parse, spef or [])], wires)
     with progress() as report:
-        return import_report(import_to_file(Sources(liberty, verilog, sdc or [], top), out, report))
+        return import_report(import_to_file(sources, out, report))

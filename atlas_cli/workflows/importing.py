@@ -13,10 +13,13 @@ from atlas_cli.core.progress import Progress, silent
 from atlas_cli.core.signoff.arrays import signoff_arrays
 from atlas_cli.core.timing.problem import Problem
 from atlas_cli.core.timing.values import Values
+from atlas_cli.core.wires.choice import WireModel
+from atlas_cli.core.wires.routing import Routing, Wired, wire_design
 from atlas_cli.workflows.backends import open_backend
 from atlas_cli.workflows.constraints import read_constraints
 from atlas_cli.workflows.files import require_distinct
 from atlas_cli.workflows.netlists import label, load_design
+from atlas_cli.workflows.parasitics import SpefFile, load_routing
 from atlas_cli.workflows.problems import save_problem
 
 
@@ -26,31 +29,40 @@ class Sources:
     verilog: Sequence[Path]
     sdc: Sequence[Path] = ()
     top: str | None = None
+    spef: Sequence[SpefFile] = ()
+    wires: WireModel = WireModel.RC
 
     @property
     def files(self) -> list[Path]:
-        return [*self.liberty, *self.verilog, *self.sdc]
+        return [*self.liberty, *self.verilog, *self.sdc, *(file.path for file in self.spef)]
 
 
 def import_to_file(sources: Sources, out: Path, progress: Progress = silent) -> ImportSummary:
     require_distinct(sources.files, [out])
     laps = _Laps()
     design, on_design = load_design(sources.liberty, sources.verilog, sources.top, progress)
+    routing = load_routing(design, sources.spef, sources.wires, progress)
     laps.end("read")
     progress("reading the constraints", None)
     constraints, on_constraints = read_constraints(sources.sdc, design)
     laps.end("constrain")
-    lowered = lower_design(design, constraints, progress)
+    lowered, wired = lower_design(design, constraints, routing, progress)
     laps.end("lower")
     progress("writing the problem", None)
     save_problem(out, lowered.problem, signoff_arrays(lowered.signoff))
     laps.end("write")
-    warnings = (*on_design, *on_constraints, *lowered.notices)
-    return summarize(design, constraints, lowered, label(out), laps.seconds, warnings)
+    warnings = (*on_design, *on_constraints, *wired.notices, *lowered.notices)
+    return summarize(design, constraints, lowered, wired.summary, label(out), laps.seconds, warnings)
 
 
-def lower_design(design: Design, constraints: Constraints, progress: Progress = silent) -> Lowered:
-    return lower(design, constraints, propagate=propagate_on_cpu, progress=progress)
+def lower_design(
+    design: Design, constraints: Constraints, routing: Routing, progress: Progress = silent
+) -> tuple[Lowered, Wired]:
+    progress("modelling the wires", None)
+    wired = wire_design(design, constraints, routing, propagate_on_cpu)
+    return lower(
+        design, constraints, propagate=propagate_on_cpu, wiring=wired.wiring, progress=progress
+    ), wired
 
 
 def propagate_on_cpu(problem: Problem) -> Values:

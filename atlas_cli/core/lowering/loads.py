@@ -17,6 +17,12 @@ class Wiring:
     sink_pins: Ints = field(default_factory=no_ids)  # [n], each once
     wire_delay: Reals = field(default_factory=lambda: np.empty((0, 2, 2)))  # [n, 2, 2]
     wire_slew: Reals = field(default_factory=lambda: np.empty((0, 2, 2)))  # [n, 2, 2]
+    unshielded_load: Reals | None = None  # [nets, 2, 2] where `net_load` is only what a driver feels of it
+
+    @property
+    def total_load(self) -> Reals:
+        """All the capacitance on each net, which is what a limit on capacitance means."""
+        return self.net_load if self.unshielded_load is None else self.unshielded_load
 
 
 def ideal_wiring(design: Design, constraints: Constraints) -> Wiring:

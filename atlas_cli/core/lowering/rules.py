@@ -73,7 +73,12 @@ def spread_tags(
     arcs, (repeated, repeaters) = graph.arcs, graph.feedback
     columns: list[Array] = [arcs.source, arcs.target, graph.passes(), rules.of_arc]
     if len(repeaters):
-        links: list[Array] = [repeated, repeaters, np.full(len(repeaters), POSITIVE, np.uint8), np.zeros_like(repeaters)]
+        links: list[Array] = [
+            repeated,
+            repeaters,
+            np.full(len(repeaters), POSITIVE, np.uint8),
+            np.zeros_like(repeaters),
+        ]
         columns = [np.concatenate(pair) for pair in zip(columns, links, strict=True)]
     source, target, passes, of_arc = columns
     reached = _native.flow_tags(

@@ -8,6 +8,7 @@ from atlas_cli.core.errors import Notice
 from atlas_cli.core.lowering.lower import Lowered
 from atlas_cli.core.netlist.design import Design
 from atlas_cli.core.signoff.record import NONE
+from atlas_cli.core.wires.routing import WireSummary
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class ImportSummary:
     endpoints: int
     unconstrained_endpoints: int
     unclocked_registers: int
+    wires: WireSummary
     clocks: tuple[ClockSummary, ...]
     cut_arcs: tuple[tuple[str | None, ...], ...]  # from pin and to pin; None where several drivers meet
     seconds: Mapping[str, float]
@@ -42,6 +44,7 @@ def summarize(
     design: Design,
     constraints: Constraints,
     lowered: Lowered,
+    wires: WireSummary,
     out: str,
     seconds: Mapping[str, float],
     warnings: tuple[Notice, ...],
@@ -73,6 +76,7 @@ def summarize(
         endpoints=len(signoff.endpoint_pin),
         unconstrained_endpoints=len(findings.unconstrained_pins),
         unclocked_registers=len(findings.unclocked_pins),
+        wires=wires,
         clocks=clocks,
         cut_arcs=tuple(
             tuple(None if pin == NONE else design.pin_name(pin) for pin in pair)

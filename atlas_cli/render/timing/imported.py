@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from atlas_cli.core.lowering.summary import ImportSummary
+from atlas_cli.core.wires.routing import WireSummary
 from atlas_cli.render.report import Report
 from atlas_cli.render.words import counted, duration
 
@@ -30,6 +31,7 @@ def _text(summary: ImportSummary) -> Iterator["RenderableType"]:
     }
     rows = {
         "design": _counts({"cell": summary.cells, "pin": summary.pins, "net": summary.nets}),
+        "wires": _wires(summary.wires),
         "problem": _counts({"node": summary.nodes, "arc": summary.arcs, "level": summary.levels}),
         "timed": counted(summary.endpoints, "endpoint"),
         "not timed": _counts({noun: count for noun, count in untimed.items() if count}),
@@ -53,6 +55,13 @@ def _text(summary: ImportSummary) -> Iterator["RenderableType"]:
                 for clock in summary.clocks
             ),
         )
+
+
+def _wires(wires: WireSummary) -> str:
+    if wires.covered_nets is not None:
+        nets = counted(wires.covered_nets + len(wires.uncovered_nets), "net")
+        return f"{wires.model}, with parasitics for {wires.covered_nets:,} of {nets}"
+    return f"{wires.model}, from the wire-load model {wires.wire_load}" if wires.wire_load else wires.model
 
 
 def _counts(counts: dict[str, int]) -> str:
