@@ -8,6 +8,8 @@ import numpy as np
 from atlas_cli.backends.backend import Backend
 from atlas_cli.backends.sampling import Sampler, SampleSource
 from atlas_cli.core.errors import AtlasError, Notice
+from atlas_cli.core.rules.arrays import read_rules
+from atlas_cli.core.rules.record import Rules
 from atlas_cli.core.signoff.arrays import read_signoff
 from atlas_cli.core.signoff.record import Signoff
 from atlas_cli.core.signoff.slacks import Slacks
@@ -25,6 +27,7 @@ from atlas_cli.formats.problem_file import ProblemFile
 class LoadedCorner:
     problem: Problem
     signoff: Signoff
+    rules: Rules
 
     @classmethod
     def of(cls, loaded: ProblemFile, file: str) -> "LoadedCorner":
@@ -32,7 +35,7 @@ class LoadedCorner:
         if signoff is None:
             message = f"{file} has only the task's arrays, so no endpoints or slacks to sweep"
             raise AtlasError(NO_DESIGN, message, "make the problem with `atlas timing import`")
-        return cls(loaded.problem, signoff)
+        return cls(loaded.problem, signoff, read_rules(loaded.arrays, loaded.problem, signoff, file))
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,12 +51,13 @@ class Nominal:
 class CornerRunner:
     def __init__(self, corner: LoadedCorner, backend: Backend) -> None:
         self._problem, self._signoff, self._backend = corner.problem, corner.signoff, backend
+        self._rules = corner.rules
         self._sampler: Sampler | None = None
 
     def nominal(self, listed: int) -> Nominal:
         with self._backend.open(self._problem, prepare_cones=False) as session:
             session.propagate()
-            inspection = Inspection(self._problem, self._signoff, session)
+            inspection = Inspection(self._problem, self._signoff, self._rules, session)
             outcome = inspection.outcome(listed, PathQuery(0, (), (), hold=False))
             return Nominal(outcome, inspection.slacks, self._backend.description, session.warnings)
 

@@ -10,6 +10,8 @@ from atlas_cli.core.lowering.lower import Lowered, lower
 from atlas_cli.core.lowering.summary import ImportSummary, summarize
 from atlas_cli.core.netlist.design import Design
 from atlas_cli.core.progress import Progress, silent
+from atlas_cli.core.rules.arrays import rule_arrays
+from atlas_cli.core.rules.lower import lower_rules
 from atlas_cli.core.signoff.arrays import signoff_arrays
 from atlas_cli.core.timing.problem import Problem
 from atlas_cli.core.timing.values import Values
@@ -47,9 +49,10 @@ def import_to_file(sources: Sources, out: Path, progress: Progress = silent) -> 
     constraints, on_constraints = read_constraints(sources.sdc, design)
     laps.end("constrain")
     lowered, wired = lower_design(design, constraints, routing, progress)
+    problem, rules = lower_rules(design, constraints, lowered)
     laps.end("lower")
     progress("writing the problem", None)
-    save_problem(out, lowered.problem, signoff_arrays(lowered.signoff))
+    save_problem(out, problem, signoff_arrays(lowered.signoff) | rule_arrays(rules))
     laps.end("write")
     warnings = (*on_design, *on_constraints, *wired.notices, *lowered.notices)
     return summarize(design, constraints, lowered, wired.summary, label(out), laps.seconds, warnings)

@@ -8,6 +8,7 @@ from atlas_cli.backends.session import Session
 from atlas_cli.core.codes import USAGE
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.progress import Progress, silent
+from atlas_cli.core.rules.arrays import read_rules
 from atlas_cli.core.signoff.arrays import read_signoff
 from atlas_cli.core.summary import codes
 from atlas_cli.core.summary.inspection import Inspection, PathQuery
@@ -62,13 +63,14 @@ def run_timing(
         engine = start_backend(backend, precision=precision, threads=threads)
         loaded = load_problem(Path(problem))
         signoff = read_signoff(loaded.arrays, loaded.problem, str(problem))
+        rules = read_rules(loaded.arrays, loaded.problem, signoff, str(problem)) if signoff else None
     if signoff is None:
         _refuse_without_design(problem, check=check, strict=strict, endpoints=endpoints, paths=query.count)
     with phases.timed("open", "preparing the problem"):
         session = engine.open(loaded.problem, prepare_cones=False)
     with session:
         phases.seconds["propagate"], passes = _propagate(session, repeat, progress)
-        inspection = Inspection(loaded.problem, signoff, session)
+        inspection = Inspection(loaded.problem, signoff, rules, session)
         with phases.timed("report", "finding the worst"):
             outcome = inspection.outcome(worst, query)
         if outputs:

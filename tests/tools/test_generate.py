@@ -11,6 +11,7 @@ from atlas_cli.core.errors import WarningCode
 from tools.generate import FOLDERS, ROOT, generated_files
 from tools.generate.commands import command_tree
 from tools.generate.diagnostics import diagnostics_page, listed_codes
+from tools.generate.example import fresh_import, reports_the_same
 
 COMMANDS = [command for command in command_tree().walk() if not command.children]
 each_command = pytest.mark.parametrize("command", COMMANDS, ids=lambda command: "-".join(command.words))
@@ -58,6 +59,10 @@ def test_nothing_has_drifted():
     fresh = generated_files()
     stale = sorted(path.name for path in {*present, *fresh} if present.get(path) != fresh.get(path))
     assert stale == [], "run `make generated`"
+
+
+def test_the_example_problem_reports_what_a_fresh_import_does(tcl, tmp_path):
+    assert reports_the_same(fresh_import(tmp_path)), "run `make generated`"
 
 
 @each_command

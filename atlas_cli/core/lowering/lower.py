@@ -12,7 +12,7 @@ from atlas_cli.core.lowering.derates import DerateTable
 from atlas_cli.core.lowering.exceptions import Exceptions
 from atlas_cli.core.lowering.latches import Credits, Windows, find_latches, latch_credits
 from atlas_cli.core.lowering.loads import Wiring, ideal_wiring
-from atlas_cli.core.lowering.numbering import expand, ids, marked, where
+from atlas_cli.core.lowering.numbering import ids, marked, where
 from atlas_cli.core.lowering.origins import Origins
 from atlas_cli.core.lowering.packing import Packed, Packer
 from atlas_cli.core.lowering.relations import Relater
@@ -36,18 +36,6 @@ _WINDOW_ROUNDS = 8
 
 
 @dataclass(frozen=True, eq=False)
-class ClockArrivals:
-    """Where to read each clock edge that reaches some pins. An ideal one is read as registers see it."""
-
-    pin: Ints
-    clock: Ints
-    edge: Ints  # the clock's
-    transition: Ints  # the pin's
-    node: Ints
-    tag: Ints
-
-
-@dataclass(frozen=True, eq=False)
 class Lowered:
     problem: Problem
     signoff: Signoff
@@ -57,27 +45,14 @@ class Lowered:
     is_constant: Flags  # [P]
     has_latch_windows: bool  # the maps hold clock arrivals and credits, which a patch would leave behind
     bank: Bank  # of the problem's tables and classes, to which an edit can add
-    _clock_node: Ints  # [P]
-    _reach: Reach
-    _numbers: dict[Tag, int]
+    # What the design rules are made from.
+    wiring: Wiring
+    clock_node: Ints  # [P] where a pin's clocks are read: an ideal one as registers see it
+    reach: Reach
+    tag_numbers: dict[Tag, int]
 
     def load_nodes(self, net: int) -> Ints:
         return where(self.node_net == net)
-
-    def clock_arrivals(self, pins: Ints) -> ClockArrivals:
-        node = self._clock_node[pins]
-        used, choice = np.unique(self._reach.sets.of[node], return_inverse=True)
-        lists = [
-            [
-                (tag.clock, tag.edge, on, self._numbers[tag])
-                for tag, on in tokens
-                if tag.signal is Signal.CLOCK
-            ]
-            for tokens in map(self._reach.tokens, used.tolist())
-        ]
-        owner, entry = expand([*map(len, lists)], ids(choice))
-        clock, edge, transition, tag = ids([row for rows in lists for row in rows]).reshape(-1, 4).T[:, entry]
-        return ClockArrivals(pins[owner], clock, edge, transition, node[owner], tag)
 
 
 def lower(
@@ -131,10 +106,11 @@ def lower(
         masters=book.masters,
         is_constant=built.instances.is_constant,
         has_latch_windows=any(window.data or book.traced for _, window in packed.windows),
+        wiring=wiring,
+        clock_node=built.views.of_node[graph.pin_node],
+        reach=reach,
+        tag_numbers=numbers,
         bank=bank,
-        _clock_node=built.views.of_node[graph.pin_node],
-        _reach=reach,
-        _numbers=numbers,
     )
 
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from atlas_cli.core.rules.evaluate import evaluate_rules
+from atlas_cli.core.rules.record import Rules
 from atlas_cli.core.signoff.checker import ValueSource
 from atlas_cli.core.signoff.paths import worst_paths
 from atlas_cli.core.signoff.pins import PinValues, numbered_values, pin_values
@@ -37,6 +39,7 @@ class Inspection:
 
     problem: Problem
     signoff: Signoff | None  # None for a problem that did not come from the importer
+    rules: Rules | None  # likewise
     session: ValueSource
 
     def read(self, nodes: Ints) -> Values:
@@ -63,9 +66,10 @@ class Inspection:
         return Size(graph.node_count, len(graph.arc_source), graph.level_count, passes, cells)
 
     def outcome(self, worst: int, query: PathQuery) -> Outcome:
-        if self.signoff is None:
+        if self.signoff is None or self.rules is None:
             return node_outcome(self.view(), worst)
-        outcome = design_outcome(self.signoff, self.slacks, worst)
+        rules = evaluate_rules(self.rules, self.signoff, self.problem, self, worst)
+        outcome = replace(design_outcome(self.signoff, self.slacks, worst), rules=rules)
         if not query.count:
             return outcome
         paths = worst_paths(

@@ -1,0 +1,16 @@
+"""Problem files from small circuits that a test spells out."""
+
+from pathlib import Path
+
+from atlas_cli.workflows.importing import Sources, import_to_file
+
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+
+
+def imported(folder, verilog, sdc, liberty=None):
+    """The problem's path. With no `liberty` text the cells are those of the examples."""
+    texts = {"cells.lib": liberty or (EXAMPLES / "cells.lib").read_text(), "top.v": verilog, "top.sdc": sdc}
+    for name, text in texts.items():
+        (folder / name).write_text(text)
+    import_to_file(Sources(*([folder / name] for name in texts)), folder / "top.npz")
+    return folder / "top.npz"
