@@ -124,7 +124,7 @@ class ClockBook:
         generation = self._generation(number)
         if generation.edges:
             return (generation.edges[edge ^ generation.invert] - 1) % 2 == master_edge
-        return generation.divide_by != 1 or (edge != master_edge) == generation.invert
+        return not generation.combinational or (edge != master_edge) == generation.invert
 
     def _generation(self, number: int) -> Generation:
         generation = self[number].generation

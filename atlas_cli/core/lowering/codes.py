@@ -16,3 +16,4 @@ NO_COMMON_PERIOD = WarningCode("A0614", "Two clocks with paths between them have
 NOT_A_PATH_END = WarningCode("A0615", "An exception names a pin where no path starts or ends")
 PATHS_BROKEN = WarningCode("A0616", "A path delay starts or ends inside logic, and breaks the paths there")
 UNEQUAL_DRIVERS = WarningCode("A0617", "Unlike cells drive one net at the same time")
+GATING_HELD_EARLY = WarningCode("A0618", "The hold check of a clock gate follows OpenSTA, which is lenient")

@@ -26,7 +26,9 @@ class Pairing(Enum):
     SETUP = auto()  # the first edge after the launch
     HOLD = auto()  # the last edge at or before it
     LATCH = auto()  # the edge that opens the first pulse to close after it
-    GATING_HOLD = auto()  # the edge that ends the last pulse to begin at or before it
+    # The edge that ends the last pulse to begin at or before it. OpenSTA takes both from the same period of
+    # the waveform, and so checks a pulse that spans two periods one period early. This does the same.
+    GATING_HOLD = auto()
 
 
 class Cycles(NamedTuple):
@@ -46,7 +48,8 @@ def closest(launch: Edge, capture: Edge, pairing: Pairing) -> Cycles:
     """The pair of edges that makes the check hardest."""
     shifts = launch.period * np.arange(common_cycles(launch.period, capture.period) or MOST_CYCLES)
     launches = shifts + launch.time
-    lead = {Pairing.LATCH: capture.width, Pairing.GATING_HOLD: capture.width - capture.period}.get(pairing, 0)
+    leads = {Pairing.LATCH: capture.width, Pairing.GATING_HOLD: capture.opposite_time - capture.time}
+    lead = leads.get(pairing, 0.0)
     noise = _SAME * np.maximum(np.abs(launches), min(launch.period, capture.period))
     cycles = np.floor((launches + noise - (capture.time + lead)) / capture.period)
     is_setup = pairing in (Pairing.SETUP, Pairing.LATCH)

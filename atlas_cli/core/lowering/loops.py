@@ -1,5 +1,7 @@
 """Making the graph acyclic: combinational loops are cut, and loops through latches become feedback."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from atlas_cli import _native
@@ -13,30 +15,57 @@ from atlas_cli.core.signoff.record import NONE
 from atlas_cli.core.timing.problem import Flags, Ints
 
 _SHOWN = 3
+_SORTED_ROOTS = 100
 
 
-def cut_loops(graph: TimingGraph, is_clock: Flags, clock_roots: Ints) -> Arcs:
-    """Removes arcs until no loop is left but through a latch, and returns them.
+@dataclass(frozen=True, eq=False)
+class Cuts:
+    pins: Ints  # [n, from/to], each pair once; NONE where several drivers meet
+    notices: list[Notice]
 
-    Arcs that carry no timed path go first: those that a constant blocks, those into a pin where a clock is
-    defined, and those by which data joins a clock. What remains is cut at depth-first back edges.
+
+def cut_loops(graph: TimingGraph, design: Design, is_clock: Flags) -> Cuts:
+    """Removes arcs until no loop is left but through a latch.
+
+    A loop that a constant blocks is cut there. The others are cut at depth-first back edges, searching in
+    OpenSTA's order so that both tools time the same paths.
     """
-    arcs = graph.arcs
-    looping = _on_cycles(graph, where(~graph.doing(Action.LATCH)))
-    cut = np.zeros(len(arcs), np.bool_)
-    if len(looping):
-        joins_clock = is_clock[arcs.target] & ~is_clock[arcs.source] & graph.doing(Action.PASS)
-        into_root = marked(clock_roots, graph.node_count)[arcs.target] & ~graph.doing(Action.LAUNCH)
-        for harmless in graph.passes() == 0, joins_clock, into_root:
-            cut[looping[harmless[looping]]] = True
-            looping = _on_cycles(graph, looping[~cut[looping]])
-        outside = ~marked(looping, len(arcs)) & ~cut
-        entries = ids(np.intersect1d(arcs.target[outside], arcs.source[looping]))
-        roots = np.append(clock_roots, entries)
-        back = _native.back_arcs(graph.node_count, arcs.source[looping], arcs.target[looping], roots)
-        cut[looping[back]] = True
-        graph.arcs = arcs[~cut]
-    return arcs[cut]
+    arcs, kept = graph.arcs, ~graph.doing(Action.LATCH)
+    looping = _on_cycles(graph, where(kept))
+    if not len(looping):
+        return Cuts(np.empty((0, 2), np.int32), [])
+    blocked = looping[graph.passes()[looping] == 0]
+    kept[blocked] = False
+    sink = np.where(arcs.pin == NONE, graph.node_pin[arcs.target], arcs.pin)
+    order = where(kept)[::-1]
+    order = order[np.argsort(sink[order], kind="stable")]
+    back = order[
+        _native.back_arcs(graph.node_count, arcs.source[order], arcs.target[order], _roots(graph, design))
+    ]
+
+    joins_clock = (
+        is_clock[arcs.target] & ~is_clock[arcs.source] & graph.doing(Action.PASS) & (arcs.pin != NONE)
+    )
+    better = None
+    if not np.all(joins_clock[back]) and not len(_on_cycles(graph, where(kept & ~joins_clock))):
+        looping = _on_cycles(graph, where(kept))
+        better = _pin_pairs(graph, arcs[looping[joins_clock[looping]]])
+    is_cut = marked(np.append(blocked, back), len(arcs))
+    graph.arcs = arcs[~is_cut]
+    pins = _pin_pairs(graph, arcs[is_cut])
+    return Cuts(pins, [_notice(design, pins, better)])
+
+
+def feed_back(graph: TimingGraph) -> None:
+    """An arc on a loop that gives no slew reads its source from a node that repeats the pass before."""
+    can_wait = graph.doing(Action.LATCH, Action.PORT)
+    if can_wait.any():
+        looping = _on_cycles(graph, np.arange(len(can_wait), dtype=np.int32))
+        looping = looping[can_wait[looping]]
+        sources, source_of = np.unique(graph.arcs.source[looping], return_inverse=True)
+        repeaters = graph.add_nodes(len(sources))
+        graph.arcs.source[looping] = repeaters[source_of]
+        graph.feedback = np.stack([sources, repeaters])
 
 
 def _on_cycles(graph: TimingGraph, among: Ints) -> Ints:
@@ -45,32 +74,34 @@ def _on_cycles(graph: TimingGraph, among: Ints) -> Ints:
     return ids(among[component[source] == component[target]])
 
 
-def cut_pins(graph: TimingGraph, cut: Arcs) -> Ints:
-    """[n, from/to] the pins of the arcs that were cut, each pair once."""
-    source = np.where(cut.pin == NONE, graph.node_pin[cut.source], cut.pin)
-    pairs = np.stack([source, graph.node_pin[cut.target]], axis=1)
+def _roots(graph: TimingGraph, design: Design) -> Ints:
+    """The nodes of drivers that no arc enters, last first: by name if there are few, else ports last."""
+    nodes = where(~marked(graph.arcs.target, graph.node_count) & (graph.node_driver != NONE))
+    pins = graph.node_driver[nodes]
+    has_fanout = np.append(np.bincount(design.pin_net + 1, minlength=design.net_count + 1)[1:] > 1, False)
+    nodes, pins = (each[has_fanout[design.pin_net[pins]]] for each in (nodes, pins))
+    if len(pins) < _SORTED_ROOTS:
+        return ids(nodes[np.argsort([*map(design.pin_name, pins.tolist())], kind="stable")][::-1])
+    return ids(nodes[np.lexsort((pins, pins < design.port_count))][::-1])
+
+
+def _pin_pairs(graph: TimingGraph, arcs: Arcs) -> Ints:
+    source = np.where(arcs.pin == NONE, graph.node_pin[arcs.source], arcs.pin)
+    pairs = np.stack([source, graph.node_pin[arcs.target]], axis=1)
     return ids(pairs[distinct(*pairs.T)[0]])
 
 
-def cut_notices(design: Design, pairs: Ints) -> list[Notice]:
-    if not len(pairs):
-        return []
+def _notice(design: Design, cut: Ints, better: Ints | None) -> Notice:
+    message = f"combinational loops were cut, and no path is timed from {_listed(design, cut)}"
+    hint = "choose the cuts yourself with set_disable_timing"
+    if better is not None:
+        hint = f"to keep every timed path, set_disable_timing where data joins a clock: {_listed(design, better)}"
+    return codes.LOOPS_CUT.notice(message, hint)
+
+
+def _listed(design: Design, pairs: Ints) -> str:
     shown = [
         " to ".join(design.pin_name(pin) if pin != NONE else "its net" for pin in pair)
         for pair in pairs[:_SHOWN].tolist()
     ]
-    more = f", and {len(pairs) - _SHOWN:,} more (--json lists all)" if len(pairs) > _SHOWN else ""
-    message = f"combinational loops were cut from {'; '.join(shown)}{more}"
-    return [codes.LOOPS_CUT.notice(message, "choose the cuts yourself with set_disable_timing")]
-
-
-def feed_back_latches(graph: TimingGraph) -> None:
-    """A latch on a loop reads its data from a node that repeats the data pin of the pass before."""
-    is_latch = graph.doing(Action.LATCH)
-    if is_latch.any():
-        looping = _on_cycles(graph, np.arange(len(is_latch), dtype=np.int32))
-        looping = looping[is_latch[looping]]
-        sources, source_of = np.unique(graph.arcs.source[looping], return_inverse=True)
-        repeaters = graph.add_nodes(len(sources))
-        graph.arcs.source[looping] = repeaters[source_of]
-        graph.feedback = np.stack([sources, repeaters])
+    return ", ".join(shown) + (f", and {len(pairs) - _SHOWN:,} more" if len(pairs) > _SHOWN else "")

@@ -18,6 +18,7 @@ class Pairings:
             (each.launch, each.capture): each for each in book.constraints.inter_clock_uncertainties
         }
         self._timed: set[tuple[int, int]] = set()
+        self._held_early: set[int] = set()
 
     def are_related(self, launch: Tag, capture: Tag) -> bool:
         return (launch.clock, capture.clock) not in self._unrelated
@@ -31,6 +32,8 @@ class Pairings:
             return second.period if effect.use_end_clock else first.period
 
         shift, time = closest(first, second, pairing)
+        if pairing is Pairing.GATING_HOLD and second.opposite_time > second.time:
+            self._held_early.add(capture.clock)
         if setup := ruling.setup_cycles:
             time += (setup.value - 1) * period(setup)
         if hold := ruling.hold_cycles:
@@ -45,7 +48,15 @@ class Pairings:
 
     def notices(self) -> list[Notice]:
         book = self._book
-        return [
+        held_early = [
+            codes.GATING_HELD_EARLY.notice(
+                f"{book[clock].place}: where a gate passes the low phase of {book[clock].name}, the hold of "
+                "its enable is checked one period before that phase ends, as in OpenSTA",
+                "take one period off those clock gating hold slacks for the strict check",
+            )
+            for clock in sorted(self._held_early)
+        ]
+        return held_early + [
             codes.NO_COMMON_PERIOD.notice(
                 f"{book[launch].place}: {book[launch].name} and {book[capture].name} have no common period "
                 f"within {MOST_CYCLES:,} cycles; the closest edges among those are checked",

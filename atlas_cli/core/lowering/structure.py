@@ -14,10 +14,10 @@ from atlas_cli.core.lowering.graph import TimingGraph
 from atlas_cli.core.lowering.instances import Instances, instantiate
 from atlas_cli.core.lowering.kinds import Action, ArcKind
 from atlas_cli.core.lowering.loads import Wiring
-from atlas_cli.core.lowering.loops import cut_loops, cut_notices, cut_pins, feed_back_latches
+from atlas_cli.core.lowering.loops import cut_loops, feed_back
 from atlas_cli.core.lowering.nets import connect
 from atlas_cli.core.lowering.network import Views, add_views, master_candidates, trace_clocks
-from atlas_cli.core.lowering.numbering import Numbered, Sets, ids, joined, marked, where
+from atlas_cli.core.lowering.numbering import Numbered, Sets, joined, marked, where
 from atlas_cli.core.lowering.origins import add_port_arcs
 from atlas_cli.core.lowering.segments import Segments, find_segments, stray_notice
 from atlas_cli.core.lowering.tags import Reach
@@ -51,21 +51,18 @@ def build_structure(design: Design, constraints: Constraints, wiring: Wiring) ->
     notices += connect(graph, design, constraints, wiring, instances.arcs, apart)
 
     clocks = trace_clocks(graph, pins, instances.is_constant)
+    cuts = cut_loops(graph, design, clocks.sets.of != 0)
+    if len(cuts.pins):
+        clocks = trace_clocks(graph, pins, instances.is_constant)
     book, on_masters = resolve_clocks(constraints, pins, master_candidates(graph, constraints, pins, clocks))
     add_port_arcs(graph, book, instances.is_constant)
     checks = instances.checks
     is_sequential = np.array([group.is_sequential for group in checks.groups], np.bool_)[checks.group]
     launching = graph.arcs.pin[graph.doing(Action.LAUNCH)]
     registers = where(marked(joined([launching, checks.clock[is_sequential]]), design.pin_count))
-    # A gate's check stands even if the arc from its enable must be cut.
     gates = find_gates(graph, design, constraints, clocks.sets.of != 0, registers)
-
-    cut = cut_loops(graph, clocks.sets.of != 0, graph.drive_node[ids(list(pins.defined_at))])
-    cuts = cut_pins(graph, cut)
-    if len(cut):
-        clocks = trace_clocks(graph, pins, instances.is_constant)
     views = add_views(graph, book, clocks, joined([registers, checks.clock, gates.clock]))
-    feed_back_latches(graph)
+    feed_back(graph)
     number, level_start = graph.sort(
         _native.graph_levels(graph.node_count, graph.arcs.source, graph.arcs.target)
     )
@@ -73,11 +70,11 @@ def build_structure(design: Design, constraints: Constraints, wiring: Wiring) ->
     clock_sets[number[: len(clocks.sets.of)]] = clocks.sets.of
     clocks = replace(clocks, sets=Sets(clock_sets, clocks.sets.members))
 
-    notices += [*on_masters, *cut_notices(design, cuts), *segments.notices]
+    notices += [*on_masters, *cuts.notices, *segments.notices]
     for place, ends in segments.doubtful_ends:
         if len(stray := ends[~np.isin(ends, gates.enable)]):
             notices.append(stray_notice(design, place, stray, "ends"))
     views = views.renumbered(number)
     return Structure(
-        graph, level_start, instances, segments, book, clocks, views, gates, registers, cuts, notices
+        graph, level_start, instances, segments, book, clocks, views, gates, registers, cuts.pins, notices
     )
