@@ -52,7 +52,11 @@ def main(folder: Path) -> None:
     run("atlas", "plan", folder / "model.gguf", "--card-bytes", "12GiB", "--context", 8192)
 
     say("# Does this circuit meet timing at 1 GHz?")
-    run("atlas", "timing", "run", imported_circuit(folder))
+    problem = imported_circuit(folder)
+    run("atlas", "timing", "run", problem)
+
+    say("# Its longest carry chains are too slow for that. To follow the worst, pin by pin:")
+    print(shlex.join([os.path.relpath(PROGRAMS["atlas"]), "timing", "run", str(problem), "--paths", "1"]))
 
 
 if __name__ == "__main__":
