@@ -4,7 +4,7 @@ PIP := $(BIN)/python -m pip install -q --disable-pip-version-check
 NATIVE := $(shell find kernels -type f)
 CXX_SOURCES = $(shell find kernels tests -name '*.cpp' -o -name '*.hpp' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: demo test bench build dev lint format generated clean
+.PHONY: demo test bench gpu build dev lint format generated clean
 
 demo: build
 	@$(BIN)/python examples/demo.py
@@ -15,6 +15,10 @@ test: lint
 # For the options: make bench BENCH=--help
 bench: build
 	@$(BIN)/python -m tests.benchmarks.timing $(BENCH)
+
+# On a machine with a GPU. For the options: make gpu BENCH=--help
+gpu:
+	@PYTHON=$(PYTHON) tools/check_gpu.sh $(BENCH)
 
 lint: dev
 	$(BIN)/ruff check .

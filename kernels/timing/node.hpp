@@ -9,7 +9,7 @@
 #ifdef __CUDACC__
 #define ATLAS_UNROLL _Pragma("unroll")
 #else
-#define ATLAS_UNROLL _Pragma("GCC unroll 2")
+#define ATLAS_UNROLL
 #endif
 
 namespace atlas {

@@ -4,7 +4,7 @@
 namespace atlas {
 namespace {
 
-using Wide = double __attribute__((vector_size(64), may_alias));
+using Wide = double __attribute__((vector_size(64)));
 using WideBits = decltype(Wide{} < Wide{});
 
 // Eight elements search both axes with one division, and then blend the delay and slew of all four lanes.
@@ -23,18 +23,18 @@ struct Avx512 {
 
   ATLAS_INLINE static ArcTiming<Doubles> at(const PairedView& paired, const PairedClass& pair,
                                             Doubles first_x, Doubles last_x) {
-    const auto* points = reinterpret_cast<const Wide*>(paired.points + pair.points);
+    const auto point = [&](int k) -> Wide { return _mm512_load_pd(paired.points + pair.points + k); };
     const int stride = 2 * pair.last_count;
     const int longest = pair.first_count > pair.last_count ? pair.first_count : pair.last_count;
     const __m512i strides = _mm512_mask_set1_epi64(_mm512_set1_epi64(2), 0x0f, stride);
     const Wide x = join(first_x, last_x);
-    Wide low = points[0], high = points[1];
+    Wide low = point(0), high = point(1);
     __m512i offset = _mm512_setzero_si512();
     for (int k = 2; k < longest; ++k) {
       const __mmask8 has_point = (k < pair.first_count ? 0x0f : 0) | (k < pair.last_count ? 0xf0 : 0);
-      const __mmask8 beyond = _mm512_mask_cmp_pd_mask(has_point, x, points[k - 1], _CMP_GT_OQ);
-      low = _mm512_mask_mov_pd(low, beyond, points[k - 1]);
-      high = _mm512_mask_mov_pd(high, beyond, points[k]);
+      const __mmask8 beyond = _mm512_mask_cmp_pd_mask(has_point, x, point(k - 1), _CMP_GT_OQ);
+      low = _mm512_mask_mov_pd(low, beyond, point(k - 1));
+      high = _mm512_mask_mov_pd(high, beyond, point(k));
       offset = _mm512_mask_add_epi64(offset, beyond, offset, strides);
     }
     const Wide w = weight(x, low, high);

@@ -8,7 +8,7 @@
 
 namespace atlas {
 
-using Doubles = double __attribute__((vector_size(32), may_alias));
+using Doubles = double __attribute__((vector_size(32)));
 using Bits = decltype(Doubles{} < Doubles{});
 
 template <class LookUpPaired>

@@ -1,0 +1,130 @@
+"""Each engine on one problem: propagation, cones and Monte Carlo, with the bits compared."""
+
+import argparse
+import hashlib
+import sys
+import tempfile
+from pathlib import Path
+from statistics import median
+from time import perf_counter
+
+import numpy as np
+
+from atlas_cli import api
+from atlas_cli.backends.cpu.backend import CpuBackend
+from atlas_cli.backends.cpu.engine import instruction_sets
+from atlas_cli.core.sweep.variation import Variation
+from atlas_cli.render.words import duration
+from atlas_cli.workflows.corners import CornerRunner, LoadedCorner
+from atlas_cli.workflows.problems import load_problem
+from examples.make_circuit import write_circuit
+from tests.benchmarks.processes import measure
+from tests.support.command import COMMAND, atlas
+
+CELLS = Path(__file__).resolve().parents[2] / "examples" / "cells.lib"
+LARGEST_CONE = 1000
+VARIATION = Variation(1024, seed=1, global_sigma=0.03, local_sigma=0.05)
+
+
+def generated_problem(cells, folder):
+    write_circuit(folder, cells)
+    files = "--liberty", CELLS, "--verilog", folder / "circuit.v", "--sdc", folder / "circuit.sdc"
+    atlas("timing", "import", *files, "-o", folder / "circuit.npz")
+    return folder / "circuit.npz"
+
+
+def digest(*arrays):
+    return hashlib.sha256(b"".join(hashlib.sha256(array.tobytes()).digest() for array in arrays)).hexdigest()[
+        :8
+    ]
+
+
+def cones(session, problem):
+    """(seconds, nodes) of patching one load and propagating, at random nodes whose cone is small."""
+    found = []
+    for node in np.random.default_rng(0).integers(problem.graph.node_count, size=1000).tolist():
+        load = problem.state.load[node] * 1.5 + 0.001
+        began = perf_counter()
+        session.patch_loads([node], load)
+        nodes = session.propagate_cone().nodes_evaluated
+        found.append((perf_counter() - began, nodes))
+    return [each for each in found if each[1] < LARGEST_CONE]
+
+
+def propagation_row(backend, problem, rounds):
+    with backend.open(problem) as session:
+        first = session.propagate()
+        seconds = median(session.propagate().compute_seconds for _ in range(rounds))
+        values = session.view()
+        bits = digest(values.slew, values.arrival, values.predecessor)
+        small = cones(session, problem)
+        large = [each for each, nodes in small if nodes >= LARGEST_CONE // 2]
+        times = [median(each for each, _ in small), median(large) if large else 0, max(small)[0]]
+    name = f"{backend.description}, {backend.precision}"
+    figures = "".join(f"{duration(each):>10}" for each in (seconds, first.upload_seconds, *times))
+    print(f"  {name:<36}{figures}{first.launches:>9}  {bits}", flush=True)
+    return seconds
+
+
+def sampling_row(backend, corner, propagation):
+    runner = CornerRunner(corner, backend)
+    began = perf_counter()
+    bits = digest(runner.samples(VARIATION, 0, 32))
+    setting_up, seconds = perf_counter() - began, []
+    count = VARIATION.samples if backend.name == "cuda" else 256
+    for _ in range(3):
+        began = perf_counter()
+        runner.samples(VARIATION, 0, count)
+        seconds.append((perf_counter() - began) / count)
+    runner.close()
+    each = median(seconds)
+    print(
+        f"  {backend.description:<36}{duration(each):>10}{each / propagation:>10.3f}{duration(setting_up):>10}  {bits}",
+        flush=True,
+    )
+
+
+def process_row(file, name):
+    runs = [measure([*COMMAND, "timing", "run", file, "--backend", name]) for _ in range(3)]
+    assert not any(run.status for run in runs), runs[0].stderr
+    print(
+        f"  {name:<36}{duration(median(run.seconds for run in runs)):>10}  {runs[-1].stdout.splitlines()[-1]}"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--problem", type=Path, help="an imported problem; otherwise the example circuit")
+    parser.add_argument("--cells", type=int, default=1_000_000, help="of the example circuit")
+    parser.add_argument("--rounds", type=int, default=21, help="propagations per median")
+    parser.add_argument("--cuda", action="store_true", help="also measure the GPU")
+    parser.add_argument("--paths", action="store_true", help="also measure each CPU path on one thread")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        file = options.problem or generated_problem(options.cells, Path(folder))
+        print(f"{'The whole process':<38}{'seconds':>10}  load, open, propagate, report, total")
+        for name in ["cpu", "cuda"][: 1 + options.cuda]:
+            process_row(file, name)
+
+        corner = LoadedCorner.of(load_problem(file), str(file))
+        graph = corner.problem.graph
+        print(
+            f"\n{len(corner.signoff.names.instances):,} cells, {graph.node_count:,} nodes, {len(graph.arc_source):,} arcs, {graph.level_count} levels"
+        )
+        backends = [CpuBackend(1, path) for path in instruction_sets() if options.paths] + [CpuBackend()]
+        backends += [api.open_backend("cuda", precision=each) for each in ("f64", "f32") if options.cuda]
+        print(
+            f"Cones are under {LARGEST_CONE} nodes: their median, that of the upper half of the range, and the slowest."
+        )
+        print(
+            f"{'Propagation':<38}{'full':>10}{'upload':>10}{'cone':>10}{'large':>10}{'slowest':>10} launches  bits"
+        )
+        seconds = [propagation_row(backend, corner.problem, options.rounds) for backend in backends]
+        print(f"\n{'Monte Carlo':<38}{'a sample':>10}{'of full':>10}{'set-up':>10}  bits")
+        for backend, propagation in zip(backends, seconds, strict=True):
+            if backend.precision == "f64":
+                sampling_row(backend, corner, propagation)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
