@@ -1,8 +1,7 @@
 """`HARDWARE.toml`: the GPU that a build target is for. Unknown keys and vendors are ignored."""
 
+import tomllib
 from typing import Any, NoReturn
-
-import tomli
 
 from atlas_cli.core.arch import codes
 from atlas_cli.core.arch.names import Version, parse_arch, parse_version
@@ -15,7 +14,7 @@ SIZE_LIMIT = 1 << 20
 def parse_target(content: bytes, name: str, file: str) -> Target:
     """The target `name`, from the content of `file`."""
     try:
-        hardware = tomli.loads(content.decode("utf-8-sig", errors="replace")).get("hardware")
+        hardware = tomllib.loads(content.decode("utf-8-sig", errors="replace")).get("hardware")
     except (ValueError, RecursionError) as failure:
         _refuse(file, f"not TOML: {failure}")
     if not isinstance(hardware, dict):
