@@ -10,7 +10,7 @@ from statistics import NormalDist
 
 import numpy as np
 import pytest
-from tests.support.corpus import imported
+from tests.support.imported import imported_case
 
 from tests.support.command import COMMAND, atlas, atlas_json
 from tests.support.random_problems import chain
@@ -21,7 +21,7 @@ CORNERS = ("gcd_nangate45_slow", "gcd_nangate45", "gcd_nangate45_fast")
 @pytest.fixture(scope="module")
 def corners(shared, tcl, tmp_path_factory):
     folder = tmp_path_factory.mktemp("corners")
-    return [imported(shared / "timing" / case, folder / f"{case}.npz") for case in CORNERS]
+    return [imported_case(shared / "timing" / case, folder / f"{case}.npz") for case in CORNERS]
 
 
 def table(path):
@@ -65,7 +65,7 @@ def test_check_names_the_corners_that_fail(corners):
     [("gcd_sky130hd", False), ("clocking_sky130hd", True), ("riscv_latch_sg13g2", False)],
 )
 def test_zero_sigma_equals_run_and_an_approximation_is_said(shared, tcl, tmp_path, case, approximated):
-    problem = imported(shared / "timing" / case, tmp_path / "p.npz")
+    problem = imported_case(shared / "timing" / case, tmp_path / "p.npz")
     still = atlas_json("timing", "sweep", problem, "--samples", 3, "--global-sigma", 0, "--local-sigma", 0)
     run = atlas_json("timing", "run", problem)
     for side in ("setup", "hold"):

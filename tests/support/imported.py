@@ -1,5 +1,6 @@
 """Problem files from small circuits that a test spells out."""
 
+import tomllib
 from pathlib import Path
 
 from atlas_cli.workflows.importing import Sources, import_to_file
@@ -14,3 +15,13 @@ def imported(folder, verilog, sdc, liberty=None):
         (folder / name).write_text(text)
     import_to_file(Sources(*([folder / name] for name in texts)), folder / "top.npz")
     return folder / "top.npz"
+
+
+def imported_case(case, problem):
+    """Import a case of the timing corpus, with ideal wires, and return the problem's path."""
+    settings = tomllib.loads((case / "case.toml").read_text())
+    files = settings["liberty"], settings["verilog"], [settings["sdc"]]
+    import_to_file(
+        Sources(*([case / name for name in names] for names in files), top=settings["top"]), problem
+    )
+    return problem
