@@ -4,14 +4,17 @@ from atlas_cli.backends.backend import Backend
 from atlas_cli.backends.session import Session
 from atlas_cli.core.errors import AtlasError, Kind, Notice
 from atlas_cli.core.plan.planner import Plan
+from atlas_cli.core.signoff.paths import TimingPath
 from atlas_cli.core.summary.record import TimingRun
 from atlas_cli.core.timing.builder import BuiltProblem, Table, build_problem
 from atlas_cli.core.timing.problem import Feedback, Graph, LutBank, Problem, State, TagMaps, Wires
 from atlas_cli.core.timing.values import Propagation, Values
 from atlas_cli.workflows.backends import open_backend, propagate_levels
 from atlas_cli.workflows.doctor.public import DoctorResult, run_doctor
+from atlas_cli.workflows.editing import Update
 from atlas_cli.workflows.plan import plan_model
 from atlas_cli.workflows.problems import read_problem, write_problem
+from atlas_cli.workflows.timed_design import TimedDesign, load_design
 from atlas_cli.workflows.timing_run import run_timing
 
 __all__ = [
@@ -31,10 +34,14 @@ __all__ = [
     "State",
     "Table",
     "TagMaps",
+    "TimedDesign",
+    "TimingPath",
     "TimingRun",
+    "Update",
     "Values",
     "Wires",
     "build_problem",
+    "load_design",
     "open_backend",
     "plan_model",
     "propagate_levels",

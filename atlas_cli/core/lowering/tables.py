@@ -61,11 +61,21 @@ class Bank:
         self.classes: Numbered[ArcClass] = Numbered()
         self._contents: Numbered[tuple[tuple[int, ...], tuple[int, ...], bytes]] = Numbered()
         self._known: dict[tuple[Table, float], int] = {}
+        self._factors: set[float] = set()
+
+    @property
+    def table_count(self) -> int:
+        return len(self._contents)
+
+    def factors_of(self, table: Table | None, number: int) -> list[float]:
+        """The factors under which `table` was stored as `number`."""
+        return [factor for factor in self._factors if table and self._known.get((table, factor)) == number]
 
     def table(self, table: Table | None, factor: float = 1.0) -> int:
         if table is None:
             return ZERO_TABLE
         if (table, factor) not in self._known:
+            self._factors.add(factor)
             unused = (0,) * (3 - len(table.axes))
             shape = (*map(len, table.axes), *unused)
             arguments = (*(_ARGUMENTS[variable] for variable in table.variables), *unused)

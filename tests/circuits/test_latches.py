@@ -1,0 +1,71 @@
+"""Latches. With a period of 10, LATCH is open from 0 to 5 and LATCHN from 5 to 10."""
+
+from tests.support.circuits import Case, each
+
+CLK = "create_clock -name clk -period 10 clk\n"
+THROUGH = "LATCHN l clk in q; DFF b clk q r"
+# The latch holds against its closing edge at 0. If it does not borrow, its Q changes at 5.5.
+B_HOLD = 5.5 - 0.1
+
+
+def arriving(time, sdc=""):
+    return CLK + f"set_input_delay {time} -clock clk in\n{sdc}"
+
+
+def ring(slow_cells):
+    """Two latches that feed each other, with 3 per SLOW from `a` to `b` and 1 back."""
+    chain = "".join(f"SLOW s{k} n{k} n{k + 1}; " for k in range(slow_cells))
+    return f"LATCH a clk back n0; {chain} LATCHN b clk n{slow_cells} q; BUF g q back"
+
+
+@each(
+    {
+        "early data waits for the edge": Case(
+            THROUGH, arriving(2), {"l/D": (5 - 2, 2 - 0.1), "b/D": (9.8 - 5.5, B_HOLD)}
+        ),
+        "late data borrows": Case(THROUGH, arriving(7), {"l/D": (0, 7 - 0.1), "b/D": (9.8 - 7.4, B_HOLD)}),
+        # What follows starts from the limit, so that one violation is not counted twice.
+        "too late to borrow": Case(
+            THROUGH, arriving(11), {"l/D": (9.8 - 11, 11 - 0.1), "b/D": (9.8 - (9.8 + 0.4), B_HOLD)}
+        ),
+        "a limit on the cell": Case(
+            THROUGH,
+            arriving(7, "set_max_time_borrow 1 l"),
+            {"l/D": (6 - 7, 7 - 0.1), "b/D": (9.8 - 6.4, B_HOLD)},
+        ),
+        "a pin's limit over the clock's": Case(
+            THROUGH,
+            arriving(7, "set_max_time_borrow 3 l/D; set_max_time_borrow 1 clk"),
+            {"l/D": (0, 7 - 0.1), "b/D": (9.8 - 7.4, B_HOLD)},
+        ),
+        "a propagated enable": Case(
+            "BUF t clk late; LATCHN l late in q; DFF b clk q r",
+            arriving(5.5, "set_propagated_clock clk"),
+            {"l/D": (6 - 5.5, 5.5 - 1.1), "b/D": (9.8 - 6.5, 6.5 - 0.1)},
+        ),
+        "a false path does not borrow": Case(
+            THROUGH, arriving(7, "set_false_path -to l/D"), {"b/D": (9.8 - 5.5, B_HOLD)}
+        ),
+        "a false path from the latch": Case(
+            THROUGH, arriving(7, "set_false_path -from l"), {"l/D": (0, 6.9)}
+        ),
+        "borrowing twice": Case(
+            "LATCHN l clk in q; SLOW s q d; LATCH m clk d r; DFFN b clk r t",
+            arriving(8),
+            {"l/D": (0, 7.9), "m/D": (0, 7.5 - 5.1), "b/D": (14.8 - (8 + 0.4 + 3 + 0.4), 10.5 - 5.1)},
+        ),
+        # b borrows 1.5 and passes on 6.9, which is back at a by 7.9.
+        "a loop that settles": Case(ring(2), CLK, {"a/D": (10 - 7.9, 6.5 - 5.1), "b/D": (0, 4.5 - 0.1)}),
+        # A turn takes 10.8, so each starts later than the last until b reaches its limit of 9.8.
+        "a loop that is too long": Case(
+            ring(3), CLK, {"a/D": (0, 6.5 - 5.1), "b/D": (9.8 - (9.8 + 0.4 + 1 + 0.4 + 9 - 10), 6.5 - 0.1)}
+        ),
+        "held open": Case(
+            "DFF a clk in d; LATCH l open d q; DFF b clk q r",
+            CLK + "set_case_analysis 1 open",
+            {"b/D": (9.8 - 0.9, None)},  # D to Q counts for late data only
+        ),
+    }
+)
+def test_latches(case, tcl, tmp_path):
+    case.check(tmp_path)
