@@ -78,7 +78,9 @@ class PinNames:
         found[len(self.ports) :] = np.repeat(whole, np.diff(self.pin_start))
         path, _, pin_name = pattern.rpartition("/")
         owners = self.instances.match(path) if path else np.empty(0, np.int32)
-        for member in {*self.members.match(pin_name), *self.members.match(f"{pin_name}[*]")}:
+        # Many cells have a pin of one name, and only a scan finds more than the first.
+        members = (self.members.match(text, hierarchical=True) for text in (pin_name, f"{pin_name}[*]"))
+        for member in np.union1d(*members):
             cell = np.searchsorted(self.member_start, member, "right") - 1
             instances = owners[self.instance_cell[owners] == cell]
             found[self.pin_start[instances] + (member - self.member_start[cell])] = True
