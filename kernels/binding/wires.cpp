@@ -41,16 +41,18 @@ Record settle_wires(const Record& arrays) {
                                  ints("class_delay"), ints("class_slew"), flags("class_edges"),
                                  flags("class_wire"), reals("load"),      tables};
   const wires::Network network{reals("capacitance"), ints("resistor_nodes"), reals("resistance")};
-  const wires::Terminals terminals{ints("driver_node"),        ints("driver_point"),     ints("driver_net"),
-                                   reals("driver_thresholds"), flags("driver_is_ideal"), ints("sink_start"),
-                                   ints("sink_node"),          ints("sink_point")};
+  const wires::Terminals terminals{
+      ints("driver_node"),        ints("driver_point"),       ints("driver_net"),
+      ints("driver_delay_class"), reals("driver_thresholds"), flags("driver_is_ideal"),
+      ints("sink_start"),         ints("sink_node"),          ints("sink_point")};
   const std::span<const double> slew = reals("slew");
   wires::Settled settled =
       unlocked([&] { return wires::settle(graph, {slew.begin(), slew.end()}, network, terminals); });
   Record record;
   put(record, "net_load", std::move(settled.net_load));
   put(record, "wire_delay", std::move(settled.wire_delay));
-  put(record, "wire_slew", std::move(settled.wire_slew));
+  put(record, "sink_slew", std::move(settled.sink_slew));
+  put(record, "source_slew", std::move(settled.source_slew));
   record["too_dense"] = settled.too_dense;
   return record;
 }

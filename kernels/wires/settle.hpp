@@ -18,16 +18,19 @@ struct TimingGraph {
 // The pins of the routed nets. Each has a node in the problem and a node in the network.
 struct Terminals {
   std::span<const int32_t> driver_node, driver_point, driver_net;  // by increasing node
-  std::span<const double> driver_thresholds;                       // [drivers, transition, 5]
-  std::span<const bool> driver_is_ideal;                           // a port with no driving cell
-  std::span<const int32_t> sink_start;                             // [nets + 1]
+  std::span<const int32_t> driver_delay_class;  // of a driving cell, whose delay comes after its port; or -1
+  std::span<const double> driver_thresholds;    // [drivers, transition, 5]
+  std::span<const bool> driver_is_ideal;        // a port with no driving cell
+  std::span<const int32_t> sink_start;          // [nets + 1]
   std::span<const int32_t> sink_node, sink_point;
 };
 
 // A trailing [transition, analysis] on each. What no driver reaches stays NaN.
 struct Settled {
-  std::vector<double> net_load, wire_delay, wire_slew;
-  int32_t too_dense = -1;  // a net that could not be solved
+  std::vector<double> net_load;
+  std::vector<double> wire_delay, sink_slew;
+  std::vector<double> source_slew;  // by sink: what a propagation will give its driver, from the tables
+  int32_t too_dense = -1;           // a net that could not be solved
 };
 
 // `slew` is that of a propagation with the problem's own loads. It stands where no arc gives a better one.

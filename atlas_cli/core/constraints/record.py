@@ -245,7 +245,9 @@ class Constraints:
     net_loads: Settings = field(default_factory=Settings)
     # ... except here (-subtract_pin_load), where the value is the whole load. No value is in both.
     net_total_loads: Settings = field(default_factory=Settings)
-    wire_load: WireLoad | None = None  # estimates the wires of nets that have no parasitics and no load above
+    wire_load: WireLoad | None = (
+        None  # without parasitics, estimates the wires of nets that have no load above
+    )
 
     constants: Settings = field(default_factory=lambda: Settings(value=unset(0)))  # 0 or 1 per pin
     disabled_pins: Ints = field(default_factory=no_ids)  # no arc, wire or check into or out of these

@@ -8,6 +8,10 @@ from atlas_cli.core.constraints.record import Constraints, no_ids
 from atlas_cli.core.netlist.design import Design
 from atlas_cli.core.timing.problem import Ints, Reals
 
+# A wire record can only slow an edge, but a gate's modelled waveform may be a little faster than its
+# table. Such a wire begins at this fraction of the driver's slew, and its record makes up the rest.
+SHARPENING = 0.875
+
 
 @dataclass(frozen=True, eq=False)
 class Wiring:
@@ -17,6 +21,7 @@ class Wiring:
     sink_pins: Ints = field(default_factory=no_ids)  # [n], each once
     wire_delay: Reals = field(default_factory=lambda: np.empty((0, 2, 2)))  # [n, 2, 2]
     wire_slew: Reals = field(default_factory=lambda: np.empty((0, 2, 2)))  # [n, 2, 2]
+    sharpened_pins: Ints = field(default_factory=no_ids)  # sinks whose wire begins at SHARPENING
     unshielded_load: Reals | None = None  # [nets, 2, 2] where `net_load` is only what a driver feels of it
 
     @property

@@ -13,11 +13,13 @@ from atlas_cli.core.lowering.drives import drive_ports, driving_cell, share_load
 from atlas_cli.core.lowering.graph import TimingGraph
 from atlas_cli.core.lowering.instances import PinArcs
 from atlas_cli.core.lowering.kinds import WIRE, ArcKind, corners
-from atlas_cli.core.lowering.loads import Wiring
+from atlas_cli.core.lowering.loads import SHARPENING, Wiring
 from atlas_cli.core.lowering.numbering import Numbered, distinct, expand, ids, marked, where
 from atlas_cli.core.netlist.design import Design
 from atlas_cli.core.signoff.record import NONE
 from atlas_cli.core.timing.problem import FALL, RISE, Flags, Ints
+
+_SHARPEN = ArcKind(slew=(tables.proportional(Variable.INPUT_SLEW, SHARPENING),) * 4, on_net=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,6 +154,12 @@ def _add_wires(
     row, target = row[sink], graph.pin_node[sink]
     graph.node_sink[target] = row
     from_scale, to_scale = scale.of(driver, driving=True), scale.of(sink, driving=False)
+
+    sharpened = marked(wiring.sharpened_pins, len(graph.pin_node))[sink]
+    sources, which = np.unique(source[sharpened], return_inverse=True)
+    starts = graph.add_nodes(len(sources))
+    graph.add_arcs(sources, starts, _SHARPEN)
+    source[sharpened] = starts[which]
 
     routed = where((from_scale != to_scale) & (row != NONE))  # the wire comes first, then the conversion
     ends = graph.add_nodes(len(routed), sink=row[routed])

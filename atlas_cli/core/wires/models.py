@@ -11,12 +11,14 @@ from atlas_cli.core.constraints.record import Constraints
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.liberty.cell import Thresholds
 from atlas_cli.core.lowering.drives import driving_cell
-from atlas_cli.core.lowering.loads import Wiring, ideal_wiring
+from atlas_cli.core.lowering.loads import SHARPENING, Wiring, ideal_wiring
 from atlas_cli.core.netlist.design import Design
 from atlas_cli.core.signoff.record import Layout
 from atlas_cli.core.timing.problem import Flags, Ints, Problem, Reals
 from atlas_cli.core.wires.network import Network
 from atlas_cli.core.wires.terminals import NONE
+
+_NOTICEABLE = 1e-3  # a smaller difference in slew is not worth a node
 
 # Lowers the design with a wiring and propagates it: the problem, its layout, and its [N, 2, 2] slews.
 Trial = Callable[[Wiring], tuple[Problem, Layout, Reals]]
@@ -44,7 +46,7 @@ def rc_wiring(design: Design, constraints: Constraints, network: Network, trial:
     sink_counts = np.bincount(design.pin_net[sinks] + 1, minlength=design.net_count + 1)
     settled = _native.settle_wires(
         problem.arrays()
-        | _drivers(design, constraints, network, layout, on_route & design.drives())
+        | _drivers(design, constraints, network, problem, layout, on_route & design.drives())
         | {
             "slew": slew,
             "capacitance": _point_capacitance(design, constraints, network),
@@ -60,11 +62,20 @@ def rc_wiring(design: Design, constraints: Constraints, network: Network, trial:
             f"net {design.net_name(settled['too_dense'])!r} is past the limit on resistor meshes and drivers"
         )
         raise AtlasError(OVERSIZED, message, "use --wires lumped, or set_load on that net")
-    load, delay, degradation = (
-        settled[key].reshape(-1, 2, 2) for key in ("net_load", "wire_delay", "wire_slew")
+    load = settled["net_load"].reshape(-1, 2, 2)
+    delay, source, sink = (
+        np.nan_to_num(settled[key]).reshape(-1, 2, 2) for key in ("wire_delay", "source_slew", "sink_slew")
     )
-    load = np.where(np.isnan(load), lumped.net_load, load)
-    return Wiring(load, sinks, np.nan_to_num(delay), np.nan_to_num(degradation), lumped.net_load)
+    is_sharpened = (sink < source * (1 - _NOTICEABLE)).any(axis=(1, 2))
+    source[is_sharpened] *= SHARPENING
+    return Wiring(
+        net_load=np.where(np.isnan(load), lumped.net_load, load),
+        sink_pins=sinks,
+        wire_delay=delay,
+        wire_slew=np.sqrt(np.maximum(sink**2 - source**2, 0.0)),
+        sharpened_pins=sinks[is_sharpened],
+        unshielded_load=lumped.net_load,
+    )
 
 
 def _routed(constraints: Constraints, network: Network) -> Flags:
@@ -87,7 +98,12 @@ def _point_capacitance(design: Design, constraints: Constraints, network: Networ
 
 
 def _drivers(
-    design: Design, constraints: Constraints, network: Network, layout: Layout, drives: Flags
+    design: Design,
+    constraints: Constraints,
+    network: Network,
+    problem: Problem,
+    layout: Layout,
+    drives: Flags,
 ) -> dict[str, Any]:
     nodes = _driving_nodes(design, layout, drives)
     pins = layout.node_pin[nodes]
@@ -97,10 +113,13 @@ def _drivers(
     for driving in constraints.driving_cells:
         scale[driving.pins], is_ideal[driving.pins] = len(scales), False
         scales.append(driving_cell(design, driving).thresholds)
+    class_after = np.full(problem.graph.node_count, NONE, np.int32)
+    class_after[problem.graph.arc_source] = problem.graph.arc_class
     return {
         "driver_node": nodes,
         "driver_point": network.pin_point[pins],
         "driver_net": design.pin_net[pins],
+        "driver_delay_class": np.where(pins < design.port_count, class_after[nodes], np.int32(NONE)),
         "driver_thresholds": np.array([_levels(each) for each in scales], np.float64)[scale[pins]],
         "driver_is_ideal": is_ideal[pins],
     }

@@ -11,6 +11,7 @@ from atlas_cli.core.signoff.record import Layout
 from atlas_cli.core.timing.problem import Problem, Reals
 from atlas_cli.core.wires.choice import WireModel
 from atlas_cli.core.wires.coverage import Coverage, find_coverage, review
+from atlas_cli.core.wires.estimate import estimate_network
 from atlas_cli.core.wires.models import lumped_wiring, rc_wiring
 from atlas_cli.core.wires.network import join_blocks
 from atlas_cli.core.wires.parasitics import Parasitics
@@ -50,6 +51,9 @@ def wire_design(design: Design, constraints: Constraints, routing: Routing, prop
         coverage = find_coverage(design, network)
         notices = tuple(review(design, blocks, coverage))
         summary = _summary(design, coverage, routing.model)
+    elif constraints.wire_load:
+        network = estimate_network(design, constraints.wire_load)
+        summary = WireSummary(routing.model, wire_load=constraints.wire_load.name)
     else:
         return Wired(ideal_wiring(design, constraints))
 
