@@ -20,6 +20,10 @@ bench: build
 gpu:
 	@PYTHON=$(PYTHON) tools/check_gpu.sh $(BENCH)
 
+# Any other module of tests/benchmarks, such as bench-plan.
+bench-%: dev
+	@$(BIN)/python -m tests.benchmarks.$* $(BENCH)
+
 lint: dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .

@@ -51,7 +51,7 @@ function _shtab_atlas_using
 end
 
 set -g _shtab_atlas_commands doctor kernels 'kernels build' 'kernels remove' 'kernels show' plan timing 'timing import' 'timing run' 'timing sweep'
-set -g _shtab_atlas_opts_with_value --allow --arch --backend --binary --card --card-bytes --context --device --driver --endpoints --expect-gpus --from --global-sigma --gpu --kernels-dir --kv-bytes-per-token --kv-type --ladder --liberty --local-sigma --mmproj --out --package --paths --pins --precision --repeat --role --runtime-bytes --samples --scheduler --sdc --seed --sequences --snapshot --target --threads --timeout --to --top --verilog --worst -o
+set -g _shtab_atlas_opts_with_value --allow --arch --backend --binary --card --card-bytes --context --device --driver --endpoints --expect-gpus --from --global-sigma --gpu --kernels-dir --kv-bytes-per-token --kv-type --ladder --liberty --local-sigma --mmproj --out --package --paths --pins --precision --repeat --role --runtime-bytes --samples --scheduler --sdc --seed --sequences --snapshot --spef --target --threads --timeout --to --top --verilog --wires --worst -o
 
 complete -c atlas -e
 complete -c atlas -f
@@ -121,6 +121,8 @@ complete -c atlas -n '_shtab_atlas_using timing import' -l verilog -xka "(__fish
 complete -c atlas -n '_shtab_atlas_using timing import' -l out -s o -xka "(__fish_complete_path (commandline -ct))" -d 'The problem file to write. [required]'
 complete -c atlas -n '_shtab_atlas_using timing import' -l sdc -xka "(__fish_complete_path (commandline -ct))" -d 'Constraints. Without any, nothing is checked.'
 complete -c atlas -n '_shtab_atlas_using timing import' -l top -x -d 'The top module, if several could be.'
+complete -c atlas -n '_shtab_atlas_using timing import' -l spef -xka "(__fish_complete_path (commandline -ct))" -d 'Parasitics of the top, or of the blocks that INSTANCE matches.'
+complete -c atlas -n '_shtab_atlas_using timing import' -l wires -xka "rc lumped" -d 'rc gives wires delay and shielding; lumped only adds their capacitance. [default: rc]'
 complete -c atlas -n '_shtab_atlas_using timing import' -l json -d 'Print one JSON document instead of text.'
 complete -c atlas -n '_shtab_atlas_using timing import' -l debug -d 'Show the traceback of an error.'
 complete -c atlas -n '_shtab_atlas_using timing; and test $_shtab_atlas_npos -eq 0' -a run -d 'Find whether a design meets timing.'

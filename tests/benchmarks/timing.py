@@ -64,10 +64,11 @@ class Benchmark:
         row("import, read", imported.seconds, peer.seconds["read"], duration)
         row("import + run, read + first update", ours.seconds, theirs.seconds, duration, least=8)
         row("  peak memory", ours.peak_bytes, theirs.peak_bytes, megabytes, least=1)
-        section("The least that is acceptable", "Atlas", "limit")
+        section("The same, against the lowest targets", "Atlas", "OpenSTA")
         row("propagation, full update", propagation, peer.seconds["full_update"], duration, least=100)
         row("import + run, read + first update", ours.seconds, theirs.seconds, duration, least=2)
-        row("peak memory of run, 1 GB", ran.peak_bytes, 1e9, megabytes, least=1)
+        section("Peak memory", "Atlas", "limit")
+        row("run process", ran.peak_bytes, 1e9, megabytes, least=1)
 
     def threads(self):
         design = self._large[0]
