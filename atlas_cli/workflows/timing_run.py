@@ -18,7 +18,6 @@ from atlas_cli.workflows.backends import start_backend
 from atlas_cli.workflows.files import require_distinct
 from atlas_cli.workflows.phases import Phases
 from atlas_cli.workflows.problems import load_problem
-from atlas_cli.workflows.timing_outputs import write_outputs
 
 File = str | os.PathLike[str]
 
@@ -74,6 +73,8 @@ def run_timing(
         with phases.timed("report", "finding the worst"):
             outcome = inspection.outcome(worst, query)
         if outputs:
+            from atlas_cli.workflows.timing_outputs import write_outputs  # most runs are spared this
+
             with phases.timed("write", "writing"):
                 write_outputs(outputs, inspection, progress)
         result = TimingRun(
