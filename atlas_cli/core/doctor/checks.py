@@ -11,6 +11,8 @@ from atlas_cli.core.doctor.driver import KERNEL_LOG
 from atlas_cli.core.doctor.findings import Finding
 from atlas_cli.core.doctor.machine import PROHIBITED, Driver, Gpu, Nvrtc
 
+_OLDEST_FOR_BINDINGS = Version(12, 0)  # they find every function through cuGetProcAddress_v2
+
 
 def count_findings(driver: Driver, expected: int | None) -> Iterator[Finding]:
     """Whether as many GPUs are there as were asked for."""
@@ -46,8 +48,12 @@ def _compare(driver: Driver) -> str:
     return "compare CUDA_VISIBLE_DEVICES with `nvidia-smi -L`; the driver stops at its first bad entry"
 
 
-def health_findings(gpu: Gpu, label: str) -> Iterator[Finding]:
-    if gpu.error:
+def health_findings(gpu: Gpu, label: str, driver: Version | None) -> Iterator[Finding]:
+    if gpu.error and driver and driver < _OLDEST_FOR_BINDINGS:
+        message = f"a CUDA {driver} driver is too old for Atlas to ask it about its GPUs"
+        hint = f"install {driver_for(_OLDEST_FOR_BINDINGS)}, or name the GPU: `--gpu NAME --driver {driver}`"
+        yield Finding(codes.DRIVER_TOO_OLD, message, hint)
+    elif gpu.error:
         yield Finding(codes.GPU_UNUSABLE, f"{label} does not answer: {gpu.error}", KERNEL_LOG)
     if gpu.compute_mode == PROHIBITED:
         hint = "run `sudo nvidia-smi -c DEFAULT`"

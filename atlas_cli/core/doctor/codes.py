@@ -23,7 +23,9 @@ RUNTIME_TOO_NEW = ErrorCode("A0131", _FAILED, "A binary is from a newer major CU
 NO_GPU_CODE = ErrorCode(
     "A0132", _FAILED, "No GPU code that can be judged was found, so the answer is unknown"
 )
-DRIVER_TOO_OLD = ErrorCode("A0133", _FAILED, "The driver is older than the GPU")
+DRIVER_TOO_OLD = ErrorCode(
+    "A0133", _FAILED, "The driver is older than the GPU, or too old to be asked about it"
+)
 STALE_BUILD = ErrorCode("A0134", _FAILED, "The recorded build is from other kernel source")
 STRICT = ErrorCode("A0139", _FAILED, "A check warned, and --strict was given")
 

@@ -118,7 +118,7 @@ def _examine(
 def _gpu_findings(
     gpu: Gpu, label: str, machine: Machine, subject: Subject | None, judgement: Judgement | None
 ) -> Iterator[Finding]:
-    yield from checks.health_findings(gpu, label)
+    yield from checks.health_findings(gpu, label, machine.driver.cuda)
     if gpu.capability is None:
         return
     cuda = machine.driver.cuda

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from atlas_cli.core.arch.names import Arch, ImageKind, Version
 from atlas_cli.core.arch.rules import runs_on
 from atlas_cli.core.arch.targets import Target, arch_mismatch, rebuild_hint
 from atlas_cli.core.arch.toolkits import driver_for
-from atlas_cli.core.device.build import RecordedBuild
 from atlas_cli.core.doctor import codes
 from atlas_cli.core.doctor.advice import Advice, advise, build_flags
 from atlas_cli.core.doctor.binary import Binary
 from atlas_cli.core.doctor.findings import Finding, listed
-from atlas_cli.core.doctor.verdicts import LibraryVerdict, Verdict, in_words, judge_library, worst
+from atlas_cli.core.doctor.verdicts import Fault, LibraryVerdict, Verdict, in_words, judge_library, worst
+
+if TYPE_CHECKING:
+    from atlas_cli.core.device.build import RecordedBuild
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ class Kernels:
     source: str  # what named it
     targets: tuple[Target, ...]  # to choose from for a rebuild
     own: bool = True  # false for another project's
-    build: RecordedBuild | None = None  # which has a cubin, and PTX for where that does not fit
+    build: "RecordedBuild | None" = None  # which has a cubin, and PTX for where that does not fit
 
     def findings(self) -> Iterator[Finding]:
         """What is wrong whatever the GPU."""
@@ -126,8 +129,11 @@ def _library_findings(
 
 
 def _partial_cover(one: LibraryVerdict, place: str, advice: Advice) -> Finding:
-    members = one.library.members_with(one.faults)
-    rest = f"the rest ({listed(members)})" if members else "the rest"
+    rest = "the rest" if len(set(one.faults.values())) == 1 else "most of the rest"
+    if members := one.library.members_with(one.faults):
+        rest += f" ({listed(members)})"
     message = f"{one.library.name}: {one} on {place}. In {rest}, {advice.cause}"
-    hint = f"those may be meant for other GPUs; if a launch fails, {advice.fix}"
+    hint = advice.fix
+    if set(one.faults.values()) == {Fault.NO_IMAGE}:
+        hint = f"those may be meant for other GPUs; if a launch fails, {hint}"
     return Finding(codes.PARTIAL_COVER, message, hint)

@@ -24,7 +24,7 @@ _PTX, _CUBIN, _LTO = 1, 2, 8
 _KINDS = {_PTX: ImageKind.PTX, _CUBIN: ImageKind.CUBIN, _LTO: ImageKind.LTO}
 _SPECIFIC, _FAMILY, _COMPRESSED = 0x10_0000, 0x20_0000, 0x2000 | 0x8000
 _SM_NUMBERS = range(10, 1000)
-_LARGEST_STEP = 1 << 20
+_LARGEST_ALIGNMENT = 4096
 _LONGEST_HEADER = 16 << 10  # with the source's name and the compiler's options
 
 # The header of a cubin for 10.0 or later repeats its .nv.compat, which from CUDA 13 starts with this record.
@@ -77,14 +77,12 @@ def read_fatbin(span: Span) -> list[Unit]:
 
 
 def _skip_padding(span: Span, offset: int) -> int:
-    step = len(MAGIC)
-    while chunk := span.read(offset, min(step, span.size - offset), "padding"):
-        rest = chunk.lstrip(b"\0")
-        offset += len(chunk) - len(rest)
-        if rest:
+    """A linker may align each container. A longer run of zeros is a hole, and the caller finds no magic."""
+    for size in (1, _LARGEST_ALIGNMENT):
+        ahead = span.read(offset, min(size, span.size - offset), "padding")
+        if rest := ahead.lstrip(b"\0"):
             break
-        step = min(2 * step, _LARGEST_STEP)
-    return offset
+    return offset + len(ahead) - len(rest)
 
 
 def _entries(body: Span) -> Iterator[_Entry]:

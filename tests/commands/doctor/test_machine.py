@@ -25,6 +25,12 @@ def found(document):
     return [finding["code"] for finding in document["findings"]]
 
 
+def with_library(path, source):
+    """The environment in which the loader finds this C source as the library `path`."""
+    subprocess.run(["gcc", "-shared", "-fPIC", "-xc", "-", "-o", path], input=source, text=True, check=True)
+    return {"LD_LIBRARY_PATH": str(path.parent)}
+
+
 def test_a_sound_machine_passes_its_self_test_under_strict(driver):
     document = atlas_json("doctor", "--self-test", "--strict", "--arch", "sm_75", env=driver.env)
     (machine,) = document["machines"]
@@ -115,6 +121,17 @@ def test_a_bad_gpu_fails_and_the_others_are_still_judged(standin):
     assert barred == "the compute mode of GPU 2 (NVIDIA H100 80GB HBM3) is prohibited"
 
 
+def test_a_driver_from_before_the_bindings_is_named_as_too_old(tmp_path):
+    source = """
+        int cuInit(int flags) { return 0; }
+        int cuDriverGetVersion(int* version) { *version = 11040; return 0; }
+        int cuDeviceGetCount(int* count) { *count = 2; return 0; }
+    """
+    document = atlas_json("doctor", env=with_library(tmp_path / "libcuda.so.1", source), status=1)
+    assert found(document) == ["A0133"]
+    assert document["error"]["hint"].endswith("`--gpu NAME --driver 11.4`")
+
+
 def test_a_failed_launch_fails_the_self_test(standin):
     driver = standin(fail={"cuLaunchKernel": 719})
     error = atlas_json("doctor", "--self-test", env=driver.env, status=1)["error"]
@@ -171,9 +188,7 @@ def test_an_nvrtc_too_old_for_the_bindings_is_still_found(tmp_path):
         int nvrtcGetNumSupportedArchs(int* count) { *count = 2; return 0; }
         int nvrtcGetSupportedArchs(int* archs) { archs[0] = 50; archs[1] = 90; return 0; }
     """
-    compiler = ["gcc", "-shared", "-xc", "-", "-o", tmp_path / "libnvrtc.so.12"]
-    subprocess.run(compiler, input=source, text=True, check=True)
     script = "from atlas_cli.backends.cuda.probe import older_nvrtc; print(older_nvrtc())"
-    env = os.environ | {"LD_LIBRARY_PATH": str(tmp_path)}
+    env = os.environ | with_library(tmp_path / "libnvrtc.so.12", source)
     printed = subprocess.check_output([sys.executable, "-c", script], env=env, text=True)
     assert printed.strip() == str(Nvrtc(Version(12, 4), (Version(5, 0), Version(9, 0))))

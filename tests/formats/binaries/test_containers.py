@@ -67,9 +67,10 @@ def test_relocatable_code_counts_only_where_there_is_no_linked_code(tmp_path):
     assert listing(write(tmp_path / "b", library(sections=left_over))) == {("cubin", "sm_80"): 1}
 
 
-def test_padding_between_units_is_passed_over(tmp_path):
-    path = write(tmp_path / "k.so", library(HOPPER, bytes(5000), AMPERE, bytes(3)))
+def test_padding_between_units_is_passed_over_but_a_hole_is_damage(tmp_path):
+    path = write(tmp_path / "k.so", library(HOPPER, bytes(4000), AMPERE, bytes(3)))
     assert len(libraries(path)[0].units) == 2
+    assert refusal(write(path, library(HOPPER, bytes(10_000), AMPERE))).code == "A0140"
 
 
 @pytest.mark.parametrize(
