@@ -8,7 +8,7 @@ import numpy as np
 from atlas_cli.core.lowering.derates import DerateTable
 from atlas_cli.core.lowering.exceptions import Exceptions
 from atlas_cli.core.lowering.graph import TimingGraph
-from atlas_cli.core.lowering.numbering import Numbered, distinct, expand, ids
+from atlas_cli.core.lowering.numbering import Numbered, distinct_rows, expand, ids
 from atlas_cli.core.lowering.relations import Group, Relater, Relation, Site, Verdict
 from atlas_cli.core.lowering.sites import Sites
 from atlas_cli.core.lowering.tags import Reach
@@ -43,12 +43,10 @@ def tabulate(
         derates.of_pins(sites.pin),
         sites.borrow_limit,
     )
-    firsts, combination = distinct(*columns)
+    rows, combination = distinct_rows(*columns)
     relations: Numbered[Relation] = Numbered()
     lists, verdicts = [], []
-    for group, data, clocks, ends, derate, limit in zip(
-        *(each[firsts].tolist() for each in columns), strict=True
-    ):
+    for group, data, clocks, ends, derate, limit in rows:
         site = Site(
             groups[group], reach.tokens(data), reach.tokens(clocks), ends, derates.all[derate].check, limit
         )
@@ -79,6 +77,5 @@ def tabulate(
 
 def _as_arrays(rows: list[Relation]) -> Relations:
     types = get_type_hints(Relations)
-    return Relations(
-        **{name: np.array([getattr(row, name) for row in rows], _DTYPES[types[name]]) for name in types}
-    )
+    columns = dict(zip(Relation._fields, zip(*rows, strict=True), strict=False))
+    return Relations(**{name: np.array(columns.get(name, ()), _DTYPES[types[name]]) for name in types})

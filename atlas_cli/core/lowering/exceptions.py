@@ -30,8 +30,6 @@ class Effect(NamedTuple):
     use_end_clock: bool = True
     ignore_clock_latency: bool = False
     priority: int = 0
-    route: tuple[int, ...] = ()  # all its -through lists
-    revision: int = 0  # on the same route, the higher one was given later
 
 
 class Watch(NamedTuple):
@@ -50,6 +48,9 @@ class Ruling(NamedTuple):
     hold_cycles: Effect | None = None
 
 
+_NO_RULING = Ruling()
+
+
 class Exceptions:
     def __init__(self, design: Design, exceptions: Sequence[PathException]) -> None:
         self._design = design
@@ -58,7 +59,6 @@ class Exceptions:
         self.starts: Numbered[tuple[int, int]] = Numbered()  # (points, watch), for a -from with pins
         self.rest: dict[int, int] = {}  # the watch that follows each at its next -through
         self._point_numbers: Numbered[tuple[object, ...]] = Numbered()
-        self._revisions: dict[tuple[object, ...], Effect] = {}
         # The watches that paths begin with, by (launch clock or NONE, edge, what they wait for).
         self._implicit: dict[tuple[int, int, str, int], list[int]] = defaultdict(list)
         self._wants_bare: set[int] = set()
@@ -113,13 +113,10 @@ class Exceptions:
         explicit = any(self.watches[watch].effect.ignore_clock_latency for watch in tag.watches)
         return explicit or not self._wants_bare.isdisjoint((NONE, tag.clock))
 
-    def ruling(
-        self, tag: Tag, end_set: int, transition: int, capture: tuple[int, int], analysis: int
-    ) -> Ruling:
-        """`capture` is a clock, or NONE, and its edge."""
-        if not self.watches:
-            return Ruling()
+    def ruling(self, tag: Tag, end_set: int, transition: int, capture: Tag | None, analysis: int) -> Ruling:
         effects = list(self._met(tag, self.end_sets.members[end_set], transition, capture))
+        if not effects:
+            return _NO_RULING
         by_kind = {
             kind: [effect for effect in effects if effect.kind == kind and effect.analyses[analysis]]
             for kind in ExceptionKind
@@ -133,8 +130,8 @@ class Exceptions:
         is_for_hold = hold and not hold.analyses[LATE]
         return Ruling(setup_cycles=_winner(setups, smaller=True), hold_cycles=hold if is_for_hold else None)
 
-    def _met(self, tag: Tag, ends: list[int], transition: int, capture: tuple[int, int]) -> Iterator[Effect]:
-        clock, edge = capture
+    def _met(self, tag: Tag, ends: list[int], transition: int, capture: Tag | None) -> Iterator[Effect]:
+        clock, edge = (capture.clock, capture.edge) if capture else (NONE, 0)
         implicit = [watch for end in (*ends, NONE) for watch in self._waiting(tag, "end", end)]
         for number in (*tag.watches, *implicit, *self._waiting(tag, "capture", clock)):
             watch = self.watches[number]
@@ -160,7 +157,7 @@ class Exceptions:
     def _number(self, points: Points | None) -> int:
         if points is None:
             return NONE
-        lists = (np.unique(each).tobytes() for each in (points.pins, points.instances, points.clocks))
+        lists = (np.sort(each).tobytes() for each in (points.pins, points.instances, points.clocks))
         number = self._point_numbers.number((*lists, points.transitions))
         if number == len(self.points):
             self.points.append(points)
@@ -169,7 +166,7 @@ class Exceptions:
     def _add(self, exception: PathException) -> None:
         start, end = self._number(exception.start), self._number(exception.end)
         throughs = tuple(map(self._number, exception.throughs))
-        effect = self._effect(exception, start, throughs)
+        effect = _effect(exception)
         chain = [
             self.watches.number(Watch(throughs[met:], end, exception.end_transitions, effect))
             for met in range(len(throughs) + 1)
@@ -189,21 +186,12 @@ class Exceptions:
             for point in awaited:
                 self._implicit[*launch, *point].append(chain[0])
 
-    def _effect(self, exception: PathException, start: int, throughs: tuple[int, ...]) -> Effect:
-        if exception.kind == ExceptionKind.FALSE_PATH:
-            return Effect(exception.kind, exception.analyses)
-        details = (exception.value, exception.use_end_clock, exception.ignore_clock_latency)
-        effect = Effect(exception.kind, exception.analyses, *details, _priority(exception), throughs)
-        # Only an earlier rival that can share a start point raises the revision, so that most stay alike.
-        shared = (
-            self.pins_of(start).tolist() if exception.start and not len(exception.start.clocks) else [NONE]
-        )
-        keys = [(effect.kind, effect.analyses, effect.priority, throughs, pin) for pin in shared]
-        rivals = {self._revisions[key] for key in keys if key in self._revisions}
-        revision = max((each.revision + (each._replace(revision=0) != effect) for each in rivals), default=0)
-        effect = effect._replace(revision=revision)
-        self._revisions |= dict.fromkeys(keys, effect)
-        return effect
+
+def _effect(exception: PathException) -> Effect:
+    if exception.kind == ExceptionKind.FALSE_PATH:
+        return Effect(exception.kind, exception.analyses)
+    details = (exception.value, exception.use_end_clock, exception.ignore_clock_latency)
+    return Effect(exception.kind, exception.analyses, *details, _priority(exception))
 
 
 def _names_pins(points: Points | None) -> bool:
@@ -225,11 +213,7 @@ def _priority(exception: PathException) -> int:
 
 
 def _winner(effects: list[Effect], *, smaller: bool) -> Effect | None:
-    """The most specific; of those, the latest on each route; and of the routes, the tightest."""
-    if not effects:
-        return None
-    top = max(effect.priority for effect in effects)
-    latest = {
-        each.route: each for each in sorted(effects, key=lambda each: each.revision) if each.priority == top
-    }
-    return min(latest.values(), key=lambda each: (each.value if smaller else -each.value, each))
+    """The most specific, and of those the tightest."""
+    return min(
+        effects, key=lambda each: (-each.priority, each.value if smaller else -each.value, each), default=None
+    )

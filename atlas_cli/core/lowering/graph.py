@@ -69,9 +69,10 @@ class TimingGraph:
             kinds = self.kinds.number(kind) if isinstance(kind, ArcKind) else kind
             self._batches.append(Arcs(*(_column(each, len(target)) for each in (source, target, kinds, pin))))
 
-    def doing(self, *actions: Action) -> Flags:
+    def doing(self, *actions: Action, among: Arcs | None = None) -> Flags:
         """[arcs]"""
-        return np.array([kind.behaviour.action in actions for kind in self.kinds], np.bool_)[self.arcs.kind]
+        by_kind = np.array([kind.behaviour.action in actions for kind in self.kinds], np.bool_)
+        return by_kind.take((self.arcs if among is None else among).kind)
 
     def passes(self) -> NDArray[np.uint8]:
         """[arcs] the transitions that carry arrivals."""

@@ -11,7 +11,7 @@ from atlas_cli.core.lowering.graph import TimingGraph
 from atlas_cli.core.lowering.kinds import Action
 from atlas_cli.core.lowering.moves import Latch, Window
 from atlas_cli.core.lowering.network import Views
-from atlas_cli.core.lowering.numbering import Numbered, distinct, ids, where
+from atlas_cli.core.lowering.numbering import Numbered, distinct_rows, ids, where
 from atlas_cli.core.lowering.scoped import on_clock, on_pins
 from atlas_cli.core.lowering.tags import Reach, Signal, Tag
 from atlas_cli.core.netlist.design import Design
@@ -55,12 +55,10 @@ def find_latches(
         exceptions.end_sets.of[data],
         np.where(is_propagated, graph.pin_node[data], NONE),
     )
-    firsts, combination = distinct(*columns)
+    rows, combination = distinct_rows(*columns)
     latches: Numbered[Latch | None] = Numbered(None)
     numbers = []
-    for view, clock_set, opening, limit, *rest in zip(
-        *(each[firsts].tolist() for each in columns), strict=True
-    ):
+    for view, clock_set, opening, limit, *rest in rows:
         openers = [tag for tag, transition in clocks.tokens(clock_set) if transition == opening]
         with_limits = tuple((tag, borrow_limit(limits, limit, tag.clock)) for tag in openers)
         numbers.append(latches.number(Latch(view, with_limits, *rest)))

@@ -95,7 +95,7 @@ def _notice(design: Design, cut: Ints, better: Ints | None) -> Notice:
     message = f"combinational loops were cut, and no path is timed from {_listed(design, cut)}"
     hint = "choose the cuts yourself with set_disable_timing"
     if better is not None:
-        hint = f"to keep every timed path, set_disable_timing where data joins a clock: {_listed(design, better)}"
+        hint = f"to lose no timed path, use set_disable_timing from {_listed(design, better)}"
     return codes.LOOPS_CUT.notice(message, hint)
 
 

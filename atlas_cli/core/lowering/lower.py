@@ -16,7 +16,7 @@ from atlas_cli.core.lowering.numbering import ids, marked, where
 from atlas_cli.core.lowering.origins import Origins
 from atlas_cli.core.lowering.packing import Packed, Packer
 from atlas_cli.core.lowering.relations import Relater
-from atlas_cli.core.lowering.rules import assign_rules, spread_tags
+from atlas_cli.core.lowering.rules import Rules
 from atlas_cli.core.lowering.scope import make_mover
 from atlas_cli.core.lowering.sites import SiteFinder
 from atlas_cli.core.lowering.state import node_loads, node_nets, start_rows
@@ -73,16 +73,16 @@ def lower(
     exceptions = Exceptions(design, constraints.exceptions)
     mover = make_mover(graph, design, book, exceptions)
     latches = find_latches(graph, design, book, exceptions, built.clocks, built.views)
-    rules = assign_rules(graph, mover, built.segments, latches)
-    origins = Origins(graph, design, mover, built.instances.is_constant)
+    rules = Rules(graph, mover, built.segments, latches)
+    origins = Origins(graph, design, mover, rules.tags, built.instances.is_constant)
     origins.add_clocks()
     origins.add_inputs(built.segments.starts)
     origins.add_idle(built.views.idle_nodes)
-    reach = spread_tags(graph, mover, rules, origins.tags, *origins.seeds())
+    reach = rules.spread(*origins.seeds())
     notices = [*built.notices, *origins.start_untraceable(reach, rules)]
 
     numbers, bank, derates = number_tags(reach), Bank(), DerateTable(design, constraints.derates)
-    packed = Packer(graph, mover, reach, numbers, derates, bank).pack(rules, built.level_start, wiring)
+    packed = Packer(graph, rules, reach, numbers, derates, bank).pack(built.level_start, wiring)
     finder = SiteFinder(graph, design, book, built.views)
     sites = finder.find(built.instances, built.gates, built.segments.ends)
     table = tabulate(graph, sites, finder.groups, reach, Relater(mover, numbers, bank), exceptions, derates)

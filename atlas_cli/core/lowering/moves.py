@@ -32,12 +32,12 @@ class Rule(NamedTuple):
     """All that bears on the tags along one arc. The default changes none."""
 
     behaviour: Behaviour = Behaviour()
+    latch: Latch | None = None
     site: int = NONE  # the pin, if a clock begins or changes where the arc ends
     throughs: int = 0  # the set of -through lists that name that place
     starts: int = 0  # the set of -from lists that name the pin where the arc starts paths
-    live: int = NONE  # the set of watches and generated clocks that can still be met, if it shrinks
     stops_data: bool = False
-    latch: Latch | None = None
+    live: int = NONE  # the set of watches and generated clocks that can still be met, if it shrinks
 
 
 class Window(NamedTuple):
@@ -91,12 +91,22 @@ class Mover:
         """The tags of a clock's edge where it is defined, at `rule.site`."""
         book, root = self.book, rule.site
         watches = self.exceptions.begun(int(self.exceptions.start_sets.of[root]), edge)
-        tags = [book.pins.first_tag(clock, root, edge)._replace(watches=watches)]
+        tags = [book.pins.first_tag(clock, root, edge).watching(watches)]
         for child in book.traced_children(clock):
             tags.append(
                 Tag(Signal.SOURCE, clock, edge, goal=child, has_passed=book.source_pin(child) == root)
             )
         return [settled for tag in tags for settled in self._settled(rule, Move(tag), edge)]
+
+    def pruned(self, tag: Tag, live_set: int) -> Tag | None:
+        """The tag without the watches that can no longer be met, or None if nothing has a use for it."""
+        if live_set == NONE or not (tag.watches or tag.is_bare or tag.signal is Signal.SOURCE):
+            return tag
+        live = self.live.members[live_set]
+        if tag.signal is Signal.SOURCE:
+            return tag if len(self.exceptions.watches) + tag.goal in live else None
+        tag = tag.watching((tag.watches - self.mortal) | tag.watches.intersection(live))
+        return None if tag.is_bare and not self.exceptions.wants_bare(tag) else tag
 
     def _departures(self, rule: Rule, tag: Tag, before: int, after: int) -> Iterator[Move]:
         signal = tag.signal
@@ -132,7 +142,7 @@ class Mover:
             latch.enable_starts, opening
         )
         for opener, borrow_limit in latch.openers:
-            ruling = self.exceptions.ruling(tag, latch.ends, before, (opener.clock, opener.edge), LATE)
+            ruling = self.exceptions.ruling(tag, latch.ends, before, opener, LATE)
             if ruling.is_false or ruling.delay or not self.pairings.are_related(tag, opener):
                 continue
             if borrow_limit is not None and borrow_limit <= 0:
@@ -174,35 +184,19 @@ class Mover:
                 yield begun._replace(role=ArcRole.GENERATE, shift=shift)
 
     def _settled(self, rule: Rule, move: Move, after: int) -> Iterator[Move]:
-        """Advances the watches, drops those that can no longer be met, and ends a false path."""
-        tag = move.tag
-        live = None if rule.live == NONE else self.live.members[rule.live]
-        if tag.signal > Signal.DATA:
-            if (
-                tag.signal is not Signal.SOURCE
-                or live is None
-                or len(self.exceptions.watches) + tag.goal in live
-            ):
-                yield move
+        """Advances and prunes the watches, and ends a false path."""
+        tag: Tag | None = move.tag
+        if rule.throughs and move.tag.signal <= Signal.DATA:
+            watches = self.exceptions.advanced(move.tag, self.throughs.members[rule.throughs], after)
+            tag = move.tag.watching(watches)
+        if not (tag := tag and self.pruned(tag, rule.live)):
             return
-        if rule.throughs:
-            tag = tag._replace(
-                watches=self.exceptions.advanced(tag, self.throughs.members[rule.throughs], after)
-            )
-        if live is not None and tag.watches:
-            tag = tag._replace(watches=(tag.watches - self.mortal) | tag.watches.intersection(live))
         early, late = move.analyses
         if tag.signal is Signal.DATA and (rule.throughs or move.role is not ArcRole.PLAIN):
             (false_early, false_late), watches = self.exceptions.falsified(tag)
-            tag, early, late = (
-                tag._replace(watches=watches),
-                early and not false_early,
-                late and not false_late,
-            )
-        if not (early or late):
-            yield Move(EXCUSED)
-        elif not tag.is_bare or self.exceptions.wants_bare(tag):
-            yield move._replace(tag=tag, analyses=(early, late))
+            tag = tag.watching(watches)
+            early, late = early and not false_early, late and not false_late
+        yield Move(tag, move.role, (early, late), *move[3:]) if early or late else Move(EXCUSED)
 
 
 def _as_data(move: Move) -> Move:

@@ -96,6 +96,12 @@ def distinct(*columns: Array) -> tuple[Ints, Ints]:
     return ids(first), ids(combination)
 
 
+def distinct_rows(*columns: Array) -> tuple[list[tuple[Any, ...]], Ints]:
+    """Likewise, with the values of each combination."""
+    first, combination = distinct(*columns)
+    return list(zip(*(column[first].tolist() for column in columns), strict=True)), combination
+
+
 def expand(counts: ArrayLike, choice: Ints) -> tuple[Ints, Ints]:
     """Lists of `counts` entries lie in a row, and each owner chooses one: every (owner, entry) pair."""
     sizes = ids(counts)

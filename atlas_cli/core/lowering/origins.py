@@ -9,9 +9,18 @@ from atlas_cli.core.errors import Notice
 from atlas_cli.core.lowering import codes, tables
 from atlas_cli.core.lowering.clocks import ClockBook
 from atlas_cli.core.lowering.graph import TimingGraph
-from atlas_cli.core.lowering.kinds import FROM, TO, Action, ArcKind, Behaviour, pairs_in
+from atlas_cli.core.lowering.kinds import FROM, TO, Action, ArcKind, Behaviour
 from atlas_cli.core.lowering.moves import Move, Mover, Rule
-from atlas_cli.core.lowering.numbering import Numbered, distinct, expand, ids, joined, marked, where
+from atlas_cli.core.lowering.numbering import (
+    Numbered,
+    distinct,
+    distinct_rows,
+    expand,
+    ids,
+    joined,
+    marked,
+    where,
+)
 from atlas_cli.core.lowering.rules import Rules
 from atlas_cli.core.lowering.tags import EXCUSED, Reach, Signal, Tag
 from atlas_cli.core.netlist.design import Design
@@ -61,8 +70,10 @@ def add_port_arcs(graph: TimingGraph, book: ClockBook, is_constant: Flags) -> No
 class Origins:
     """Gathers the start values. The graph must be sorted."""
 
-    def __init__(self, graph: TimingGraph, design: Design, mover: Mover, is_constant: Flags) -> None:
-        self.tags: Numbered[Tag] = Numbered()
+    def __init__(
+        self, graph: TimingGraph, design: Design, mover: Mover, tags: Numbered[Tag], is_constant: Flags
+    ) -> None:
+        self._tags = tags
         self._graph, self._design, self._mover, self._is_constant = graph, design, mover, is_constant
         self._starts: list[_Starts] = []
         self._traced: list[_Starts] = []
@@ -93,7 +104,7 @@ class Origins:
 
     def add_idle(self, nodes: Ints) -> None:
         for transition in 0, 1:
-            token = 2 * self.tags.number(Tag(Signal.IDLE)) + transition
+            token = 2 * self._tags.number(Tag(Signal.IDLE)) + transition
             self._starts.append(_Starts(nodes, np.full_like(nodes, token), np.zeros((len(nodes), 2))))
 
     def seeds(self) -> tuple[Ints, Ints]:
@@ -104,8 +115,8 @@ class Origins:
         """A generated clock that no path from its master reaches starts with no source latency."""
         notices = {}
         for start in self._traced:
-            tag, edge = self.tags[start.token[0] >> 1], int(start.token[0] & 1)
-            if not self._is_offered(reach, rules, int(start.node[0]), tag, edge):
+            tag = self._tags[start.token[0] >> 1]
+            if not self._is_offered(reach, rules, int(start.node[0]), int(start.token[0])):
                 self._starts.append(start)
                 book = self._mover.book
                 clock, master = book[tag.clock], book[book.masters[tag.clock]]
@@ -122,9 +133,9 @@ class Origins:
         """The problem's launch_node, launch_tag and launch_arrival."""
         node, token = (joined([getattr(each, name) for each in self._starts]) for name in ("node", "token"))
         arrival = np.concatenate([np.empty((0, 2)), *(each.arrival for each in self._starts)])
-        real = np.array([tag != EXCUSED for tag in self.tags], np.bool_)[token >> 1]
+        real = np.array([tag != EXCUSED for tag in self._tags], np.bool_)[token >> 1]
         node, token, arrival = node[real], token[real], arrival[real]
-        tag = ids([numbers[tag] for tag in self.tags])[token >> 1]
+        tag = ids([numbers[tag] for tag in self._tags])[token >> 1]
         firsts, row = distinct(node, tag)
         merged = np.tile(ABSENT, (len(firsts), 1, 1))
         for analysis, better in (EARLY, np.fmin), (LATE, np.fmax):
@@ -134,7 +145,7 @@ class Origins:
     def _definition(self, clock: int, root: int, edge: int) -> _Starts:
         mover, node = self._mover, int(self._graph.drive_node[root])
         rule = Rule(site=root, throughs=int(mover.throughs.of[node]), live=int(mover.live.of[node]))
-        tokens = ids([2 * self.tags.number(move.tag) + edge for move in mover.defined(rule, clock, edge)])
+        tokens = ids([2 * self._tags.number(move.tag) + edge for move in mover.defined(rule, clock, edge)])
         arrival = mover.book.edge(clock, edge).time + mover.book.source_latency(clock, root)[edge]
         return _Starts(np.full_like(tokens, node), tokens, np.tile(arrival, (len(tokens), 1)))
 
@@ -147,8 +158,7 @@ class Origins:
             mover.throughs.of[node],
             mover.live.of[node],
         )
-        firsts, combination = distinct(*columns)
-        rows = list(zip(*(column[firsts].tolist() for column in columns), strict=True))
+        rows, combination = distinct_rows(*columns)
         late_by = np.broadcast_to(latency, arrival.shape)
         for transition in 0, 1:
             moves = [
@@ -164,23 +174,16 @@ class Origins:
             times = np.where(
                 allowed, arrival[owner, transition] + late_by[owner, transition] * ~is_bare, np.nan
             )
-            tokens = ids([2 * self.tags.number(move.tag) + transition for move in listed])[entry]
+            tokens = ids([2 * self._tags.number(move.tag) + transition for move in listed])[entry]
             kept = ~np.isnan(times).all(axis=1) & ~self._is_constant[pin[owner]]
             self._starts.append(_Starts(node[owner][kept], tokens[kept], times[kept]))
 
-    def _is_offered(self, reach: Reach, rules: Rules, node: int, tag: Tag, edge: int) -> bool:
-        arcs = self._graph.arcs
-        for arc in range(*np.searchsorted(arcs.target, [node, node + 1])):
-            rule, pairs = (
-                rules.all[rules.of_arc[arc]],
-                set(pairs_in(self._graph.kinds[arcs.kind[arc]].passes)),
-            )
-            offered = (
-                move.tag
-                for before_tag, before in reach.at(arcs.source[arc])
-                if (before, edge) in pairs
-                for move in self._mover.moves(rule, before_tag, before, edge)
-            )
-            if tag in offered:
-                return True
-        return False
+    def _is_offered(self, reach: Reach, rules: Rules, node: int, token: int) -> bool:
+        arcs, after = self._graph.arcs, token & 1
+        return any(
+            tag == token >> 1
+            for arc in range(*np.searchsorted(arcs.target, ids([node, node + 1])))
+            for before in reach.sets.members[reach.sets.of[arcs.source[arc]]]
+            if self._graph.kinds[arcs.kind[arc]].passes & FROM[before & 1] & TO[after]
+            for tag, _ in rules.moves(int(rules.of_arc[arc]), before, after)
+        )

@@ -1,87 +1,105 @@
 """The rule of each arc, and the tags that the rules bring to each node."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from atlas_cli import _native
+from atlas_cli.core.codes import OVERSIZED
+from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.lowering.graph import TimingGraph
 from atlas_cli.core.lowering.kinds import POSITIVE, Action
 from atlas_cli.core.lowering.latches import Latches
-from atlas_cli.core.lowering.moves import Mover, Rule
+from atlas_cli.core.lowering.moves import Move, Mover, Rule
 from atlas_cli.core.lowering.network import site_of_nodes
-from atlas_cli.core.lowering.numbering import Array, Numbered, Sets, distinct, ids, marked, where
+from atlas_cli.core.lowering.numbering import Array, Numbered, Sets, distinct_rows, ids, marked, where
 from atlas_cli.core.lowering.segments import Segments
 from atlas_cli.core.lowering.tags import Reach, Tag
 from atlas_cli.core.signoff.record import NONE
 from atlas_cli.core.timing.problem import Ints
 
+# Each -through that a path may pass or avoid can double their number.
+MOST_TAGS = 200_000
 
-@dataclass(frozen=True, eq=False)
+
 class Rules:
-    of_arc: Ints  # 0 for an arc that changes no tag
-    all: Numbered[Rule]
+    """Rules, tags and tokens by their numbers. Each question is put to the mover once."""
 
+    def __init__(self, graph: TimingGraph, mover: Mover, segments: Segments, latches: Latches) -> None:
+        self.tags: Numbered[Tag] = Numbered()
+        self._graph, self._mover = graph, mover
+        self._all = Numbered(Rule())
+        self.of_arc = self._assign(segments, latches)  # 0 for an arc that changes no tag
+        # With many exceptions most rules are of this kind, which does not depend on transitions.
+        self.only_prunes = [rule[:-1] == Rule()[:-1] for rule in self._all]
+        self._moves: dict[tuple[int, int, int], list[tuple[int, Move]]] = {}
+        self._pruned: dict[tuple[int, int], list[int]] = {}
 
-def assign_rules(graph: TimingGraph, mover: Mover, segments: Segments, latches: Latches) -> Rules:
-    arcs, live = graph.arcs, mover.live.of
-    site = site_of_nodes(graph, mover.book.pins)
-    stops_in = marked(graph.drive_node[segments.starts], graph.node_count)
-    stops_out = marked(graph.pin_node[segments.ends], graph.node_count)
-    is_special = (
-        ~graph.doing(Action.PASS) | ((site != NONE) | (mover.throughs.of != 0) | stops_in)[arcs.target]
-    )
-    if len(mover.live.members) > 1 or len(segments.ends):
-        is_special |= stops_out[arcs.source] | (live[arcs.source] != 0) & (
-            live[arcs.source] != live[arcs.target]
+    def moves(self, rule: int, token: int, after: int) -> list[tuple[int, Move]]:
+        """Each with the number of its tag."""
+        if (rule, token, after) not in self._moves:
+            if len(self.tags) > MOST_TAGS:
+                message = (
+                    f"the exceptions divide the paths into more than {MOST_TAGS:,} kinds, which is the limit"
+                )
+                raise AtlasError(OVERSIZED, message, "join -through lists, or narrow them with -from or -to")
+            moves = self._mover.moves(self._all[rule], self.tags[token >> 1], token & 1, after)
+            self._moves[rule, token, after] = [(self.tags.number(move.tag), move) for move in moves]
+        return self._moves[rule, token, after]
+
+    def pruned(self, rule: int, tag: int) -> list[int]:
+        """What is left of a tag, if anything, after a rule that only prunes."""
+        if (rule, tag) not in self._pruned:
+            left = self._mover.pruned(self.tags[tag], self._all[rule].live)
+            self._pruned[rule, tag] = [self.tags.number(left)] if left else []
+        return self._pruned[rule, tag]
+
+    def spread(self, seed_nodes: Ints, seed_tokens: Ints) -> Reach:
+        def apply(rule: int, token: int, after: int) -> list[int]:
+            if self.only_prunes[rule]:
+                return self.pruned(rule, token >> 1)
+            return [tag for tag, _ in self.moves(rule, token, after)]
+
+        graph, (repeated, repeaters) = self._graph, self._graph.feedback
+        columns: list[Array] = [graph.arcs.source, graph.arcs.target, graph.passes(), self.of_arc]
+        if len(repeaters):
+            unchanged: list[Array] = [np.full(len(repeaters), POSITIVE, np.uint8), np.zeros_like(repeaters)]
+            columns = [
+                np.concatenate(pair) for pair in zip(columns, [repeated, repeaters, *unchanged], strict=True)
+            ]
+        source, target, passes, rules = columns
+        sets = _native.flow_tags(
+            graph.node_count, source, target, passes, rules, seed_nodes, seed_tokens, apply
         )
-    special = where(is_special)
-    arcs = arcs[special]
+        return Reach(self.tags, Sets(*sets))
 
-    behaviours = Numbered(*(kind.behaviour for kind in graph.kinds))
-    behaviour = ids([behaviours.number(kind.behaviour) for kind in graph.kinds])[arcs.kind]
-    starts_paths = graph.doing(Action.LAUNCH, Action.LATCH, Action.PORT)[special]
-    start_pin = np.where(arcs.pin == NONE, graph.node_pin[arcs.target], arcs.pin)
-    columns = (
-        behaviour,
-        site[arcs.target],
-        mover.throughs.of[arcs.target],
-        np.where(starts_paths, mover.exceptions.start_sets.of[start_pin], 0),
-        live[arcs.target],
-        stops_in[arcs.target] | stops_out[arcs.source] & ~starts_paths,
-        latches.of_arc(special),
-    )
-    firsts, combination = distinct(*columns)
-    rules = Numbered(Rule())
-    numbers = [
-        rules.number(Rule(behaviours[how], *rest)._replace(latch=latches.all[latch]))
-        for how, *rest, latch in zip(*(column[firsts].tolist() for column in columns), strict=True)
-    ]
-    of_arc = np.zeros(len(is_special), np.int32)
-    of_arc[special] = ids(numbers)[combination]
-    return Rules(of_arc, rules)
+    def _assign(self, segments: Segments, latches: Latches) -> Ints:
+        graph, mover = self._graph, self._mover
+        arcs, live, site = graph.arcs, mover.live.of, site_of_nodes(graph, mover.book.pins)
+        stops_in = marked(graph.drive_node[segments.starts], graph.node_count)
+        stops_out = marked(graph.pin_node[segments.ends], graph.node_count)
+        is_eventful = (site != NONE) | (mover.throughs.of != 0) | stops_in
+        is_special = ~graph.doing(Action.PASS) | is_eventful[arcs.target]
+        if len(mover.live.members) > 1 or len(segments.ends):
+            before, after = live[arcs.source], live[arcs.target]
+            is_special |= stops_out[arcs.source] | (before != 0) & (before != after)
+        special = where(is_special)
+        arcs = arcs[special]
 
-
-def spread_tags(
-    graph: TimingGraph, mover: Mover, rules: Rules, tags: Numbered[Tag], seed_nodes: Ints, seed_tokens: Ints
-) -> Reach:
-    def apply(rule: int, token: int, after: int) -> list[int]:
-        return [
-            tags.number(move.tag) for move in mover.moves(rules.all[rule], tags[token >> 1], token & 1, after)
+        behaviours = Numbered(*(kind.behaviour for kind in graph.kinds))
+        starts_paths = graph.doing(Action.LAUNCH, Action.LATCH, Action.PORT, among=arcs)
+        start_pin = np.where(arcs.pin == NONE, graph.node_pin[arcs.target], arcs.pin)
+        columns = (
+            ids([behaviours.number(kind.behaviour) for kind in graph.kinds])[arcs.kind],
+            latches.of_arc(special),
+            site[arcs.target],
+            mover.throughs.of[arcs.target],
+            np.where(starts_paths, mover.exceptions.start_sets.of[start_pin], 0),
+            stops_in[arcs.target] | stops_out[arcs.source] & ~starts_paths,
+            live[arcs.target],
+        )
+        rows, combination = distinct_rows(*columns)
+        numbers = [
+            self._all.number(Rule(behaviours[how], latches.all[latch], *rest)) for how, latch, *rest in rows
         ]
-
-    arcs, (repeated, repeaters) = graph.arcs, graph.feedback
-    columns: list[Array] = [arcs.source, arcs.target, graph.passes(), rules.of_arc]
-    if len(repeaters):
-        links: list[Array] = [
-            repeated,
-            repeaters,
-            np.full(len(repeaters), POSITIVE, np.uint8),
-            np.zeros_like(repeaters),
-        ]
-        columns = [np.concatenate(pair) for pair in zip(columns, links, strict=True)]
-    source, target, passes, of_arc = columns
-    reached = _native.flow_tags(
-        graph.node_count, source, target, passes, of_arc, seed_nodes, seed_tokens, apply
-    )
-    return Reach(tags, Sets(*reached))
+        of_arc = np.zeros(len(is_special), np.int32)
+        of_arc[special] = ids(numbers)[combination]
+        return of_arc

@@ -39,6 +39,11 @@ class Tag(NamedTuple):
     has_passed: bool = False  # ... and whether its -source pin lies behind
     is_bare: bool = False  # a copy of DATA without the launching clock's latency
 
+    def watching(self, watches: frozenset[int]) -> "Tag":
+        """As `_replace` would, several times faster."""
+        signal, clock, edge, _, network, goal, has_passed, is_bare = self
+        return Tag(signal, clock, edge, watches, network, goal, has_passed, is_bare)
+
     @property
     def is_ideal(self) -> bool:
         return self.network is not None and not self.network.propagated

@@ -1,0 +1,104 @@
+"""What clock domains and exceptions cost: one circuit under plain constraints, and under heavy ones.
+
+The circuit is 64 separate blocks of random logic, whose cones are wider than a real design's, so that an
+exception on one register reaches much of its block. Each figure is the least of several runs.
+"""
+
+import argparse
+import json
+import random
+import resource
+import sys
+import tempfile
+from pathlib import Path
+
+from atlas_cli.render.words import duration
+from tests.benchmarks.processes import measure
+from tests.benchmarks.timing import megabytes, row, section
+
+BLOCKS, DEPTH, EXCEPTIONS = 64, 12, 1000
+LIBERTY = Path(__file__).resolve().parents[2] / "examples" / "cells.lib"
+ATLAS = [sys.executable, "-m", "atlas_cli", "timing"]
+
+
+class Circuit:
+    """Each block has `width` registers, and DEPTH layers of that many gates between them."""
+
+    def __init__(self, cells):
+        self.width = max(2, cells // BLOCKS // (DEPTH + 1))
+        self.random = random.Random(0)
+        self.inputs = [
+            [self.random.sample(range(self.width), 2) for _ in range(self.width)] for _ in range(DEPTH)
+        ]
+
+    def verilog(self):
+        yield f"module top (input [{BLOCKS - 1}:0] clk);"
+        for block in range(BLOCKS):
+            for bit in range(self.width):
+                pins = f".CK(clk[{block}]), .D(n{block}_{DEPTH}_{bit}), .Q(n{block}_0_{bit})"
+                yield f"DFF_X1 r{block}_{bit} ({pins});"
+            for layer, gates in enumerate(self.inputs):
+                for bit, (a, b) in enumerate(gates):
+                    pins = (
+                        f".A(n{block}_{layer}_{a}), .B(n{block}_{layer}_{b}), .Y(n{block}_{layer + 1}_{bit})"
+                    )
+                    yield f"NAND2_X1 g{block}_{layer}_{bit} ({pins});"
+        yield "endmodule"
+
+    def exception(self, number):
+        """On a real path, in turn of each kind and form. No two delays are the same."""
+        block, route = self.random.randrange(BLOCKS), [self.random.randrange(self.width)]
+        for gates in reversed(self.inputs):
+            route.insert(0, self.random.choice(gates[route[0]]))
+        start, end = f"-from [get_pins r{block}_{route[0]}/CK]", f"-to [get_pins r{block}_{route[-1]}/D]"
+        through = f"-through [get_pins g{block}_{DEPTH // 2 - 1}_{route[DEPTH // 2]}/Y]"
+        kind = ["set_false_path", "set_multicycle_path 2", f"set_max_delay {1 + number / 1000}"][number % 3]
+        forms = [f"{start} {end}", f"{start} {through} {end}", f"{through} {end}", end, f"{start} {end}"]
+        return f"{kind} {forms[number % 5]}"
+
+
+def cost(folder, sdc, rounds):
+    """The CPU seconds and peak bytes of import plus run, and the seconds of one propagation."""
+    (folder / "top.sdc").write_text("\n".join(sdc))
+    files = ["--liberty", LIBERTY, "--verilog", "top.v", "--sdc", "top.sdc", "-o", "top.npz"]
+    results = []
+    for _ in range(rounds):
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        steps = [measure([*ATLAS, *words], cwd=folder) for words in (["import", *files], ["run", "top.npz"])]
+        seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+        steps.append(measure([*ATLAS, "run", "top.npz", "--repeat", 9, "--threads", 1, "--json"], cwd=folder))
+        if failed := [step.stderr for step in steps if step.status]:
+            sys.exit(failed[0])
+        propagate = json.loads(steps[-1].stdout)["seconds"]["propagate"]
+        results.append((seconds, max(step.peak_bytes for step in steps), propagate))
+    return [min(column) for column in zip(*results, strict=True)]
+
+
+def compare(title, left, right, costs, most):
+    section(title, left, right)
+    labels = ("import plus run, CPU time", "peak memory", "one propagation")
+    for label, shown, plain, heavy in zip(labels, (duration, megabytes, duration), *costs, strict=True):
+        row(label, plain, heavy, shown, most=most)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cells", type=int, default=200_000)
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    circuit = Circuit(options.cells)
+    one = ["create_clock -name clk -period 1 [get_ports clk[*]]"]
+    many = [f"create_clock -name c{n} -period {1 + n / 100} [get_ports clk[{n}]]" for n in range(BLOCKS)]
+    exceptions = [circuit.exception(number) for number in range(EXCEPTIONS)]
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        with (folder / "top.v").open("w") as netlist:
+            netlist.writelines(f"{line}\n" for line in circuit.verilog())
+        plain = cost(folder, one, options.rounds)
+        compare("Clock domains", "1", str(BLOCKS), (plain, cost(folder, many, options.rounds)), most=1.5)
+        heavy = cost(folder, one + exceptions, options.rounds)
+        compare("Exceptions", "none", f"{EXCEPTIONS:,}", (plain, heavy), most=2)
+
+
+if __name__ == "__main__":
+    main()
