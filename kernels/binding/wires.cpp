@@ -11,8 +11,14 @@ using namespace atlas::binding;
 
 namespace {
 
+// These jobs take many seconds on a large design, and Ctrl-C should not wait for them.
+void raise_if_interrupted() {
+  const nb::gil_scoped_acquire lock;
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+}
+
 Record scan_spef(Text text, const std::string& file) {
-  spef::Parasitics found = unlocked([&] { return spef::scan(view_of(text), file); });
+  spef::Parasitics found = unlocked([&] { return spef::scan(view_of(text), file, raise_if_interrupted); });
   Record record;
 #define PUT(field) put(record, #field, std::move(found.field))
   PUT(net_names), PUT(net_line), PUT(capacitance), PUT(resistor_nodes), PUT(resistance);
@@ -46,8 +52,9 @@ Record settle_wires(const Record& arrays) {
       ints("driver_delay_class"), reals("driver_thresholds"), flags("driver_is_ideal"),
       ints("sink_start"),         ints("sink_node"),          ints("sink_point")};
   const std::span<const double> slew = reals("slew");
-  wires::Settled settled =
-      unlocked([&] { return wires::settle(graph, {slew.begin(), slew.end()}, network, terminals); });
+  wires::Settled settled = unlocked([&] {
+    return wires::settle(graph, {slew.begin(), slew.end()}, network, terminals, raise_if_interrupted);
+  });
   Record record;
   put(record, "net_load", std::move(settled.net_load));
   put(record, "wire_delay", std::move(settled.wire_delay));

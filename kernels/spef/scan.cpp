@@ -16,10 +16,11 @@ class Scanner {
  public:
   Scanner(std::string_view text, std::string_view file) : in_(text, file) {}
 
-  Parasitics run() {
+  Parasitics run(void (*poll)()) {
     if (in_.text != "*SPEF") in_.expected("*SPEF");
     while (!in_.text.empty()) {
       if (in_.text == "*D_NET") {
+        if (out_.net_line.size() % 8192 == 0) poll();
         read_net();
       } else if (in_.text == "*R_NET") {
         in_.fail(Fault::kUnsupported, "a reduced net (*R_NET) is not supported",
@@ -179,6 +180,7 @@ class Scanner {
 
   // Either end may be written first, so the net's own is known only once all its nodes are.
   void ground_couplings() {
+    if (couplings_.empty()) return;
     const std::string own_prefix =
         std::string(out_.net_names[out_.net_names.size() - 1]) + Spelling::kPinMark;
     for (const Coupling& coupling : couplings_) {
@@ -235,6 +237,8 @@ class Scanner {
 
 }  // namespace
 
-Parasitics scan(std::string_view text, std::string_view file) { return Scanner(text, file).run(); }
+Parasitics scan(std::string_view text, std::string_view file, void (*poll)()) {
+  return Scanner(text, file).run(poll);
+}
 
 }  // namespace atlas::spef

@@ -19,6 +19,7 @@ struct Parasitics {
   bool may_include_pins = false;
 };
 
-Parasitics scan(std::string_view text, std::string_view file);
+// `poll` is called now and then, and may throw to stop the work.
+Parasitics scan(std::string_view text, std::string_view file, void (*poll)());
 
 }  // namespace atlas::spef

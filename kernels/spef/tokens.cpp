@@ -14,17 +14,17 @@ void Tokens::advance() {
     in_.take_while([](char c) { return is_space(c); });
   } while (in_.skip_comment() || (in_.peek() == '\\' && is_space(in_.peek(1)) && ++in_.at));
   const char* first = in_.at;
+  const auto is_plain = [](char c) { return uint8_t(c) > '/' || (!is_space(c) && c != '/'); };
   if (in_.peek() == '"') {
     in_.take_string();
   } else {
-    in_.take_while([](char c) { return !is_space(c); });
+    // A slash divides a name, but after a number it may begin a comment.
+    for (in_.take_while(is_plain); in_.peek() == '/'; in_.take_while(is_plain)) {
+      if (is_digit(*first) && (in_.peek(1) == '/' || in_.peek(1) == '*')) break;
+      ++in_.at;
+    }
   }
   text = {first, size_t(in_.at - first)};
-  // A comment may follow a number with no space between.
-  if (!text.empty() && is_digit(text[0])) {
-    text = text.substr(0, std::min(text.find("//"), text.find("/*")));
-    in_.at = first + text.size();
-  }
 }
 
 std::string_view Tokens::take(const char* what) {
@@ -41,12 +41,12 @@ bool Tokens::accept(std::string_view keyword) {
 }
 
 std::optional<Pair> Tokens::as_value() const {
+  if (const std::optional<double> single = to_number(text)) return Pair{*single, *single};
   const size_t first = text.find(':'), last = text.rfind(':');
+  if (first == last) return std::nullopt;
   const std::optional<double> best = to_number(text.substr(0, first));
-  if (!best) return std::nullopt;
-  if (first == text.npos) return Pair{*best, *best};
   const std::optional<double> worst = to_number(text.substr(last + 1));
-  if (first == last || !worst || !to_number(text.substr(first + 1, last - first - 1))) return std::nullopt;
+  if (!best || !worst || !to_number(text.substr(first + 1, last - first - 1))) return std::nullopt;
   return Pair{*best, *worst};
 }
 
@@ -83,14 +83,16 @@ std::string_view Spelling::mapped(std::string_view token, Tokens& in) const {
 
 void Spelling::append(std::string_view name, Tokens& in) {
   if (name.size() > kLongestName) in.fail(Fault::kOversized, "a name is past the limit of 4,096 bytes", "");
+  const size_t before = spelled_.size();
+  spelled_.append(name);
+  char* out = spelled_.data() + before;
+  const char to_slash = divider, to_open = bus_open, to_close = bus_close;  // `out` might alias the fields
   for (size_t at = 0; at < name.size(); ++at) {
     const char c = name[at];
-    if (c == '\\' && at + 1 < name.size()) {
-      spelled_ += name[++at];
-    } else {
-      spelled_ += c == divider ? '/' : c == bus_open ? '[' : c == bus_close ? ']' : c;
-    }
+    const bool is_escape = c == '\\' && at + 1 < name.size();
+    *out++ = is_escape ? name[++at] : c == to_slash ? '/' : c == to_open ? '[' : c == to_close ? ']' : c;
   }
+  spelled_.resize(out - spelled_.data());
 }
 
 std::string_view Spelling::of_net(std::string_view token, Tokens& in) {

@@ -67,7 +67,11 @@ Drive drive(const Pi& pi, Delay delay, Slew slew, const Thresholds& at) {
     const double straight = at.duration(slew(load));
     const std::optional<double> fitted =
         fit_ramp(source * load, straight * (at.output - at.lower), at, duration);
-    if (!fitted) return lumped;
+    if (!fitted && round > 0) return lumped;
+    if (!fitted) {  // the gate may yet fit the model at the least load that it could feel
+      load = pi.near;
+      continue;
+    }
     duration = *fitted;
     const double window = std::min(straight, kLongestWindow * duration), charge = loaded.lag(window);
     const auto error = [&](double tau) {

@@ -64,9 +64,10 @@ class Sweep {
     out_.source_slew = out_.sink_slew = out_.wire_delay;
   }
 
-  Settled run() {
+  Settled run(void (*poll)()) {
     size_t driver = 0;
     for (int32_t node = 0; size_t(node) < is_sink_.size(); ++node) {
+      if (node % 16384 == 0) poll();
       for (int corner = 0; corner < 4 && !is_sink_[node]; ++corner) {
         const double slew = find_offers(node, corner, graph_.load[4 * size_t(node) + corner]);
         if (!std::isnan(slew)) slew_[4 * size_t(node) + corner] = slew;
@@ -172,8 +173,8 @@ class Sweep {
 }  // namespace
 
 Settled settle(const TimingGraph& graph, std::vector<double> slew, const Network& network,
-               const Terminals& terminals) {
-  return Sweep(graph, std::move(slew), network, terminals).run();
+               const Terminals& terminals, void (*poll)()) {
+  return Sweep(graph, std::move(slew), network, terminals).run(poll);
 }
 
 std::vector<int32_t> connected_parts(int32_t count, std::span<const int32_t> pairs) {

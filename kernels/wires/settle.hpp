@@ -34,8 +34,9 @@ struct Settled {
 };
 
 // `slew` is that of a propagation with the problem's own loads. It stands where no arc gives a better one.
+// `poll` is called now and then, and may throw to stop the work.
 Settled settle(const TimingGraph& graph, std::vector<double> slew, const Network& network,
-               const Terminals& terminals);
+               const Terminals& terminals, void (*poll)());
 
 // Numbers the connected parts of a graph, each by its lowest member.
 std::vector<int32_t> connected_parts(int32_t count, std::span<const int32_t> pairs);

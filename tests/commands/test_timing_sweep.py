@@ -10,9 +10,9 @@ from statistics import NormalDist
 
 import numpy as np
 import pytest
-from tests.support.imported import imported_case
 
 from tests.support.command import COMMAND, atlas, atlas_json
+from tests.support.imported import imported_case
 from tests.support.random_problems import chain
 
 CORNERS = ("gcd_nangate45_slow", "gcd_nangate45", "gcd_nangate45_fast")

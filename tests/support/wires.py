@@ -1,0 +1,55 @@
+"""Small routed designs on the round-number library."""
+
+from dataclasses import dataclass
+
+from atlas_cli.core.constraints.record import Constraints
+from atlas_cli.core.netlist.design import Design
+from atlas_cli.core.wires.choice import WireModel
+from atlas_cli.core.wires.routing import Routing
+from atlas_cli.formats.spef import read_spef
+from atlas_cli.workflows.importing import lower_design, propagate_on_cpu
+
+HEADER = '*SPEF "IEEE 1481-1998" *C_UNIT 1 PF *R_UNIT 1 KOHM\n'
+
+
+def net_text(name, terminals, capacitors, resistors):
+    """`capacitors` maps nodes to pF, and `resistors` lists (node, node, kilohms)."""
+    lines = [
+        f"*D_NET {name} 0 *CONN",
+        *(f"*{'I' if ':' in pin else 'P'} {pin} B" for pin in terminals),
+        "*CAP",
+    ]
+    lines += [f"{index} {node} {value}" for index, (node, value) in enumerate(capacitors.items())]
+    lines += ["*RES", *(f"{index} {a} {b} {value}" for index, (a, b, value) in enumerate(resistors))]
+    return "\n".join([*lines, "*END\n"])
+
+
+@dataclass
+class Routed:
+    """`files` maps an instance, or "" for the top, to SPEF text. Values are [early, late] of a rise."""
+
+    design: Design
+    files: dict
+    model: str = "rc"
+    constraints: Constraints | None = None
+
+    def __post_init__(self):
+        scopes = self.design.hierarchy.scope_names
+        blocks = tuple(
+            (read_spef(text.encode("latin-1"), f"{name or 'top'}.spef"), scopes.find(name))
+            for name, text in self.files.items()
+        )
+        routing = Routing(blocks, WireModel(self.model))
+        self.lowered, self.wired = lower_design(self.design, self.constraints or Constraints(), routing)
+        self.values = propagate_on_cpu(self.lowered.problem)
+        self.warnings = {notice.code: notice.message for notice in self.wired.notices}
+
+    def load(self, net):
+        return self.wired.wiring.net_load[self.design.find_net(net), 0].tolist()
+
+    def wire_delay(self, pin):
+        wiring = self.wired.wiring
+        return wiring.wire_delay[wiring.sink_pins.tolist().index(self.design.find_pin(pin)), 0].tolist()
+
+    def slew(self, pin):
+        return self.values.slew[self.lowered.signoff.layout.pin_node[self.design.find_pin(pin)], 0].tolist()
