@@ -133,7 +133,7 @@ def host_addresses(arrays: Iterable[Array]) -> bytes:
 def lay_out(problem: Problem) -> Resident:
     """Arrange a validated problem."""
     graph, bank, state = problem.graph, problem.lut_bank, problem.state
-    nodes = aligned_zeros((graph.node_count + 1, 3), np.int32)
+    nodes = aligned_zeros((graph.node_count + 1, 4), np.int32)
     arcs = aligned_zeros((len(graph.arc_source), 4), np.int32)
     row_tag, route_start, offers = _plan_rows(problem, nodes, arcs)
     no_wires = np.zeros((0, 2, 2))

@@ -18,6 +18,7 @@ struct Node {
   int first_arc;
   int first_row;  // a node has one row per tag that can reach it
   int start;      // in `starts`: its start slew, then a launch arrival per row; or kNone
+  int routed;     // whether any of its arcs has a route
 };
 
 struct alignas(16) Arc {

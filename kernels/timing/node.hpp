@@ -31,7 +31,8 @@ struct ArcTiming {
 };
 
 // The slew of a node and up to `Width` of its rows. A node with more rows takes several of these.
-template <class Lanes, int Width>
+// `Routed` is false only for a node none of whose arcs has a route.
+template <class Lanes, int Width, bool Routed = true>
 class NodeEvaluation {
   using Real = typename Lanes::Real;
   using Value = typename Lanes::Value;
@@ -81,13 +82,14 @@ class NodeEvaluation {
     lanes_.prefetch(layout_, index);
     const Arc arc = layout_.arcs[index];
     const ArcClass& arc_class = layout_.classes[arc.arc_class];
-    const Span offers = arc.route == kNone ? Span{0, 0} : offers_in_range(arc.route);
-    if (first_ > 0 && arc.route != kNone && offers.begin == offers.end) return;
+    const bool has_route = Routed && arc.route != kNone;
+    const Span offers = has_route ? offers_in_range(arc.route) : Span{0, 0};
+    if (first_ > 0 && has_route && offers.begin == offers.end) return;
 
     for (int k = 0; k < arc_class.steps; ++k) {
       const Step step = take_slew(index, arc, arc_class, lanes_.input(arc_class.input[k]));
       const Quad<Real>* source_rows = layout_.arrival + arc.source_row;
-      if (arc.route == kNone) {
+      if (!has_route) {
         ATLAS_UNROLL
         for (int row = 0; row < Width && row < count_; ++row) {
           const Value arrival = lanes_.load_input(source_rows[first_ + row], step.input);

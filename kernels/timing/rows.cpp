@@ -166,23 +166,24 @@ class Planner {
   void number_rows(std::span<Node> nodes) {
     std::int64_t count = 0;
     for (int node = 0; node < node_count(); ++node) {
-      nodes[node] = {graph_.arc_start[node], static_cast<int>(count), kNone};
+      nodes[node] = {graph_.arc_start[node], static_cast<int>(count), kNone, 0};
       require_within(count += sets_.tags(set_of_[node]).size(), limit_);
     }
-    nodes.back() = {graph_.arc_start.back(), static_cast<int>(count), kNone};
+    nodes.back() = {graph_.arc_start.back(), static_cast<int>(count), kNone, 0};
     rows_.row_tag.reserve(count);
     for (const int set : set_of_) {
       for (const int tag : sets_.tags(set)) rows_.row_tag.push_back(tag);
     }
   }
 
-  void route_arcs(std::span<const Node> nodes, std::span<Arc> arcs) {
+  void route_arcs(std::span<Node> nodes, std::span<Arc> arcs) {
     rows_.route_start = {0};
     for (int node = 0; node < node_count(); ++node) {
       for (int arc = graph_.arc_start[node]; arc < graph_.arc_start[node + 1]; ++arc) {
         const int source = graph_.arc_source[arc];
         arcs[arc] = {source, nodes[source].first_row, graph_.arc_class[arc],
                      route(set_of_[source], map_of(arc), set_of_[node])};
+        nodes[node].routed |= arcs[arc].route != kNone;
       }
     }
   }

@@ -22,15 +22,21 @@ struct Tables {
   const Real* data;
 };
 
-// These two serve numbers and vectors alike. The order of their operations is part of the file format.
+// These serve numbers and vectors alike. The order of their operations is part of the file format. A `span`
+// is the upper neighbour less the lower, which rounds the same whenever it is worked out.
 template <class Value>
-ATLAS_INLINE Value weight(Value x, Value low, Value high) {
-  return (x - low) / (high - low);
+ATLAS_INLINE Value weight(Value x, Value low, Value span) {
+  return (x - low) / span;
+}
+
+template <class Value>
+ATLAS_INLINE Value along(Value low, Value span, Value w) {
+  return low + span * w;
 }
 
 template <class Value>
 ATLAS_INLINE Value blend(Value low, Value high, Value w) {
-  return low + (high - low) * w;
+  return along(low, high - low, w);
 }
 
 // Where an argument falls on one axis. `step` is 0 on an axis of one point, whose neighbours coincide.
@@ -50,7 +56,7 @@ ATLAS_INLINE Interval<Real> find_interval(const Real* points, int count, Real x)
     index += x > points[index + half] ? half : 0;
     left -= half;
   }
-  return {index, 1, weight(x, points[index], points[index + 1])};
+  return {index, 1, weight(x, points[index], points[index + 1] - points[index])};
 }
 
 template <class Real>

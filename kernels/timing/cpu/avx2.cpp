@@ -5,52 +5,37 @@ namespace atlas {
 namespace {
 
 struct Avx2 {
-  struct Found {
-    Bits offset;
-    Doubles w;
-  };
-
-  // Every interior point below x moves a lane on by one interval, which is `stride` values.
-  template <Quad<double> AxisPoints::* axis>
-  ATLAS_INLINE static Found find(const AxisPoints* points, int count, int stride, Doubles x) {
-    Doubles low = _mm256_load_pd((points[0].*axis).lane);
-    Doubles high = _mm256_load_pd((points[1].*axis).lane);
-    Doubles point = high;
-    Bits offset{};
-    for (int k = 2; k < count; ++k) {
-      const Doubles next = _mm256_load_pd((points[k].*axis).lane);
-      const Bits beyond = x > point;
-      low = _mm256_blendv_pd(low, point, Doubles(beyond));
-      high = _mm256_blendv_pd(high, next, Doubles(beyond));
-      offset += beyond & stride;
-      point = next;
-    }
-    return {offset, weight(x, low, high)};
-  }
-
-  // The (delay, slew) of two lanes, whose lower corners are at `a` and `b`.
-  ATLAS_INLINE static Doubles blend_two_lanes(const double* a, const double* b, int stride, Doubles first_w,
-                                              Doubles last_w) {
-    const auto corner = [&](int offset) -> Doubles { return _mm256_loadu2_m128d(b + offset, a + offset); };
-    return blend(blend(corner(0), corner(2), last_w), blend(corner(stride), corner(stride + 2), last_w),
-                 first_w);
+  // Two lanes: `x` holds the two arguments of each, and the result the delay and slew of each.
+  ATLAS_INLINE static Doubles within(const Patch& a, const Patch& b, Doubles x) {
+    const auto both = [](const double* low, const double* high) -> Doubles {
+      return _mm256_loadu2_m128d(high, low);
+    };
+    const Doubles w = weight(x, both(a.low, b.low), both(a.span, b.span));
+    const auto line = [&](int k) {
+      return along<Doubles>(both(a.lines[k].low, b.lines[k].low), both(a.lines[k].span, b.lines[k].span),
+                            _mm256_unpackhi_pd(w, w));
+    };
+    return blend<Doubles>(line(0), line(1), _mm256_unpacklo_pd(w, w));
   }
 
   ATLAS_INLINE static ArcTiming<Doubles> at(const PairedView& paired, const PairedClass& pair,
                                             Doubles first_x, Doubles last_x) {
-    const AxisPoints* points = paired.points + pair.points;
-    const int stride = 2 * pair.last_count;
-    const Found first = find<&AxisPoints::first>(points, pair.first_count, stride, first_x);
-    const Found last = find<&AxisPoints::last>(points, pair.last_count, 2, last_x);
-    const Bits begin = Bits(_mm256_load_si256(reinterpret_cast<const __m256i*>(pair.values.lane)));
-    const Bits corner = begin + first.offset + last.offset;
-    const double* values = paired.values;
+    const Thresholds* thresholds = paired.thresholds + pair.thresholds;
+    Bits row{}, column{};
+    int groups = pair.groups;
+    do {
+      for (int k = 0; k < kGroup; ++k, ++thresholds) {
+        row -= first_x > _mm256_load_pd(thresholds->first.lane);
+        column -= last_x > _mm256_load_pd(thresholds->last.lane);
+      }
+    } while (__builtin_expect(--groups, 0));
+    const Bits bytes = Bits(_mm256_load_si256(reinterpret_cast<const __m256i*>(pair.first_patch.lane))) +
+                       Bits(_mm256_mul_epu32(__m256i(row), _mm256_set1_epi32(pair.row_bytes))) +
+                       Bits(_mm256_mul_epu32(__m256i(column), _mm256_set1_epi32(sizeof(Patch))));
     const Doubles early =
-        blend_two_lanes(values + corner[0], values + corner[2], stride, _mm256_unpacklo_pd(first.w, first.w),
-                        _mm256_unpacklo_pd(last.w, last.w));
+        within(paired.patch_at(bytes[0]), paired.patch_at(bytes[2]), _mm256_unpacklo_pd(first_x, last_x));
     const Doubles late =
-        blend_two_lanes(values + corner[1], values + corner[3], stride, _mm256_unpackhi_pd(first.w, first.w),
-                        _mm256_unpackhi_pd(last.w, last.w));
+        within(paired.patch_at(bytes[1]), paired.patch_at(bytes[3]), _mm256_unpackhi_pd(first_x, last_x));
     return {_mm256_unpacklo_pd(early, late), _mm256_unpackhi_pd(early, late)};
   }
 };

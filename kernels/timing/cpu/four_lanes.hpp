@@ -74,7 +74,7 @@ struct FourLanes {
   ATLAS_INLINE ArcTiming<Value> cell_timing(const Tables<double>& tables, int index,
                                             const ArcClass& arc_class, Value slew, Value node_load) const {
     const PairedClass& pair = paired.classes[index];
-    if (pair.points == kNone) [[unlikely]] {
+    if (pair.thresholds == kNone) [[unlikely]] {
       return unpaired_timing(tables, arc_class, slew, node_load);
     }
     return LookUpPaired::at(paired, pair, pair.slew_is_first ? slew : node_load,
@@ -110,9 +110,17 @@ struct FourLanes {
   }
 };
 
+// Out of line, so that preparing for these costs the plainest nodes nothing.
 template <class Lanes>
-__attribute__((noinline)) Outcome evaluate_many_rows(const Lanes& lanes, const Evaluation& job, int node) {
-  return evaluate_node(lanes, job.layout, node, job.epoch.fresh);
+__attribute__((noinline)) Outcome evaluate_with_tags(const Lanes& lanes, const Evaluation& job, int node) {
+  switch (row_count(job.layout, node)) {
+    case 1:
+      return NodeEvaluation<Lanes, 1>(lanes, job.layout, node, 0, 1).run(job.epoch.fresh);
+    case 2:
+      return NodeEvaluation<Lanes, 2>(lanes, job.layout, node, 0, 2).run(job.epoch.fresh);
+    default:
+      return evaluate_node(lanes, job.layout, node, job.epoch.fresh);
+  }
 }
 
 // Most nodes have one or two rows, which then never leave the registers.
@@ -120,16 +128,10 @@ template <class LookUpPaired>
 ATLAS_INLINE Tally evaluate_in_vectors(const Evaluation& job, int begin, int end) {
   using Lanes = FourLanes<LookUpPaired>;
   const Lanes lanes{job.paired, job.arc_count - 1};
-  const bool fresh = job.epoch.fresh;
   return evaluate_each(job, begin, end, [&](int node) {
-    switch (row_count(job.layout, node)) {
-      case 1:
-        return NodeEvaluation<Lanes, 1>(lanes, job.layout, node, 0, 1).run(fresh);
-      case 2:
-        return NodeEvaluation<Lanes, 2>(lanes, job.layout, node, 0, 2).run(fresh);
-      default:
-        return evaluate_many_rows(lanes, job, node);
-    }
+    if (job.layout.nodes[node].routed || row_count(job.layout, node) != 1)
+      return evaluate_with_tags(lanes, job, node);
+    return NodeEvaluation<Lanes, 1, false>(lanes, job.layout, node, 0, 1).run(job.epoch.fresh);
   });
 }
 

@@ -2,14 +2,18 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <map>
 #include <optional>
+
+#include "timing/cpu/float_mode.hpp"
 
 namespace atlas {
 namespace {
 
 constexpr int kMostPoints = 32;  // the vector search is linear, so longer axes are better bisected
 constexpr std::size_t kMostBytes = std::size_t{256} << 20;
+constexpr double kBeyondAll = std::numeric_limits<double>::infinity();
 constexpr PairedClass kUnpaired{{}, kNone, 0, 0, 0};
 
 using Pair = std::array<int, 2>;  // a delay table and a slew table
@@ -49,7 +53,8 @@ class Pairer {
   const double* points(int table) const { return tables_.data + tables_.start[table]; }
 
   bool has_room() const {
-    return paired_.values.size() * sizeof(double) + paired_.points.size() * sizeof(AxisPoints) < kMostBytes;
+    return paired_.patches.size() * sizeof(Patch) + paired_.thresholds.size() * sizeof(Thresholds) <
+           kMostBytes;
   }
 
   std::optional<Form> form(int table) const {
@@ -73,37 +78,51 @@ class Pairer {
   }
 
   PairedClass add_class(const LanePairs& pairs) {
-    const Form shape = *form(pairs[0][0]);
-    const int first_point = static_cast<int>(paired_.points.size());
-    paired_.points.resize(first_point + std::max(shape.first_count, shape.last_count));
-    PairedClass added{{}, first_point, shape.first_count, shape.last_count, shape.slew_is_first};
-    AxisPoints* axes = paired_.points.data() + first_point;
-    for (int lane = 0; lane < 4; ++lane) {
-      const double* source = points(pairs[lane][0]);
-      for (int k = 0; k < shape.first_count; ++k) axes[k].first.lane[lane] = source[k];
-      for (int k = 0; k < shape.last_count; ++k) axes[k].last.lane[lane] = source[shape.first_count + k];
-      added.values.lane[lane] = add_values(pairs[lane], shape);
+    const auto [rows, columns, slew_is_first] = *form(pairs[0][0]);
+    const int groups = std::max((std::max(rows, columns) - 2 + kGroup - 1) / kGroup, 1);
+    const int row_bytes = (columns - 1) * sizeof(Patch);
+    PairedClass added{{}, static_cast<int>(paired_.thresholds.size()), groups, row_bytes, slew_is_first};
+    for (int k = 1; k <= groups * kGroup; ++k) {
+      Thresholds& each = paired_.thresholds.emplace_back();
+      for (int lane = 0; lane < 4; ++lane) {
+        const double* axes = points(pairs[lane][0]);
+        each.first.lane[lane] = k < rows - 1 ? axes[k] : kBeyondAll;
+        each.last.lane[lane] = k < columns - 1 ? axes[rows + k] : kBeyondAll;
+      }
     }
+    for (int lane = 0; lane < 4; ++lane)
+      added.first_patch.lane[lane] = add_patches(pairs[lane], rows, columns);
     return added;
   }
 
-  long long add_values(const Pair& pair, Form shape) {
-    const auto [entry, added] = values_of_.try_emplace(pair, paired_.values.size());
-    const int skipped = shape.first_count + shape.last_count;
-    for (int k = 0; added && k < shape.first_count * shape.last_count; ++k) {
-      for (const int table : pair) paired_.values.push_back(points(table)[skipped + k]);
+  long long add_patches(const Pair& pair, int rows, int columns) {
+    const auto [entry, added] = patches_of_.try_emplace(pair, paired_.patches.size() * sizeof(Patch));
+    for (int row = 0; added && row < rows - 1; ++row) {
+      for (int column = 0; column < columns - 1; ++column) {
+        const double *first = points(pair[0]) + row, *last = points(pair[0]) + rows + column;
+        Patch patch{{first[0], last[0]}, {first[1] - first[0], last[1] - last[0]}, {}};
+        for (int line = 0; line < 2; ++line) {
+          for (int table = 0; table < 2; ++table) {
+            const double* value = points(pair[table]) + rows + columns + (row + line) * columns + column;
+            patch.lines[line].low[table] = value[0];
+            patch.lines[line].span[table] = value[1] - value[0];
+          }
+        }
+        paired_.patches.push_back(patch);
+      }
     }
     return entry->second;
   }
 
   const Tables<double>& tables_;
-  std::map<Pair, long long> values_of_;
+  std::map<Pair, long long> patches_of_;
   PairedTables paired_;
 };
 
 }  // namespace
 
 PairedTables pair_tables(const Tables<double>& tables, std::span<const ArcClass> classes) {
+  const StandardFloatMode mode;
   return Pairer(tables).pair(classes);
 }
 
