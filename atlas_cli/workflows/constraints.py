@@ -48,7 +48,7 @@ class _Reading:
         self._bytes = 0
         self._depth = 0
         self._place = ""
-        self._started = time.thread_time()
+        self._started = time.monotonic(), time.thread_time()
         self._seconds = self._allowance()
 
     def run(self, paths: Sequence[Path]) -> tuple[Constraints, tuple[Notice, ...]]:
@@ -61,7 +61,7 @@ class _Reading:
         try:
             self._tcl.send(order | {"paths": list(map(str, paths)), "memory": MAX_MEMORY})
             while self._serve():
-                if time.thread_time() - self._started > self._seconds:
+                if self._is_overdue():
                     raise self._out_of_time()
         except TclStoppedError as stop:
             if stop.interrupted:
@@ -109,9 +109,11 @@ class _Reading:
             self._bytes += len(content)
             copy = self._copies[name] = self._scratch / f"{len(self._copies)}.tcl"
             self._originals[copy.name] = name
-            copy.write_text(_as_script(name, content), encoding="utf-8")
+            script = _as_script(name, content)
+            copy.write_text(script, encoding="utf-8")
             self._seconds = self._allowance()
             self._tcl.send(["allow", self._seconds])
+            self._tcl.send(["remember", self._evaluator.foresee(script)])
         if self._depth == 1:
             self._place = name
         return str(self._copies[name])
@@ -123,6 +125,11 @@ class _Reading:
                 raise AtlasError(general.USAGE, f"{SECONDS_VARIABLE} must be a whole number of seconds")
             return int(chosen)
         return math.floor(10 + self._bytes / 1e5 + self._pin_count / 2e4)
+
+    def _is_overdue(self) -> bool:
+        """The wall clock goes first because it is far cheaper to read."""
+        wall, cpu = self._started
+        return time.monotonic() - wall > self._seconds and time.thread_time() - cpu > self._seconds
 
     def _out_of_time(self) -> AtlasError:
         message = (

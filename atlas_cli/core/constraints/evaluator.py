@@ -18,6 +18,7 @@ from atlas_cli.core.constraints.draft import Command, Draft
 from atlas_cli.core.constraints.finishing import finish
 from atlas_cli.core.constraints.queries import commands as queries
 from atlas_cli.core.constraints.queries.finder import RegexpSearch
+from atlas_cli.core.constraints.queries.foresight import foreseen
 from atlas_cli.core.constraints.record import Constraints
 from atlas_cli.core.constraints.words import quoted, unsupported
 from atlas_cli.core.errors import AtlasError, Notice
@@ -53,6 +54,10 @@ class Evaluator:
         except AtlasError as error:
             raise AtlasError(error.cause, f"{place}: {draft.command}: {error.message}", error.hint) from error
         return ""
+
+    def foresee(self, text: str) -> list[str]:
+        """Command, argument and result in turn, for queries in the text that Tcl then need not send."""
+        return [word for answer in foreseen(self._draft, text) for word in answer]
 
     def finish(self) -> tuple[Constraints, tuple[Notice, ...]]:
         constraints = finish(self._draft)

@@ -188,14 +188,18 @@ def _driving_cells(draft: Draft, drivers: Settings) -> Iterator[DrivingCell]:
 
 def _exceptions(draft: Draft, number: Ints) -> Iterator[PathException]:
     def renumber(points: Points | None) -> Points | None:
-        return replace(points, clocks=_surviving(points.clocks, number)) if points else None
+        if points and len(points.clocks):
+            return replace(points, clocks=_surviving(points.clocks, number))
+        return points
 
     def is_empty(points: Points | None) -> bool:
         return points is not None and not (len(points.pins) or len(points.instances) or len(points.clocks))
 
     for exception in draft.exceptions:
         start, end = renumber(exception.start), renumber(exception.end)
-        if not (is_empty(start) or is_empty(end)):
+        if start is exception.start and end is exception.end:
+            yield exception
+        elif not (is_empty(start) or is_empty(end)):
             yield replace(exception, start=start, end=end)
 
 

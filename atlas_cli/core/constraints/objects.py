@@ -36,6 +36,7 @@ class Kind(StrEnum):
         return nouns.get(self, self.name.lower().replace("_", " "))
 
 
+_NONE = no_ids()
 PINS = (Kind.PIN, Kind.BOUNDARY)
 CELLS = (Kind.INSTANCE, Kind.SCOPE)
 _HANDLES = re.compile(rf"({'|'.join(Kind)})@[0-9]{{1,9}}(?: \1@[0-9]{{1,9}})*+")  # all of one kind
@@ -58,7 +59,7 @@ class Objects:
         )
 
     def __getitem__(self, kind: Kind) -> Ints:
-        return self.ids[kind] if kind in self.ids else no_ids()
+        return self.ids[kind] if kind in self.ids else _NONE
 
     def __len__(self) -> int:
         return sum(map(len, self.ids.values()))
@@ -68,7 +69,8 @@ class Objects:
 
     @property
     def ports_and_pins(self) -> Ints:
-        return np.concatenate([self[Kind.PORT], self[Kind.PIN]])
+        ports, pins = self[Kind.PORT], self[Kind.PIN]
+        return np.concatenate([ports, pins]) if len(ports) else pins
 
     @property
     def handles(self) -> str:

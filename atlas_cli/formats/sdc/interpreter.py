@@ -57,6 +57,8 @@ class Bridge:
                 case ["allow", seconds]:
                     cap(resource.RLIMIT_CPU, seconds)
                     signal.alarm(seconds * _WALL_PER_CPU_SECOND)
+                case ["remember", answers]:
+                    self._tcl.call("sdc", "eval", ("::atlas::remember", tuple(answers)))
                 case ["result", result]:
                     return str(result)
 

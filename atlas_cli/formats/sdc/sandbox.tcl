@@ -91,6 +91,13 @@ interp eval sdc {
         return $answer
     }
 
+    proc ::atlas::remember {foreseen} {
+        variable answers
+        foreach {name argument answer} $foreseen {
+            set answers($name,[list $argument]) $answer
+        }
+    }
+
     proc ::atlas::keep {name supported args} {
         set value [string map {true 1 false 0} [set ::$name]]
         if {$value ne $supported} {

@@ -102,6 +102,26 @@ def test_a_query_finds_exactly_its_objects(subject):
     }
 
 
+def test_exact_names_that_are_looked_up_ahead_give_the_same_objects():
+    names = [
+        "clk",
+        "in[1]",
+        "in",
+        "last",
+        "u1",
+        "u1/gate",
+        "flat/reg[0]",
+        "keep/Q",
+        "u1/q",
+        "u1/both",
+        "gone",
+    ]
+    queries = [(f"get_{kind}", name) for kind in ("ports", "pins", "cells", "nets") for name in names]
+    ahead = results(*(f"format %s [{command} {{{name}}}]" for command, name in queries))
+    assert ahead == results(*(f"{command} -quiet {{{name}}}" for command, name in queries))
+    assert sum(map(bool, ahead)) == 3 + 2 + 4 + 5
+
+
 def test_properties_are_read_in_the_files_units():
     assert results(
         "get_property [get_clocks a] period",

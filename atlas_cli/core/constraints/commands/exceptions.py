@@ -105,6 +105,8 @@ def _terminals(draft: Draft, call: Call, name: str, kind: ExceptionKind) -> list
 def _through(draft: Draft, option: str, text: str) -> Points:
     wiring = draft.wiring
     found = draft.objects(text, *CELLS, Kind.PORT, *PINS, Kind.NET)
+    if set(found.ids) == {Kind.PIN}:
+        return Points(found[Kind.PIN], transitions=edges_of(option, "through"))
     pins = [wiring.leaf_pins(found), wiring.loads_after(found[Kind.NET])]
     if Kind.INSTANCE in found.ids:
         pins.append(wiring.instance_pins(found[Kind.INSTANCE]))
