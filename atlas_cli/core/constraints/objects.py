@@ -59,7 +59,7 @@ class Objects:
         )
 
     def __getitem__(self, kind: Kind) -> Ints:
-        return self.ids[kind] if kind in self.ids else _NONE
+        return self.ids.get(kind, _NONE)
 
     def __len__(self) -> int:
         return sum(map(len, self.ids.values()))
