@@ -6,6 +6,9 @@ CXX_SOURCES = $(shell find kernels tests -name '*.cpp' -o -name '*.hpp' -o -name
 
 .PHONY: demo test bench gpu build dev lint format generated clean
 
+# With paths under kernels/ taken as relative, ccache serves the install test's clone from this build.
+demo test: export CCACHE_BASEDIR := $(CURDIR)/kernels
+
 demo: build
 	@$(BIN)/python examples/demo.py
 

@@ -5,7 +5,16 @@ import subprocess
 import sys
 from pathlib import Path
 
+import nanobind
+
 ROOT = Path(__file__).resolve().parents[1]
+# With the same flags and headers, the wheel reuses the objects of `make test`, and the clone gets them from
+# ccache if that is installed. Each compilation from nothing would take minutes.
+AS_MAKE_BUILDS = [
+    "build-dir=build",
+    f"cmake.define.ATLAS_WERROR={'ON' if os.environ.get('CI') else 'OFF'}",
+    f"cmake.define.nanobind_DIR={nanobind.cmake_dir()}",
+]
 
 
 def run(*command, **options):
@@ -35,9 +44,8 @@ def git_url(folder):
 
 
 def built_wheel(folder):
-    """Built with the flags and tools of `make build`, so that a compiler cache has every object."""
-    strict = f"-Ccmake.define.ATLAS_WERROR={'ON' if os.environ.get('CI') else 'OFF'}"
-    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", strict, "-o", folder, ROOT)
+    settings = [f"-C{setting}" for setting in AS_MAKE_BUILDS]
+    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", *settings, "-o", folder, ROOT)
     return next(folder.glob("*.whl"))
 
 
@@ -65,8 +73,10 @@ def test_all_three_commands_work_from_a_git_url_and_from_a_wheel(tmp_path):
     prefix = tmp_path / "prefix"
     run(sys.executable, "-m", "venv", "--without-pip", prefix)
     pip = [sys.executable, "-m", "pip", "--disable-pip-version-check", "--python", prefix / "bin/python"]
+    settings = [f"--config-settings={setting}" for setting in AS_MAKE_BUILDS]
+    clone_here = os.environ | {"TMPDIR": str(tmp_path), "CCACHE_BASEDIR": str(tmp_path)}
     for name, source in (("git", git_url), ("wheel", built_wheel)):
-        run(*pip, "install", "--no-compile", source(tmp_path / name))
+        run(*pip, "install", "--no-compile", *settings, source(tmp_path / name), env=clone_here)
         check_installation(prefix, tmp_path / f"{name}-demo")
         run(*pip, "uninstall", "-y", "atlas-cli")
         assert not (prefix / "bin/atlas").exists()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -57,16 +58,21 @@ class PinNames:
     def take(self, pins: ArrayLike) -> Names:
         pins = np.asarray(pins, np.int32)
         instance = self.instance_of(pins)
-        member = pins - np.append(self.pin_start[:-1], np.int32(0))[instance]
         inside = instance >= 0
-        owners = self.instances.take(instance[inside])
-        suffixes = Names.of(["", *(DIVIDER + name for name in self.members.tolist())])
-        pieces = np.zeros((len(instance), 2), np.int32)
+        instance, suffixes = instance[inside], self._suffixes
+        owners, ports = self.instances.take(instance), self.ports.take(pins[~inside])
+        member = self.member_start[self.instance_cell[instance]] + (pins[inside] - self.pin_start[instance])
+        pieces = np.zeros((len(pins), 2), np.int32)
         pieces[inside, 0] = len(suffixes) + np.arange(len(owners))
-        pieces[inside, 1] = 1 + self.member_start[self.instance_cell[instance[inside]]] + member[inside]
-        pieces[~inside, 0] = len(suffixes) + len(owners) + member[~inside]
-        joined = _concatenate([suffixes, owners, self.ports]).take(pieces.ravel())
+        pieces[inside, 1] = 1 + member
+        pieces[~inside, 0] = len(suffixes) + len(owners) + np.arange(len(ports))
+        joined = _concatenate([suffixes, owners, ports]).take(pieces.ravel())
         return Names(joined.blob, np.ascontiguousarray(joined.start[::2]))
+
+    @cached_property
+    def _suffixes(self) -> Names:
+        """What follows a port's name, and then what follows an instance's for each member."""
+        return Names.of(["", *(DIVIDER + name for name in self.members.tolist())])
 
     def match(self, pattern: str) -> Flags:
         """[P] the ports and pins that `pattern` names, and all pins of the instances that it names."""
