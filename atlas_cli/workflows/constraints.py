@@ -15,7 +15,13 @@ from atlas_cli.core.constraints.record import Constraints
 from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.netlist.design import Design
 from atlas_cli.workflows.files import read_input
-from atlas_cli.workflows.tcl_process import TclProcess, TclStoppedError, tcl_available, tcl_process
+from atlas_cli.workflows.tcl_process import (
+    OutOfTimeError,
+    TclProcess,
+    TclStoppedError,
+    tcl_available,
+    tcl_process,
+)
 
 __all__ = ["read_constraints", "tcl_available"]
 
@@ -41,7 +47,7 @@ class _Reading:
     def __init__(self, tcl: TclProcess, scratch: Path, design: Design) -> None:
         self._tcl = tcl
         self._scratch = scratch
-        self._evaluator = evaluator.Evaluator(design, tcl.search)
+        self._evaluator = evaluator.Evaluator(design, tcl.search, self._check_time)
         self._pin_count = design.pin_count
         self._copies: dict[str, Path] = {}  # by the path as it was given
         self._originals: dict[str, str] = {}  # by the copy's name
@@ -61,13 +67,10 @@ class _Reading:
         try:
             self._tcl.send(order | {"paths": list(map(str, paths)), "memory": MAX_MEMORY})
             while self._serve():
-                if self._is_overdue():
-                    raise self._out_of_time()
-        except TclStoppedError as stop:
-            if stop.interrupted:
-                raise KeyboardInterrupt from None
-            if stop.out_of_time:
-                raise self._out_of_time() from None
+                self._check_time()
+        except OutOfTimeError:
+            raise self._out_of_time() from None
+        except TclStoppedError:
             message = f"{self._place}: Tcl stopped here or soon after, most likely at its limit on memory"
             raise AtlasError(codes.EXHAUSTED, message, "look for a value that keeps growing") from None
         return self._evaluator.finish()
@@ -126,10 +129,11 @@ class _Reading:
             return int(chosen)
         return math.floor(10 + self._bytes / 1e5 + self._pin_count / 2e4)
 
-    def _is_overdue(self) -> bool:
+    def _check_time(self) -> None:
         """The wall clock goes first because it is far cheaper to read."""
         wall, cpu = self._started
-        return time.monotonic() - wall > self._seconds and time.thread_time() - cpu > self._seconds
+        if time.monotonic() - wall > self._seconds and time.thread_time() - cpu > self._seconds:
+            raise OutOfTimeError
 
     def _out_of_time(self) -> AtlasError:
         message = (

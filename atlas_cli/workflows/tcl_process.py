@@ -28,9 +28,9 @@ def tcl_available() -> bool:
 class TclStoppedError(Exception):
     """The child ended before its work did."""
 
-    def __init__(self, status: int) -> None:
-        self.out_of_time = -status in (signal.SIGXCPU, signal.SIGALRM)
-        self.interrupted = -status == signal.SIGINT
+
+class OutOfTimeError(Exception):
+    """The child, or its parent, has used the time allowed."""
 
 
 class TclProcess:
@@ -43,16 +43,22 @@ class TclProcess:
             self._to_child.write(json.dumps(message).encode() + b"\n")
             self._to_child.flush()
         except BrokenPipeError:
-            raise TclStoppedError(self._child.wait()) from None
+            raise self._ending() from None
 
     def receive(self) -> list[str]:
         line = self._from_child.readline(MAX_COMMAND_BYTES)
         if len(line) == MAX_COMMAND_BYTES:
-            raise TclStoppedError(0)
+            raise TclStoppedError
         if not line.endswith(b"\n"):
-            raise TclStoppedError(self._child.wait())
+            raise self._ending()
         words: list[str] = json.loads(line.decode())
         return words
+
+    def _ending(self) -> BaseException:
+        signal_number = -self._child.wait()
+        if signal_number == signal.SIGINT:
+            return KeyboardInterrupt()
+        return OutOfTimeError() if signal_number in (signal.SIGXCPU, signal.SIGALRM) else TclStoppedError()
 
     def search(self, expression: str, ignore_case: bool, names: list[str]) -> list[int]:
         """Tcl's `lsearch -regexp`, to be used only while the child waits for an answer."""

@@ -48,6 +48,11 @@ def takes(latest, earliest=None):
             "DRV g in out", AROUND + "set_load 0.1 out; set_load -wire_load -max 0.2 out", takes(4, 2)
         ),
         "a net's load": Case("DRV g in n; BUF h n out", AROUND + "set_load 0.1 n", takes(1 + 1.1 + 1)),
+        "a wire-load model": Case(
+            "DRV g in n; BUF h n out; BUF k n spare",
+            AROUND + "set_wire_load_model -name tenths",
+            takes(1 + 10 * (0.02 + 0.2) + 1),
+        ),
         "a net's whole load": Case(
             "DRV g in n; BUF h n out", AROUND + "set_load -subtract_pin_load 0.1 n", takes(1 + 1 + 1)
         ),

@@ -128,7 +128,9 @@ def test_no_profile_runs(tmp_path, monkeypatch):
 
 
 @needs_tcl
-@pytest.mark.parametrize("endless", ["while 1 {catch {while 1 {}}}", "while 1 {get_pins -hier *}"])
+@pytest.mark.parametrize(
+    "endless", ["while 1 {catch {while 1 {}}}", "get_pins -quiet -hier [lrepeat 1000000 *x*y*]"]
+)
 def test_an_endless_file_ends_at_the_time_limit(endless, monkeypatch):
     monkeypatch.setenv("ATLAS_SDC_SECONDS", "1")
     error = refusal(f"\nall_clocks; {endless}")

@@ -33,7 +33,7 @@ class ScopedOverlay:
 class Draft:
     """Here a clock's id is the order of its creation, which outlives the removal of other clocks."""
 
-    def __init__(self, design: Design, search: RegexpSearch) -> None:
+    def __init__(self, design: Design, search: RegexpSearch, checkpoint: Callable[[], None]) -> None:
         self.design = design
         self.units = design.libraries[0].units if design.libraries else Units()
         self.separator = "/"
@@ -49,7 +49,7 @@ class Draft:
         self.clocks: list[Clock | None] = []
         self.clock_ids: dict[str, int] = {}
         self.clocks_at: defaultdict[int, set[int]] = defaultdict(set)
-        self.wiring = Wiring(design)
+        self.wiring = Wiring(design, checkpoint)
         self.finder = Finder(self.wiring, self.clock_ids, search)
 
         self.clock_latency, self.source_latency = Overlay(2, 2), Overlay(2, 2, 2)

@@ -1,7 +1,7 @@
 """Runs the SDC commands that a Tcl interpreter meets, one by one, against a design."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 
 from atlas_cli.core.constraints import codes
@@ -39,8 +39,8 @@ STATEMENTS = (
 
 
 class Evaluator:
-    def __init__(self, design: Design, search: RegexpSearch) -> None:
-        self._draft = Draft(design, search)
+    def __init__(self, design: Design, search: RegexpSearch, checkpoint: Callable[[], None]) -> None:
+        self._draft = Draft(design, search, checkpoint)
 
     def run(self, place: str, name: str, words: Sequence[str]) -> str:
         """The result of one command, whose name may be cut short."""

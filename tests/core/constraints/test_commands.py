@@ -282,6 +282,7 @@ def test_commands_with_no_bearing_are_listed_once():
         ("get_cells -filter {colour == red}", "A0403", "the property 'colour' of a cell"),
         ("get_cells -filter {(name == x}", "A0404", "cannot read the filter"),
         ("get_ports -regexp (", "A0404", "parentheses"),
+        ("get_pins -hier [string repeat * 101]", "A0404", "and 100 stars"),
         ("set_load nan pad", "A0404", "must be a number, not 'nan'"),
         ("set_load 1 out[0] out[1]", "A0404", "too many arguments"),
         ("set_load 1 port@999", "A0404", "not one that a query returned"),

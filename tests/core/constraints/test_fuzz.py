@@ -64,7 +64,9 @@ def mutate_commands(seed):
     """Many scripts cost little here, since no Tcl runs."""
     chance = random.Random(seed)
     pool = ODD + [word for line in SEEDS for word in words_of(line)[1:]]
-    evaluator = Evaluator(design(), lambda expression, ignore_case, names: list(range(len(names))))
+    evaluator = Evaluator(
+        design(), lambda expression, ignore_case, names: list(range(len(names))), lambda: None
+    )
     outcomes = set()
     for line in SEEDS + chance.sample(SEEDS, 10):
         name, *words = words_of(line)

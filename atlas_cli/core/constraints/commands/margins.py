@@ -13,8 +13,9 @@ from atlas_cli.core.constraints.words import invalid, number, unsupported
 from atlas_cli.core.timing.problem import Flags
 
 _WHOLE_DESIGN = Objects({Kind.DESIGN: as_ids([0])})
+# The design comes first, since `current_design` gives its bare name, which a clock or a port may share.
 _RULED = (Kind.DESIGN, Kind.PORT, Kind.PIN, Kind.INSTANCE)
-_CHECKED = (Kind.CLOCK, Kind.INSTANCE, Kind.PORT, Kind.PIN, Kind.DESIGN)
+_CHECKED = (Kind.DESIGN, Kind.CLOCK, Kind.INSTANCE, Kind.PORT, Kind.PIN)
 
 COMMANDS = Commands()
 
@@ -81,7 +82,7 @@ def unset_max_time_borrow(draft: Draft, call: Call) -> None:
 
 @COMMANDS.add("set_max_transition", "-clock_path -data_path -rise -fall limit objects")
 def set_max_transition(draft: Draft, call: Call) -> None:
-    found = draft.objects(call.arguments[1], Kind.CLOCK, *_RULED)
+    found = draft.objects(call.arguments[1], Kind.DESIGN, Kind.CLOCK, *_RULED[1:])
     if call.options and set(found.ids) - {Kind.CLOCK}:
         raise unsupported(f"{next(iter(call.options))} is supported on clocks only")
     mask = outer(call.pair("-clock_path", "-data_path"), call.transitions)

@@ -9,12 +9,14 @@ from atlas_cli.core.constraints.objects import Kind
 from atlas_cli.core.constraints.overlays import as_ids
 from atlas_cli.core.constraints.queries.wiring import Wiring, joined
 from atlas_cli.core.constraints.record import no_ids
-from atlas_cli.core.constraints.words import unescaped, wildcard
+from atlas_cli.core.constraints.words import invalid, unescaped, wildcard
 from atlas_cli.core.liberty.cell import Cell
 from atlas_cli.core.netlist.design import Design
 from atlas_cli.core.netlist.names import DIVIDER, Names
 from atlas_cli.core.timing.problem import Ints
 from atlas_cli.core.timing.spans import spanned
+
+MAX_PATTERN_LENGTH, MAX_STARS = 100_000, 100
 
 # (expression, ignore case, names) to the indices of those that match. Tcl answers: it is Tcl's dialect,
 # and a runaway expression must run where time is capped.
@@ -100,6 +102,11 @@ class Finder:
         return names if kind == Kind.CLOCK else [name.rpartition("/")[2] for name in names]
 
     def find(self, kind: Kind, pattern: str, style: Style) -> Ints:
+        self._wiring.checkpoint()
+        if len(pattern) > MAX_PATTERN_LENGTH or pattern.count("*") > MAX_STARS:
+            raise invalid(
+                f"a pattern may have at most {MAX_PATTERN_LENGTH:,} characters and {MAX_STARS} stars"
+            )
         if not style.regexp:
             pattern = unescaped(pattern)
         if kind not in (Kind.CLOCK, Kind.PORT, Kind.DESIGN):

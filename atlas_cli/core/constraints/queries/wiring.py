@@ -1,6 +1,6 @@
 """How instances, pins and nets touch, and which leaf pins stand for a hierarchical pin or a net."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 import numpy as np
@@ -20,7 +20,9 @@ def joined(lists: Iterable[Ints]) -> Ints:
 
 
 class Wiring:
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: Design, checkpoint: Callable[[], None]) -> None:
+        """`checkpoint` raises once time is up. One command can ask for any number of scans of the design."""
+        self.checkpoint = checkpoint
         self.design = design
         self.tree = design.hierarchy
 
@@ -74,6 +76,7 @@ class Wiring:
         return joined(self._loads_beyond(boundary) for boundary in boundaries.tolist())
 
     def _loads_beyond(self, boundary: int) -> Ints:
+        self.checkpoint()
         inner, outer = pins_across(self.design, boundary)
         from_inside, from_outside = self.drives[inner].any(), self.drives[outer].any()
         if from_inside and from_outside:
@@ -89,6 +92,7 @@ class Wiring:
         return joined(self._loads_after(segment) for segment in segments.tolist())
 
     def _loads_after(self, segment: int) -> Ints:
+        self.checkpoint()
         tree, alias = self.tree, self.tree.segment_alias
         pins = self.design.pins_on(int(tree.segment_net[segment]))
         local = pins[alias[tree.pin_segment[pins]] == alias[segment]]
