@@ -62,6 +62,7 @@ $(BIN)/python:
 
 # An editable install, in which Python changes apply at once.
 .venv/build.stamp: .venv/tools.stamp CMakeLists.txt $(NATIVE)
+	@test -e $@ || echo 'Compiling the extension. The first time takes a few minutes.'
 	$(PIP) --no-build-isolation -e . \
 		--config-settings=build-dir=build --config-settings=cmake.define.ATLAS_WERROR=$(if $(CI),ON,OFF)
 	$(BIN)/python -m nanobind.stubgen -q -m atlas_cli._native -o atlas_cli/_native.pyi

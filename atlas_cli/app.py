@@ -40,6 +40,18 @@ Exit codes:
   70   a fault in Atlas or the device
   130  cancelled
 """
+_TIMING_EPILOG = """\b
+Examples:
+  atlas timing import --liberty cells.lib --verilog a.v --sdc a.sdc -o a.npz
+  atlas timing run a.npz --check
+  atlas timing sweep slow.npz fast.npz --samples 1000
+
+\b
+Exit codes:
+  0  fine, with or without warnings
+  6  timing is violated, under --check
+  Each command's help lists its others.
+"""
 
 app = typer.Typer(
     name="atlas",
@@ -48,7 +60,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-timing = typer.Typer(help="Static timing of a chip, on CPU or GPU, with identical bits.")
+timing = typer.Typer(
+    help="Static timing of a chip, on CPU or GPU, with identical bits.", epilog=_TIMING_EPILOG
+)
 app.command("doctor", cls=AtlasCommand, epilog=doctor.EPILOG)(doctor.doctor)
 app.command("plan", cls=AtlasCommand, epilog=plan.EPILOG)(plan.plan)
 timing.command("import", cls=AtlasCommand, epilog=timing_import.EPILOG)(timing_import.import_design)

@@ -15,6 +15,8 @@ class AtlasCommand(TyperCommand):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        # Left to itself, the list of commands cuts a summary short where it could wrap it.
+        self.short_help = self.short_help or " ".join((self.help or "").split("\n\n")[0].split())
         self.params += [
             TyperOption(param_decls=[flag], is_flag=True, default=False, expose_value=False, help=text)
             for flag, text in _SHARED_FLAGS.items()

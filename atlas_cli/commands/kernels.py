@@ -7,8 +7,16 @@ import typer
 from atlas_cli.commands.base import AtlasCommand
 from atlas_cli.render.report import Report
 
-kernels = typer.Typer(help="Compile the CUDA kernels ahead of time, as in an image build.")
+_EPILOG = """\b
+Examples:
+  atlas kernels build --target hopper
+  atlas kernels show
 
+\b
+Exit codes:
+  0  done
+  Each command's help lists its others.
+"""
 _BUILD_EPILOG = """\b
 Examples:
   atlas kernels build --target hopper
@@ -42,6 +50,8 @@ Exit codes:
   0  removed, or there was nothing to remove
   3  a file cannot be removed
 """
+
+kernels = typer.Typer(help="Compile the CUDA kernels ahead of time, as in an image build.", epilog=_EPILOG)
 
 
 @kernels.command(cls=AtlasCommand, epilog=_BUILD_EPILOG)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 
@@ -13,7 +14,7 @@ from tools.generate.commands import command_tree
 from tools.generate.diagnostics import diagnostics_page, listed_codes
 from tools.generate.example import fresh_import, reports_the_same
 
-COMMANDS = [command for command in command_tree().walk() if not command.children]
+COMMANDS = list(command_tree().walk())
 each_command = pytest.mark.parametrize("command", COMMANDS, ids=lambda command: "-".join(command.words))
 
 BASH = """
@@ -81,12 +82,23 @@ def test_the_help_fits_80_columns(command, monkeypatch):
     assert [line for line in command.context.get_help().splitlines() if len(line) > 80] == []
 
 
+@each_command
+def test_the_examples_of_the_help_are_accepted(command):
+    lines = re.findall(r"(?m)^ +(?:\w+=\S+ )*(atlas [^|>#\n]*)", command.epilog.replace("\\\n", " "))
+    assert lines
+    for words in map(shlex.split, lines):
+        named = [other for other in COMMANDS if words[: len(other.words)] == other.words][-1]
+        assert not named.children
+        named.context.command.make_context(named.words[-1], words[len(named.words) :])
+
+
 @pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
 def test_a_shell_completes_commands_options_choices_and_files(shell, tmp_path):
     (tmp_path / "chip.npz").touch()
     assert offered(shell, "atlas ti", tmp_path) == {"timing"}
     assert offered(shell, "atlas timing run --end", tmp_path) == {"--endpoints"}
     assert offered(shell, "atlas timing run --backend ", tmp_path) == {"cpu", "cuda", "gpu"}
+    assert offered(shell, "atlas doctor --target h", tmp_path) == {"hopper"}
     assert offered(shell, "atlas timing run ch", tmp_path) == {"chip.npz"}
     assert offered(shell, "atlas timing run --out ch", tmp_path) == {"chip.npz"}
 

@@ -12,6 +12,16 @@ import typer
 from typer.models import TyperPath
 
 from atlas_cli.app import app
+from atlas_cli.core.arch.catalogue import CATALOGUE
+from atlas_cli.core.plan.cards import CARD_NAMES
+from atlas_cli.workflows.targets import load_targets
+
+# What to offer for the options that take these words and others besides.
+_SUGGESTIONS = {
+    "--target": [target.name for target in load_targets()],
+    "--gpu": [gpu.key for gpu in CATALOGUE],
+    "--card": CARD_NAMES,
+}
 
 
 @dataclass(frozen=True)
@@ -71,8 +81,8 @@ def _add_parameter(parser: argparse.ArgumentParser, parameter: Any, context: Any
         metavar = parameter.make_metavar(context)
         kind = "append" if parameter.multiple else "store"
         action = parser.add_argument(*parameter.opts, action=kind, metavar=metavar, help=text)
-    if words := [item.value for item in parameter.shell_complete(context, "") if item.type == "plain"]:
-        action.choices = words
+    if words := getattr(parameter.type, "choices", None) or _SUGGESTIONS.get(parameter.opts[0]):
+        action.choices = list(map(str, words))
     elif "DIR" in metavar:
         action.complete = shtab.DIRECTORY
     elif (

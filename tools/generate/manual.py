@@ -40,7 +40,8 @@ def _page(command: Command, tree: Command) -> str:
         page.add_section(heading, ">", content)
     others = (f".BR {_escaped(_name(other))} (1)" for other in tree.walk() if other is not command)
     page.add_section("see also", "=", ",\n".join(others))
-    return re.sub(r"\n\n+", "\n", str(page))
+    # Without hyphens and stretched spaces, a flag or a page's name can be searched for.
+    return re.sub(r"\n\n+", "\n", str(page)).replace("\n", "\n.nh\n.ad l\n", 1)
 
 
 def _epilog_sections(epilog: str) -> list[tuple[str, str]]:

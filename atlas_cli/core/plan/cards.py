@@ -33,6 +33,7 @@ _TENSTORRENT = (
     _tenstorrent("p150", 1, 8 * _BLACKHOLE_BANK),
     _tenstorrent("p300", 2, 8 * _BLACKHOLE_BANK),
 )
+CARD_NAMES = ["auto", *(str(card.name) for card in _TENSTORRENT), *(gpu.key for gpu in CATALOGUE)]
 
 
 def named_card(name: str) -> Card:
@@ -43,9 +44,8 @@ def named_card(name: str) -> Card:
             return card
     if gpu := find_gpu(name):
         return Card(gpu.memory_bytes, gpu.name, "NVIDIA", shared_memory=gpu.shared_memory)
-    names = ["auto", *(str(card.name) for card in _TENSTORRENT), *(gpu.key for gpu in CATALOGUE)]
     raise AtlasError(
         codes.USAGE,
         f"--card: {name!r} is not a card that Atlas knows",
-        f"give its size with --card-bytes, or use one of {', '.join(names)}",
+        f"give its size with --card-bytes, or use one of {', '.join(CARD_NAMES)}",
     )
