@@ -21,12 +21,12 @@ class Backend(ABC):
     def description(self) -> str:
         """The instruction set and threads, or the GPU."""
 
-    def open(self, problem: Problem, *, prepare_cones: bool = True) -> Session:
+    def open(self, problem: Problem, *, incremental: bool = True) -> Session:
         """Validate the problem and make it resident.
 
-        Without `prepare_cones` opening is a little faster, and the first cone, if there is one, pays for it.
+        Without `incremental` opening is faster, and the first patch and cone, if any come, pay for it.
         """
-        return Session(lay_out(validated(problem)), self._engine, prepare_cones)
+        return Session(lay_out(validated(problem), patchable=incremental), self._engine, incremental)
 
     @abstractmethod
     def _wait(self) -> None:

@@ -14,6 +14,8 @@ def patch_loads(residence: Residence, nodes: ArrayLike, loads: ArrayLike) -> Int
     checks.require_distinct("nodes", nodes)
     loads = checks.given("loads", loads, np.float64, (len(nodes), 2, 2))
     checks.require_finite("loads", loads)
+    if not residence.resident.inputs["load"].flags.writeable:
+        residence.move_to(residence.resident.with_room_for(nodes[:0], nodes[:0], nodes[:0]))
     residence.write("load", nodes, loads)
     return nodes
 

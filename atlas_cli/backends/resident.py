@@ -83,12 +83,14 @@ class Resident:
 
     def find_rows(self, nodes: Array, tags: Array) -> Ints:
         """The row of each (node, tag), or NONE."""
-        owners = np.unique(nodes)
-        rows = self.rows_of(owners)
-        keys = pair_keys(np.repeat(owners, self.row_counts(owners)), self.row_tag[rows])
-        wanted = pair_keys(nodes, tags)
-        place = np.searchsorted(keys, wanted)
-        return np.where(np.append(keys, NONE)[place] == wanted, np.append(rows, np.int32(NONE))[place], NONE)
+        low, end = self.row_start[nodes], self.row_start[nodes + 1]
+        if not len(self.row_tag):
+            return np.full(len(nodes), NONE, np.int32)
+        left = end - low
+        while (half := left // 2).any():  # bisects every node's rows at once
+            low += half * (self.row_tag.take(low + half, mode="clip") <= tags)
+            left -= half
+        return np.where((low < end) & (self.row_tag.take(low, mode="clip") == tags), low, NONE)
 
     def find_launch_places(self, nodes: Array, tags: Array) -> Ints:
         """Where in `starts` the launch arrival of each (node, tag) is, or NONE if it has no place yet."""
@@ -109,7 +111,7 @@ class Resident:
             self.inputs["load"], start_node.astype(np.int32), start_slew, launch_node, launch_tag, arrival
         )
         graph = replace(graph, arc_class=self.inputs["arcs"][:, ARC_CLASS].copy())
-        return lay_out(Problem(graph, self.problem.lut_bank, state))
+        return lay_out(Problem(graph, self.problem.lut_bank, state), patchable=True)
 
 
 def feedback_nodes(problem: Problem) -> Ints:
@@ -130,8 +132,8 @@ def host_addresses(arrays: Iterable[Array]) -> bytes:
     return np.array([array.ctypes.data if array.size else 0 for array in arrays], np.uintp).tobytes()
 
 
-def lay_out(problem: Problem) -> Resident:
-    """Arrange a validated problem."""
+def lay_out(problem: Problem, *, patchable: bool) -> Resident:
+    """Arrange a validated problem. Unless it is `patchable`, its loads may stay the problem's own."""
     graph, bank, state = problem.graph, problem.lut_bank, problem.state
     nodes = aligned_zeros((graph.node_count + 1, 4), np.int32)
     arcs = aligned_zeros((len(graph.arc_source), 4), np.int32)
@@ -143,22 +145,25 @@ def lay_out(problem: Problem) -> Resident:
         "arcs": arcs,
         "route_start": route_start,
         "offers": offers,
-        "records": aligned_copy(_records(graph.maps) if graph.maps else np.zeros(0)),
-        "classes": aligned_copy(_classes(problem)),
+        "records": aligned(_records(graph.maps) if graph.maps else np.zeros(0)),
+        "classes": aligned(_classes(problem)),
         "table_shape": bank.table_shape,
         "table_argument": bank.table_argument,
         "table_start": bank.table_start,
         "table_data": bank.table_data,
-        "wire_delay": aligned_copy(graph.wires.wire_delay if graph.wires else no_wires),
-        "wire_slew": aligned_copy(graph.wires.wire_slew if graph.wires else no_wires),
-        "load": aligned_copy(state.load),
+        "wire_delay": aligned(graph.wires.wire_delay if graph.wires else no_wires),
+        "wire_slew": aligned(graph.wires.wire_slew if graph.wires else no_wires),
+        "load": aligned(state.load, writeable=patchable),
     }
     resident = Resident(problem, inputs, row_tag)
     _place_starts(resident)
     return resident
 
 
-def aligned_copy(array: Array) -> Array:
+def aligned(array: Array, *, writeable: bool = False) -> Array:
+    """The array itself where it will do, as those of a mapped file of ours do, and otherwise a copy."""
+    if not writeable and array.flags.c_contiguous and not array.ctypes.data % _ALIGNMENT:
+        return array
     copy = aligned_zeros(array.shape, array.dtype.type)
     copy[...] = array
     return copy

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from atlas_cli import _native
-from atlas_cli.backends.resident import LAYOUT_FIELDS, NONE, Resident, aligned_copy, host_addresses, lay_out
+from atlas_cli.backends.resident import LAYOUT_FIELDS, NONE, Resident, aligned, host_addresses, lay_out
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.signoff.sums import CheckSums
 from atlas_cli.core.sweep.variation import Variation
@@ -59,9 +59,9 @@ class Program:
 
 
 def compile_program(source: SampleSource, *, by_level: bool) -> Program:
-    resident = lay_out(validated(source.problem))
+    resident = lay_out(validated(source.problem), patchable=False)
     graph = resident.problem.graph
-    arrays = resident.inputs | {"slew": aligned_copy(source.slew)}
+    arrays = resident.inputs | {"slew": aligned(source.slew)}
     layout = host_addresses(arrays.get(name, np.zeros(0)) for name in LAYOUT_FIELDS)
     feedback, none = graph.feedback, np.zeros(0, np.int32)
     fed, feeding = map(

@@ -32,14 +32,14 @@ class Session:
     """Made by `Backend.open`. One thread uses it at a time; only `cancel` may come from another."""
 
     def __init__(
-        self, resident: Resident, make_engine: Callable[[Resident], Engine], prepare_cones: bool
+        self, resident: Resident, make_engine: Callable[[Resident], Engine], incremental: bool
     ) -> None:
         self._graph = resident.problem.graph
         self._open: Residence | None = Residence(resident, make_engine)
         self._current = False  # whether the values come from a full propagation and those since
         self._cancelled = False
         self._patched: list[Ints] = []
-        if prepare_cones:
+        if incremental:
             self._open.engine.prepare_cones()
 
     def __enter__(self) -> Self:

@@ -55,6 +55,6 @@ def propagate_levels(
     Every backend gives the same bits on every run, whatever `deterministic` says.
     """
     chosen = start_backend(backend) if isinstance(backend, str) else backend
-    with chosen.open(Problem(graph, lut_bank, state), prepare_cones=False) as session:
+    with chosen.open(Problem(graph, lut_bank, state), incremental=False) as session:
         session.propagate()
         return session.read()

@@ -55,7 +55,7 @@ class CornerRunner:
         self._sampler: Sampler | None = None
 
     def nominal(self, listed: int) -> Nominal:
-        with self._backend.open(self._problem, prepare_cones=False) as session:
+        with self._backend.open(self._problem, incremental=False) as session:
             session.propagate()
             inspection = Inspection(self._problem, self._signoff, self._rules, session)
             outcome = inspection.outcome(listed, PathQuery(0, (), (), hold=False))
@@ -72,7 +72,7 @@ class CornerRunner:
             self._sampler.close()
 
     def _source(self) -> SampleSource:
-        with self._backend.open(self._problem, prepare_cones=False) as session:
+        with self._backend.open(self._problem, incremental=False) as session:
             session.propagate()
             values = session.view()
             sums = check_sums(self._signoff, self._problem, values)

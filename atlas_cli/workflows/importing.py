@@ -69,7 +69,7 @@ def lower_design(
 
 
 def propagate_on_cpu(problem: Problem) -> Values:
-    with open_backend().open(problem, prepare_cones=False) as session:
+    with open_backend().open(problem, incremental=False) as session:
         session.propagate()
         return session.read()
 

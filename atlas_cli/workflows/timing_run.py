@@ -66,7 +66,7 @@ def run_timing(
     if signoff is None:
         _refuse_without_design(problem, check=check, strict=strict, endpoints=endpoints, paths=query.count)
     with phases.timed("open", "preparing the problem"):
-        session = engine.open(loaded.problem, prepare_cones=False)
+        session = engine.open(loaded.problem, incremental=False)
     with session:
         phases.seconds["propagate"], passes = _propagate(session, repeat, progress)
         inspection = Inspection(loaded.problem, signoff, rules, session)

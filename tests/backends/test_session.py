@@ -5,6 +5,7 @@ import pytest
 
 from atlas_cli import api
 from atlas_cli.backends import residence
+from atlas_cli.workflows.problems import load_problem
 from tests.support import contract
 from tests.support.random_problems import ABSENT, chain, problem_of, random_arrays
 from tests.support.session_walk import check_random_walk
@@ -128,6 +129,18 @@ def test_a_session_is_apart_from_the_callers_arrays():
     assert (problem.state.load == arrays["load"]).all()
     with pytest.raises(api.AtlasError, match="closed"):
         session.propagate()
+
+
+def test_a_session_on_a_mapped_file_can_still_be_patched(tmp_path):
+    arrays = random_arrays(1)
+    api.write_problem(tmp_path / "p.npz", problem_of(arrays))
+    with CPU.open(load_problem(tmp_path / "p.npz").problem, incremental=False) as session:
+        session.propagate()
+        session.patch_loads(np.arange(len(arrays["load"])), 0.125)
+        found = session.propagate_cone(read="all").values
+    assert contract.outcome(found) == contract.propagate(
+        arrays | {"load": np.full_like(arrays["load"], 0.125)}
+    )
 
 
 def test_stamps_start_again_before_they_wrap_around(monkeypatch):
