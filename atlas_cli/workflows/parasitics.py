@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from atlas_cli.core.codes import USAGE
+from atlas_cli.core.codes import OVERSIZED, USAGE
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.netlist.design import Design
 from atlas_cli.core.progress import Progress, silent
@@ -16,6 +16,8 @@ from atlas_cli.core.wires.routing import Routing
 from atlas_cli.formats import spef
 from atlas_cli.workflows.files import read_input
 from atlas_cli.workflows.netlists import label
+
+_MOST_ELEMENTS = 500_000_000
 
 
 class SpefFile(NamedTuple):
@@ -41,7 +43,11 @@ def load_routing(
     for path in paths:
         progress("reading the parasitics", len(read) / len(paths))
         read[path] = spef.read_spef(read_input(path, spef.LARGEST_FILE), label(path))
-    return Routing(tuple((read[path], scope) for path, scope in placed), model)
+    blocks = tuple((read[path], scope) for path, scope in placed)
+    if sum(len(each.capacitance) + len(each.resistance) for each, _ in blocks) > _MOST_ELEMENTS:
+        message = f"--spef: the blocks have more nodes and resistors than the limit of {_MOST_ELEMENTS:,}"
+        raise AtlasError(OVERSIZED, message, "time them one at a time with --top")
+    return Routing(blocks, model)
 
 
 def _scopes(design: Design, instances: str | None) -> list[int]:

@@ -17,7 +17,7 @@ inline bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 inline bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 
-// The finite number that is the whole of `word`.
+// The number that is the whole of `word`, if it is small enough to stay finite in any unit.
 inline std::optional<double> to_number(std::string_view word) {
   if (word.starts_with('+')) word.remove_prefix(1);
   double value = 0;
@@ -30,7 +30,7 @@ inline std::optional<double> to_number(std::string_view word) {
   value = std::strtod(copy.c_str(), &stop);
   const bool whole = !copy.empty() && stop == copy.c_str() + copy.size();
 #endif
-  return whole && std::isfinite(value) ? std::optional(value) : std::nullopt;
+  return whole && std::abs(value) < 1e100 ? std::optional(value) : std::nullopt;
 }
 
 class Cursor {

@@ -170,6 +170,10 @@ void Lexer::expected(const std::string& what) {
     throw fault(Fault::kUnsupported, "the operator " + shown(text) + " is behavioural Verilog",
                 "synthesise the design to library cells first");
   }
+  if (kind == kMark && uint8_t(text[0]) >= 0x80) {
+    throw fault(Fault::kSyntax, "a character outside ASCII, such as an accent or a no-break space",
+                "Verilog allows these only in comments and escaped names");
+  }
   const std::string found = kind == kEnd ? "the end of the file" : shown(text);
   throw fault(Fault::kSyntax, "expected " + what + ", found " + found, kSyntaxHint);
 }

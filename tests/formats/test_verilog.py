@@ -148,6 +148,7 @@ def test_a_library_cell_wins_over_a_module_and_over_a_later_library():
         ("AND g (.A(a)) AND h ();", "A0310", "expected ';', found 'AND'"),
         ("AND g (.A(2'b12));", "A0310", "'b12' is not a number"),
         ("wire [7:0] v;", "A0310", "'v' was declared differently before"),
+        ("wire\u00a0w;", "A0310", "a character outside ASCII"),
         ("/* open", "A0310", "this comment never ends"),
         ("AND g (.C(a));", "A0312", "'AND' has no pin 'C'"),
         ("AND g (.A(a), .A(y));", "A0312", "pin 'A' is connected twice"),

@@ -3,7 +3,7 @@
 import random
 import re
 
-from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.errors import AtlasError, Kind
 
 _ODD = [
     b"",
@@ -55,6 +55,7 @@ def outcomes(read, texts):
             read(text)
             seen.add("ok")
         except AtlasError as error:
+            assert error.kind != Kind.INTERNAL, text
             seen.add(error.code)
     return seen
 

@@ -16,9 +16,9 @@ def pins_across(design: Design, boundary: int) -> tuple[Ints, Ints]:
     """
     tree = design.hierarchy
     alias = tree.segment_alias
-    net = tree.segment_net[tree.boundary_inside[boundary]]
-    on_net = (tree.segment_net[tree.boundary_inside] == net) & (tree.boundary_outside != UNCONNECTED)
-    on_net[boundary] = False
+    net = int(tree.segment_net[tree.boundary_inside[boundary]])
+    on_net = tree.boundaries_on(net)
+    on_net = on_net[(on_net != boundary) & (tree.boundary_outside[on_net] != UNCONNECTED)]
     neighbours = defaultdict(list)
     insides, outsides = alias[tree.boundary_inside[on_net]], alias[tree.boundary_outside[on_net]]
     for inside, outside in zip(insides.tolist(), outsides.tolist(), strict=True):
@@ -36,6 +36,6 @@ def pins_across(design: Design, boundary: int) -> tuple[Ints, Ints]:
         fresh = set(neighbours[pending.pop()]) - reached
         reached |= fresh
         pending += fresh
-    pins = design.pins_on(int(net))
+    pins = design.pins_on(net)
     is_inward = np.isin(alias[tree.pin_segment[pins]], list(reached))
     return pins[is_inward], pins[~is_inward]

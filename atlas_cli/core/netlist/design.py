@@ -44,6 +44,16 @@ class Hierarchy:
     segment_net: Ints  # [G]
     pin_segment: Ints  # [P] or UNCONNECTED
 
+    def boundaries_on(self, net: int) -> Ints:
+        boundaries, nets = self._boundaries_by_net
+        first, last = np.searchsorted(nets, np.array([net, net + 1], np.int32))
+        return boundaries[first:last]
+
+    @cached_property
+    def _boundaries_by_net(self) -> tuple[Ints, Ints]:
+        nets = self.segment_net[self.boundary_inside]
+        return np.argsort(nets, kind="stable").astype(np.int32), np.sort(nets)
+
 
 @dataclass(frozen=True, eq=False)
 class BlackBox:

@@ -49,7 +49,8 @@ def rc_wiring(design: Design, constraints: Constraints, network: Network, trial:
         | _drivers(design, constraints, network, problem, layout, on_route & design.drives())
         | {
             "slew": slew,
-            "capacitance": _point_capacitance(design, constraints, network),
+            # Some extractors write small negative capacitors, which no passive model can follow.
+            "capacitance": np.maximum(_point_capacitance(design, constraints, network), 0.0),
             "resistor_nodes": network.resistor_nodes,
             "resistance": network.resistance,
             "sink_start": sink_counts.cumsum(dtype=np.int32),

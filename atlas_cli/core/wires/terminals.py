@@ -100,13 +100,18 @@ def _on_own_net(design: Design, parasitics: Parasitics, segment: Ints, prefix: s
     rename nets more freely than pins.
     """
     tree = design.hierarchy
-    net_of = np.append(tree.segment_net, np.int32(NONE))
-    net, wire = net_of[segment], parasitics.terminal_net
+
+    def nets_of(segments: Ints) -> Ints:
+        nets = np.full(len(segments), NONE, np.int32)
+        nets[segments >= 0] = tree.segment_net[segments[segments >= 0]]
+        return nets
+
+    net, wire = nets_of(segment), parasitics.terminal_net
     meant = np.full(len(parasitics.net_names), NONE, np.int32)
     wires, firsts = np.unique(wire[net >= 0], return_index=True)
     meant[wires] = net[net >= 0][firsts]
     if len(disputed := np.flatnonzero((net >= 0) & (net != meant[wire]))):
-        named = net_of[tree.segment_names.find_all(parasitics.net_names.take(wire[disputed], prefix))]
+        named = nets_of(tree.segment_names.find_all(parasitics.net_names.take(wire[disputed], prefix)))
         agreeing = disputed[named == net[disputed]]
         meant[wire[agreeing]] = net[agreeing]
     fits: Flags = (net >= 0) & (net == meant[wire])

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import fields
+from itertools import islice
 
+from atlas_cli.core.codes import OVERSIZED
 from atlas_cli.core.liberty.cell import Cell, Direction, Limits, Pin, StateTable, Storage, Thresholds
 from atlas_cli.core.liberty.library import Units
 from atlas_cli.formats.liberty.arcs import read_arcs
 from atlas_cli.formats.liberty.groups import Group
-from atlas_cli.formats.liberty.pinout import Declared, Pinout
+from atlas_cli.formats.liberty.pinout import MOST_PINS, Declared, Pinout
 from atlas_cli.formats.liberty.tables import TableReader
 
 _DIRECTIONS = {each.name.lower(): each for each in Direction if each != Direction.UNKNOWN}
+_MOST_PINS_AND_ARCS = 2_000_000  # a line about a bus can stand for thousands
 _GATE_ROLES = ("clock", "enable", "test", "out")
 
 
@@ -25,6 +28,7 @@ class Cells(Mapping[str, Cell]):
         self._bus_types = {group.name: group for group in library.all("type")}
         self._groups = {group.name: group for group in library.all("cell")}
         self._built: dict[str, Cell] = {}
+        self._size = 0
 
     def __len__(self) -> int:
         return len(self._groups)
@@ -37,13 +41,21 @@ class Cells(Mapping[str, Cell]):
 
     def __getitem__(self, name: str) -> Cell:
         if name not in self._built:
-            self._built[name] = self._cell(self._groups[name])
+            group = self._groups[name]
+            cell = self._built[name] = self._cell(group)
+            self._size += len(cell.pins) + len(cell.arcs) + len(cell.storage)
+            if self._size > _MOST_PINS_AND_ARCS:
+                message = (
+                    f"the cells in use have more pins and arcs than the limit of {_MOST_PINS_AND_ARCS:,}"
+                )
+                raise group.error(message, "split the library", OVERSIZED)
         return self._built[name]
 
     def _cell(self, group: Group) -> Cell:
         pinout = Pinout(group, self._bus_types, self._library.text("bus_naming_style") or "%s[%d]")
         pins = [self._pin(*named, pinout) for named in zip(pinout.names, pinout.declared, strict=True)]
-        storage = tuple(_storage(group, pinout))
+        storage = tuple(islice(_storage(group, pinout), MOST_PINS))
+        pinout.require_room(len(storage))
         # OpenSTA shows a register's state variables as pins, and its users' scripts may name them.
         states = dict.fromkeys(name for each in storage for name in each.variables if name)
         pins += [Pin(name, Direction.INTERNAL) for name in states if not pinout.has(name)]

@@ -1,6 +1,5 @@
 """Liberty's groups and attributes, as views of the scanner's arrays."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +11,8 @@ from atlas_cli.core.netlist import codes
 from atlas_cli.core.netlist.names import Names
 from atlas_cli.core.timing.problem import Ints, Reals
 from atlas_cli.formats.faults import coded
+
+_LARGEST = 1e100  # as in kernels/text/cursor.hpp
 
 # Every other group is stepped over: power, noise, current waveforms, test cells.
 _KEPT_GROUPS = """
@@ -109,7 +110,7 @@ class Group:
             numbers = [float(word) for word in words]
         except ValueError:
             numbers = []
-        if len(numbers) != count or not all(map(math.isfinite, numbers)):
+        if len(numbers) != count or not all(abs(number) < _LARGEST for number in numbers):
             wanted = "a number" if count == 1 else f"{count} numbers"
             raise self.error(f"{self.keyword} needs {wanted}, not {','.join(words)[:60]!r}")
         return numbers

@@ -10,6 +10,7 @@ from atlas_cli.formats.liberty.functions import parse_function
 from atlas_cli.formats.liberty.groups import Group
 
 MOST_PINS = 100_000
+_MENTIONS_PER_PIN = 4  # in its bus, in a range, on its own, and one to spare
 _RANGE = re.compile(r"(.+)([\[<(])(\d{1,9}):(\d{1,9})([\]>)])")
 
 
@@ -31,6 +32,7 @@ class Pinout:
         self._bus_types = {**bus_types, **{group.name: group for group in cell.all("type")}}
         self._bus_style = bus_style
         self._index: dict[str, int] = {}
+        self._mentions = 0
         self.names: list[str] = []
         self.declared: list[Declared] = []
         self.buses: dict[str, tuple[int, ...]] = {}
@@ -83,24 +85,26 @@ class Pinout:
         return [f"{stem}{opening}{bit}{closing}" for bit in self._bits(int(left), int(right))]
 
     def _bits(self, left: int, right: int) -> range:
-        self._require_room(abs(left - right))
+        self.require_room(abs(left - right))
         step = 1 if right >= left else -1
         return range(left, right + step, step)
 
-    def _require_room(self, count: int) -> None:
+    def require_room(self, count: int) -> None:
         if count >= MOST_PINS:
             message = f"cell {self._cell.name!r} has more pins than the limit of {MOST_PINS:,}"
             raise self._cell.error(message, cause=OVERSIZED)
 
     def _add(self, name: str) -> int:
         if name not in self._index:
-            self._require_room(len(self.names))
+            self.require_room(len(self.names))
             self._index[name] = len(self.names)
             self.names.append(name)
             self.declared.append(Declared())
         return self._index[name]
 
     def _declare(self, group: Group, pins: tuple[int, ...]) -> None:
+        self._mentions += len(pins)
+        self.require_room(self._mentions // _MENTIONS_PER_PIN)
         self.owners.append((group, pins))
         for pin in pins:
             self.declared[pin].groups.insert(0, group)

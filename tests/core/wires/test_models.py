@@ -119,6 +119,20 @@ def test_a_very_long_chain_and_a_large_grid_are_solved():
     assert routed(design, {}, grid).wire_delay("v/A")[1] == approx(0.1 * PIN)
 
 
+def test_absurd_values_still_give_finite_wires():
+    rng = random.Random(3)
+    library = (EXAMPLES / "cells.lib").read_text()
+    design = design_from(library, verilog("BUF u a n; BUF v n out").replace("BUF", "BUF_X1"))
+    nodes, sizes = ["u:Y", "n:1", "n:2", "v:A"], [0, 1e-300, 1e-9, 0.01, 1, 1e12]
+    for _ in range(60):
+        capacitors = {node: rng.choice([*sizes, -0.01]) for node in nodes}
+        resistors = [(*pair, rng.choice(sizes)) for pair in [*pairwise(nodes), rng.sample(nodes, 2)]]
+        found = routed(design, capacitors, resistors)
+        assert all(
+            0 <= value < 1e30 for value in (*found.load("n"), *found.wire_delay("v/A"), *found.slew("v/A"))
+        )
+
+
 def test_a_mesh_too_dense_to_solve_is_named():
     nodes = ["u:Y", "v:A", *(f"n:{index}" for index in range(540))]
     with pytest.raises(AtlasError, match="net 'n' is past the limit on resistor meshes"):
