@@ -4,7 +4,7 @@ import math
 import os
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,6 +15,7 @@ from atlas_cli.core.constraints.record import Constraints
 from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.netlist.design import Design
 from atlas_cli.workflows.files import read_input
+from atlas_cli.workflows.netlists import label
 from atlas_cli.workflows.tcl_process import (
     OutOfTimeError,
     TclProcess,
@@ -49,7 +50,8 @@ class _Reading:
         self._scratch = scratch
         self._evaluator = evaluator.Evaluator(design, tcl.search, self._check_time)
         self._pin_count = design.pin_count
-        self._copies: dict[str, Path] = {}  # by the path as it was given
+        self._copies: dict[Path, Path] = {}  # by the original
+        self._waiting: Iterator[Path] = iter(())
         self._originals: dict[str, str] = {}  # by the copy's name
         self._bytes = 0
         self._depth = 0
@@ -58,14 +60,14 @@ class _Reading:
         self._seconds = self._allowance()
 
     def run(self, paths: Sequence[Path]) -> tuple[Constraints, tuple[Notice, ...]]:
-        self._place = str(paths[0])
+        self._place, self._waiting = label(paths[0]), iter(paths)
         order = {
             "queries": evaluator.QUERIES,
             "statements": evaluator.STATEMENTS,
             "variables": [word for setting in VARIABLES.items() for word in setting],
         }
         try:
-            self._tcl.send(order | {"paths": list(map(str, paths)), "memory": MAX_MEMORY})
+            self._tcl.send(order | {"paths": list(map(label, paths)), "memory": MAX_MEMORY})
             while self._serve():
                 self._check_time()
         except OutOfTimeError:
@@ -103,14 +105,15 @@ class _Reading:
         if self._depth > MAX_SOURCE_DEPTH:
             message = f"{self._place}: source is nested more than {MAX_SOURCE_DEPTH} deep"
             raise AtlasError(codes.EXHAUSTED, message, "does a file source itself?")
-        if name not in self._copies:
-            path = Path(name)
-            if self._depth > 1 and not os.path.isfile(name):  # noqa: PTH113 (it is false for any bad name)
+        # Tcl knows a path as text, which the bytes of one that was given to Atlas need not be.
+        path = next(self._waiting) if self._depth == 1 else Path(os.fsdecode(name.encode()))
+        if path not in self._copies:
+            if self._depth > 1 and not os.path.isfile(path):  # noqa: PTH113 (it is false for any bad name)
                 hint = "a relative path starts at the working folder; try [file dirname [info script]]"
                 raise AtlasError(general.UNREADABLE, f"{self._place}: source: {name} is not a file", hint)
             content = read_input(path, MAX_BYTES - self._bytes)
             self._bytes += len(content)
-            copy = self._copies[name] = self._scratch / f"{len(self._copies)}.tcl"
+            copy = self._copies[path] = self._scratch / f"{len(self._copies)}.tcl"
             self._originals[copy.name] = name
             script = _as_script(name, content)
             copy.write_text(script, encoding="utf-8")
@@ -119,7 +122,7 @@ class _Reading:
             self._tcl.send(["remember", self._evaluator.foresee(script)])
         if self._depth == 1:
             self._place = name
-        return str(self._copies[name])
+        return str(self._copies[path])
 
     def _allowance(self) -> int:
         """CPU seconds for either process, many times what honest files of this size need."""

@@ -1,6 +1,7 @@
 """Constraint files as programs: what they may do, what they may not, and the forms they come in."""
 
 import gzip
+import os
 import socket
 import sys
 import tomllib
@@ -67,6 +68,14 @@ def test_source_env_and_several_files_share_one_interpreter(tmp_path, monkeypatc
     monkeypatch.setenv("PERIOD", "7")
     (clock,) = read_constraints([folder / "first.sdc", folder / "second.sdc"], design())[0].clocks
     assert (clock.period, clock.place) == (7, f"{folder}/procs.tcl.gz:3")
+
+
+@needs_tcl
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems' paths are always text")
+def test_a_path_need_not_be_utf8(tmp_path):
+    path = tmp_path / os.fsdecode(b"caf\xe9.sdc")
+    path.write_text(PLAIN, encoding="utf-8")
+    assert read_constraints([path], design())[0].clocks[0].place.endswith("caf\ufffd.sdc:2")
 
 
 @needs_tcl
