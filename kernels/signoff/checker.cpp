@@ -20,7 +20,7 @@ bool Checker::earns_credit(int32_t relation, Point capture) const {
 bool Checker::has_pessimism() const {
   for (size_t check = 0; check < checks_.relation.size(); ++check) {
     const int32_t relation = checks_.relation[check], node = checks_.capture_node[check];
-    if (node == kNone) continue;
+    if (node == kNone || !checks_.earns_credit[relation]) continue;
     const int transition = checks_.capture_transition[relation];
     if (earns_credit(relation, values_.point(node, checks_.capture_tag[relation], transition))) return true;
   }
@@ -56,9 +56,11 @@ std::optional<Checker::Comparison> Checker::compare(int32_t check) const {
       if (!values_.has_arrival(capture, other)) return {};
       capture_arrival = values_.arrival(capture, other);
     }
-    const double load = values_.load[corner(checks_.load_node[check], data.transition, analysis)];
-    margin += values_.look_up(checks_.table[relation], values_.slew(capture, other),
-                              values_.slew(data, analysis), load);
+    const int32_t table = checks_.table[relation];
+    // Few tables read the load, and fetching it would cost a cache miss for every check.
+    const size_t at = corner(checks_.load_node[check], data.transition, analysis);
+    const double load = values_.reads_third_argument(table) ? values_.load[at] : 0.0;
+    margin += values_.look_up(table, values_.slew(capture, other), values_.slew(data, analysis), load);
   }
   const double lead = excess(capture_arrival, values_.arrival(data, analysis), analysis);
   const double cycles = excess(checks_.capture_shift[relation], checks_.launch_shift[relation], analysis);
@@ -104,9 +106,9 @@ CheckValues Checker::worst_checks(Array<bool> wanted) {
 
 // Removing pessimism only improves a slack, so a check that is no worse without it needs no search.
 void Checker::add_worst(std::vector<Comparison>& group, CheckValues& worst) {
-  std::sort(group.begin(), group.end(), [](const Comparison& a, const Comparison& b) {
-    return std::pair(a.lead + a.offset, a.check) < std::pair(b.lead + b.offset, b.check);
-  });
+  if (group.empty()) return;
+  const auto is_worse = [](const Comparison& a, const Comparison& b) { return a.lead + a.offset < b.lead + b.offset; };
+  std::iter_swap(group.begin(), std::min_element(group.begin(), group.end(), is_worse));
   double least = INFINITY;
   int32_t check = kNone;
   for (const Comparison& comparison : group) {

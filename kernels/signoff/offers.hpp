@@ -83,6 +83,12 @@ struct Propagated {
     return std::isfinite(difference) ? difference : 0.0;
   }
 
+  bool reads_third_argument(int32_t table) const {
+    for (size_t axis = 3 * size_t(table); table >= 0 && axis < 3 * size_t(table + 1); ++axis)
+      if (table_shape[axis] > 0 && table_argument[axis] == 2) return true;
+    return false;
+  }
+
   double look_up(int32_t table, double first, double second, double third) const {
     const auto* start = reinterpret_cast<const long long*>(table_start.data());
     const Tables<double> tables{table_shape.data(), table_argument.data(), start, table_data.data()};

@@ -10,8 +10,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-import numpy as np
-
 from atlas_cli.core.constraints.record import BOTH, ExceptionKind, Pair, PathException, Points
 from atlas_cli.core.lowering.numbering import Numbered, Sets, joined
 from atlas_cli.core.lowering.tags import Tag
@@ -117,18 +115,13 @@ class Exceptions:
         effects = list(self._met(tag, self.end_sets.members[end_set], transition, capture))
         if not effects:
             return _NO_RULING
-        by_kind = {
-            kind: [effect for effect in effects if effect.kind == kind and effect.analyses[analysis]]
-            for kind in ExceptionKind
-        }
-        if by_kind[ExceptionKind.FALSE_PATH]:
+        here = {effect.kind for effect in effects if effect.analyses[analysis]}
+        if ExceptionKind.FALSE_PATH in here:
             return Ruling(is_false=True)
-        if delays := by_kind[ExceptionKind.PATH_DELAY]:
-            return Ruling(delay=_winner(delays, smaller=analysis == LATE))
-        setups = [each for each in effects if each.kind == ExceptionKind.MULTICYCLE and each.analyses[LATE]]
-        hold = None if analysis == LATE else _winner(by_kind[ExceptionKind.MULTICYCLE], smaller=True)
-        is_for_hold = hold and not hold.analyses[LATE]
-        return Ruling(setup_cycles=_winner(setups, smaller=True), hold_cycles=hold if is_for_hold else None)
+        if ExceptionKind.PATH_DELAY in here:
+            return Ruling(delay=_winner(effects, ExceptionKind.PATH_DELAY, analysis))
+        setup, hold = (_winner(effects, ExceptionKind.MULTICYCLE, side) for side in (LATE, analysis))
+        return Ruling(setup_cycles=setup, hold_cycles=hold if hold and not hold.analyses[LATE] else None)
 
     def _met(self, tag: Tag, ends: list[int], transition: int, capture: Tag | None) -> Iterator[Effect]:
         clock, edge = (capture.clock, capture.edge) if capture else (NONE, 0)
@@ -157,7 +150,7 @@ class Exceptions:
     def _number(self, points: Points | None) -> int:
         if points is None:
             return NONE
-        lists = (np.sort(each).tobytes() for each in (points.pins, points.instances, points.clocks))
+        lists = (each.tobytes() for each in (points.pins, points.instances, points.clocks))
         number = self._point_numbers.number((*lists, points.transitions))
         if number == len(self.points):
             self.points.append(points)
@@ -212,8 +205,8 @@ def _priority(exception: PathException) -> int:
     return sum(1 << place for place, rank in enumerate(reversed(ranks)) if rank)
 
 
-def _winner(effects: list[Effect], *, smaller: bool) -> Effect | None:
+def _winner(effects: list[Effect], kind: ExceptionKind, analysis: int) -> Effect | None:
     """The most specific, and of those the tightest."""
-    return min(
-        effects, key=lambda each: (-each.priority, each.value if smaller else -each.value, each), default=None
-    )
+    sign = -1 if kind == ExceptionKind.PATH_DELAY and analysis != LATE else 1
+    rivals = [effect for effect in effects if effect.kind == kind and effect.analyses[analysis]]
+    return min(rivals, key=lambda effect: (-effect.priority, sign * effect.value, effect), default=None)

@@ -12,7 +12,7 @@ import numpy as np
 from atlas_cli.core.lowering.derates import CLOCK_PATH, DATA_PATH
 from atlas_cli.core.lowering.kinds import pairs_in
 from atlas_cli.core.lowering.moves import Move, Window
-from atlas_cli.core.lowering.numbering import Numbered, ids
+from atlas_cli.core.lowering.numbering import Numbered, Sets, distinct, distinct_rows, expand, ids, marked
 from atlas_cli.core.lowering.rules import Rules
 from atlas_cli.core.lowering.tags import EXCUSED, Reach, Signal, Tag
 from atlas_cli.core.signoff.record import NONE, ArcRole
@@ -42,12 +42,24 @@ class MapMaker:
         self._bounds = Numbered(Move(EXCUSED)[2:])
         self._pieces: dict[tuple[int, ...], list[Piece]] = {}
 
-    def pruning(self, rule: int, tag_set: int) -> int:
-        """The map of an arc whose rule only prunes."""
-        numbers, pruned = self._numbers, self._rules.pruned
-        tags = [tag for tag in {token >> 1 for token in self._sets[tag_set]} if numbers[tag] != NONE]
-        records = {(numbers[tag], numbers[left], 0) for tag in tags for left in pruned(rule, tag)}
-        return self._map(records, {numbers[tag] for tag in tags})
+    def pruning(self, rule: Ints, tag_set: Ints) -> Ints:
+        """The map of each of many arcs whose rules only prune."""
+        firsts, case_of_arc = distinct(rule, tag_set)
+        numbers = ids([*self._numbers, NONE])
+        lists = [{token >> 1 for token in tokens} for tokens in self._sets]
+        case, entry = expand([*map(len, lists)], tag_set[firsts])
+        tag = ids([tag for tags in lists for tag in tags])[entry]
+        questions, answer = distinct_rows(rule[firsts][case], tag)
+        left = ids([(self._rules.pruned(*question) or [NONE])[0] for question in questions])[answer]
+        before, after = numbers[tag], numbers[left]
+        needs_map = marked(case[before != after], len(firsts))
+        kept = needs_map[case] & (after != NONE)
+        records, record = distinct_rows(before[kept], after[kept], np.zeros_like(after[kept]))
+        sets = Sets.collect(case[kept], record, len(firsts))
+        maps = np.full(len(sets.members), NO_MAP, np.int32)
+        for number in np.unique(sets.of[needs_map]).tolist():
+            maps[number] = self._maps.number(tuple([records[each] for each in sets.members[number]]))
+        return np.where(needs_map, maps[sets.of], NO_MAP)[case_of_arc]
 
     def pieces(self, edges: int, passes: int, rule: int, tag_set: int, splits_paths: bool) -> list[Piece]:
         """`splits_paths` says that clocks and data have different derates on the arc."""

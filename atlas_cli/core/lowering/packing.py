@@ -57,10 +57,11 @@ class Packer:
         self._kind_derate = ids([self._derate_of(kind) for kind in graph.kinds])
 
     def pack(self, level_start: Ints, wiring: Wiring) -> Packed:
-        graph, arcs = self._graph, self._graph.arcs
+        graph, arcs, rule = self._graph, self._graph.arcs, self._rules.of_arc
         is_special = self._is_special()
         choice, outcomes = self._choose(where(is_special))
-        pruning_map = self._pruning_maps(where((self._rules.of_arc != 0) & ~is_special))
+        pruning, pruning_map = where((rule != 0) & ~is_special), np.full(len(arcs), NO_MAP, np.int32)
+        pruning_map[pruning] = self._maps.pruning(rule[pruning], self._reach.sets.of[arcs.source[pruning]])
         listed, counts = [outcome for some in outcomes for outcome in some], ids([*map(len, outcomes)])
         if counts.max(initial=0) > 1:
             arc, entry = expand(counts, choice)
@@ -119,16 +120,6 @@ class Packer:
             )
             outcomes.append([self._outcome(kind, derate, piece) for piece in pieces])
         return choice, outcomes
-
-    def _pruning_maps(self, pruning: Ints) -> Ints:
-        """[arcs]"""
-        arcs = self._graph.arcs
-        rows, combination = distinct_rows(
-            self._rules.of_arc[pruning], self._reach.sets.of[arcs.source[pruning]]
-        )
-        maps = np.full(len(arcs), NO_MAP, np.int32)
-        maps[pruning] = ids([self._maps.pruning(*row) for row in rows])[combination]
-        return maps
 
     def _derate_of(self, kind: ArcKind) -> int:
         if kind.behaviour.action in _NOT_DERATED:
