@@ -107,7 +107,9 @@ CheckValues Checker::worst_checks(Array<bool> wanted) {
 // Removing pessimism only improves a slack, so a check that is no worse without it needs no search.
 void Checker::add_worst(std::vector<Comparison>& group, CheckValues& worst) {
   if (group.empty()) return;
-  const auto is_worse = [](const Comparison& a, const Comparison& b) { return a.lead + a.offset < b.lead + b.offset; };
+  const auto is_worse = [](const Comparison& a, const Comparison& b) {
+    return a.lead + a.offset < b.lead + b.offset;
+  };
   std::iter_swap(group.begin(), std::min_element(group.begin(), group.end(), is_worse));
   double least = INFINITY;
   int32_t check = kNone;

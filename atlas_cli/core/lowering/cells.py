@@ -126,7 +126,7 @@ class _Reader:
         """The timing type, or what a register's group without one must mean; "latch" for data to output."""
         storage, source = self._storage_behind(arc), self._names[arc.source]
         function = self._cell.pins[arc.target].function
-        if not storage or arc.kind not in _GATES or _reads(function, source):
+        if not storage or arc.kind not in _GATES or _reads(function, source) or self._cell.clock_gating:
             return arc.kind
         if storage.clock and _reads(storage.clock, source):
             return "falling_edge" if storage.clock.sense(source, {}) == Sense.NEGATIVE else "rising_edge"

@@ -16,7 +16,7 @@ from atlas_cli.core.lowering.numbering import ids
 from atlas_cli.core.lowering.tags import Network, Signal, Tag
 from atlas_cli.core.netlist.names import Names
 from atlas_cli.core.signoff.record import NONE, Clocks
-from atlas_cli.core.timing.problem import Ints, Reals
+from atlas_cli.core.timing.problem import Flags, Ints, Reals
 
 
 class ClockPins:
@@ -96,11 +96,15 @@ class ClockBook:
         return Edge(period, times[edge], times[1 - edge])
 
     def is_traced(self, number: int, root: int) -> bool:
-        """Whether the clock's source latency is the delay of a path from its master."""
+        """Whether some of the clock's source latency is the delay of a path from its master."""
         master = self.masters[number]
         if master == NONE or not self[master].propagated or master in self.pins.defined_at[root]:
             return False
-        return bool(np.isnan(self.pins.source_latency(number, root)).all())
+        return bool(self.unset_latency(number, root).any())
+
+    def unset_latency(self, number: int, root: int) -> Flags:
+        """[edge, analysis] where no command gives the source latency."""
+        return np.isnan(self.pins.source_latency(number, root))
 
     @cached_property
     def traced(self) -> list[tuple[int, int]]:
@@ -132,7 +136,7 @@ class ClockBook:
         return generation
 
     def source_latency(self, number: int, root: int) -> Reals:
-        """[edge, analysis], for a clock that is not traced. A virtual clock's root is NONE."""
+        """[edge, analysis], 0 where it is traced. A virtual clock's root is NONE."""
         latency = self.pins.source_latency(number, root)
         while np.isnan(latency).all() and self.masters[number] in self.pins.defined_at.get(root, ()):
             number = self.masters[number]

@@ -12,7 +12,7 @@ from atlas_cli.core.lowering.derates import DerateTable
 from atlas_cli.core.lowering.exceptions import Exceptions
 from atlas_cli.core.lowering.latches import Credits, Windows, find_latches, latch_credits
 from atlas_cli.core.lowering.loads import Wiring, ideal_wiring
-from atlas_cli.core.lowering.numbering import ids, marked, where
+from atlas_cli.core.lowering.numbering import ids, marked, or_none, where
 from atlas_cli.core.lowering.origins import Origins
 from atlas_cli.core.lowering.packing import Packed, Packer
 from atlas_cli.core.lowering.relations import Relater
@@ -27,7 +27,7 @@ from atlas_cli.core.netlist.design import Design
 from atlas_cli.core.netlist.names import Names
 from atlas_cli.core.progress import Progress, silent
 from atlas_cli.core.signoff.pin_names import PinNames
-from atlas_cli.core.signoff.record import NONE, Findings, Layout, Signoff
+from atlas_cli.core.signoff.record import Findings, Layout, Signoff
 from atlas_cli.core.timing.problem import Flags, Ints, Problem, State
 from atlas_cli.core.timing.values import Values
 
@@ -141,7 +141,7 @@ def _signoff(
         node_pin=graph.node_pin,
         node_is_ideal=built.clocks.nodes_with(lambda tag: tag.is_ideal),
         arc_pin=packed.arcs.pin,
-        arc_cell=np.where(packed.arcs.pin == NONE, np.int32(NONE), design.pin_instance[packed.arcs.pin]),
+        arc_cell=or_none(design.pin_instance, packed.arcs.pin),
         arc_role=packed.roles,
         hidden_tags=ids(
             [number for tag, number in numbers.items() if tag.is_bare or tag.signal is Signal.SOURCE]

@@ -142,7 +142,8 @@ class Mover:
             latch.enable_starts, opening
         )
         for opener, borrow_limit in latch.openers:
-            ruling = self.exceptions.ruling(tag, latch.ends, before, opener, LATE)
+            closer = opener._replace(edge=1 - opener.edge)  # which -rise_to and -fall_to a clock refer to
+            ruling = self.exceptions.ruling(tag, latch.ends, before, closer, LATE)
             if ruling.is_false or ruling.delay or not self.pairings.are_related(tag, opener):
                 continue
             if borrow_limit is not None and borrow_limit <= 0:
@@ -180,8 +181,9 @@ class Mover:
             tag.has_passed and book.is_traced(tag.goal, rule.site) and book.follows(tag.goal, after, tag.edge)
         ):
             shift = book.edge(tag.goal, after).time - book.edge(tag.clock, tag.edge).time
-            for begun in self.defined(rule, tag.goal, after):
-                yield begun._replace(role=ArcRole.GENERATE, shift=shift)
+            early, late = book.unset_latency(tag.goal, rule.site)[after].tolist()
+            for begun in self.defined(rule, tag.goal, after) if early or late else ():
+                yield begun._replace(role=ArcRole.GENERATE, analyses=(early, late), shift=shift)
 
     def _settled(self, rule: Rule, move: Move, after: int) -> Iterator[Move]:
         """Advances and prunes the watches, and ends a false path."""

@@ -7,7 +7,7 @@ import numpy as np
 from atlas_cli import _native
 from atlas_cli.core.constraints.record import Constraints
 from atlas_cli.core.errors import Notice
-from atlas_cli.core.liberty.cell import Thresholds, Variable
+from atlas_cli.core.liberty.cell import Direction, Thresholds, Variable
 from atlas_cli.core.lowering import tables
 from atlas_cli.core.lowering.drives import drive_ports, driving_cell, share_loads
 from atlas_cli.core.lowering.graph import TimingGraph
@@ -36,6 +36,8 @@ def connect(
 ) -> list[Notice]:
     """Fills an empty graph. The pins in `apart` get nodes of their own."""
     drives, receives = design.drives(), design.receives()
+    for clock in constraints.clocks:  # a black box's pin has no direction, but one with a clock must drive
+        drives[clock.pins] |= design.pin_direction[clock.pins] == Direction.UNKNOWN
     sends = drives | marked(arcs.target, design.pin_count)
     senders = where(sends)
     graph.drive_node[senders] = graph.pin_node[senders] = graph.add_nodes(len(senders), senders, senders)

@@ -70,6 +70,11 @@ def marked(indices: ArrayLike, count: int) -> Flags:
     return flags
 
 
+def or_none(values: Ints, indices: Ints) -> Ints:
+    """`values[indices]`, where the index -1 gives -1."""
+    return np.append(values, np.int32(-1)).take(indices)
+
+
 def joined(parts: list[Ints]) -> Ints:
     return ids(np.concatenate([ids([]), *parts]))
 

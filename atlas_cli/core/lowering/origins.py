@@ -1,6 +1,6 @@
 """Where arrivals begin: clock definitions, inputs, and registers without a clock."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -44,9 +44,10 @@ def is_traced(book: ClockBook, delays: PortDelays) -> Flags:
 def port_latency(book: ClockBook, delays: PortDelays) -> Reals:
     """[n, analysis] the constant part of the clock latency that each port delay does not include."""
     clocks, nothing = range(len(book)), np.zeros((2, 2))
+    is_elsewhere = delays.source_latency_included | is_traced(book, delays)
     source = np.array([*(book.source_latency(n, book.port_root(n)) for n in clocks), nothing])
     network = np.array([*map(book.network_latency, clocks), nothing])
-    latency: Reals = source[delays.clock, delays.clock_edge] * ~delays.source_latency_included[:, None]
+    latency: Reals = source[delays.clock, delays.clock_edge] * ~is_elsewhere[:, None]
     latency += network[delays.clock, delays.clock_edge] * ~delays.network_latency_included[:, None]
     return latency
 
@@ -82,8 +83,11 @@ class Origins:
         book = self._mover.book
         for root, clocks in book.pins.defined_at.items():
             for clock in [] if self._is_constant[root] else clocks:
-                starts = [self._definition(clock, root, edge) for edge in (0, 1)]
-                (self._traced if book.is_traced(clock, root) else self._starts).extend(starts)
+                for edge, traced in enumerate(book.unset_latency(clock, root) & book.is_traced(clock, root)):
+                    start = self._definition(clock, root, edge)
+                    for starts, wanted in (self._traced, traced), (self._starts, ~traced):
+                        if wanted.any():
+                            starts.append(replace(start, arrival=np.where(wanted, start.arrival, np.nan)))
 
     def add_inputs(self, inside: Ints) -> None:
         """An input with no delay starts at 0 with no clock, and so do the pins in `inside`."""

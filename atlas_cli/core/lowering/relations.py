@@ -124,9 +124,7 @@ class Relater:
         elif check.kind == CheckKind.LATCH_SETUP:
             check = check._replace(kind=CheckKind.SETUP)
         analysis = LATE if check.kind.is_setup else EARLY
-        ruling = self._exceptions.ruling(
-            tag, site.end_set, check.data_transition, opener or capture, analysis
-        )
+        ruling = self._exceptions.ruling(tag, site.end_set, check.data_transition, capture, analysis)
         launch = tag.watching(frozenset())
         factor = site.factors[2 * check.data_transition + analysis]
         return _Question(check, launch, capture, opener, ruling, site.group.port_clock, factor, limit)
@@ -195,12 +193,13 @@ class Relater:
 
     def _captured(self, question: _Question, base: Relation, capture: Tag, time: float) -> Relation:
         launch, port = question.launch, question.port_clock
+        uncertain = port.tag if port else question.opener or capture
         base = base._replace(
             capture_clock=capture.clock,
             capture_edge=capture.edge,
             capture_time=time,
             capture_shift=time,
-            uncertainty=self._pairings.uncertainty(launch, port.tag if port else capture, question.analysis),
+            uncertainty=self._pairings.uncertainty(launch, uncertain, question.analysis),
         )
         if port and base.is_path_delay:  # OpenSTA leaves the latency of an output's clock out of these
             return base

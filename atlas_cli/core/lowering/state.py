@@ -8,7 +8,7 @@ from atlas_cli.core.lowering.graph import Arcs, TimingGraph
 from atlas_cli.core.lowering.kinds import TO
 from atlas_cli.core.lowering.loads import Wiring
 from atlas_cli.core.lowering.network import Views
-from atlas_cli.core.lowering.numbering import marked, where
+from atlas_cli.core.lowering.numbering import marked, or_none, where
 from atlas_cli.core.netlist.design import Design
 from atlas_cli.core.signoff.record import NONE
 from atlas_cli.core.timing.problem import ABSENT, Flags, Ints, Reals
@@ -19,7 +19,7 @@ _LOSING_SLEW = np.array([[1e9, -1e9]] * 2)
 
 def node_nets(graph: TimingGraph, design: Design) -> Ints:
     """[nodes] the net whose load each bears, or NONE."""
-    return np.where(graph.node_driver == NONE, np.int32(NONE), design.pin_net[graph.node_driver])
+    return or_none(design.pin_net, graph.node_driver)
 
 
 def node_loads(graph: TimingGraph, design: Design, wiring: Wiring) -> Reals:
@@ -27,7 +27,7 @@ def node_loads(graph: TimingGraph, design: Design, wiring: Wiring) -> Reals:
     load = wiring.net_load.take(net, axis=0) if len(wiring.net_load) else np.zeros((len(net), 2, 2))
     unwired = where(net == NONE)
     pins = graph.node_driver[unwired]
-    load[unwired] = design.cell_pin_capacitance()[np.where(pins == NONE, NONE, design.pin_cell_pin[pins])]
+    load[unwired] = design.cell_pin_capacitance()[or_none(design.pin_cell_pin, pins)]
     return load
 
 
