@@ -34,7 +34,7 @@ def evaluate_rules(
         ("min_pulse_width", "ns", _pulses(rules.min_pulse_width, signoff, problem, source)),
     )
     results = (_result(name, unit, readings, signoff, count) for name, unit, readings in measured)
-    return tuple(result for result in results if result.pins)
+    return tuple(result for result in results if np.isfinite(result.worst_slack))
 
 
 def _result(name: str, unit: str | None, readings: _Readings, signoff: Signoff, count: int) -> RuleResult:
