@@ -64,7 +64,6 @@ def _design(flat: dict[str, Any], libraries: tuple[Library, ...], cells: tuple[C
         key: Names(*value) if key.endswith("_names") else value for key, value in flat.items()
     }
     values["module_names"], values["module_files"] = zip(*flat["modules"], strict=True)
-    values["scope_instances"] = flat["scope_instances"].reshape(-1, 2)
     values["hierarchy"] = Hierarchy(**{field.name: values[field.name] for field in fields(Hierarchy)})
     values.update(name=values["module_names"][flat["scope_module"][0]], libraries=libraries, cells=cells)
     return Design(**{field.name: values[field.name] for field in fields(Design)})

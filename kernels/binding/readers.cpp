@@ -63,9 +63,8 @@ class VerilogReader {
     PUT(port_direction), PUT(boundary_direction), PUT(net_constant), PUT(net_segment);
     PUT(instance_cell), PUT(instance_scope), PUT(instance_line), PUT(pin_start), PUT(pin_net),
         PUT(pin_segment);
-    PUT(scope_module), PUT(scope_parent), PUT(scope_end), PUT(scope_instances);
-    PUT(boundary_scope), PUT(boundary_inside), PUT(boundary_outside);
-    PUT(segment_scope), PUT(segment_alias), PUT(segment_net);
+    PUT(scope_module), PUT(boundary_scope), PUT(boundary_inside), PUT(boundary_outside);
+    PUT(segment_alias), PUT(segment_net);
 #undef PUT
     nb::list modules, black_boxes, warnings;
     for (const verilog::Module& module : netlist_.modules) {

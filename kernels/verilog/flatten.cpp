@@ -21,7 +21,7 @@ class Flattener {
     for (auto* array : {&out.instance_cell, &out.instance_scope, &out.instance_line, &out.pin_start}) {
       array->reserve(size.instances + 1);
     }
-    for (auto* array : {&out.segment_scope, &out.segment_alias, &parent_}) array->reserve(size.segments);
+    for (auto* array : {&out.segment_alias, &parent_}) array->reserve(size.segments);
     out.pin_segment.reserve(size.pins);
     out.instance_names.start.reserve(size.instances + 1);
     out.segment_names.start.reserve(size.segments + 1);
@@ -33,16 +33,14 @@ class Flattener {
     for (const Direction direction : layout.port_direction) out_.port_direction.push_back(int8_t(direction));
     out_.pin_segment.assign(layout.port_segment.begin(), layout.port_segment.end());
     out_.pin_start.push_back(layout.port_segment.size());
-    enter(top, -1);
+    enter(top);
     while (!stack_.empty()) {
       Frame& frame = stack_.back();
       if (frame.next_child < frame.layout->child_module.size()) {
         enter_next_child(frame);
-        continue;
+      } else {
+        stack_.pop_back();
       }
-      out_.scope_end[frame.scope] = out_.scope_end.size();
-      out_.scope_instances[2 * frame.scope + 1] = out_.instance_cell.size();
-      stack_.pop_back();
     }
     number_nets();
   }
@@ -55,22 +53,18 @@ class Flattener {
   };
 
   // `path_` is the scope's own path.
-  void enter(int32_t module, int32_t parent) {
+  void enter(int32_t module) {
     const Layout& layout = layouts_[module];
     const int32_t scope = out_.scope_module.size(), first = parent_.size();
     out_.scope_names.add(path_);
     out_.scope_module.push_back(module);
-    out_.scope_parent.push_back(parent);
-    out_.scope_end.push_back(0);
-    out_.scope_instances.insert(out_.scope_instances.end(), 2, out_.instance_cell.size());
-    if (parent >= 0) path_ += kDivider;
+    if (scope > 0) path_ += kDivider;
     stack_.push_back({&layout, scope, first, path_.size()});
 
     add_paths(path_, layout.segment_names, out_.segment_names);
     for (const int32_t alias : layout.segment_alias) out_.segment_alias.push_back(first + alias);
     parent_.insert(parent_.end(), out_.segment_alias.begin() + first, out_.segment_alias.end());
     level_.insert(level_.end(), layout.segment_level.begin(), layout.segment_level.end());
-    out_.segment_scope.resize(parent_.size(), scope);
 
     add_paths(path_, layout.leaf_names, out_.instance_names);
     out_.instance_cell.insert(out_.instance_cell.end(), layout.leaf_cell.begin(), layout.leaf_cell.end());
@@ -88,7 +82,7 @@ class Flattener {
     frame.next_child_pin += layout.port_segment.size();
     path_.resize(outer.prefix_length);
     path_ += outer.layout->child_names[outer.next_child];
-    enter(module, outer.scope);
+    enter(module);
 
     add_paths(path_, layout.port_names, out_.boundary_names);
     for (size_t pin = 0; pin < layout.port_segment.size(); ++pin) {
@@ -123,7 +117,7 @@ class Flattener {
   }
 
   [[noreturn]] void refuse_short(int32_t segment) const {
-    const Module& module = netlist_.modules[out_.scope_module[out_.segment_scope[segment]]];
+    const Module& module = netlist_.modules[out_.scope_module[0]];
     std::string name(out_.segment_names[segment]);
     for (char& c : name) c = c == kDivider ? '/' : c;
     throw Fault(Fault::kLink,

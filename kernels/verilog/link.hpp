@@ -85,9 +85,8 @@ struct Design {
   Names port_names, instance_names, scope_names, boundary_names, segment_names;
   std::vector<int8_t> port_direction, boundary_direction, net_constant;
   std::vector<int32_t> instance_cell, instance_scope, instance_line, pin_start, pin_net, pin_segment;
-  std::vector<int32_t> scope_module, scope_parent, scope_end, scope_instances;
-  std::vector<int32_t> boundary_scope, boundary_inside, boundary_outside;
-  std::vector<int32_t> segment_scope, segment_alias, segment_net, net_segment;
+  std::vector<int32_t> scope_module, boundary_scope, boundary_inside, boundary_outside;
+  std::vector<int32_t> segment_alias, segment_net, net_segment;
   std::vector<Names> black_box_pins;
   std::vector<Fault> warnings;
 };

@@ -20,9 +20,8 @@ def main():
                 plain, usual, worst = (
                     1e3 * error_at(*each, stored, check) for each in ((95, lumped), (95, rc), (100, rc))
                 )
-                print(
-                    f"{case:<20}{check.removesuffix('_slack'):<6}{plain:12.2f}{usual:10.2f}{usual / plain:8.2f}{worst:10.2f}"
-                )
+                figures = f"{plain:12.2f}{usual:10.2f}{usual / plain:8.2f}{worst:10.2f}"
+                print(f"{case:<20}{check.removesuffix('_slack'):<6}{figures}")
 
 
 if __name__ == "__main__":

@@ -169,7 +169,9 @@ def test_a_problem_with_no_design_is_reported_by_node(bare, tmp_path):
 @pytest.mark.parametrize("option", [{"check": True}, {"strict": True}, {"paths": 1}, {"endpoints": "e.csv"}])
 def test_a_problem_with_no_design_refuses_what_needs_slacks(bare, option):
     error = failure(bare, **option)
-    assert (error.code, error.kind.exit_code) == ("A0703", 2) and error.message.endswith(f"--{next(iter(option))}")
+    assert (error.code, error.kind.exit_code) == ("A0703", 2) and error.message.endswith(
+        f"--{next(iter(option))}"
+    )
 
 
 def test_a_table_longer_than_one_portion_is_whole(tmp_path):

@@ -38,7 +38,7 @@ def test_the_divider_may_be_the_delimiter_too():
         ("*I *2:Y O", "*I *9:Y O", "A0350", "'*9' is not in the *NAME_MAP"),
         ("u2:A 2000", "u2:A 2k", "A0350", "expected a number or a triplet, found '2k'"),
         ("u2:A 2000", "u2:A -1", "A0350", "a resistance that is not negative"),
-        ("u2:A 2000", "u2:A 1e300", "A0350", "'1e300' is too large"),
+        ("u2:A 2000", "u2:A 1e30", "A0350", "'1e30' is too large"),
         ("*INDUC", "*BOGUS", "A0350", "found '*BOGUS'"),
         ("*D_NET y", "*R_NET y", "A0351", "a reduced net (*R_NET) is not supported"),
         ("*D_NET y", "*D_NET " + "y" * 5000, "A0003", "past the limit of 4,096 bytes"),

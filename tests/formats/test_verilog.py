@@ -58,7 +58,7 @@ def test_the_hierarchy_and_the_places_are_kept():
     tree = design.hierarchy
     assert (design.name, tree.scope_names.tolist()) == ("top", ["", "left", "right"])
     assert design.instance_names.tolist() == ["bits[1]", "bits[0]", "ram", "tap", "left/g", "right/g"]
-    assert tree.scope_instances.tolist() == [[0, 6], [4, 5], [5, 6]]
+    assert design.instance_scope.tolist() == [0, 0, 0, 0, 1, 2]
     assert design.port_direction.tolist() == [Direction.INPUT] * 4 + [Direction.OUTPUT] * 4
     assert design.place_of(4) == "netlist.v:5"
     assert (

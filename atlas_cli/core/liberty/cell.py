@@ -62,14 +62,10 @@ class Limits:
     """A pin's design rules. An output without its own takes the library's default maxima."""
 
     max_transition: float | None = None
-    min_transition: float | None = None
     max_capacitance: float | None = None
-    min_capacitance: float | None = None
     max_fanout: float | None = None
-    min_fanout: float | None = None
     min_pulse_width_high: float | None = None
     min_pulse_width_low: float | None = None
-    min_period: float | None = None
 
 
 @dataclass(frozen=True)
@@ -81,7 +77,6 @@ class Pin:
     capacitance: tuple[tuple[float, float], tuple[float, float]] = ((0, 0), (0, 0))  # [transition, analysis]
     function: Function | None = None
     three_state: Function | None = None  # true when the pin does not drive
-    state_function: Function | None = None
     is_clock: bool = False
     clock_gate_role: str | None = None  # "clock", "enable", "test" or "out"
     fanout_load: float = 0.0

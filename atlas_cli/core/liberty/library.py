@@ -47,9 +47,6 @@ class Library:
     thresholds: Thresholds
     wire_loads: Mapping[str, WireLoad]
     operating_conditions: tuple[str, ...]
-    default_max_transition: float | None
-    default_max_capacitance: float | None
-    default_max_fanout: float | None
     cells: Mapping[str, Cell]  # a cell is built when first asked for; listing the names costs nothing
 
 

@@ -21,25 +21,21 @@ NOT_CONSTANT = -1  # in net_constant
 class Hierarchy:
     """S scopes, their H boundary pins, and G segments.
 
-    A scope is an instance of a module; scope 0 is the top. Scopes and leaf instances are both
-    numbered depth first, so all that lies under a scope is one range. A segment is one bit of a
-    wire as one scope names it; ports and `assign` join segments into a net.
+    A scope is an instance of a module; scope 0 is the top. Scopes, leaf instances and segments are
+    numbered depth first. A segment is one bit of a wire as one scope names it; ports and `assign`
+    join segments into a net.
     """
 
     module_names: tuple[str, ...]
     module_files: tuple[str, ...]
     scope_names: Names  # [S] full paths; the top's is empty
     scope_module: Ints  # [S]
-    scope_parent: Ints  # [S] -1 for the top
-    scope_end: Ints  # [S] scope s and those under it are s up to scope_end[s]
-    scope_instances: Ints  # [S, 2] first and past-the-last leaf instance under the scope, at any depth
     boundary_names: Names  # [H] full paths, such as `core/alu/a[3]`; the top's ports are not here
     boundary_scope: Ints  # [H] never decreasing
     boundary_direction: Codes  # [H]
     boundary_inside: Ints  # [H] segment
     boundary_outside: Ints  # [H] segment of the parent scope, or UNCONNECTED
     segment_names: Names  # [G] full paths
-    segment_scope: Ints  # [G] never decreasing
     segment_alias: Ints  # [G] the first segment of the same scope that `assign` joins it to, or itself
     segment_net: Ints  # [G]
     pin_segment: Ints  # [P] or UNCONNECTED

@@ -1,7 +1,6 @@
 """`cell` groups to `Cell` records, each built when it is first asked for."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import fields
 from itertools import islice
 
 from atlas_cli.core.codes import OVERSIZED
@@ -80,9 +79,9 @@ class Cells(Mapping[str, Cell]):
         stated = (declared.giving("direction").text("direction") or "").lower()
         if (direction := _DIRECTIONS.get(stated)) is None:
             raise declared.groups[0].error(f"pin {name!r} needs a direction: {', '.join(_DIRECTIONS)}")
-        function, three_state, state_function = (
+        function, three_state = (
             pinout.function(declared.giving(keyword), keyword, declared.position)
-            for keyword in ("function", "three_state", "state_function")
+            for keyword in ("function", "three_state")
         )
         roles = (role for role in _GATE_ROLES if declared.groups[0].flag(f"clock_gate_{role}_pin"))
         return Pin(
@@ -94,7 +93,6 @@ class Cells(Mapping[str, Cell]):
             ),
             function=function,
             three_state=three_state,
-            state_function=state_function,
             is_clock=declared.giving("clock").flag("clock"),
             clock_gate_role=next(roles, None),
             fanout_load=self._number(declared, "fanout_load", "default_fanout_load") or 0.0,
@@ -118,24 +116,26 @@ class Cells(Mapping[str, Cell]):
         return default, default
 
     def _limits(self, declared: Declared, drives: bool) -> Limits:
-        limits: dict[str, float | None] = {}
-        for keyword in (limit.name for limit in fields(Limits)):
-            scale = self._units.capacitance_pf if "capacitance" in keyword else self._units.time_ns
-            default = f"default_{keyword}" if drives and keyword.startswith("max") else ""
-            limits[keyword] = self._number(declared, keyword, default, 1.0 if "fanout" in keyword else scale)
-        for keyword, holder, attribute in (
-            ("min_pulse_width_high", "min_pulse_width", "constraint_high"),
-            ("min_pulse_width_low", "min_pulse_width", "constraint_low"),
-            ("min_period", "minimum_period", "constraint"),
-        ):
-            # These groups give a value for each state of the cell; the strictest holds for all.
-            given = [
-                group.number(attribute, self._units.time_ns) for group in declared.giving(holder).all(holder)
-            ]
-            limits[keyword] = max(
-                (value for value in [limits[keyword], *given] if value is not None), default=None
-            )
-        return Limits(**limits)
+        def most(keyword: str, scale: float) -> float | None:
+            return self._number(declared, keyword, f"default_{keyword}" if drives else "", scale)
+
+        return Limits(
+            max_transition=most("max_transition", self._units.time_ns),
+            max_capacitance=most("max_capacitance", self._units.capacitance_pf),
+            max_fanout=most("max_fanout", 1.0),
+            min_pulse_width_high=self._pulse_width(declared, "high"),
+            min_pulse_width_low=self._pulse_width(declared, "low"),
+        )
+
+    def _pulse_width(self, declared: Declared, level: str) -> float | None:
+        """A pin may give one for each state of the cell as well; the strictest holds for all."""
+        own, scale = f"min_pulse_width_{level}", self._units.time_ns
+        states = declared.giving("min_pulse_width").all("min_pulse_width")
+        widths = [
+            declared.giving(own).number(own, scale),
+            *(state.number(f"constraint_{level}", scale) for state in states),
+        ]
+        return max((width for width in widths if width is not None), default=None)
 
 
 def _storage(cell: Group, pinout: Pinout) -> Iterator[Storage]:

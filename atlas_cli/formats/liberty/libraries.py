@@ -42,9 +42,6 @@ def _library(group: Group) -> Library:
         thresholds=thresholds,
         wire_loads={model.name: _wire_load(model, units, tree) for model in group.all("wire_load")},
         operating_conditions=tuple(trees),
-        default_max_transition=group.number("default_max_transition", units.time_ns),
-        default_max_capacitance=group.number("default_max_capacitance", units.capacitance_pf),
-        default_max_fanout=group.number("default_max_fanout"),
         cells=Cells(group, units, thresholds),
     )
 
