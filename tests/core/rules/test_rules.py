@@ -1,5 +1,7 @@
 """Each design rule on a circuit small enough to work out, from the library and from the constraints."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -156,6 +158,17 @@ def test_a_rule_counts_its_pins_and_check_fails_on_it(tmp_path):
     with pytest.raises(AtlasError, match="top fails max fanout at 1 of 5 pins") as caught:
         run_timing(path, check=True)
     assert caught.value.kind.exit_code == 6
+
+
+def test_a_version_1_file_gives_its_breaches():
+    """It is the circuit above with a propagated clock, and one limit of each kind."""
+    assert breaches(Path(__file__).with_name("rules_v1.npz")) == {
+        "max_transition": on(CLOCK_NET, 0.5, 0.4),
+        "max_capacitance": on(["fan/Y"], 0.07, 0.05),
+        "min_capacitance": on(["fan/Y"], 0.05, 0.06),
+        "max_fanout": on(["fan/Y"], 3, 2),
+        "min_pulse_width": on(["r1/CK", "r2/CK"], 0.6, 1.0),
+    }
 
 
 def test_damage_to_any_stored_rule_is_refused_or_harmless(tmp_path):
