@@ -1,6 +1,5 @@
 """From a design and its constraints to a problem, and the arrays that turn its values into slacks."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +9,7 @@ from atlas_cli.core.errors import Notice
 from atlas_cli.core.lowering.checks import CheckTable, tabulate
 from atlas_cli.core.lowering.derates import DerateTable
 from atlas_cli.core.lowering.exceptions import Exceptions
-from atlas_cli.core.lowering.latches import Credits, Windows, find_latches, latch_credits
+from atlas_cli.core.lowering.latches import find_latches
 from atlas_cli.core.lowering.loads import Wiring, ideal_wiring
 from atlas_cli.core.lowering.numbering import ids, marked, or_none, where
 from atlas_cli.core.lowering.origins import Origins
@@ -23,16 +22,13 @@ from atlas_cli.core.lowering.state import node_loads, node_nets, start_rows
 from atlas_cli.core.lowering.structure import Structure, build_structure
 from atlas_cli.core.lowering.tables import Bank
 from atlas_cli.core.lowering.tags import Reach, Signal, Tag, number_tags
+from atlas_cli.core.lowering.windows import Propagate, Windows
 from atlas_cli.core.netlist.design import Design
 from atlas_cli.core.netlist.names import Names
 from atlas_cli.core.progress import Progress, silent
 from atlas_cli.core.signoff.pin_names import PinNames
 from atlas_cli.core.signoff.record import Findings, Layout, Signoff
 from atlas_cli.core.timing.problem import Flags, Ints, Problem, State
-from atlas_cli.core.timing.values import Values
-
-Propagate = Callable[[Problem], Values]
-_WINDOW_ROUNDS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +68,7 @@ def lower(
     progress("applying the constraints", None)
     exceptions = Exceptions(design, constraints.exceptions)
     mover = make_mover(graph, design, book, exceptions)
-    latches = find_latches(graph, design, book, exceptions, built.clocks, built.views)
+    latches = find_latches(graph, design, book, exceptions, built.clocks)
     rules = Rules(graph, mover, built.segments, latches)
     origins = Origins(graph, design, mover, rules.tags, built.instances.is_constant)
     origins.add_clocks()
@@ -95,9 +91,10 @@ def lower(
     )
     signoff = _signoff(design, built, packed, table, numbers)
 
-    if packed.windows:
+    windows = Windows(built, packed, reach, numbers) if packed.windows else None
+    if windows:
         progress("finding when the latches are open", None)
-        problem = _open_windows(Windows(packed.windows, book, reach, numbers), problem, signoff, propagate)
+        problem = windows.opened(problem, signoff, propagate)
     return Lowered(
         problem=problem,
         signoff=signoff,
@@ -105,27 +102,13 @@ def lower(
         node_net=node_nets(graph, design),
         masters=book.masters,
         is_constant=built.instances.is_constant,
-        has_latch_windows=any(window.data or book.traced for _, window in packed.windows),
+        has_latch_windows=bool(windows and (windows.may_earn_credit or book.traced)),
         wiring=wiring,
         clock_node=built.views.of_node[graph.pin_node],
         reach=reach,
         tag_numbers=numbers,
         bank=bank,
     )
-
-
-def _open_windows(windows: Windows, shut: Problem, signoff: Signoff, propagate: Propagate) -> Problem:
-    """A window moves by the credit of the worst path to its latch, and that path depends on the windows."""
-    credits: Credits = {}
-    clock_values = propagate(shut)
-    problem = windows.opened(shut, clock_values, credits)
-    for _ in range(_WINDOW_ROUNDS if any(window.data for _, window in windows.records) else 0):
-        earned = latch_credits(signoff, problem, propagate(problem))
-        if earned == credits:
-            break
-        credits = earned
-        problem = windows.opened(shut, clock_values, credits)
-    return problem
 
 
 def _signoff(

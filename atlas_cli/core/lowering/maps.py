@@ -81,10 +81,8 @@ class MapMaker:
             ]
         return self._pieces[key]
 
-    def packed(self, arc_map: Ints, class_setup: Ints) -> tuple[TagMaps | None, list[tuple[int, Window]]]:
-        """The maps, if there are any, and which of their records are latches' windows, shut for now."""
-        if not self._maps:
-            return None, []
+    def packed(self, arc_map: Ints, class_setup: Ints) -> tuple[TagMaps | None, list[Window], Ints]:
+        """The maps, if there are any; the latches' windows; and that of each record, which stays shut."""
         before, after, bounds = ids(
             ids([each for records in self._maps for each in records]).reshape(-1, 3).T
         )
@@ -102,9 +100,8 @@ class MapMaker:
             map_close_slew=np.zeros((len(bounds), 2)),
             class_setup=class_setup,
         )
-        return maps, [
-            (record, windows[bounds[record]]) for record in np.flatnonzero(has_window[bounds]).tolist()
-        ]
+        window_of_record = ids(np.where(has_window, has_window.cumsum() - 1, NONE))[bounds]
+        return maps if self._maps else None, [*filter(None, windows)], window_of_record
 
     def _map(self, records: Iterable[_Record], present: set[int]) -> int:
         listed = sorted(records)

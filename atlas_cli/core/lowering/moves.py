@@ -21,11 +21,9 @@ _FAR = 1e9  # ns. Shifted by this, any arrival meets its map's limit, and so the
 
 
 class Latch(NamedTuple):
-    enable_node: int
     openers: tuple[tuple[Tag, float | None], ...]  # each clock edge that opens it, and its borrow limit
     enable_starts: int  # the set of -from lists that name the enable pin
     ends: int  # the set of -to lists that name the data pin
-    data_node: int  # NONE if no clock is propagated, so that latches can share their windows
 
 
 class Rule(NamedTuple):
@@ -41,14 +39,13 @@ class Rule(NamedTuple):
 
 
 class Window(NamedTuple):
-    """When a latch is open. The times are known only once the clocks have been propagated."""
+    """What decides when a latch is open, apart from when its clock arrives."""
 
-    enable_node: int
     opener: Tag
     opening: int
     uncertainty: float
     borrow_limit: float | None
-    data: tuple[int, Tag, int] | None  # node, tag and transition, where pessimism may be removed
+    data_transition: int  # told apart only if a clock is propagated, since each then earns its own credit
 
 
 class Move(NamedTuple):
@@ -153,8 +150,7 @@ class Mover:
                 cycles.capture_time - cycles.launch_shift
             )
             uncertainty = self.pairings.uncertainty(tag, opener, LATE)
-            data = None if latch.data_node == NONE else (latch.data_node, tag, before)
-            window = Window(latch.enable_node, opener, opening, uncertainty, borrow_limit, data)
+            window = Window(opener, opening, uncertainty, borrow_limit, 0 if opener.is_ideal else before)
             relaunched = Tag(Signal.DATA, opener.clock, opener.edge, watches)
             yield Move(relaunched, ArcRole.LATCH, _LATE_ONLY, shift, window=window)
 

@@ -38,7 +38,8 @@ class Packed:
     graph: Graph
     arcs: Arcs  # the timing graph's arc behind each
     roles: Codes
-    windows: list[tuple[int, Window]]  # by map record
+    windows: list[Window]
+    window_of_record: Ints  # or NONE
 
 
 class Packer:
@@ -69,7 +70,7 @@ class Packer:
         else:
             entry = offsets_of(counts).take(choice)
         classes, tag_maps, roles = ids([outcome[:3] for outcome in listed]).reshape(-1, 3).T
-        maps, windows = self._maps.packed(
+        maps, windows, window_of_record = self._maps.packed(
             np.maximum(tag_maps.take(entry), pruning_map), self._bank.class_setup()
         )
         factors = np.array([outcome.wire_factors for outcome in listed]).reshape(-1, 2, 2)
@@ -85,7 +86,7 @@ class Packer:
             if len(repeaters)
             else None,
         )
-        return Packed(packed, arcs, roles.astype(np.int8).take(entry), windows)
+        return Packed(packed, arcs, roles.astype(np.int8).take(entry), windows, window_of_record)
 
     def _is_special(self) -> Flags:
         """[arcs] whether an arc's kind is not enough to tell its class and its role."""

@@ -17,7 +17,7 @@ from atlas_cli.core.signoff.record import NONE
 from atlas_cli.core.timing.problem import Ints
 
 # Each -through that a path may pass or avoid can double their number.
-MOST_TAGS = 200_000
+MOST_TAGS, MOST_TAGS_PER_EXCEPTION = 50_000, 20
 
 
 class Rules:
@@ -26,6 +26,7 @@ class Rules:
     def __init__(self, graph: TimingGraph, mover: Mover, segments: Segments, latches: Latches) -> None:
         self.tags: Numbered[Tag] = Numbered()
         self._graph, self._mover = graph, mover
+        self._most_tags = MOST_TAGS + MOST_TAGS_PER_EXCEPTION * len(mover.book.constraints.exceptions)
         self._all = Numbered(Rule())
         self.of_arc = self._assign(segments, latches)  # 0 for an arc that changes no tag
         # With many exceptions most rules are of this kind, which does not depend on transitions.
@@ -36,10 +37,8 @@ class Rules:
     def moves(self, rule: int, token: int, after: int) -> list[tuple[int, Move]]:
         """Each with the number of its tag."""
         if (rule, token, after) not in self._moves:
-            if len(self.tags) > MOST_TAGS:
-                message = (
-                    f"the exceptions divide the paths into more than {MOST_TAGS:,} kinds, which is the limit"
-                )
+            if len(self.tags) > self._most_tags:
+                message = f"exceptions divide the paths into more than the limit of {self._most_tags:,} kinds"
                 raise AtlasError(OVERSIZED, message, "join -through lists, or narrow them with -from or -to")
             moves = self._mover.moves(self._all[rule], self.tags[token >> 1], token & 1, after)
             self._moves[rule, token, after] = [(self.tags.number(move.tag), move) for move in moves]

@@ -122,7 +122,7 @@ def test_exceptions_that_multiply_paths_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(rules, "MOST_TAGS", 100)
     diamonds = ";".join(f"BUF side{n} n{n} s{n}; AND2 join{n} n{n} s{n} n{n + 1}" for n in range(30))
     sdc = CLOCK + "\n".join(f"set_max_delay {n + 1} -through side{n}/Y" for n in range(30))
-    with pytest.raises(api.AtlasError, match="more than 100 kinds"):
+    with pytest.raises(api.AtlasError, match="more than the limit of 700 kinds"):
         api.load_design(**write(tmp_path, f"DFF a clk n30 n0; {diamonds}", sdc))
 
 
