@@ -78,10 +78,8 @@ def sampling_row(backend, corner, propagation):
         seconds.append((perf_counter() - began) / count)
     runner.close()
     each = median(seconds)
-    print(
-        f"  {backend.description:<36}{duration(each):>10}{each / propagation:>10.3f}{duration(setting_up):>10}  {bits}",
-        flush=True,
-    )
+    figures = f"{duration(each):>10}{each / propagation:>10.3f}{duration(setting_up):>10}"
+    print(f"  {backend.description:<36}{figures}  {bits}", flush=True)
 
 
 def process_row(file, name):
@@ -108,17 +106,13 @@ def main():
 
         corner = LoadedCorner.of(load_problem(file), str(file))
         graph = corner.problem.graph
-        print(
-            f"\n{len(corner.signoff.names.instances):,} cells, {graph.node_count:,} nodes, {len(graph.arc_source):,} arcs, {graph.level_count} levels"
-        )
+        print(f"\n{len(corner.signoff.names.instances):,} cells, {graph.node_count:,} nodes", end=", ")
+        print(f"{len(graph.arc_source):,} arcs, {graph.level_count} levels")
         backends = [CpuBackend(1, path) for path in instruction_sets() if options.paths] + [CpuBackend()]
         backends += [api.open_backend("cuda", precision=each) for each in ("f64", "f32") if options.cuda]
-        print(
-            f"Cones are under {LARGEST_CONE} nodes: their median, that of the upper half of the range, and the slowest."
-        )
-        print(
-            f"{'Propagation':<38}{'full':>10}{'upload':>10}{'cone':>10}{'large':>10}{'slowest':>10} launches  bits"
-        )
+        print(f"Cones are those under {LARGEST_CONE} nodes; large ones have at least half that.")
+        titles = "".join(f"{title:>10}" for title in ("full", "upload", "cone", "large", "slowest"))
+        print(f"{'Propagation':<38}{titles} launches  bits")
         seconds = [propagation_row(backend, corner.problem, options.rounds) for backend in backends]
         print(f"\n{'Monte Carlo':<38}{'a sample':>10}{'of full':>10}{'set-up':>10}  bits")
         for backend, propagation in zip(backends, seconds, strict=True):
