@@ -1,6 +1,11 @@
 """The one typer app, and the one place where a failure becomes a message, JSON and an exit code."""
 
+# ruff: noqa: E402
 import gc
+
+# Large data lives in arrays, so the collector would only walk the modules as they load, many times over.
+gc.set_threshold(100_000)
+
 import os
 import signal
 import sys
@@ -102,8 +107,6 @@ def main() -> NoReturn:
 def _prepare_process() -> None:
     # Atlas does no linear algebra, and numpy would start a spinning thread per core for it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Large data lives in arrays, so the collector would only walk the modules as they load, many times over.
-    gc.set_threshold(100_000)
     # Unwinding, unlike dying, removes half-written outputs and ends child processes.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, TextIOWrapper):

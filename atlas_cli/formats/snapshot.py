@@ -1,7 +1,6 @@
 """The machines in `atlas doctor --json`, which `--snapshot` reads back. Unknown keys are ignored."""
 
 import json
-from dataclasses import asdict
 from typing import Any, NoReturn, TypeVar
 
 from atlas_cli.core import codes as common
@@ -23,13 +22,14 @@ def machine_fields(machine: Machine) -> dict[str, Any]:
     nvrtc = machine.nvrtc
     return {
         "host": machine.host,
-        "driver": asdict(machine.driver) | {"cuda": _text(machine.driver.cuda)},
+        "driver": machine.driver._asdict() | {"cuda": _text(machine.driver.cuda)},
         "nvrtc": nvrtc and {"version": str(nvrtc.version), "capabilities": [*map(str, nvrtc.capabilities)]},
     }
 
 
 def gpu_fields(gpu: Gpu) -> dict[str, Any]:
-    return asdict(gpu) | {"capability": _text(gpu.capability)}
+    self_test = gpu.self_test and gpu.self_test._asdict()
+    return gpu._asdict() | {"capability": _text(gpu.capability), "self_test": self_test}
 
 
 def parse_snapshot(content: bytes, file: str) -> list[Machine]:

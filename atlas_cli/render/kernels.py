@@ -3,14 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from atlas_cli.core.device.build import RecordedBuild
+from atlas_cli.render.layout import BLANK, Block, Column, facts, heading, table
 from atlas_cli.render.report import Report
 from atlas_cli.render.words import counted
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
 
 _NO_BUILD = "There is no recorded build: kernels compile for the GPU at hand."
 
@@ -24,9 +21,7 @@ def show_report(build: RecordedBuild | None, cache_folder: Path | None, cache_en
         cache = {"folder": cache_folder and str(cache_folder), "entries": cache_entries}
         return {"build": build and _fields(build), "cache": cache}
 
-    def text() -> Iterator["RenderableType"]:
-        from atlas_cli.render.layout import BLANK, facts, heading
-
+    def text() -> Iterator[Block]:
         yield from _text(build) if build else [_NO_BUILD]
         yield BLANK
         yield heading("Cache", counted(cache_entries, "entry", "entries"))
@@ -36,7 +31,7 @@ def show_report(build: RecordedBuild | None, cache_folder: Path | None, cache_en
 
 
 def remove_report(file: Path | None, cache_entries: int | None) -> Report:
-    def text() -> Iterator["RenderableType"]:
+    def text() -> Iterator[Block]:
         yield "Removed the recorded build." if file else "There was no recorded build."
         if cache_entries is not None:
             yield f"Removed {counted(cache_entries, 'cache entry', 'cache entries')}."
@@ -59,9 +54,7 @@ def _fields(build: RecordedBuild) -> dict[str, object]:
     }
 
 
-def _text(build: RecordedBuild) -> Iterator["RenderableType"]:
-    from atlas_cli.render.layout import BLANK, Column, facts, heading, table
-
+def _text(build: RecordedBuild) -> Iterator[Block]:
     yield heading("Recorded build", "stale" if build.stale else "")
     arch = f"{build.arch} ({build.target})" if build.target else str(build.arch)
     yield facts([("arch", arch), ("compiler", f"NVRTC {build.nvrtc}"), ("file", build.file)])

@@ -21,7 +21,7 @@ BLANK: Block = ""
 
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 _GAP = 2
-_ONE_CELL_EACH = re.compile("[ -~µÀ-ɏ█-▏]*")  # ASCII, accented Latin letters and bars
+_ONE_CELL_EACH = re.compile("[ -~µ·»À-ɏ█-▒]*")  # ASCII, accented Latin letters and bars
 
 
 class Styled:

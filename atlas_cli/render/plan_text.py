@@ -2,20 +2,31 @@
 
 from collections.abc import Iterator
 
-from rich.console import RenderableType
-from rich.text import Text
-
 from atlas_cli.core.plan.planner import Plan
 from atlas_cli.core.plan.selection import Rung
 from atlas_cli.core.plan.sizes import exact, rounded
-from atlas_cli.render.layout import BAD, BLANK, DIM, GOOD, WARN, Cell, Column, facts, heading, table
+from atlas_cli.render.layout import (
+    BAD,
+    BLANK,
+    DIM,
+    GOOD,
+    WARN,
+    Block,
+    Cell,
+    Column,
+    Styled,
+    facts,
+    heading,
+    styled,
+    table,
+)
 from atlas_cli.render.words import counted
 
 _BAR_WIDTH = 18
 _WEIGHTS, _RESERVE, _SPARE, _OVER = "█", "▒", "·", "»"
 
 
-def plan_text(plan: Plan, by_role: bool) -> Iterator[RenderableType]:
+def plan_text(plan: Plan, by_role: bool) -> Iterator[Block]:
     yield heading(plan.model.name or "Model", plan.model.source)
     yield facts(_facts(plan))
     yield from (BLANK, *_sizes(plan))
@@ -25,9 +36,9 @@ def plan_text(plan: Plan, by_role: bool) -> Iterator[RenderableType]:
         legend = f"{_WEIGHTS} weights  {_RESERVE} reserve  {_SPARE} spare  {_OVER} over"
         yield from (BLANK, heading("On the card", legend), _fits(plan))
     if plan.assumptions:
-        yield from (BLANK, *(Text(assumption, DIM) for assumption in plan.assumptions))
+        yield from (BLANK, *(styled(assumption, DIM) for assumption in plan.assumptions))
     if plan.verdict:
-        yield from (BLANK, Text(plan.verdict, GOOD))
+        yield from (BLANK, styled(plan.verdict, GOOD))
 
 
 def _facts(plan: Plan) -> Iterator[tuple[str, Cell]]:
@@ -55,7 +66,7 @@ def _facts(plan: Plan) -> Iterator[tuple[str, Cell]]:
         yield "reserve", exact(plan.reserve_bytes)
 
 
-def _sizes(plan: Plan) -> Iterator[RenderableType]:
+def _sizes(plan: Plan) -> Iterator[Block]:
     first = plan.rungs[0]  # the counts are the same on every rung
     counts = f"{first.matmul_tensor_count:,} matmul, {first.unclassified_count:,} unclassified"
     yield heading("Weights", f"{plan.ladder} ladder; {counted(first.tensor_count, 'tensor')}, {counts}")
@@ -72,7 +83,7 @@ def _sizes(plan: Plan) -> Iterator[RenderableType]:
     )
 
 
-def _roles(plan: Plan) -> Iterator[RenderableType]:
+def _roles(plan: Plan) -> Iterator[Block]:
     largest = max(rung.artifact_bytes for rung in plan.rungs)
     unit, scale = ("GiB", 2**30) if largest >= 2**33 else ("MiB", 2**20)
 
@@ -89,7 +100,7 @@ def _roles(plan: Plan) -> Iterator[RenderableType]:
     )
 
 
-def _fits(plan: Plan) -> RenderableType:
+def _fits(plan: Plan) -> Block:
     def row(rung: Rung) -> list[Cell]:
         contexts = rung.max_context_tokens, plan.model.trained_context
         tokens = ["-" if count is None else f"{count:,}" for count in contexts]
@@ -99,7 +110,7 @@ def _fits(plan: Plan) -> RenderableType:
     return table([Column("rung"), Column(""), *numbers, Column("", wrap=True)], map(row, plan.rungs))
 
 
-def _bar(rung: Rung, plan: Plan) -> Text:
+def _bar(rung: Rung, plan: Plan) -> Cell:
     """The whole width is the card."""
 
     def cells(size: int) -> int:
@@ -107,7 +118,7 @@ def _bar(rung: Rung, plan: Plan) -> Text:
 
     weights = max(cells(rung.artifact_bytes), 1)
     used = max(cells(rung.artifact_bytes + plan.reserve_bytes), weights)
-    return Text.assemble(
+    return Styled(
         (_WEIGHTS * weights, GOOD if rung.name == plan.chosen else ""),
         (_RESERVE * (used - weights), WARN),
         (_SPARE * (_BAR_WIDTH - used), DIM),
@@ -115,11 +126,11 @@ def _bar(rung: Rung, plan: Plan) -> Text:
     )
 
 
-def _status(rung: Rung, plan: Plan) -> Text:
+def _status(rung: Rung, plan: Plan) -> Cell:
     if rung.name == plan.chosen:
-        return Text("chosen", GOOD)
+        return styled("chosen", GOOD)
     if not rung.loadable:
-        return Text("no program", DIM)
+        return styled("no program", DIM)
     if not rung.candidate:
-        return Text("not smaller" if plan.ladder == "ggml" else "shown only", DIM)
-    return Text("fits") if rung.fits else Text("too big", BAD)
+        return styled("not smaller" if plan.ladder == "ggml" else "shown only", DIM)
+    return "fits" if rung.fits else styled("too big", BAD)

@@ -18,7 +18,7 @@ from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.progress import Progress, silent
 from atlas_cli.formats import kernel_build
 from atlas_cli.workflows.files import atomic_output, kernels_dir, read_input
-from atlas_cli.workflows.targets import environment_target, flagged_target, load_targets
+from atlas_cli.workflows.targets import build_file, environment_target, flagged_target, load_targets
 
 _SOURCE_LIMIT = 16 << 20
 _ENTRY_SUFFIX = ".kernels"
@@ -46,6 +46,7 @@ class KernelFiles:
         return gather_source(module, read(module.path), read_header)
 
     def recorded_build(self) -> RecordedBuild | None:
+        """This installation's build, if it has one. One that cannot be read raises."""
         if not os.path.lexists(self.build_file):
             return None
         build = _read_build(self.build_file)
@@ -76,13 +77,7 @@ class KernelFiles:
 
 def kernel_library() -> KernelFiles:
     """The files of this installation and this user."""
-    build_folder = os.environ.get("ATLAS_BUILD_DIR") or kernels_dir().parent
-    return KernelFiles(kernels_dir(), Path(build_folder, "kernels.build").absolute(), _cache_folder())
-
-
-def recorded_build() -> RecordedBuild | None:
-    """This installation's build, if it has one. One that cannot be read raises."""
-    return kernel_library().recorded_build()
+    return KernelFiles(kernels_dir(), build_file(), _cache_folder())
 
 
 def build_kernels(
@@ -111,7 +106,7 @@ def build_kernels(
 
 def remove_build() -> Path | None:
     """Remove the recorded build, even a damaged one, and return its file if there was one."""
-    file = kernel_library().build_file
+    file = build_file()
     if not os.path.lexists(file):
         return None
     _remove(file)

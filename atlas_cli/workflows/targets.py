@@ -1,4 +1,4 @@
-"""Finding the build targets, and the one that a flag or the environment names."""
+"""Finding the build targets, and the one that a flag, the environment or a recorded build names."""
 
 import os
 import re
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from atlas_cli.core import codes
 from atlas_cli.core.arch.names import parse_arch
-from atlas_cli.core.arch.targets import TARGET_VARIABLE, Target
+from atlas_cli.core.arch.targets import TARGET_VARIABLE, Target, bare_target
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.formats import hardware_toml
 from atlas_cli.workflows.files import kernels_dir, read_input
@@ -33,6 +33,11 @@ def load_targets(directory: Path | None = None) -> tuple[Target, ...]:
         )
         for file in files
     )
+
+
+def build_file() -> Path:
+    """Where `atlas kernels build` records this installation's build."""
+    return Path(os.environ.get("ATLAS_BUILD_DIR") or kernels_dir().parent, "kernels.build").absolute()
 
 
 def flagged_target(name: str | None, arch: str | None, targets: Sequence[Target]) -> Target | None:
@@ -68,4 +73,4 @@ def _bare(text: str) -> Target:
     if not arch.exists:
         hint = "the suffix a starts at sm_90a, and f at sm_100f"
         raise AtlasError(codes.USAGE, f"--arch: there is no {arch}", hint)
-    return Target(str(arch), str(arch), arch)
+    return bare_target(arch)

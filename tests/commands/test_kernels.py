@@ -101,8 +101,8 @@ def test_a_stale_build_is_shown_as_such(recorded):
 
 def test_reading_the_build_imports_nothing_heavy(recorded):
     program = (
-        "import sys; from atlas_cli.workflows.kernels import recorded_build;"
-        "print(recorded_build().arch, {'numpy', 'cuda.bindings'} & set(sys.modules))"
+        "import sys; from atlas_cli.workflows.kernels import kernel_library;"
+        "print(kernel_library().recorded_build().arch, {'numpy', 'cuda.bindings'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "sm_90a set()\n"
 

@@ -8,7 +8,6 @@ import os
 import re
 import threading
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from atlas_cli.core import codes
@@ -24,29 +23,29 @@ TIMEOUT_SECONDS = 30.0
 def probe_steps() -> Iterator[Driver]:
     """What is known before each call that may hang, with that call as `hung_in`; then the whole result."""
     found = Driver(kernel_module=_kernel_module(), visible_devices=os.environ.get("CUDA_VISIBLE_DEVICES"))
-    yield replace(found, hung_in="loading libcuda.so.1")
+    yield found._replace(hung_in="loading libcuda.so.1")
     try:
         library = ctypes.CDLL("libcuda.so.1")
         get_version, init, get_count = library.cuDriverGetVersion, library.cuInit, library.cuDeviceGetCount
     except (OSError, AttributeError) as failure:
-        yield replace(found, load_error=str(failure))
+        yield found._replace(load_error=str(failure))
         return
-    found = replace(found, library=_file_mapped_at(ctypes.cast(init, ctypes.c_void_p).value or 0))
+    found = found._replace(library=_file_mapped_at(ctypes.cast(init, ctypes.c_void_p).value or 0))
 
-    yield replace(found, hung_in="cuDriverGetVersion")
+    yield found._replace(hung_in="cuDriverGetVersion")
     number = ctypes.c_int()
     if get_version(ctypes.byref(number)) == 0 and number.value > 0:
-        found = replace(found, cuda=cuda_version(number.value))
+        found = found._replace(cuda=cuda_version(number.value))
 
-    yield replace(found, hung_in="cuInit")
+    yield found._replace(hung_in="cuInit")
     status = init(0)
     if status == 0:
-        yield replace(found, hung_in="cuDeviceGetCount")
+        yield found._replace(hung_in="cuDeviceGetCount")
         status = get_count(ctypes.byref(number))
     if status == 0:
-        yield replace(found, status=0, device_count=number.value)
+        yield found._replace(status=0, device_count=number.value)
     else:
-        yield replace(found, status=status, status_name=_status_name(library, status))
+        yield found._replace(status=status, status_name=_status_name(library, status))
 
 
 def probe(timeout: float = TIMEOUT_SECONDS) -> Driver:

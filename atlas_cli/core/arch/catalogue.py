@@ -1,13 +1,12 @@
 """Well-known GPUs, for judging a card that is not here. A card that is here is always asked instead."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from atlas_cli.core.arch.names import Version
 
 
-@dataclass(frozen=True)
-class CatalogueGpu:
+class CatalogueGpu(NamedTuple):
     key: str
     name: str
     capability: Version

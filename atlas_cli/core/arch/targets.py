@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from atlas_cli.core.arch import codes
 from atlas_cli.core.arch.names import Arch, ImageKind, Version
@@ -13,8 +13,7 @@ from atlas_cli.core.errors import AtlasError
 TARGET_VARIABLE = "ATLAS_TARGET_HW"
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(NamedTuple):
     """A `kernels/<name>/HARDWARE.toml`, or a bare arch, which has no file."""
 
     name: str
@@ -23,6 +22,10 @@ class Target:
     capability: Version | None = None
     sm_count: int | None = None
     file: str | None = None
+
+
+def bare_target(arch: Arch) -> Target:
+    return Target(str(arch), str(arch), arch)
 
 
 def target_for(capability: Version, targets: Sequence[Target]) -> Target | None:
@@ -43,7 +46,7 @@ def rebuild_hint(capability: Version, targets: Sequence[Target], *, own: bool = 
         setting = f"{TARGET_VARIABLE}={shlex.quote(target.name)}"
         command = f"{setting} atlas kernels build" if own else setting
         return f"rebuild with `{command}` ({target.file}), {image}"
-    arch = native_arch(capability)
+    arch = native_arch(renumbered(capability))
     if not own:
         fix = f"add one for {arch}"
     elif last := last_toolkit(arch):

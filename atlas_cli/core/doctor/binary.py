@@ -62,8 +62,7 @@ class Library:
         return dict(sorted(counts.items()))
 
 
-@dataclass(frozen=True)
-class Binary:
+class Binary(NamedTuple):
     """What one --binary or --package holds."""
 
     name: str

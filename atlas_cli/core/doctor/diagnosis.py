@@ -1,7 +1,7 @@
 """Every check of doctor, put together: code against machines, and code against the catalogue."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from atlas_cli.core.arch.catalogue import CATALOGUE
 from atlas_cli.core.arch.names import Version
@@ -15,8 +15,7 @@ from atlas_cli.core.doctor.subjects import Judgement, Kernels, Subject
 from atlas_cli.core.doctor.verdicts import Verdict
 
 
-@dataclass(frozen=True)
-class Policy:
+class Policy(NamedTuple):
     """What the operator demands beyond code that runs."""
 
     device: int | None = None
@@ -25,22 +24,19 @@ class Policy:
     allowed: Collection[str] = ()
 
 
-@dataclass(frozen=True)
-class GpuResult:
+class GpuResult(NamedTuple):
     gpu: Gpu
     judgement: Judgement | None  # None with no code to judge, or when the GPU did not answer
     runnable_targets: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class MachineResult:
+class MachineResult(NamedTuple):
     machine: Machine
     gpus: tuple[GpuResult, ...]
     findings: tuple[Finding, ...]
 
 
-@dataclass(frozen=True)
-class MatrixRow:
+class MatrixRow(NamedTuple):
     """The catalogue's GPUs of one capability."""
 
     capability: Version
@@ -49,8 +45,7 @@ class MatrixRow:
     runnable_targets: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Diagnosis:
+class Diagnosis(NamedTuple):
     subject: Subject | None
     targets: tuple[Target, ...]
     machines: tuple[MachineResult, ...]
@@ -67,7 +62,7 @@ def diagnose(
 ) -> Diagnosis:
     results = tuple(_examine(machine, subject, targets, policy) for machine in machines)
     findings = [
-        replace(finding, message=f"{result.machine.host}: {finding.message}") if len(results) > 1 else finding
+        finding._replace(message=f"{result.machine.host}: {finding.message}") if len(results) > 1 else finding
         for result in results
         for finding in result.findings
     ]
@@ -103,7 +98,7 @@ def _examine(
     # Eight identical cards get one finding between them.
     alike: dict[Gpu, list[Gpu]] = {}
     for gpu in chosen:
-        alike.setdefault(replace(gpu, ordinal=None), []).append(gpu)
+        alike.setdefault(gpu._replace(ordinal=None), []).append(gpu)
     results: dict[Gpu, GpuResult] = {}
     for group in alike.values():
         label, capability = _label(group), group[0].capability

@@ -1,7 +1,7 @@
 """What a check reports, and what --strict and --allow make of it."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from atlas_cli.core.doctor import codes
 from atlas_cli.core.errors import AtlasError, ErrorCode, Notice, WarningCode
@@ -11,8 +11,7 @@ WARNING_CODES = tuple(cause.code for cause in vars(codes).values() if isinstance
 _NAMED_AT_MOST = 6
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
     cause: ErrorCode | WarningCode
     message: str
     hint: str | None = None
@@ -29,7 +28,7 @@ class Finding:
 
 def under_policy(findings: Iterable[Finding], *, strict: bool, allowed: Collection[str]) -> list[Finding]:
     """The findings with the allowed warnings waived, and under `strict` a failure for those that remain."""
-    result = [replace(f, waived=f.cause.code in allowed) for f in findings]
+    result = [f._replace(waived=f.cause.code in allowed) for f in findings]
     # One capability comes with many SM counts, and a MIG slice has fewer still, so that never fails.
     failing = sorted({f.cause.code for f in result if f.severity == "warning" and f.cause != codes.SM_COUNT})
     if strict and failing:

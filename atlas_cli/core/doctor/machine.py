@@ -1,6 +1,9 @@
-"""What is known of one machine. A snapshot is exactly this, so it is judged alike here and elsewhere."""
+"""What is known of one machine. A snapshot is exactly this, so it is judged alike here and elsewhere.
 
-from dataclasses import dataclass
+Doctor's records are named tuples because a dataclass takes a millisecond to define, at every start.
+"""
+
+from typing import NamedTuple
 
 from atlas_cli.core.arch.names import Version
 
@@ -9,8 +12,7 @@ PROHIBITED = "prohibited"
 COMPUTE_MODES = {0: "default", 2: PROHIBITED, 3: "exclusive"}  # by CUcomputemode
 
 
-@dataclass(frozen=True)
-class Driver:
+class Driver(NamedTuple):
     """What loading and starting libcuda showed. Each field is None where nothing was learnt."""
 
     library: str | None = None  # the file that was mapped
@@ -25,15 +27,13 @@ class Driver:
     crashed_in: str | None = None
 
 
-@dataclass(frozen=True)
-class SelfTest:
+class SelfTest(NamedTuple):
     passed: bool
     detail: str | None = None
     hint: str | None = None
 
 
-@dataclass(frozen=True)
-class Gpu:
+class Gpu(NamedTuple):
     ordinal: int | None  # None for a GPU that was named, not found
     name: str
     capability: Version | None  # None when the GPU did not answer; `error` says why
@@ -44,14 +44,12 @@ class Gpu:
     self_test: SelfTest | None = None
 
 
-@dataclass(frozen=True)
-class Nvrtc:
+class Nvrtc(NamedTuple):
     version: Version
     capabilities: tuple[Version, ...]  # that it builds for
 
 
-@dataclass(frozen=True)
-class Machine:
+class Machine(NamedTuple):
     host: str | None  # None for a machine that was described with --gpu
     driver: Driver
     gpus: tuple[Gpu, ...] = ()

@@ -1,8 +1,7 @@
 """The two kinds of code that doctor judges against a GPU: a build target, and somebody's binaries."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from atlas_cli.core.arch.names import Arch, ImageKind, Version
 from atlas_cli.core.arch.rules import runs_on
@@ -18,8 +17,7 @@ if TYPE_CHECKING:
     from atlas_cli.core.device.build import RecordedBuild
 
 
-@dataclass(frozen=True)
-class Judgement:
+class Judgement(NamedTuple):
     verdict: Verdict
     findings: tuple[Finding, ...] = ()
     libraries: tuple[LibraryVerdict, ...] = ()
@@ -33,8 +31,7 @@ class Judgement:
         return f"{words}: {at_fault} of {len(libraries)} files" if 0 < at_fault < len(libraries) else words
 
 
-@dataclass(frozen=True)
-class Kernels:
+class Kernels(NamedTuple):
     """Code for one arch, known by its name and not read from a file."""
 
     target: Target
@@ -83,8 +80,7 @@ class Kernels:
         return None
 
 
-@dataclass(frozen=True)
-class Binaries:
+class Binaries(NamedTuple):
     binaries: tuple[Binary, ...]
 
     def findings(self) -> Iterator[Finding]:

@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
+from typing import NamedTuple
 
 from atlas_cli.core.arch.names import Image, ImageKind, Version
 from atlas_cli.core.arch.rules import cubin_may_cross_to_tegra, runs_on
@@ -30,8 +30,7 @@ class Fault(Enum):
     PTX_TOO_NEW = auto()
 
 
-@dataclass(frozen=True)
-class LibraryVerdict:
+class LibraryVerdict(NamedTuple):
     library: Library
     verdict: Verdict
     loading: int

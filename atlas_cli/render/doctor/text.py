@@ -1,7 +1,6 @@
 """A diagnosis for people: the code, then each machine, then the matrix."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from atlas_cli.core.arch.names import ImageKind
 from atlas_cli.core.doctor.binary import Library
@@ -16,26 +15,23 @@ from atlas_cli.render.layout import (
     DIM,
     GOOD,
     WARN,
+    Block,
     Cell,
     Column,
     Grid,
     Styled,
     facts,
     heading,
+    styled,
     table,
 )
 from atlas_cli.render.words import counted
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
-
-Blocks = Iterator["RenderableType"]
 
 _STYLES = {Verdict.RUNS: GOOD, Verdict.RUNS_AFTER_JIT: GOOD, Verdict.CANNOT_RUN: BAD}
 _KIND_NAMES = {ImageKind.CUBIN: "cubin", ImageKind.PTX: "PTX", ImageKind.LTO: "LTO IR"}
 
 
-def blocks(diagnosis: Diagnosis) -> Blocks:
+def blocks(diagnosis: Diagnosis) -> Iterator[Block]:
     yield from _code(diagnosis)
     for result in diagnosis.machines:
         yield BLANK
@@ -48,7 +44,7 @@ def blocks(diagnosis: Diagnosis) -> Blocks:
     yield _conclusion(diagnosis)
 
 
-def _code(diagnosis: Diagnosis) -> Blocks:
+def _code(diagnosis: Diagnosis) -> Iterator[Block]:
     match diagnosis.subject:
         case Kernels(target=target, source=source, build=build):
             yield heading("Code", f"from {'the ' if build else ''}{source}")
@@ -81,7 +77,7 @@ def _library(library: Library) -> Grid:
     return facts(rows)
 
 
-def _machine(result: MachineResult, diagnosis: Diagnosis) -> Blocks:
+def _machine(result: MachineResult, diagnosis: Diagnosis) -> Iterator[Block]:
     machine = result.machine
     yield heading("Machine", machine.host or "as described")
     yield facts(_driver(machine))
@@ -96,7 +92,7 @@ def _machine(result: MachineResult, diagnosis: Diagnosis) -> Blocks:
             yield BLANK
             yield table(
                 [Column(f"on {capability}"), Column("library", wrap=True)],
-                ([_styled(one.verdict, str(one)), one.library.name] for one in judgement.libraries),
+                ([_in_colour(one.verdict, str(one)), one.library.name] for one in judgement.libraries),
             )
 
 
@@ -108,7 +104,7 @@ def _driver(machine: Machine) -> Iterator[tuple[str, Cell]]:
         state = "not found" if driver.load_error else "failed"
         yield "driver", Styled(version and f"{version}, ", (state, BAD))
     else:
-        yield "driver", version or Styled(("any: give --driver to check PTX and CUDA versions too", DIM))
+        yield "driver", version or styled("any: give --driver to check PTX and CUDA versions too", DIM)
     if driver.library:
         yield "libcuda", driver.library + (" (a compat library)" if is_compat(driver) else "")
     if driver.kernel_module:
@@ -120,7 +116,7 @@ def _driver(machine: Machine) -> Iterator[tuple[str, Cell]]:
         ahead = cuda and nvrtc.major == cuda.major and nvrtc > cuda
         yield "NVRTC", f"{nvrtc}" + (", newer than the driver: cubins load, PTX does not" if ahead else "")
     elif surveyed and not failure:
-        yield "NVRTC", Styled(("not installed", DIM))
+        yield "NVRTC", styled("not installed", DIM)
 
 
 def _gpus(results: Sequence[GpuResult], *, has_code: bool) -> Grid:
@@ -149,7 +145,7 @@ def _name(gpu: Gpu) -> str:
 def _self_test(gpu: Gpu) -> Cell:
     if gpu.self_test is None:
         return ""
-    return Styled(("passed", GOOD)) if gpu.self_test.passed else Styled(("failed", BAD))
+    return styled("passed", GOOD) if gpu.self_test.passed else styled("failed", BAD)
 
 
 def _matrix(rows: Sequence[MatrixRow], *, has_code: bool) -> Grid:
@@ -165,14 +161,14 @@ def _outcome_column(has_code: bool) -> Column:
 
 def _outcome(result: GpuResult | MatrixRow) -> Cell:
     if isinstance(result, GpuResult) and result.gpu.error:
-        return Styled(("does not answer", BAD))
+        return styled("does not answer", BAD)
     if result.judgement:
-        return _styled(result.judgement.verdict, str(result.judgement))
-    return ", ".join(result.runnable_targets) or Styled(("none", DIM))
+        return _in_colour(result.judgement.verdict, str(result.judgement))
+    return ", ".join(result.runnable_targets) or styled("none", DIM)
 
 
-def _styled(verdict: Verdict, words: str) -> Styled:
-    return Styled((words, _STYLES.get(verdict, WARN)))
+def _in_colour(verdict: Verdict, words: str) -> Styled:
+    return styled(words, _STYLES.get(verdict, WARN))
 
 
 def _conclusion(diagnosis: Diagnosis) -> Styled:

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from atlas_cli.core import codes
@@ -47,7 +46,7 @@ def snapshot_machines(paths: Sequence[Path]) -> list[Machine]:
     return [
         machine
         if machine.host and hosts[machine.host] == 1
-        else replace(machine, host=f"{machine.host} ({path})" if machine.host else str(path))
+        else machine._replace(host=f"{machine.host} ({path})" if machine.host else str(path))
         for path, machine in found
     ]
 

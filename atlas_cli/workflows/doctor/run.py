@@ -1,12 +1,13 @@
 """From what was asked to a diagnosis."""
 
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from atlas_cli.core import codes
 from atlas_cli.core.arch.names import Version
-from atlas_cli.core.arch.targets import TARGET_VARIABLE, Target
+from atlas_cli.core.arch.targets import TARGET_VARIABLE, Target, bare_target
 from atlas_cli.core.doctor.diagnosis import Diagnosis, Policy, catalogue_matrix, diagnose
 from atlas_cli.core.doctor.findings import WARNING_CODES
 from atlas_cli.core.doctor.machine import Machine
@@ -14,13 +15,12 @@ from atlas_cli.core.doctor.subjects import Binaries, Kernels, Subject
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.progress import Progress, silent
 from atlas_cli.workflows.doctor.machines import described_driver, described_machine, snapshot_machines
-from atlas_cli.workflows.targets import environment_target, flagged_target, load_targets
+from atlas_cli.workflows.targets import build_file, environment_target, flagged_target, load_targets
 
 _LONGEST_TIMEOUT = 86_400
 
 
-@dataclass(frozen=True, kw_only=True)
-class Request:
+class Request(NamedTuple):
     """The options of `atlas doctor`."""
 
     target: str | None = None
@@ -117,11 +117,14 @@ def _subject(request: Request, targets: tuple[Target, ...], progress: Progress) 
 
 
 def _recorded(targets: tuple[Target, ...]) -> Kernels | None:
-    from atlas_cli.workflows.kernels import recorded_build
+    if not os.path.lexists(build_file()):
+        return None  # before the import, which takes as long as the rest of a quick run
+    from atlas_cli.workflows.kernels import kernel_library
 
-    build = recorded_build()
+    build = kernel_library().recorded_build()
     if build is None:
         return None
-    named = next((target for target in targets if target.name == build.target), None)
-    target = replace(named or Target(str(build.arch), "", None), arch_name=str(build.arch), arch=build.arch)
+    bare = bare_target(build.arch)
+    named = next((target for target in targets if target.name == build.target), bare)
+    target = named._replace(arch_name=bare.arch_name, arch=bare.arch)
     return Kernels(target, "recorded build", targets, build=build)

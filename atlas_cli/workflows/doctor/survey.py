@@ -9,7 +9,6 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from multiprocessing.connection import Connection, Pipe
 
 from atlas_cli.backends.cuda import probe
@@ -62,7 +61,7 @@ def _follow(reader: Connection, timeout: float, progress: Progress) -> Machine:
             progress(f"waiting for {step or 'the CUDA libraries to load'}", None)
     except EOFError:
         if machine and step:
-            return replace(machine, driver=replace(machine.driver, hung_in=None, crashed_in=step))
+            return machine._replace(driver=machine.driver._replace(hung_in=None, crashed_in=step))
     if machine and step:
         return machine
     hint = "reinstall cuda-bindings and NVRTC"
@@ -84,7 +83,7 @@ def _steps(device: int | None, self_test: bool) -> Iterator[Machine]:
     for ordinal in range(driver.device_count or 0):
         if device in (None, ordinal):
             yield _during(machine, f"the queries of GPU {ordinal}")
-            machine = replace(machine, gpus=(*machine.gpus, _gpu(ordinal)))
+            machine = machine._replace(gpus=(*machine.gpus, _gpu(ordinal)))
     yield machine
     if self_test:
         yield from _self_tests(machine)
@@ -98,18 +97,18 @@ def _self_tests(machine: Machine) -> Iterator[Machine]:
     for index, gpu in enumerate(machine.gpus):
         if gpu.ordinal is None or gpu.error:
             continue
-        yield _during(replace(machine, gpus=tuple(gpus)), f"the self-test of GPU {gpu.ordinal}")
+        yield _during(machine._replace(gpus=tuple(gpus)), f"the self-test of GPU {gpu.ordinal}")
         try:
             self_test(gpu.ordinal, kernel_library())
             outcome = SelfTest(passed=True)
         except AtlasError as failure:
             outcome = SelfTest(False, failure.message, failure.hint)
-        gpus[index] = replace(gpu, self_test=outcome)
-    yield replace(machine, gpus=tuple(gpus))
+        gpus[index] = gpu._replace(self_test=outcome)
+    yield machine._replace(gpus=tuple(gpus))
 
 
 def _during(machine: Machine, step: str) -> Machine:
-    return replace(machine, driver=replace(machine.driver, hung_in=step))
+    return machine._replace(driver=machine.driver._replace(hung_in=step))
 
 
 def _gpu(ordinal: int) -> Gpu:

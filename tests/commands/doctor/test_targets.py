@@ -105,4 +105,4 @@ def test_a_named_gpu_loads_nothing_heavy():
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
     modules = {line.rpartition("|")[2].strip() for line in lines}
     assert "atlas_cli.workflows.doctor.run" in modules
-    assert not modules & {"numpy", "cuda", "ctypes", "rich", "atlas_cli._native"}
+    assert not modules & {"numpy", "cuda", "ctypes", "rich", "hashlib", "atlas_cli._native"}
