@@ -1,5 +1,6 @@
 """`HARDWARE.toml`: the GPU that a build target is for. Unknown keys and vendors are ignored."""
 
+import re
 import tomllib
 from typing import Any, NoReturn
 
@@ -8,11 +9,16 @@ from atlas_cli.core.arch.names import Version, parse_arch, parse_version
 from atlas_cli.core.arch.targets import Target
 from atlas_cli.core.errors import AtlasError
 
-SIZE_LIMIT = 1 << 20
+SIZE_LIMIT = 256 << 10
+# tomllib's memory grows with the square of a dotted key's depth: a key of 200 kB takes over 20 GB.
+DOTS_LIMIT = 128
 
 
 def parse_target(content: bytes, name: str, file: str) -> Target:
     """The target `name`, from the content of `file`."""
+    for number, line in enumerate(content.split(b"\n"), 1):
+        if len(re.findall(rb"\.+", line)) > DOTS_LIMIT:
+            _refuse(file, f"line {number} has more dotted parts than the limit of {DOTS_LIMIT}")
     try:
         hardware = tomllib.loads(content.decode("utf-8-sig", errors="replace")).get("hardware")
     except (ValueError, RecursionError) as failure:
