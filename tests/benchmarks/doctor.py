@@ -1,23 +1,19 @@
-"""`atlas doctor` beside cuobjdump on a 500 MB library: `python -m tests.benchmarks.doctor`."""
+"""`atlas doctor` beside cuobjdump on a 500 MB library: `make bench-doctor`."""
 
 import argparse
-import compileall
 import json
 import re
-import statistics
 import subprocess
 import sys
 from collections import Counter
 from pathlib import Path
 
-from atlas_cli.render.words import duration
-from tests.benchmarks.processes import measure
+from tests.benchmarks.processes import in_turns, measure, print_targets
 from tests.support.command import COMMAND
 from tests.support.gpu_code import TOOLKIT
 
 WHEEL = "nvidia-cublas==13.11.0.59"
-ROOT = Path(__file__).resolve().parents[2]
-DOWNLOADS = ROOT / "build" / "cublas"
+DOWNLOADS = Path(__file__).resolve().parents[2] / "build" / "cublas"
 
 
 def cublas_lt():
@@ -43,10 +39,8 @@ def agreed_images(atlas_json, cuobjdump_list):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--library", type=Path, help=f"default: cuBLASLt, from the wheel {WHEEL}")
-    parser.add_argument("--repeat", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=7)
     options = parser.parse_args()
-    # As an install does. A checkout may have no byte code, and would compile itself at every start.
-    compileall.compile_dir(ROOT / "atlas_cli", quiet=1)
     library = options.library or cublas_lt()
     commands = {
         "cuobjdump -lelf -lptx": [TOOLKIT / "bin/cuobjdump", "-lelf", "-lptx", library],
@@ -58,18 +52,13 @@ def main():
     images = agreed_images(measure([*judge, "--json"]).stdout, measure(cuobjdump).stdout)
     print(f"{library.name}: {library.stat().st_size / 1e6:.0f} MB, {images:,} images, listed alike by both")
 
-    rounds = [[measure(command) for command in commands.values()] for _ in range(options.repeat)]
-    seconds = []
-    for name, runs in zip(commands, zip(*rounds, strict=True), strict=True):
-        seconds.append(statistics.median(run.seconds for run in runs))
-        print(f"  {name:<30}{duration(seconds[-1]):>10}{max(run.peak_bytes for run in runs) / 1e6:>8.0f} MB")
-    peer, binary, named = seconds
-    for target, met in {
+    (peer, _), (binary, _), (named, _) = in_turns(commands, options.rounds)
+    targets = {
         f"{peer / binary:.1f} times as fast as cuobjdump, of at least 10": peer / binary >= 10,
         "the library in under 0.5 s": binary < 0.5,
         "a named GPU in under 0.2 s": named < 0.2,
-    }.items():
-        print(f"  {'met' if met else 'MISSED':<8}{target}")
+    }
+    print_targets(targets)
 
 
 if __name__ == "__main__":

@@ -2,12 +2,11 @@
 
 import argparse
 import shutil
-import statistics
 import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks.processes import measure
+from tests.benchmarks.processes import in_turns, print_targets
 from tests.support.command import COMMAND
 from tests.support.models import shared_models, unpack
 
@@ -18,22 +17,16 @@ MOST_TIME, MOST_BYTES = 0.5, 100e6
 
 
 def compare(model, peer, rounds):
-    """The median time and the peak memory of each, from runs that take turns."""
     commands = {
         "atlas plan": [*COMMAND, "plan", model, "--card", "rtx-4090", "--context", CONTEXT],
         "llama-fit-params": [peer, "--model", model, "--ctx-size", CONTEXT, "--fit-print", "on"],
     }
-    runs = {name: [] for name in commands}
-    for _ in range(rounds):
-        for name, command in commands.items():
-            run = measure(command)
-            if run.status != 0:
-                sys.exit(f"{name} failed with status {run.status}:\n{run.stderr}")
-            runs[name].append(run)
-    return {
-        name: (statistics.median(run.seconds for run in done), max(run.peak_bytes for run in done))
-        for name, done in runs.items()
+    (ours, peak), (theirs, _) = in_turns(commands, rounds)
+    targets = {
+        f"{ours / theirs:.2f} of the peer's time, of at most {MOST_TIME}": ours / theirs <= MOST_TIME,
+        f"under {MOST_BYTES / 1e6:.0f} MB": peak < MOST_BYTES,
     }
+    print_targets(targets)
 
 
 def main():
@@ -46,14 +39,7 @@ def main():
         sys.exit(f"{options.peer} was not found: install conda-forge's llama.cpp, or give --peer")
     with tempfile.TemporaryDirectory() as folder:
         model = options.model or unpack(SHARED, shared_models(SHARED)[MODEL], Path(folder))[0]
-        figures = compare(model, options.peer, options.rounds)
-    for name, (seconds, peak) in figures.items():
-        print(f"{name:<18}{seconds:>7.2f} s{peak / 1e6:>7.0f} MB")
-    (ours, peak), (theirs, _) = figures.values()
-    verdicts = {True: "met", False: "MISSED"}
-    share = ours / theirs
-    print(f"time    {share:.2f} of the peer's, target {MOST_TIME}: {verdicts[share <= MOST_TIME]}")
-    print(f"memory  target {MOST_BYTES / 1e6:.0f} MB: {verdicts[peak < MOST_BYTES]}")
+        compare(model, options.peer, options.rounds)
 
 
 if __name__ == "__main__":

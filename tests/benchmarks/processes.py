@@ -2,7 +2,9 @@
 
 import os
 import resource
+import statistics
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -53,6 +55,25 @@ def measure(command, *, cwd=None, address_space=None, cpu_seconds=None):
         # The kernel keeps the exact peak of the largest process; only sampling sees the sum of several.
         peak = max([usage.ru_maxrss * 1024, *samples])
         return Measured(seconds, peak, process.returncode, stdout.read(), stderr.read())
+
+
+def in_turns(commands, rounds):
+    """Print and return the median seconds and the peak bytes of named commands, from runs that take turns."""
+    turns = [[measure(command) for command in commands.values()] for _ in range(rounds)]
+    figures = []
+    for name, runs in zip(commands, zip(*turns, strict=True), strict=True):
+        if failed := next((run for run in runs if run.status), None):
+            sys.exit(f"{name} failed with status {failed.status}:\n{failed.stderr}")
+        seconds, peak = statistics.median(run.seconds for run in runs), max(run.peak_bytes for run in runs)
+        print(f"  {name:<30}{seconds:>7.2f} s{peak / 1e6:>7.0f} MB")
+        figures.append((seconds, peak))
+    return figures
+
+
+def print_targets(targets):
+    """`targets` maps the words of each to whether it was met."""
+    for target, met in targets.items():
+        print(f"  {'met' if met else 'MISSED':<8}{target}")
 
 
 def _watch(pid, ended, samples):

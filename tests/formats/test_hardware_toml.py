@@ -1,9 +1,8 @@
-import random
-
 import pytest
 
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.formats.hardware_toml import parse_target
+from tests.support.mutation import mutants, outcomes
 
 TEXT = '# Größe\n[hardware]\nvendor = "nvidia"\narch = "sm_90a"\ncompute_capability = "9.0"\nsm_count = 132\n'
 
@@ -48,7 +47,7 @@ def test_other_hardware_has_no_cuda_arch(fields):
         ("[build]", "no [hardware] table"),
         ("a = " + "[" * 100_000, "not TOML"),
         ("a = " + "9" * 100_000, "not TOML"),
-        ("a." * 100_000 + "a = 1", "not TOML"),
+        ("\n" + "a." * 1000 + "a = 1", "line 2 has more dotted parts"),
     ],
     ids=range(8),
 )
@@ -59,31 +58,5 @@ def test_a_malformed_file_is_refused_with_its_place(content, words):
     assert words in caught.value.message
 
 
-def test_any_damage_ends_in_a_target_or_a_coded_error(rounds=2000):
-    generator, outcomes = random.Random(1), set()
-    pieces = [
-        b"",
-        b"[",
-        b"]",
-        b'"',
-        b"\n",
-        b"=",
-        b".",
-        b"-",
-        b"\xff",
-        b"\0",
-        b"nan",
-        b"{}",
-        b"true",
-        b"1e999",
-    ]
-    for _ in range(rounds):
-        data = bytearray(TEXT.encode())
-        for _ in range(generator.randint(1, 3)):
-            at = generator.randrange(len(data))
-            data[at : at + generator.randrange(8)] = generator.choice(pieces)
-        try:
-            outcomes.add(parse(bytes(data)).name)
-        except AtlasError as error:
-            outcomes.add(error.code)
-    assert outcomes == {"hw", "A0102"}
+def test_any_damage_ends_in_a_target_or_a_coded_error():
+    assert outcomes(parse, mutants(TEXT.encode(), 2000)) == {"ok", "A0102"}

@@ -1,4 +1,3 @@
-import random
 from pathlib import Path
 
 import pytest
@@ -7,6 +6,7 @@ from atlas_cli.core.arch.names import Version, parse_arch
 from atlas_cli.core.device.build import Build, CompiledModule
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.formats.kernel_build import decode_build, encode_build
+from tests.support.mutation import byte_mutants
 
 VERSION_1 = Path(__file__).with_name("kernels_v1.build")
 BUILD = Build(
@@ -27,14 +27,7 @@ def test_a_newer_version_is_refused():
 
 
 def test_every_mutation_is_refused_or_changes_nothing():
-    whole, generator = encode_build(BUILD), random.Random(0)
-    for _ in range(3000):
-        at = generator.randrange(len(whole))
-        mutant = (
-            whole[:at]
-            + generator.randbytes(generator.randrange(3))
-            + whole[at + generator.choice([0, 1, 9, 999]) :]
-        )
+    for mutant in byte_mutants(encode_build(BUILD), 3000):
         try:
             assert decode_build(mutant, "f") == BUILD
         except AtlasError as failure:

@@ -1,4 +1,4 @@
-"""Seeded damage to a text, for showing that a reader ends in a result or a coded error."""
+"""Seeded damage to a text or a binary, for showing that a reader ends in a result or a coded error."""
 
 import random
 import re
@@ -19,6 +19,7 @@ _ODD = [
     b"/*",
     b"65535",
 ]
+_ODD_NUMBERS = [0, 1, 2, 8, 9, 255, 2**31, 2**40, 2**64 - 1]
 
 
 def mutants(text, count, seed=0):
@@ -45,6 +46,19 @@ def mutants(text, count, seed=0):
                 ]
             )
         yield b"".join(tokens[: rng.randrange(len(tokens))] if rng.random() < 0.05 else tokens)
+
+
+def byte_mutants(content, count, seed=0, anchors=(0,)):
+    """Each has a few fields overwritten, mostly soon after an anchor; some grow or shrink there."""
+    rng = random.Random(seed)
+    for _ in range(count):
+        data = bytearray(content)
+        for _ in range(rng.choice([1, 1, 2, 6])):
+            at = (rng.choice(anchors) + rng.randrange(rng.choice([64, 256, 1500, len(data)]))) % len(data)
+            number = rng.choice(_ODD_NUMBERS).to_bytes(8, "little")
+            new = rng.choice([rng.randbytes(1), bytes([rng.randrange(14)]), number[:4], number, b"9" * 6])
+            data[at : at + (len(new) if rng.random() < 0.9 else rng.randrange(9))] = new
+        yield bytes(data)
 
 
 def outcomes(read, texts):

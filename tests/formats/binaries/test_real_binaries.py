@@ -1,6 +1,5 @@
 """Binaries from NVIDIA's own tools and wheels, with cuobjdump as the reference."""
 
-import random
 import subprocess
 import zipfile
 
@@ -11,6 +10,7 @@ from atlas_cli.core.arch.names import Version
 from atlas_cli.core.errors import AtlasError
 from tests.support.command import atlas_json
 from tests.support.gpu_code import TOOLKIT, cuobjdump_listing, libraries, listing, tool, write
+from tests.support.mutation import byte_mutants
 
 SOURCE = "__global__ void twice(float* x) { x[threadIdx.x] *= 2; }\nint main() { twice<<<1, 1>>>(0); }\n"
 CODES = {"80": "[sm_80,compute_80]", "90a": "sm_90a", "100f": "[sm_100f,compute_100f]"}
@@ -115,30 +115,14 @@ def test_every_truncation_is_refused(built, tmp_path, name):
             libraries(write(tmp_path / name, content[:size]))
 
 
-def mutated(content, generator):
-    """Headers lie at the two ends and after each magic, so most changes go there."""
-    data = bytearray(content)
-    anchors = [
-        0,
-        len(data) - 1500,
-        *(content.find(magic) for magic in (b"\x50\xed\x55\xba", b"\x7fELF", b"PK\1")),
-    ]
-    for _ in range(generator.randint(1, 4)):
-        reach = generator.choice([64, 256, 1500, len(data)])
-        at = (generator.choice(anchors) + generator.randrange(reach)) % len(data)
-        patch = generator.choice([b"\0", b"\xff", b"\0" * 8, b"\xff" * 8, b"9" * 6, generator.randbytes(1)])
-        data[at : at + len(patch)] = patch
-    return bytes(data)
-
-
 @pytest.mark.parametrize("name", [*SMALL, "k.ptx"])
 def test_any_damage_ends_in_a_verdict_or_a_coded_error(built, tmp_path, name, rounds=150):
-    content, generator, outcomes = (built / name).read_bytes(), random.Random(name), set()
-    for _ in range(rounds):
+    content, outcomes = (built / name).read_bytes(), set()
+    # Headers lie at the two ends and after each magic.
+    anchors = [0, -1500, *map(content.find, (b"\x50\xed\x55\xba", b"\x7fELF", b"PK\1"))]
+    for mutant in byte_mutants(content, rounds, name, anchors):
         try:
-            api.run_doctor(
-                binary=write(tmp_path / name, mutated(content, generator)), gpu="b300", driver="13.0"
-            )
+            api.run_doctor(binary=write(tmp_path / name, mutant), gpu="b300", driver="13.0")
             outcomes.add("verdict")
         except AtlasError as error:
             outcomes.add(error.kind)

@@ -1,5 +1,6 @@
 import random
 import struct
+from itertools import chain
 
 import gguf
 import numpy as np
@@ -10,6 +11,7 @@ from atlas_cli.core.plan.ggml_types import BY_NUMBER
 from atlas_cli.core.plan.model import Tensor
 from atlas_cli.formats.gguf.directory import read_directory
 from tests.support.models import ARRAY, SMALL, STRING, Entry, Raw, encode, metadata_of, transformer
+from tests.support.mutation import byte_mutants
 
 UINT8 = 0
 TENSORS = [Entry("token_embd.weight", (64, 10))]
@@ -185,17 +187,7 @@ def test_a_directory_cut_anywhere_says_where_it_ends():
             read(content[:end], chunk=5)
 
 
-def mutated(rng, content):
-    content = bytearray(content)
-    for _ in range(rng.choice([1, 1, 2, 6])):
-        at = rng.randrange(len(content))
-        number = rng.choice([0, 1, 2, 8, 9, 255, 2**31, 2**40, 2**64 - 1]).to_bytes(8, "little")
-        new = rng.choice([rng.randbytes(1), bytes([rng.randrange(14)]), number[:4], number])
-        content[at : at + (len(new) if rng.random() < 0.9 else rng.randrange(9))] = new
-    return content
-
-
-def test_a_mutated_file_ends_in_a_plan_or_a_coded_error(tmp_path, rounds=1000):
+def test_a_mutated_file_ends_in_a_plan_or_a_coded_error(tmp_path, rounds=200):
     rng, path, outcomes = random.Random(1), tmp_path / "m.gguf", set()
     keys = SMALL | {"block_count": 2, "attention.head_count_kv": [0, 2], "attention.sliding_window": 8}
     keys |= {
@@ -208,8 +200,8 @@ def test_a_mutated_file_ends_in_a_plan_or_a_coded_error(tmp_path, rounds=1000):
     tensors = [*transformer(1)[:6], Entry("blk.1.ssm_out.weight", (32, 32), 77, 99)]
     names = ["llama", "gemma4", "jamba", "qwen35", "novel"]
     seeds = [encode(metadata_of(name, keys) | extra, tensors)[0] + bytes(9) for name in names]
-    for _ in range(rounds):
-        path.write_bytes(mutated(rng, rng.choice(seeds)))
+    for mutant in chain(*(byte_mutants(seed, rounds, seed, range(len(seed))) for seed in seeds)):
+        path.write_bytes(mutant)
         try:
             outcomes.add(plan_model(path, card="n150", context=9, ladder=rng.choice(["tt", "ggml"])).chosen)
         except AtlasError as error:
