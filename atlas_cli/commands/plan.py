@@ -105,7 +105,7 @@ def plan(
                 swa_full=swa_full,
                 ladder=ladder,
                 all_rungs=all_rungs,
-                roles=dict(map(_pattern_and_role, role or ())),
+                roles=_roles(role or []),
                 mmproj=mmproj,
                 progress=report,
             )
@@ -114,9 +114,13 @@ def plan(
     return plan_report(answer, by_role)
 
 
-def _pattern_and_role(text: str) -> tuple[str, str]:
-    pattern, _, role = text.rpartition("=")
-    if not pattern.strip():
-        hint = "for example --role 'blk.*.mixer.weight=attention'"
-        raise AtlasError(codes.USAGE, f"--role takes PATTERN=ROLE, not {text!r}", hint)
-    return pattern.strip(), role
+def _roles(options: list[str]) -> dict[str, str]:
+    roles: dict[str, str] = {}
+    for text in options:
+        pattern, _, role = map(str.strip, text.rpartition("="))
+        if not pattern:
+            hint = "for example --role 'blk.*.mixer.weight=attention'"
+            raise AtlasError(codes.USAGE, f"--role takes PATTERN=ROLE, not {text!r}", hint)
+        roles.pop(pattern, None)  # the last match wins, so a repeated pattern moves to the end
+        roles[pattern] = role
+    return roles

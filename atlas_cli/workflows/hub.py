@@ -46,9 +46,10 @@ def token() -> str | None:
     """From HF_TOKEN, else from the file that `hf auth login` writes."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
     home = Path(os.environ.get("HF_HOME") or cache / "huggingface")
-    path = Path(os.environ.get("HF_TOKEN_PATH") or home / "token").expanduser()
+    # Unlike pathlib's, these two do not raise for a user with no home, or with one that cannot be read.
+    path = Path(os.path.expanduser(os.environ.get("HF_TOKEN_PATH") or home / "token"))
     text, origin = os.environ.get("HF_TOKEN", "").strip(), "HF_TOKEN"
-    if not text and path.is_file():
+    if not text and os.path.isfile(path):
         text, origin = read_input(path, _MAX_TOKEN_BYTES).decode("utf-8-sig", "replace").strip(), str(path)
     # An HTTP library would refuse it too, but with the token in its message.
     if not re.fullmatch(r"[!-~]*", text):

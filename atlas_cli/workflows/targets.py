@@ -23,8 +23,9 @@ def load_targets(directory: Path | None = None) -> tuple[Target, ...]:
     except OSError as failure:
         raise AtlasError(codes.UNREADABLE, f"{root}: {failure.strerror}", "check the path") from failure
     if not files:
+        cause = "there is no <name>/HARDWARE.toml here" if root.is_dir() else "no such folder"
         hint = "name the folder that holds one folder for each target"
-        raise AtlasError(codes.UNREADABLE, f"{root}: there is no <name>/HARDWARE.toml here", hint)
+        raise AtlasError(codes.UNREADABLE, f"{root}: {cause}", hint)
     return tuple(
         hardware_toml.parse_target(
             bytes(read_input(file, hardware_toml.SIZE_LIMIT)),

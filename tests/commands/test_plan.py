@@ -81,7 +81,7 @@ def test_no_fit_gives_the_arithmetic_and_both_ways_out(model):
     plan = atlas_json("plan", model, "--card-bytes", size, "--context", 1024, status=4)
     error = plan["error"]
     assert (plan["ok"], plan["chosen"], error["kind"], len(plan["rungs"])) == (False, None, "NO_FIT", 2)
-    assert f"bfp4 needs {BFP4:,} + 2,097,152 = {needed:,}, short by 1,048,576" in error["message"]
+    assert f"\n  bfp4 needs {BFP4:,} + 2,097,152 = {needed:,}, short by 1,048,576" in error["message"]
     assert f"a card of {needed:,} bytes" in error["hint"]
     assert error["hint"].endswith("--context 512")
 
@@ -141,6 +141,7 @@ def test_a_model_can_come_through_a_pipe(model):
         ({"kv_bytes_per_token": 1, "kv_type": "q8_0"}, "A0227"),
         ({"roles": {"nothing": "norm"}}, "A0227"),
         ({"card": "h100", "ladder": "tt"}, "A0228"),
+        ({"card": "p150", "ladder": "ggml"}, "A0228"),
     ],
 )
 def test_doubtful_requests_are_warned_of(model, options, code):
@@ -177,3 +178,13 @@ def test_exit_codes_of_usage_and_input(tmp_path):
 
 def test_the_help_offers_what_the_planner_takes():
     assert (get_args(Ladder), get_args(KvType)) == (tuple(LADDERS), tuple(KV_TYPES))
+
+
+def test_the_last_role_wins_even_if_its_pattern_came_before(model):
+    roles = ["--role", "attn_q=norm", "--role", "attn_?=bias", "--role", "attn_q=router"]
+    assert atlas_json("plan", model, *roles)["rungs"][0]["bytes_by_role"]["router"] == 4 * 64 * 1088
+
+
+def test_a_file_with_no_architecture_is_told_so(tmp_path):
+    with pytest.raises(AtlasError, match=r"the key general\.architecture is missing"):
+        plan_model(write_file(tmp_path / "m.gguf", {}, transformer()), context=1)

@@ -10,6 +10,7 @@ from atlas_cli.backends.cuda import nvrtc
 from atlas_cli.backends.cuda.device import Device
 from atlas_cli.backends.cuda.driver import INVALID_VALUE, DriverError, driver_version
 from atlas_cli.core import codes
+from atlas_cli.core.arch.codes import ARCH_MISMATCH
 from atlas_cli.core.arch.names import Arch, ImageKind, Version, cuda_version
 from atlas_cli.core.arch.targets import Target
 from atlas_cli.core.device.build import (
@@ -117,7 +118,8 @@ def clear_kernel_caches() -> None:
 def _check(device: Device, arch: Arch, compiler: Version, library: KernelLibrary) -> None:
     driver = cuda_version(driver_version())
     if failure := preflight(arch, compiler, device.capability, driver, library.targets(), device.label):
-        raise failure
+        cause = ARCH_MISMATCH if failure.cause is ARCH_MISMATCH else codes.BACKEND_UNAVAILABLE
+        raise AtlasError(cause, failure.message, failure.hint)
 
 
 def _arch_for(device: Device) -> Arch:

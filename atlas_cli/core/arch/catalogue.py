@@ -42,15 +42,26 @@ CATALOGUE = (
     _gpu("gb10", "GB10", 121, 48, 122_570, shared=True),
 )
 
-_ALIASES = {"dgx-spark": "gb10", "h100-80gb-hbm3": "h100", "h100-80gb": "h100", "a100-sxm": "a100"}
+# Other names that `nvidia-smi` or people give, less the words that are passed over.
+_ALIASES = {
+    "dgxspark": "gb10",
+    "h10080gb": "h100",
+    "a10080gbpcie": "a100",
+    "a100pcie40gb": "a10040gb",
+    "v100pcie16gb": "v100",
+    "v100pcie32gb": "v10032gb",
+    "b300ac": "b300",
+}
+_PASSED_OVER = (
+    r"nvidia|geforce|tesla|jetson|agx|rtx|sxm\d?|hbm3e?|blackwell|workstation|server|edition|[\s_-]"
+)
 
 
 def find_gpu(name: str) -> CatalogueGpu | None:
     """The GPU of this key or name, whatever the letter case, the spacing and the brand words."""
-    wanted = _plain(name)
-    wanted = next((_plain(key) for alias, key in _ALIASES.items() if _plain(alias) == wanted), wanted)
+    wanted = _ALIASES.get(_plain(name), _plain(name))
     return next((gpu for gpu in CATALOGUE if wanted in (_plain(gpu.key), _plain(gpu.name))), None)
 
 
 def _plain(name: str) -> str:
-    return re.sub(r"nvidia|geforce|tesla|jetson|agx|rtx|[\s_-]", "", name.lower())
+    return re.sub(_PASSED_OVER, "", name.lower())

@@ -61,7 +61,8 @@ def cuda_of_ptx(ptx: Version) -> Version | None:
 
 def cuda_of_driver(branch: int) -> Version | None:
     """The CUDA version that a driver such as 580 supports; None for a branch outside the table."""
-    return next((Version(*cuda) for cuda, known in _DRIVER_BRANCH.items() if known == branch), None)
+    family = branch - branch % 5  # Windows, and so WSL, counts on within a branch: 572 and 573 are of 570
+    return next((Version(*cuda) for cuda, known in _DRIVER_BRANCH.items() if known == family), None)
 
 
 def driver_branch(cuda: Version) -> int | None:

@@ -5,12 +5,12 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from atlas_cli.core import codes
 from atlas_cli.core.arch.names import Arch, ImageKind, Version
 from atlas_cli.core.arch.rules import native_arch, runs_on
 from atlas_cli.core.arch.targets import TARGET_VARIABLE, Target, arch_mismatch, rebuild_hint
 from atlas_cli.core.arch.toolkits import driver_for
 from atlas_cli.core.device.codes import STALE_BUILD
+from atlas_cli.core.doctor.codes import PTX_TOO_NEW, RUNTIME_TOO_NEW
 from atlas_cli.core.errors import AtlasError
 
 _PTXAS_ENTRY = re.compile(r"Compiling entry function '([^']+)'")
@@ -83,19 +83,22 @@ def image_kind(arch: Arch, capability: Version) -> ImageKind:
 def preflight(
     arch: Arch, nvrtc: Version, capability: Version, driver: Version, targets: Sequence[Target], gpu: str
 ) -> AtlasError | None:
-    """Why code that this NVRTC builds for `arch` would not load, or None when it would."""
+    """Why code that this NVRTC builds for `arch` would not load, or None when it would.
+
+    Doctor and the backend both ask this, so that they cannot disagree.
+    """
     if mismatch := arch_mismatch(arch, capability, targets, gpu=gpu):
         return mismatch
     if driver.major < nvrtc.major:
         message = f"the kernels come from NVRTC {nvrtc}, but the driver supports only CUDA {driver}"
         hint = f"install {driver_for(Version(nvrtc.major, 0))}"
-        return AtlasError(codes.BACKEND_UNAVAILABLE, message, hint)
+        return AtlasError(RUNTIME_TOO_NEW, message, hint)
     if image_kind(arch, capability) is ImageKind.PTX and driver < nvrtc:
         message = (
-            f"the {arch} cubin does not fit {gpu}, and the PTX from NVRTC {nvrtc} "
-            f"is too new for a driver that supports CUDA {driver}"
+            f"the {arch} cubin does not fit {gpu}, of compute capability {capability}, "
+            f"and the PTX from NVRTC {nvrtc} is too new for a driver that supports CUDA {driver}"
         )
-        return AtlasError(codes.BACKEND_UNAVAILABLE, message, rebuild_hint(capability, targets))
+        return AtlasError(PTX_TOO_NEW, message, rebuild_hint(capability, targets))
     return None
 
 

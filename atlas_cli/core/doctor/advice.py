@@ -10,9 +10,9 @@ from atlas_cli.core.arch.rules import broken_rule, native_arch, renumbered, runs
 from atlas_cli.core.arch.toolkits import driver_for, first_toolkit, last_toolkit, toolkit_range
 from atlas_cli.core.doctor import codes
 from atlas_cli.core.doctor.binary import Unit
-from atlas_cli.core.doctor.findings import listed
 from atlas_cli.core.doctor.verdicts import Fault, LibraryVerdict, cuda_needed, suiting_images
 from atlas_cli.core.errors import ErrorCode
+from atlas_cli.core.words import listed
 
 _ARCHS_NAMED = 12
 
@@ -29,13 +29,14 @@ def advise(verdicts: Sequence[LibraryVerdict], capability: Version, driver: Vers
     for verdict in verdicts:
         for unit, fault in verdict.faults.items():
             stopped[fault] += verdict.library.loadable[unit]
+    only_images_lack = set(stopped) == {Fault.NO_IMAGE}
     # Where nothing loads although some code suits the GPU, the driver is what stands in the way.
     if len(stopped) > 1 and not any(verdict.loading for verdict in verdicts):
         del stopped[Fault.NO_IMAGE]
     main = max(stopped, key=stopped.__getitem__)
     units = [unit for verdict in verdicts for unit, fault in verdict.faults.items() if fault is main]
     if main is Fault.NO_IMAGE or driver is None:
-        return _no_image(units, capability, driver)
+        return _no_image(units, capability, driver, only_images_lack)
     explain = _toolkit_too_new if main is Fault.TOOLKIT_TOO_NEW else _ptx_too_new
     return explain(units, capability, driver)
 
@@ -50,7 +51,7 @@ def _gencode(arch: Arch, code: str = "sm") -> str:
     return f"`-gencode arch=compute_{arch.number},code={code}_{arch.number}`"
 
 
-def _no_image(units: Sequence[Unit], capability: Version, driver: Version | None) -> Advice:
+def _no_image(units: Sequence[Unit], capability: Version, driver: Version | None, sole_fault: bool) -> Advice:
     images = sorted({image for unit in units for image in unit.images})
     nearest = max(images, key=lambda image: _nearness(image, capability))
     cause = f"{_holding(images)}; {broken_rule(nearest.arch, capability, nearest.kind)}"
@@ -67,6 +68,8 @@ def _no_image(units: Sequence[Unit], capability: Version, driver: Version | None
         fix = f"go back to CUDA {last.major}, since no reinstall or upgrade can help: {fix}"
     elif driver and built_with > driver.major:
         notes.append(f"code from CUDA {built_with} also needs {driver_for(Version(built_with, 0))}")
+    elif not sole_fault:
+        notes.append("other units need a newer driver")
     elif driver and driver >= (first_toolkit(Arch(capability)) or driver):
         notes.append("the driver is not at fault")
     return Advice(arch_codes.ARCH_MISMATCH, cause, "; ".join([fix, *notes]))

@@ -74,12 +74,12 @@ def sm_count_findings(gpu: Gpu, label: str, target: Target) -> Iterator[Finding]
         yield Finding(codes.SM_COUNT, f"the driver gave no SM count for {label}; {expected}")
 
 
-def driver_too_old(label: str, capability: Version, driver: Version | None) -> Finding | None:
+def driver_too_old(gpu: Gpu, label: str, driver: Version | None) -> Finding | None:
     """For a GPU that was only named. One that a driver shows is supported by it."""
-    first = first_toolkit(Arch(capability))
+    first = first_toolkit(Arch(gpu.capability)) if gpu.capability and gpu.ordinal is None else None
     if driver is None or first is None or driver >= first:
         return None
-    message = f"a CUDA {driver} driver predates {label}, of compute capability {capability}"
+    message = f"a CUDA {driver} driver predates {label}, of compute capability {gpu.capability}"
     return Finding(codes.DRIVER_TOO_OLD, message, f"install {driver_for(first)}")
 
 

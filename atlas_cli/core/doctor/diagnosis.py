@@ -9,10 +9,11 @@ from atlas_cli.core.arch.rules import runs_on
 from atlas_cli.core.arch.targets import Target
 from atlas_cli.core.doctor import checks
 from atlas_cli.core.doctor.driver import driver_failure
-from atlas_cli.core.doctor.findings import Finding, listed, under_policy
+from atlas_cli.core.doctor.findings import Finding, under_policy
 from atlas_cli.core.doctor.machine import Gpu, Machine
 from atlas_cli.core.doctor.subjects import Judgement, Kernels, Subject
 from atlas_cli.core.doctor.verdicts import Verdict
+from atlas_cli.core.words import listed
 
 
 class Policy(NamedTuple):
@@ -78,9 +79,7 @@ def catalogue_matrix(
     rows = []
     for capability in sorted({gpu.capability for gpu in CATALOGUE}):
         keys = tuple(gpu.key for gpu in CATALOGUE if gpu.capability == capability)
-        judgement = subject.judge(listed(keys), capability, driver) if subject else None
-        if judgement and (old := checks.driver_too_old(listed(keys), capability, driver)):
-            judgement = Judgement(Verdict.CANNOT_RUN, (old,))
+        judgement = _judge(subject, Gpu(None, listed(keys), capability), listed(keys), driver)
         rows.append(MatrixRow(capability, keys, judgement, _runnable(targets, capability)))
     return tuple(rows)
 
@@ -102,12 +101,21 @@ def _examine(
     results: dict[Gpu, GpuResult] = {}
     for group in alike.values():
         label, capability = _label(group), group[0].capability
-        judgement = subject.judge(label, capability, machine.driver.cuda) if subject and capability else None
+        judgement = _judge(subject, group[0], label, machine.driver.cuda)
         findings += judgement.findings if judgement else ()
         findings += _gpu_findings(group[0], label, machine, subject, judgement)
         runnable = _runnable(targets, capability) if capability else ()
         results |= {gpu: GpuResult(gpu, judgement, runnable) for gpu in group}
     return MachineResult(machine, tuple(results[gpu] for gpu in chosen), tuple(dict.fromkeys(findings)))
+
+
+def _judge(subject: Subject | None, gpu: Gpu, label: str, driver: Version | None) -> Judgement | None:
+    if subject is None or gpu.capability is None:
+        return None
+    judgement = subject.judge(label, gpu.capability, driver)
+    if judgement.verdict is not Verdict.CANNOT_RUN and checks.driver_too_old(gpu, label, driver):
+        return Judgement(Verdict.CANNOT_RUN, judgement.findings)
+    return judgement
 
 
 def _gpu_findings(
@@ -117,7 +125,7 @@ def _gpu_findings(
     if gpu.capability is None:
         return
     cuda = machine.driver.cuda
-    if gpu.ordinal is None and (old := checks.driver_too_old(label, gpu.capability, cuda)):
+    if old := checks.driver_too_old(gpu, label, cuda):
         yield old
     if isinstance(subject, Kernels) and judgement and judgement.verdict is not Verdict.CANNOT_RUN:
         yield from checks.sm_count_findings(gpu, label, subject.target)

@@ -1,14 +1,13 @@
 """What a check reports, and what --strict and --allow make of it."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from atlas_cli.core.doctor import codes
 from atlas_cli.core.errors import AtlasError, ErrorCode, Notice, WarningCode
+from atlas_cli.core.words import listed
 
 WARNING_CODES = tuple(cause.code for cause in vars(codes).values() if isinstance(cause, WarningCode))
-
-_NAMED_AT_MOST = 6
 
 
 class Finding(NamedTuple):
@@ -44,11 +43,3 @@ def errors(findings: Iterable[Finding]) -> list[AtlasError]:
 
 def warnings(findings: Iterable[Finding]) -> list[Notice]:
     return [Notice(f.cause.code, f.message, f.hint) for f in findings if f.severity == "warning"]
-
-
-def listed(names: Sequence[object], at_most: int = _NAMED_AT_MOST) -> str:
-    """`a, b and c`, or the first few and how many more."""
-    words = [str(name) for name in names]
-    if len(words) > at_most:
-        words[at_most - 1 :] = [f"{len(words) - at_most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -5,13 +5,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from atlas_cli.core.arch.names import Arch, ImageKind, Version
 from atlas_cli.core.arch.rules import runs_on
-from atlas_cli.core.arch.targets import Target, arch_mismatch, rebuild_hint
-from atlas_cli.core.arch.toolkits import driver_for
+from atlas_cli.core.arch.targets import Target, arch_mismatch
+from atlas_cli.core.arch.toolkits import driver_for, first_toolkit
 from atlas_cli.core.doctor import codes
 from atlas_cli.core.doctor.advice import Advice, advise, build_flags
 from atlas_cli.core.doctor.binary import Binary
-from atlas_cli.core.doctor.findings import Finding, listed
+from atlas_cli.core.doctor.findings import Finding
 from atlas_cli.core.doctor.verdicts import Fault, LibraryVerdict, Verdict, in_words, judge_library, worst
+from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.words import listed
 
 if TYPE_CHECKING:
     from atlas_cli.core.device.build import RecordedBuild
@@ -47,37 +49,23 @@ class Kernels(NamedTuple):
             yield Finding(
                 codes.NO_VERDICT, f"{place}: {self.target.arch_name!r} is not a CUDA arch: no verdict"
             )
-        if self.build and self.build.stale:
-            hint = f"rebuild with `{self.build.rebuild_command}`"
-            yield Finding(codes.STALE_BUILD, "the recorded build is from other kernel source", hint)
+        if self.build and (stale := self.build.staleness):
+            yield Finding(codes.STALE_BUILD, stale.message, stale.hint)
 
     def judge(self, gpu: str, capability: Version, driver: Version | None) -> Judgement:
         arch = self.target.arch
         if arch is None:
             return Judgement(Verdict.UNKNOWN)
-        if mismatch := arch_mismatch(arch, capability, self.targets, gpu=gpu, own=self.own):
-            return Judgement(Verdict.CANNOT_RUN, (Finding.of(mismatch),))
-        has_cubin = runs_on(arch, capability, ImageKind.CUBIN)
-        if too_new := self._too_new(gpu, capability, driver, has_cubin):
-            return Judgement(Verdict.CANNOT_RUN, (too_new,))
-        return Judgement(Verdict.RUNS if has_cubin else Verdict.RUNS_AFTER_JIT)
+        if self.build and driver:
+            from atlas_cli.core.device.build import preflight  # loaded already, along with the build
 
-    def _too_new(
-        self, gpu: str, capability: Version, driver: Version | None, has_cubin: bool
-    ) -> Finding | None:
-        if self.build is None or driver is None:
-            return None
-        nvrtc = self.build.nvrtc
-        if nvrtc.major > driver.major:
-            message = f"the recorded build is from NVRTC {nvrtc}, and the driver supports only CUDA {driver}"
-            return Finding(codes.RUNTIME_TOO_NEW, message, f"install {driver_for(Version(nvrtc.major, 0))}")
-        if nvrtc > driver and not has_cubin:
-            message = (
-                f"the kernels are built for {self.target.arch}, so {gpu} needs their PTX for its compute "
-                f"capability {capability}, and a CUDA {driver} driver cannot compile PTX from NVRTC {nvrtc}"
-            )
-            return Finding(codes.PTX_TOO_NEW, message, rebuild_hint(capability, self.targets))
-        return None
+            failure = preflight(arch, self.build.nvrtc, capability, driver, self.targets, gpu)
+        else:
+            failure = arch_mismatch(arch, capability, self.targets, gpu=gpu, own=self.own)
+        if failure := failure or _newer_than_driver(arch, driver):
+            return Judgement(Verdict.CANNOT_RUN, (Finding.of(failure),))
+        has_cubin = runs_on(arch, capability, ImageKind.CUBIN)
+        return Judgement(Verdict.RUNS if has_cubin else Verdict.RUNS_AFTER_JIT)
 
 
 class Binaries(NamedTuple):
@@ -104,6 +92,15 @@ class Binaries(NamedTuple):
 
 
 Subject = Kernels | Binaries
+
+
+def _newer_than_driver(arch: Arch, driver: Version | None) -> AtlasError | None:
+    """Whichever toolkit built the code, it was at least the first that knew the arch."""
+    first = first_toolkit(arch)
+    if first is None or driver is None or first.major <= driver.major:
+        return None
+    message = f"code for {arch} is from CUDA {first} or later, and the driver supports only CUDA {driver}"
+    return AtlasError(codes.RUNTIME_TOO_NEW, message, f"install {driver_for(first)}")
 
 
 def _library_findings(

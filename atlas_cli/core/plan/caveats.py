@@ -60,6 +60,9 @@ def about_request(model: Model, request: Request, names: Sequence[str]) -> Itera
     if request.card and request.card.maker == "NVIDIA" and request.ladder != "ggml":
         message = f"the {request.ladder} ladder's formats are Tenstorrent's, and the card is NVIDIA's"
         yield codes.FOREIGN_LADDER.notice(message, "use --ladder ggml")
+    if request.card and request.card.maker == "Tenstorrent" and request.ladder == "ggml":
+        message = "the ggml ladder's formats are llama.cpp's, and a Tenstorrent card stores tiles"
+        yield codes.FOREIGN_LADDER.notice(message, "use --ladder tt or tt-mixed")
 
 
 def about_choice(model: Model, chosen: Rung, mixed: Rung | None) -> Iterator[Notice]:

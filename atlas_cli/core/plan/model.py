@@ -87,7 +87,8 @@ class Model:
 
     def bad_key(self, key: str, fault: str) -> AtlasError:
         cause = codes.BAD_METADATA if self.has(key) else codes.MISSING_METADATA
-        message = f"{self.source}: the key {self.architecture}.{key} {fault}"
+        name = f"{self.architecture}.{key}" if self.general("architecture") else "general.architecture"
+        message = f"{self.source}: the key {name} {fault}"
         return AtlasError(cause, message, "convert the model again")
 
     def _count(self, key: str, value: Value) -> int:

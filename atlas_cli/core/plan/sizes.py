@@ -11,7 +11,8 @@ LARGEST = 2**60
 _PREFIXES = "KMGTP"
 _UNITS = {"": 1, "b": 1, "byte": 1, "bytes": 1}
 _UNITS |= {f"{prefix.lower()}b": 1000**power for power, prefix in enumerate(_PREFIXES, 1)}
-_UNITS |= {f"{prefix.lower()}ib": 1024**power for power, prefix in enumerate(_PREFIXES, 1)}
+for _ending in ("ib", "i"):  # Kubernetes writes 32Gi
+    _UNITS |= {f"{prefix.lower()}{_ending}": 1024**power for power, prefix in enumerate(_PREFIXES, 1)}
 
 # A comma is taken only between thousands, as Atlas prints it: in "1,5 GB" it is a decimal mark.
 _SIZE = re.compile(

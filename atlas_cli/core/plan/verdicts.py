@@ -10,6 +10,7 @@ from atlas_cli.core.plan import codes
 from atlas_cli.core.plan.roles import ASSIGNABLE
 from atlas_cli.core.plan.selection import Budget, Rung
 from atlas_cli.core.plan.sizes import exact
+from atlas_cli.core.words import listed
 
 _MOST_NAMED = 20
 
@@ -29,10 +30,10 @@ def no_fit(rungs: Sequence[Rung], budget: Budget) -> AtlasError:
     for rung in candidates:
         needed = rung.artifact_bytes + budget.reserve_bytes
         sums.append(
-            f"{rung.name} needs {rung.artifact_bytes:,} + {budget.reserve_bytes:,} = {needed:,},"
+            f"\n  {rung.name} needs {rung.artifact_bytes:,} + {budget.reserve_bytes:,} = {needed:,},"
             f" short by {needed - budget.card_bytes:,}"
         )
-    message = f"no rung fits a card of {exact(budget.card_bytes)} with {_reserve(budget)}: {'; '.join(sums)}"
+    message = f"no rung fits a card of {exact(budget.card_bytes)} with {_reserve(budget)}:{''.join(sums)}"
     smallest = min(candidates, key=lambda rung: rung.artifact_bytes)
     hint = f"{smallest.name} would fit a card of {exact(smallest.artifact_bytes + budget.reserve_bytes)}"
     if smallest.max_context_tokens:
@@ -42,15 +43,12 @@ def no_fit(rungs: Sequence[Rung], budget: Budget) -> AtlasError:
 
 def unclassified(source: str, names: Sequence[str], budget: Budget) -> AtlasError:
     patterns = Counter(re.sub(r"(?<=\.)\d+(?=\.)", "*", re.sub(r"[*?[]", r"[\g<0>]", name)) for name in names)
-    listed = ", ".join(names[:_MOST_NAMED])
-    if len(names) > _MOST_NAMED:
-        listed += f" and {len(names) - _MOST_NAMED:,} more"
     card = "" if budget.card_bytes is None else f" for a card of {exact(budget.card_bytes)}"
     options = (f"--role {shlex.quote(f'{pattern}=ROLE')}" for pattern in list(patterns)[:_MOST_NAMED])
     return AtlasError(
         codes.UNCLASSIFIED,
         f"{source}: no rung can be judged{card} with {_reserve(budget)}, because a tensor's role"
-        f" decides its format, and that is unknown for {listed}",
+        f" decides its format, and that is unknown for {listed(names, _MOST_NAMED)}",
         f"add {' '.join(options)}, where ROLE is one of {', '.join(ASSIGNABLE)}",
     )
 

@@ -3,8 +3,9 @@
 import io
 import os
 import stat
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn
 
@@ -51,11 +52,8 @@ def read_binary(path: Path, progress: Progress) -> Binary:
         return _binary(str(path), _file_contents(((file, path) for file in _walk(path)), progress))
     if not stat.S_ISREG(mode):
         raise AtlasError(common.UNREADABLE, f"{path}: not a regular file", "save it to a file first")
-    if path.name.lower().endswith(".ptx.gz"):
-        text = read_input(path, TABLE_LIMIT)
-        return _named_file(Span(io.BytesIO(text), str(path), 0, len(text)), path.name, progress)
-    with opened(path) as stream:
-        return _named_file(_whole(stream, path), path.name, progress)
+    with _whole(path) as span:
+        return _named_file(span, path.name, progress)
 
 
 def _read_package(name: str, progress: Progress) -> Binary:
@@ -97,29 +95,39 @@ def _refuse(span: Span) -> NoReturn:
     raise AtlasError(codes.UNSUPPORTED_BINARY, f"{span.name}: this is {what}", hint)
 
 
-def _walk(folder: Path) -> Iterator[Path]:
-    """Every file below `folder`, in order. Links to folders are not followed, so there are no cycles."""
-    pending = [folder]
-    while pending:
+def _walk(root: Path) -> Iterator[Path]:
+    """Every file below `root`, in order. Linked folders come last, so that real names are met first."""
+    seen = set(
+        root.resolve().parents
+    )  # a link that leads up and out would bring in all of the root's neighbours
+    pending, linked = [root], deque[Path]()
+    while pending or linked:
+        folder = pending.pop() if pending else linked.popleft()
+        if (real := folder.resolve()) in seen:
+            continue
+        seen.add(real)
         try:
-            with os.scandir(pending.pop()) as listing:
+            with os.scandir(folder) as listing:
                 entries = sorted(listing, key=lambda entry: entry.name)
         except OSError as failure:
             raise _unreadable(failure) from failure
-        yield from (Path(entry) for entry in entries if not entry.is_dir(follow_symlinks=False))
         pending += (Path(entry) for entry in reversed(entries) if entry.is_dir(follow_symlinks=False))
+        for entry in entries:
+            if entry.is_symlink() and os.path.isdir(entry):
+                linked.append(Path(entry))
+            elif not entry.is_dir(follow_symlinks=False):
+                yield Path(entry)
 
 
 def _file_contents(files: Iterable[tuple[Path, Path]], progress: Progress) -> Iterator[tuple[str, Contents]]:
     """Each file comes with the folder that its name is relative to."""
     for path, root in _distinct(files):
         name = os.path.relpath(path, root)
-        with opened(path) as stream:
-            span = _whole(stream, path)
+        with _whole(path) as span:
             head = span.head(MAGIC_SIZE)
-            if head.startswith(_ZIP) and path.suffix == ".whl":
+            if head.startswith(_ZIP) and path.suffix.lower() == ".whl":
                 yield from _wheel_contents(span, f"{name}/", progress)
-            elif may_hold_code(head, name) and (contents := read_contents(span)):
+            elif may_hold_code(head, name.removesuffix(".gz")) and (contents := read_contents(span)):
                 progress(f"reading {name}", None)
                 yield name, contents
 
@@ -173,5 +181,11 @@ def _unreadable(failure: OSError) -> AtlasError:
     return AtlasError(common.UNREADABLE, message, "check the path and its permissions")
 
 
-def _whole(stream: io.BufferedReader, path: Path) -> Span:
-    return Span(stream, str(path), 0, os.fstat(stream.fileno()).st_size)
+@contextmanager
+def _whole(path: Path) -> Iterator[Span]:
+    if path.name.lower().endswith(".ptx.gz"):
+        text = read_input(path, TABLE_LIMIT)
+        yield Span(io.BytesIO(text), str(path), 0, len(text))
+    else:
+        with opened(path) as stream:
+            yield Span(stream, str(path), 0, os.fstat(stream.fileno()).st_size)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from atlas_cli.core import codes
 from atlas_cli.core.arch.catalogue import CATALOGUE, find_gpu
-from atlas_cli.core.arch.names import Version, cuda_version, parse_version
+from atlas_cli.core.arch.names import Version, cuda_version, parse_arch, parse_version
 from atlas_cli.core.arch.toolkits import cuda_of_driver
 from atlas_cli.core.doctor.machine import UNNAMED, Driver, Gpu, Machine
 from atlas_cli.core.errors import AtlasError
@@ -54,7 +54,8 @@ def snapshot_machines(paths: Sequence[Path]) -> list[Machine]:
 def _described_gpu(name: str) -> Gpu:
     if known := find_gpu(name):
         return Gpu(None, known.name, known.capability, known.sm_count, known.memory_bytes)
-    capability = parse_version(name)
+    arch = parse_arch(name)  # PyTorch's errors name a GPU this way
+    capability = arch.capability if arch and not arch.suffix else parse_version(name)
     if capability and capability.major in _CAPABILITY_MAJORS and capability.minor < 10:
         return Gpu(None, UNNAMED, capability)
     hint = f"give a compute capability such as 9.0, or one of {', '.join(gpu.key for gpu in CATALOGUE)}"

@@ -1,5 +1,7 @@
 """Verdicts on other people's binaries."""
 
+import gzip
+
 import pytest
 
 from atlas_cli import api
@@ -71,6 +73,29 @@ def test_a_newer_major_version_asks_for_the_driver_that_its_ptx_needs_too(tmp_pa
 def test_the_driver_is_cleared_only_when_it_is_good_enough(tmp_path):
     (error,) = judged(tmp_path, library(unit(["sm_80"], cuda=13)), "h100", "12.4")
     assert error.hint.endswith("code from CUDA 13 also needs driver 580 or later (CUDA 13.0)")
+
+
+def test_the_driver_is_not_cleared_while_it_stops_other_units(tmp_path):
+    units = BOTH, unit(["sm_80"]), unit(["sm_80"]), unit(ptx=["sm_80"], ptx_version="8.8")
+    (warning,) = judged(tmp_path, library(*units), "h100", "12.4")
+    assert warning.hint.endswith("other units need a newer driver")
+
+
+def test_a_folder_hides_nothing_behind_a_link_or_gzip_and_no_link_leads_up(tmp_path):
+    write(tmp_path / "app/good.so", library(BOTH))
+    write(tmp_path / "app/k.ptx.gz", gzip.compress(b".version 8.0\n.target sm_90\n"))
+    write(tmp_path / "store/hopper.so", library(HOPPER))
+    write(tmp_path / "neighbour/other.so", library(HOPPER))
+    for link, folder in {
+        "app/lib": "store",
+        "app/lib64": "store",
+        "app/up": ".",
+        "store/back": "app",
+    }.items():
+        (tmp_path / link).symlink_to(tmp_path / folder)
+    document = atlas_json("doctor", "--binary", tmp_path / "app", "--gpu", "a100", status=1)
+    verdicts = {one["name"]: one["verdict"] for one in document["machines"][0]["gpus"][0]["libraries"]}
+    assert verdicts == {"good.so": "runs", "lib/hopper.so": "cannot_run", "k.ptx.gz": "cannot_run"}
 
 
 def test_a_release_gate_reports_every_gpu_that_fails(tmp_path):

@@ -47,11 +47,20 @@ def test_another_vendors_arch_gets_no_verdict_and_does_not_fail(arch):
     assert (result.ok, [warning.code for warning in result.warnings]) == (True, ["A0155"])
 
 
-@pytest.mark.parametrize("driver", ["12.4", "12040", "550", "550.144.03"])
+@pytest.mark.parametrize("driver", ["12.4", "12040", "550", "550.144.03", "551.23"])
 def test_a_driver_older_than_the_gpu_fails_however_it_is_written(driver):
     (error,) = api.run_doctor(gpu="b200", driver=driver).errors
     assert error.message == "a CUDA 12.4 driver predates B200, of compute capability 10.0"
     assert error.hint == "install driver 570 or later (CUDA 12.8)"
+
+
+@pytest.mark.parametrize(
+    ("arch", "gpu", "driver", "code"),
+    [("sm_80", "sm_100", "12.4", "A0133"), ("sm_90a", "h100", "11.8", "A0131")],
+)
+def test_nothing_runs_on_a_driver_older_than_the_gpu_or_the_arch(arch, gpu, driver, code):
+    document = atlas_json("doctor", "--arch", arch, "--gpu", gpu, "--driver", driver, status=1)
+    assert (document["machines"][0]["gpus"][0]["verdict"], document["error"]["code"]) == ("cannot_run", code)
 
 
 @pytest.mark.parametrize(

@@ -117,7 +117,17 @@ def test_each_catalogue_gpu_is_found_by_key_and_name_and_has_a_toolkit():
 
 @pytest.mark.parametrize(
     ("name", "key"),
-    [("NVIDIA GeForce RTX 4090", "rtx-4090"), ("4090", "rtx-4090"), ("NVIDIA H100 80GB HBM3", "h100")],
+    {
+        "NVIDIA GeForce RTX 4090": "rtx-4090",
+        "4090": "rtx-4090",
+        "NVIDIA H100 80GB HBM3": "h100",
+        "NVIDIA H100 PCIe": "h100-pcie",
+        "NVIDIA A100-SXM4-40GB": "a100-40gb",
+        "NVIDIA A100 80GB PCIe": "a100",
+        "Tesla V100-SXM2-32GB": "v100-32gb",
+        "NVIDIA RTX PRO 6000 Blackwell Server Edition": "rtx-pro-6000",
+        "DGX Spark": "gb10",
+    }.items(),
 )
 def test_a_gpu_is_found_as_people_and_drivers_write_it(name, key):
     assert find_gpu(name).key == key

@@ -35,6 +35,7 @@ def test_a_gpu_with_no_target_is_told_so():
         "there is no target for compute capability 10.3: rebuild with `atlas kernels build --arch sm_103a`"
     )
     assert "atlas kernels build" not in rebuild_hint(Version(7, 0), TARGETS)
+    assert "--arch sm_110a" in rebuild_hint(Version(10, 1), TARGETS)  # Thor, as CUDA 13 numbers it
 
 
 def test_a_gpus_own_target_comes_before_one_that_merely_runs():

@@ -11,6 +11,7 @@ from atlas_cli.core.plan.sizes import parse_size, rounded
         "34225520640": 34225520640,
         "34,225,520,640": 34225520640,
         "32GiB": 32 << 30,
+        "32Gi": 32 << 30,
         " 32 gb ": 32 * 10**9,
         "32\N{NO-BREAK SPACE}GIB": 32 << 30,
         "3.2e10": 32 * 10**9,
