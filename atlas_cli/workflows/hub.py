@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
@@ -46,11 +47,12 @@ def token() -> str | None:
     """From HF_TOKEN, else from the file that `hf auth login` writes."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
     home = Path(os.environ.get("HF_HOME") or cache / "huggingface")
-    # Unlike pathlib's, these two do not raise for a user with no home, or with one that cannot be read.
-    path = Path(os.path.expanduser(os.environ.get("HF_TOKEN_PATH") or home / "token"))
+    path = Path(os.environ.get("HF_TOKEN_PATH") or home / "token")
     text, origin = os.environ.get("HF_TOKEN", "").strip(), "HF_TOKEN"
-    if not text and os.path.isfile(path):
-        text, origin = read_input(path, _MAX_TOKEN_BYTES).decode("utf-8-sig", "replace").strip(), str(path)
+    with suppress(RuntimeError, PermissionError):  # a container's user may have no home, or another's
+        if not text and (path := path.expanduser()).is_file():
+            text = read_input(path, _MAX_TOKEN_BYTES).decode("utf-8-sig", "replace").strip()
+            origin = str(path)
     # An HTTP library would refuse it too, but with the token in its message.
     if not re.fullmatch(r"[!-~]*", text):
         raise AtlasError(codes.USAGE, f"{origin} holds characters that no token has", "copy the token again")

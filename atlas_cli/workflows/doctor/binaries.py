@@ -97,9 +97,7 @@ def _refuse(span: Span) -> NoReturn:
 
 def _walk(root: Path) -> Iterator[Path]:
     """Every file below `root`, in order. Linked folders come last, so that real names are met first."""
-    seen = set(
-        root.resolve().parents
-    )  # a link that leads up and out would bring in all of the root's neighbours
+    seen = set(root.resolve().parents)  # a link that leads up would bring in all the root's neighbours
     pending, linked = [root], deque[Path]()
     while pending or linked:
         folder = pending.pop() if pending else linked.popleft()
@@ -113,7 +111,7 @@ def _walk(root: Path) -> Iterator[Path]:
             raise _unreadable(failure) from failure
         pending += (Path(entry) for entry in reversed(entries) if entry.is_dir(follow_symlinks=False))
         for entry in entries:
-            if entry.is_symlink() and os.path.isdir(entry):
+            if entry.is_symlink() and os.path.isdir(entry):  # noqa: PTH112 (a barred link must not raise)
                 linked.append(Path(entry))
             elif not entry.is_dir(follow_symlinks=False):
                 yield Path(entry)
