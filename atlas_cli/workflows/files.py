@@ -16,6 +16,8 @@ from atlas_cli.core.errors import AtlasError
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _CHUNK = 1 << 22
+# Design files zip to a tenth or a thirtieth. A bomb is refused by its ratio before it fills the memory.
+_MOST_RATIO, _ANY_RATIO = 200, 64 << 20
 
 
 @contextmanager
@@ -36,6 +38,9 @@ def read_input(path: Path, limit: int) -> bytearray:
         stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP_MAGIC) else file
         while chunk := stream.read(_CHUNK):
             content += chunk
+            if len(content) > _ANY_RATIO and file.seekable() and len(content) > _MOST_RATIO * file.tell():
+                message = f"{path}: unzips to more than the limit of {_MOST_RATIO} times its size"
+                raise AtlasError(codes.OVERSIZED, message, "if that is right, unzip it first")
             if len(content) > limit:
                 raise AtlasError(codes.OVERSIZED, f"{path}: larger than the limit of {limit:,} bytes")
     return content

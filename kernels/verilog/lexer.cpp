@@ -162,13 +162,17 @@ void Lexer::skip_unchosen_branch() {
 }
 
 void Lexer::expected(const std::string& what) {
-  if (kind == kMacro) {
-    throw fault(Fault::kUnsupported, "the macro " + shown(text) + " is not expanded",
-                "run the file through a preprocessor first");
-  }
   if (kind == kMark && std::string_view("~!&|^+-*/%<>?").find(text[0]) != text.npos) {
     throw fault(Fault::kUnsupported, "the operator " + shown(text) + " is behavioural Verilog",
                 "synthesise the design to library cells first");
+  }
+  misplaced(what);
+}
+
+void Lexer::misplaced(const std::string& what) {
+  if (kind == kMacro) {
+    throw fault(Fault::kUnsupported, "the macro " + shown(text) + " is not expanded",
+                "run the file through a preprocessor first");
   }
   if (kind == kMark && uint8_t(text[0]) >= 0x80) {
     throw fault(Fault::kSyntax, "a character outside ASCII, such as an accent or a no-break space",

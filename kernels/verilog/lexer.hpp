@@ -56,7 +56,8 @@ class Lexer : public Token {
   Fault fault(Fault::Kind kind, const std::string& message, const std::string& hint) {
     return Fault(kind, place(in_.file, line()) + message, hint);
   }
-  [[noreturn]] void expected(const std::string& what);
+  [[noreturn]] void expected(const std::string& what);   // inside a module, where an operator means RTL
+  [[noreturn]] void misplaced(const std::string& what);  // anywhere
 
  private:
   void read_ahead();

@@ -70,7 +70,7 @@ class Parser {
   void run() {
     while (in_.kind != Lexer::kEnd) {
       if (in_.accept(';')) continue;
-      if (keyword() != Keyword::kModule && !in_.at("primitive")) in_.expected("'module'");
+      if (keyword() != Keyword::kModule && !in_.at("primitive")) in_.misplaced("'module'");
       read_module();
     }
   }

@@ -180,6 +180,7 @@ def test_a_fault_is_named_with_its_line(body, code, message):
         (top("AND g ();"), "Top", "the Verilog has no module 'Top'"),
         (top("AND g ();") * 2, "top", "netlist.v:4: module 'top' is also defined at netlist.v:1"),
         ("module top (a); endmodule", None, "port 'a' has no direction"),
+        ('*SPEF "1481"', None, "expected 'module', found"),
         ("// nothing", None, "there is no module"),
         ("module top; AND g (", None, "found the end of the file"),
     ],

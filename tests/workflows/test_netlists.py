@@ -64,3 +64,9 @@ def test_a_file_is_measured_as_it_unzips(files, monkeypatch):
     files[1][0].write_bytes(gzip.compress(b" " * 10_000_000))
     with pytest.raises(AtlasError, match="larger than the limit"):
         load_design(*files)
+
+
+def test_a_compressed_bomb_is_refused_long_before_it_is_unzipped(files):
+    files[1][0].write_bytes(gzip.compress(b" " * (1 << 22)) * 2000)
+    with pytest.raises(AtlasError, match="more than the limit of 200 times its size"):
+        load_design(*files)
