@@ -6,23 +6,23 @@ import numpy as np
 
 from atlas_cli.core.constraints.record import Constraints
 from atlas_cli.core.errors import Notice
-from atlas_cli.core.lowering.checks import CheckTable, tabulate
+from atlas_cli.core.lowering.checking.checks import CheckTable, tabulate
+from atlas_cli.core.lowering.checking.relations import Relater
+from atlas_cli.core.lowering.checking.sites import SiteFinder
 from atlas_cli.core.lowering.derates import DerateTable
-from atlas_cli.core.lowering.exceptions import Exceptions
-from atlas_cli.core.lowering.latches import find_latches
 from atlas_cli.core.lowering.loads import Wiring, ideal_wiring
 from atlas_cli.core.lowering.numbering import ids, marked, or_none, where
-from atlas_cli.core.lowering.origins import Origins
-from atlas_cli.core.lowering.packing import Packed, Packer
-from atlas_cli.core.lowering.relations import Relater
-from atlas_cli.core.lowering.rules import Rules
-from atlas_cli.core.lowering.scope import make_mover
-from atlas_cli.core.lowering.sites import SiteFinder
-from atlas_cli.core.lowering.state import node_loads, node_nets, start_rows
+from atlas_cli.core.lowering.packing.arcs import Packed, Packer
+from atlas_cli.core.lowering.packing.state import node_loads, node_nets, start_rows
+from atlas_cli.core.lowering.packing.windows import Propagate, Windows
 from atlas_cli.core.lowering.structure import Structure, build_structure
 from atlas_cli.core.lowering.tables import Bank
+from atlas_cli.core.lowering.tagging.exceptions import Exceptions
+from atlas_cli.core.lowering.tagging.latches import find_latches
+from atlas_cli.core.lowering.tagging.origins import Origins
+from atlas_cli.core.lowering.tagging.rules import Rules
+from atlas_cli.core.lowering.tagging.scope import make_mover
 from atlas_cli.core.lowering.tags import Reach, Signal, Tag, number_tags
-from atlas_cli.core.lowering.windows import Propagate, Windows
 from atlas_cli.core.netlist.design import Design
 from atlas_cli.core.netlist.names import Names
 from atlas_cli.core.progress import Progress, silent

@@ -7,19 +7,19 @@ import numpy as np
 from atlas_cli import _native
 from atlas_cli.core.constraints.record import Constraints
 from atlas_cli.core.errors import Notice
-from atlas_cli.core.lowering.cells import unapplied_arcs
-from atlas_cli.core.lowering.clocks import ClockBook, ClockPins, resolve_clocks
-from atlas_cli.core.lowering.gating import Gates, find_gates
-from atlas_cli.core.lowering.graph import TimingGraph
-from atlas_cli.core.lowering.instances import Instances, instantiate
-from atlas_cli.core.lowering.kinds import Action, ArcKind
+from atlas_cli.core.lowering.clocking.clocks import ClockBook, ClockPins, resolve_clocks
+from atlas_cli.core.lowering.clocking.gating import Gates, find_gates
+from atlas_cli.core.lowering.clocking.network import Views, add_views, master_candidates, trace_clocks
+from atlas_cli.core.lowering.clocking.ports import add_port_arcs
+from atlas_cli.core.lowering.graph.cells import unapplied_arcs
+from atlas_cli.core.lowering.graph.instances import Instances, instantiate
+from atlas_cli.core.lowering.graph.kinds import Action, ArcKind
+from atlas_cli.core.lowering.graph.loops import cut_loops, feed_back
+from atlas_cli.core.lowering.graph.nets import connect
+from atlas_cli.core.lowering.graph.timing_graph import TimingGraph
 from atlas_cli.core.lowering.loads import Wiring
-from atlas_cli.core.lowering.loops import cut_loops, feed_back
-from atlas_cli.core.lowering.nets import connect
-from atlas_cli.core.lowering.network import Views, add_views, master_candidates, trace_clocks
 from atlas_cli.core.lowering.numbering import Numbered, Sets, joined, marked, where
-from atlas_cli.core.lowering.origins import add_port_arcs
-from atlas_cli.core.lowering.segments import Segments, find_segments, stray_notice
+from atlas_cli.core.lowering.tagging.segments import Segments, find_segments, stray_notice
 from atlas_cli.core.lowering.tags import Reach
 from atlas_cli.core.netlist.design import Design
 from atlas_cli.core.timing.problem import Ints

@@ -3,8 +3,8 @@
 import pytest
 
 from atlas_cli import api
-from atlas_cli.core.lowering import rules
-from atlas_cli.core.lowering.cycles import Edge, Pairing, closest, common_cycles
+from atlas_cli.core.lowering.clocking.cycles import Edge, Pairing, closest, common_cycles
+from atlas_cli.core.lowering.tagging import rules
 from tests.support.circuits import Case, each, write
 
 CLOCK = "create_clock -name c -period 10 clk\n"

@@ -7,9 +7,9 @@ import numpy as np
 from atlas_cli import _native
 from atlas_cli.core.constraints.record import NO_CLOCK, Constraints
 from atlas_cli.core.lowering import tables
-from atlas_cli.core.lowering.clocks import ClockBook, ClockPins
-from atlas_cli.core.lowering.graph import TimingGraph
-from atlas_cli.core.lowering.kinds import FROM, TO, WIRE, Action, ArcKind, Behaviour
+from atlas_cli.core.lowering.clocking.clocks import ClockBook, ClockPins
+from atlas_cli.core.lowering.graph.kinds import FROM, TO, WIRE, Action, ArcKind, Behaviour
+from atlas_cli.core.lowering.graph.timing_graph import TimingGraph
 from atlas_cli.core.lowering.numbering import Numbered, Sets, distinct, ids, marked, where
 from atlas_cli.core.lowering.tags import Reach, Tag, Token
 from atlas_cli.core.signoff.record import NONE

@@ -4,13 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from atlas_cli.core.constraints.record import NO_CLOCK, PortDelays
+from atlas_cli.core.constraints.record import NO_CLOCK
 from atlas_cli.core.errors import Notice
-from atlas_cli.core.lowering import codes, tables
-from atlas_cli.core.lowering.clocks import ClockBook
-from atlas_cli.core.lowering.graph import TimingGraph
-from atlas_cli.core.lowering.kinds import FROM, TO, Action, ArcKind, Behaviour
-from atlas_cli.core.lowering.moves import Move, Mover, Rule
+from atlas_cli.core.lowering import codes
+from atlas_cli.core.lowering.clocking.ports import is_traced, port_latency
+from atlas_cli.core.lowering.graph.kinds import FROM, TO
+from atlas_cli.core.lowering.graph.timing_graph import TimingGraph
 from atlas_cli.core.lowering.numbering import (
     Numbered,
     distinct,
@@ -21,7 +20,8 @@ from atlas_cli.core.lowering.numbering import (
     marked,
     where,
 )
-from atlas_cli.core.lowering.rules import Rules
+from atlas_cli.core.lowering.tagging.moves import Move, Mover, Rule
+from atlas_cli.core.lowering.tagging.rules import Rules
 from atlas_cli.core.lowering.tags import EXCUSED, Reach, Signal, Tag
 from atlas_cli.core.netlist.design import Design
 from atlas_cli.core.timing.problem import ABSENT, EARLY, LATE, Flags, Ints, Reals
@@ -32,40 +32,6 @@ class _Starts:
     node: Ints
     token: Ints  # 2 * tag + transition
     arrival: Reals  # [n, analysis], NaN where there is none
-
-
-def is_traced(book: ClockBook, delays: PortDelays) -> Flags:
-    """[n] whether the port delay follows a clock whose source latency is the delay of a path."""
-    by_clock = np.array([*map(book.ports_are_traced, range(len(book))), False])
-    traced: Flags = by_clock[delays.clock] & ~delays.source_latency_included
-    return traced
-
-
-def port_latency(book: ClockBook, delays: PortDelays) -> Reals:
-    """[n, analysis] the constant part of the clock latency that each port delay does not include."""
-    clocks, nothing = range(len(book)), np.zeros((2, 2))
-    is_elsewhere = delays.source_latency_included | is_traced(book, delays)
-    source = np.array([*(book.source_latency(n, book.port_root(n)) for n in clocks), nothing])
-    network = np.array([*map(book.network_latency, clocks), nothing])
-    latency: Reals = source[delays.clock, delays.clock_edge] * ~is_elsewhere[:, None]
-    latency += network[delays.clock, delays.clock_edge] * ~delays.network_latency_included[:, None]
-    return latency
-
-
-def add_port_arcs(graph: TimingGraph, book: ClockBook, is_constant: Flags) -> None:
-    """An input delay from a clock whose source latency must be traced is an arc from that clock."""
-    delays = book.constraints.input_delays
-    rows = where(is_traced(book, delays) & ~is_constant[delays.pin])
-    totals = delays.delay[rows] + port_latency(book, delays)[rows, None]
-    for row, total in zip(rows.tolist(), totals, strict=True):
-        clock = Tag(Signal.CLOCK, int(delays.clock[row]), int(delays.clock_edge[row]))
-        root, port = graph.drive_node[[book.port_root(clock.clock), delays.pin[row]]]
-        for transition, (early, late) in enumerate((~np.isnan(total)).tolist()):
-            edges = FROM[clock.edge] & TO[transition]
-            delay = tuple(map(tables.constant, np.nan_to_num(total).ravel().tolist()))
-            if early or late:
-                kind = ArcKind(edges, edges, Behaviour(Action.PORT, clock, (early, late)), delay)
-                graph.add_arcs(root, ids([port]), kind)
 
 
 class Origins:
@@ -94,14 +60,11 @@ class Origins:
         book, design = self._mover.book, self._design
         delays = book.constraints.input_delays
         taken = marked(joined([delays.pin, ids(list(book.pins.defined_at))]), design.pin_count)
-        bare = joined([where((design.drives() & ~taken)[: design.port_count]), inside])
-        self._add_paths(
-            bare, np.full_like(bare, NO_CLOCK), np.zeros_like(bare), np.zeros((len(bare), 2, 2)), 0.0
-        )
-        rows = ~is_traced(book, delays)
-        times = np.array([*(edges for _, edges in book.waveforms), (0.0, 0.0)])[
-            delays.clock, delays.clock_edge
-        ]
+        free = joined([where((design.drives() & ~taken)[: design.port_count]), inside])
+        at_once = np.zeros((len(free), 2, 2))
+        self._add_paths(free, np.full_like(free, NO_CLOCK), np.zeros_like(free), at_once, 0.0)
+        edge_times = np.array([*(edges for _, edges in book.waveforms), (0.0, 0.0)])
+        rows, times = ~is_traced(book, delays), edge_times[delays.clock, delays.clock_edge]
         arrival, latency = delays.delay + times[:, None, None], port_latency(book, delays)[:, None]
         edge = delays.clock_edge * (delays.clock != NO_CLOCK)
         self._add_paths(delays.pin[rows], delays.clock[rows], edge[rows], arrival[rows], latency[rows])
@@ -117,21 +80,19 @@ class Origins:
 
     def start_untraceable(self, reach: Reach, rules: Rules) -> list[Notice]:
         """A generated clock that no path from its master reaches starts with no source latency."""
-        notices = {}
+        book, clocks = self._mover.book, set()
         for start in self._traced:
-            tag = self._tags[start.token[0] >> 1]
             if not self._is_offered(reach, rules, int(start.node[0]), int(start.token[0])):
                 self._starts.append(start)
-                book = self._mover.book
-                clock, master = book[tag.clock], book[book.masters[tag.clock]]
-                message = (
-                    f"{clock.place}: no path from {master.name} through the -source pin makes each edge of "
-                )
-                message += f"{clock.name}; its source latency is taken as 0"
-                notices[tag.clock] = codes.NO_SOURCE_PATH.notice(
-                    message, "set it with set_clock_latency -source"
-                )
-        return list(notices.values())
+                clocks.add(self._tags[start.token[0] >> 1].clock)
+        return [
+            codes.NO_SOURCE_PATH.notice(
+                f"{book[clock].place}: no path from {book[book.masters[clock]].name} through the -source pin "
+                f"makes each edge of {book[clock].name}; its source latency is taken as 0",
+                "set it with set_clock_latency -source",
+            )
+            for clock in sorted(clocks)
+        ]
 
     def launch_rows(self, numbers: dict[Tag, int]) -> tuple[Ints, Ints, Reals]:
         """The problem's launch_node, launch_tag and launch_arrival."""
@@ -155,29 +116,21 @@ class Origins:
 
     def _add_paths(self, pin: Ints, clock: Ints, edge: Ints, arrival: Reals, latency: Reals | float) -> None:
         mover, node = self._mover, self._graph.drive_node[pin]
-        columns = (
-            clock,
-            edge,
-            mover.exceptions.start_sets.of[pin],
-            mover.throughs.of[node],
-            mover.live.of[node],
-        )
-        rows, combination = distinct_rows(*columns)
+        sets = (mover.exceptions.start_sets.of[pin], mover.throughs.of[node], mover.live.of[node])
+        rows, combination = distinct_rows(clock, edge, *sets)
+        questions = [
+            (Rule(starts=starts, throughs=throughs, live=live), Tag(Signal.DATA, *launch))
+            for *launch, starts, throughs, live in rows
+        ]
         late_by = np.broadcast_to(latency, arrival.shape)
         for transition in 0, 1:
-            moves = [
-                mover.started(
-                    Rule(starts=starts, throughs=throughs, live=live), Tag(Signal.DATA, *launch), transition
-                )
-                for *launch, starts, throughs, live in rows
-            ]
+            moves = [mover.started(rule, tag, transition) for rule, tag in questions]
             owner, entry = expand([*map(len, moves)], combination)
             listed: list[Move] = [move for some in moves for move in some]
             is_bare = np.array([move.tag.is_bare for move in listed], np.bool_)[entry, None]
             allowed = np.array([move.analyses for move in listed], np.bool_).reshape(-1, 2)[entry]
-            times = np.where(
-                allowed, arrival[owner, transition] + late_by[owner, transition] * ~is_bare, np.nan
-            )
+            times = arrival[owner, transition] + late_by[owner, transition] * ~is_bare
+            times[~allowed] = np.nan
             tokens = ids([2 * self._tags.number(move.tag) + transition for move in listed])[entry]
             kept = ~np.isnan(times).all(axis=1) & ~self._is_constant[pin[owner]]
             self._starts.append(_Starts(node[owner][kept], tokens[kept], times[kept]))

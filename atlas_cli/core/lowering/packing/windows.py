@@ -5,10 +5,10 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from atlas_cli.core.lowering.moves import Window
 from atlas_cli.core.lowering.numbering import distinct, distinct_rows, expand, ids, where
-from atlas_cli.core.lowering.packing import Packed
+from atlas_cli.core.lowering.packing.arcs import Packed
 from atlas_cli.core.lowering.structure import Structure
+from atlas_cli.core.lowering.tagging.moves import Window
 from atlas_cli.core.lowering.tags import Reach, Signal, Tag
 from atlas_cli.core.signoff.record import NONE, ArcRole, CheckKind, Checks, Signoff
 from atlas_cli.core.signoff.sums import check_sums

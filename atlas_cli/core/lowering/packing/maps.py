@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from atlas_cli.core.lowering.derates import CLOCK_PATH, DATA_PATH
-from atlas_cli.core.lowering.kinds import pairs_in
-from atlas_cli.core.lowering.moves import Move, Window
+from atlas_cli.core.lowering.graph.kinds import pairs_in
 from atlas_cli.core.lowering.numbering import Numbered, Sets, distinct, distinct_rows, expand, ids, marked
-from atlas_cli.core.lowering.rules import Rules
+from atlas_cli.core.lowering.tagging.moves import Move, Window
+from atlas_cli.core.lowering.tagging.rules import Rules
 from atlas_cli.core.lowering.tags import EXCUSED, Reach, Signal, Tag
 from atlas_cli.core.signoff.record import NONE, ArcRole
 from atlas_cli.core.timing.problem import NO_MAP, Ints, TagMaps

@@ -6,12 +6,12 @@ from math import inf
 from typing import NamedTuple
 
 from atlas_cli.core.constraints.record import BOTH, Pair
-from atlas_cli.core.lowering.clocks import ClockBook
-from atlas_cli.core.lowering.cycles import Pairing
-from atlas_cli.core.lowering.exceptions import Exceptions
-from atlas_cli.core.lowering.kinds import Action, Behaviour
+from atlas_cli.core.lowering.clocking.clocks import ClockBook
+from atlas_cli.core.lowering.clocking.cycles import Pairing
+from atlas_cli.core.lowering.graph.kinds import Action, Behaviour
 from atlas_cli.core.lowering.numbering import Sets
-from atlas_cli.core.lowering.pairings import Pairings
+from atlas_cli.core.lowering.tagging.exceptions import Exceptions
+from atlas_cli.core.lowering.tagging.pairings import Pairings
 from atlas_cli.core.lowering.tags import EXCUSED, Signal, Tag
 from atlas_cli.core.signoff.record import NONE, ArcRole
 from atlas_cli.core.timing.problem import LATE

@@ -4,9 +4,9 @@ import numpy as np
 
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.lowering import codes
-from atlas_cli.core.lowering.clocks import ClockBook
-from atlas_cli.core.lowering.cycles import MOST_CYCLES, Cycles, Pairing, closest, common_cycles
-from atlas_cli.core.lowering.exceptions import Effect, Ruling
+from atlas_cli.core.lowering.clocking.clocks import ClockBook
+from atlas_cli.core.lowering.clocking.cycles import MOST_CYCLES, Cycles, Pairing, closest, common_cycles
+from atlas_cli.core.lowering.tagging.exceptions import Effect, Ruling
 from atlas_cli.core.lowering.tags import Tag
 
 

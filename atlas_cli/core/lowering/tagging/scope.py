@@ -3,13 +3,13 @@
 import numpy as np
 
 from atlas_cli import _native
-from atlas_cli.core.lowering.clocks import ClockBook
-from atlas_cli.core.lowering.exceptions import Exceptions
-from atlas_cli.core.lowering.graph import TimingGraph
-from atlas_cli.core.lowering.kinds import Action
-from atlas_cli.core.lowering.moves import Mover
+from atlas_cli.core.lowering.clocking.clocks import ClockBook
+from atlas_cli.core.lowering.graph.kinds import Action
+from atlas_cli.core.lowering.graph.timing_graph import TimingGraph
 from atlas_cli.core.lowering.numbering import Sets, distinct, ids, joined, labelled
-from atlas_cli.core.lowering.pairings import Pairings
+from atlas_cli.core.lowering.tagging.exceptions import Exceptions
+from atlas_cli.core.lowering.tagging.moves import Mover
+from atlas_cli.core.lowering.tagging.pairings import Pairings
 from atlas_cli.core.netlist.design import Design
 from atlas_cli.core.signoff.record import NONE
 from atlas_cli.core.timing.problem import Ints

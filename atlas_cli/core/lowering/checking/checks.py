@@ -5,12 +5,12 @@ from typing import get_type_hints
 
 import numpy as np
 
+from atlas_cli.core.lowering.checking.relations import Group, Relater, Relation, Site, Verdict
+from atlas_cli.core.lowering.checking.sites import Sites
 from atlas_cli.core.lowering.derates import DerateTable
-from atlas_cli.core.lowering.exceptions import Exceptions
-from atlas_cli.core.lowering.graph import TimingGraph
-from atlas_cli.core.lowering.numbering import Numbered, distinct_rows, expand, ids
-from atlas_cli.core.lowering.relations import Group, Relater, Relation, Site, Verdict
-from atlas_cli.core.lowering.sites import Sites
+from atlas_cli.core.lowering.graph.timing_graph import TimingGraph
+from atlas_cli.core.lowering.numbering import Numbered, distinct_rows, expand, ids, marked, where
+from atlas_cli.core.lowering.tagging.exceptions import Exceptions
 from atlas_cli.core.lowering.tags import Reach
 from atlas_cli.core.signoff.record import NONE, Checks, Codes, Relations
 from atlas_cli.core.timing.problem import Flags, Ints, Reals
@@ -68,11 +68,9 @@ def tabulate(
     )
 
     is_excused, is_untimed = np.array(verdicts, np.bool_).reshape(-1, 2)[combination].T
-    has_none = ids([*map(len, lists)])[combination] == 0
-    unconstrained = np.setdiff1d(
-        sites.pin[sites.is_expected & has_none & (is_untimed | ~is_excused)], pin[is_new]
-    )
-    return CheckTable(pin[is_new], checks, table, ids(unconstrained))
+    is_unconstrained = marked(sites.pin[sites.is_expected & (is_untimed | ~is_excused)], len(graph.pin_node))
+    is_unconstrained[pin] = False
+    return CheckTable(pin[is_new], checks, table, where(is_unconstrained))
 
 
 def _as_arrays(rows: list[Relation]) -> Relations:

@@ -6,17 +6,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from atlas_cli.core.constraints.record import NO_CLOCK
-from atlas_cli.core.lowering.clocks import ClockBook
-from atlas_cli.core.lowering.gating import Gates
-from atlas_cli.core.lowering.graph import TimingGraph
-from atlas_cli.core.lowering.instances import Instances
-from atlas_cli.core.lowering.kinds import Check
-from atlas_cli.core.lowering.latches import borrow_limits
-from atlas_cli.core.lowering.network import Views
+from atlas_cli.core.lowering.checking.relations import Group, PortClock
+from atlas_cli.core.lowering.clocking.clocks import ClockBook
+from atlas_cli.core.lowering.clocking.gating import Gates
+from atlas_cli.core.lowering.clocking.network import Views
+from atlas_cli.core.lowering.clocking.ports import is_traced, port_latency
+from atlas_cli.core.lowering.graph.instances import Instances
+from atlas_cli.core.lowering.graph.kinds import Check
+from atlas_cli.core.lowering.graph.timing_graph import TimingGraph
 from atlas_cli.core.lowering.numbering import Numbered, distinct, ids, joined, marked, where
-from atlas_cli.core.lowering.origins import is_traced, port_latency
-from atlas_cli.core.lowering.relations import Group, PortClock
 from atlas_cli.core.lowering.scoped import on_pins
+from atlas_cli.core.lowering.tagging.latches import borrow_limits
 from atlas_cli.core.lowering.tags import Network, Signal, Tag
 from atlas_cli.core.netlist.design import Design
 from atlas_cli.core.signoff.record import NONE, CheckKind
@@ -81,27 +81,10 @@ class SiteFinder:
         return self._sites(checks.data, group, self._view(checks.clock), checks.load, limits, is_sequential)
 
     def _of_gates(self, gates: Gates) -> Sites:
-        """The enable must settle before the pulse begins, and stay until it ends."""
         given, instance = self._book.constraints.gating_margins, self._design.pin_instance[gates.enable]
         margins = on_pins((given.pins, gates.enable), (given.instances, instance), (given.pins, gates.clock))
         firsts, combination = distinct(gates.leading, *margins.reshape(-1, 4).T)
-        groups = []
-        for leading, margin in zip(gates.leading[firsts].tolist(), margins[firsts].tolist(), strict=True):
-            sides = (
-                (CheckKind.CLOCK_GATING_SETUP, leading, LATE),
-                (CheckKind.CLOCK_GATING_HOLD, 1 - leading, EARLY),
-            )
-            checks = (
-                Check(
-                    kind,
-                    edge,
-                    transition,
-                    margin=None if np.isnan(margin[edge][analysis]) else margin[edge][analysis],
-                )
-                for kind, transition, analysis in sides
-                for edge in (0, 1)
-            )
-            groups.append(self.groups.number(Group(tuple(checks))))
+        groups = [self.groups.number(_gating(int(gates.leading[row]), margins[row])) for row in firsts]
         return self._sites(gates.enable, ids(groups)[combination], self._view(gates.clock))
 
     def _of_outputs(self) -> Sites:
@@ -111,23 +94,33 @@ class SiteFinder:
         firsts, combination = distinct(*columns)
         groups = []
         for row in firsts.tolist():
-            clock, edge = int(delays.clock[row]), int(delays.clock_edge[row])
-            checks = tuple(
-                Check(kind, transition, edge, margin=sign * delay)
-                for kind, analysis, sign in (
-                    (CheckKind.OUTPUT_SETUP, LATE, 1),
-                    (CheckKind.OUTPUT_HOLD, EARLY, -1),
-                )
-                for transition, delay in enumerate(delays.delay[row, :, analysis].tolist())
-                if not np.isnan(delay)
-            )
-            port_clock = None
+            clock, edge, port_clock = int(delays.clock[row]), int(delays.clock_edge[row]), None
             if clock != NO_CLOCK:
                 network = Network(NONE, False, (), tuple(np.nan_to_num(book[clock].uncertainty).tolist()))
                 tag = Tag(Signal.CLOCK, clock, edge, network=network)
                 port_clock = PortClock(tag, tuple(latency[row].tolist()), bool(traced[row]))
-            groups.append(self.groups.number(Group(checks, port_clock)))
+            groups.append(self.groups.number(Group(_output_checks(delays.delay[row], edge), port_clock)))
         roots = ids([*map(book.port_root, range(len(book))), NONE])[delays.clock]
-        return self._sites(
-            delays.pin, ids(groups)[combination], np.where(traced, self._graph.drive_node[roots], NONE)
-        )
+        clock_node = np.where(traced, self._graph.drive_node[roots], NONE)
+        return self._sites(delays.pin, ids(groups)[combination], clock_node)
+
+
+def _gating(leading: int, margins: Reals) -> Group:
+    """The enable must settle before the pulse begins, and stay until it ends."""
+    sides = (CheckKind.CLOCK_GATING_SETUP, leading, LATE), (CheckKind.CLOCK_GATING_HOLD, 1 - leading, EARLY)
+    checks = (
+        Check(kind, edge, transition, margin=None if np.isnan(margin) else margin)
+        for kind, transition, analysis in sides
+        for edge, margin in enumerate(margins[:, analysis].tolist())
+    )
+    return Group(tuple(checks))
+
+
+def _output_checks(delays: Reals, clock_edge: int) -> tuple[Check, ...]:
+    sides = (CheckKind.OUTPUT_SETUP, delays[:, LATE]), (CheckKind.OUTPUT_HOLD, -delays[:, EARLY])
+    return tuple(
+        Check(kind, edge, clock_edge, margin=margin)
+        for kind, margins in sides
+        for edge, margin in enumerate(margins.tolist())
+        if not np.isnan(margin)
+    )

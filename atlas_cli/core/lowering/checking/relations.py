@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from atlas_cli.core.lowering.cycles import Pairing
+from atlas_cli.core.lowering.clocking.cycles import Pairing
 from atlas_cli.core.lowering.derates import Factors
-from atlas_cli.core.lowering.exceptions import Effect, Ruling
-from atlas_cli.core.lowering.kinds import Check
-from atlas_cli.core.lowering.latches import borrow_limit
-from atlas_cli.core.lowering.moves import Mover
+from atlas_cli.core.lowering.graph.kinds import Check
 from atlas_cli.core.lowering.scoped import on_clock
 from atlas_cli.core.lowering.tables import Bank
+from atlas_cli.core.lowering.tagging.exceptions import Effect, Ruling
+from atlas_cli.core.lowering.tagging.latches import borrow_limit
+from atlas_cli.core.lowering.tagging.moves import Mover
 from atlas_cli.core.lowering.tags import EXCUSED, Signal, Tag, Token
 from atlas_cli.core.signoff.record import NONE, CheckKind
 from atlas_cli.core.timing.problem import EARLY, LATE

@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from atlas_cli.core.lowering.derates import UNSCALED, Derate, DerateTable, Factors
-from atlas_cli.core.lowering.graph import Arcs, TimingGraph
-from atlas_cli.core.lowering.kinds import Action, ArcKind
+from atlas_cli.core.lowering.graph.kinds import Action, ArcKind
+from atlas_cli.core.lowering.graph.timing_graph import Arcs, TimingGraph
 from atlas_cli.core.lowering.loads import Wiring
-from atlas_cli.core.lowering.maps import MapMaker, Piece
-from atlas_cli.core.lowering.moves import Window
 from atlas_cli.core.lowering.numbering import distinct_rows, expand, ids, where
-from atlas_cli.core.lowering.rules import Rules
+from atlas_cli.core.lowering.packing.maps import MapMaker, Piece
 from atlas_cli.core.lowering.tables import ArcClass, Bank
+from atlas_cli.core.lowering.tagging.moves import Window
+from atlas_cli.core.lowering.tagging.rules import Rules
 from atlas_cli.core.lowering.tags import Reach, Signal, Tag
 from atlas_cli.core.signoff.record import NONE, Codes
 from atlas_cli.core.timing.problem import LATE, NO_MAP, NO_SLEW, Feedback, Flags, Graph, Ints, Reals, Wires

@@ -11,7 +11,7 @@ from atlas_cli.core.constraints.record import NO_CLOCK, Clock, Constraints, Gene
 from atlas_cli.core.constraints.waveforms import Waveform, derive
 from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.lowering import codes
-from atlas_cli.core.lowering.cycles import Edge
+from atlas_cli.core.lowering.clocking.cycles import Edge
 from atlas_cli.core.lowering.numbering import ids
 from atlas_cli.core.lowering.tags import Network, Signal, Tag
 from atlas_cli.core.netlist.names import Names

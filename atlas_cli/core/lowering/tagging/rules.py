@@ -5,13 +5,13 @@ import numpy as np
 from atlas_cli import _native
 from atlas_cli.core.codes import OVERSIZED
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.core.lowering.graph import TimingGraph
-from atlas_cli.core.lowering.kinds import POSITIVE, Action
-from atlas_cli.core.lowering.latches import Latches
-from atlas_cli.core.lowering.moves import Move, Mover, Rule
-from atlas_cli.core.lowering.network import site_of_nodes
+from atlas_cli.core.lowering.clocking.network import site_of_nodes
+from atlas_cli.core.lowering.graph.kinds import POSITIVE, Action
+from atlas_cli.core.lowering.graph.timing_graph import TimingGraph
 from atlas_cli.core.lowering.numbering import Array, Numbered, Sets, distinct_rows, ids, marked, where
-from atlas_cli.core.lowering.segments import Segments
+from atlas_cli.core.lowering.tagging.latches import Latches
+from atlas_cli.core.lowering.tagging.moves import Move, Mover, Rule
+from atlas_cli.core.lowering.tagging.segments import Segments
 from atlas_cli.core.lowering.tags import Reach, Tag
 from atlas_cli.core.signoff.record import NONE
 from atlas_cli.core.timing.problem import Ints

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from atlas_cli.core.constraints.record import Scoped
-from atlas_cli.core.lowering.clocks import ClockBook
-from atlas_cli.core.lowering.exceptions import Exceptions
-from atlas_cli.core.lowering.graph import TimingGraph
-from atlas_cli.core.lowering.kinds import Action
-from atlas_cli.core.lowering.moves import Latch
+from atlas_cli.core.lowering.clocking.clocks import ClockBook
+from atlas_cli.core.lowering.graph.kinds import Action
+from atlas_cli.core.lowering.graph.timing_graph import TimingGraph
 from atlas_cli.core.lowering.numbering import Numbered, distinct_rows, ids, where
 from atlas_cli.core.lowering.scoped import on_clock, on_pins
+from atlas_cli.core.lowering.tagging.exceptions import Exceptions
+from atlas_cli.core.lowering.tagging.moves import Latch
 from atlas_cli.core.lowering.tags import Reach
 from atlas_cli.core.netlist.design import Design
 from atlas_cli.core.timing.problem import Ints, Reals

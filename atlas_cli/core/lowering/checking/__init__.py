@@ -1,0 +1,1 @@
+"""Internal: the checks between the tags that reach each endpoint."""

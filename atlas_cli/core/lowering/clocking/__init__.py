@@ -1,0 +1,1 @@
+"""Internal: clocks: their waveforms, their networks and what they gate."""

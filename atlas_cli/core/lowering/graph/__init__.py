@@ -1,0 +1,1 @@
+"""Internal: the timing graph: cells' arcs, wires, constants and loops."""

@@ -1,0 +1,1 @@
+"""Internal: the finished graph as the arrays of a problem."""

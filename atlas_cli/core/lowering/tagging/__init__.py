@@ -1,0 +1,1 @@
+"""Internal: the tags that clocks, exceptions and latches give to arrivals."""
