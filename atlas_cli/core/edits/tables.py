@@ -13,7 +13,7 @@ import numpy as np
 
 from atlas_cli.core.edits.cells import ArcPairs
 from atlas_cli.core.liberty.cell import Table
-from atlas_cli.core.lowering.graph.kinds import corners
+from atlas_cli.core.lowering.connecting.kinds import corners
 from atlas_cli.core.lowering.tables import Bank
 from atlas_cli.core.signoff.record import CheckKind, Relations, Signoff
 from atlas_cli.core.timing.problem import Ints

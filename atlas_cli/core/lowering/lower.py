@@ -6,15 +6,15 @@ import numpy as np
 
 from atlas_cli.core.constraints.record import Constraints
 from atlas_cli.core.errors import Notice
+from atlas_cli.core.lowering.assembling.packing import Packed, Packer
+from atlas_cli.core.lowering.assembling.state import node_loads, node_nets, start_rows
+from atlas_cli.core.lowering.assembling.windows import Propagate, Windows
 from atlas_cli.core.lowering.checking.checks import CheckTable, tabulate
 from atlas_cli.core.lowering.checking.relations import Relater
 from atlas_cli.core.lowering.checking.sites import SiteFinder
 from atlas_cli.core.lowering.derates import DerateTable
 from atlas_cli.core.lowering.loads import Wiring, ideal_wiring
 from atlas_cli.core.lowering.numbering import ids, marked, or_none, where
-from atlas_cli.core.lowering.packing.arcs import Packed, Packer
-from atlas_cli.core.lowering.packing.state import node_loads, node_nets, start_rows
-from atlas_cli.core.lowering.packing.windows import Propagate, Windows
 from atlas_cli.core.lowering.structure import Structure, build_structure
 from atlas_cli.core.lowering.tables import Bank
 from atlas_cli.core.lowering.tagging.exceptions import Exceptions

@@ -11,12 +11,12 @@ from atlas_cli.core.lowering.clocking.clocks import ClockBook, ClockPins, resolv
 from atlas_cli.core.lowering.clocking.gating import Gates, find_gates
 from atlas_cli.core.lowering.clocking.network import Views, add_views, master_candidates, trace_clocks
 from atlas_cli.core.lowering.clocking.ports import add_port_arcs
-from atlas_cli.core.lowering.graph.cells import unapplied_arcs
-from atlas_cli.core.lowering.graph.instances import Instances, instantiate
-from atlas_cli.core.lowering.graph.kinds import Action, ArcKind
-from atlas_cli.core.lowering.graph.loops import cut_loops, feed_back
-from atlas_cli.core.lowering.graph.nets import connect
-from atlas_cli.core.lowering.graph.timing_graph import TimingGraph
+from atlas_cli.core.lowering.connecting.cells import unapplied_arcs
+from atlas_cli.core.lowering.connecting.graph import TimingGraph
+from atlas_cli.core.lowering.connecting.instances import Instances, instantiate
+from atlas_cli.core.lowering.connecting.kinds import Action, ArcKind
+from atlas_cli.core.lowering.connecting.loops import cut_loops, feed_back
+from atlas_cli.core.lowering.connecting.nets import connect
 from atlas_cli.core.lowering.loads import Wiring
 from atlas_cli.core.lowering.numbering import Numbered, Sets, joined, marked, where
 from atlas_cli.core.lowering.tagging.segments import Segments, find_segments, stray_notice

@@ -6,7 +6,7 @@ import numpy as np
 
 from atlas_cli.core.constraints.record import Constraints, Scoped
 from atlas_cli.core.liberty.cell import Pin
-from atlas_cli.core.lowering.graph.drives import driving_cell
+from atlas_cli.core.lowering.connecting.drives import driving_cell
 from atlas_cli.core.lowering.lower import Lowered
 from atlas_cli.core.lowering.numbering import ids, marked, where
 from atlas_cli.core.lowering.scoped import on_pins

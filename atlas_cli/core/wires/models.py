@@ -10,7 +10,7 @@ from atlas_cli.core.codes import OVERSIZED
 from atlas_cli.core.constraints.record import Constraints
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.liberty.cell import Thresholds
-from atlas_cli.core.lowering.graph.drives import driving_cell
+from atlas_cli.core.lowering.connecting.drives import driving_cell
 from atlas_cli.core.lowering.loads import SHARPENING, Wiring, ideal_wiring
 from atlas_cli.core.netlist.design import Design
 from atlas_cli.core.signoff.record import Layout

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from atlas_cli.core.constraints.record import Constraints
 from atlas_cli.core.errors import Notice
+from atlas_cli.core.lowering.assembling.windows import Propagate
 from atlas_cli.core.lowering.loads import Wiring, ideal_wiring
 from atlas_cli.core.lowering.lower import lower
-from atlas_cli.core.lowering.packing.windows import Propagate
 from atlas_cli.core.netlist.design import Design
 from atlas_cli.core.signoff.record import Layout
 from atlas_cli.core.timing.problem import Problem, Reals

@@ -12,8 +12,8 @@ from atlas_cli.core.constraints.overlays import as_ids
 from atlas_cli.core.constraints.queries.wiring import joined
 from atlas_cli.core.liberty.cell import Cell, Direction
 from atlas_cli.core.liberty.logic import Function
-from atlas_cli.core.lowering.graph.instances import instantiate
-from atlas_cli.core.lowering.graph.kinds import NEGATIVE, POSITIVE, Action, ArcKind
+from atlas_cli.core.lowering.connecting.instances import instantiate
+from atlas_cli.core.lowering.connecting.kinds import NEGATIVE, POSITIVE, Action, ArcKind
 from atlas_cli.core.lowering.numbering import Numbered
 from atlas_cli.core.timing.problem import Flags
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from atlas_cli.core.lowering.checking.relations import Group, Relater, Relation, Site, Verdict
 from atlas_cli.core.lowering.checking.sites import Sites
+from atlas_cli.core.lowering.connecting.graph import TimingGraph
 from atlas_cli.core.lowering.derates import DerateTable
-from atlas_cli.core.lowering.graph.timing_graph import TimingGraph
 from atlas_cli.core.lowering.numbering import Numbered, distinct_rows, expand, ids, marked, where
 from atlas_cli.core.lowering.tagging.exceptions import Exceptions
 from atlas_cli.core.lowering.tags import Reach

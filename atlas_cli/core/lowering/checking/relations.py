@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from atlas_cli.core.lowering.clocking.cycles import Pairing
+from atlas_cli.core.lowering.connecting.kinds import Check
 from atlas_cli.core.lowering.derates import Factors
-from atlas_cli.core.lowering.graph.kinds import Check
 from atlas_cli.core.lowering.scoped import on_clock
 from atlas_cli.core.lowering.tables import Bank
 from atlas_cli.core.lowering.tagging.exceptions import Effect, Ruling

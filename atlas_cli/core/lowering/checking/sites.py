@@ -11,9 +11,9 @@ from atlas_cli.core.lowering.clocking.clocks import ClockBook
 from atlas_cli.core.lowering.clocking.gating import Gates
 from atlas_cli.core.lowering.clocking.network import Views
 from atlas_cli.core.lowering.clocking.ports import is_traced, port_latency
-from atlas_cli.core.lowering.graph.instances import Instances
-from atlas_cli.core.lowering.graph.kinds import Check
-from atlas_cli.core.lowering.graph.timing_graph import TimingGraph
+from atlas_cli.core.lowering.connecting.graph import TimingGraph
+from atlas_cli.core.lowering.connecting.instances import Instances
+from atlas_cli.core.lowering.connecting.kinds import Check
 from atlas_cli.core.lowering.numbering import Numbered, distinct, ids, joined, marked, where
 from atlas_cli.core.lowering.scoped import on_pins
 from atlas_cli.core.lowering.tagging.latches import borrow_limits

@@ -7,8 +7,8 @@ import numpy as np
 
 from atlas_cli.core.constraints.record import Constraints
 from atlas_cli.core.liberty.logic import Function, Operator
-from atlas_cli.core.lowering.graph.kinds import Action
-from atlas_cli.core.lowering.graph.timing_graph import TimingGraph
+from atlas_cli.core.lowering.connecting.graph import TimingGraph
+from atlas_cli.core.lowering.connecting.kinds import Action
 from atlas_cli.core.lowering.numbering import distinct, ids, joined, marked
 from atlas_cli.core.netlist.design import Design
 from atlas_cli.core.signoff.record import NONE

@@ -8,8 +8,8 @@ from atlas_cli import _native
 from atlas_cli.core.constraints.record import NO_CLOCK, Constraints
 from atlas_cli.core.lowering import tables
 from atlas_cli.core.lowering.clocking.clocks import ClockBook, ClockPins
-from atlas_cli.core.lowering.graph.kinds import FROM, TO, WIRE, Action, ArcKind, Behaviour
-from atlas_cli.core.lowering.graph.timing_graph import TimingGraph
+from atlas_cli.core.lowering.connecting.graph import TimingGraph
+from atlas_cli.core.lowering.connecting.kinds import FROM, TO, WIRE, Action, ArcKind, Behaviour
 from atlas_cli.core.lowering.numbering import Numbered, Sets, distinct, ids, marked, where
 from atlas_cli.core.lowering.tags import Reach, Tag, Token
 from atlas_cli.core.signoff.record import NONE

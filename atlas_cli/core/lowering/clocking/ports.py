@@ -5,8 +5,8 @@ import numpy as np
 from atlas_cli.core.constraints.record import PortDelays
 from atlas_cli.core.lowering import tables
 from atlas_cli.core.lowering.clocking.clocks import ClockBook
-from atlas_cli.core.lowering.graph.kinds import FROM, TO, Action, ArcKind, Behaviour
-from atlas_cli.core.lowering.graph.timing_graph import TimingGraph
+from atlas_cli.core.lowering.connecting.graph import TimingGraph
+from atlas_cli.core.lowering.connecting.kinds import FROM, TO, Action, ArcKind, Behaviour
 from atlas_cli.core.lowering.numbering import ids, where
 from atlas_cli.core.lowering.tags import Signal, Tag
 from atlas_cli.core.timing.problem import Flags, Reals

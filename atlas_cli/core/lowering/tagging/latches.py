@@ -6,8 +6,8 @@ import numpy as np
 
 from atlas_cli.core.constraints.record import Scoped
 from atlas_cli.core.lowering.clocking.clocks import ClockBook
-from atlas_cli.core.lowering.graph.kinds import Action
-from atlas_cli.core.lowering.graph.timing_graph import TimingGraph
+from atlas_cli.core.lowering.connecting.graph import TimingGraph
+from atlas_cli.core.lowering.connecting.kinds import Action
 from atlas_cli.core.lowering.numbering import Numbered, distinct_rows, ids, where
 from atlas_cli.core.lowering.scoped import on_clock, on_pins
 from atlas_cli.core.lowering.tagging.exceptions import Exceptions

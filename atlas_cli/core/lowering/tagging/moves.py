@@ -8,7 +8,7 @@ from typing import NamedTuple
 from atlas_cli.core.constraints.record import BOTH, Pair
 from atlas_cli.core.lowering.clocking.clocks import ClockBook
 from atlas_cli.core.lowering.clocking.cycles import Pairing
-from atlas_cli.core.lowering.graph.kinds import Action, Behaviour
+from atlas_cli.core.lowering.connecting.kinds import Action, Behaviour
 from atlas_cli.core.lowering.numbering import Sets
 from atlas_cli.core.lowering.tagging.exceptions import Exceptions
 from atlas_cli.core.lowering.tagging.pairings import Pairings

@@ -8,8 +8,8 @@ from atlas_cli.core.constraints.record import NO_CLOCK
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.lowering import codes
 from atlas_cli.core.lowering.clocking.ports import is_traced, port_latency
-from atlas_cli.core.lowering.graph.kinds import FROM, TO
-from atlas_cli.core.lowering.graph.timing_graph import TimingGraph
+from atlas_cli.core.lowering.connecting.graph import TimingGraph
+from atlas_cli.core.lowering.connecting.kinds import FROM, TO
 from atlas_cli.core.lowering.numbering import (
     Numbered,
     distinct,

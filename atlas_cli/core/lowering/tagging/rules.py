@@ -6,8 +6,8 @@ from atlas_cli import _native
 from atlas_cli.core.codes import OVERSIZED
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.lowering.clocking.network import site_of_nodes
-from atlas_cli.core.lowering.graph.kinds import POSITIVE, Action
-from atlas_cli.core.lowering.graph.timing_graph import TimingGraph
+from atlas_cli.core.lowering.connecting.graph import TimingGraph
+from atlas_cli.core.lowering.connecting.kinds import POSITIVE, Action
 from atlas_cli.core.lowering.numbering import Array, Numbered, Sets, distinct_rows, ids, marked, where
 from atlas_cli.core.lowering.tagging.latches import Latches
 from atlas_cli.core.lowering.tagging.moves import Move, Mover, Rule

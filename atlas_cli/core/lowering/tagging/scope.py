@@ -4,8 +4,8 @@ import numpy as np
 
 from atlas_cli import _native
 from atlas_cli.core.lowering.clocking.clocks import ClockBook
-from atlas_cli.core.lowering.graph.kinds import Action
-from atlas_cli.core.lowering.graph.timing_graph import TimingGraph
+from atlas_cli.core.lowering.connecting.graph import TimingGraph
+from atlas_cli.core.lowering.connecting.kinds import Action
 from atlas_cli.core.lowering.numbering import Sets, distinct, ids, joined, labelled
 from atlas_cli.core.lowering.tagging.exceptions import Exceptions
 from atlas_cli.core.lowering.tagging.moves import Mover

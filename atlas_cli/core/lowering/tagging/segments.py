@@ -7,8 +7,8 @@ import numpy as np
 from atlas_cli.core.constraints.record import Constraints, ExceptionKind
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.lowering import codes
-from atlas_cli.core.lowering.graph.instances import Instances
-from atlas_cli.core.lowering.graph.kinds import Action, ArcKind
+from atlas_cli.core.lowering.connecting.instances import Instances
+from atlas_cli.core.lowering.connecting.kinds import Action, ArcKind
 from atlas_cli.core.lowering.numbering import Numbered, joined, marked
 from atlas_cli.core.netlist.design import Design
 from atlas_cli.core.timing.problem import Flags, Ints

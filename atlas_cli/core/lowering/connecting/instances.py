@@ -8,8 +8,8 @@ import numpy as np
 from atlas_cli import _native
 from atlas_cli.core.constraints.record import Constraints
 from atlas_cli.core.liberty.cell import Cell, Pin
-from atlas_cli.core.lowering.graph.cells import CellChecks, cell_timing
-from atlas_cli.core.lowering.graph.kinds import ArcKind
+from atlas_cli.core.lowering.connecting.cells import CellChecks, cell_timing
+from atlas_cli.core.lowering.connecting.kinds import ArcKind
 from atlas_cli.core.lowering.numbering import Numbered, expand, ids, marked
 from atlas_cli.core.netlist.design import Codes, Design
 from atlas_cli.core.timing.problem import Flags, Ints

@@ -8,7 +8,7 @@ from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.liberty.cell import Arc, Cell, Storage, TablePair
 from atlas_cli.core.liberty.logic import Function, Sense
 from atlas_cli.core.lowering import codes
-from atlas_cli.core.lowering.graph.kinds import (
+from atlas_cli.core.lowering.connecting.kinds import (
     EVERY,
     FROM,
     NEGATIVE,

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from atlas_cli import _native
-from atlas_cli.core.lowering.graph.kinds import Action, ArcKind
+from atlas_cli.core.lowering.connecting.kinds import Action, ArcKind
 from atlas_cli.core.lowering.numbering import Numbered, ids
 from atlas_cli.core.signoff.record import NONE
 from atlas_cli.core.timing.problem import Flags, Ints

@@ -9,9 +9,9 @@ from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.liberty.cell import Cell, Table, Variable
 from atlas_cli.core.liberty.library import find_cell
 from atlas_cli.core.lowering import codes, tables
-from atlas_cli.core.lowering.graph.cells import cell_timing
-from atlas_cli.core.lowering.graph.kinds import ArcKind, pairs_in
-from atlas_cli.core.lowering.graph.timing_graph import TimingGraph
+from atlas_cli.core.lowering.connecting.cells import cell_timing
+from atlas_cli.core.lowering.connecting.graph import TimingGraph
+from atlas_cli.core.lowering.connecting.kinds import ArcKind, pairs_in
 from atlas_cli.core.lowering.numbering import distinct, ids, marked, where
 from atlas_cli.core.netlist.design import Design
 from atlas_cli.core.signoff.record import NONE

@@ -7,8 +7,8 @@ import numpy as np
 from atlas_cli import _native
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.lowering import codes
-from atlas_cli.core.lowering.graph.kinds import Action
-from atlas_cli.core.lowering.graph.timing_graph import Arcs, TimingGraph
+from atlas_cli.core.lowering.connecting.graph import Arcs, TimingGraph
+from atlas_cli.core.lowering.connecting.kinds import Action
 from atlas_cli.core.lowering.numbering import distinct, ids, marked, where
 from atlas_cli.core.netlist.design import Design
 from atlas_cli.core.signoff.record import NONE

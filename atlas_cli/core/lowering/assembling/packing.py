@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from atlas_cli.core.lowering.assembling.maps import MapMaker, Piece
+from atlas_cli.core.lowering.connecting.graph import Arcs, TimingGraph
+from atlas_cli.core.lowering.connecting.kinds import Action, ArcKind
 from atlas_cli.core.lowering.derates import UNSCALED, Derate, DerateTable, Factors
-from atlas_cli.core.lowering.graph.kinds import Action, ArcKind
-from atlas_cli.core.lowering.graph.timing_graph import Arcs, TimingGraph
 from atlas_cli.core.lowering.loads import Wiring
 from atlas_cli.core.lowering.numbering import distinct_rows, expand, ids, where
-from atlas_cli.core.lowering.packing.maps import MapMaker, Piece
 from atlas_cli.core.lowering.tables import ArcClass, Bank
 from atlas_cli.core.lowering.tagging.moves import Window
 from atlas_cli.core.lowering.tagging.rules import Rules

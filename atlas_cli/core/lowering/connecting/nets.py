@@ -9,10 +9,10 @@ from atlas_cli.core.constraints.record import Constraints
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.liberty.cell import Direction, Thresholds, Variable
 from atlas_cli.core.lowering import tables
-from atlas_cli.core.lowering.graph.drives import drive_ports, driving_cell, share_loads
-from atlas_cli.core.lowering.graph.instances import PinArcs
-from atlas_cli.core.lowering.graph.kinds import WIRE, ArcKind, corners
-from atlas_cli.core.lowering.graph.timing_graph import TimingGraph
+from atlas_cli.core.lowering.connecting.drives import drive_ports, driving_cell, share_loads
+from atlas_cli.core.lowering.connecting.graph import TimingGraph
+from atlas_cli.core.lowering.connecting.instances import PinArcs
+from atlas_cli.core.lowering.connecting.kinds import WIRE, ArcKind, corners
 from atlas_cli.core.lowering.loads import SHARPENING, Wiring
 from atlas_cli.core.lowering.numbering import Numbered, distinct, expand, ids, marked, where
 from atlas_cli.core.netlist.design import Design

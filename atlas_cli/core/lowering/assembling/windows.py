@@ -5,8 +5,8 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
+from atlas_cli.core.lowering.assembling.packing import Packed
 from atlas_cli.core.lowering.numbering import distinct, distinct_rows, expand, ids, where
-from atlas_cli.core.lowering.packing.arcs import Packed
 from atlas_cli.core.lowering.structure import Structure
 from atlas_cli.core.lowering.tagging.moves import Window
 from atlas_cli.core.lowering.tags import Reach, Signal, Tag

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from atlas_cli.core.lowering.connecting.kinds import pairs_in
 from atlas_cli.core.lowering.derates import CLOCK_PATH, DATA_PATH
-from atlas_cli.core.lowering.graph.kinds import pairs_in
 from atlas_cli.core.lowering.numbering import Numbered, Sets, distinct, distinct_rows, expand, ids, marked
 from atlas_cli.core.lowering.tagging.moves import Move, Window
 from atlas_cli.core.lowering.tagging.rules import Rules

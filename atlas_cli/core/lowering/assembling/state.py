@@ -4,9 +4,9 @@ import numpy as np
 
 from atlas_cli.core.constraints.record import Constraints
 from atlas_cli.core.lowering.clocking.network import Views
-from atlas_cli.core.lowering.graph.drives import port_slews
-from atlas_cli.core.lowering.graph.kinds import TO
-from atlas_cli.core.lowering.graph.timing_graph import Arcs, TimingGraph
+from atlas_cli.core.lowering.connecting.drives import port_slews
+from atlas_cli.core.lowering.connecting.graph import Arcs, TimingGraph
+from atlas_cli.core.lowering.connecting.kinds import TO
 from atlas_cli.core.lowering.loads import Wiring
 from atlas_cli.core.lowering.numbering import marked, or_none, where
 from atlas_cli.core.netlist.design import Design
