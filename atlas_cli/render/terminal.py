@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import sys
+import textwrap
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 SCHEMA = 1
 _UNCUT = 100_000  # columns for piped output, which is never wrapped or cut to fit
 _PATIENCE = 0.5  # seconds before a job is long enough to show progress
+_REFRESH = 0.1
 # A name from an input file must not be able to move the cursor or change colours.
 _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if chr(code) not in "\t\n"}
 
@@ -51,22 +54,29 @@ def progress() -> Iterator[Progress]:
     if not sys.stderr.isatty():
         yield silent
         return
-    from rich.text import Text
+    line, ended = "", threading.Event()
 
-    status = _console(sys.stderr).status("")
-
-    def show(phase: str, fraction: float | None) -> None:
+    def report(phase: str, fraction: float | None) -> None:
+        nonlocal line
         line = phase if fraction is None else f"{phase} {fraction:.0%}"
-        status.update(Text(line.translate(_CONTROLS)))
 
-    timer = threading.Timer(_PATIENCE, status.start)
-    timer.start()
+    def draw() -> None:
+        if ended.wait(_PATIENCE):
+            return  # so a quick job never loads the spinner
+        from rich.text import Text
+
+        with _console(sys.stderr).status("") as status:
+            while not ended.is_set():
+                status.update(Text(line.translate(_CONTROLS)))
+                ended.wait(_REFRESH)
+
+    drawer = threading.Thread(target=draw)
+    drawer.start()
     try:
-        yield show
+        yield report
     finally:
-        timer.cancel()
-        timer.join()
-        status.stop()
+        ended.set()
+        drawer.join()
 
 
 def _document(report: Report, command: str) -> dict[str, object]:
@@ -145,5 +155,14 @@ def _print_labelled(label: str, style: str, text: str) -> None:
         return
     from rich.text import Text
 
-    # The terminal wraps these lines itself, so a suggested command can be pasted whole.
-    _console(sys.stderr).print(Text.assemble((label, style), ": ", text), soft_wrap=True)
+    console = _console(sys.stderr)
+    lines = Text("\n".join(_wrapped(line, console.width) for line in f"{label}: {text}".split("\n")))
+    lines.stylize(style, 0, len(label))
+    console.print(lines, soft_wrap=True)
+
+
+def _wrapped(line: str, width: int) -> str:
+    """Broken between words, but never inside backquotes: a suggested command must paste as one line."""
+    glued = re.sub(r"`[^`]*`", lambda quoted: quoted[0].replace(" ", "\0"), line)
+    wrapper = textwrap.TextWrapper(width, "", "    ", break_long_words=False, break_on_hyphens=False)
+    return wrapper.fill(glued).replace("\0", " ")

@@ -92,7 +92,7 @@ def test_an_unknown_matrix_is_never_called_too_big_and_the_hint_works(tmp_path):
     done = atlas("plan", path, "--card-bytes", 1, status=5)
     assert "blk.1.it's[1].weight" in done.stderr
     assert "too big" not in done.stdout
-    fix = shlex.split(re.search("add (.*), where", done.stderr)[1].replace("ROLE", "norm"))
+    fix = shlex.split(re.search("add `(.*)`, where", done.stderr)[1].replace("ROLE", "norm"))
     assert atlas_json("plan", path, *fix)["rungs"][0]["artifact_bytes"] == BFP8 + 2 * 4096
     # llama-quantize needs no roles.
     assert plan_model(path, card="h100").chosen == "as-is"

@@ -8,7 +8,8 @@ from atlas_cli.render.layout import BAD, Column, bar, table
 from atlas_cli.render.report import Report
 from atlas_cli.render.terminal import deliver
 from atlas_cli.render.words import counted, duration
-from tests.support.terminal import on_terminal
+from tests.support.command import COMMAND
+from tests.support.terminal import on_terminal, without_styles
 
 SLOW_JOB = """
 import time
@@ -45,6 +46,20 @@ def test_progress_shows_only_on_a_terminal_and_in_a_long_job():
     assert "reading [bold]x 50%" in on_terminal(slow)
     assert "reading" not in on_terminal(quick)
     assert subprocess.run(slow, capture_output=True, check=True).stderr == b""
+
+
+def test_a_terminal_gets_messages_broken_between_words_and_commands_whole():
+    command = [*COMMAND, "doctor", "--gpu", "b200", "--target", "hopper"]
+    lines = without_styles(on_terminal(command, columns=40)).splitlines()
+    assert lines[-7:] == [
+        "    are built for sm_90a, but B200 has",
+        "    compute capability 10.0: sm_90a runs",
+        "    only on 9.0",
+        "  fix: rebuild with",
+        "    `ATLAS_TARGET_HW=b200 atlas kernels build`",
+        "    (kernels/b200/HARDWARE.toml), or use",
+        "    the image built for this GPU",
+    ]
 
 
 @pytest.mark.parametrize(("seconds", "text"), [(4.17e-5, "41.7 µs"), (0.0032, "3.20 ms"), (128.4, "128 s")])

@@ -97,8 +97,9 @@ def nvrtc_findings(nvrtc: Nvrtc, capability: Version, driver: Version | None) ->
         yield Finding(codes.NVRTC_UNSUITED, f"{name} predates {arch}; the driver is not at fault", hint)
     elif driver and nvrtc.version.major > driver.major:
         message = f"code from {name} does not load on a driver that supports only CUDA {driver}"
-        hint = f"install {driver_for(Version(nvrtc.version.major, 0))}, or use NVRTC {driver.major}"
-        yield Finding(codes.NVRTC_UNSUITED, message, hint + _wheel(driver.major))
+        older = f"programs other than Atlas can use NVRTC {driver.major}{_wheel(driver.major)}"
+        hint = f"install {driver_for(Version(nvrtc.version.major, 0))}; {older}"
+        yield Finding(codes.NVRTC_UNSUITED, message, hint)
 
 
 def _wheel(major: int) -> str:

@@ -49,7 +49,7 @@ def unclassified(source: str, names: Sequence[str], budget: Budget) -> AtlasErro
         codes.UNCLASSIFIED,
         f"{source}: no rung can be judged{card} with {_reserve(budget)}, because a tensor's role"
         f" decides its format, and that is unknown for {listed(names, _MOST_NAMED)}",
-        f"add {' '.join(options)}, where ROLE is one of {', '.join(ASSIGNABLE)}",
+        f"add `{' '.join(options)}`, where ROLE is one of {', '.join(ASSIGNABLE)}",
     )
 
 
