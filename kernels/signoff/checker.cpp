@@ -1,6 +1,7 @@
 #include "signoff/checker.hpp"
 
 #include <stdexcept>
+#include <tuple>
 
 namespace atlas::signoff {
 
@@ -18,11 +19,13 @@ bool Checker::earns_credit(int32_t relation, Point capture) const {
 }
 
 bool Checker::has_pessimism() const {
+  std::tuple<int32_t, int32_t, int> last{kNone, kNone, 0};  // neighbouring checks mostly share their clock
   for (size_t check = 0; check < checks_.relation.size(); ++check) {
     const int32_t relation = checks_.relation[check], node = checks_.capture_node[check];
     if (node == kNone || !checks_.earns_credit[relation]) continue;
-    const int transition = checks_.capture_transition[relation];
-    if (earns_credit(relation, values_.point(node, checks_.capture_tag[relation], transition))) return true;
+    const std::tuple clock{node, checks_.capture_tag[relation], int(checks_.capture_transition[relation])};
+    if (std::exchange(last, clock) == clock) continue;
+    if (earns_credit(relation, values_.point(node, std::get<1>(clock), std::get<2>(clock)))) return true;
   }
   return false;
 }

@@ -30,6 +30,8 @@ from atlas_cli.core.signoff.pin_names import PinNames
 from atlas_cli.core.signoff.record import Findings, Layout, Signoff
 from atlas_cli.core.timing.problem import Flags, Ints, Problem, State
 
+_WARNINGS_SHOWN = 20  # of each code
+
 
 @dataclass(frozen=True, eq=False)
 class Lowered:
@@ -98,7 +100,7 @@ def lower(
     return Lowered(
         problem=problem,
         signoff=signoff,
-        notices=(*notices, *mover.pairings.notices()),
+        notices=_first_few([*notices, *mover.pairings.notices()]),
         node_net=node_nets(graph, design),
         masters=book.masters,
         is_constant=built.instances.is_constant,
@@ -109,6 +111,19 @@ def lower(
         tag_numbers=numbers,
         bank=bank,
     )
+
+
+def _first_few(notices: list[Notice]) -> tuple[Notice, ...]:
+    """One mistake in a loop of commands, or among many clocks, must not bury the other warnings."""
+    by_code: dict[str, list[Notice]] = {}
+    for notice in dict.fromkeys(notices):
+        by_code.setdefault(notice.code, []).append(notice)
+    kept = []
+    for code, alike in by_code.items():
+        kept += alike[:_WARNINGS_SHOWN]
+        if more := len(alike[_WARNINGS_SHOWN:]):
+            kept.append(Notice(code, f"and {more:,} more like those"))
+    return tuple(kept)
 
 
 def _signoff(

@@ -4,8 +4,10 @@ import pytest
 
 from atlas_cli import api
 from atlas_cli.core.lowering.clocking.cycles import Edge, Pairing, closest, common_cycles
+from atlas_cli.core.lowering.connecting import nets
 from atlas_cli.core.lowering.tagging import rules
 from tests.support.circuits import Case, each, write
+from tests.support.round_cells import LIBERTY
 
 CLOCK = "create_clock -name c -period 10 clk\n"
 PORTS = "create_clock -name c -period 10; set_input_delay 1 -clock c in; set_output_delay 2 -clock c out\n"
@@ -108,6 +110,43 @@ def test_what_is_assumed_is_said(code, tmp_path):
     circuit, sdc, message = WARNINGS[code]
     with api.load_design(**write(tmp_path, circuit, sdc)) as design:
         assert [message in notice.message for notice in design.warnings if notice.code == code] == [True]
+
+
+def test_a_warning_that_repeats_is_counted(tmp_path):
+    chain = ";".join(f"DFF r{n} clk q{n} q{n + 1}" for n in range(25))
+    sdc = CLOCK + "\n".join(f"set_false_path -from r{n}/Q" for n in range(25))
+    with api.load_design(**write(tmp_path, chain, sdc)) as design:
+        messages = [notice.message for notice in design.warnings if notice.code == "A0615"]
+    assert (len(messages), messages[-1]) == (21, "and 5 more like those")
+
+
+def test_a_power_pin_declared_as_an_inout_needs_no_wires(tmp_path, monkeypatch):
+    monkeypatch.setattr(nets, "MOST_INOUT_WIRES", 0)
+    cells = "".join(f"DFF r{n} (.CK(clk), .D(q), .Q(q{n or ''}), .VDD(vdd));" for n in range(3))
+    pins = "pg_pin (VDD) { pg_type : primary_power; }", "pin (VDD) { direction : inout; }"
+    files = write(tmp_path, f"module top (input clk, vdd); {cells} endmodule", CLOCK)
+    files["liberty"].write_text(LIBERTY.replace(*pins))
+    with api.load_design(**files) as design:
+        assert design.slacks() == pytest.approx({f"r{n}/D": 9.3 for n in range(3)})
+    with pytest.raises(api.AtlasError, match="limit of 0 wires, most of them on pad"):
+        api.load_design(**write(tmp_path, "BUF b in pad", ""))
+
+
+def test_a_margin_can_depend_on_the_load_of_an_output(tmp_path):
+    axis = 'variable_1 : related_out_total_output_net_capacitance; index_1 ("0, 1");'
+    template = f"lu_table_template (loaded) {{ {axis} }}"
+    old = 'setup_rising; rise_constraint (scalar) { values ("0.2"); }'
+    new = 'setup_rising; related_output_pin : Q; rise_constraint (loaded) { values ("0.2, 4.2"); }'
+    files = write(tmp_path, "DFF a clk in q; DFF b clk q out", CLOCK + "set_load 0.5 out")
+    library = LIBERTY[: LIBERTY.index("cell (ICG)")].replace("cell (BUF)", f"{template} cell (BUF)")
+    files["liberty"].write_text(library.replace(old, new) + "}")
+    with api.load_design(**files) as design:
+        assert design.slacks() == pytest.approx({"b/D": 10 - 0.5 - 2.2})
+
+
+def test_like_drivers_divide_the_delay_of_their_load(tmp_path):
+    sdc = PORTS + "set_load 0.2 out"
+    Case("DRV a in out; DRV b in out", sdc, {"out": (7 - (1 + 2 / 2), 3 + (1 + 2 / 2))}).check(tmp_path)
 
 
 def test_a_cut_that_loses_paths_names_a_better_one(tmp_path):

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from atlas_cli import _native
+from atlas_cli.core.codes import OVERSIZED
 from atlas_cli.core.constraints.record import Constraints
-from atlas_cli.core.errors import Notice
+from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.liberty.cell import Direction, Thresholds, Variable
 from atlas_cli.core.lowering import tables
 from atlas_cli.core.lowering.connecting.drives import drive_ports, driving_cell, share_loads
@@ -19,6 +20,7 @@ from atlas_cli.core.netlist.design import Design
 from atlas_cli.core.signoff.record import NONE
 from atlas_cli.core.timing.problem import FALL, RISE, Flags, Ints
 
+MOST_INOUT_WIRES = 20_000_000
 _SHARPEN = ArcKind(slew=(tables.proportional(Variable.INPUT_SLEW, SHARPENING),) * 4, on_net=True)
 
 
@@ -36,9 +38,12 @@ def connect(
 ) -> list[Notice]:
     """Fills an empty graph. The pins in `apart` get nodes of their own."""
     drives, receives = design.drives(), design.receives()
+    sends = marked(arcs.target, design.pin_count)
+    # An inout that no arc leads to, as some libraries declare a power pin, has nothing to send.
+    drives[design.port_count :] &= (sends | ~receives)[design.port_count :]
     for clock in constraints.clocks:  # a black box's pin has no direction, but one with a clock must drive
-        drives[clock.pins] |= design.pin_direction[clock.pins] == Direction.UNKNOWN
-    sends = drives | marked(arcs.target, design.pin_count)
+        drives[clock.pins] |= np.isin(design.pin_direction[clock.pins], (Direction.UNKNOWN, Direction.INOUT))
+    sends |= drives
     senders = where(sends)
     graph.drive_node[senders] = graph.pin_node[senders] = graph.add_nodes(len(senders), senders, senders)
     driven_ports, port_nets = drive_ports(graph, design, constraints, drives[: design.port_count])
@@ -89,6 +94,13 @@ def _wires_to(
     net = design.pin_net[plain]
     if not len(inouts):
         return nets.node[net], nets.driver[net], plain
+    counts = nets.driver_count[design.pin_net[inouts]]
+    if counts.sum(dtype=np.int64) > MOST_INOUT_WIRES:
+        busiest = design.net_name(int(design.pin_net[inouts[counts.argmax()]]))
+        message = (
+            f"inout pins need more than the limit of {MOST_INOUT_WIRES:,} wires, most of them on {busiest}"
+        )
+        raise AtlasError(OVERSIZED, message, "use set_disable_timing on the pins that need no timing")
     by_net, _ = _native.group_by_key(design.pin_net[drivers], design.net_count)
     listener, entry = expand(nets.driver_count, design.pin_net[inouts])
     driver, sink = drivers[by_net[entry]], inouts[listener]
