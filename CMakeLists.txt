@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.18)
 project(atlas LANGUAGES CXX)
 
 option(ATLAS_WERROR "Treat compiler warnings as errors" OFF)
+set(ATLAS_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize")
 
 find_program(CCACHE ccache)
 if(CCACHE)
@@ -21,6 +22,12 @@ target_link_libraries(_native PRIVATE Threads::Threads)
 target_compile_options(_native PRIVATE -ffp-contract=off -fno-math-errno -Wall -Wextra)
 if(ATLAS_WERROR)
   target_compile_options(_native PRIVATE -Werror)
+endif()
+if(ATLAS_SANITIZE)
+  # The assertions check indices into mapped files, which have no red zones.
+  target_compile_options(_native PRIVATE
+    -fsanitize=${ATLAS_SANITIZE} -fno-sanitize-recover=all -O1 -g1 -D_GLIBCXX_ASSERTIONS)
+  target_link_options(_native PRIVATE -fsanitize=${ATLAS_SANITIZE})
 endif()
 
 # Only these files use the wider instructions; the processor is asked before they are called.

@@ -4,7 +4,7 @@ PIP := $(BIN)/python -m pip install -q --disable-pip-version-check
 NATIVE := $(shell find kernels -type f)
 CXX_SOURCES = $(shell find kernels tests -name '*.cpp' -o -name '*.hpp' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: demo test bench gpu build dev lint format generated clean
+.PHONY: demo test bench gpu sanitize build dev lint format generated clean
 
 # With paths under kernels/ taken as relative, ccache serves the install test's clone from this build.
 demo test: export CCACHE_BASEDIR := $(CURDIR)/kernels
@@ -22,6 +22,10 @@ bench: build
 # On a machine with a GPU. For the options: make gpu BENCH=--help
 gpu:
 	@PYTHON=$(PYTHON) tools/check_gpu.sh $(BENCH)
+
+# For one part: make sanitize SANITIZE="address tests/formats"
+sanitize: dev
+	tools/sanitize.sh $(SANITIZE)
 
 # Any other module of tests/benchmarks, such as bench-plan.
 bench-%: dev

@@ -3,16 +3,12 @@
 # It uses .venv if `make test` has set that up, and otherwise the packages of the Python at hand.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+source tools/overlay.sh
 
-python=.venv/bin/python
-if [ ! -e .venv/extras.stamp ]; then
-  host=${PYTHON:-python3}
-  python=build/gpu/bin/python
-  "$host" -m venv --without-pip build/gpu
-  packages=$("$python" -c 'import site; print(site.getsitepackages()[0])')
-  "$host" -c 'import sys; print(*filter(None, sys.path), sep="\n")' >"$packages/host.pth"
-fi
-"$python" -m pip install -q --no-index --no-deps --no-build-isolation -e . --config-settings=build-dir=build/gpu-native
+host=${PYTHON:-python3}
+[ ! -e .venv/extras.stamp ] || host=.venv/bin/python
+overlay build/gpu "$host"
+python=build/gpu/bin/python
 
 "$python" -m atlas_cli doctor --self-test
 # The CPU paths are tested here too, since such machines have instructions that others lack.

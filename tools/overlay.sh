@@ -1,0 +1,10 @@
+# To be sourced. `overlay FOLDER HOST [OPTION...]` makes FOLDER an environment with the packages of the Python
+# HOST and a build of Atlas of its own. It needs no network, and passes the options to pip.
+overlay() {
+  local folder=$1 host=$2
+  "$host" -m venv --without-pip "$folder"
+  packages=$("$folder/bin/python" -c 'import site; print(site.getsitepackages()[0])')
+  "$host" -c 'import sys; print(*filter(None, sys.path), sep="\n")' >"$packages/host.pth"
+  "$folder/bin/python" -m pip install -q --no-index --no-deps --no-build-isolation -e . \
+    --config-settings=build-dir="$folder-native" "${@:3}"
+}

@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# Builds the extension with GCC's sanitizers, and runs the tests that drive it. Any report is a failure.
+# Usage: tools/sanitize.sh [address|thread [PYTEST ARGUMENT...]]
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source tools/overlay.sh
+
+case ${1:-} in
+address)
+  sanitizers=address,undefined,float-cast-overflow runtime=libasan.so
+  tests=(
+    tests/formats/test_{liberty,verilog,spef,problem_file}.py tests/backends/test_*.py tests/circuits
+    tests/core/{timing,netlist,lowering,signoff,rules,wires}
+    tests/workflows/test_{netlists,parasitics,timed_design}.py
+    tests/commands/test_timing_{import_references,damaged}.py
+  )
+  ;;
+thread)
+  sanitizers=thread runtime=libtsan.so
+  tests=(tests/backends/test_{cpu,sampling,session}.py tests/core/signoff/test_paths.py)
+  ;;
+*) "$0" address && exec "$0" thread; exit ;;
+esac
+[ $# -eq 1 ] || tests=("${@:2}")
+
+folder=build/sanitize-$1
+overlay "$folder" .venv/bin/python \
+  --config-settings={cmake.define.ATLAS_SANITIZE="$sanitizers",cmake.build-type=None,install.strip=false}
+
+# The Tcl child, which alone runs isolated, caps its address space far below what a sanitizer reserves.
+cat >"$packages/sitecustomize.py" <<'PYTHON'
+import os, sys
+if sys.flags.isolated and os.environ.pop("LD_PRELOAD", None):
+    os.execv(sys.executable, sys.orig_argv)
+PYTHON
+
+# Python itself is not instrumented, so the runtime is preloaded, with libstdc++ for it to intercept `throw`.
+# Python frees little at exit, hence no leak check, and its own allocator would hide the ends of small inputs.
+LD_PRELOAD="$(g++ -print-file-name=$runtime) $(g++ -print-file-name=libstdc++.so)" PYTHONMALLOC=malloc \
+  ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:malloc_context_size=2 \
+  UBSAN_OPTIONS=print_stacktrace=1 TSAN_OPTIONS=halt_on_error=1 \
+  "$folder/bin/python" -m pytest -q -n auto --capture=sys "${tests[@]}"
