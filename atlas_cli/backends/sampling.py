@@ -74,7 +74,7 @@ def compile_program(source: SampleSource, *, by_level: bool) -> Program:
         )
     except ValueError as failure:
         raise AtlasError(codes.TOO_MANY_ROWS, f"the problem is too large to sample: {failure}") from failure
-    most_passes = min(feedback.feedback_limit, 2**31 - 1) if feedback else 1
+    most_passes = min(feedback.feedback_limit, 2**31 - 1) if feedback and len(fed) else 1
     return Program({name: made[name].view(record) for name, record in _RECORDS.items()}, places, most_passes)
 
 
@@ -91,7 +91,7 @@ def _checks(resident: Resident, sums: CheckSums) -> Array:
     checks["data"] = (
         4 * resident.find_rows(sums.data_node, sums.data_tag) + 2 * sums.data_transition + sums.is_setup
     )
-    clocked = sums.capture_node != NONE
+    clocked = (sums.capture_node != NONE) & (sums.capture_tag != NONE)
     rows = resident.find_rows(sums.capture_node[clocked], sums.capture_tag[clocked])
     checks["capture"] = NONE
     checks["capture"][clocked] = 4 * rows + (2 * sums.capture_transition + ~sums.is_setup)[clocked]

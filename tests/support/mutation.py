@@ -1,7 +1,9 @@
-"""Seeded damage to a text or a binary, for showing that a reader ends in a result or a coded error."""
+"""Seeded damage to a text, a binary or arrays, to show that a reader ends in a result or a coded error."""
 
 import random
 import re
+
+import numpy as np
 
 from atlas_cli.core.errors import AtlasError, Kind
 
@@ -59,6 +61,24 @@ def byte_mutants(content, count, seed=0, anchors=(0,)):
             new = rng.choice([rng.randbytes(1), bytes([rng.randrange(14)]), number[:4], number, b"9" * 6])
             data[at : at + (len(new) if rng.random() < 0.9 else rng.randrange(9))] = new
         yield bytes(data)
+
+
+def damaged_arrays(arrays, chance):
+    """A few of the named arrays get another shape or type, or odd or misplaced values."""
+    arrays = dict(arrays)
+    for name in chance.sample(sorted(arrays), chance.choice([1, 1, 3])):
+        array = arrays[name] = arrays[name].copy()
+        if chance.random() < 0.1 or not array.size:
+            arrays[name] = chance.choice([array.ravel()[1:], array[None], array.astype(np.float32)])
+            continue
+        for _ in range(chance.choice([1, 3, array.size])):
+            odd = [-1, 0, 1, 2, 100, np.nan if array.dtype.kind == "f" else -(2**31), 1e308]
+            with np.errstate(invalid="ignore"):
+                value = np.array(chance.choice([*odd, *chance.choices(array.ravel(), k=7)])).astype(
+                    array.dtype
+                )
+            array.flat[chance.randrange(array.size)] = value
+    return arrays
 
 
 def outcomes(read, texts):

@@ -97,4 +97,5 @@ def _check_agreement(signoff: Signoff, reader: Reader) -> None:
     reader.require("names_member_start", members >= 0, "is above the next")
     fits = pins == members[names.instance_cell]
     reader.require("names_pin_start", fits, "does not fit the instance's cell")
+    reader.require("endpoint_pin", np.diff(signoff.endpoint_pin) > 0, "is not below the next")
     reader.require("checks_endpoint", checks.endpoint[:-1] <= checks.endpoint[1:], "is above the next")

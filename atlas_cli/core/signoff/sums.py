@@ -13,7 +13,7 @@ class CheckSums:
     """The checks whose arrivals are present, by endpoint and then setup before hold.
 
     A setup slack is `(early capture - late data) + offset` and a hold slack `(early data - late capture)
-    + offset`, with 0 for the capture where it has no node. Where `borrows`, a negative slack counts as 0.
+    + offset`, with 0 for a capture with no node or tag. Where `borrows`, a negative slack counts as 0.
     """
 
     endpoint: Ints  # into `Signoff.endpoint_pin`
@@ -22,7 +22,7 @@ class CheckSums:
     data_tag: Ints
     data_transition: Codes
     capture_node: Ints  # or NONE
-    capture_tag: Ints
+    capture_tag: Ints  # or NONE
     capture_transition: Codes
     offset: Reals  # cycles, margin, uncertainty and credit
     credit: Reals  # the part of the offset that removes pessimism, which holds only for these values

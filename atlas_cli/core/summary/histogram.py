@@ -28,7 +28,8 @@ def histogram(slacks: Reals, repeats: NDArray[np.int64] | None = None) -> tuple[
     if not len(slacks):
         return ()
     share = _MOST_BINS - 1  # the two ends may each take part of a bin
-    width = _round_up(max(slacks.max() / share - slacks.min() / share, _NARROWEST))
+    finest = max(_NARROWEST, abs(slacks[0]) * 1e-12)  # so that the bins' numbers are exact, however far out
+    width = _round_up(max(slacks.max() / share - slacks.min() / share, finest))
     numbers = np.floor(slacks / width)
     first = numbers.min()
     counts = np.bincount((numbers - first).astype(np.intp), weights).astype(np.int64).tolist()

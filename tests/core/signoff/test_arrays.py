@@ -16,6 +16,7 @@ from atlas_cli.core.signoff.sums import check_sums
 from atlas_cli.workflows.backends import open_backend
 from atlas_cli.workflows.problems import load_problem
 from tests.support.command import atlas
+from tests.support.mutation import damaged_arrays
 
 # Version 1 of the arrays, which every later Atlas must read. Never write this file again. Its circuit is
 #   SLOW t clk k; DFF a k in q; SLOW s q d; LATCHN l k d m; DFF half k n h; INV i h n; DFF b h m out
@@ -65,30 +66,13 @@ def test_a_fault_is_named(loaded, name, change, message):
     assert (refusal.value.code, f"old.npz: {message}" in refusal.value.message) == ("A0505", True)
 
 
-def damaged(arrays, chance):
-    arrays = dict(arrays)
-    for name in chance.sample(sorted(arrays), chance.choice([1, 1, 3])):
-        array = arrays[name] = arrays[name].copy()
-        if chance.random() < 0.1 or not array.size:
-            arrays[name] = chance.choice([array.ravel()[1:], array[None], array.astype(np.float32)])
-            continue
-        for _ in range(chance.choice([1, 3, array.size])):
-            odd = [-1, 0, 1, 2, 100, np.nan if array.dtype.kind == "f" else -(2**31), 1e308]
-            with np.errstate(invalid="ignore"):
-                value = np.array(chance.choice([*odd, *chance.choices(array.ravel(), k=7)])).astype(
-                    array.dtype
-                )
-            array.flat[chance.randrange(array.size)] = value
-    return arrays
-
-
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_damaged_arrays_give_a_result_or_a_refusal(loaded):
     problem, arrays, session = loaded
     chance, values, outcomes = random.Random(0), session.read(), set()
     for _ in range(400):
         try:
-            signoff = read_signoff(damaged(arrays, chance), problem, "old.npz")
+            signoff = read_signoff(damaged_arrays(arrays, chance), problem, "old.npz")
         except AtlasError as error:
             outcomes.add(error.code)
             continue
