@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from atlas_cli import _native
 from atlas_cli.core.timing import checks
 from atlas_cli.core.timing.checks import Array
-from atlas_cli.core.timing.problem import Ints, Problem
+from atlas_cli.core.timing.problem import NO_MAP, Ints, Problem
 from atlas_cli.core.timing.schema import copied, headers_of, problem_from_arrays
 from atlas_cli.core.timing.spans import offsets_of
-from atlas_cli.core.timing.validation import validated_arrays
+from atlas_cli.core.timing.validation import start_slews_at, validated_arrays
 
 _NODE_LISTS = ("arc_source", "start_node", "launch_node", "feedback_source", "feedback_node")
 _PER_ARC = ("arc_source", "arc_class", "arc_map", "wire_delay", "wire_slew")
@@ -55,6 +55,8 @@ def build_problem(
     for name, nodes in (node_lists | {"arc_target": target}).items():
         checks.require_range(name, nodes, 0, node_count, "nodes")
 
+    _check_before_sorting(own)
+
     level = _native.graph_levels(node_count, own["arc_source"], target)
     checks.require(
         "arc_source", own["arc_source"], level[own["arc_source"]] >= 0, "that node is on or after a cycle"
@@ -77,6 +79,24 @@ def build_problem(
         own |= {name: own[name][order] for name in names if name in own}
     own = {name: np.asarray(array) for name, array in own.items()}
     return BuiltProblem(validated_arrays(own, headers_of(own)), node_of, _inverse(arc_order))
+
+
+def _check_before_sorting(own: dict[str, Array]) -> None:
+    """So that the index in a message is the caller's own."""
+    checks.require_range("arc_class", own["arc_class"], 0, len(own["class_wire"]), "classes")
+    if "arc_map" in own:
+        checks.require_range("arc_map", own["arc_map"], NO_MAP, len(own["map_start"]) - 1, "maps")
+    for name in ("load", "wire_delay", "wire_slew"):
+        checks.require_finite(name, own.get(name, np.zeros(0)))
+    for name in ("start_slew", "launch_arrival"):
+        checks.require_finite_or_absent(name, own[name])
+    start, launch, tags = own["start_node"], own["launch_node"], own["launch_tag"]
+    checks.require_distinct("start_node", start)
+    checks.require_tags("launch_tag", tags)
+    checks.require_distinct("launch_tag", tags, checks.pair_keys(launch, tags))
+    order = np.argsort(start)
+    slews = start_slews_at(launch, start[order], own["start_slew"][order])
+    checks.require_slew_for_launch("launch_arrival", own["launch_arrival"], slews)
 
 
 def _inverse(order: Array) -> Ints:

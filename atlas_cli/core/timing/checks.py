@@ -35,9 +35,11 @@ def require_kind(name: str, given: np.dtype[Any], wanted: type[np.generic]) -> N
 def converted(name: str, array: Array, wanted: type[np.generic]) -> Array:
     """The array in native byte order, C order and the wanted type, which its values must fit."""
     dtype = np.dtype(wanted)
+    if not array.size:
+        return np.zeros(array.shape, dtype)
     if dtype.kind == "b":
         return np.ascontiguousarray(array.astype(np.uint8) != 0)  # a file can hold any byte in a bool
-    if array.size and not np.can_cast(array.dtype, dtype):
+    if not np.can_cast(array.dtype, dtype):
         limits = np.iinfo(dtype) if dtype.kind == "i" else np.finfo(dtype)
         beyond = np.isfinite(array) & ((array < limits.min) | (array > limits.max))
         require(name, array, ~beyond, f"must fit {dtype}")

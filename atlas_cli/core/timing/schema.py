@@ -80,7 +80,7 @@ def headers_of(arrays: Mapping[str, Array]) -> Callable[[str], Header]:
 
 def problem_from_arrays(arrays: Mapping[str, Array], header: Callable[[str], Header]) -> Problem:
     """Check all types and shapes from the headers, and only then read the arrays. Values are not checked."""
-    counts: dict[str, int] = {}
+    counts: dict[str, tuple[int, str]] = {}  # by letter, each with the array that settled it
     shapes = {name: _checked_shape(name, header(name), counts) for name in _names_in(arrays)}
     read = {name: converted(name, arrays[name], _SCHEMA[name][0]).reshape(shapes[name]) for name in shapes}
 
@@ -113,22 +113,23 @@ def _names_in(present: Container[str]) -> list[str]:
     return names
 
 
-def _checked_shape(name: str, header: Header, counts: dict[str, int]) -> tuple[int, ...]:
+def _checked_shape(name: str, header: Header, counts: dict[str, tuple[int, str]]) -> tuple[int, ...]:
     wanted_type, axes = _SCHEMA[name][0], _SCHEMA[name][1].split()
     shape = header.shape
     if shape == (0,) and axes:  # what numpy makes of an empty list, whatever it was meant to hold
         shape = (0, *map(int, axes[1:]))
-    else:
+    if 0 not in shape:
         require_kind(name, header.dtype, wanted_type)
 
-    wanted = [int(axis) for axis in axes[1:]]
+    wanted, settled_by = [int(axis) for axis in axes[1:]], name
     if axes:
         letter, extra = axes[0][0], int(axes[0].endswith("+1"))
-        count = counts.setdefault(letter, max(shape[0] - extra, 0) if shape else 0)
+        count, settled_by = counts.setdefault(letter, (max(shape[0] - extra, 0) if shape else 0, name))
         if count > MOST_ITEMS:
             raise invalid(f"{name} has {count:,} rows, but counts stay below 2^31")
         wanted.insert(0, count + extra)
     if list(shape) != wanted:
-        form = f"[{', '.join(axes)}], here {wanted}" if axes else "a scalar"
+        form = f"[{', '.join(axes)}]" if axes else "a scalar"
+        form += f", here {wanted} to match {settled_by}" if settled_by != name else ""
         raise invalid(f"{name} has shape {list(header.shape)}, but must be {form}")
     return shape

@@ -113,11 +113,15 @@ def _check_starts(state: State, node_count: int) -> None:
     ordered = np.diff(checks.pair_keys(launch, state.launch_tag), prepend=-1) > 0
     require("launch_tag", state.launch_tag, ordered, "launches strictly increase by (node, tag)")
     checks.require_finite_or_absent("launch_arrival", state.launch_arrival)
+    slews = start_slews_at(launch, start, state.start_slew)
+    checks.require_slew_for_launch("launch_arrival", state.launch_arrival, slews)
 
-    place = np.searchsorted(start, launch)
-    place[np.append(start, -1)[place] != launch] = len(start)
-    slew = np.concatenate([state.start_slew, ABSENT[None]])[place]
-    checks.require_slew_for_launch("launch_arrival", state.launch_arrival, slew)
+
+def start_slews_at(nodes: Array, start_node: Array, start_slew: Array) -> Array:
+    """Absent at the nodes that the increasing `start_node` does not list."""
+    place = np.searchsorted(start_node, nodes)
+    place[np.append(start_node, -1)[place] != nodes] = len(start_node)
+    return np.asarray(np.concatenate([start_slew, ABSENT[None]])[place])
 
 
 def _check_maps(maps: TagMaps, table_count: int) -> None:
@@ -142,7 +146,7 @@ def _check_feedback(feedback: Feedback, graph: Graph, state: State) -> None:
     require("feedback_node", nodes, no_arcs, "a feedback node has no arcs")
     starts = np.isin(nodes, state.start_node) | np.isin(nodes, state.launch_node)
     require("feedback_node", nodes, ~starts, "a feedback node has no start row")
-    if feedback.feedback_limit < 1:
+    if len(nodes) and feedback.feedback_limit < 1:
         raise invalid(
             f"feedback_limit is {feedback.feedback_limit}, but a propagation takes one pass or more"
         )

@@ -53,6 +53,7 @@ def test_tables_are_packed_and_the_problem_survives_a_file(tmp_path):
         ({"arc_target": [1, 0]}, r"arc_source\[0\] is 0, but that node is on or after a cycle"),
         ({"arc_target": [1, 3]}, r"arc_target\[1\] is 3"),
         ({"arc_target": [1]}, "arc_target has 1 entries, but arc_source has 2"),
+        ({"arc_source": [1, 2], "arc_target": [0, 1], "arc_class": [5, 0]}, r"arc_class\[0\] is 5"),
         ({"loads": [1]}, "a problem has no array loads"),
         ({"tables": [api.Table([1, 2, 3], [[0, 1]])]}, r"tables\[0\].values must be an array of shape \[2\]"),
     ],

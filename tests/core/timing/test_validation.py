@@ -84,6 +84,7 @@ def one_table(shape, data, argument=(0, 1, 2)):
         ({"start_slew": [ABSENT]}, "launch_arrival[0, 0, 0] is 0.0, but its node has no start slew"),
         ({"launch_node": [1]}, "launch_arrival[0, 0, 0] is 0.0, but its node has no start slew"),
         ({"load": np.zeros((2, 2, 2))}, "load has shape [2, 2, 2], but must be [N, 2, 2], here [3, 2, 2]"),
+        ({"arc_source": [0]}, "arc_class has shape [2], but must be [A], here [1] to match arc_source"),
         ({"arc_class": [0.0, 0.0]}, "arc_class holds float64, but must hold integers"),
         (feedback_into(0), "feedback_node[0] is 0, but a feedback node has no start row"),
         (feedback_into(1), "feedback_node[0] is 1, but a feedback node has no arcs"),
@@ -94,6 +95,17 @@ def one_table(shape, data, argument=(0, 1, 2)):
 def test_a_bad_structure_is_named(changes, message):
     with pytest.raises(api.AtlasError, match=re.escape(message)):
         validated(problem_of(chain(3) | {name: np.array(value) for name, value in changes.items()}))
+
+
+@pytest.mark.parametrize("dtype", [float, complex, "i4,i4"])
+def test_an_empty_array_may_have_any_type_and_no_feedback_needs_no_passes(dtype):
+    none = {
+        "feedback_source": np.zeros(0, dtype),
+        "feedback_node": np.zeros(0),
+        "feedback_limit": np.array(0),
+    }
+    with api.open_backend().open(problem_of(chain(3) | none)) as session:
+        assert session.propagate(read=[2]).values.arrival.max() == 2
 
 
 def test_any_damage_is_refused_or_propagates():
