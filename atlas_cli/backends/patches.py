@@ -1,5 +1,7 @@
 """Patches of a resident problem. Each checks all before it writes, and returns the nodes it touched."""
 
+from contextlib import suppress
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -12,7 +14,7 @@ from atlas_cli.core.timing.problem import ABSENT, Ints, Reals
 def patch_loads(residence: Residence, nodes: ArrayLike, loads: ArrayLike) -> Ints:
     nodes = _indices("nodes", nodes, residence.resident.problem.graph.node_count)
     checks.require_distinct("nodes", nodes)
-    loads = checks.given("loads", loads, np.float64, (len(nodes), 2, 2))
+    loads = _quads("loads", loads, len(nodes))
     checks.require_finite("loads", loads)
     if not residence.resident.inputs["load"].flags.writeable:
         residence.move_to(residence.resident.with_room_for(nodes[:0], nodes[:0], nodes[:0]))
@@ -81,6 +83,14 @@ def _start_nodes(resident: Resident, nodes: ArrayLike) -> Ints:
 
 
 def _start_values(name: str, values: ArrayLike, count: int) -> Reals:
-    quads = checks.given(name, values, np.float64, (count, 2, 2))
+    quads = _quads(name, values, count)
     checks.require_finite_or_absent(name, quads)
     return quads
+
+
+def _quads(name: str, values: ArrayLike, count: int) -> Reals:
+    """A flat list has a number per node. Left to numpy, a list of two would be read as early and late."""
+    with suppress(ValueError):  # a ragged list, which is refused below
+        if np.ndim(values) == 1:
+            values = np.reshape(values, (-1, 1, 1))
+    return checks.given(name, values, np.float64, (count, 2, 2))

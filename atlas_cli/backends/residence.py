@@ -26,7 +26,7 @@ class Residence:
         self.upload_seconds = perf_counter() - began
         self.changed: Ints | None = None  # by the last propagation; None while only the engine knows
         self._epoch = 0
-        self._written = False  # whether every output has a value
+        self._written = False  # whether the outputs come from a whole pass
 
     def run(self, scope: Scope, checkpoint: Checkpoint) -> Work:
         if self._epoch == _LAST_EPOCH:
@@ -35,7 +35,9 @@ class Residence:
             self._epoch = 0
         self._epoch += 2
         self.changed = None
-        work = self.engine.run(scope, Epoch(self._epoch, fresh=not self._written), checkpoint)
+        # Nobody has seen what a failed pass wrote, so the next one must count every node as changed.
+        epoch, self._written = Epoch(self._epoch, fresh=not self._written), False
+        work = self.engine.run(scope, epoch, checkpoint)
         if work.first_overflow is not None:
             message = f"a delay, slew or arrival overflowed at node {work.first_overflow}"
             raise AtlasError(codes.OVERFLOW, message, "check the units of the tables, loads and start values")

@@ -1,8 +1,10 @@
 """A resident problem: propagate it, patch it, read it."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from threading import Lock
 from time import perf_counter
 from typing import Literal, Self
 
@@ -38,6 +40,7 @@ class Session:
         self._open: Residence | None = Residence(resident, make_engine)
         self._current = False  # whether the values come from a full propagation and those since
         self._cancelled = False
+        self._busy = Lock()
         self._patched: list[Ints] = []
         if incremental:
             self._open.engine.prepare_cones()
@@ -59,32 +62,34 @@ class Session:
 
     def propagate(self, *, read: ReadBack = "none", progress: Progress = silent) -> Propagation:
         """Evaluate every node."""
-        return self._propagate(Scope(), read, progress)
+        with self._alone():
+            return self._propagate(Scope(), read, progress)
 
     def propagate_from(
         self, level: int, *, read: ReadBack = "none", progress: Progress = silent
     ) -> Propagation:
         """Evaluate this level and those above. Patches below it wait for a later propagation."""
-        self._require_current()
         if not 0 <= operator.index(level) <= self._graph.level_count:
             raise AtlasError(SESSION_MISUSE, f"there is no level {level} among {self._graph.level_count}")
-        return self._propagate(Scope(first_level=int(level)), read, progress)
+        with self._alone():
+            self._require_current()
+            return self._propagate(Scope(first_level=int(level)), read, progress)
 
     def propagate_cone(
         self, nodes: ArrayLike = (), *, read: ReadBack = "none", progress: Progress = silent
     ) -> Propagation:
         """Evaluate forward from these nodes and all that is patched, as far as bits change."""
-        self._require_current()
-        return self._propagate(
-            Scope(seeds=np.concatenate([self._nodes(nodes), *self._patched])), read, progress
-        )
+        with self._alone():
+            self._require_current()
+            seeds = np.concatenate([self._nodes(nodes), *self._patched])
+            return self._propagate(Scope(seeds=seeds), read, progress)
 
     def cancel(self) -> None:
         """End the propagation that is running, between two levels. It raises CANCELLED."""
         self._cancelled = True
 
     def patch_loads(self, nodes: ArrayLike, loads: ArrayLike) -> None:
-        """Set the loads of n nodes. `loads` is [n, 2, 2], or anything that numpy broadcasts to it."""
+        """Set the loads of n nodes. `loads` is [n, 2, 2] or [n], or one [2, 2] or number for all."""
         self._patch(patches.patch_loads, nodes, loads)
 
     def patch_arc_classes(self, arcs: ArrayLike, classes: ArrayLike) -> None:
@@ -124,6 +129,17 @@ class Session:
             raise AtlasError(SESSION_MISUSE, "the session is closed")
         return self._open
 
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """Engines run without the GIL, so a second caller would race with the first."""
+        if not self._busy.acquire(blocking=False):
+            hint = "only cancel() may come from another thread or a progress function"
+            raise AtlasError(SESSION_MISUSE, "the session is in the middle of another call", hint)
+        try:
+            yield
+        finally:
+            self._busy.release()
+
     def _require_current(self) -> None:
         if self._residence and not self._current:
             message = "the session has no values: it is new, or its last propagation was cancelled or failed"
@@ -135,12 +151,13 @@ class Session:
         return listed if (listed[1:] > listed[:-1]).all() else np.unique(listed)
 
     def _patch(self, patch: Callable[..., Ints], *arguments: ArrayLike) -> None:
-        try:
-            self._patched.append(patch(self._residence, *arguments))
-        except BaseException as failure:
-            refused = isinstance(failure, AtlasError) and failure.cause is not codes.DEVICE_FAILURE
-            self._current &= refused
-            raise
+        with self._alone():
+            try:
+                self._patched.append(patch(self._residence, *arguments))
+            except BaseException as failure:
+                refused = isinstance(failure, AtlasError) and failure.cause is not codes.DEVICE_FAILURE
+                self._current &= refused
+                raise
 
     def _propagate(self, scope: Scope, read: ReadBack, progress: Progress) -> Propagation:
         residence, read_back = self._residence, self._reader(read)

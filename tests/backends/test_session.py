@@ -102,6 +102,28 @@ def test_after_a_cancelled_propagation_only_a_full_one_is_taken(session):
     assert session.propagate_cone([2]).nodes_evaluated == 1
 
 
+def test_what_a_cancelled_propagation_changed_is_reported_by_the_next(session, monkeypatch):
+    monkeypatch.setattr("atlas_cli.backends.cpu.engine._PORTION_NODES", 4)
+    session.patch_launches([0], [0], 5.0)
+    with pytest.raises(api.AtlasError, match="was cancelled"):
+        session.propagate(progress=lambda phase, fraction: fraction and session.cancel())
+    assert session.propagate(read="changed").values.nodes.tolist() == list(range(10))
+
+
+def test_a_flat_list_has_a_value_per_node_even_for_two(session):
+    session.patch_starts([3, 5], [7.0, 8.0])
+    assert session.propagate_cone(read=[3, 5]).values.slew[:, :, 1].tolist() == [[7, 7], [8, 8]]
+
+
+def test_a_call_in_the_middle_of_a_propagation_is_refused(session):
+    def meddle(phase, fraction):
+        for call in (session.propagate, session.propagate_cone, lambda: session.patch_loads([1], 0.0)):
+            with pytest.raises(api.AtlasError, match="in the middle of another call"):
+                call()
+
+    assert session.propagate(progress=meddle).nodes_changed == 0
+
+
 def test_a_session_recovers_from_an_overflow():
     with CPU.open(problem_of(chain(3, 1e307))) as session:
         session.propagate()
