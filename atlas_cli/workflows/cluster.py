@@ -3,10 +3,11 @@
 import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
 from pathlib import Path
-from time import monotonic
+from threading import Thread
+from time import monotonic, sleep
 from typing import Any
 
 from distributed import Client, KilledWorker
@@ -22,8 +23,10 @@ from atlas_cli.workflows.files import opened
 
 MOST_PROBLEM_BYTES = 2**31 - 2**20  # what fits one of Dask's messages
 _CONNECT_SECONDS = 3
+_GREETING_SECONDS = 10
 _WORKERLESS_SECONDS = 30
 _TASKS_PER_WORKER = 4
+_TRIES_TO_SEND = 4
 _SAME_EVERYWHERE = "install the same Atlas, with its `cluster` extra, for the scheduler and every worker"
 
 
@@ -35,9 +38,7 @@ class ClusterRunners:
         self._held = [f"atlas-{client.id}-{index}" for index in range(len(files))]
         client.register_plugin(cluster_worker.Janitor(client.id, self._held))
         for name, file in zip(self._held, files, strict=True):
-            client.register_plugin(
-                cluster_worker.HeldProblem(str(file), _content(file), backend, threads), name
-            )
+            self._send(name, cluster_worker.HeldProblem(str(file), _content(file), backend, threads))
 
     @property
     def workers(self) -> int:
@@ -49,6 +50,17 @@ class ClusterRunners:
     def samples(self, variation: Variation, ranges: Iterable[range]) -> Iterator[Array]:
         calls = ((self._held, variation, each) for each in ranges)
         return self._results(cluster_worker.samples_task, calls)
+
+    def _send(self, name: str, problem: cluster_worker.HeldProblem) -> None:
+        """A worker that dies just then fails the whole broadcast, and others may have missed it."""
+        for tries_left in reversed(range(_TRIES_TO_SEND)):
+            try:
+                self._client.register_plugin(problem, name)
+                return
+            except OSError:
+                if not tries_left or self._client.status != "running":
+                    raise
+            sleep(0.5)  # for the scheduler to drop that worker
 
     def _results(self, task: Callable[..., Any], calls: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
         """In order, with only a few tasks out at a time, so that memory does not grow with their number."""
@@ -101,13 +113,22 @@ def connected(
 
 
 def _connect(address: str) -> Any:
+    """Dask's timeout ends once a port accepts, and it would wait forever for another service to greet it."""
+    client: Future[Any] = Future()
+
+    def connect() -> None:
+        try:
+            client.set_result(Client(address, timeout=_CONNECT_SECONDS, set_as_default=False))  # type: ignore[no-untyped-call]
+        except Exception as failure:
+            client.set_exception(failure)
+
+    Thread(target=connect, daemon=True).start()
     try:
-        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
-    except (OSError, ValueError, TypeError, RuntimeError) as failure:
+        return client.result(_GREETING_SECONDS)
+    except Exception as failure:
+        cause = str(failure) or f"no greeting within {_GREETING_SECONDS} seconds"
         hint = "start one with `dask scheduler`, and give the address that it prints, such as tcp://host:8786"
-        raise AtlasError(
-            codes.CLUSTER, f"no Dask scheduler answers at {address}: {failure}", hint
-        ) from failure
+        raise AtlasError(codes.CLUSTER, f"no Dask scheduler answers at {address}: {cause}", hint) from failure
 
 
 def _content(file: Path) -> bytes:

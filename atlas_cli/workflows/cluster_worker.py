@@ -35,7 +35,8 @@ class HeldProblem(WorkerPlugin):
             message = f"it has Atlas {__version__}, and the sweep was started with {self._version}"
             raise AtlasError(codes.CLUSTER, message, "install the same version everywhere")
         if self._runner is None:
-            backend = open_backend(self._backend, threads=self._threads or worker.state.nthreads)
+            threads = worker.state.nthreads if self._threads is None else self._threads
+            backend = open_backend(self._backend, threads=threads)
             content = mmap.mmap(-1, len(self._content))
             content.write(self._content)
             corner = LoadedCorner.of(read_problem(content, self._file), self._file)

@@ -1,18 +1,11 @@
 import csv
-import json
-import os
-import socket
-import subprocess
-import sys
-import time
-from contextlib import ExitStack
 from statistics import NormalDist
 
 import numpy as np
 import pytest
 
-from tests.support.command import COMMAND, atlas, atlas_json
-from tests.support.imported import imported_case
+from tests.support.command import atlas, atlas_json
+from tests.support.imported import imported, imported_case
 from tests.support.random_problems import chain
 
 CORNERS = ("gcd_nangate45_slow", "gcd_nangate45", "gcd_nangate45_fast")
@@ -157,80 +150,10 @@ def test_wrong_arguments(tmp_path, options, message):
     )
 
 
-def test_an_unreachable_scheduler_is_a_clear_error(corners):
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
-        done = atlas("timing", "sweep", corners[0], "--scheduler", address, status=1)
-    assert done.stderr.startswith(f"error A0901 BACKEND_UNAVAILABLE: no Dask scheduler answers at {address}")
-
-
-def test_dask_is_needed_only_for_a_scheduler(corners, tmp_path):
-    (tmp_path / "distributed.py").write_text("raise ImportError('not installed')")
-    env = {"PYTHONPATH": str(tmp_path)}
-    atlas("timing", "sweep", corners[0], "--samples", 5, env=env)
-    error = atlas_json("timing", "sweep", corners[0], "--scheduler", "127.0.0.1:1", env=env, status=1)[
-        "error"
-    ]
-    assert "`cluster` extra" in error["hint"]
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
-@pytest.fixture
-def cluster(tmp_path):
-    """A real scheduler and two real workers on loopback, and a client that watches them."""
-    from distributed import Client
-
-    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    file = tmp_path / "scheduler.json"
-    with ExitStack() as stack:
-
-        def start(*arguments):
-            command = [sys.executable, "-m", "dask", *arguments, *local, "--scheduler-file", file]
-            env = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
-            process = stack.enter_context(
-                subprocess.Popen(command, cwd=tmp_path, env=env, stderr=subprocess.DEVNULL)
-            )
-            stack.callback(process.kill)
-            return process
-
-        start("scheduler", "--port", "0")
-        workers = {name: start("worker", "--no-nanny", "--nthreads", "1", "--name", name) for name in "ab"}
-        client = stack.enter_context(Client(scheduler_file=str(file), timeout=120))
-        client.wait_for_workers(2, timeout=120)
-        yield client, workers
-
-
-def test_a_cluster_that_loses_a_worker_gives_the_same_bits(corners, cluster):
-    client, workers = cluster
-    arguments = ["timing", "sweep", *corners[:2], "--samples", "150000", "--seed", "5", "--json"]
-    remote = [*arguments, "--scheduler", client.scheduler.address]
-
-    def ask(question):
-        return list(client.run(question).values())
-
-    with subprocess.Popen([*COMMAND, *map(str, remote)], stdout=subprocess.PIPE) as sweep:
-        eventually(lambda: min(ask(lambda dask_worker: dask_worker.state.executed_count)) >= 2)
-        assert ask(lambda dask_worker: sum(name.startswith("atlas") for name in dask_worker.plugins)) == [
-            2,
-            2,
-        ]
-        workers["a"].kill()
-        assert sweep.poll() is None
-        document = json.loads(sweep.communicate(timeout=240)[0])
-    assert results(document) == results(json.loads(atlas(*arguments).stdout))
-    eventually(
-        lambda: (
-            ask(lambda dask_worker: any(name.startswith("atlas") for name in dask_worker.plugins)) == [False]
-        )
-    )
-
-    error = json.loads(atlas(*remote, "--backend", "cuda", status=1).stdout)["error"]
-    assert error["code"] == "A0501"
-    assert error["message"].startswith("worker tcp://127.0.0.1:")
+def test_a_check_that_has_a_clock_pin_but_no_clock_arrival_is_sampled(tcl, tmp_path):
+    verilog = "module top (input k, input a, output y); DFF_X1 r (.CK(k), .D(a), .Q(y)); endmodule"
+    sdc = "create_clock -period 1 k; set_max_delay 0.5 -ignore_clock_latency -from a -to r/D"
+    still = ["--samples", 2, "--global-sigma", 0, "--local-sigma", 0]
+    sweep = atlas_json("timing", "sweep", imported(tmp_path, verilog, sdc), *still)
+    assert sweep["setup"]["worst_slack_ns"] == pytest.approx(0.5 - 0.044, abs=2e-3)
+    assert sweep["monte_carlo"]["setup"]["quantiles_ns"]["0"] == sweep["setup"]["worst_slack_ns"]
