@@ -15,6 +15,7 @@ import pytest
 
 from atlas_cli import __version__
 from tests.support.command import COMMAND, atlas, atlas_json
+from tests.support.imported import EXAMPLES
 from tests.support.random_problems import chain
 
 WITH_A_BUG = """
@@ -44,9 +45,9 @@ def earlier(tmp_path):
     assert [(file.name, file.read_text()) for file in path.parent.iterdir()] == [(path.name, "earlier")]
 
 
-def started(*arguments, **options):
+def started(*arguments, command="run", **options):
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen([*COMMAND, "timing", "run", *map(str, arguments)], **streams | options)
+    return subprocess.Popen([*COMMAND, "timing", command, *map(str, arguments)], **streams | options)
 
 
 def test_a_usage_error_is_coded_and_points_to_the_help():
@@ -155,8 +156,10 @@ def test_a_signal_while_writing_leaves_the_earlier_output(problem, earlier, tmp_
     assert number == signal.SIGTERM or json.loads(stdout)["error"]["code"] == "A0506"
 
 
-def test_ctrl_c_ends_a_long_run(problem):
-    process = started(problem, "--repeat", 10**9, preexec_fn=_hear_ctrl_c)
+@pytest.mark.parametrize(("command", "option"), [("run", "--repeat"), ("sweep", "--samples")])
+def test_ctrl_c_ends_a_long_command(command, option):
+    problem = EXAMPLES / "circuit.npz"
+    process = started(problem, option, 10**9, command=command, preexec_fn=_hear_ctrl_c)
     while str(problem) not in Path(f"/proc/{process.pid}/maps").read_text() and process.poll() is None:
         time.sleep(0.02)
     time.sleep(0.3)

@@ -19,6 +19,7 @@ from atlas_cli.workflows.files import kernels_dir
 from tests.support.child import call_in_child
 from tests.support.command import atlas, atlas_json
 from tests.support.driver import Gpu
+from tests.support.imported import EXAMPLES
 
 
 @pytest.fixture(autouse=True)
@@ -54,6 +55,19 @@ def test_a_build_is_shown_and_removed(recorded, hopper_build):
     assert atlas("kernels", "remove").stdout == "Removed the recorded build.\n"
     assert atlas_json("kernels", "show")["build"] is None
     assert atlas_json("kernels", "remove")["removed"] is None
+
+
+def test_a_run_loads_the_build_with_no_nvrtc_and_only_on_its_own_gpu(recorded, standin, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['cuda.bindings.nvrtc'] = None")
+    bare = {"PYTHONPATH": str(tmp_path), "ATLAS_CACHE_DIR": str(tmp_path / "empty")}
+    run = "timing", "run", EXAMPLES / "circuit.npz", "--backend"
+    assert atlas_json(*run, "gpu", env=standin().env | bare)["setup"] == atlas_json(*run, "cpu")["setup"]
+
+    other = standin(Gpu("10.0", "NVIDIA B200"))
+    error = atlas_json(*run, "cuda", env=other.env | bare, status=1)["error"]
+    assert error["kind"] == "ARCH_MISMATCH"
+    assert "ATLAS_TARGET_HW=b200 atlas kernels build" in error["hint"]
+    assert other.calls("cuModuleLoad") == []
 
 
 def test_emptying_the_cache_spares_other_files(tmp_path):
