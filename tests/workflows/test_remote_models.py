@@ -11,6 +11,7 @@ from urllib.parse import unquote, urlsplit
 import pytest
 
 from atlas_cli.api import AtlasError, plan_model
+from atlas_cli.workflows import hub
 from tests.support.command import atlas_json
 from tests.support.models import SMALL, metadata_of, transformer, write_file, write_split
 
@@ -213,3 +214,9 @@ def test_a_wrong_address_is_a_usage_error(serve, location):
     with pytest.raises(AtlasError) as refusal:
         plan_model(location)
     assert refusal.value.code == "A0001"
+
+
+def test_a_user_with_no_home_has_no_token(monkeypatch):
+    monkeypatch.delenv("HF_TOKEN", raising=False)
+    monkeypatch.setenv("HF_TOKEN_PATH", "~no-such-user/token")
+    assert hub.token() is None
