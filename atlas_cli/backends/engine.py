@@ -42,6 +42,8 @@ class Work:
 class Engine(Protocol):
     """One resident problem on one backend. Arrays go by their names in `resident.LAYOUT_FIELDS`."""
 
+    on_host: bool  # whether reading all rows copies nothing
+
     def run(self, scope: Scope, epoch: Epoch, checkpoint: Checkpoint) -> Work:
         """One pass, with no feedback."""
 

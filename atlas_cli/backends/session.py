@@ -60,6 +60,11 @@ class Session:
     def warnings(self) -> tuple[Notice, ...]:
         return tuple(self._residence.engine.warnings())
 
+    @property
+    def view_is_free(self) -> bool:
+        """Whether `view` copies nothing, and so costs less than `read` of even some nodes."""
+        return self._residence.engine.on_host
+
     def propagate(self, *, read: ReadBack = "none", progress: Progress = silent) -> Propagation:
         """Evaluate every node."""
         with self._alone():

@@ -26,6 +26,8 @@ def instruction_sets() -> dict[str, _native.InstructionSet]:
 
 
 class CpuEngine:
+    on_host = True
+
     def __init__(self, resident: Resident, instruction_set: _native.InstructionSet, threads: int) -> None:
         outputs = {name: aligned_zeros(*form) for name, form in resident.outputs(np.float64).items()}
         self._arrays = resident.inputs | outputs

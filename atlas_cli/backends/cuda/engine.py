@@ -45,6 +45,8 @@ def level_launches(level_start: Ints, first: int, last: int, most: int) -> Itera
 
 
 class CudaEngine:
+    on_host = False
+
     def __init__(self, resident: Resident, module: Module, precision: str) -> None:
         self._module, self._precision = module, precision
         self._level_start = resident.problem.graph.level_start

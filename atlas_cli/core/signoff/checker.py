@@ -14,6 +14,9 @@ from atlas_cli.core.timing.values import Values
 class ValueSource(Protocol):
     """A session that has propagated."""
 
+    @property
+    def view_is_free(self) -> bool: ...
+
     def read(self, nodes: Ints) -> Values: ...
 
     def view(self) -> Values: ...
@@ -29,6 +32,8 @@ def open_checker(signoff: Signoff, problem: Problem, values: Values) -> _native.
 
 def checker_for_slacks(signoff: Signoff, problem: Problem, source: ValueSource) -> _native.Checker:
     """Reads only the nodes that checks touch, unless pessimism must be traced through the others."""
+    if source.view_is_free:
+        return open_checker(signoff, problem, source.view())
     touched = np.zeros(problem.graph.node_count + 1, np.bool_)  # the last stands for no node
     touched[signoff.endpoint_node] = True
     touched[signoff.checks.capture_node] = True

@@ -42,6 +42,10 @@ class Inspection:
     rules: Rules | None  # likewise
     session: ValueSource
 
+    @property
+    def view_is_free(self) -> bool:
+        return self.session.view_is_free
+
     def read(self, nodes: Ints) -> Values:
         return self.session.read(nodes)
 
