@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from atlas_cli.backends.cpu.engine import default_threads
 from atlas_cli.core.codes import USAGE
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.progress import Progress
@@ -28,7 +29,8 @@ if TYPE_CHECKING:
 # Samples go out in ranges of about this many arcs each: long enough to hide the cost of a task, and short
 # enough for progress and Ctrl-C. The result does not depend on it.
 _ARCS_PER_RANGE = {"cpu": 1 << 26, "cuda": 1 << 31, "gpu": 1 << 31}
-_RANGE_STEP, _LONGEST_RANGE = 256, 1 << 14  # samples; a step fills the vector lanes of 16 threads
+_LONGEST_RANGE = 1 << 14  # samples
+_SAMPLES_PER_THREAD, _THREADS_ELSEWHERE = 16, 16  # a range is a multiple of what fills all vector lanes
 _RANGES_PER_WORKER = 8
 
 
@@ -64,13 +66,15 @@ def sweep_timing(
         tally, sampled = Tally(merged), None
         if variation.samples:
             with phases.timed("samples", "sampling"):
-                done, ranges = 0, _ranges(variation.samples, corners, backend, runners.workers)
+                here = scheduler is None and backend == "cpu"
+                step = _SAMPLES_PER_THREAD * (threads or default_threads() if here else _THREADS_ELSEWHERE)
+                done, ranges = 0, _ranges(variation.samples, corners, backend, runners.workers, step)
                 for found in runners.samples(variation, ranges):
                     tally.add(found)
                     done += found.shape[1]
                     progress("sampling", done / variation.samples)
-            approximated = verdict.approximates_pessimism(signoffs, variation)
-            sampled = tally.result(variation, names, worst, approximated=approximated)
+            moving = any(verdict.has_moving_clock(each.signoff, each.problem.graph) for each in corners)
+            sampled = tally.result(variation, names, worst, approximated=variation.varies and moving)
     if endpoints:
         with phases.timed("write", "writing"), atomic_output(endpoints) as stream:
             write_table(
@@ -104,12 +108,14 @@ def _corner_names(files: Sequence[Path]) -> list[str]:
     raise AtlasError(USAGE, "a problem is listed twice", "give each corner once")
 
 
-def _ranges(samples: int, corners: Sequence[LoadedCorner], backend: str, workers: int) -> Iterator[range]:
+def _ranges(
+    samples: int, corners: Sequence[LoadedCorner], backend: str, workers: int, step: int
+) -> Iterator[range]:
     arcs = sum(len(corner.problem.graph.arc_source) for corner in corners)
     length = min(_ARCS_PER_RANGE[backend] // (arcs + 1), _LONGEST_RANGE)
     if workers > 1:
         length = min(length, samples // (_RANGES_PER_WORKER * workers))
-    length = max(length // _RANGE_STEP, 1) * _RANGE_STEP
+    length = max(length // step, 1) * step
     return (range(first, min(first + length, samples)) for first in range(0, samples, length))
 
 

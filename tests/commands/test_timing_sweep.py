@@ -4,9 +4,11 @@ from statistics import NormalDist
 import numpy as np
 import pytest
 
+from tests.support.circuits import verilog
 from tests.support.command import atlas, atlas_json
 from tests.support.imported import imported, imported_case
 from tests.support.random_problems import chain
+from tests.support.round_cells import LIBERTY
 
 CORNERS = ("gcd_nangate45_slow", "gcd_nangate45", "gcd_nangate45_fast")
 
@@ -151,9 +153,16 @@ def test_wrong_arguments(tmp_path, options, message):
 
 
 def test_a_check_that_has_a_clock_pin_but_no_clock_arrival_is_sampled(tcl, tmp_path):
-    verilog = "module top (input k, input a, output y); DFF_X1 r (.CK(k), .D(a), .Q(y)); endmodule"
+    netlist = "module top (input k, input a, output y); DFF_X1 r (.CK(k), .D(a), .Q(y)); endmodule"
     sdc = "create_clock -period 1 k; set_max_delay 0.5 -ignore_clock_latency -from a -to r/D"
     still = ["--samples", 2, "--global-sigma", 0, "--local-sigma", 0]
-    sweep = atlas_json("timing", "sweep", imported(tmp_path, verilog, sdc), *still)
+    sweep = atlas_json("timing", "sweep", imported(tmp_path, netlist, sdc), *still)
     assert sweep["setup"]["worst_slack_ns"] == pytest.approx(0.5 - 0.044, abs=2e-3)
     assert sweep["monte_carlo"]["setup"]["quantiles_ns"]["0"] == sweep["setup"]["worst_slack_ns"]
+
+
+def test_a_window_on_a_propagated_clock_is_said_to_be_approximated_even_with_no_credit(tcl, tmp_path):
+    sdc = """create_clock -period 10 clk; set_propagated_clock clk; create_clock -name far -period 10
+        set_input_delay 7 -clock far in; set_output_delay 1 -clock far out"""
+    problem = imported(tmp_path, verilog("SLOW t clk k; LATCHN l k in out"), sdc, LIBERTY)
+    assert atlas_json("timing", "sweep", problem, "--samples", 2)["monte_carlo"]["approximated_pessimism"]

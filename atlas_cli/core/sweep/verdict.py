@@ -4,18 +4,24 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from atlas_cli.core.errors import AtlasError, Notice
-from atlas_cli.core.signoff.record import Signoff
+from atlas_cli.core.signoff.record import NONE, ArcRole, Signoff
 from atlas_cli.core.summary.codes import VIOLATED
 from atlas_cli.core.summary.verdict import violations
 from atlas_cli.core.sweep import codes
 from atlas_cli.core.sweep.endpoints import MergedEndpoints
 from atlas_cli.core.sweep.record import MonteCarlo, Sweep
-from atlas_cli.core.sweep.variation import Variation
+from atlas_cli.core.timing.problem import Graph
+from atlas_cli.core.timing.spans import spanned
 
 
-def approximates_pessimism(signoffs: Sequence[Signoff], variation: Variation) -> bool:
-    """Whether some check has a propagated clock path, whose delays a sample moves."""
-    return variation.varies and any(signoff.relations.earns_credit.any() for signoff in signoffs)
+def has_moving_clock(signoff: Signoff, graph: Graph) -> bool:
+    """Whether some credit or latch window rests on a propagated clock path, whose delays a sample moves."""
+    enables = signoff.checks.capture_node[signoff.relations.borrows[signoff.checks.relation]]
+    enables = enables[enables != NONE]
+    arcs = spanned(graph.arc_start[enables], graph.arc_start[enables + 1] - graph.arc_start[enables])
+    return bool(
+        signoff.relations.earns_credit.any() or (signoff.layout.arc_role[arcs] != ArcRole.IDEAL).any()
+    )
 
 
 def notices(
