@@ -12,14 +12,15 @@ address)
     tests/formats/test_{liberty,verilog,spef,problem_file}.py tests/backends/test_*.py tests/circuits
     tests/core/{timing,netlist,lowering,signoff,rules,wires}
     tests/workflows/test_{netlists,parasitics,timed_design}.py
-    tests/commands/test_timing_{import_references,damaged}.py
+    tests/commands/test_timing_{import_references,run,sweep,damaged}.py
   )
   ;;
 thread)
   sanitizers=thread runtime=libtsan.so
   tests=(tests/backends/test_{cpu,sampling,session}.py tests/core/signoff/test_paths.py)
   ;;
-*) "$0" address && exec "$0" thread; exit ;;
+"") tools/sanitize.sh address; exec tools/sanitize.sh thread ;;
+*) echo "usage: $0 [address|thread [PYTEST ARGUMENT...]]" >&2; exit 2 ;;
 esac
 [ $# -eq 1 ] || tests=("${@:2}")
 
