@@ -30,6 +30,11 @@ struct ArcTiming {
   Value slew;
 };
 
+// Which look-up is wanted, for lanes that make theirs ahead of time.
+struct ArcStep {
+  int node, arc, step;
+};
+
 // The slew of a node and up to `Width` of its rows. A node with more rows takes several of these.
 // `Routed` is false only for a node none of whose arcs has a route.
 template <class Lanes, int Width, bool Routed = true>
@@ -79,7 +84,6 @@ class NodeEvaluation {
   }
 
   ATLAS_INLINE void take_arc(int index) {
-    lanes_.prefetch(layout_, index);
     const Arc arc = layout_.arcs[index];
     const ArcClass& arc_class = layout_.classes[arc.arc_class];
     const bool has_route = Routed && arc.route != kNone;
@@ -87,7 +91,7 @@ class NodeEvaluation {
     if (first_ > 0 && has_route && offers.begin == offers.end) return;
 
     for (int k = 0; k < arc_class.steps; ++k) {
-      const Step step = take_slew(index, arc, arc_class, lanes_.input(arc_class.input[k]));
+      const Step step = take_slew(index, arc, arc_class, k);
       const Quad<Real>* source_rows = layout_.arrival + arc.source_row;
       if (!has_route) {
         ATLAS_UNROLL
@@ -106,7 +110,8 @@ class NodeEvaluation {
     }
   }
 
-  ATLAS_INLINE Step take_slew(int index, const Arc& arc, const ArcClass& arc_class, Input input) {
+  ATLAS_INLINE Step take_slew(int index, const Arc& arc, const ArcClass& arc_class, int k) {
+    const Input input = lanes_.input(arc_class.input[k]);
     const Value source_slew = lanes_.load_input(layout_.slew[arc.source], input);
     const Mask active = lanes_.allowed(input) & present(source_slew);
     ArcTiming<Value> timing;
@@ -115,7 +120,7 @@ class NodeEvaluation {
       timing = wire_timing(index, source_slew);
       watch(active, timing.slew);
     } else {
-      timing = lanes_.cell_timing(layout_.tables, arc.arc_class, arc_class, source_slew, load_);
+      timing = lanes_.cell_timing(layout_.tables, arc_class, source_slew, load_, {node_, index, k});
       watch(active, timing.slew);
       timing.slew = timing.slew < Value{} ? Value{} : timing.slew;
       gives_slew = active & lanes_.gives_slew(arc_class);

@@ -46,7 +46,6 @@ struct OneLane {
   ATLAS_INLINE void store(Quad<T>& quad, T value) const {
     quad.lane[lane] = value;
   }
-  ATLAS_INLINE void prefetch(const Layout<Real>&, int) const {}
 
   // A lane that a step leaves out has the input kNone, which reads as "fall" and is then masked.
   ATLAS_INLINE int input(const Quad<int>& inputs) const { return load(inputs); }
@@ -58,8 +57,8 @@ struct OneLane {
   ATLAS_INLINE unsigned link(int source, int input) const { return 2u * source + (input & 1); }
 
   ATLAS_INLINE bool gives_slew(const ArcClass& arc_class) const { return load(arc_class.slew) != kNoSlew; }
-  ATLAS_INLINE ArcTiming<Real> cell_timing(const Tables<Real>& tables, int, const ArcClass& arc_class,
-                                           Real slew, Real node_load) const {
+  ATLAS_INLINE ArcTiming<Real> cell_timing(const Tables<Real>& tables, const ArcClass& arc_class, Real slew,
+                                           Real node_load, ArcStep = {}) const {
     return {look_up(tables, load(arc_class.delay), slew, node_load, node_load),
             look_up(tables, load(arc_class.slew), slew, node_load, node_load)};
   }

@@ -1,5 +1,5 @@
 #ifdef __AVX2__
-#include "timing/cpu/four_lanes.hpp"
+#include "timing/cpu/vector_path.hpp"
 
 namespace atlas {
 namespace {
@@ -18,8 +18,8 @@ struct Avx2 {
     return blend<Doubles>(line(0), line(1), _mm256_unpacklo_pd(w, w));
   }
 
-  ATLAS_INLINE static ArcTiming<Doubles> at(const PairedView& paired, const PairedClass& pair,
-                                            Doubles first_x, Doubles last_x) {
+  ATLAS_INLINE static Bits find_patches(const PairedView& paired, const PairedClass& pair, Doubles first_x,
+                                        Doubles last_x) {
     const Thresholds* thresholds = paired.thresholds + pair.thresholds;
     Bits row{}, column{};
     int groups = pair.groups;
@@ -29,9 +29,13 @@ struct Avx2 {
         column -= last_x > _mm256_load_pd(thresholds->last.lane);
       }
     } while (__builtin_expect(--groups, 0));
-    const Bits bytes = Bits(_mm256_load_si256(reinterpret_cast<const __m256i*>(pair.first_patch.lane))) +
-                       Bits(_mm256_mul_epu32(__m256i(row), _mm256_set1_epi32(pair.row_bytes))) +
-                       Bits(_mm256_mul_epu32(__m256i(column), _mm256_set1_epi32(sizeof(Patch))));
+    return Bits(_mm256_load_si256(reinterpret_cast<const __m256i*>(pair.first_patch.lane))) +
+           Bits(_mm256_mul_epu32(__m256i(row), _mm256_set1_epi32(pair.row_bytes))) +
+           Bits(_mm256_mul_epu32(__m256i(column), _mm256_set1_epi32(sizeof(Patch))));
+  }
+
+  ATLAS_INLINE static ArcTiming<Doubles> blend_patches(const PairedView& paired, const Bits& bytes,
+                                                       Doubles first_x, Doubles last_x) {
     const Doubles early =
         within(paired.patch_at(bytes[0]), paired.patch_at(bytes[2]), _mm256_unpacklo_pd(first_x, last_x));
     const Doubles late =

@@ -1,5 +1,5 @@
 #ifdef __AVX512F__
-#include "timing/cpu/four_lanes.hpp"
+#include "timing/cpu/vector_path.hpp"
 
 namespace atlas {
 namespace {
@@ -18,7 +18,7 @@ struct Avx512 {
   }
 
   // A patch is three records of the same form: its axes, and its two lines.
-  ATLAS_INLINE static Spanned record(const PairedView& paired, Bits bytes, int index) {
+  ATLAS_INLINE static Spanned record(const PairedView& paired, const Bits& bytes, int index) {
     const auto of = [&](int lane) -> Doubles {
       return _mm256_load_pd(reinterpret_cast<const double*>(&paired.patch_at(bytes[lane])) + 4 * index);
     };
@@ -27,8 +27,8 @@ struct Avx512 {
             __builtin_shufflevector(rise, fall, 2, 6, 10, 14, 3, 7, 11, 15)};
   }
 
-  ATLAS_INLINE static ArcTiming<Doubles> at(const PairedView& paired, const PairedClass& pair,
-                                            Doubles first_x, Doubles last_x) {
+  ATLAS_INLINE static Bits find_patches(const PairedView& paired, const PairedClass& pair, Doubles first_x,
+                                        Doubles last_x) {
     const Thresholds* thresholds = paired.thresholds + pair.thresholds;
     const __m512i strides = _mm512_mask_set1_epi64(_mm512_set1_epi64(sizeof(Patch)), 0x0f, pair.row_bytes);
     const Wide x = join(first_x, last_x);
@@ -41,10 +41,14 @@ struct Avx512 {
       }
     } while (__builtin_expect(--groups, 0));
     const WideBits offsets = WideBits(moved);
-    const Bits bytes = Bits(_mm256_load_si256(reinterpret_cast<const __m256i*>(pair.first_patch.lane))) +
-                       __builtin_shufflevector(offsets, offsets, 0, 1, 2, 3) +
-                       __builtin_shufflevector(offsets, offsets, 4, 5, 6, 7);
+    return Bits(_mm256_load_si256(reinterpret_cast<const __m256i*>(pair.first_patch.lane))) +
+           __builtin_shufflevector(offsets, offsets, 0, 1, 2, 3) +
+           __builtin_shufflevector(offsets, offsets, 4, 5, 6, 7);
+  }
 
+  ATLAS_INLINE static ArcTiming<Doubles> blend_patches(const PairedView& paired, const Bits& bytes,
+                                                       Doubles first_x, Doubles last_x) {
+    const Wide x = join(first_x, last_x);
     const Spanned axes = record(paired, bytes, 0), near = record(paired, bytes, 1),
                   far = record(paired, bytes, 2);
     const Wide w = weight(x, axes.low, axes.span);

@@ -43,7 +43,7 @@ Engine::Engine(const Layout<double>& layout, Counts counts, InstructionSet set, 
     : counts_(counts),
       paired_(pair_tables(layout.tables, {layout.classes, static_cast<std::size_t>(counts.classes)})),
       path_(path_for(set)),
-      job_{layout, paired_.view(), counts.arcs, {}},
+      job_{layout, paired_.view(), {}},
       pool_(threads) {}
 
 void Engine::begin(Epoch epoch) {

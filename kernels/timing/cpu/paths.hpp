@@ -8,7 +8,6 @@ namespace atlas {
 struct Evaluation {
   Layout<double> layout;
   PairedView paired;
-  int arc_count;
   Epoch epoch;
 };
 
