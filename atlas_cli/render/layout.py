@@ -6,6 +6,7 @@ and is spared rich's import, which takes longer than a quick command's whole job
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import starmap
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
@@ -26,6 +27,8 @@ _ONE_CELL_EACH = re.compile("[ -~µ·»À-ɏ█-▒]*")  # ASCII, accented Latin
 
 class Styled:
     """A line made of texts, each alone or with its style."""
+
+    __slots__ = ("parts", "plain")
 
     def __init__(self, *parts: str | tuple[str, str]) -> None:
         self.parts = parts
@@ -64,7 +67,7 @@ class Grid:
             f"{' ' * _GAP}{{:{'>' if column.number else '<'}{max(map(len, cells))}}}"
             for column, cells in zip(self.columns, zip(*rows, strict=True), strict=True)
         ]
-        return "\n".join("".join(forms).format(*row) for row in rows)
+        return "\n".join(starmap("".join(forms).format, rows))
 
     def __rich__(self) -> "Table":
         from rich.table import Table

@@ -6,7 +6,7 @@ import re
 import sys
 import textwrap
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from io import StringIO
@@ -24,6 +24,7 @@ SCHEMA = 1
 _UNCUT = 100_000  # columns for piped output, which is never wrapped or cut to fit
 _PATIENCE = 0.5  # seconds before a job is long enough to show progress
 _REFRESH = 0.1
+_MOST_STYLED_ROWS = 10_000  # rich takes a millisecond for each, so a longer report is plain on a terminal too
 # A name from an input file must not be able to move the cursor or change colours.
 _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if chr(code) not in "\t\n"}
 
@@ -99,9 +100,9 @@ def _console(stream: TextIO) -> "Console":
     )
 
 
-def _plain(blocks: Iterable["RenderableType"]) -> str | None:
+def _plain(blocks: Sequence["RenderableType"]) -> str | None:
     """What `_laid_out` would give for a pipe, if every block can say so without rich."""
-    if sys.stdout.isatty():
+    if sys.stdout.isatty() and sum(len(getattr(block, "rows", ())) for block in blocks) <= _MOST_STYLED_ROWS:
         return None
     lines: list[str] = []
     for block in blocks:

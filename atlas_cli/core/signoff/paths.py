@@ -11,7 +11,7 @@ from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.signoff.checker import open_checker
 from atlas_cli.core.signoff.record import NONE, ArcRole, CheckKind, Signoff
-from atlas_cli.core.timing.problem import EARLY, LATE, RISE, Flags, Problem
+from atlas_cli.core.timing.problem import EARLY, LATE, Flags, Ints, Problem, Reals
 from atlas_cli.core.timing.values import Values
 
 
@@ -32,7 +32,7 @@ class ClockEdge:
     latency: float  # source latency and network delay together
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class PathPoint:
     pin: str
     cell: str | None  # None for a port
@@ -118,22 +118,26 @@ def _named(signoff: Signoff, patterns: Sequence[str]) -> tuple[Flags, Flags]:
     pins = np.zeros(len(signoff.names) + 1, np.bool_)
     clocks = np.zeros(len(signoff.clocks.names) + 1, np.bool_)
     for pattern in patterns:
-        some_pins, some_clocks = signoff.names.match(pattern), signoff.clocks.names.match(pattern)
+        plain = pattern.replace("\\", "")  # as copied from a netlist or a constraint file
+        some_pins, some_clocks = signoff.names.match(plain), signoff.clocks.names.match(plain)
         if not (some_pins.any() or len(some_clocks)):
-            message = f"{pattern!r} names no port, pin, instance or clock of {signoff.names.top[0]}"
-            raise AtlasError(codes.USAGE, message, "give the full path; * and ? match within one level")
+            message = f"{pattern!r} names no port, pin, leaf instance or clock of {signoff.names.top[0]}"
+            hint = "give the full path; * and ? match within one level, so 'BLOCK/*' is the cells of a block"
+            raise AtlasError(codes.USAGE, message, hint)
         pins[:-1] |= some_pins
         clocks[some_clocks] = True
     return pins, clocks
 
 
-@dataclass(frozen=True)
-class _Stop:
-    pin: int
-    node: int
-    transition: int
-    arrival: float
-    drives: bool
+@dataclass(frozen=True, eq=False)
+class _Stops:
+    """[n] along a path."""
+
+    pin: Ints
+    node: Ints
+    transition: Ints
+    arrival: Reals
+    owns_node: Flags
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,7 +152,7 @@ class _Tracer:
         shift = float(relations.launch_shift[relation])
         stops = self._stops(check, trace)
         start = self._start(relation, trace)
-        launch = self._launch(relation, start, stops[0].arrival)
+        launch = self._launch(relation, start, float(stops.arrival[0]))
         before = launch.time + launch.latency if launch else 0.0
         kind = CheckKind(relations.kind[relation])
         time = float(relations.capture_time[relation])
@@ -173,29 +177,25 @@ class _Tracer:
             slack=max(trace.slack, 0.0) if relations.borrows[relation] else trace.slack,
         )
 
-    def _stops(self, check: int, trace: _native.Trace) -> list[_Stop]:
+    def _stops(self, check: int, trace: _native.Trace) -> _Stops:
         """The pins along the traced nodes, with the sinks that share their driver's node."""
-        layout = self.signoff.layout
-        arcs, nodes = trace.arcs, trace.nodes
-        arc_pins = [
-            *layout.arc_pin[arcs].tolist(),
-            self.signoff.endpoint_pin[self.signoff.checks.endpoint[check]],
-        ]
-        node_pins = layout.node_pin[nodes].tolist()
-        if arcs and layout.arc_role[arcs[0]] in _STARTS:
-            node_pins[0] = NONE  # the path begins at the register's pin, not at what drives it
-        stops: list[_Stop] = []
-        for node, transition, arrival, *pins in zip(
-            nodes, trace.transitions, trace.arrivals, node_pins, arc_pins, strict=True
-        ):
-            for pin, owns_node in zip(pins, (True, False), strict=True):
-                is_repeat = bool(stops) and stops[-1].pin == pin
-                if is_repeat and owns_node:
-                    stops.pop()  # a port that a cell drives has two nodes, and the second has its slew
-                if pin != NONE and (owns_node or not is_repeat):
-                    drives = owns_node and bool(self.problem.state.load[node].any())
-                    stops.append(_Stop(int(pin), node, transition, arrival, drives))
-        return stops
+        layout, endpoint = self.signoff.layout, self.signoff.endpoint_pin[self.signoff.checks.endpoint[check]]
+        arcs, nodes, transitions = (
+            np.array(ids, np.int32) for ids in (trace.arcs, trace.nodes, trace.transitions)
+        )
+        # Each node's own pin, and then the pin by which the path leaves it.
+        pins = np.stack([layout.node_pin[nodes], np.append(layout.arc_pin[arcs], endpoint)], axis=1).ravel()
+        if len(arcs) and layout.arc_role[arcs[0]] in _STARTS:
+            pins[0] = NONE  # the path begins at the register's pin, not at what drives it
+        named = np.flatnonzero(pins != NONE)
+        is_new, owns_node = np.diff(pins[named], prepend=NONE) != 0, named % 2 == 0
+        # A port that a cell drives has two nodes, and the second has its slew.
+        kept = named[is_new]
+        np.maximum.at(kept, (np.cumsum(is_new) - 1)[owns_node], named[owns_node])
+        step = kept // 2
+        return _Stops(
+            pins[kept], nodes[step], transitions[step], np.array(trace.arrivals)[step], kept % 2 == 0
+        )
 
     def _start(self, relation: int, trace: _native.Trace) -> Start:
         layout, first = self.signoff.layout, trace.arcs[:1]
@@ -216,25 +216,23 @@ class _Tracer:
             latency = arrival - float(clocks.edges[clock, edge])
         return ClockEdge(clocks.names[clock], _EDGES[edge], time, latency)
 
-    def _points(self, stops: list[_Stop], shift: float, before: float) -> tuple[PathPoint, ...]:
-        names = self.signoff.names
-        points = []
-        for stop, name in zip(stops, names.take([stop.pin for stop in stops]).tolist(), strict=True):
-            corner = (stop.node, stop.transition, self.analysis)
-            arrival = stop.arrival + shift
-            points.append(
-                PathPoint(
-                    pin=name,
-                    cell=names.cell_name(stop.pin),
-                    edge=_EDGES[stop.transition != RISE],
-                    slew=float(self.values.slew[corner]),
-                    load=float(self.problem.state.load[corner]) if stop.drives else None,
-                    delay=arrival - before,
-                    arrival=arrival,
-                )
+    def _points(self, stops: _Stops, shift: float, before: float) -> tuple[PathPoint, ...]:
+        names, arrival = self.signoff.names, stops.arrival + shift
+        loads = self.problem.state.load[stops.node]
+        load = loads[np.arange(len(loads)), stops.transition, self.analysis].astype(object)
+        load[~(stops.owns_node & loads.any(axis=(1, 2)))] = None
+        return tuple(
+            map(
+                PathPoint,
+                names.take(stops.pin).tolist(),
+                names.cells_of(stops.pin),
+                map(_EDGES.__getitem__, stops.transition.tolist()),
+                self.values.slew[stops.node, stops.transition, self.analysis].tolist(),
+                load.tolist(),
+                np.diff(arrival, prepend=before).tolist(),
+                arrival.tolist(),
             )
-            before = arrival
-        return tuple(points)
+        )
 
     def _adjustments(
         self, kind: CheckKind, relation: int, trace: _native.Trace

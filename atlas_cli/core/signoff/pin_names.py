@@ -51,9 +51,12 @@ class PinNames:
         """-1 for a port."""
         return (np.searchsorted(self.pin_start, np.asarray(pins, np.int32), "right") - 1).astype(np.int32)
 
-    def cell_name(self, pin: int) -> str | None:
-        instance = int(self.instance_of(pin))
-        return None if instance < 0 else self.cells[int(self.instance_cell[instance])]
+    def cells_of(self, pins: Ints) -> list[str | None]:
+        """The name of each pin's library cell; None for a port."""
+        instance = self.instance_of(pins)
+        cells, names = np.full(len(pins), -1), [*self.cells.tolist(), None]
+        cells[instance >= 0] = self.instance_cell[instance[instance >= 0]]
+        return [names[cell] for cell in cells.tolist()]
 
     def take(self, pins: ArrayLike) -> Names:
         pins = np.asarray(pins, np.int32)

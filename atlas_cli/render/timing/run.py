@@ -1,6 +1,6 @@
 """A timing run as a report."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from atlas_cli.core.errors import AtlasError
@@ -18,7 +18,7 @@ def run_report(run: TimingRun, error: AtlasError | None = None) -> Report:
 
 
 def _document(run: TimingRun) -> dict[str, object]:
-    document = asdict(run) | {"paths": [_path_document(path) for path in run.paths]}
+    document = asdict(replace(run, paths=())) | {"paths": [_path_document(path) for path in run.paths]}
     del document["warnings"]
     return document
 

@@ -24,6 +24,11 @@ def rows(path):
     ]
 
 
+def test_a_name_may_keep_its_escapes(tmp_path):
+    with api.load_design(**write(tmp_path, "DFF a clk in q; DFF \\b[0] clk q r", CLOCK)) as design:
+        assert design.path("b\\[0\\]/D").endpoint == "b[0]/D"
+
+
 def test_from_register_to_register(tmp_path):
     sdc = CLOCK + "set_propagated_clock c; set_clock_uncertainty 0.25 c; set_timing_derate -clock -late 1.5"
     path = worst(tmp_path, "BUF t clk k; DFF a k in q; SLOW s q n; DRV g n d; DFF b k d r", sdc, "b/D")
