@@ -26,7 +26,8 @@ class LimitFinder:
         # The network of an ideal clock is not built yet, so its slews and loads mean nothing.
         self._checked: Flags = np.append(~layout.node_is_ideal, False)[layout.pin_node]
         self._checked[constraints.disabled_pins] = False
-        self._drivers = design.drives() & ~lowered.is_constant
+        self._checked &= ~lowered.is_constant  # an arc that a constant blocks still gives such a pin a slew
+        self._drivers = design.drives()
 
     def max_transition(self) -> SlewLimits:
         scoped = self._constraints.limits.max_transition

@@ -83,6 +83,7 @@ def on(pins, value, limit):
         ),
         ({"a": "max_transition : 0.3;"}, "set_max_transition 0.9 [current_design]", on(["last/A"], 0.6, 0.3)),
         ({}, "set_max_transition 0.2 [get_pins r1/D]", on(["r1/D"], 0.6, 0.2)),
+        ({}, "set_case_analysis 0 r2/D; set_max_transition 0.2 {r1/D r2/D}", on(["r1/D"], 0.6, 0.2)),
         ({}, "set_max_transition 0.2 [get_cells r2]", on(["r2/D"], 0.6, 0.2)),
         ({}, PROPAGATED + "set_max_transition 0.4 -clock_path [get_clocks clk]", on(CLOCK_NET, 0.5, 0.4)),
         ({}, PROPAGATED + "set_max_transition 0.4 -data_path [get_clocks clk]", on(DATA_NET, 0.6, 0.4)),
