@@ -120,6 +120,7 @@ def test_paths_are_chosen_by_start_end_and_analysis(tcl, tmp_path):
     [
         ("PLL box (.OUT(n1), .REF(a));", "", "connected_black_boxes", "PLL"),
         ("", "set_load 1 [get_ports gone*]", "empty_patterns", "gone*"),
+        ("", "set_false_path -to [get_ports gone*]", "empty_patterns", "gone*"),
         ("DFF_X1 idle (.CK(n1), .D(a), .Q());", "", "unconstrained_endpoints", "idle/D"),
     ],
 )
@@ -130,6 +131,14 @@ def test_strict_fails_on_what_check_lets_pass(tcl, tmp_path, verilog, sdc, field
     error = failure(problem, strict=True)
     assert (error.code, error.kind.exit_code) == ("A0702", 6)
     assert field.replace("_", " ") in error.message
+
+
+def test_a_supply_port_is_no_endpoint_and_a_driven_inout_is(tcl, tmp_path):
+    netlist = """module top (input a, inout VDD, VSS, pad);
+        BUF_X1 b (.A(a), .Y(pad), .VDD(VDD), .VSS(VSS));
+    endmodule"""
+    untimed = run_timing(imported(tmp_path, netlist, "set_output_delay 1 VSS")).untimed
+    assert untimed.unconstrained_endpoints.first == ("pad",)
 
 
 def test_a_design_without_clocks_does_not_claim_to_meet_timing(tcl, tmp_path):

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from atlas_cli.core.constraints.record import NO_CLOCK
+from atlas_cli.core.liberty.cell import Direction
 from atlas_cli.core.lowering.checking.relations import Group, PortClock
 from atlas_cli.core.lowering.clocking.clocks import ClockBook
 from atlas_cli.core.lowering.clocking.gating import Gates
@@ -50,7 +51,15 @@ class SiteFinder:
         parts = [self._of_cells(instances), self._of_gates(gates), self._of_outputs(), unchecked]
         columns = [np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Sites)]
         is_off = instances.is_constant | marked(constraints.disabled_pins, design.pin_count)
+        is_off[self._idle_inouts()] = True
         return Sites(*(column[~is_off[columns[0]]] for column in columns))
+
+    def _idle_inouts(self) -> Ints:
+        """An inout port that nothing in the design drives, such as a supply, is not an output."""
+        graph, inouts = self._graph, where(self._design.port_direction == Direction.INOUT)
+        if not len(inouts):
+            return inouts
+        return inouts[~marked(graph.arcs.target, graph.node_count)[graph.pin_node[inouts]]]
 
     def _sites(
         self,
