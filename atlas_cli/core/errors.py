@@ -1,5 +1,7 @@
 """The one error type, the warning record, and the stable codes that both carry."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -66,6 +68,18 @@ class Notice:
     code: str
     message: str
     hint: str | None = None
+
+
+def first_few(notices: Iterable[Notice], count: int) -> list[Notice]:
+    """The first `count` of each code, so that one mistake in a loop does not bury the other warnings."""
+    seen: Counter[str] = Counter()
+    kept = []
+    for notice in dict.fromkeys(notices):
+        seen[notice.code] += 1
+        if seen[notice.code] <= count:
+            kept.append(notice)
+    more = ((code, total - count) for code, total in seen.items() if total > count)
+    return kept + [Notice(code, f"and {rest:,} more warnings of this kind") for code, rest in more]
 
 
 class AtlasError(Exception):

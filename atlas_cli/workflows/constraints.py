@@ -82,7 +82,7 @@ class _Reading:
         topic, copy, line, name, *words = self._tcl.receive()
         original = self._originals.get(copy.rpartition("/")[2])
         if original:
-            self._place = f"{original}:{line}"
+            self._place = original if line == "0" else f"{original}:{line}"
         match topic:
             case "statement":
                 self._evaluator.run(self._place, name, words)

@@ -77,8 +77,14 @@ class Resolver {
     }
     const auto is_refused = [this](int32_t module) { return netlist_.modules[module].refusal.has_value(); };
     if (std::ranges::all_of(candidates, is_refused)) return candidates[0];
-    throw Fault(Fault::kTop, "more than one module could be the top: " + listed(candidates),
-                "name one with --top");
+    std::string message = "more than one module could be the top: " + listed(candidates);
+    // Reading a module stops at what is refused, so the modules that it holds after that seem to be free.
+    for (const Module& module : netlist_.modules) {
+      if (!module.refusal || in_library_[module.name]) continue;
+      message += "; " + name_of(module) + " was read only up to " + module.refusal->what();
+      break;
+    }
+    throw Fault(Fault::kTop, message, "name one with --top");
   }
 
   int32_t named_top(std::string_view name) const {

@@ -57,6 +57,9 @@ def captured(setup_edge, hold_edge):
         ),
         "multiplexed and chosen": Case(MUXED, FAST + "set_case_analysis 0 pick", PLAIN),
         "asynchronous": Case(CROSSING, FAST + "set_clock_groups -asynchronous -group clk", {}),
+        "a clock in two groups is not apart from itself": Case(
+            PIPE, CLK + "create_clock -name v -period 4; set_clock_groups -async -group * -group clk", PLAIN
+        ),
         "units": Case(PIPE, "set_units -time ps\ncreate_clock -period 10000 clk", PLAIN),
     }
 )

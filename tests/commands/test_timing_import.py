@@ -1,6 +1,7 @@
 """`atlas timing import` on circuits of our own: what it reports, refuses and writes."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -43,7 +44,7 @@ def test_a_loop_is_cut_named_and_written_the_same_each_time(tmp_path):
     command = arguments(tmp_path, "DFF a clk in q; AND2 g q back y; BUF b y back; DFF c clk y out", CLOCK)
     done = atlas(*command, "--json", env={"PYTHONHASHSEED": "1"})
     assert json.loads(done.stdout)["cut_arcs"] == [["g/B", "g/Y"]]
-    assert "warning A0610: combinational loops were cut, and no path is timed from g/B to g/Y" in done.stderr
+    assert re.search(r"A0610: \S+\.v:\d+: combinational loops were cut, .* from g/B to g/Y", done.stderr)
     first = (tmp_path / "top.npz").read_bytes()
     atlas(*command, env={"PYTHONHASHSEED": "2"})
     assert (tmp_path / "top.npz").read_bytes() == first

@@ -24,7 +24,7 @@ def test_the_header_is_converted_to_ns_and_pf():
     assert (units.time_ns, units.capacitance_pf, units.resistance_kohm) == (1e-3, 1e-3, 1e-3)
     assert LIBRARY.thresholds.slew_lower == (0.1, 0.2)
     assert LIBRARY.thresholds.slew_derate == 0.5
-    assert LIBRARY.operating_conditions == ("typical",)
+    assert LIBRARY.operating_condition == "typical"
     model = LIBRARY.wire_loads["small"]
     assert (model.capacitance, model.resistance) == (0.002, 0.03)
     assert model.length(np.array([0.0, 1, 2, 5])).tolist() == [0, 3, 6, 19]
@@ -100,6 +100,12 @@ def test_the_way_a_file_was_saved_changes_nothing(text):
             "output_current_fall",
         ),
         ("variable_2 : input_net_transition", "variable_2 : output_net_length", "A0302", "output_net_length"),
+        (
+            "default_fanout_load : 2",
+            "default_operating_conditions : typical; nom_voltage : 1; k_volt_cell_rise : -0.4",
+            "A0302",
+            "the voltage of 'typical' is not the nominal",
+        ),
         ('"1ps"', '"1 jiffy"', "A0301", "time_unit needs a size"),
         ('"11, 12, 13"', '"11, 12"', "A0301", "cell_rise has 5 values, but its axes need 6"),
         ('"11, 12, 13"', '"11, 12", "13"', "A0301", "the rows of cell_rise need 3 values each"),

@@ -177,6 +177,11 @@ def test_a_fault_is_named_with_its_line(body, code, message):
     ("text", "name", "message"),
     [
         (top("AND g ();") + "module b; AND g (), h (); endmodule", None, "could be the top: 'b', 'top'"),
+        (
+            top("not (y, a); b u ();") + "module b; AND g (); endmodule",
+            None,
+            "only up to netlist.v:2: the gate",
+        ),
         (top("AND g ();"), "Top", "the Verilog has no module 'Top'"),
         (top("AND g ();") * 2, "top", "netlist.v:4: module 'top' is also defined at netlist.v:1"),
         ("module top (a); endmodule", None, "port 'a' has no direction"),

@@ -85,6 +85,7 @@ def test_a_tcl_error_names_the_innermost_file_and_its_line(tmp_path):
     assert (error.code, error.hint) == ("A0402", "set ATLAS_NO_SUCH_NAME in the environment")
     assert error.message.startswith(f"{tmp_path}/inner.sdc:3: can't read")
     assert refusal("\nset x {\n").message.endswith("c.sdc:2: missing close-brace")
+    assert refusal("set_load 1 out\nbreak").message.endswith("c.sdc: break or continue outside a loop")
     assert "c.sdc:1: source: gone.sdc is not a file" in refusal("source gone.sdc").message
 
 

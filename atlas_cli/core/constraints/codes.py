@@ -14,3 +14,4 @@ NO_EFFECT = WarningCode("A0452", "SDC commands with no bearing on the result wer
 NOT_APPLIED = WarningCode("A0453", "A constraint does not apply to some or all of its objects")
 MISMATCH = WarningCode("A0454", "The constraints name other units or another design than the inputs have")
 CLOCK_REPLACED = WarningCode("A0455", "A clock replaces another on the same pin")
+OVERLAPPING_GROUPS = WarningCode("A0456", "A clock is in several groups of one set_clock_groups")

@@ -1,6 +1,5 @@
 """Runs the SDC commands that a Tcl interpreter meets, one by one, against a design."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 
@@ -21,7 +20,7 @@ from atlas_cli.core.constraints.queries.finder import RegexpSearch
 from atlas_cli.core.constraints.queries.foresight import foreseen
 from atlas_cli.core.constraints.record import Constraints
 from atlas_cli.core.constraints.words import quoted, unsupported
-from atlas_cli.core.errors import AtlasError, Notice
+from atlas_cli.core.errors import AtlasError, Notice, first_few
 from atlas_cli.core.netlist.design import Design
 
 _SHOWN_PER_CODE = 100
@@ -61,17 +60,7 @@ class Evaluator:
 
     def finish(self) -> tuple[Constraints, tuple[Notice, ...]]:
         constraints = finish(self._draft)
-        counts: Counter[str] = Counter()
-        notices = []
-        for notice in self._draft.notices:
-            counts[notice.code] += 1
-            if counts[notice.code] <= _SHOWN_PER_CODE:
-                notices.append(notice)
-        notices += [
-            Notice(code, f"and {count - _SHOWN_PER_CODE:,} more warnings of this kind")
-            for code, count in counts.items()
-            if count > _SHOWN_PER_CODE
-        ]
+        notices = first_few(self._draft.notices, _SHOWN_PER_CODE)
         if names := self._draft.without_effect:
             notices.append(codes.NO_EFFECT.notice(f"accepted with no effect on timing: {', '.join(names)}"))
         return constraints, tuple(notices)

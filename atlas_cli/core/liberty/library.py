@@ -46,7 +46,7 @@ class Library:
     units: Units
     thresholds: Thresholds
     wire_loads: Mapping[str, WireLoad]
-    operating_conditions: tuple[str, ...]
+    operating_condition: str | None  # that its tables are for: the default, or else the only one
     cells: Mapping[str, Cell]  # a cell is built when first asked for; listing the names costs nothing
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from atlas_cli.core.constraints.record import Constraints
-from atlas_cli.core.errors import Notice
+from atlas_cli.core.errors import Notice, first_few
 from atlas_cli.core.lowering.assembling.packing import Packed, Packer
 from atlas_cli.core.lowering.assembling.state import node_loads, node_nets, start_rows
 from atlas_cli.core.lowering.assembling.windows import Propagate, Windows
@@ -100,7 +100,7 @@ def lower(
     return Lowered(
         problem=problem,
         signoff=signoff,
-        notices=_first_few([*notices, *mover.pairings.notices()]),
+        notices=tuple(first_few([*notices, *mover.pairings.notices()], _WARNINGS_SHOWN)),
         node_net=node_nets(graph, design),
         masters=book.masters,
         is_constant=built.instances.is_constant,
@@ -111,19 +111,6 @@ def lower(
         tag_numbers=numbers,
         bank=bank,
     )
-
-
-def _first_few(notices: list[Notice]) -> tuple[Notice, ...]:
-    """One mistake in a loop of commands, or among many clocks, must not bury the other warnings."""
-    by_code: dict[str, list[Notice]] = {}
-    for notice in dict.fromkeys(notices):
-        by_code.setdefault(notice.code, []).append(notice)
-    kept = []
-    for code, alike in by_code.items():
-        kept += alike[:_WARNINGS_SHOWN]
-        if more := len(alike[_WARNINGS_SHOWN:]):
-            kept.append(Notice(code, f"and {more:,} more like those"))
-    return tuple(kept)
 
 
 def _signoff(

@@ -50,7 +50,6 @@ class Tag(NamedTuple):
 
 
 EXCUSED = Tag(Signal.EXCUSED)
-UNCLOCKED = Tag(Signal.DATA)
 Token = tuple[Tag, int]  # with the transition that it arrives on
 
 

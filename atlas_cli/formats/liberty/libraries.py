@@ -14,6 +14,8 @@ LARGEST_FILE = 4 << 30
 _NANOSECONDS = {"fs": 1e-6, "ps": 1e-3, "ns": 1.0, "us": 1e3}
 _PICOFARADS = {"af": 1e-6, "ff": 1e-3, "pf": 1.0, "nf": 1e3}
 _KILOHMS = {"ohm": 1e-3, "kohm": 1.0}
+_SCALED_BY = {"process": "process", "voltage": "volt", "temperature": "temp"}
+_SCALED = ("cell_rise", "cell_fall", "rise_transition", "fall_transition")
 
 
 def read_liberty(text: bytes | bytearray, file: str) -> list[Library]:
@@ -33,17 +35,33 @@ def _library(group: Group) -> Library:
         _unit(group, "pulling_resistance_unit", _KILOHMS),
     )
     thresholds = _thresholds(group)
-    trees = {each.name: each.text("tree_type") for each in group.all("operating_conditions")}
-    tree = trees.get(group.text("default_operating_conditions") or "") or "balanced_tree"
+    conditions = {each.name: each for each in group.all("operating_conditions")}
+    default = conditions.get(group.text("default_operating_conditions") or "")
+    if default:
+        _refuse_scaling(group, default)
+    only = next(iter(conditions)) if len(conditions) == 1 else None
+    tree = (default and default.text("tree_type")) or "balanced_tree"
     return Library(
         name=group.name,
         file=group.file,
         units=units,
         thresholds=thresholds,
         wire_loads={model.name: _wire_load(model, units, tree) for model in group.all("wire_load")},
-        operating_conditions=tuple(trees),
+        operating_condition=default.name if default else only,
         cells=Cells(group, units, thresholds),
     )
+
+
+def _refuse_scaling(library: Group, condition: Group) -> None:
+    """Other timers multiply each table by its k-factors times the condition's distance from the nominal."""
+    for quantity, short in _SCALED_BY.items():
+        nominal, actual = library.number(f"nom_{quantity}"), condition.number(quantity)
+        factors = (f"k_{short}_{table}" for table in _SCALED)
+        if None not in (nominal, actual) and nominal != actual and any(map(library.number, factors)):
+            message = (
+                f"the {quantity} of {condition.name!r} is not the nominal, and k-factors are not supported"
+            )
+            raise condition.error(message, "use a library made for that corner", codes.UNSUPPORTED_LIBERTY)
 
 
 def _unit(library: Group, keyword: str, sizes: dict[str, float]) -> float:

@@ -53,6 +53,10 @@ proc sdc_source {file line path} {
     set copy [ask source $file $line $path]
     set status [catch {interp invokehidden sdc source -encoding utf-8 $copy} result options]
     tell sourced $file $line $path
+    if {$status > 2} {
+        set ::failure [list $copy 0 "break or continue outside a loop"]
+        error [lindex $::failure end]
+    }
     if {$status == 1} {
         set line 0
         regexp {\(file "[^\n]*" line (\d+)\)} [dict get $options -errorinfo] -> line

@@ -179,7 +179,13 @@ def test_hierarchical_pins_nets_and_cells_become_the_leaf_pins_that_they_stand_f
 def test_an_exception_with_an_empty_list_does_not_widen(points):
     done = read(f"{CLOCKS} set_false_path {points}")
     assert not done.exceptions
-    assert "ignored, because its" in done.empty_patterns[-1]
+    assert done.warnings[-1][0] == "A0453" and "ignored, because its" in done.warnings[-1][1]
+    assert len(done.empty_patterns) == ("gone" in points)
+
+
+def test_a_clock_in_two_groups_warns():
+    ((code, message),) = read(f"{CLOCKS} set_clock_groups -asynchronous -group * -group b").warnings
+    assert code == "A0456" and "more than one -group holds b," in message
 
 
 def described(exceptions):

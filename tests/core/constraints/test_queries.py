@@ -11,6 +11,8 @@ QUERIES = {
     "patterns": {
         "get_ports in": "in[2] in[1] in[0]",
         "get_ports in[1]": "in[1]",
+        "get_ports in[0:1]": "in[1] in[0]",
+        "get_pins {u?/d[9:1]}": "u1/d[1] u2/d[1]",
         "get_ports in[*]": "in[2] in[1] in[0]",
         r"get_ports {in\[1\] clk?}": "in[1] clk2",
         'get_ports {"in[0]" {} {{rst}}}': "in[0] rst",
@@ -22,6 +24,7 @@ QUERIES = {
         "get_ports -quiet nothing": "",
         "all_inputs": INPUTS,
         "all_inputs -no_clocks": "rst in[2] in[1] in[0] pad",
+        "all_inputs -exclude_clock_ports": "rst in[2] in[1] in[0] pad",
         "all_output": "out[1] out[0] pad",
         "all_clocks": "a b",
         "get_lib_cells round/DFF?": "round/DFF2 round/DFFN round/DFFR",
@@ -55,6 +58,10 @@ QUERIES = {
         "get_nets -of_objects [get_pins u1/gate/Y]": "u1/both",
         "get_ports -of_objects [get_nets -of_objects last]": "out[1]",
         "get_lib_cells -of_objects flip": "round/INV",
+        "get_lib_pins -of_objects [get_lib_cells INV]": "round/INV/A round/INV/Y",
+        "get_clocks -of_objects [get_pins u2/state/CK]": "a",
+        "get_clocks -of_objects [get_nets {clk2 mid}]": "b",
+        "get_property [get_pins {keep/G keep/D}] clocks": "b",
     },
     "filters": {
         'get_cells -hier -filter "ref_name =~ DFF*"': "u1/state u2/state flat/reg[0]",
@@ -88,6 +95,7 @@ QUERIES = {
         "append_to_collection all [get_ports rst]; append_to_collection all -unique clk": "rst clk",
         "foreach_in_collection p [get_ports out] {lappend seen $p}; set seen": "out[1] out[0]",
         "filter_collection [get_cells] {ref_name == LATCH}": "keep",
+        "index_collection [get_ports in] 1": "in[1]",
         "get_property [get_clocks b] sources": "clk2",
     },
 }
@@ -130,8 +138,9 @@ def test_properties_are_read_in_the_files_units():
         "get_name [get_pins u1/gate/Y]",
         "sizeof_collection [get_ports in]",
         "current_design",
+        "get_attribute [get_lib_pins round/DRV2/A] capacitance",
         setup=CLOCKS + "create_generated_clock -name half -source clk -divide_by 2 u1/state/Q",
-    ) == ["10.0", "20.0", "LATCH", "Y", "3", "top"]
+    ) == ["10.0", "20.0", "LATCH", "Y", "3", "top", "0.02"]
 
 
 def test_each_pattern_that_matches_nothing_warns_with_its_own_line():

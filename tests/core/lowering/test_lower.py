@@ -96,7 +96,7 @@ WARNINGS = {
         CLOCK + "set_max_delay 2 -to g/Y",
         "top.sdc:2: other paths through g/Y are no longer timed",
     ),
-    "A0617": ("BUF a in out; SLOW b in out", "", "unlike cells driving at once, such as out"),
+    "A0617": ("BUF a in out; SLOW b in out", "", "top.v:4: unlike cells drive out at once"),
     "A0618": (
         "DFF e clk in en; OR2 g clk en k; DFF a k in q",
         CLOCK,
@@ -117,7 +117,7 @@ def test_a_warning_that_repeats_is_counted(tmp_path):
     sdc = CLOCK + "\n".join(f"set_false_path -from r{n}/Q" for n in range(25))
     with api.load_design(**write(tmp_path, chain, sdc)) as design:
         messages = [notice.message for notice in design.warnings if notice.code == "A0615"]
-    assert (len(messages), messages[-1]) == (21, "and 5 more like those")
+    assert (len(messages), messages[-1]) == (21, "and 5 more warnings of this kind")
 
 
 def test_a_power_pin_declared_as_an_inout_needs_no_wires(tmp_path, monkeypatch):

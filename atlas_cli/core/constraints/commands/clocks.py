@@ -12,6 +12,8 @@ from atlas_cli.core.constraints.objects import PINS, Kind, Objects
 from atlas_cli.core.constraints.record import NO_CLOCK, Clock, ClockGroups, ClockSense, Generation
 from atlas_cli.core.constraints.words import flatten, integer, invalid, number, unescaped, unsupported
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.timing.problem import Ints
+from atlas_cli.core.words import listed
 
 MAX_CLOCKS = 100_000
 _SHORTEST_PERIOD = 1e-6  # ns
@@ -29,7 +31,7 @@ def create_clock(draft: Draft, call: Call) -> None:
     sources = draft.objects("".join(call.arguments), Kind.PORT, *PINS, Kind.NET)
     pins = draft.wiring.clock_roots(sources)
     if call.arguments and not len(pins):
-        draft.warn_empty("the clock has no source, so it is virtual and clocks no register")
+        draft.warn(codes.NOT_APPLIED, "the clock has no source, so it is virtual and clocks no register")
     _define(draft, call, Clock(_name(draft, call, sources), draft.place, pins, period, edges))
 
 
@@ -175,9 +177,17 @@ def set_clock_groups(draft: Draft, call: Call) -> None:
         draft.without_effect["set_clock_groups -allow_paths"] = None
     elif len(groups) < min(len(call.repeated), 2):
         # A group left alone by an empty one must not come to exclude every other clock.
-        draft.warn_empty("ignored, because a -group holds no clock")
+        draft.warn(codes.NOT_APPLIED, "ignored, because a -group holds no clock")
     else:
+        _warn_of_overlap(draft, groups)
         draft.clock_groups.append((call.options.get("-name", ""), ClockGroups(kind[1:], groups, draft.place)))
+
+
+def _warn_of_overlap(draft: Draft, groups: tuple[Ints, ...]) -> None:
+    clocks, counts = np.unique(np.concatenate(groups), return_counts=True)
+    if names := draft.finder.full_names(Kind.CLOCK, clocks[counts > 1]):
+        message = f"more than one -group holds {listed(names)}, so even paths within those groups are cut"
+        draft.warn(codes.OVERLAPPING_GROUPS, message, "name each clock in one -group")
 
 
 @COMMANDS.add("unset_clock_groups", f"-name= {' '.join(_GROUP_KINDS)} -all")

@@ -12,7 +12,7 @@ from atlas_cli.core.liberty.library import Units
 
 # Power, area, placement, synthesis and reports. Their arguments are not looked at.
 WITHOUT_EFFECT = frozenset(
-    """create_voltage_area group_path puts set_critical_range set_dont_touch set_dont_touch_network
+    """create_voltage_area echo group_path puts set_critical_range set_dont_touch set_dont_touch_network
     set_dont_use set_fix_hold set_fix_multiple_port_nets set_level_shifter_strategy
     set_level_shifter_threshold set_logic_dc set_max_area set_max_dynamic_power set_max_leakage_power
     set_power_activity set_size_only set_switching_activity set_wire_load_min_block_size set_wire_load_mode
@@ -123,8 +123,7 @@ def set_operating_conditions(draft: Draft, call: Call) -> None:
         raise unsupported("only -analysis_type on_chip_variation is supported")
     names = {*call.arguments, *(call.options[option] for option in ("-min", "-max") if option in call)}
     for name in sorted(names):
-        owners = [library for library in draft.design.libraries if name in library.operating_conditions]
-        if not any(len(library.operating_conditions) == 1 for library in owners) or len(names) > 1:
-            message = f"{quoted(name)} is not the one condition of the libraries, and tables are not rescaled"
+        if len(names) > 1 or all(name != library.operating_condition for library in draft.design.libraries):
+            message = f"{quoted(name)} is not the libraries' own condition, and tables are not rescaled"
             raise unsupported(message, "import once per corner, with that corner's libraries")
     draft.without_effect[draft.command] = None

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from itertools import product
 
+from atlas_cli.core.constraints import codes
 from atlas_cli.core.constraints.calls import Call
 from atlas_cli.core.constraints.commands.clock_network import edge_option, edges_of
 from atlas_cli.core.constraints.draft import Commands, Draft
@@ -72,7 +73,7 @@ def _paths(draft: Draft, call: Call, kind: ExceptionKind, analyses: Pair) -> lis
     throughs = tuple(_through(draft, option, text) for option, text in call.repeated)
     filled = {"-from": starts, "-through": all(len(points.pins) for points in throughs), "-to": ends}
     if empty := [option for option, points in filled.items() if not points]:
-        draft.warn_empty(f"ignored, because its {empty[0]} list is empty")
+        draft.warn(codes.NOT_APPLIED, f"ignored, because its {empty[0]} list is empty")
         return []
     return [
         PathException(kind, analyses, start, throughs, end, draft.place, call.transitions)

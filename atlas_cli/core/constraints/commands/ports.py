@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from atlas_cli.core.constraints import codes
 from atlas_cli.core.constraints.calls import Call
 from atlas_cli.core.constraints.draft import Commands, Draft
 from atlas_cli.core.constraints.objects import PINS, Kind
@@ -56,7 +57,7 @@ def _port_delay(draft: Draft, call: Call, delay: float) -> None:
     ports = _ports(draft, call.arguments[-1], Direction.INPUT if is_input else Direction.OUTPUT)
     clock = draft.one_clock(call.options["-clock"], "-clock") if "-clock" in call else NO_CLOCK
     if clock is None:
-        draft.warn_empty("ignored, because -clock names no clock")
+        draft.warn(codes.NOT_APPLIED, "ignored, because -clock names no clock")
         return
     if clock == NO_CLOCK and "-clock_fall" in call:
         raise invalid("-clock_fall needs -clock")

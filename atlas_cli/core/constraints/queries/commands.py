@@ -13,9 +13,9 @@ from atlas_cli.core.constraints.overlays import as_ids
 from atlas_cli.core.constraints.queries.filters import filtered
 from atlas_cli.core.constraints.queries.finder import Style
 from atlas_cli.core.constraints.queries.properties import Value, column
-from atlas_cli.core.constraints.queries.registers import clock_reach, register_of
+from atlas_cli.core.constraints.queries.registers import clock_reach, clocks_reaching, register_of
 from atlas_cli.core.constraints.queries.wiring import joined
-from atlas_cli.core.constraints.words import invalid, quoted
+from atlas_cli.core.constraints.words import integer, invalid, quoted
 from atlas_cli.core.liberty.cell import Direction
 from atlas_cli.core.timing.problem import Flags
 
@@ -92,9 +92,15 @@ def get_nets(draft: Draft, call: Call) -> str:
     return _query(draft, call, Kind.NET, related=related)
 
 
-@COMMANDS.add("get_clocks", f"{_MATCHING} [patterns]")
+@COMMANDS.add("get_clocks", f"{_MATCHING} -of_objects= [patterns]")
 def get_clocks(draft: Draft, call: Call) -> str:
-    return _query(draft, call, Kind.CLOCK)
+    def related(text: str) -> Objects:
+        wiring, found = draft.wiring, draft.objects(text, Kind.PORT, *PINS, Kind.NET)
+        pins = joined([wiring.leaf_pins(found), wiring.loads_after(found[Kind.NET])])
+        reaching = clocks_reaching(draft, pins)
+        return Objects({Kind.CLOCK: as_ids([clock for clock, hits in reaching.items() if hits.any()])})
+
+    return _query(draft, call, Kind.CLOCK, related=related)
 
 
 @COMMANDS.add("get_designs", f"{_MATCHING} [patterns]")
@@ -117,9 +123,17 @@ def get_lib_cells(draft: Draft, call: Call) -> str:
     return _query(draft, call, Kind.LIBRARY_CELL, related=related)
 
 
-@COMMANDS.add("get_lib_pins", f"{_MATCHING} -hsc= patterns")
+@COMMANDS.add("get_lib_pins", f"{_MATCHING} -hsc= -of_objects= [patterns]")
 def get_lib_pins(draft: Draft, call: Call) -> str:
-    return _query(draft, call, Kind.LIBRARY_PIN)
+    def related(text: str) -> Objects:
+        finder, pins = draft.finder, []
+        for cell in draft.objects(text, Kind.LIBRARY_CELL)[Kind.LIBRARY_CELL].tolist():
+            pins += finder.number_library_pins(cell, range(len(finder.library_cell(cell).pins)))
+        return Objects({Kind.LIBRARY_PIN: as_ids(pins)})
+
+    if not call.arguments and "-of_objects" not in call:
+        raise invalid("it needs patterns or -of_objects")
+    return _query(draft, call, Kind.LIBRARY_PIN, related=related)
 
 
 @COMMANDS.add("current_design", "[name]")
@@ -142,10 +156,10 @@ def _ports_facing(draft: Draft, direction: Direction) -> Objects:
     return Objects({Kind.PORT: as_ids(np.flatnonzero(facing))})
 
 
-@COMMANDS.add("all_inputs", "-no_clocks")
+@COMMANDS.add("all_inputs", "-no_clocks -exclude_clock_ports")
 def all_inputs(draft: Draft, call: Call) -> str:
     ports = _ports_facing(draft, Direction.INPUT)
-    return (ports - Objects({Kind.PORT: draft.clock_pins()}) if "-no_clocks" in call else ports).handles
+    return (ports - Objects({Kind.PORT: draft.clock_pins()}) if call.options else ports).handles
 
 
 @COMMANDS.add("all_outputs", "")
@@ -163,7 +177,7 @@ def all_registers(draft: Draft, call: Call) -> str:
     styles = call.pair("-edge_triggered", "-level_sensitive")
     roles = [option[1:] for option in _REGISTER_PINS if option in call]
     clock_option = call.one_of("-clock", "-rise_clock", "-fall_clock")
-    reach = clock_reach(draft, draft.clocks_in(call.options[clock_option]).tolist()) if clock_option else None
+    reach = clock_reach(draft)(draft.clocks_in(call.options[clock_option]).tolist()) if clock_option else None
     instances, pins = [], []
     for index, cell in enumerate(design.cells):
         if (register := register_of(cell)) and styles[register.is_latch]:
@@ -241,3 +255,12 @@ def filter_collection(draft: Draft, call: Call) -> str:
 @COMMANDS.add("sizeof_collection", "collection")
 def sizeof_collection(draft: Draft, call: Call) -> str:
     return str(len(draft.objects(call.arguments[0], *_ANY)))
+
+
+@COMMANDS.add("index_collection", "collection index")
+def index_collection(draft: Draft, call: Call) -> str:
+    handles = draft.objects(call.arguments[0], *_ANY).handles.split()
+    index = integer(call.arguments[1], "the index", least=0)
+    if index >= len(handles):
+        raise invalid(f"the index is {index}, but the collection holds {len(handles):,}")
+    return handles[index]

@@ -1,6 +1,7 @@
 """From names and patterns to objects, and from objects back to names."""
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,7 @@ from atlas_cli.core.timing.problem import Ints
 from atlas_cli.core.timing.spans import spanned
 
 MAX_PATTERN_LENGTH, MAX_STARS = 100_000, 100
+_BIT_RANGE = re.compile(r"(.+)\[([0-9]{1,9}):([0-9]{1,9})\]")
 
 # (expression, ignore case, names) to the indices of those that match. Tcl answers: it is Tcl's dialect,
 # and a runaway expression must run where time is capped.
@@ -111,6 +113,19 @@ class Finder:
             pattern = unescaped(pattern)
         if kind not in (Kind.CLOCK, Kind.PORT, Kind.DESIGN):
             pattern = pattern.replace(style.separator, "/")
+        found = self._find(kind, pattern, style)
+        if not (len(found) or style.regexp) and (span := _BIT_RANGE.fullmatch(pattern)):
+            return self._bits_between(kind, self._find(kind, f"{span[1]}[*]", style), *span.groups()[1:])
+        return found
+
+    def _bits_between(self, kind: Kind, bits: Ints, *ends: str) -> Ints:
+        low, high = sorted(map(int, ends))
+        indices = (name.rpartition("[")[2].removesuffix("]") for name in self.full_names(kind, bits))
+        return bits[
+            np.array([index.isdecimal() and low <= int(index) <= high for index in indices], np.bool_)
+        ]
+
+    def _find(self, kind: Kind, pattern: str, style: Style) -> Ints:
         if kind in self._tables:
             return self._in_table(kind, pattern, style)
         match kind:
@@ -237,8 +252,11 @@ class Finder:
                 if style.regexp
                 else _pins_of_cell(self.library_cell(cell), pin_pattern, style.ignore_case)
             )
-            found += [self._library_pins.setdefault((cell, k), len(self._library_pins)) for k in indices]
+            found += self.number_library_pins(cell, indices)
         return as_ids(found)
+
+    def number_library_pins(self, cell: int, indices: Iterable[int]) -> list[int]:
+        return [self._library_pins.setdefault((cell, k), len(self._library_pins)) for k in indices]
 
 
 def _pin_splits(pattern: str, style: Style) -> list[tuple[str, str]]:

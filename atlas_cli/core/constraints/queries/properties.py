@@ -8,7 +8,7 @@ import numpy as np
 from atlas_cli.core.constraints.draft import Draft
 from atlas_cli.core.constraints.objects import CELLS, Kind, Objects
 from atlas_cli.core.constraints.overlays import as_ids
-from atlas_cli.core.constraints.queries.registers import register_of
+from atlas_cli.core.constraints.queries.registers import clocks_reaching, register_of
 from atlas_cli.core.constraints.record import NO_CLOCK, Clock
 from atlas_cli.core.constraints.waveforms import Waveform, derive
 from atlas_cli.core.constraints.words import quoted, unsupported
@@ -104,11 +104,27 @@ def column(draft: Draft, kind: Kind, ids: Ints, name: str) -> Column:
         return Column.of([_OF_CLOCK[name](draft, draft.clock(clock)) for clock in ids.tolist()])
     if kind in (*CELLS, Kind.LIBRARY_CELL) and name in _OF_CELL:
         return _cell_column(draft, kind, ids, name)
+    if kind in (Kind.PORT, Kind.PIN) and name == "clocks":
+        return _clocks_column(draft, ids)
+    if kind == Kind.LIBRARY_PIN and name in ("capacitance", "pin_capacitance"):
+        pins = (cell.pins[index] for cell, index in draft.finder.library_pins(ids))
+        # Rounded, so that a value comes back as the library wrote it.
+        return Column.of(
+            [round(float(np.max(pin.capacitance)) / draft.units.capacitance_pf, 12) for pin in pins]
+        )
     if found := _pin_column(draft, kind, ids, name):
         return found
     raise unsupported(
         f"the property {quoted(name)} of a {kind.noun} is not supported", "see docs/constraints.md"
     )
+
+
+def _clocks_column(draft: Draft, pins: Ints) -> Column:
+    reaching = clocks_reaching(draft, pins)
+    hits = np.array(list(reaching.values()), np.bool_).reshape(len(reaching), len(pins))
+    sets, rows = np.unique(hits.T, axis=0, return_inverse=True)
+    clocks = as_ids(list(reaching))
+    return Column([Objects({Kind.CLOCK: clocks[each]}).handles for each in sets], as_ids(rows))
 
 
 def _cell_column(draft: Draft, kind: Kind, ids: Ints, name: str) -> Column:

@@ -1,6 +1,6 @@
 """Which cells are registers, what their pins are for, and which clocks reach them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +15,7 @@ from atlas_cli.core.liberty.logic import Function
 from atlas_cli.core.lowering.connecting.instances import instantiate
 from atlas_cli.core.lowering.connecting.kinds import NEGATIVE, POSITIVE, Action, ArcKind
 from atlas_cli.core.lowering.numbering import Numbered
-from atlas_cli.core.timing.problem import Flags
+from atlas_cli.core.timing.problem import Flags, Ints
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,9 @@ def register_of(cell: Cell) -> Register | None:
     )
 
 
-def clock_reach(draft: Draft, clocks: Iterable[int]) -> Flags:
-    """[pins, upright/inverted] where the clocks get to, under the constants and disables set so far."""
+def clock_reach(draft: Draft) -> Callable[[Iterable[int]], Flags]:
+    """From clocks to the [pins, upright/inverted] they get to, under the constants and disables so far."""
+    draft.depends_on_cells = True
     design, wiring = draft.design, draft.wiring
     kinds: Numbered[ArcKind] = Numbered()
     instances = instantiate(design, logic_constraints(draft), kinds)
@@ -75,8 +76,18 @@ def clock_reach(draft: Draft, clocks: Iterable[int]) -> Flags:
     source, target, inverts = (column[is_open[target]] for column in (source, target, inverts))
     sources = as_ids(np.append(2 * source, 2 * source + 1))
     targets = as_ids(np.append(2 * target + inverts, 2 * target + ~inverts))
-    roots = joined(draft.clock(clock).pins for clock in clocks)
-    reached = _native.reachable_nodes(
-        2 * len(is_open), sources, targets, 2 * roots[~instances.is_constant[roots]]
-    )
-    return reached.view(np.bool_).reshape(-1, 2)[: design.pin_count]
+
+    def reach(clocks: Iterable[int]) -> Flags:
+        wiring.checkpoint()
+        roots = joined(draft.clock(clock).pins for clock in clocks)
+        roots = roots[~instances.is_constant[roots]]
+        reached = _native.reachable_nodes(2 * len(is_open), sources, targets, 2 * roots)
+        return reached.view(np.bool_).reshape(-1, 2)[: design.pin_count]
+
+    return reach
+
+
+def clocks_reaching(draft: Draft, pins: Ints) -> dict[int, Flags]:
+    """For each clock, which of the pins it reaches."""
+    reach = clock_reach(draft)
+    return {clock: np.logical_or(*reach([clock])[pins].T) for clock in draft.clock_ids.values()}

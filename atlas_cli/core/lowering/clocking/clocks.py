@@ -168,6 +168,7 @@ class ClockBook:
             for one, other in combinations(groups.groups, 2)
             for first in one.tolist()
             for second in other.tolist()
+            if first != second
         }
         return pairs | {(second, first) for first, second in pairs}
 

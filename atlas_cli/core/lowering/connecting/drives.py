@@ -109,12 +109,13 @@ def share_loads(graph: TimingGraph, design: Design, drivers: Ints) -> list[Notic
     kinds = [_shared(graph.kinds[arcs.kind[arc]], int(shares[arcs.target[arc]])) for arc in changed[firsts]]
     arcs.kind[changed] = ids([*map(graph.kinds.number, kinds)])[way]
 
-    unequal = np.unique(design.pin_net[drivers[together & ~alike]])
+    unequal = drivers[together & ~alike]
     if not len(unequal):
         return []
-    message = (
-        f"{len(unequal):,} net(s) have unlike cells driving at once, such as {design.net_name(unequal[0])}"
-    )
+    nets = design.pin_net[unequal]
+    others = len(np.unique(nets)) - 1
+    named = design.net_name(nets[0]) + (f" and {others:,} more" if others else "")
+    message = f"{design.place_of(design.pin_instance[unequal[0]])}: unlike cells drive {named} at once"
     return [codes.UNEQUAL_DRIVERS.notice(f"{message}; each cell is timed with the whole load")]
 
 

@@ -93,6 +93,8 @@ def _pin_pairs(graph: TimingGraph, arcs: Arcs) -> Ints:
 
 def _notice(design: Design, cut: Ints, better: Ints | None) -> Notice:
     message = f"combinational loops were cut, and no path is timed from {_listed(design, cut)}"
+    if len(inner := cut[cut >= design.port_count]):
+        message = f"{design.place_of(design.pin_instance[inner[0]])}: {message}"
     hint = "choose the cuts yourself with set_disable_timing"
     if better is not None:
         hint = f"to lose no timed path, use set_disable_timing from {_listed(design, better)}"
