@@ -9,13 +9,13 @@ from atlas_cli.core.summary.record import TimingRun
 from atlas_cli.core.timing.builder import BuiltProblem, Table, build_problem
 from atlas_cli.core.timing.problem import Feedback, Graph, LutBank, Problem, State, TagMaps, Wires
 from atlas_cli.core.timing.values import Propagation, Values
-from atlas_cli.workflows.backends import open_backend, propagate_levels
+from atlas_cli.workflows.design.editing import Update
+from atlas_cli.workflows.design.timed_design import TimedDesign, load_design
 from atlas_cli.workflows.doctor.public import DoctorResult, run_doctor
-from atlas_cli.workflows.editing import Update
-from atlas_cli.workflows.plan import plan_model
-from atlas_cli.workflows.problems import read_problem, write_problem
-from atlas_cli.workflows.timed_design import TimedDesign, load_design
-from atlas_cli.workflows.timing_run import run_timing
+from atlas_cli.workflows.plan.run import plan_model
+from atlas_cli.workflows.timing.backends import open_backend, propagate_levels
+from atlas_cli.workflows.timing.problems import read_problem, write_problem
+from atlas_cli.workflows.timing.run import run_timing
 
 __all__ = [
     "AtlasError",

@@ -19,7 +19,7 @@ from tests.support.imported import EXAMPLES
 from tests.support.random_problems import chain
 
 WITH_A_BUG = """
-import atlas_cli.workflows.timing_run as workflow
+import atlas_cli.workflows.timing.run as workflow
 from atlas_cli.app import main
 def run_timing(*args, **kwargs):
     raise {failure}

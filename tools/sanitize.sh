@@ -11,7 +11,7 @@ address)
   tests=(
     tests/formats/test_{liberty,verilog,spef,problem_file}.py tests/backends/test_*.py tests/circuits
     tests/core/{timing,netlist,lowering,signoff,rules,wires}
-    tests/workflows/test_{netlists,parasitics,timed_design}.py
+    tests/workflows/design/test_{netlists,parasitics,timed_design}.py
     tests/commands/test_timing_{import_references,run,sweep,damaged}.py
   )
   ;;

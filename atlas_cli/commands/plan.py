@@ -88,8 +88,8 @@ def plan(
     and chooses the best that leaves room for its cache. With no card, it prints the sizes alone.
     """
     from atlas_cli.core.plan.planner import UnansweredError
-    from atlas_cli.render.plan import plan_report
-    from atlas_cli.workflows.plan import plan_model
+    from atlas_cli.render.plan.report import plan_report
+    from atlas_cli.workflows.plan.run import plan_model
 
     try:
         with progress() as report:

@@ -87,7 +87,7 @@ def run(
     endpoints, design rules, and what was left untimed. A problem with no design is reported by node number.
     """
     from atlas_cli.render.timing.run import run_report
-    from atlas_cli.workflows.timing_run import ViolatedError, run_timing
+    from atlas_cli.workflows.timing.run import ViolatedError, run_timing
 
     try:
         with progress() as report:

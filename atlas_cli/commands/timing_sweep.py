@@ -69,7 +69,7 @@ def sweep(
     from atlas_cli.core.sweep.variation import Variation
     from atlas_cli.core.sweep.verdict import verdict
     from atlas_cli.render.timing.sweep import sweep_report
-    from atlas_cli.workflows.timing_sweep import sweep_timing
+    from atlas_cli.workflows.sweep.run import sweep_timing
 
     with progress() as report:
         result = sweep_timing(

@@ -5,7 +5,7 @@ import pytest
 
 from atlas_cli import api
 from atlas_cli.backends import residence
-from atlas_cli.workflows.problems import load_problem
+from atlas_cli.workflows.timing.problems import load_problem
 from tests.support import contract
 from tests.support.random_problems import ABSENT, chain, problem_of, random_arrays
 from tests.support.session_walk import check_random_walk

@@ -15,8 +15,8 @@ from atlas_cli.backends.cpu.backend import CpuBackend
 from atlas_cli.backends.cpu.engine import instruction_sets
 from atlas_cli.core.sweep.variation import Variation
 from atlas_cli.render.words import duration
-from atlas_cli.workflows.corners import CornerRunner, LoadedCorner
-from atlas_cli.workflows.problems import load_problem
+from atlas_cli.workflows.sweep.corners import CornerRunner, LoadedCorner
+from atlas_cli.workflows.timing.problems import load_problem
 from examples.make_circuit import write_circuit
 from tests.benchmarks.processes import measure
 from tests.support.command import COMMAND, atlas

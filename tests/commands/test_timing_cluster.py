@@ -64,7 +64,9 @@ def two_workers(tmp_path):
 
 
 def failure_at(address, backend="cpu"):
-    from atlas_cli.workflows import cluster  # importing Dask would slow the collection of every test run
+    from atlas_cli.workflows.sweep import (
+        cluster,  # importing Dask would slow the collection of every test run
+    )
 
     with pytest.raises(AtlasError) as caught, cluster.connected(address, [EXAMPLE], backend, None) as runners:
         list(runners.nominals(0))
@@ -90,7 +92,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_bits(two_workers, monkeypa
 
     # The last worker dies as it is sent a problem.
     client.run(lambda dask_worker: dask_worker.handlers.update({"plugin-add": lambda **_: os._exit(1)}))
-    monkeypatch.setattr("atlas_cli.workflows.cluster._WORKERLESS_SECONDS", 0)
+    monkeypatch.setattr("atlas_cli.workflows.sweep.cluster._WORKERLESS_SECONDS", 0)
     assert "has had no worker" in failure_at(address).message
 
 
@@ -103,7 +105,7 @@ def test_an_unreachable_scheduler_is_a_clear_error():
 
 
 def test_a_port_that_accepts_and_says_nothing_is_not_waited_for(monkeypatch):
-    monkeypatch.setattr("atlas_cli.workflows.cluster._GREETING_SECONDS", 0.5)
+    monkeypatch.setattr("atlas_cli.workflows.sweep.cluster._GREETING_SECONDS", 0.5)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         error = failure_at(f"127.0.0.1:{silent.getsockname()[1]}")
     assert (error.code, error.message.endswith("no greeting within 0.5 seconds")) == ("A0901", True)

@@ -11,7 +11,7 @@ from atlas_cli.core.progress import silent
 from atlas_cli.core.sweep.variation import Variation
 from atlas_cli.formats.npz import write_arrays
 from atlas_cli.render.timing.run import run_report
-from atlas_cli.workflows.timing_sweep import sweep_timing
+from atlas_cli.workflows.sweep.run import sweep_timing
 from tests.support.mutation import damaged_arrays
 
 # It has a latch, a generated clock, pessimism to remove and a path delay.

@@ -6,7 +6,7 @@ import pytest
 
 from atlas_cli import api
 from atlas_cli.formats import npz
-from atlas_cli.workflows.problems import load_problem, save_problem
+from atlas_cli.workflows.timing.problems import load_problem, save_problem
 from tests.support import contract
 from tests.support.random_problems import chain, problem_of, random_arrays
 

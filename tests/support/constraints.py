@@ -9,7 +9,7 @@ import pytest
 
 from atlas_cli.core.constraints.record import Constraints
 from atlas_cli.core.errors import AtlasError, Notice
-from atlas_cli.workflows.constraints import read_constraints
+from atlas_cli.workflows.design.constraints import read_constraints
 from tests.support.netlists import design_from
 from tests.support.round_cells import LIBERTY
 

@@ -9,8 +9,8 @@ from atlas_cli.core.lowering.lower import lower
 from atlas_cli.core.signoff.arrays import read_signoff, signoff_arrays
 from atlas_cli.core.signoff.paths import worst_paths
 from atlas_cli.core.signoff.slacks import find_slacks
-from atlas_cli.workflows.backends import open_backend
-from atlas_cli.workflows.importing import propagate_on_cpu
+from atlas_cli.workflows.design.importing import propagate_on_cpu
+from atlas_cli.workflows.timing.backends import open_backend
 from tests.support.circuits import PINS, verilog
 from tests.support.mutation import outcomes
 from tests.support.netlists import design_from

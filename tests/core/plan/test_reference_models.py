@@ -3,7 +3,7 @@
 from atlas_cli.api import plan_model
 from atlas_cli.core.plan.cache_layout import cache_layout
 from atlas_cli.core.plan.context_cost import derived_cost
-from atlas_cli.workflows.models import load_model
+from atlas_cli.workflows.plan.models import load_model
 from tests.support.command import atlas_json
 from tests.support.models import shared_models, unpack
 

@@ -13,8 +13,8 @@ from atlas_cli.core.signoff.paths import worst_paths
 from atlas_cli.core.signoff.pins import pin_values
 from atlas_cli.core.signoff.slacks import find_slacks
 from atlas_cli.core.signoff.sums import check_sums
-from atlas_cli.workflows.backends import open_backend
-from atlas_cli.workflows.problems import load_problem
+from atlas_cli.workflows.timing.backends import open_backend
+from atlas_cli.workflows.timing.problems import load_problem
 from tests.support.command import atlas
 from tests.support.mutation import damaged_arrays
 

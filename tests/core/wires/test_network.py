@@ -4,7 +4,7 @@ import pytest
 from pytest import approx
 
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.workflows.constraints import read_constraints
+from atlas_cli.workflows.design.constraints import read_constraints
 from tests.support.mutation import mutants, outcomes
 from tests.support.netlists import design_from
 from tests.support.reader_samples import BLOCK_SPEF, ROUTED_VERILOG, TOP_SPEF

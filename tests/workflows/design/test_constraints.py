@@ -9,8 +9,8 @@ import tomllib
 import pytest
 
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.workflows import constraints as workflow
-from atlas_cli.workflows.constraints import read_constraints
+from atlas_cli.workflows.design import constraints as workflow
+from atlas_cli.workflows.design.constraints import read_constraints
 from tests.support.constraints import design, names, read, refusal, results
 from tests.support.netlists import case_design
 

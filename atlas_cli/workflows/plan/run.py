@@ -12,7 +12,7 @@ from atlas_cli.core.plan.request import DEFAULT_KV_TYPE, Request
 from atlas_cli.core.plan.roles import parse_role
 from atlas_cli.core.plan.sizes import parse_size
 from atlas_cli.core.progress import Progress, silent
-from atlas_cli.workflows.models import load_model
+from atlas_cli.workflows.plan.models import load_model
 
 Location = str | os.PathLike[str]
 Size = int | str

@@ -17,12 +17,12 @@ from atlas_cli.core.timing.problem import Problem
 from atlas_cli.core.timing.values import Values
 from atlas_cli.core.wires.choice import WireModel
 from atlas_cli.core.wires.routing import Routing, Wired, wire_design
-from atlas_cli.workflows.backends import open_backend
-from atlas_cli.workflows.constraints import read_constraints
+from atlas_cli.workflows.design.constraints import read_constraints
+from atlas_cli.workflows.design.netlists import label, load_design
+from atlas_cli.workflows.design.parasitics import SpefFile, load_routing
 from atlas_cli.workflows.files import require_distinct
-from atlas_cli.workflows.netlists import label, load_design
-from atlas_cli.workflows.parasitics import SpefFile, load_routing
-from atlas_cli.workflows.problems import save_problem
+from atlas_cli.workflows.timing.backends import open_backend
+from atlas_cli.workflows.timing.problems import save_problem
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from atlas_cli.core.plan.sizes import rounded
 from atlas_cli.core.progress import Progress
 from atlas_cli.formats.gguf.directory import read_directory
 from atlas_cli.formats.gguf.parts import Part
-from atlas_cli.workflows import hub
+from atlas_cli.workflows.plan import hub
 
 # The directory's length is not known in advance, so ranges double from the first size to the last.
 _FIRST_RANGE, _LARGEST_RANGE = 1 << 17, 1 << 22

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.plan.planner import Plan
-from atlas_cli.render.plan_text import plan_text
+from atlas_cli.render.plan.text import plan_text
 from atlas_cli.render.report import Report
 
 

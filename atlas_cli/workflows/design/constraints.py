@@ -14,15 +14,15 @@ from atlas_cli.core.constraints.commands.context import VARIABLES
 from atlas_cli.core.constraints.record import Constraints
 from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.netlist.design import Design
-from atlas_cli.workflows.files import read_input
-from atlas_cli.workflows.netlists import label
-from atlas_cli.workflows.tcl_process import (
+from atlas_cli.workflows.design.netlists import label
+from atlas_cli.workflows.design.tcl_process import (
     OutOfTimeError,
     TclProcess,
     TclStoppedError,
     tcl_available,
     tcl_process,
 )
+from atlas_cli.workflows.files import read_input
 
 __all__ = ["read_constraints", "tcl_available"]
 

@@ -13,8 +13,8 @@ from atlas_cli.core.sweep import codes
 from atlas_cli.core.sweep.variation import Variation
 from atlas_cli.core.timing.checks import Array
 from atlas_cli.formats.problem_file import read_problem
-from atlas_cli.workflows.backends import open_backend
-from atlas_cli.workflows.corners import CornerRunner, LoadedCorner, Nominal, sample_corners
+from atlas_cli.workflows.sweep.corners import CornerRunner, LoadedCorner, Nominal, sample_corners
+from atlas_cli.workflows.timing.backends import open_backend
 
 Result = TypeVar("Result")
 

@@ -6,7 +6,7 @@ import pytest
 
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.formats import verilog
-from atlas_cli.workflows.netlists import load_design
+from atlas_cli.workflows.design.netlists import load_design
 from tests.support.netlists import case_design
 from tests.support.reader_samples import LIBERTY, VERILOG
 

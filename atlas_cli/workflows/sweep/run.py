@@ -16,15 +16,15 @@ from atlas_cli.core.sweep.record import Corner, Sweep
 from atlas_cli.core.sweep.tally import Tally
 from atlas_cli.core.sweep.variation import Variation
 from atlas_cli.formats.timing_csv import sweep_table
-from atlas_cli.workflows.backends import start_backend
-from atlas_cli.workflows.corners import LoadedCorner, LocalRunners
 from atlas_cli.workflows.files import atomic_output, require_distinct
-from atlas_cli.workflows.phases import Phases
-from atlas_cli.workflows.problems import load_problem
-from atlas_cli.workflows.timing_outputs import write_table
+from atlas_cli.workflows.sweep.corners import LoadedCorner, LocalRunners
+from atlas_cli.workflows.timing.backends import start_backend
+from atlas_cli.workflows.timing.outputs import write_table
+from atlas_cli.workflows.timing.phases import Phases
+from atlas_cli.workflows.timing.problems import load_problem
 
 if TYPE_CHECKING:
-    from atlas_cli.workflows.cluster import ClusterRunners
+    from atlas_cli.workflows.sweep.cluster import ClusterRunners
 
 # Samples go out in ranges of about this many arcs each: long enough to hide the cost of a task, and short
 # enough for progress and Ctrl-C. The result does not depend on it.
@@ -123,7 +123,7 @@ def _cluster(
     address: str, files: Sequence[Path], backend: str, threads: int | None
 ) -> AbstractContextManager["ClusterRunners"]:
     try:
-        from atlas_cli.workflows.cluster import connected
+        from atlas_cli.workflows.sweep.cluster import connected
     except ImportError as failure:
         hint = "install Atlas with its `cluster` extra: `pip install '.[cluster]'` in its checkout"
         raise AtlasError(codes.CLUSTER, f"--scheduler needs Dask distributed ({failure})", hint) from failure

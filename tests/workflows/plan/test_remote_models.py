@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 import pytest
 
 from atlas_cli.api import AtlasError, plan_model
-from atlas_cli.workflows import hub
+from atlas_cli.workflows.plan import hub
 from tests.support.command import atlas_json
 from tests.support.models import SMALL, metadata_of, transformer, write_file, write_split
 

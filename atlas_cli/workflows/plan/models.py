@@ -20,7 +20,7 @@ _CHUNK = 1 << 18
 def load_model(location: str | os.PathLike[str], progress: Progress = silent) -> Model:
     """`location` is a path, a URL or an hf:// name, of the model or any one of its parts."""
     if isinstance(location, str) and re.match(r"[A-Za-z][A-Za-z0-9+.-]*://", location):
-        from atlas_cli.workflows.remote_models import open_remote  # requests takes 0.1 s to import
+        from atlas_cli.workflows.plan.remote_models import open_remote  # requests takes 0.1 s to import
 
         with open_remote(location, progress) as remote:
             return _load(remote.name, remote.read_part)

@@ -15,10 +15,10 @@ from atlas_cli.core.progress import Progress
 from atlas_cli.core.timing.problem import Reals
 from atlas_cli.core.wires.choice import WireModel
 from atlas_cli.core.wires.routing import wire_design
-from atlas_cli.workflows.constraints import read_constraints
-from atlas_cli.workflows.importing import Sources, lower_design, propagate_on_cpu
-from atlas_cli.workflows.netlists import load_design
-from atlas_cli.workflows.parasitics import load_routing
+from atlas_cli.workflows.design.constraints import read_constraints
+from atlas_cli.workflows.design.importing import Sources, lower_design, propagate_on_cpu
+from atlas_cli.workflows.design.netlists import load_design
+from atlas_cli.workflows.design.parasitics import load_routing
 
 
 @dataclass(frozen=True)

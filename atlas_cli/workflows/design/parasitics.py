@@ -14,8 +14,8 @@ from atlas_cli.core.wires.choice import WireModel
 from atlas_cli.core.wires.parasitics import Parasitics
 from atlas_cli.core.wires.routing import Routing
 from atlas_cli.formats import spef
+from atlas_cli.workflows.design.netlists import label
 from atlas_cli.workflows.files import read_input
-from atlas_cli.workflows.netlists import label
 
 _MOST_ELEMENTS = 500_000_000
 

@@ -17,9 +17,9 @@ from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.sweep import codes
 from atlas_cli.core.sweep.variation import Variation
 from atlas_cli.core.timing.checks import Array
-from atlas_cli.workflows import cluster_worker
-from atlas_cli.workflows.corners import Nominal
 from atlas_cli.workflows.files import opened
+from atlas_cli.workflows.sweep import cluster_worker
+from atlas_cli.workflows.sweep.corners import Nominal
 
 MOST_PROBLEM_BYTES = 2**31 - 2**20  # what fits one of Dask's messages
 _CONNECT_SECONDS = 3

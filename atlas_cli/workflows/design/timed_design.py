@@ -17,10 +17,10 @@ from atlas_cli.core.signoff.slacks import Slacks, find_slacks
 from atlas_cli.core.timing.codes import SESSION_MISUSE
 from atlas_cli.core.timing.problem import Reals
 from atlas_cli.core.wires.choice import WireModel
-from atlas_cli.workflows.backends import open_backend
-from atlas_cli.workflows.editing import Editor, Update
-from atlas_cli.workflows.importing import Sources
-from atlas_cli.workflows.parasitics import SpefFile
+from atlas_cli.workflows.design.editing import Editor, Update
+from atlas_cli.workflows.design.importing import Sources
+from atlas_cli.workflows.design.parasitics import SpefFile
+from atlas_cli.workflows.timing.backends import open_backend
 
 File = str | os.PathLike[str]
 Files = File | Iterable[File]

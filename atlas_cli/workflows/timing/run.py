@@ -14,10 +14,10 @@ from atlas_cli.core.summary import codes
 from atlas_cli.core.summary.inspection import Inspection, PathQuery
 from atlas_cli.core.summary.record import TimingRun
 from atlas_cli.core.summary.verdict import notices, verdict
-from atlas_cli.workflows.backends import start_backend
 from atlas_cli.workflows.files import require_distinct
-from atlas_cli.workflows.phases import Phases
-from atlas_cli.workflows.problems import load_problem
+from atlas_cli.workflows.timing.backends import start_backend
+from atlas_cli.workflows.timing.phases import Phases
+from atlas_cli.workflows.timing.problems import load_problem
 
 File = str | os.PathLike[str]
 
@@ -73,7 +73,7 @@ def run_timing(
         with phases.timed("report", "finding the worst"):
             outcome = inspection.outcome(worst, query)
         if outputs:
-            from atlas_cli.workflows.timing_outputs import write_outputs  # most runs are spared this
+            from atlas_cli.workflows.timing.outputs import write_outputs  # most runs are spared this
 
             with phases.timed("write", "writing"):
                 write_outputs(outputs, inspection, progress)

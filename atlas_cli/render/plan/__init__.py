@@ -1,0 +1,1 @@
+"""Internal: a plan as text and as JSON."""
