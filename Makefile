@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install -q --disable-pip-version-check
 NATIVE := $(shell find kernels -type f)
+PACKAGES := $(shell find atlas_cli -name __init__.py)
 CXX_SOURCES = $(shell find kernels tests -name '*.cpp' -o -name '*.hpp' -o -name '*.cu' -o -name '*.cuh')
 
 .PHONY: demo test bench gpu sanitize build dev lint format generated clean
@@ -64,8 +65,8 @@ $(BIN)/python:
 	$(BIN)/python tools/requirements.py backend | xargs -r $(PIP)
 	@touch $@
 
-# An editable install, in which Python changes apply at once.
-.venv/build.stamp: .venv/tools.stamp CMakeLists.txt $(NATIVE)
+# An editable install, in which Python changes apply at once. It lists the packages, so a new one renews it.
+.venv/build.stamp: .venv/tools.stamp CMakeLists.txt $(NATIVE) $(PACKAGES)
 	@test -e $@ || echo 'Compiling the extension. The first time takes a few minutes.'
 	$(PIP) --no-build-isolation -e . \
 		--config-settings=build-dir=build --config-settings=cmake.define.ATLAS_WERROR=$(if $(CI),ON,OFF)

@@ -8,24 +8,8 @@ import numpy as np
 import pytest
 
 from tests.support.command import atlas, atlas_json
+from tests.support.netlists import CASES
 
-CASES = [
-    "aes_asap7",
-    "clocking_sky130hd",
-    "ethmac_sg13g2",
-    "gcd_nangate45",
-    "gcd_nangate45_fast",
-    "gcd_nangate45_slow",
-    "gcd_sky130hd",
-    "housekeeping_sky130hd",
-    "ibex_sky130hd",
-    "jpeg_gf180",
-    "mockarray_asap7",
-    "pll_sky130hd",
-    "riscv_latch_sg13g2",
-    "tinyrocket_nangate45",
-    "wb_dma_tau15",
-]
 # The stored results leave these ports out by name.
 POWER_PORTS = {"VPWR", "VGND"}
 LATE_ARRIVALS, IDEAL = slice(2, 4), 8

@@ -7,6 +7,24 @@ from atlas_cli.formats.liberty.libraries import read_liberty
 from atlas_cli.formats.verilog import VerilogReader
 from atlas_cli.workflows.design.netlists import load_design
 
+CASES = [
+    "aes_asap7",
+    "clocking_sky130hd",
+    "ethmac_sg13g2",
+    "gcd_nangate45",
+    "gcd_nangate45_fast",
+    "gcd_nangate45_slow",
+    "gcd_sky130hd",
+    "housekeeping_sky130hd",
+    "ibex_sky130hd",
+    "jpeg_gf180",
+    "mockarray_asap7",
+    "pll_sky130hd",
+    "riscv_latch_sg13g2",
+    "tinyrocket_nangate45",
+    "wb_dma_tau15",
+]
+
 
 def link(liberty_text, verilog_text, top=None):
     """The design and its warnings."""

@@ -1,6 +1,6 @@
 """How far the parasitics and the netlist agree."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,8 +11,7 @@ from atlas_cli.core.timing.problem import Flags, Ints
 from atlas_cli.core.wires import codes
 from atlas_cli.core.wires.network import Network
 from atlas_cli.core.wires.terminals import NONE, Block
-
-_NAMED = 3
+from atlas_cli.core.words import listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +52,7 @@ def review(design: Design, blocks: Sequence[Block], coverage: Coverage) -> Itera
                 f"{parasitics.place_of(unknown[0])}: the netlist does not connect these pins as the file does"
             )
             yield codes.UNKNOWN_TERMINALS.notice(
-                f"{message}: {_listed(unknown, parasitics.terminal_name)}", stale
+                f"{message}: {listed(unknown.tolist(), 4, parasitics.terminal_name)}", stale
             )
         if parasitics.may_include_pins:
             yield codes.PINS_INCLUDED.notice(
@@ -63,17 +62,12 @@ def review(design: Design, blocks: Sequence[Block], coverage: Coverage) -> Itera
     if len(nets := coverage.uncovered_nets):
         yield codes.UNCOVERED_NETS.notice(
             f"parasitics are missing for {len(nets):,} of {coverage.net_count:,} nets, which are timed with"
-            f" ideal wires: {_listed(nets, design.net_name)}",
+            f" ideal wires: {listed(nets.tolist(), 4, design.net_name)}",
             "give each block's file with --spef INSTANCE=FILE, or " + stale,
         )
     if len(pins := coverage.unreached_pins):
         yield codes.UNREACHED_PINS.notice(
             "the parasitics do not reach these pins, which get no wire delay and add no load: "
-            + _listed(pins, design.pin_name),
+            + listed(pins.tolist(), 4, design.pin_name),
             stale,
         )
-
-
-def _listed(items: Ints, name: Callable[[int], str]) -> str:
-    names = ", ".join(name(item) for item in items[:_NAMED].tolist())
-    return names if len(items) <= _NAMED else f"{names} and {len(items) - _NAMED:,} more"

@@ -34,7 +34,7 @@ def test_a_block_without_a_file_has_ideal_wires_and_keeps_its_pins():
     assert (routed.load("n"), routed.load("y")) == (approx([0.10, 0.12]), approx([0.01] * 2))
     assert routed.wired.summary.uncovered_nets == ("y", "n")
     assert routed.warnings == {
-        "A0370": "parasitics are missing for 2 of 3 nets, which are timed with ideal wires: y, n"
+        "A0370": "parasitics are missing for 2 of 3 nets, which are timed with ideal wires: y and n"
     }
 
 

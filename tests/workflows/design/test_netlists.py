@@ -7,26 +7,8 @@ import pytest
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.formats import verilog
 from atlas_cli.workflows.design.netlists import load_design
-from tests.support.netlists import case_design
+from tests.support.netlists import CASES, case_design
 from tests.support.reader_samples import LIBERTY, VERILOG
-
-CASES = [
-    "aes_asap7",
-    "clocking_sky130hd",
-    "ethmac_sg13g2",
-    "gcd_nangate45",
-    "gcd_nangate45_fast",
-    "gcd_nangate45_slow",
-    "gcd_sky130hd",
-    "housekeeping_sky130hd",
-    "ibex_sky130hd",
-    "jpeg_gf180",
-    "mockarray_asap7",
-    "pll_sky130hd",
-    "riscv_latch_sg13g2",
-    "tinyrocket_nangate45",
-    "wb_dma_tau15",
-]
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -13,8 +13,8 @@ from atlas_cli.core.lowering.numbering import distinct, ids, marked, where
 from atlas_cli.core.netlist.design import Design
 from atlas_cli.core.signoff.record import NONE
 from atlas_cli.core.timing.problem import Flags, Ints
+from atlas_cli.core.words import listed
 
-_SHOWN = 3
 _SORTED_ROOTS = 100
 
 
@@ -92,18 +92,17 @@ def _pin_pairs(graph: TimingGraph, arcs: Arcs) -> Ints:
 
 
 def _notice(design: Design, cut: Ints, better: Ints | None) -> Notice:
-    message = f"combinational loops were cut, and no path is timed from {_listed(design, cut)}"
+    message = f"combinational loops were cut, and no path is timed from {_arcs(design, cut)}"
     if len(inner := cut[cut >= design.port_count]):
         message = f"{design.place_of(design.pin_instance[inner[0]])}: {message}"
     hint = "choose the cuts yourself with set_disable_timing"
     if better is not None:
-        hint = f"to lose no timed path, use set_disable_timing from {_listed(design, better)}"
+        hint = f"to lose no timed path, use set_disable_timing from {_arcs(design, better)}"
     return codes.LOOPS_CUT.notice(message, hint)
 
 
-def _listed(design: Design, pairs: Ints) -> str:
-    shown = [
-        " to ".join(design.pin_name(pin) if pin != NONE else "its net" for pin in pair)
-        for pair in pairs[:_SHOWN].tolist()
-    ]
-    return ", ".join(shown) + (f", and {len(pairs) - _SHOWN:,} more" if len(pairs) > _SHOWN else "")
+def _arcs(design: Design, pairs: Ints) -> str:
+    def arc(pair: Ints) -> str:
+        return " to ".join(design.pin_name(pin) if pin != NONE else "its net" for pin in pair.tolist())
+
+    return listed(pairs, 4, arc)
