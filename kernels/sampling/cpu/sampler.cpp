@@ -26,7 +26,7 @@ void Sampler::run(const Variation& variation, std::span<Worst> worst) {
   while (places_.size() < std::min<std::size_t>(batches, pool_.threads()))
     places_.emplace_back(sizes_.places);
   std::atomic<std::size_t> joined = 0, claimed = 0;
-  pool_.run([&] {
+  pool_.run([&](int) {
     const std::size_t thread = joined++;
     if (thread >= places_.size()) return;
     const StandardFloatMode mode;

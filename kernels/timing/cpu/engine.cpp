@@ -55,9 +55,9 @@ void Engine::begin(Epoch epoch) {
 
 void Engine::run_levels(int first, int last) {
   const int begin = job_.layout.level_start[first], end = job_.layout.level_start[last];
-  const auto pieces = pool_.threads() > 1 ? cut_pieces(first, last) : std::vector<Piece>{};
-  if (pieces.size() > 1) {
-    add(work_.tally, run_pieces(pieces));
+  const auto stages = pool_.threads() > 1 ? cut_stages(first, last) : std::vector<Stage>{};
+  if (std::ranges::any_of(stages, [](const Stage& stage) { return stage.pieces > 1; })) {
+    add(work_.tally, run_stages(stages));
   } else {
     const StandardFloatMode mode;
     add(work_.tally, path_(job_, begin, end));
@@ -66,45 +66,56 @@ void Engine::run_levels(int first, int last) {
   work_.evaluated += end - begin;
 }
 
-// A wide level is cut into pieces that wait for all earlier levels. Narrow levels in a row form one piece.
-std::vector<Engine::Piece> Engine::cut_pieces(int first, int last) const {
-  std::vector<Piece> pieces;
-  bool after_narrow = false;
+// A wide level is a stage of many pieces. Narrow levels in a row form a stage of one.
+std::vector<Engine::Stage> Engine::cut_stages(int first, int last) const {
+  std::vector<Stage> stages;
+  int total = 0;
   for (int level = first; level < last; ++level) {
     const int begin = job_.layout.level_start[level], end = job_.layout.level_start[level + 1];
-    const int after = static_cast<int>(pieces.size());
-    const bool narrow = end - begin < 2 * kSmallestPiece;
-    if (narrow && after_narrow) {
-      pieces.back().end = end;
-    } else if (narrow) {
-      pieces.push_back({begin, end, after});
+    const int share = (end - begin) / (kPiecesPerThread * pool_.threads());
+    const int pieces = std::max((end - begin) / std::clamp(share, kSmallestPiece, kLargestPiece), 1);
+    if (pieces == 1 && !stages.empty() && stages.back().pieces == 1) {
+      stages.back().end = end;
     } else {
-      const int share = (end - begin) / (kPiecesPerThread * pool_.threads());
-      const int size = std::clamp(share, kSmallestPiece, kLargestPiece);
-      for (int at = begin; at < end; at = pieces.back().end) {
-        pieces.push_back({at, at + std::min(size, end - at), after});
-      }
+      stages.push_back({begin, end, total, pieces});
+      total += pieces;
     }
-    after_narrow = narrow;
   }
-  return pieces;
+  return stages;
 }
 
-// No piece starts before the earlier levels are complete, so a count of complete pieces says which those are.
-Tally Engine::run_pieces(const std::vector<Piece>& pieces) {
-  alignas(64) std::atomic<std::size_t> claimed = 0;
+// A level keeps the netlist's order, so a node's sources mostly lie in the same part of their own levels.
+// Each thread therefore starts at its own part of every stage, and finds those sources in its own cache,
+// which matters where cores share none. It then helps the others from the far end of their parts.
+Tally Engine::run_stages(const std::vector<Stage>& stages) {
+  struct alignas(64) Piece {
+    std::atomic<bool> claimed = false;
+    Tally tally;
+  };
+  std::vector<Piece> pieces(stages.back().first_piece + stages.back().pieces);
+  // No piece starts before the earlier stages are complete, so this count says which those are.
   alignas(64) std::atomic<int> complete = 0;
-  std::vector<Tally> tallies(pieces.size());
-  pool_.run([&] {
+  pool_.run([&](int thread) {
     const StandardFloatMode mode;
-    for (std::size_t at; (at = claimed.fetch_add(1, std::memory_order_relaxed)) < pieces.size();) {
-      wait_until_reached(complete, pieces[at].after);
-      tallies[at] = path_(job_, pieces[at].begin, pieces[at].end);
-      complete.fetch_add(1, std::memory_order_release);
+    for (const Stage& stage : stages) {
+      wait_until_reached(complete, stage.first_piece);
+      const int home = stage.pieces * thread / pool_.threads();
+      const int own = stage.pieces * (thread + 1) / pool_.threads() - home;
+      int done = 0;
+      for (int turn = 0; turn < stage.pieces; ++turn) {
+        const int at = turn < own ? home + turn : (home + stage.pieces - 1 - (turn - own)) % stage.pieces;
+        Piece& piece = pieces[stage.first_piece + at];
+        if (piece.claimed.load(std::memory_order_relaxed) ||
+            piece.claimed.exchange(true, std::memory_order_relaxed))
+          continue;
+        piece.tally = path_(job_, stage.piece_start(at), stage.piece_start(at + 1));
+        ++done;
+      }
+      if (done) complete.fetch_add(done, std::memory_order_release);
     }
   });
   Tally total;
-  for (const Tally& part : tallies) add(total, part);
+  for (const Piece& piece : pieces) add(total, piece.tally);
   return total;
 }
 

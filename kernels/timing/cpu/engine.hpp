@@ -41,13 +41,18 @@ class Engine {
   const std::vector<int>& changed_in_cone() const { return changed_in_cone_; }
 
  private:
-  // Nodes that one thread evaluates in order, once `after` pieces are complete.
-  struct Piece {
-    int begin, end, after;
+  // Nodes that wait for all earlier stages, in pieces that each go to one thread.
+  struct Stage {
+    int begin, end;
+    int first_piece, pieces;
+
+    int piece_start(int piece) const {
+      return begin + static_cast<int>(1LL * (end - begin) * piece / pieces);
+    }
   };
 
-  std::vector<Piece> cut_pieces(int first, int last) const;
-  Tally run_pieces(const std::vector<Piece>& pieces);
+  std::vector<Stage> cut_stages(int first, int last) const;
+  Tally run_stages(const std::vector<Stage>& stages);
   void enqueue(int node);
   void evaluate_in_cone(int node);
 

@@ -11,6 +11,9 @@ namespace atlas {
 
 class Pool {
  public:
+  // It is given the number of its thread, which is 0 for the caller's.
+  using Job = std::function<void(int thread)>;
+
   explicit Pool(int threads) : threads_(threads) {}
   ~Pool();
 
@@ -18,16 +21,16 @@ class Pool {
 
   // Runs `job` on the calling thread, and on each other thread that wakes before that returns. So a job must
   // take its work from a shared counter, and a busy machine delays it by no more than one piece of work.
-  void run(const std::function<void()>& job);
+  void run(const Job& job);
 
  private:
-  void serve();
+  void serve(int thread);
 
   const int threads_;
   std::vector<std::thread> workers_;
   std::mutex mutex_;
   std::condition_variable posted_, finished_;
-  const std::function<void()>* job_ = nullptr;
+  const Job* job_ = nullptr;
   unsigned long generation_ = 0;
   int busy_ = 0;
   bool stopping_ = false;
