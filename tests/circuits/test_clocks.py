@@ -195,6 +195,13 @@ FROM_PLL = "BUF pll clk made; " + PIPE.replace("b clk", "b made")
             + "set_output_delay 2 -clock sent out",
             {"out": (10 + 1 - 2 - 0.5, 0.5 - (1 - 2))},
         ),
+        "the port that forwards it is no endpoint": Case(
+            "BUF pad clk outclk; DFF a clk in out",
+            CLK
+            + "create_generated_clock -name sent -source clk -divide_by 1 outclk\n"
+            + "set_output_delay 2 -clock sent [all_outputs]; set_min_delay 1 -to [all_outputs]",
+            {"out": (10 - 2 - 0.5, 0.5 - (1 - 2))},
+        ),
     }
 )
 def test_generated_clocks(case, tcl, tmp_path):

@@ -52,6 +52,8 @@ class SiteFinder:
         columns = [np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Sites)]
         is_off = instances.is_constant | marked(constraints.disabled_pins, design.pin_count)
         is_off[self._idle_inouts()] = True
+        # Where a clock is defined, as at a port that forwards one, there is only that clock to check.
+        is_off |= is_clock & ~design.drives() & ~marked(path_ends, design.pin_count)
         return Sites(*(column[~is_off[columns[0]]] for column in columns))
 
     def _idle_inouts(self) -> Ints:
