@@ -103,6 +103,11 @@ CHOICE = "SLOW s in slow; MUX2 m in slow pick out"
             CHOICE, AROUND + "set_disable_timing [get_lib_cells */SLOW]", takes(1)
         ),
         "disabled pins": Case(CHOICE, AROUND + "set_disable_timing {m/A m/S}", takes(4, 3)),
+        "a disabled register launches nothing, and is still checked": Case(
+            "DFF a clk in p; DFF b clk p q; DFF c clk q r",
+            CLK + "set_disable_timing [get_cells b]",
+            {"b/D": (10 - 0.2 - 0.5, 0.5 - 0.1)},
+        ),
         "a disabled check": Case(
             "DFF a clk in q; DFF b clk q r", CLK + "set_disable_timing -from CK -to D b", {}
         ),

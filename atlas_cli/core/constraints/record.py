@@ -168,7 +168,7 @@ class PathException:
 
 @dataclass(frozen=True, eq=False)
 class DisabledArcs:
-    """The arcs and checks of some instances that run between two of the cell's pins."""
+    """The arcs of some instances between two of the cell's pins, and the checks if either pin is named."""
 
     instances: Ints
     from_pin: str | None  # None: any

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from atlas_cli import _native
-from atlas_cli.core.constraints.record import Constraints
+from atlas_cli.core.constraints.record import Constraints, DisabledArcs
 from atlas_cli.core.liberty.cell import Cell, Pin
 from atlas_cli.core.lowering.connecting.cells import CellChecks, cell_timing
 from atlas_cli.core.lowering.connecting.kinds import ArcKind
@@ -54,14 +54,16 @@ def instantiate(design: Design, constraints: Constraints, kinds: Numbered[ArcKin
     source = first + ids([arc.source for arc in listed])[entry]
     target = first + ids([arc.target for arc in listed])[entry]
     kind = ids([kinds.number(arc.kind) for arc in listed])[entry]
-    kept = _enabled(design, constraints, source, target)
+    kept = _enabled(design, constraints.disabled_pins, constraints.disabled_arcs, source, target)
     arcs = PinArcs(source[kept], target[kept], kind[kept])
 
     instance, entry = expand([len(timing.checks) for timing in timings], pattern_of)
     groups = [group for timing in timings for group in timing.checks]
     offsets = ids([(group.data, group.clock, group.load) for group in groups]).reshape(-1, 3)
     data, clock, load = design.pin_start[instance] + offsets[entry].T
-    kept = _enabled(design, constraints, clock, data)
+    # As in OpenSTA, a cell that is disabled as a whole keeps its checks.
+    by_name = [each for each in constraints.disabled_arcs if each.from_pin or each.to_pin]
+    kept = _enabled(design, constraints.disabled_pins, by_name, clock, data)
     return Instances(
         values != _UNKNOWN, arcs, PinChecks(data[kept], clock[kept], load[kept], entry[kept], groups)
     )
@@ -107,14 +109,16 @@ def _output_value(cell: Cell, pin: Pin, constants: dict[str, bool]) -> bool | No
     return None
 
 
-def _enabled(design: Design, constraints: Constraints, source: Ints, target: Ints) -> Flags | slice:
-    if not (len(constraints.disabled_pins) or constraints.disabled_arcs):
+def _enabled(
+    design: Design, disabled_pins: Ints, disabled_arcs: Sequence[DisabledArcs], source: Ints, target: Ints
+) -> Flags | slice:
+    if not (len(disabled_pins) or disabled_arcs):
         return slice(None)
-    is_disabled = marked(constraints.disabled_pins, design.pin_count)
+    is_disabled = marked(disabled_pins, design.pin_count)
     kept: Flags = ~(is_disabled[source] | is_disabled[target])
     names = np.array([pin.name for cell in design.cells for pin in cell.pins])
     instance = design.pin_instance[source]  # never decreasing
-    for disabled in constraints.disabled_arcs:
+    for disabled in disabled_arcs:
         begin, end = (np.searchsorted(instance, disabled.instances, side) for side in ("left", "right"))
         arcs = spanned(begin, end - begin)
         for name, pins in (disabled.from_pin, source), (disabled.to_pin, target):
