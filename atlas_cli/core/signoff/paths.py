@@ -152,7 +152,7 @@ class _Tracer:
         shift = float(relations.launch_shift[relation])
         stops = self._stops(check, trace)
         start = self._start(relation, trace)
-        launch = self._launch(relation, start, float(stops.arrival[0]))
+        launch = self._launch(relation, start, stops, trace)
         before = launch.time + launch.latency if launch else 0.0
         kind = CheckKind(relations.kind[relation])
         time = float(relations.capture_time[relation])
@@ -205,16 +205,37 @@ class _Tracer:
             return _STARTS.get(ArcRole(layout.arc_role[first[0]]), Start.INPUT)
         return Start.INPUT
 
-    def _launch(self, relation: int, start: Start, arrival: float) -> ClockEdge | None:
+    def _launch(self, relation: int, start: Start, stops: _Stops, trace: _native.Trace) -> ClockEdge | None:
         clocks, relations = self.signoff.clocks, self.signoff.relations
         clock, edge = int(relations.launch_clock[relation]), int(relations.launch_edge[relation])
         if clock == NONE:
             return None
-        time = float(clocks.edges[clock, edge]) + float(relations.launch_shift[relation])
-        latency = float(clocks.latency[clock, edge, self.analysis])
-        if start in (Start.REGISTER, Start.CLOCK):
-            latency = arrival - float(clocks.edges[clock, edge])
-        return ClockEdge(clocks.names[clock], _EDGES[edge], time, latency)
+        arrival: float | None = float(stops.arrival[0])
+        if start is Start.LATCH:
+            arrival = self._opening(int(stops.pin[0]), clock, edge)
+        elif start is Start.INPUT:  # it follows an arc from the clock only if that clock's latency is traced
+            is_traced = trace.arcs and self.signoff.layout.arc_role[trace.arcs[0]] == ArcRole.LAUNCH
+            arrival = trace.arrivals[0] if is_traced else None
+        time = float(clocks.edges[clock, edge])
+        latency = float(clocks.latency[clock, edge, self.analysis]) if arrival is None else arrival - time
+        shift = float(relations.launch_shift[relation])
+        return ClockEdge(clocks.names[clock], _EDGES[edge], time + shift, latency)
+
+    def _opening(self, data_pin: int, clock: int, edge: int) -> float | None:
+        """When that edge reaches a latch, as the check of its data pin reads it."""
+        signoff, values = self.signoff, self.values
+        checks, relations = signoff.checks, signoff.relations
+        endpoints = np.searchsorted(
+            signoff.endpoint_pin, np.array([data_pin, data_pin + 1], np.int32)
+        ).astype(np.int32)
+        for check in range(*np.searchsorted(checks.endpoint, endpoints)):
+            node, relation = checks.capture_node[check], checks.relation[check]
+            captures = relations.capture_clock[relation], relations.capture_edge[relation]
+            if relations.borrows[relation] and captures == (clock, edge):
+                first, last = values.row_start[node : node + 2]
+                row = first + np.searchsorted(values.row_tag[first:last], relations.capture_tag[relation])
+                return float(values.arrival[row, relations.capture_transition[relation], EARLY])
+        return None
 
     def _points(self, stops: _Stops, shift: float, before: float) -> tuple[PathPoint, ...]:
         names, arrival = self.signoff.names, stops.arrival + shift

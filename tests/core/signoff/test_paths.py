@@ -82,6 +82,21 @@ def test_into_and_out_of_a_borrowing_latch(tmp_path):
     ]
 
 
+def test_time_is_borrowed_from_when_the_edge_reaches_the_latch(tmp_path):
+    sdc = CLOCK + "set_propagated_clock c; set_input_delay 9 -clock c in"
+    path = worst(tmp_path, "SLOW t clk k; LATCHN l k in q; DFF b clk q r", sdc, "b/D")
+    assert path.launch == ClockEdge("c", "fall", 5, 2)
+    assert rows(path)[0][-2:] == (9 - 7, 9)
+
+
+def test_an_input_delay_leaves_out_the_latency_of_a_generated_clock(tmp_path):
+    sdc = CLOCK + "create_generated_clock -name sent -source clk -divide_by 1 outclk\n"
+    sdc += "set_propagated_clock [all_clocks]; set_input_delay 2 -clock sent in"
+    path = worst(tmp_path, "SLOW pad clk outclk; DFF b clk in r", sdc, "b/D")
+    assert path.launch == ClockEdge("sent", "rise", 0, 3)
+    assert rows(path)[0][-2:] == (2, 5)
+
+
 def test_between_clocks_the_edges_are_the_closest_pair(tmp_path):
     path = worst(tmp_path, "DFF a clk in q; DFF b other q r", CLOCK + "create_clock -period 15 other", "b/D")
     assert (path.launch.time, path.arrival, path.capture.time) == (10, 10.5, 15)
