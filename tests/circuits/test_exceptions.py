@@ -35,6 +35,13 @@ MERGE = "DFF a clk in p; DFF c clk in q; SLOW slow q s; AND2 both p s d; DFF b c
         "through a load pin": fork("set_false_path -through slow/A", FAST_ONLY),
         "through a net": fork("set_false_path -through [get_nets f]", SLOW_ONLY),
         "through a cell": fork("set_false_path -through [get_cells slow]", FAST_ONLY),
+        "through a register, not to it": fork("set_false_path -through [get_cells b]", ALL),
+        "through a register, from it": fork("set_false_path -through [get_cells a]", None),
+        "through a cell's edge, which is its output's": Case(
+            "DFF a clk in q; SLOW slow q s; INV flip s d; DFF b clk d r",
+            CLK + "set_false_path -fall_through [get_cells flip]",
+            {"b/D": (10 - 0.2 - 3, 3 - 0.1)},
+        ),
         "through either": fork("set_false_path -through {slow/Y fast/Y}", None),
         "through both in order": fork("set_false_path -through slow/Y -through both/Y", FAST_ONLY),
         "through both out of order": fork("set_false_path -through both/Y -through slow/Y", ALL),

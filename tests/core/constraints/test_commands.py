@@ -174,6 +174,28 @@ def test_hierarchical_pins_nets_and_cells_become_the_leaf_pins_that_they_stand_f
 
 
 @pytest.mark.parametrize(
+    ("start", "pins"),
+    [
+        ("", ["keep/D", "keep/Q", "u1/state/Q"]),
+        ("-from rst", ["keep/D", "keep/G", "keep/Q", "u1/state/CK", "u1/state/D", "u1/state/Q"]),
+    ],
+)
+def test_a_cell_as_the_first_point_is_passed_and_not_just_reached(start, pins):
+    (exception,) = read(f"set_false_path {start} -through [get_cells {{keep u1/state}}]").exceptions
+    assert sorted(name for name in names(exception.throughs[0].pins) if "IQ" not in name) == pins
+
+
+def test_through_a_clock_pin_alone_warns():
+    assert read("set_max_delay 1 -through {u1/state/CK last/A}; set_false_path -through keep/*").warnings == [
+        (
+            "A0453",
+            "1: set_max_delay: not applied to u1/state/CK: "
+            "paths start at a register's clock pin, so name it with -from",
+        )
+    ]
+
+
+@pytest.mark.parametrize(
     "points", ["-from gone -to a", "-from a -through [get_pins gone/*]", "-from a -to {}", "-from u1 -to a"]
 )
 def test_an_exception_with_an_empty_list_does_not_widen(points):

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from itertools import product
 
+import numpy as np
+
 from atlas_cli.core.constraints import codes
 from atlas_cli.core.constraints.calls import Call
 from atlas_cli.core.constraints.commands.clock_network import edge_option, edges_of
@@ -11,6 +13,7 @@ from atlas_cli.core.constraints.objects import CELLS, PINS, Kind
 from atlas_cli.core.constraints.queries.wiring import joined
 from atlas_cli.core.constraints.record import BOTH, ExceptionKind, Pair, PathException, Points
 from atlas_cli.core.constraints.words import integer, invalid, unsupported
+from atlas_cli.core.timing.problem import Ints
 
 MAX_THROUGHS = 1000
 _PATHS = (
@@ -70,7 +73,10 @@ def _paths(draft: Draft, call: Call, kind: ExceptionKind, analyses: Pair) -> lis
     if len(call.repeated) > MAX_THROUGHS:
         raise invalid(f"more than {MAX_THROUGHS:,} -through lists")
     starts, ends = (_terminals(draft, call, name, kind) for name in ("from", "to"))
-    throughs = tuple(_through(draft, option, text) for option, text in call.repeated)
+    throughs = tuple(
+        _through(draft, option, text, is_first=index == 0 and not edge_option(call, "from"))
+        for index, (option, text) in enumerate(call.repeated)
+    )
     filled = {"-from": starts, "-through": all(len(points.pins) for points in throughs), "-to": ends}
     if empty := [option for option, points in filled.items() if not points]:
         draft.warn(codes.NOT_APPLIED, f"ignored, because its {empty[0]} list is empty")
@@ -103,14 +109,27 @@ def _terminals(draft: Draft, call: Call, name: str, kind: ExceptionKind) -> list
     return lists
 
 
-def _through(draft: Draft, option: str, text: str) -> Points:
+def _through(draft: Draft, option: str, text: str, *, is_first: bool) -> Points:
+    """As in OpenSTA, a path that only ends at a cell does not meet the exception's first point there."""
     wiring = draft.wiring
     found = draft.objects(text, *CELLS, Kind.PORT, *PINS, Kind.NET)
+    _warn_of_clock_pins(draft, found[Kind.PIN])
     if set(found.ids) == {Kind.PIN}:
         return Points(found[Kind.PIN], transitions=edges_of(option, "through"))
     pins = [wiring.leaf_pins(found), wiring.loads_after(found[Kind.NET])]
     if Kind.INSTANCE in found.ids:
-        pins.append(wiring.instance_pins(found[Kind.INSTANCE]))
+        own = wiring.instance_pins(found[Kind.INSTANCE])
+        pins.append(own[wiring.drives[own] | wiring.is_latch_data[own]] if is_first else own)
+        draft.depends_on_cells |= bool(wiring.is_register_clock[own].any())
     if Kind.SCOPE in found.ids:
         pins.append(wiring.loads_beyond(wiring.scope_pins(found[Kind.SCOPE])))
     return Points(joined(pins), transitions=edges_of(option, "through"))
+
+
+def _warn_of_clock_pins(draft: Draft, pins: Ints) -> None:
+    """Unless the list goes on to another pin of the same register, as `reg/*` does."""
+    is_clock = draft.wiring.is_register_clock[pins]
+    if is_clock.any():
+        instances = draft.design.pin_instance[pins]
+        is_alone = ~np.isin(instances, instances[~is_clock])
+        draft.skip(Kind.PIN, pins[is_alone], "paths start at a register's clock pin, so name it with -from")

@@ -10,13 +10,14 @@ from atlas_cli.core.constraints.commands.context import separator
 from atlas_cli.core.constraints.draft import Commands, Draft
 from atlas_cli.core.constraints.objects import CELLS, PINS, Kind, Objects, distinct
 from atlas_cli.core.constraints.overlays import as_ids
+from atlas_cli.core.constraints.queries.clock_reach import clock_reach, clocks_reaching
 from atlas_cli.core.constraints.queries.filters import filtered
 from atlas_cli.core.constraints.queries.finder import Style
 from atlas_cli.core.constraints.queries.properties import Value, column
-from atlas_cli.core.constraints.queries.registers import clock_reach, clocks_reaching, register_of
 from atlas_cli.core.constraints.queries.wiring import joined
 from atlas_cli.core.constraints.words import integer, invalid, quoted
 from atlas_cli.core.liberty.cell import Direction
+from atlas_cli.core.liberty.registers import register_of
 from atlas_cli.core.timing.problem import Flags
 
 _MATCHING = "-filter= -regexp -nocase -quiet"

@@ -8,12 +8,13 @@ import numpy as np
 from atlas_cli.core.constraints.draft import Draft
 from atlas_cli.core.constraints.objects import CELLS, Kind, Objects
 from atlas_cli.core.constraints.overlays import as_ids
-from atlas_cli.core.constraints.queries.registers import clocks_reaching, register_of
+from atlas_cli.core.constraints.queries.clock_reach import clocks_reaching
 from atlas_cli.core.constraints.record import NO_CLOCK, Clock
 from atlas_cli.core.constraints.waveforms import Waveform, derive
 from atlas_cli.core.constraints.words import quoted, unsupported
 from atlas_cli.core.liberty.cell import Cell, Direction
 from atlas_cli.core.liberty.logic import Sense
+from atlas_cli.core.liberty.registers import register_of
 from atlas_cli.core.timing.problem import Ints
 
 Value = str | bool | float

@@ -9,6 +9,7 @@ from atlas_cli.core.constraints.objects import Kind, Objects, distinct
 from atlas_cli.core.constraints.overlays import as_ids
 from atlas_cli.core.constraints.record import no_ids
 from atlas_cli.core.constraints.words import unsupported
+from atlas_cli.core.liberty.registers import Register, register_of
 from atlas_cli.core.netlist.boundaries import pins_across
 from atlas_cli.core.netlist.design import UNCONNECTED, Design
 from atlas_cli.core.timing.problem import Flags, Ints
@@ -33,6 +34,22 @@ class Wiring:
     @cached_property
     def receives(self) -> Flags:
         return self.design.receives()
+
+    @cached_property
+    def is_register_clock(self) -> Flags:
+        return self._of_registers(lambda register: register.clock_pins)
+
+    @cached_property
+    def is_latch_data(self) -> Flags:
+        return self._of_registers(lambda register: register.data_pins if register.is_latch else ())
+
+    def _of_registers(self, chosen: Callable[[Register], Iterable[int]]) -> Flags:
+        design = self.design
+        flags = np.zeros(design.cell_pin_start[-1] + 1, np.bool_)  # the last is for ports
+        for first, cell in zip(design.cell_pin_start, design.cells, strict=False):
+            if register := register_of(cell):
+                flags[[first + index for index in chosen(register)]] = True
+        return flags[design.pin_cell_pin]
 
     def instance_pins(self, instances: Ints) -> Ints:
         start = self.design.pin_start

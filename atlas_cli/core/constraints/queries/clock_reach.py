@@ -1,7 +1,6 @@
-"""Which cells are registers, what their pins are for, and which clocks reach them."""
+"""Which clocks reach which pins, while the constraints are still being read."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,47 +9,10 @@ from atlas_cli.core.constraints.draft import Draft
 from atlas_cli.core.constraints.finishing import logic_constraints
 from atlas_cli.core.constraints.overlays import as_ids
 from atlas_cli.core.constraints.queries.wiring import joined
-from atlas_cli.core.liberty.cell import Cell, Direction
-from atlas_cli.core.liberty.logic import Function
 from atlas_cli.core.lowering.connecting.instances import instantiate
 from atlas_cli.core.lowering.connecting.kinds import NEGATIVE, POSITIVE, Action, ArcKind
 from atlas_cli.core.lowering.numbering import Numbered
 from atlas_cli.core.timing.problem import Flags, Ints
-
-
-@dataclass(frozen=True)
-class Register:
-    """Pins by index into the cell's."""
-
-    is_latch: bool
-    clock_pins: dict[int, int]  # with the edge that triggers or opens it: 0 rise, 1 fall
-    data_pins: set[int]
-    async_pins: set[int]
-    output_pins: set[int]
-
-
-def register_of(cell: Cell) -> Register | None:
-    """By the arcs, since memories and other macros have no `ff` group."""
-    clocked = [arc for arc in cell.arcs if arc.kind in ("rising_edge", "falling_edge")]
-    if not clocked:
-        return None
-
-    def targets(*kinds: str) -> set[int]:
-        return {arc.target for arc in cell.arcs if arc.kind.startswith(kinds)}
-
-    def named(functions: Iterable[Function | None]) -> set[int]:
-        names = (name for function in functions if function for name in function.variables)
-        return {cell.pin_index[name] for name in names if name in cell.pin_index}
-
-    controls = named(function for group in cell.storage for function in (group.clear, group.preset))
-    asynchronous = controls | targets("recovery", "removal")
-    return Register(
-        is_latch=any(group.is_latch for group in cell.storage),
-        clock_pins={arc.source: int(arc.kind == "falling_edge") for arc in clocked},
-        data_pins=(named(group.data for group in cell.storage) | targets("setup", "hold")) - asynchronous,
-        async_pins=asynchronous,
-        output_pins={arc.target for arc in clocked if cell.pins[arc.target].direction != Direction.INTERNAL},
-    )
 
 
 def clock_reach(draft: Draft) -> Callable[[Iterable[int]], Flags]:
