@@ -161,6 +161,19 @@ def test_each_pattern_that_matches_nothing_warns_with_its_own_line():
     assert len(done.empty_patterns) == 4
 
 
+def test_one_miss_counts_once():
+    done = read(
+        "set_false_path -to [get_pins -of_objects [get_cells gone]]\n"
+        "get_nets -of_objects lost\n"
+        "get_ports -of_objects held"
+    )
+    assert [pattern.rpartition("c.sdc:")[2] for pattern in done.empty_patterns] == [
+        "1: no cell matches 'gone'",
+        "2: no cell or port or pin matches 'lost'",
+        "3: -of_objects leads to no port",
+    ]
+
+
 def test_a_flood_of_warnings_is_counted_and_not_printed():
     done = read("for {set i 0} {$i < 130} {incr i} {get_ports gone$i}")
     assert (len(done.notices), done.notices[-1].message) == (101, "and 30 more warnings of this kind")

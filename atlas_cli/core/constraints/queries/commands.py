@@ -28,13 +28,21 @@ _REGISTER_PINS = ("-clock_pins", "-data_pins", "-async_pins", "-output_pins")
 COMMANDS = Commands()
 
 
-def _query(draft: Draft, call: Call, *kinds: Kind, related: Callable[[str], Objects] | None = None) -> str:
+def _query(
+    draft: Draft,
+    call: Call,
+    *kinds: Kind,
+    of: tuple[Kind, ...] = (),
+    related: Callable[[Objects], Objects] | None = None,
+) -> str:
+    """`related` leads from the kinds in `of` to those asked for."""
     quiet = "-quiet" in call
     if related and "-of_objects" in call:
         if call.arguments:
             raise invalid("patterns do not go with -of_objects", "use -filter on name or full_name")
-        found = related(call.options["-of_objects"])
-        if not (found or quiet):
+        given = draft.objects(call.options["-of_objects"], *of)
+        found = related(given)
+        if given and not (found or quiet):  # what left the list empty has been reported
             draft.warn_empty(f"-of_objects leads to no {kinds[0].noun}")
     else:
         divider = separator(call.options.get("-hsc", draft.separator))
@@ -51,57 +59,57 @@ def _query(draft: Draft, call: Call, *kinds: Kind, related: Callable[[str], Obje
 
 @COMMANDS.add("get_ports", f"{_MATCHING} -of_objects= [patterns]")
 def get_ports(draft: Draft, call: Call) -> str:
-    def related(text: str) -> Objects:
-        return Objects({Kind.PORT: draft.wiring.pins_on(draft.objects(text, Kind.NET)[Kind.NET])[Kind.PORT]})
+    def related(found: Objects) -> Objects:
+        return Objects({Kind.PORT: draft.wiring.pins_on(found[Kind.NET])[Kind.PORT]})
 
-    return _query(draft, call, Kind.PORT, related=related)
+    return _query(draft, call, Kind.PORT, of=(Kind.NET,), related=related)
 
 
 @COMMANDS.add("get_pins", f"{_IN_TREE} -leaf [patterns]")
 def get_pins(draft: Draft, call: Call) -> str:
-    def related(text: str) -> Objects:
-        wiring, found = draft.wiring, draft.objects(text, *CELLS, Kind.NET)
+    def related(found: Objects) -> Objects:
+        wiring = draft.wiring
         pins = wiring.instance_pins(found[Kind.INSTANCE])
         own = Objects({Kind.PIN: pins, Kind.BOUNDARY: wiring.scope_pins(found[Kind.SCOPE])})
         touched = wiring.pins_on(found[Kind.NET], whole_net="-leaf" in call)
         return Objects.union([own, Objects({kind: touched[kind] for kind in PINS})])
 
-    return _query(draft, call, *PINS, related=related)
+    return _query(draft, call, *PINS, of=(*CELLS, Kind.NET), related=related)
 
 
 @COMMANDS.add("get_cells", f"{_IN_TREE} [patterns]")
 def get_cells(draft: Draft, call: Call) -> str:
-    def related(text: str) -> Objects:
-        wiring, found = draft.wiring, draft.objects(text, Kind.PORT, *PINS, Kind.NET)
+    def related(found: Objects) -> Objects:
+        wiring = draft.wiring
         segments = joined([found[Kind.NET], wiring.segments_at(Objects({Kind.PORT: found[Kind.PORT]}))])
         pins = Objects.union([found, wiring.pins_on(segments)])
         instances = distinct(draft.design.pin_instance[pins[Kind.PIN]])
         scopes = distinct(wiring.tree.boundary_scope[pins[Kind.BOUNDARY]])
         return Objects({Kind.INSTANCE: instances, Kind.SCOPE: scopes})
 
-    return _query(draft, call, *CELLS, related=related)
+    return _query(draft, call, *CELLS, of=(Kind.PORT, *PINS, Kind.NET), related=related)
 
 
 @COMMANDS.add("get_nets", f"{_IN_TREE} [patterns]")
 def get_nets(draft: Draft, call: Call) -> str:
-    def related(text: str) -> Objects:
-        wiring, found = draft.wiring, draft.objects(text, *CELLS, Kind.PORT, *PINS)
+    def related(found: Objects) -> Objects:
+        wiring = draft.wiring
         pins = wiring.instance_pins(found[Kind.INSTANCE])
         own = Objects({Kind.PIN: pins, Kind.BOUNDARY: wiring.scope_pins(found[Kind.SCOPE])})
         return Objects({Kind.NET: wiring.segments_at(Objects.union([found, own]))})
 
-    return _query(draft, call, Kind.NET, related=related)
+    return _query(draft, call, Kind.NET, of=(*CELLS, Kind.PORT, *PINS), related=related)
 
 
 @COMMANDS.add("get_clocks", f"{_MATCHING} -of_objects= [patterns]")
 def get_clocks(draft: Draft, call: Call) -> str:
-    def related(text: str) -> Objects:
-        wiring, found = draft.wiring, draft.objects(text, Kind.PORT, *PINS, Kind.NET)
+    def related(found: Objects) -> Objects:
+        wiring = draft.wiring
         pins = joined([wiring.leaf_pins(found), wiring.loads_after(found[Kind.NET])])
         reaching = clocks_reaching(draft, pins)
         return Objects({Kind.CLOCK: as_ids([clock for clock, hits in reaching.items() if hits.any()])})
 
-    return _query(draft, call, Kind.CLOCK, related=related)
+    return _query(draft, call, Kind.CLOCK, of=(Kind.PORT, *PINS, Kind.NET), related=related)
 
 
 @COMMANDS.add("get_designs", f"{_MATCHING} [patterns]")
@@ -116,25 +124,24 @@ def get_libs(draft: Draft, call: Call) -> str:
 
 @COMMANDS.add("get_lib_cells", f"{_MATCHING} -hsc= -of_objects= [patterns]")
 def get_lib_cells(draft: Draft, call: Call) -> str:
-    def related(text: str) -> Objects:
+    def related(found: Objects) -> Objects:
         draft.depends_on_cells = True
-        instances = draft.objects(text, *CELLS)[Kind.INSTANCE]
-        return Objects({Kind.LIBRARY_CELL: draft.finder.library_cells_of(instances)})
+        return Objects({Kind.LIBRARY_CELL: draft.finder.library_cells_of(found[Kind.INSTANCE])})
 
-    return _query(draft, call, Kind.LIBRARY_CELL, related=related)
+    return _query(draft, call, Kind.LIBRARY_CELL, of=CELLS, related=related)
 
 
 @COMMANDS.add("get_lib_pins", f"{_MATCHING} -hsc= -of_objects= [patterns]")
 def get_lib_pins(draft: Draft, call: Call) -> str:
-    def related(text: str) -> Objects:
+    def related(found: Objects) -> Objects:
         finder, pins = draft.finder, []
-        for cell in draft.objects(text, Kind.LIBRARY_CELL)[Kind.LIBRARY_CELL].tolist():
+        for cell in found[Kind.LIBRARY_CELL].tolist():
             pins += finder.number_library_pins(cell, range(len(finder.library_cell(cell).pins)))
         return Objects({Kind.LIBRARY_PIN: as_ids(pins)})
 
     if not call.arguments and "-of_objects" not in call:
         raise invalid("it needs patterns or -of_objects")
-    return _query(draft, call, Kind.LIBRARY_PIN, related=related)
+    return _query(draft, call, Kind.LIBRARY_PIN, of=(Kind.LIBRARY_CELL,), related=related)
 
 
 @COMMANDS.add("current_design", "[name]")
