@@ -98,6 +98,10 @@ CHOICE = "SLOW s in slow; MUX2 m in slow pick out"
             "SLOW s in n; XOR2 x n flip m; SLOW t m out", AROUND + "set_case_analysis 1 flip", takes(6)
         ),
         "a disabled arc": Case(CHOICE, AROUND + "set_disable_timing -from B -to Y m", takes(1)),
+        "a disabled arc between queried pins": Case(
+            CHOICE, AROUND + "set_disable_timing -from [get_pins m/B] -to [get_lib_pins */MUX2/Y] m", takes(1)
+        ),
+        "disabled arcs from a list": Case(CHOICE, AROUND + "set_disable_timing -from {A S} m", takes(4, 3)),
         "a disabled cell": Case(CHOICE, AROUND + "set_disable_timing [get_cells s]", takes(1)),
         "a disabled library cell": Case(
             CHOICE, AROUND + "set_disable_timing [get_lib_cells */SLOW]", takes(1)

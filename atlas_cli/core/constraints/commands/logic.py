@@ -6,10 +6,10 @@ import numpy as np
 
 from atlas_cli.core.constraints.calls import Call
 from atlas_cli.core.constraints.draft import Commands, Draft
-from atlas_cli.core.constraints.objects import PINS, Kind, Objects
+from atlas_cli.core.constraints.objects import PINS, Kind, Objects, split_handles
 from atlas_cli.core.constraints.overlays import Overlay
 from atlas_cli.core.constraints.queries.wiring import joined
-from atlas_cli.core.constraints.words import invalid, quoted, unescaped, unsupported
+from atlas_cli.core.constraints.words import flatten, invalid, quoted, unescaped, unsupported
 from atlas_cli.core.timing.problem import Ints
 
 _VALUES = {"0": 0.0, "zero": 0.0, "1": 1.0, "one": 1.0}
@@ -84,16 +84,24 @@ def _pins_of_library_pins(draft: Draft, found: Objects) -> Ints:
 
 
 def _pin_names(draft: Draft, cell_index: int, word: str | None) -> list[str | None]:
-    """The pin, or the bits of the bus, that -from or -to names on a cell."""
+    """The pins, or the bits of the buses, that -from or -to names on a cell."""
     if word is None:
         return [None]
     cell = draft.design.cells[cell_index]
-    name = unescaped(word.strip())
-    if name in cell.pin_index:
-        return [name]
-    if name in cell.buses:
-        return [cell.pins[index].name for index in cell.buses[name]]
-    raise invalid(f"the cell {cell.name} has no pin {quoted(word)}")
+    names: list[str | None] = []
+    for name in _local_names(draft, word):
+        if name not in cell.pin_index and name not in cell.buses:
+            raise invalid(f"the cell {cell.name} has no pin {quoted(name)}")
+        names += [cell.pins[index].name for index in cell.buses[name]] if name in cell.buses else [name]
+    return names
+
+
+def _local_names(draft: Draft, text: str) -> list[str]:
+    """Names as they are, and the pins that a query returned by their names on the cell."""
+    if not split_handles(text)[0]:
+        return [unescaped(word) for word in flatten(text)] or [text]
+    found = draft.objects(text, Kind.PIN, Kind.LIBRARY_PIN)
+    return [name for kind, ids in found.ids.items() for name in draft.finder.local_names(kind, ids)]
 
 
 @COMMANDS.add("set_disable_clock_gating_check unset_disable_clock_gating_check", "objects")
