@@ -307,6 +307,8 @@ def test_commands_with_no_bearing_are_listed_once():
         ("set_ideal_network rst", "A0403", "not at rst"),
         ("set_propagated_clock flip/Y", "A0403", "part of a network cannot be propagated"),
         ("set sta_crpr_enabled 0", "A0402", "only the value 1 is supported"),
+        ("set sta_cond_default_arcs_enabled 0", "A0402", "only the value 1 is supported"),
+        ("set sta_internal_bidirect_instance_paths_enabled 1", "A0402", "only the value 0 is supported"),
         ("get_cells -filter {colour == red}", "A0403", "the property 'colour' of a cell"),
         ("get_cells -filter {(name == x}", "A0404", "cannot read the filter"),
         ("get_ports -regexp (", "A0404", "parentheses"),
