@@ -46,6 +46,16 @@ def ring(slow_cells):
         "a false path does not borrow": Case(
             THROUGH, arriving(7, "set_false_path -to l/D"), {"b/D": (9.8 - 5.5, B_HOLD)}
         ),
+        "an edge form means the closing edge": Case(
+            THROUGH,
+            arriving(7, "set_false_path -setup -rise_to [get_clocks clk] -from in"),
+            {"l/D": (None, 6.9), "b/D": (9.8 - 5.5, B_HOLD)},
+        ),
+        "the opening edge's uncertainty moves the limit": Case(
+            THROUGH,
+            arriving(11, "set_clock_uncertainty -setup 1 -rise_from clk -fall_to clk"),
+            {"l/D": (9.8 - 1 - 11, 11 - 0.1), "b/D": (9.8 - (9.8 - 1 + 0.4), B_HOLD)},
+        ),
         "a false path from the latch": Case(
             THROUGH, arriving(7, "set_false_path -from l"), {"l/D": (0, 6.9)}
         ),
