@@ -175,6 +175,11 @@ FROM_PLL = "BUF pll clk made; " + PIPE.replace("b clk", "b made")
             generated("-divide_by 1") + PROPAGATED + "set_clock_latency -source 3 made",
             captured(13, 3),
         ),
+        "a late source latency leaves the early one traced": Case(
+            FROM_PLL,
+            generated("-divide_by 1") + PROPAGATED + "set_clock_latency -source -late 3 made",
+            captured(11, 3),
+        ),
         "from a generated clock": Case(
             "BUF pll clk made; BUF next made again; " + PIPE.replace("b clk", "b again"),
             generated("-multiply_by 2")
