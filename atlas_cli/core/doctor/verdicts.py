@@ -34,6 +34,7 @@ class LibraryVerdict(NamedTuple):
     library: Library
     verdict: Verdict
     loading: int
+    needing_jit: int  # of those that load
     faults: dict[Unit, Fault]  # for the keys of `library.loadable` that do not load
 
     @property
@@ -65,7 +66,7 @@ def judge_library(library: Library, capability: Version, driver: Version | None)
         else:
             ways[outcome] += count
     verdict = worst(ways) if not faults else Verdict.PARTIAL if ways else Verdict.CANNOT_RUN
-    return LibraryVerdict(library, verdict, ways.total(), faults)
+    return LibraryVerdict(library, verdict, ways.total(), ways[Verdict.RUNS_AFTER_JIT], faults)
 
 
 def judge_unit(unit: Unit, capability: Version, driver: Version | None) -> Verdict | Fault:

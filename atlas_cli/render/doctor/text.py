@@ -94,6 +94,11 @@ def _machine(result: MachineResult, diagnosis: Diagnosis) -> Iterator[Block]:
                 [Column(f"on {capability}"), Column("library", wrap=True)],
                 ([_in_colour(one.verdict, str(one)), one.library.name] for one in judgement.libraries),
             )
+        units = sum(one.units for one in judgement.libraries)
+        # The listing then shows a cubin for this GPU, which seems to contradict the verdict.
+        if 0 < (needing := sum(one.needing_jit for one in judgement.libraries)) < units:
+            yield BLANK
+            yield styled(f"On {capability}, JIT is needed for {needing:,} of {units:,} units.", DIM)
 
 
 def _driver(machine: Machine) -> Iterator[tuple[str, Cell]]:

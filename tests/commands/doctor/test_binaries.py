@@ -33,6 +33,15 @@ def test_units_are_judged_one_by_one_and_partial_cover_fails_only_under_strict(t
     assert (document["warnings"], document["findings"][0]["severity"]) == ([], "waived")
 
 
+@pytest.mark.parametrize("others", [[BOTH, BOTH], []], ids=["some", "all"])
+def test_the_units_that_need_jit_are_counted_if_others_have_a_cubin(tmp_path, others):
+    binary = write(tmp_path / "libk.so", library(*others, unit(["sm_75"], ["sm_75"])))
+    text = atlas("doctor", "--binary", binary, "--gpu", "h100").stdout
+    assert "runs after JIT" in text
+    counts = [line for line in text.splitlines() if "JIT is needed" in line]
+    assert counts == (["On 9.0, JIT is needed for 1 of 3 units."] if others else [])
+
+
 def test_the_fix_can_be_pasted_into_each_build_system(tmp_path):
     (error,) = judged(tmp_path, library(BOTH), "rtx-5090")
     assert error.hint == (
