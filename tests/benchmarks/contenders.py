@@ -85,6 +85,7 @@ def real_design(name, folder):
         "read_sdc constraints.sdc",
     ]
     phases = {"read": "; ".join(reads), "first_update": "report_wns; report_tns"}
+    phases["full_update"] = "set_delay_calculator dmp_ceff_two_pole; report_wns"  # drops every delay
     lines = (
         f'puts "{name} [expr {{[lindex [time {{{body}}}] 0] / 1e6}}]"\n' for name, body in phases.items()
     )

@@ -64,9 +64,6 @@ class Benchmark:
         row("import, read", imported.seconds, peer.seconds["read"], duration)
         row("import + run, read + first update", ours.seconds, theirs.seconds, duration, least=8)
         row("  peak memory", ours.peak_bytes, theirs.peak_bytes, megabytes, least=1)
-        section("The same, against the lowest targets", "Atlas", "OpenSTA")
-        row("propagation, full update", propagation, peer.seconds["full_update"], duration, least=100)
-        row("import + run, read + first update", ours.seconds, theirs.seconds, duration, least=2)
         section("Peak memory", "Atlas", "limit")
         row("run process", ran.peak_bytes, 1e9, megabytes, least=1)
 
@@ -107,13 +104,14 @@ class Benchmark:
             design, imported, ran = self._measured(contenders.real_design(name, self.folder / name))
             ours = imported.then(ran)
             try:
-                theirs = contenders.opensta(design).end_to_end
+                peer = contenders.opensta(design)
             except FailedError as failure:
                 print(f"  {name:<36}{duration(ours.seconds):>10}    failed: {failure}")
                 print(f"  {'  peak memory':<36}{megabytes(ours.peak_bytes):>10}")
                 continue
-            row(name, ours.seconds, theirs.seconds, duration)
-            row("  peak memory", ours.peak_bytes, theirs.peak_bytes, megabytes)
+            row(name, ours.seconds, peer.end_to_end.seconds, duration)
+            row("  peak memory", ours.peak_bytes, peer.peak_bytes, megabytes)
+            row("  propagation, full update", atlas_propagate(design), peer.seconds["full_update"], duration)
 
 
 PARTS = [name for name in vars(Benchmark) if not name.startswith("_")]
