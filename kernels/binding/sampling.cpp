@@ -64,5 +64,8 @@ void run(Sampler& sampler, nb::bytes variation, nb::ndarray<uint8_t, nb::ndim<1>
 
 void bind_sampling(nb::module_& module) {
   module.def("compile_samples", compile);
-  nb::class_<Sampler>(module, "CpuSampler").def("__init__", construct).def("run", run);
+  nb::class_<Sampler>(module, "CpuSampler")
+      .def("__init__", construct)
+      .def("run", run)
+      .def("abandon", &Sampler::abandon);
 }

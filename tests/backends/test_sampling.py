@@ -1,3 +1,5 @@
+import signal
+import threading
 from dataclasses import replace
 from statistics import NormalDist
 
@@ -59,3 +61,16 @@ def test_a_sample_whose_loop_keeps_gaining_time_is_marked():
     unsettled = CpuBackend(1)._sampler(source, 64).run(variation, 0, 64)["unsettled"][:, 0]
     assert unsettled.tolist() == [delay > 1 for delay in delays]  # a turn takes two delays, less 2
     assert 5 < unsettled.sum() < 40
+
+
+def test_ctrl_c_ends_samples_whose_loop_never_settles():
+    never_closing = {"map_close": np.full((1, 2), np.inf), "feedback_limit": np.array(2**31 - 1)}
+    source = samples.random_source(CpuBackend(1), latch_loop(0.9) | never_closing, 3)
+    sampler = CpuBackend(2)._sampler(replace(source, arc_cell=np.zeros(3, np.int32)), 64)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Timer(0.2, signal.pthread_kill, (threading.main_thread().ident, signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        sampler.run(Variation(64, 1, 0.2, 0), 0, 64)
+    signal.signal(signal.SIGINT, before)
+    with pytest.raises(RuntimeError, match="abandoned"):
+        sampler.run(Variation(1, 1, 0, 0), 0, 1)

@@ -23,8 +23,17 @@ class CpuSampler:
         self._native = _native.CpuSampler(addresses, sizes, instruction_set, threads)
 
     def run(self, variation: Variation, first: int, count: int) -> Array:
+        from concurrent.futures import ThreadPoolExecutor  # a plain run is spared this
+
         worst = np.empty(2 * count, WORST)
-        self._native.run(variation_record(variation, first, count).tobytes(), worst.view(np.uint8))
+        record = variation_record(variation, first, count).tobytes()
+        # A loop of latches can keep one batch going for minutes, and only a waiting thread hears Ctrl-C.
+        with ThreadPoolExecutor(1) as runner:
+            try:
+                runner.submit(self._native.run, record, worst.view(np.uint8)).result()
+            except BaseException:
+                self._native.abandon()
+                raise
         return worst.reshape(count, 2)
 
     def close(self) -> None:

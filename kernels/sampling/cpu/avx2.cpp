@@ -21,8 +21,8 @@ struct FourSamples {
 }  // namespace
 
 void sample_avx2(const Program& program, const Sizes& sizes, const Variation& variation, Place* places,
-                 Worst* worst) {
-  CpuBatch<FourSamples>(program, sizes, variation, places).run(worst);
+                 Worst* worst, const bool* stop) {
+  CpuBatch<FourSamples>(program, sizes, variation, places).run(worst, stop);
 }
 
 }  // namespace atlas::sampling

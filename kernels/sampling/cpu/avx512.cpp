@@ -22,8 +22,8 @@ struct EightSamples {
 }  // namespace
 
 void sample_avx512(const Program& program, const Sizes& sizes, const Variation& variation, Place* places,
-                   Worst* worst) {
-  CpuBatch<EightSamples>(program, sizes, variation, places).run(worst);
+                   Worst* worst, const bool* stop) {
+  CpuBatch<EightSamples>(program, sizes, variation, places).run(worst, stop);
 }
 
 }  // namespace atlas::sampling

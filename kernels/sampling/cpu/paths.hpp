@@ -15,8 +15,9 @@ struct Sizes {
   int steps, checks, links, places, most_passes;
 };
 
-// Fills `worst` [kBatch, setup or hold].
-using Path = void(const Program&, const Sizes&, const Variation&, Place* places, Worst* worst);
+// Fills `worst` [kBatch, setup or hold]. Once another thread sets `stop`, it makes no further pass.
+using Path = void(const Program&, const Sizes&, const Variation&, Place* places, Worst* worst,
+                  const bool* stop);
 Path sample_portable, sample_avx2, sample_avx512;
 
 template <class Pack>
@@ -41,11 +42,11 @@ class CpuBatch {
     }
   }
 
-  ATLAS_INLINE void run(Worst* worst) {
+  ATLAS_INLINE void run(Worst* worst, const bool* stop) {
     int passes = 0;
     do {
       run_pass(worst);
-    } while (feed_back(worst) && ++passes < sizes_.most_passes);
+    } while (feed_back(worst) && ++passes < sizes_.most_passes && !__atomic_load_n(stop, __ATOMIC_RELAXED));
   }
 
  private:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <stdexcept>
 
 #include "timing/cpu/float_mode.hpp"
 
@@ -34,10 +35,12 @@ void Sampler::run(const Variation& variation, std::span<Worst> worst) {
       Variation own = variation;
       own.first_sample += first;
       Worst found[2 * kBatch];
-      path_(program_, sizes_, own, places_[thread].data(), found);
+      path_(program_, sizes_, own, places_[thread].data(), found, &abandoned_);
+      if (__atomic_load_n(&abandoned_, __ATOMIC_RELAXED)) return;
       std::copy_n(found, 2 * std::min<std::size_t>(kBatch, samples - first), worst.begin() + 2 * first);
     }
   });
+  if (__atomic_load_n(&abandoned_, __ATOMIC_RELAXED)) throw std::logic_error("the sampler was abandoned");
 }
 
 }  // namespace atlas::sampling

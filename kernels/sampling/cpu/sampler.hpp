@@ -18,12 +18,16 @@ class Sampler {
   // Fills `worst` [samples, setup or hold].
   void run(const Variation& variation, std::span<Worst> worst);
 
+  // From another thread: makes this and every later run throw soon.
+  void abandon() { __atomic_store_n(&abandoned_, true, __ATOMIC_RELAXED); }
+
  private:
   const Program program_;
   const Sizes sizes_;
   Path* const path_;
   Pool pool_;
   std::vector<std::vector<Place>> places_;  // per thread
+  bool abandoned_ = false;
 };
 
 }  // namespace atlas::sampling
