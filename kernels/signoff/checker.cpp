@@ -1,5 +1,6 @@
 #include "signoff/checker.hpp"
 
+#include <array>
 #include <stdexcept>
 #include <tuple>
 
@@ -41,6 +42,24 @@ void Checker::start_only_at(Array<bool> nodes, Array<bool> arcs, Array<bool> rel
         starts.reached[node] = true;
   starts_ = std::move(starts);
   starts_anywhere_.assign(relations.begin(), relations.end());
+}
+
+// Checks are in the order of their pins, so their nodes are scattered. A node's rows are found a step
+// earlier. It must be inlined: GCC drops a call to a function that only prefetches.
+ATLAS_INLINE void Checker::prefetch_after(size_t check) const {
+  constexpr size_t kStep = 16;
+  if (check + 2 * kStep >= checks_.endpoint.size() || !values_.is_whole()) return;
+  const auto nodes_of = [&](size_t each) {
+    return std::array{checks_.endpoint_node[checks_.endpoint[each]], std::max(checks_.capture_node[each], 0)};
+  };
+  for (const int32_t node : nodes_of(check + 2 * kStep)) {
+    __builtin_prefetch(values_.row_start.data() + node);
+    __builtin_prefetch(values_.slews.data() + corner(node, 0, 0));
+  }
+  for (const int32_t node : nodes_of(check + kStep)) {
+    __builtin_prefetch(values_.row_tag.data() + values_.row_start[node]);
+    __builtin_prefetch(values_.arrivals.data() + corner(values_.row_start[node], 0, 0));
+  }
 }
 
 std::optional<Checker::Comparison> Checker::compare(int32_t check) const {
@@ -100,6 +119,7 @@ CheckValues Checker::worst_checks(Array<bool> wanted) {
   CheckValues worst;
   std::vector<Comparison> group;
   for (int32_t check = 0; check < count; ++check) {
+    if (wanted.empty()) prefetch_after(check);
     if (wanted.empty() || wanted[check])
       if (const auto comparison = compare(check)) group.push_back(*comparison);
     if (check + 1 == count || !same_group(check, check + 1)) add_worst(group, worst);

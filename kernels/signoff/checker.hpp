@@ -57,6 +57,7 @@ class Checker {
     double capture_arrival, margin, lead, offset;
   };
 
+  void prefetch_after(size_t check) const;
   std::optional<Comparison> compare(int32_t check) const;
   bool earns_credit(int32_t relation, Point capture) const;
   Search::Found worst_path(const Comparison& comparison, bool must_trace);

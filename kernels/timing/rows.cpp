@@ -12,6 +12,7 @@ namespace {
 
 using Tags = std::vector<int>;
 constexpr int kEmptySet = 0;
+constexpr std::size_t kAhead = 32;  // arcs; their sources lie scattered over the earlier levels
 
 struct HashInts {
   template <class Ints>
@@ -181,6 +182,10 @@ class Planner {
     for (int node = 0; node < node_count(); ++node) {
       for (int arc = graph_.arc_start[node]; arc < graph_.arc_start[node + 1]; ++arc) {
         const int source = graph_.arc_source[arc];
+        if (arc + kAhead < arcs.size()) {
+          __builtin_prefetch(&nodes[graph_.arc_source[arc + kAhead]]);
+          __builtin_prefetch(&set_of_[graph_.arc_source[arc + kAhead]]);
+        }
         arcs[arc] = {source, nodes[source].first_row, graph_.arc_class[arc],
                      route(set_of_[source], map_of(arc), set_of_[node])};
         nodes[node].routed |= arcs[arc].route != kNone;
