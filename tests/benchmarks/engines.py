@@ -13,6 +13,7 @@ import numpy as np
 from atlas_cli import api
 from atlas_cli.backends.cpu.backend import CpuBackend
 from atlas_cli.backends.cpu.engine import instruction_sets
+from atlas_cli.backends.resident import lay_out
 from atlas_cli.core.sweep.variation import Variation
 from atlas_cli.render.words import duration
 from atlas_cli.workflows.sweep.corners import CornerRunner, LoadedCorner
@@ -34,9 +35,14 @@ def generated_problem(cells, folder):
 
 
 def digest(*arrays):
-    return hashlib.sha256(b"".join(hashlib.sha256(array.tobytes()).digest() for array in arrays)).hexdigest()[
-        :8
-    ]
+    parts = b"".join(hashlib.sha256(array.tobytes()).digest() for array in arrays)
+    return hashlib.sha256(parts).hexdigest()[:8]
+
+
+def resident_bytes(problem):
+    resident = lay_out(problem, patchable=False)
+    outputs = (np.empty(*form) for form in resident.outputs(np.float64).values())
+    return sum(array.nbytes for array in (*resident.inputs.values(), *outputs))
 
 
 def cones(session, problem):
@@ -108,6 +114,7 @@ def main():
         graph = corner.problem.graph
         print(f"\n{len(corner.signoff.names.instances):,} cells, {graph.node_count:,} nodes", end=", ")
         print(f"{len(graph.arc_source):,} arcs, {graph.level_count} levels")
+        print(f"{resident_bytes(corner.problem) / 1e6:,.0f} MB are resident in f64.")
         backends = [CpuBackend(1, path) for path in instruction_sets() if options.paths] + [CpuBackend()]
         backends += [api.open_backend("cuda", precision=each) for each in ("f64", "f32") if options.cuda]
         print(f"Cones are those under {LARGEST_CONE} nodes; large ones have at least half that.")
