@@ -97,7 +97,8 @@ void Spelling::append(std::string_view name, Tokens& in) {
 
 std::string_view Spelling::of_net(std::string_view token, Tokens& in) {
   spelled_.clear();
-  append(mapped(token, in), in);
+  const std::string_view name = mapped(token, in);
+  append(name.substr(name.starts_with(divider)), in);  // a path may begin at the root
   return spelled_;
 }
 

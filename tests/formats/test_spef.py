@@ -24,10 +24,14 @@ def test_names_units_triplets_and_couplings_are_resolved(text):
     assert not found.may_include_pins
 
 
-def test_the_divider_may_be_the_delimiter_too():
-    header = '*SPEF "x" *DIVIDER / *DELIMITER / *C_UNIT 1 PF *R_UNIT 1 OHM *NAME_MAP *1 a/b/Y *2 A '
-    found = read_spef(f"{header}*D_NET n 1 *CONN *I *1 O *I a/c\\/d/*2 I *END".encode(), "top.spef")
+@pytest.mark.parametrize("root", ["", "/"])
+def test_the_divider_may_be_the_delimiter_too_and_begin_a_path(root):
+    header = f'*SPEF "x" *DIVIDER / *DELIMITER / *C_UNIT 1 PF *R_UNIT 1 OHM *NAME_MAP *1 {root}a/b/Y *2 A '
+    found = read_spef(
+        f"{header}*D_NET {root}n 1 *CONN *I *1 O *I {root}a/c\\/d/*2 I *END".encode(), "top.spef"
+    )
     assert (found.instance_names.tolist(), found.pin_names.tolist()) == (["a/b", "a/c/d"], ["Y", "A"])
+    assert found.net_names.tolist() == ["n"]
 
 
 @pytest.mark.parametrize(
