@@ -88,6 +88,7 @@ struct Module {
   // that a file may carry the behavioural models of library cells.
   std::optional<Fault> refusal;
   bool has_supply_port = false;
+  bool is_primitive = false;
 
   bool is_empty() const { return instances.empty() && assignments.empty() && !has_supply_port && !refusal; }
 

@@ -94,6 +94,7 @@ class Parser {
     const bool is_primitive = in_.at("primitive");
     module_ = &netlist_.modules.emplace_back();
     in_.prefetch_for(module_->wire_names, module_->instance_names);
+    module_->is_primitive = is_primitive;
     module_->file = in_.file();
     module_->line = in_.line();
     in_.advance();

@@ -45,6 +45,7 @@ class Resolver {
   std::vector<int32_t> top_candidates() const {
     std::vector<bool> excluded = in_library_;
     for (const Module& module : netlist_.modules) {
+      if (module.is_primitive) excluded[module.name] = true;
       for (const Instance& instance : module.instances) {
         if (instance.type != module.name) excluded[instance.type] = true;
       }
@@ -73,7 +74,8 @@ class Resolver {
     const std::vector<int32_t> candidates = top_candidates();
     if (candidates.size() == 1) return candidates[0];
     if (candidates.empty()) {
-      throw Fault(Fault::kTop, "every module is a library cell or is held by another", "name one with --top");
+      throw Fault(Fault::kTop, "every module is a library cell, a primitive, or held by another",
+                  "name one with --top");
     }
     const auto is_refused = [this](int32_t module) { return netlist_.modules[module].refusal.has_value(); };
     if (std::ranges::all_of(candidates, is_refused)) return candidates[0];

@@ -215,3 +215,8 @@ def test_a_hierarchy_that_would_explode_is_refused_unexpanded(depth, copies):
 
 def test_damaged_files_end_in_a_result_or_a_coded_error():
     assert {"ok", "A0310", "A0311", "A0312"} <= outcomes(read, mutants(VERILOG.encode(), 3000))
+
+
+def test_a_primitive_is_never_taken_for_the_top():
+    primitive = "primitive udp (q, d); output q; input d; table 0 : 1; 1 : 0; endtable endprimitive\n"
+    assert design_from(LIBERTY, primitive + top("AND g (y, a, v[0]);")).name == "top"
