@@ -154,6 +154,10 @@ def test_derates(case, tcl, tmp_path):
 
 @each(
     {
+        "every mode": Case("MODAL g in m e out", AROUND, takes(3, 1)),
+        "a mode by case analysis": Case("MODAL g in m e out", AROUND + "set_case_analysis 1 m", takes(3)),
+        "a mode by ties": Case("MODAL g in 1'b0 1'b1 out", AROUND, takes(1)),
+        "no mode is known to hold": Case("MODAL g in 1'b0 e out", AROUND, takes(3, 1)),
         "a tristate's enable": Case("TBUF t in on out", AROUND, takes(2, 1)),
         "two tristates": Case("SLOW s in n; TBUF t n on out; TBUF u in off out", AROUND, takes(4, 1)),
         "a tristate that is off": Case(

@@ -13,6 +13,7 @@ _PINS = {
     "AND2 OR2 XOR2": "A B Y",
     "MUX2": "A B S Y",
     "TBUF": "A EN Y",
+    "MODAL": "A M E Y",
     "TIE0 TIE1": "Y",
     "DFF DFF2 DFFN": "CK D Q",
     "DFFR": "CK D RN Q",

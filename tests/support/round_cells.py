@@ -12,6 +12,7 @@ Every input pin is 0.01 pF. Only DRV and DRV2 have an output slew, and only they
     DFF2  CK D Q          clock to Q 0.25, setup 0.4, hold 0.05
     LATCH, LATCHN  G D Q  G to Q 0.5, D to Q 0.4, setup 0.2, hold 0.1; LATCHN is open while G is low
     ICG  CK EN GCK        0.5, with setup 0.2 and hold 0.1 on EN
+    MODAL  A M E Y        3 in the mode that M sets, and 1 in the one that E sets without M
 """
 
 
@@ -112,6 +113,17 @@ _CELLS = [
             _arc("A", 1),
             _arc("EN", 2, kind="three_state_enable"),
             _arc("EN", 2, sense="negative_unate", kind="three_state_disable"),
+        ),
+    ),
+    _cell(
+        "MODAL",
+        'mode_definition (use) { mode_value (fast) { when : "!M & E"; } mode_value (slow) { when : "M"; } }',
+        *map(_input, "AME"),
+        _output(
+            "Y",
+            "A",
+            _arc("A", 1).replace("{", "{ mode (use, fast);", 1),
+            _arc("A", 3).replace("{", '{ mode ("use", "slow");', 1),
         ),
     ),
     _cell("TIE0", _output("Y", "0")),

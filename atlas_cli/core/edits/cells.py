@@ -63,13 +63,22 @@ def _logic(cell: Cell) -> object:
     pins = [
         (_text(pin.function), _text(pin.three_state), pin.is_clock, pin.clock_gate_role) for pin in cell.pins
     ]
-    return pins, cell.storage, cell.state_table, cell.clock_gating, cell.thresholds
+    return pins, cell.storage, cell.state_table, cell.modes, cell.clock_gating, cell.thresholds
 
 
 def _form(arc: Arc) -> str:
     has_tables = [table is not None for table in (*arc.delay, *arc.slew, *arc.constraint)]
     return repr(
-        (arc.source, arc.target, arc.kind, arc.sense, _text(arc.when), arc.related_output, has_tables)
+        (
+            arc.source,
+            arc.target,
+            arc.kind,
+            arc.sense,
+            _text(arc.when),
+            arc.mode,
+            arc.related_output,
+            has_tables,
+        )
     )
 
 

@@ -50,6 +50,7 @@ class Arc:
     kind: str  # `timing_type`
     sense: Sense | None  # only if the library gives it
     when: Function | None
+    mode: tuple[str, ...]  # the name and value of one of `Cell.modes`, or nothing
     delay: TablePair  # cell_rise, cell_fall
     slew: TablePair  # rise_transition, fall_transition
     constraint: TablePair  # rise_constraint, fall_constraint
@@ -125,6 +126,7 @@ class Cell:
     power_pins: tuple[str, ...] = ()  # they take no part in timing and are not among `pins`
     storage: tuple[Storage, ...] = ()
     state_table: StateTable | None = None
+    modes: Mapping[str, Mapping[str, Function]] = field(default_factory=dict)  # each value's condition
     clock_gating: str | None = None  # `clock_gating_integrated_cell`
     area: float = 0.0
     is_macro: bool = False  # marked as a macro, a memory or an interface timing model

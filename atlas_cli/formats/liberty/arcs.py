@@ -40,9 +40,12 @@ def _arcs_of(timing: Group, targets: tuple[int, ...], pinout: Pinout, tables: Ta
         _refuse_other_models(timing)
     output = timing.text("related_output_pin")
     related_output = pinout.pins_named(output, timing)[0] if output else None
+    mode = tuple(word.strip() for word in stated.arguments) if (stated := timing.last("mode")) else ()
     for source, target in _pin_pairs(timing, targets, pinout):
         when = pinout.function(timing, "when", pinout.declared[target].position)
-        yield Arc(source, target, kind, sense, when, delay, slew, constraint, related_output, timing.line)
+        yield Arc(
+            source, target, kind, sense, when, mode, delay, slew, constraint, related_output, timing.line
+        )
 
 
 def _sense(timing: Group) -> Sense | None:

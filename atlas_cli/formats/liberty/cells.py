@@ -6,6 +6,7 @@ from itertools import islice
 from atlas_cli.core.codes import OVERSIZED
 from atlas_cli.core.liberty.cell import Cell, Direction, Limits, Pin, StateTable, Storage, Thresholds
 from atlas_cli.core.liberty.library import Units
+from atlas_cli.core.liberty.logic import Function
 from atlas_cli.formats.liberty.arcs import read_arcs
 from atlas_cli.formats.liberty.groups import Group
 from atlas_cli.formats.liberty.pinout import MOST_PINS, Declared, Pinout
@@ -66,6 +67,7 @@ class Cells(Mapping[str, Cell]):
             power_pins=tuple(name for pin in group.all("pg_pin") for name in pin.arguments),
             storage=storage,
             state_table=_state_table(group),
+            modes=_modes(group, pinout),
             clock_gating=group.text("clock_gating_integrated_cell"),
             area=group.number("area") or 0.0,
             is_macro="memory" in group or group.flag("is_macro_cell") or group.flag("interface_timing"),
@@ -147,6 +149,17 @@ def _storage(cell: Group, pinout: Pinout) -> Iterator[Storage]:
         for position in range(int(bits)) if is_bank else [None]:
             functions = (pinout.function(group, keyword, position) for keyword in keywords)
             yield Storage(is_latch, tuple(group.arguments[:2]), *functions)
+
+
+def _modes(cell: Group, pinout: Pinout) -> dict[str, dict[str, Function]]:
+    return {
+        mode.name: {
+            value.name: when
+            for value in mode.all("mode_value")
+            if (when := pinout.function(value, "when", None))
+        }
+        for mode in cell.all("mode_definition")
+    }
 
 
 def _state_table(cell: Group) -> StateTable | None:

@@ -18,6 +18,7 @@ _LARGEST = 1e100  # as in kernels/text/cursor.hpp
 _KEPT_GROUPS = """
     library operating_conditions wire_load lu_table_template type
     cell pg_pin pin bus bundle ff ff_bank latch latch_bank statetable memory min_pulse_width
+    mode_definition mode_value
     timing cell_rise cell_fall rise_transition fall_transition rise_constraint fall_constraint
     rise_propagation fall_propagation output_current_rise output_current_fall
 """

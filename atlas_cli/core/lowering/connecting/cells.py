@@ -91,6 +91,7 @@ class _Reader:
         self._overruled = {
             (arc.source, arc.target) for arc in cell.arcs if arc.when and arc.when.value(constants) is True
         }
+        self._idle_modes = set(_idle_modes(cell, constants))
         # For each latch output, its enable pins and the transitions that open them.
         self._enables: dict[int, dict[int, int]] = {}
         for arc, kind in self._arcs:
@@ -135,7 +136,7 @@ class _Reader:
         return "clear" if _reads(storage.clear, source) or _reads(storage.preset, source) else arc.kind
 
     def _applies(self, arc: Arc) -> bool:
-        if self._names[arc.target] in self._constants:
+        if self._names[arc.target] in self._constants or arc.mode in self._idle_modes:
             return False
         if arc.when:
             return arc.when.value(self._constants) is not False
@@ -198,6 +199,14 @@ class _Reader:
             ]
             rise, fall = (next((pair[edge] for pair in setups if pair[edge]), None) for edge in (RISE, FALL))
             yield Behaviour(Action.LATCH, enable=enable - arc.source, opening=opening), (rise, fall)
+
+
+def _idle_modes(cell: Cell, constants: Mapping[str, bool]) -> Iterator[tuple[str, ...]]:
+    """As in OpenSTA, a mode's value is ruled out only once another of them is known to hold."""
+    for name, conditions in cell.modes.items():
+        holds = {value: when.value(constants) for value, when in conditions.items()}
+        if any(holds.values()):
+            yield from ((name, value) for value in holds if holds[value] is False)
 
 
 def _reads(function: Function | None, name: str) -> bool:
