@@ -17,6 +17,7 @@ from atlas_cli.core.timing.spans import offsets_of, spanned
 NONE = -1
 FIRST_ROW, START = 1, 2  # columns of `nodes`
 ARC_CLASS = 2  # a column of `arcs`
+RECORD = 2  # of the three numbers of each offer
 
 LAYOUT_FIELDS = (
     "level_start",
@@ -138,6 +139,7 @@ def lay_out(problem: Problem, *, patchable: bool) -> Resident:
     nodes = aligned_zeros((graph.node_count + 1, 4), np.int32)
     arcs = aligned_zeros((len(graph.arc_source), 4), np.int32)
     row_tag, route_start, offers = _plan_rows(problem, nodes, arcs)
+    records = _take_records(graph.maps, offers) if graph.maps else np.zeros(0)
     no_wires = np.zeros((0, 2, 2))
     inputs = {
         "level_start": graph.level_start,
@@ -145,7 +147,7 @@ def lay_out(problem: Problem, *, patchable: bool) -> Resident:
         "arcs": arcs,
         "route_start": route_start,
         "offers": offers,
-        "records": aligned(_records(graph.maps) if graph.maps else np.zeros(0)),
+        "records": aligned(records),
         "classes": aligned(_classes(problem)),
         "table_shape": bank.table_shape,
         "table_argument": bank.table_argument,
@@ -206,10 +208,16 @@ def _place_starts(resident: Resident) -> None:
     starts[resident.find_launch_places(state.launch_node, state.launch_tag)] = state.launch_arrival
 
 
-def _records(maps: TagMaps) -> Reals:
-    """[K, field, transition, analysis]"""
-    shift = np.stack([maps.map_shift] * 2, axis=1)
-    fields = np.stack([shift, maps.map_open, maps.map_close, maps.map_limit, maps.map_close_slew], axis=1)
+def _take_records(maps: TagMaps, offers: Ints) -> Reals:
+    """[K, field, transition, analysis]. Most records only change a tag, so their offers are left with none."""
+    bounds = [maps.map_open, maps.map_close, maps.map_limit, maps.map_close_slew]
+    is_bounded = (maps.map_open != -np.inf) | np.isfinite(maps.map_close) | (maps.map_limit != np.inf)
+    kept = np.flatnonzero(is_bounded.any(axis=1) | (maps.map_shift != 0))
+    renumbered = np.full(len(maps.map_shift) + 1, NONE, np.int32)  # the last stands for no record
+    renumbered[kept] = np.arange(len(kept))
+    offers[RECORD::3] = renumbered[offers[RECORD::3]]
+    shift = np.stack([maps.map_shift[kept]] * 2, axis=1)
+    fields = np.stack([shift, *(bound[kept] for bound in bounds)], axis=1)
     return np.stack([fields] * 2, axis=2)
 
 
