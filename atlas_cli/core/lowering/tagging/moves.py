@@ -102,7 +102,8 @@ class Mover:
         live = self.live.members[live_set]
         if tag.signal is Signal.SOURCE:
             return tag if len(self.exceptions.watches) + tag.goal in live else None
-        tag = tag.watching((tag.watches - self.mortal) | tag.watches.intersection(live))
+        if dead := tag.watches.difference(live) & self.mortal:
+            tag = tag.watching(tag.watches - dead)
         return None if tag.is_bare and not self.exceptions.wants_bare(tag) else tag
 
     def _departures(self, rule: Rule, tag: Tag, before: int, after: int) -> Iterator[Move]:

@@ -46,10 +46,12 @@ class Rules:
 
     def pruned(self, rule: int, tag: int) -> list[int]:
         """What is left of a tag, if anything, after a rule that only prunes."""
-        if (rule, tag) not in self._pruned:
-            left = self._mover.pruned(self.tags[tag], self._all[rule].live)
-            self._pruned[rule, tag] = [self.tags.number(left)] if left else []
-        return self._pruned[rule, tag]
+        if (found := self._pruned.get((rule, tag))) is None:
+            whole = self.tags[tag]
+            left = self._mover.pruned(whole, self._all[rule].live)
+            found = [tag] if left is whole else [self.tags.number(left)] if left else []
+            self._pruned[rule, tag] = found
+        return found
 
     def spread(self, seed_nodes: Ints, seed_tokens: Ints) -> Reach:
         def apply(rule: int, token: int, after: int) -> list[int]:
