@@ -209,7 +209,7 @@ def _place_starts(resident: Resident) -> None:
 
 
 def _take_records(maps: TagMaps, offers: Ints) -> Reals:
-    """[K, field, transition, analysis]. Most records only change a tag, so their offers are left with none."""
+    """[K, field, transition, analysis]. Offers whose record only changes the tag are left with none."""
     bounds = [maps.map_open, maps.map_close, maps.map_limit, maps.map_close_slew]
     is_bounded = (maps.map_open != -np.inf) | np.isfinite(maps.map_close) | (maps.map_limit != np.inf)
     kept = np.flatnonzero(is_bounded.any(axis=1) | (maps.map_shift != 0))

@@ -1,7 +1,7 @@
 """What clock domains and exceptions cost: one circuit under plain constraints, and under heavy ones.
 
 The circuit is 64 separate blocks of random logic, whose cones are wider than a real design's, so that an
-exception on one register reaches much of its block. Each figure is the least of several runs.
+exception on one register reaches much of its block. Each figure is the least of several interleaved runs.
 """
 
 import argparse
@@ -11,6 +11,8 @@ import resource
 import sys
 import tempfile
 from pathlib import Path
+
+import numpy as np
 
 from atlas_cli.render.words import duration
 from tests.benchmarks.processes import measure
@@ -57,21 +59,21 @@ class Circuit:
         return f"{kind} {forms[number % 5]}"
 
 
-def cost(folder, sdc, rounds):
+def cost(folder, sdc):
     """The CPU seconds and peak bytes of import plus run, and the seconds of one propagation."""
     (folder / "top.sdc").write_text("\n".join(sdc))
     files = ["--liberty", LIBERTY, "--verilog", "top.v", "--sdc", "top.sdc", "-o", "top.npz"]
-    results = []
-    for _ in range(rounds):
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        steps = [measure([*ATLAS, *words], cwd=folder) for words in (["import", *files], ["run", "top.npz"])]
-        seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-        steps.append(measure([*ATLAS, "run", "top.npz", "--repeat", 9, "--threads", 1, "--json"], cwd=folder))
-        if failed := [step.stderr for step in steps if step.status]:
-            sys.exit(failed[0])
-        propagate = json.loads(steps[-1].stdout)["seconds"]["propagate"]
-        results.append((seconds, max(step.peak_bytes for step in steps), propagate))
-    return [min(column) for column in zip(*results, strict=True)]
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    steps = [measure([*ATLAS, *words], cwd=folder) for words in (["import", *files], ["run", "top.npz"])]
+    seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    steps.append(measure([*ATLAS, "run", "top.npz", "--repeat", 9, "--threads", 1, "--json"], cwd=folder))
+    if failed := [step.stderr for step in steps if step.status]:
+        sys.exit(failed[0])
+    return (
+        seconds,
+        max(step.peak_bytes for step in steps),
+        json.loads(steps[-1].stdout)["seconds"]["propagate"],
+    )
 
 
 def compare(title, left, right, costs, most):
@@ -84,7 +86,7 @@ def compare(title, left, right, costs, most):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cells", type=int, default=200_000)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=7)
     options = parser.parse_args()
     circuit = Circuit(options.cells)
     one = ["create_clock -name clk -period 1 [get_ports clk[*]]"]
@@ -94,10 +96,10 @@ def main():
         folder = Path(name)
         with (folder / "top.v").open("w") as netlist:
             netlist.writelines(f"{line}\n" for line in circuit.verilog())
-        plain = cost(folder, one, options.rounds)
-        compare("Clock domains", "1", str(BLOCKS), (plain, cost(folder, many, options.rounds)), most=1.5)
-        heavy = cost(folder, one + exceptions, options.rounds)
-        compare("Exceptions", "none", f"{EXCEPTIONS:,}", (plain, heavy), most=2)
+        runs = [[cost(folder, sdc) for sdc in (one, many, one + exceptions)] for _ in range(options.rounds)]
+    plain, clocked, excepted = np.min(runs, axis=0)
+    compare("Clock domains", "1", str(BLOCKS), (plain, clocked), most=1.5)
+    compare("Exceptions", "none", f"{EXCEPTIONS:,}", (plain, excepted), most=2)
 
 
 if __name__ == "__main__":

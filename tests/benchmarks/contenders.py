@@ -112,7 +112,12 @@ def succeeded(measured):
 
 
 def opensta(design):
-    runs = [_opensta_once(design, threads) for threads in sorted({1, CORES})]
+    runs = [_opensta_once(design, 1)]
+    if CORES > 1:
+        try:
+            runs.append(_opensta_once(design, CORES))
+        except FailedError as failure:  # with several threads it sometimes crashes
+            print(f"  (OpenSTA failed on {CORES} threads, so its next figures are for one: {failure})")
     seconds = {phase: min(run.seconds[phase] for run in runs) for phase in runs[0].seconds}
     return Peer(seconds, min(run.peak_bytes for run in runs))
 
