@@ -189,25 +189,31 @@ class NodeEvaluation {
     return span.begin;
   }
 
-  // Adding +0.0 turns -0.0 into +0.0, so that equal values have equal bits.
-  ATLAS_INLINE bool store(int first_row, bool fresh) const {
+  ATLAS_INLINE bool differs(int first_row) const {
     Mask changed{};
-    if (first_ == 0) {
-      if (!fresh) changed = slew_ != lanes_.load(layout_.slew[node_]);
-      lanes_.store(layout_.slew[node_], slew_ + Value{});
-    }
+    if (first_ == 0) changed = slew_ != lanes_.load(layout_.slew[node_]);
     ATLAS_UNROLL
     for (int row = 0; row < Width && row < count_; ++row) {
-      Quad<Real>& arrival = layout_.arrival[first_row + row];
-      Quad<unsigned>& predecessor = layout_.predecessor[first_row + row];
-      if (!fresh) {
-        changed =
-            changed | (arrival_[row] != lanes_.load(arrival)) | (link_[row] != lanes_.load(predecessor));
-      }
-      lanes_.store(arrival, arrival_[row] + Value{});
-      lanes_.store(predecessor, link_[row]);
+      changed = changed | (arrival_[row] != lanes_.load(layout_.arrival[first_row + row])) |
+                (link_[row] != lanes_.load(layout_.predecessor[first_row + row]));
     }
-    return fresh || lanes_.any(changed);
+    return lanes_.any(changed);
+  }
+
+  // Adding +0.0 turns -0.0 into +0.0, so that equal values have equal bits.
+  ATLAS_INLINE bool store(int first_row, bool fresh) const {
+    const bool changed = fresh || differs(first_row);
+#ifdef __CUDACC__
+    // This makes the stores wait for the loads. One that overtakes a load of its address stalls the whole SM.
+    if (!changed) return false;
+#endif
+    if (first_ == 0) lanes_.store(layout_.slew[node_], slew_ + Value{});
+    ATLAS_UNROLL
+    for (int row = 0; row < Width && row < count_; ++row) {
+      lanes_.store(layout_.arrival[first_row + row], arrival_[row] + Value{});
+      lanes_.store(layout_.predecessor[first_row + row], link_[row]);
+    }
+    return changed;
   }
 
   ATLAS_INLINE Mask present(Value value) const { return value != lanes_.absent(); }
