@@ -11,7 +11,17 @@ from atlas_cli import _native
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing import codes
 from atlas_cli.core.timing.checks import Array, pair_keys
-from atlas_cli.core.timing.problem import ABSENT, ZERO_TABLE, Ints, Problem, Reals, State, TagMaps
+from atlas_cli.core.timing.problem import (
+    ABSENT,
+    ZERO_TABLE,
+    Flags,
+    Ints,
+    LutBank,
+    Problem,
+    Reals,
+    State,
+    TagMaps,
+)
 from atlas_cli.core.timing.spans import offsets_of, spanned
 
 NONE = -1
@@ -42,6 +52,7 @@ LAYOUT_FIELDS = (
 )
 
 _ALIGNMENT = 64
+_MOST_TWIN_POINTS = 64  # on both axes together; far more than a library's tables have
 _BYTES_PER_ROW = 64  # its arrival, predecessor and tag, rounded up
 
 
@@ -222,7 +233,7 @@ def _take_records(maps: TagMaps, offers: Ints) -> Reals:
 
 
 def _classes(problem: Problem) -> Ints:
-    """[C, 20]: the fields of ArcClass."""
+    """[C, 24]: the fields of ArcClass."""
     bank, maps = problem.lut_bank, problem.graph.maps
     rise, fall = (np.repeat(bank.class_edges[:, edge], 2, axis=1) for edge in (0, 1))  # [C, lane]
     first_input = np.where(rise, 0, np.where(fall, 1, NONE))
@@ -230,6 +241,22 @@ def _classes(problem: Problem) -> Ints:
     steps = bank.class_edges.sum(axis=1).max(axis=1)
     setup = maps.class_setup if maps else np.full((len(steps), 2), ZERO_TABLE)
     tables = bank.class_delay.reshape(-1, 4), bank.class_slew.reshape(-1, 4)
-    return np.column_stack([first_input, second_input, *tables, setup, steps, bank.class_wire]).astype(
-        np.int32
-    )
+    columns = [first_input, second_input, *tables, _are_twins(bank, *tables), setup, steps, bank.class_wire]
+    return np.column_stack(columns).astype(np.int32)
+
+
+def _are_twins(bank: LutBank, delay: Ints, slew: Ints) -> Flags:
+    twins = (delay >= 0) & (slew >= 0)
+    first, second = delay[twins], slew[twins]
+    shape, argument, start = bank.table_shape, bank.table_argument, bank.table_start
+    count = shape[first].sum(axis=1)
+    same = (shape[first, 1] > 0) & (shape[first, 2] == 0) & (count <= _MOST_TWIN_POINTS)
+    same &= (shape[first] == shape[second]).all(axis=1)
+    same &= (argument[first, :2] == argument[second, :2]).all(axis=1)
+    for point in range(count[same].max(initial=0)):
+        rows = np.flatnonzero(same & (point < count))
+        same[rows] = (
+            bank.table_data[start[first[rows]] + point] == bank.table_data[start[second[rows]] + point]
+        )
+    twins[twins.copy()] = same
+    return twins

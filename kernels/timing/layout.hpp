@@ -45,6 +45,7 @@ struct ArcClass {
   Quad<int> input[2];  // the input transition, or kNone
   Quad<int> delay;
   Quad<int> slew;
+  Quad<int> twins;  // whether the delay and slew tables have the same two axes
   int setup[2];
   int steps;
   int wire;

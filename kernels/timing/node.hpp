@@ -24,12 +24,6 @@ struct Outcome {
   }
 };
 
-template <class Value>
-struct ArcTiming {
-  Value delay;
-  Value slew;
-};
-
 // Which look-up is wanted, for lanes that make theirs ahead of time.
 struct ArcStep {
   int node, arc, step;

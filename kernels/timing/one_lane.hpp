@@ -59,8 +59,10 @@ struct OneLane {
   ATLAS_INLINE bool gives_slew(const ArcClass& arc_class) const { return load(arc_class.slew) != kNoSlew; }
   ATLAS_INLINE ArcTiming<Real> cell_timing(const Tables<Real>& tables, const ArcClass& arc_class, Real slew,
                                            Real node_load, ArcStep = {}) const {
-    return {look_up(tables, load(arc_class.delay), slew, node_load, node_load),
-            look_up(tables, load(arc_class.slew), slew, node_load, node_load)};
+    const int delay_table = load(arc_class.delay), slew_table = load(arc_class.slew);
+    if (load(arc_class.twins)) return look_up_twins(tables, delay_table, slew_table, slew, node_load);
+    return {look_up(tables, delay_table, slew, node_load, node_load),
+            look_up(tables, slew_table, slew, node_load, node_load)};
   }
   ATLAS_INLINE Real setup(const Tables<Real>& tables, const ArcClass& arc_class, int input, Real close_slew,
                           Real slew, Real node_load) const {

@@ -22,6 +22,12 @@ struct Tables {
   const Real* data;
 };
 
+template <class Value>
+struct ArcTiming {
+  Value delay;
+  Value slew;
+};
+
 // These serve numbers and vectors alike. The order of their operations is part of the file format. A `span`
 // is the upper neighbour less the lower, which rounds the same whenever it is worked out.
 template <class Value>
@@ -90,6 +96,20 @@ ATLAS_INLINE Real look_up(const Tables<Real>& tables, int table, Real x0, Real x
   const Real* plane = values + first.index * m1 * m2;
   return blend(blend_plane(plane, second, third, m2),
                blend_plane(plane + first.step * m1 * m2, second, third, m2), first.w);
+}
+
+// An arc's two tables where they have the same two axes, which are then searched once.
+template <class Real>
+ATLAS_INLINE ArcTiming<Real> look_up_twins(const Tables<Real>& tables, int delay_table, int slew_table,
+                                           Real slew, Real load) {
+  const int* shape = tables.shape + 3LL * delay_table;
+  const int* argument = tables.argument + 3LL * delay_table;
+  const Real* points = tables.data + tables.start[delay_table];
+  const int m0 = shape[0], m1 = shape[1];
+  const Real* slews = tables.data + tables.start[slew_table] + m0 + m1;
+  const auto first = find_interval(points, m0, argument[0] == 0 ? slew : load);
+  const auto second = find_interval(points + m0, m1, argument[1] == 0 ? slew : load);
+  return {blend_plane(points + m0 + m1, first, second, m1), blend_plane(slews, first, second, m1)};
 }
 
 }  // namespace atlas
