@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 from statistics import median
 from time import perf_counter
+from unittest.mock import patch
 
 import numpy as np
 
@@ -14,23 +15,43 @@ from atlas_cli import api
 from atlas_cli.backends.cpu.backend import CpuBackend
 from atlas_cli.backends.cpu.engine import instruction_sets
 from atlas_cli.backends.resident import lay_out
+from atlas_cli.core.constraints.evaluator import Evaluator
 from atlas_cli.core.sweep.variation import Variation
 from atlas_cli.render.words import duration
+from atlas_cli.workflows.design import importing
 from atlas_cli.workflows.sweep.corners import CornerRunner, LoadedCorner
 from atlas_cli.workflows.timing.problems import load_problem
 from examples.make_circuit import write_circuit
 from tests.benchmarks.processes import measure
-from tests.support.command import COMMAND, atlas
+from tests.support.command import COMMAND
 
 CELLS = Path(__file__).resolve().parents[2] / "examples" / "cells.lib"
 LARGEST_CONE = 1000
 VARIATION = Variation(1024, seed=1, global_sigma=0.03, local_sigma=0.05)
 
 
+def constraints_without_tcl(_, design):
+    """Those of the example circuit. The Python of a GPU image seldom has tkinter."""
+    evaluator = Evaluator(design, None, lambda: None)
+    inputs, outputs = "en a[*]", "valid y[*]"
+    for name, *words in (
+        ("create_clock", "-name", "clk", "-period", "1.5", "clk"),
+        ("set_input_delay", "0.1", "-clock", "clk", inputs),
+        ("set_input_transition", "0.03", inputs),
+        ("set_output_delay", "0.1", "-clock", "clk", outputs),
+        ("set_load", "0.004", outputs),
+    ):
+        evaluator.run("benchmark", name, words)
+    return evaluator.finish()
+
+
 def generated_problem(cells, folder):
     write_circuit(folder, cells)
-    files = "--liberty", CELLS, "--verilog", folder / "circuit.v", "--sdc", folder / "circuit.sdc"
-    atlas("timing", "import", *files, "-o", folder / "circuit.npz")
+    with patch.object(importing, "read_constraints", constraints_without_tcl):
+        summary = importing.import_to_file(
+            importing.Sources([CELLS], [folder / "circuit.v"]), folder / "circuit.npz"
+        )
+    assert not summary.warnings, summary.warnings
     return folder / "circuit.npz"
 
 
@@ -57,17 +78,24 @@ def cones(session, problem):
     return [each for each in found if each[1] < LARGEST_CONE]
 
 
+def delayed(session, state, delay):
+    """The seconds of a propagation in which every arrival moves. A GPU stores only what has changed."""
+    session.patch_launches(state.launch_node, state.launch_tag, state.launch_arrival + delay)
+    return session.propagate().compute_seconds
+
+
 def propagation_row(backend, problem, rounds):
     with backend.open(problem) as session:
         first = session.propagate()
-        seconds = median(session.propagate().compute_seconds for _ in range(rounds))
+        seconds = median(delayed(session, problem.state, left) for left in reversed(range(rounds)))
+        repeated = median(session.propagate().compute_seconds for _ in range(rounds))
         values = session.view()
         bits = digest(values.slew, values.arrival, values.predecessor)
         small = cones(session, problem)
         large = [each for each, nodes in small if nodes >= LARGEST_CONE // 2]
         times = [median(each for each, _ in small), median(large) if large else 0, max(small)[0]]
     name = f"{backend.description}, {backend.precision}"
-    figures = "".join(f"{duration(each):>10}" for each in (seconds, first.upload_seconds, *times))
+    figures = "".join(f"{duration(each):>10}" for each in (seconds, repeated, first.upload_seconds, *times))
     print(f"  {name:<36}{figures}{first.launches:>9}  {bits}", flush=True)
     return seconds
 
@@ -118,7 +146,9 @@ def main():
         backends = [CpuBackend(1, path) for path in instruction_sets() if options.paths] + [CpuBackend()]
         backends += [api.open_backend("cuda", precision=each) for each in ("f64", "f32") if options.cuda]
         print(f"Cones are those under {LARGEST_CONE} nodes; large ones have at least half that.")
-        titles = "".join(f"{title:>10}" for title in ("full", "upload", "cone", "large", "slowest"))
+        titles = "".join(
+            f"{title:>10}" for title in ("full", "repeated", "upload", "cone", "large", "slowest")
+        )
         print(f"{'Propagation':<38}{titles} launches  bits")
         seconds = [propagation_row(backend, corner.problem, options.rounds) for backend in backends]
         print(f"\n{'Monte Carlo':<38}{'a sample':>10}{'of full':>10}{'set-up':>10}  bits")
