@@ -115,6 +115,7 @@ def test_the_card_picks_the_ladder_and_the_label(model):
     plans = [plan_model(model, card=name) for name in ("p150", "rtx 4090", "gb10")]
     assert [(plan.ladder, plan.kv_is_estimate) for plan in plans] == [("tt", True), *[("ggml", False)] * 2]
     assert "shares this memory with the CPU" in plans[2].assumptions[-1]
+    assert [any("CUDA context" in each for each in plan.assumptions) for plan in plans] == [False, True, True]
 
 
 def test_card_auto_asks_the_gpu_here(model, standin):

@@ -24,6 +24,8 @@ def assumptions(request: Request, cache_is_estimate: bool) -> Iterator[str]:
     if card is None:
         return
     yield "Compute buffers are not derived: count them in --runtime-bytes."
+    if card.maker == "NVIDIA":
+        yield "The driver and the CUDA context take memory too: count that there as well."
     if card.chips > 1:
         yield (
             f"The {card.name} has {card.chips} chips of {exact(card.memory_bytes // card.chips)}."
