@@ -198,7 +198,8 @@ class NodeEvaluation {
   ATLAS_INLINE bool store(int first_row, bool fresh) const {
     const bool changed = fresh || differs(first_row);
 #ifdef __CUDACC__
-    // This makes the stores wait for the loads. One that overtakes a load of its address stalls the whole SM.
+    // This makes the stores wait for the loads: one issued behind a pending load of its address seems to
+    // stall the whole SM.
     if (!changed) return false;
 #endif
     if (first_ == 0) lanes_.store(layout_.slew[node_], slew_ + Value{});
