@@ -160,12 +160,16 @@ def test_a_signal_while_writing_leaves_the_earlier_output(problem, earlier, tmp_
 def test_ctrl_c_ends_a_long_command(command, option):
     problem = EXAMPLES / "circuit.npz"
     process = started(problem, option, 10**9, command=command, preexec_fn=_hear_ctrl_c)
-    while str(problem) not in Path(f"/proc/{process.pid}/maps").read_text() and process.poll() is None:
+    while process.poll() is None and _cpu_seconds(process) < 1.5:  # well past start-up, on any machine
         time.sleep(0.02)
-    time.sleep(0.3)
     process.send_signal(signal.SIGINT)
     assert process.communicate(timeout=60) == ("", "error A0506 CANCELLED: cancelled\n")
     assert process.returncode == 130
+
+
+def _cpu_seconds(process):
+    user, system = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def _hear_ctrl_c():
