@@ -26,9 +26,8 @@ void Sampler::run(const Variation& variation, std::span<Worst> worst) {
   const std::size_t samples = worst.size() / 2, batches = (samples + kBatch - 1) / kBatch;
   while (places_.size() < std::min<std::size_t>(batches, pool_.threads()))
     places_.emplace_back(sizes_.places);
-  std::atomic<std::size_t> joined = 0, claimed = 0;
-  pool_.run([&](int) {
-    const std::size_t thread = joined++;
+  std::atomic<std::size_t> claimed = 0;
+  pool_.run([&](std::size_t thread) {
     if (thread >= places_.size()) return;
     const StandardFloatMode mode;
     for (std::size_t first; (first = kBatch * claimed++) < samples;) {

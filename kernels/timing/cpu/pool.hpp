@@ -20,7 +20,7 @@ class Pool {
   int threads() const { return threads_; }
 
   // Runs `job` on the calling thread, and on each other thread that wakes before that returns. So a job must
-  // take its work from a shared counter, and a busy machine delays it by no more than one piece of work.
+  // take whatever work is left, and a busy machine delays it by no more than one piece of work.
   void run(const Job& job);
 
  private:
