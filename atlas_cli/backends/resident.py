@@ -248,11 +248,12 @@ def _classes(problem: Problem) -> Ints:
 def _are_twins(bank: LutBank, delay: Ints, slew: Ints) -> Flags:
     twins = (delay >= 0) & (slew >= 0)
     first, second = delay[twins], slew[twins]
-    shape, argument, start = bank.table_shape, bank.table_argument, bank.table_start
+    shape, start = bank.table_shape, bank.table_start
+    by_slew = bank.table_argument[:, :2] == 0  # an arc's other two arguments are both its load
     count = shape[first].sum(axis=1)
     same = (shape[first, 1] > 0) & (shape[first, 2] == 0) & (count <= _MOST_TWIN_POINTS)
     same &= (shape[first] == shape[second]).all(axis=1)
-    same &= (argument[first, :2] == argument[second, :2]).all(axis=1)
+    same &= (by_slew[first] == by_slew[second]).all(axis=1)
     for point in range(count[same].max(initial=0)):
         rows = np.flatnonzero(same & (point < count))
         same[rows] = (

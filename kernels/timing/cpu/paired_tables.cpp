@@ -20,10 +20,14 @@ using Pair = std::array<int, 2>;  // a delay table and a slew table
 using LanePairs = std::array<Pair, 4>;
 
 // A lane that the class never uses borrows the tables of the other transition, and is masked later.
+int lender(const ArcClass& arc_class, int lane) {
+  return arc_class.input[0].lane[lane] == kNone ? lane ^ 2 : lane;
+}
+
 LanePairs lane_pairs(const ArcClass& arc_class) {
   LanePairs pairs;
   for (int lane = 0; lane < 4; ++lane) {
-    const int used = arc_class.input[0].lane[lane] == kNone ? lane ^ 2 : lane;
+    const int used = lender(arc_class, lane);
     pairs[lane] = {arc_class.delay.lane[used], arc_class.slew.lane[used]};
   }
   return pairs;
@@ -37,7 +41,7 @@ class Pairer {
     std::map<LanePairs, PairedClass> known;
     for (const ArcClass& arc_class : classes) {
       const auto [entry, added] = known.try_emplace(lane_pairs(arc_class), kUnpaired);
-      if (added && has_room() && can_pair(entry->first)) entry->second = add_class(entry->first);
+      if (added && has_room() && can_pair(arc_class)) entry->second = add_class(entry->first);
       paired_.classes.push_back(entry->second);
     }
     return std::move(paired_);
@@ -57,24 +61,26 @@ class Pairer {
            kMostBytes;
   }
 
+  // Of a table that is a twin, and so has two axes.
   std::optional<Form> form(int table) const {
-    if (table < 0) return std::nullopt;
     const int* shape = tables_.shape + 3LL * table;
     const int* argument = tables_.argument + 3LL * table;
     const auto [fewest, most] = std::minmax(shape[0], shape[1]);
-    if (shape[2] != 0 || fewest < 2 || most > kMostPoints) return std::nullopt;
+    if (fewest < 2 || most > kMostPoints) return std::nullopt;
     if ((argument[0] == 0) == (argument[1] == 0)) return std::nullopt;
     return Form{shape[0], shape[1], argument[0] == 0};
   }
 
-  bool can_pair(const LanePairs& pairs) const {
-    const auto common = form(pairs[0][0]);
-    return common && std::all_of(pairs.begin(), pairs.end(), [&](const Pair& pair) {
-             const auto [delay, slew] = pair;
-             const int count = common->first_count + common->last_count;
-             return form(delay) == common && form(slew) == common &&
-                    std::equal(points(delay), points(delay) + count, points(slew));
-           });
+  bool can_pair(const ArcClass& arc_class) const {
+    std::optional<Form> common;
+    for (int lane = 0; lane < 4; ++lane) {
+      const int used = lender(arc_class, lane);
+      if (!arc_class.twins.lane[used]) return false;
+      const auto own = form(arc_class.delay.lane[used]);
+      if (!own || (common && own != common)) return false;
+      common = own;
+    }
+    return true;
   }
 
   PairedClass add_class(const LanePairs& pairs) {
