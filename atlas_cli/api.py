@@ -4,16 +4,16 @@ from atlas_cli.backends.backend import Backend
 from atlas_cli.backends.session import Session
 from atlas_cli.core.errors import AtlasError, Kind, Notice
 from atlas_cli.core.plan.planner import Plan
-from atlas_cli.core.signoff.paths import TimingPath
-from atlas_cli.core.summary.record import TimingRun
-from atlas_cli.core.timing.builder import BuiltProblem, Table, build_problem
-from atlas_cli.core.timing.problem import Feedback, Graph, LutBank, Problem, State, TagMaps, Wires
-from atlas_cli.core.timing.values import Propagation, Values
-from atlas_cli.workflows.design.editing import Update
-from atlas_cli.workflows.design.timed_design import TimedDesign, load_design
+from atlas_cli.core.timing.analysis.paths import TimingPath
+from atlas_cli.core.timing.analysis.summary.record import TimingRun
+from atlas_cli.core.timing.problem.builder import BuiltProblem, Table, build_problem
+from atlas_cli.core.timing.problem.record import Feedback, Graph, LutBank, Problem, State, TagMaps, Wires
+from atlas_cli.core.timing.problem.values import Propagation, Values
 from atlas_cli.workflows.doctor.public import DoctorResult, run_doctor
 from atlas_cli.workflows.plan.run import plan_model
 from atlas_cli.workflows.timing.backends import open_backend, propagate_levels
+from atlas_cli.workflows.timing.edits.editing import Update
+from atlas_cli.workflows.timing.edits.timed_design import TimedDesign, load_design
 from atlas_cli.workflows.timing.problems import read_problem, write_problem
 from atlas_cli.workflows.timing.run import run_timing
 

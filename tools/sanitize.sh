@@ -11,13 +11,13 @@ address)
   tests=(
     tests/formats/test_{liberty,verilog,spef,problem_file}.py tests/backends/test_*.py tests/circuits
     tests/core/{timing,netlist,lowering,signoff,rules,wires}
-    tests/workflows/design/test_{netlists,parasitics,timed_design}.py
+    tests/workflows/timing/{design/test_{netlists,parasitics},edits/test_timed_design}.py
     tests/commands/test_timing_{import_references,run,sweep,damaged}.py
   )
   ;;
 thread)
   sanitizers=thread runtime=libtsan.so
-  tests=(tests/backends/test_{cpu,sampling,session}.py tests/core/signoff/test_paths.py)
+  tests=(tests/backends/test_{cpu,sampling,session}.py tests/core/timing/analysis/test_paths.py)
   ;;
 "") tools/sanitize.sh address; exec tools/sanitize.sh thread ;;
 *) echo "usage: $0 [address|thread [PYTEST ARGUMENT...]]" >&2; exit 2 ;;

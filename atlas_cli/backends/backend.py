@@ -6,8 +6,8 @@ from atlas_cli.backends.engine import Engine
 from atlas_cli.backends.resident import Resident, lay_out
 from atlas_cli.backends.sampling import Sampler, SampleSource
 from atlas_cli.backends.session import Session
-from atlas_cli.core.timing.problem import Problem
-from atlas_cli.core.timing.validation import validated
+from atlas_cli.core.timing.problem.record import Problem
+from atlas_cli.core.timing.problem.validation import validated
 
 
 class Backend(ABC):

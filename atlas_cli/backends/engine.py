@@ -7,8 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from atlas_cli.core.errors import Notice
-from atlas_cli.core.timing.checks import Array
-from atlas_cli.core.timing.problem import Ints
+from atlas_cli.core.timing.arrays import Array, Ints
 
 # Called between levels with the fraction done. It raises to cancel.
 Checkpoint = Callable[[float], None]

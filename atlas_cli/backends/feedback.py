@@ -5,8 +5,8 @@ import numpy as np
 from atlas_cli.backends.engine import Checkpoint, Scope, Work
 from atlas_cli.backends.residence import Residence
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.core.timing import codes
-from atlas_cli.core.timing.problem import ABSENT, Feedback
+from atlas_cli.core.timing.problem import codes
+from atlas_cli.core.timing.problem.record import ABSENT, Feedback
 
 # A cone costs more per node than a full pass, and in a design of latches it is soon the whole design.
 _MOST_SEEDS_PER_NODE = 1 / 200

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from atlas_cli.backends.residence import Residence
-from atlas_cli.backends.resident import ARC_CLASS, NONE, Resident, feedback_nodes
-from atlas_cli.core.timing import checks
-from atlas_cli.core.timing.problem import ABSENT, Ints, Reals
+from atlas_cli.backends.resident import ARC_CLASS, Resident, feedback_nodes
+from atlas_cli.core.timing.arrays import NONE, Ints, Reals
+from atlas_cli.core.timing.problem import array_checks as checks
+from atlas_cli.core.timing.problem.record import ABSENT
 
 
 def patch_loads(residence: Residence, nodes: ArrayLike, loads: ArrayLike) -> Ints:

@@ -8,11 +8,11 @@ import numpy as np
 from atlas_cli.backends.engine import Checkpoint, Engine, Epoch, Scope, Work
 from atlas_cli.backends.resident import Resident
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.core.timing import codes
-from atlas_cli.core.timing.checks import Array
-from atlas_cli.core.timing.problem import ABSENT, Ints
+from atlas_cli.core.timing.arrays import Array, Ints
+from atlas_cli.core.timing.problem import codes
+from atlas_cli.core.timing.problem.record import ABSENT
+from atlas_cli.core.timing.problem.values import NO_PREDECESSOR, Values
 from atlas_cli.core.timing.spans import offsets_of
-from atlas_cli.core.timing.values import NO_PREDECESSOR, Values
 
 _LAST_EPOCH = 2**32 - 2
 

@@ -9,22 +9,12 @@ import numpy as np
 
 from atlas_cli import _native
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.core.timing import codes
-from atlas_cli.core.timing.checks import Array, pair_keys
-from atlas_cli.core.timing.problem import (
-    ABSENT,
-    ZERO_TABLE,
-    Flags,
-    Ints,
-    LutBank,
-    Problem,
-    Reals,
-    State,
-    TagMaps,
-)
+from atlas_cli.core.timing.arrays import NONE, Array, Flags, Ints, Reals
+from atlas_cli.core.timing.problem import codes
+from atlas_cli.core.timing.problem.array_checks import pair_keys
+from atlas_cli.core.timing.problem.record import ABSENT, ZERO_TABLE, LutBank, Problem, State, TagMaps
 from atlas_cli.core.timing.spans import offsets_of, spanned
 
-NONE = -1
 FIRST_ROW, START = 1, 2  # columns of `nodes`
 ARC_CLASS = 2  # a column of `arcs`
 RECORD = 2  # of the three numbers of each offer

@@ -6,14 +6,14 @@ from typing import Protocol
 import numpy as np
 
 from atlas_cli import _native
-from atlas_cli.backends.resident import LAYOUT_FIELDS, NONE, Resident, aligned, host_addresses, lay_out
+from atlas_cli.backends.resident import LAYOUT_FIELDS, Resident, aligned, host_addresses, lay_out
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.core.signoff.sums import CheckSums
-from atlas_cli.core.sweep.variation import Variation
-from atlas_cli.core.timing import codes
-from atlas_cli.core.timing.checks import Array
-from atlas_cli.core.timing.problem import Ints, Problem, Reals
-from atlas_cli.core.timing.validation import validated
+from atlas_cli.core.timing.analysis.sums import CheckSums
+from atlas_cli.core.timing.arrays import NONE, Array, Ints, Reals
+from atlas_cli.core.timing.problem import codes
+from atlas_cli.core.timing.problem.record import Problem
+from atlas_cli.core.timing.problem.validation import validated
+from atlas_cli.core.timing.sweep.variation import Variation
 
 PROGRAM_FIELDS = ("terms", "windows", "steps", "checks", "link_source")
 

@@ -19,10 +19,10 @@ from atlas_cli.backends.resident import Resident
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.progress import Progress, silent
-from atlas_cli.core.timing import checks
-from atlas_cli.core.timing.codes import SESSION_MISUSE
-from atlas_cli.core.timing.problem import Ints
-from atlas_cli.core.timing.values import Propagation, Values, differing_nodes
+from atlas_cli.core.timing.arrays import Ints
+from atlas_cli.core.timing.problem import array_checks as checks
+from atlas_cli.core.timing.problem.codes import SESSION_MISUSE
+from atlas_cli.core.timing.problem.values import Propagation, Values, differing_nodes
 
 # What a propagation reads back: a word, or the nodes whose rows are wanted.
 ReadBack = Literal["none", "all", "changed"] | ArrayLike

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from atlas_cli.core.wires.choice import WireModel
+from atlas_cli.core.timing.design.wire_model import WireModel
 from atlas_cli.render.report import Report
 from atlas_cli.render.terminal import progress
 
@@ -56,8 +56,8 @@ def import_design(
 ) -> Report:
     """Turn a netlist and its constraints into a timing problem."""
     from atlas_cli.render.timing.imported import import_report
-    from atlas_cli.workflows.design.importing import Sources, import_to_file
-    from atlas_cli.workflows.design.parasitics import SpefFile
+    from atlas_cli.workflows.timing.design.importing import Sources, import_to_file
+    from atlas_cli.workflows.timing.design.parasitics import SpefFile
 
     sources = Sources(liberty, verilog, sdc or [], top, [*map(SpefFile.parse, spef or [])], wires)
     with progress() as report:

@@ -66,10 +66,10 @@ def sweep(
     cell's delays by a global and a local factor, and the report adds the timing yield, the spread of the
     worst slack, and how often each endpoint is the worst.
     """
-    from atlas_cli.core.sweep.variation import Variation
-    from atlas_cli.core.sweep.verdict import verdict
+    from atlas_cli.core.timing.sweep.variation import Variation
+    from atlas_cli.core.timing.sweep.verdict import verdict
     from atlas_cli.render.timing.sweep import sweep_report
-    from atlas_cli.workflows.sweep.run import sweep_timing
+    from atlas_cli.workflows.timing.sweep.run import sweep_timing
 
     with progress() as report:
         result = sweep_timing(

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from atlas_cli import _native
 from atlas_cli.core.codes import OVERSIZED
 from atlas_cli.core.errors import AtlasError, ErrorCode, Notice
-from atlas_cli.core.netlist import codes
+from atlas_cli.core.timing.design.netlist import codes
 
 # Both in the order of Fault::Kind, which begins with each format's own two.
 _ERRORS = (OVERSIZED, codes.BAD_LINK, codes.NO_TOP)

@@ -4,10 +4,10 @@ import re
 import tomllib
 from typing import Any, NoReturn
 
-from atlas_cli.core.arch import codes
-from atlas_cli.core.arch.names import Version, parse_arch, parse_version
-from atlas_cli.core.arch.targets import Target
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.gpu import codes
+from atlas_cli.core.gpu.names import Version, parse_arch, parse_version
+from atlas_cli.core.gpu.targets import Target
 
 SIZE_LIMIT = 256 << 10
 # tomllib's memory grows with the square of a dotted key's depth: a key of 200 kB takes over 20 GB.

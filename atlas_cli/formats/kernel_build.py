@@ -5,10 +5,10 @@ import hashlib
 import json
 import re
 
-from atlas_cli.core.arch.names import Arch, Version
-from atlas_cli.core.device.build import Build, CompiledModule
-from atlas_cli.core.device.codes import UNREADABLE_BUILD
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.gpu.build import Build, CompiledModule
+from atlas_cli.core.gpu.codes import UNREADABLE_BUILD
+from atlas_cli.core.gpu.names import Arch, Version
 
 VERSION = 1
 SIZE_LIMIT = 256 << 20

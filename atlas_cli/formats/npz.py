@@ -17,8 +17,8 @@ from numpy.typing import ArrayLike
 
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.core.timing.checks import Array
-from atlas_cli.core.timing.schema import Header
+from atlas_cli.core.timing.arrays import Array
+from atlas_cli.core.timing.problem.schema import Header
 
 MOST_INFLATED_BYTES = 4 << 30  # over all compressed arrays; stored ones are mapped and have no limit
 

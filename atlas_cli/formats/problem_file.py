@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.core.timing.problem import Problem
-from atlas_cli.core.timing.validation import validated_arrays
-from atlas_cli.core.timing.values import Values
+from atlas_cli.core.timing.problem.record import Problem
+from atlas_cli.core.timing.problem.validation import validated_arrays
+from atlas_cli.core.timing.problem.values import Values
 from atlas_cli.formats.npz import MappedArrays, corrupt, write_arrays
 
 FORMAT = 1

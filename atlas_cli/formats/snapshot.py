@@ -4,11 +4,11 @@ import json
 from typing import Any, NoReturn, TypeVar
 
 from atlas_cli.core import codes as common
-from atlas_cli.core.arch.names import Version, parse_version
 from atlas_cli.core.doctor import codes
 from atlas_cli.core.doctor.driver import driver_failure
 from atlas_cli.core.doctor.machine import Driver, Gpu, Machine, Nvrtc, SelfTest
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.gpu.names import Version, parse_version
 
 SIZE_LIMIT = 64 << 20
 NEWEST_SCHEMA = 1

@@ -3,9 +3,9 @@
 import numpy as np
 
 from atlas_cli import _native
-from atlas_cli.core.netlist.names import Names
-from atlas_cli.core.wires import codes
-from atlas_cli.core.wires.parasitics import Parasitics
+from atlas_cli.core.timing.design.netlist.names import Names
+from atlas_cli.core.timing.design.parasitics import Parasitics
+from atlas_cli.core.timing.lowering.wires import codes
 from atlas_cli.formats.faults import coded
 
 LARGEST_FILE = 8 << 30

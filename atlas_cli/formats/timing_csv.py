@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atlas_cli import _native
-from atlas_cli.core.netlist.names import Names
-from atlas_cli.core.signoff.pins import PinValues
-from atlas_cli.core.signoff.record import NONE, CheckKind, Signoff
-from atlas_cli.core.signoff.slacks import Slacks
-from atlas_cli.core.sweep.endpoints import MergedEndpoints
-from atlas_cli.core.timing.problem import Ints, Reals
+from atlas_cli.core.timing.analysis.pins import PinValues
+from atlas_cli.core.timing.analysis.signoff.record import CheckKind, Signoff
+from atlas_cli.core.timing.analysis.slacks import Slacks
+from atlas_cli.core.timing.arrays import NONE, Ints, Reals
+from atlas_cli.core.timing.design.netlist.names import Names
+from atlas_cli.core.timing.sweep.endpoints import MergedEndpoints
 
 _ROWS_AT_ONCE = 1 << 14
 _ENDPOINT_HEADER = b"pin,setup_slack,hold_slack,setup_check,hold_check\n"

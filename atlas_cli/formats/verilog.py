@@ -8,12 +8,12 @@ import numpy as np
 
 from atlas_cli import _native
 from atlas_cli.core.errors import AtlasError, Notice
-from atlas_cli.core.liberty.cell import Cell, Direction, Pin
-from atlas_cli.core.liberty.library import Library
-from atlas_cli.core.netlist import codes
-from atlas_cli.core.netlist.design import Design, Hierarchy
-from atlas_cli.core.netlist.names import Names
-from atlas_cli.core.netlist.review import review
+from atlas_cli.core.timing.design.liberty.cell import Cell, Direction, Pin
+from atlas_cli.core.timing.design.liberty.library import Library
+from atlas_cli.core.timing.design.netlist import codes
+from atlas_cli.core.timing.design.netlist.design import Design, Hierarchy
+from atlas_cli.core.timing.design.netlist.names import Names
+from atlas_cli.core.timing.design.netlist.review import review
 from atlas_cli.formats.faults import coded, to_notice
 
 LARGEST_FILE = 4 << 30

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-from atlas_cli.core.device.build import RecordedBuild
+from atlas_cli.core.gpu.build import RecordedBuild
 from atlas_cli.render.layout import BLANK, Block, Column, facts, heading, table
 from atlas_cli.render.report import Report
 from atlas_cli.render.words import counted

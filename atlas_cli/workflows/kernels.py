@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from atlas_cli.core import codes
-from atlas_cli.core.arch.names import Arch
-from atlas_cli.core.arch.targets import TARGET_VARIABLE, Target
-from atlas_cli.core.arch.toolkits import toolkit_range
-from atlas_cli.core.device.build import Build, CompiledModule, RecordedBuild
-from atlas_cli.core.device.codes import CACHE_UNWRITABLE, UNREADABLE_BUILD
-from atlas_cli.core.device.modules import MODULES, KernelModule, ModuleSource, gather_source
 from atlas_cli.core.errors import AtlasError, Notice
+from atlas_cli.core.gpu.build import Build, CompiledModule, RecordedBuild
+from atlas_cli.core.gpu.codes import CACHE_UNWRITABLE, UNREADABLE_BUILD
+from atlas_cli.core.gpu.modules import MODULES, KernelModule, ModuleSource, gather_source
+from atlas_cli.core.gpu.names import Arch
+from atlas_cli.core.gpu.targets import TARGET_VARIABLE, Target
+from atlas_cli.core.gpu.toolkits import toolkit_range
 from atlas_cli.core.progress import Progress, silent
 from atlas_cli.formats import kernel_build
 from atlas_cli.workflows.files import atomic_output, kernels_dir, read_input

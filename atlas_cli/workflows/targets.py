@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from atlas_cli.core import codes
-from atlas_cli.core.arch.names import parse_arch
-from atlas_cli.core.arch.targets import TARGET_VARIABLE, Target, bare_target
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.gpu.names import parse_arch
+from atlas_cli.core.gpu.targets import TARGET_VARIABLE, Target, bare_target
 from atlas_cli.formats import hardware_toml
 from atlas_cli.workflows.files import kernels_dir, read_input
 

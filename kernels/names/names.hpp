@@ -1,4 +1,4 @@
-// Tables of names in two arrays, as atlas_cli/core/netlist/names.py describes them.
+// Tables of names in two arrays, as atlas_cli/core/timing/design/netlist/names.py describes them.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// Slacks and paths from the checks of atlas_cli/core/signoff/record.py.
+// Slacks and paths from the checks of atlas_cli/core/timing/analysis/signoff/record.py.
 #pragma once
 
 #include <functional>

@@ -17,7 +17,7 @@ using Array = std::span<const T>;
 inline constexpr int kEarly = 0, kLate = 1;
 inline constexpr int32_t kNone = -1;
 
-// The same numbers as ArcRole in atlas_cli/core/signoff/record.py.
+// The same numbers as ArcRole in atlas_cli/core/timing/analysis/signoff/record.py.
 enum Role : int8_t { kPlain, kLaunch, kLatch, kGenerate, kIdeal };
 
 // One transition of one (node, tag) row.

@@ -1,4 +1,4 @@
-// A SPEF file as the arrays of atlas_cli/core/wires/parasitics.py, in pF and kilohms.
+// A SPEF file as the arrays of atlas_cli/core/timing/design/parasitics.py, in pF and kilohms.
 #pragma once
 
 #include <string_view>

@@ -80,7 +80,7 @@ struct Layout {
 Layout lay_out(const Netlist& netlist, const Module& module, const Types& types,
                std::vector<Fault>& warnings);
 
-// The arrays of atlas_cli/core/netlist/design.py.
+// The arrays of atlas_cli/core/timing/design/netlist/design.py.
 struct Design {
   Names port_names, instance_names, scope_names, boundary_names, segment_names;
   std::vector<int8_t> port_direction, boundary_direction, net_constant;

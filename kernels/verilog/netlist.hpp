@@ -14,8 +14,13 @@ namespace atlas::verilog {
 
 inline constexpr int64_t kWidest = 1 << 20;  // bits in a vector or an expression; instances in an array
 
-enum class Direction : int8_t { kInput, kOutput, kInout, kNone = 4 };  // as in core/liberty/cell.py
-enum Level : int8_t { kOpen = -1, kZero, kOne };                       // x and z connect to nothing
+enum class Direction : int8_t {
+  kInput,
+  kOutput,
+  kInout,
+  kNone = 4
+};                                                // as in core/timing/design/liberty/cell.py
+enum Level : int8_t { kOpen = -1, kZero, kOne };  // x and z connect to nothing
 
 struct Range {
   int32_t left = 0, right = 0;

@@ -11,7 +11,8 @@
 
 namespace atlas::wires {
 
-// The arrays of `Network` in atlas_cli/core/wires/network.py, with the pins' capacitance added.
+// The arrays of `Network` in atlas_cli/core/timing/lowering/wires/network.py, with the pins' capacitance
+// added.
 struct Network {
   std::span<const double> capacitance;      // [nodes, transition, analysis]
   std::span<const int32_t> resistor_nodes;  // [resistors, 2]

@@ -73,7 +73,7 @@ struct Response {
   static double settling(double t, double tau) { return t >= 30 * tau ? 1 : 1 - std::exp(-t / tau); }
 };
 
-// Where a library measures one transition; see core/liberty/cell.py.
+// Where a library measures one transition; see core/timing/design/liberty/cell.py.
 struct Thresholds {
   double input, output, lower, upper, derate;
 

@@ -8,7 +8,7 @@ import pytest
 
 from atlas_cli.backends.cpu.backend import CpuBackend
 from atlas_cli.backends.cpu.engine import instruction_sets
-from atlas_cli.core.sweep.variation import Variation
+from atlas_cli.core.timing.sweep.variation import Variation
 from tests.support import samples
 from tests.support.random_problems import latch_loop, random_arrays
 

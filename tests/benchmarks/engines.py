@@ -15,12 +15,12 @@ from atlas_cli import api
 from atlas_cli.backends.cpu.backend import CpuBackend
 from atlas_cli.backends.cpu.engine import instruction_sets
 from atlas_cli.backends.resident import lay_out
-from atlas_cli.core.constraints.evaluator import Evaluator
-from atlas_cli.core.sweep.variation import Variation
+from atlas_cli.core.timing.sdc.evaluator import Evaluator
+from atlas_cli.core.timing.sweep.variation import Variation
 from atlas_cli.render.words import duration
-from atlas_cli.workflows.design import importing
-from atlas_cli.workflows.sweep.corners import CornerRunner, LoadedCorner
+from atlas_cli.workflows.timing.design import importing
 from atlas_cli.workflows.timing.problems import load_problem
+from atlas_cli.workflows.timing.sweep.corners import CornerRunner, LoadedCorner
 from examples.make_circuit import write_circuit
 from tests.benchmarks.processes import measure
 from tests.support.command import COMMAND

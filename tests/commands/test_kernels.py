@@ -10,9 +10,9 @@ from atlas_cli.backends.cuda import nvrtc
 from atlas_cli.backends.cuda.device import open_device
 from atlas_cli.backends.cuda.modules import load_module
 from atlas_cli.backends.cuda.self_test import self_test
-from atlas_cli.core.arch.rules import native_arch
-from atlas_cli.core.device.modules import MODULES, SELF_TEST
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.gpu.modules import MODULES, SELF_TEST
+from atlas_cli.core.gpu.rules import native_arch
 from atlas_cli.formats.kernel_build import decode_build, encode_build
 from atlas_cli.workflows import kernels
 from atlas_cli.workflows.files import kernels_dir

@@ -64,9 +64,7 @@ def two_workers(tmp_path):
 
 
 def failure_at(address, backend="cpu"):
-    from atlas_cli.workflows.sweep import (
-        cluster,  # importing Dask would slow the collection of every test run
-    )
+    from atlas_cli.workflows.timing.sweep import cluster
 
     with pytest.raises(AtlasError) as caught, cluster.connected(address, [EXAMPLE], backend, None) as runners:
         list(runners.nominals(0))
@@ -76,7 +74,7 @@ def failure_at(address, backend="cpu"):
 def test_a_cluster_that_loses_a_worker_gives_the_same_bits(two_workers, monkeypatch):
     client, workers = two_workers
     address = client.scheduler.address
-    older = EXAMPLES.parent / "tests/core/signoff/imported_v1.npz"
+    older = EXAMPLES.parent / "tests/core/timing/analysis/imported_v1.npz"
     arguments = "timing", "sweep", EXAMPLE, older, "--samples", 3000, "--seed", 5
     local, remote = atlas_json(*arguments), atlas_json(*arguments, "--scheduler", address)
     assert {key for key in local if local[key] != remote[key]} <= {"devices", "seconds"}
@@ -92,7 +90,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_bits(two_workers, monkeypa
 
     # The last worker dies as it is sent a problem.
     client.run(lambda dask_worker: dask_worker.handlers.update({"plugin-add": lambda **_: os._exit(1)}))
-    monkeypatch.setattr("atlas_cli.workflows.sweep.cluster._WORKERLESS_SECONDS", 0)
+    monkeypatch.setattr("atlas_cli.workflows.timing.sweep.cluster._WORKERLESS_SECONDS", 0)
     assert "has had no worker" in failure_at(address).message
 
 
@@ -105,7 +103,7 @@ def test_an_unreachable_scheduler_is_a_clear_error():
 
 
 def test_a_port_that_accepts_and_says_nothing_is_not_waited_for(monkeypatch):
-    monkeypatch.setattr("atlas_cli.workflows.sweep.cluster._GREETING_SECONDS", 0.5)
+    monkeypatch.setattr("atlas_cli.workflows.timing.sweep.cluster._GREETING_SECONDS", 0.5)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         error = failure_at(f"127.0.0.1:{silent.getsockname()[1]}")
     assert (error.code, error.message.endswith("no greeting within 0.5 seconds")) == ("A0901", True)

@@ -8,14 +8,14 @@ import pytest
 
 from atlas_cli.api import AtlasError, run_timing
 from atlas_cli.core.progress import silent
-from atlas_cli.core.sweep.variation import Variation
+from atlas_cli.core.timing.sweep.variation import Variation
 from atlas_cli.formats.npz import write_arrays
 from atlas_cli.render.timing.run import run_report
-from atlas_cli.workflows.sweep.run import sweep_timing
+from atlas_cli.workflows.timing.sweep.run import sweep_timing
 from tests.support.mutation import damaged_arrays
 
 # It has a latch, a generated clock, pessimism to remove and a path delay.
-CIRCUIT = Path(__file__).parents[1] / "core/signoff/imported_v1.npz"
+CIRCUIT = Path(__file__).parents[1] / "core/timing/analysis/imported_v1.npz"
 
 
 def run(file, chance):

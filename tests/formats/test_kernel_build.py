@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from atlas_cli.core.arch.names import Version, parse_arch
-from atlas_cli.core.device.build import Build, CompiledModule
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.gpu.build import Build, CompiledModule
+from atlas_cli.core.gpu.names import Version, parse_arch
 from atlas_cli.formats.kernel_build import decode_build, encode_build
 from tests.support.mutation import byte_mutants
 

@@ -1,8 +1,8 @@
 import pytest
 
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.core.liberty.cell import Direction
-from atlas_cli.core.netlist.boundaries import pins_across
+from atlas_cli.core.timing.design.liberty.cell import Direction
+from atlas_cli.core.timing.design.netlist.boundaries import pins_across
 from atlas_cli.formats.liberty.libraries import read_liberty
 from atlas_cli.formats.verilog import VerilogReader
 from tests.support.mutation import as_saved, mutants, outcomes

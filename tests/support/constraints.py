@@ -7,9 +7,9 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from atlas_cli.core.constraints.record import Constraints
 from atlas_cli.core.errors import AtlasError, Notice
-from atlas_cli.workflows.design.constraints import read_constraints
+from atlas_cli.core.timing.design.constraints import Constraints
+from atlas_cli.workflows.timing.design.constraints import read_constraints
 from tests.support.netlists import design_from
 from tests.support.round_cells import LIBERTY
 

@@ -7,7 +7,7 @@ import sysconfig
 from collections import Counter
 from pathlib import Path
 
-from atlas_cli.core.arch.names import ImageKind
+from atlas_cli.core.gpu.names import ImageKind
 from atlas_cli.core.progress import silent
 from atlas_cli.workflows.doctor.binaries import read_binary
 

@@ -10,7 +10,7 @@ from atlas_cli.backends.cuda.device import open_device
 from atlas_cli.backends.cuda.memory import Buffer
 from atlas_cli.backends.cuda.modules import load_module
 from atlas_cli.backends.cuda.stream import Stream
-from atlas_cli.core.device.modules import EXACT_ARITHMETIC, KernelModule
+from atlas_cli.core.gpu.modules import EXACT_ARITHMETIC, KernelModule
 from atlas_cli.workflows.kernels import kernel_library
 
 KERNELS = Path(__file__).resolve().parents[1] / "standin" / "kernels"

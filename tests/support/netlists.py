@@ -5,7 +5,7 @@ from functools import cache
 
 from atlas_cli.formats.liberty.libraries import read_liberty
 from atlas_cli.formats.verilog import VerilogReader
-from atlas_cli.workflows.design.netlists import load_design
+from atlas_cli.workflows.timing.design.netlists import load_design
 
 CASES = [
     "aes_asap7",

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from atlas_cli.core.timing.schema import headers_of, problem_from_arrays
+from atlas_cli.core.timing.problem.schema import headers_of, problem_from_arrays
 
 ABSENT = np.array([[np.inf, -np.inf]] * 2)
 UNATE = [np.eye(2, dtype=bool), ~np.eye(2, dtype=bool)]

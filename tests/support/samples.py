@@ -6,7 +6,7 @@ import struct
 import numpy as np
 
 from atlas_cli.backends.sampling import SampleSource
-from atlas_cli.core.signoff.sums import CheckSums
+from atlas_cli.core.timing.analysis.sums import CheckSums
 from tests.support import contract
 from tests.support.random_problems import problem_of
 

@@ -12,7 +12,7 @@ import typer
 from typer.models import TyperPath
 
 from atlas_cli.app import app
-from atlas_cli.core.arch.catalogue import CATALOGUE
+from atlas_cli.core.gpu.catalogue import CATALOGUE
 from atlas_cli.core.plan.cards import CARD_NAMES
 from atlas_cli.workflows.targets import load_targets
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from atlas_cli.api import AtlasError, run_timing
-from atlas_cli.core.summary.record import Outcome
-from atlas_cli.workflows.design.importing import Sources, import_to_file
+from atlas_cli.core.timing.analysis.summary.record import Outcome
+from atlas_cli.workflows.timing.design.importing import Sources, import_to_file
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 EXAMPLE = EXAMPLES / "circuit.npz"

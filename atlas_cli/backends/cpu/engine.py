@@ -8,8 +8,7 @@ from atlas_cli import _native
 from atlas_cli.backends.engine import Checkpoint, Epoch, Scope, Work, portions
 from atlas_cli.backends.resident import LAYOUT_FIELDS, Resident, aligned_zeros, host_addresses
 from atlas_cli.core.errors import Notice
-from atlas_cli.core.timing.checks import Array
-from atlas_cli.core.timing.problem import Ints
+from atlas_cli.core.timing.arrays import Array, Ints
 
 _PORTION_NODES = 1 << 19
 _MOST_DEFAULT_THREADS = 16  # memory, not arithmetic, is the limit well before this

@@ -4,14 +4,9 @@ import numpy as np
 
 from atlas_cli import _native
 from atlas_cli.backends.resident import host_addresses
-from atlas_cli.backends.sampling import (
-    PROGRAM_FIELDS,
-    SampleSource,
-    compile_program,
-    variation_record,
-)
-from atlas_cli.core.sweep.variation import WORST, Variation
-from atlas_cli.core.timing.checks import Array
+from atlas_cli.backends.sampling import PROGRAM_FIELDS, SampleSource, compile_program, variation_record
+from atlas_cli.core.timing.arrays import Array
+from atlas_cli.core.timing.sweep.variation import WORST, Variation
 
 
 class CpuSampler:

@@ -4,9 +4,9 @@ import threading
 
 from atlas_cli.backends.cuda.driver import DriverError, bindings, call, initialize
 from atlas_cli.core import codes
-from atlas_cli.core.device.attributes import DeviceAttributes, DeviceState
-from atlas_cli.core.device.codes import ATTRIBUTE_UNANSWERED
 from atlas_cli.core.errors import AtlasError, Notice
+from atlas_cli.core.gpu.attributes import DeviceAttributes, DeviceState
+from atlas_cli.core.gpu.codes import ATTRIBUTE_UNANSWERED
 
 _REQUIRED = {
     "major": "COMPUTE_CAPABILITY_MAJOR",

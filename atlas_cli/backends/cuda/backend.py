@@ -11,8 +11,8 @@ from atlas_cli.backends.cuda.self_test import self_test
 from atlas_cli.backends.resident import Resident
 from atlas_cli.backends.sampling import SampleSource
 from atlas_cli.core import codes
-from atlas_cli.core.device.modules import PROPAGATE, SAMPLE
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.gpu.modules import PROPAGATE, SAMPLE
 
 
 class CudaBackend(Backend):

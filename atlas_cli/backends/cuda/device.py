@@ -8,8 +8,8 @@ from typing import Any, Self
 from atlas_cli.backends.cuda.attributes import device_attributes, device_handle
 from atlas_cli.backends.cuda.driver import DriverError, bindings, call
 from atlas_cli.backends.cuda.probe import require_driver
-from atlas_cli.core.arch.names import Version
-from atlas_cli.core.device.attributes import MemoryInfo
+from atlas_cli.core.gpu.attributes import MemoryInfo
+from atlas_cli.core.gpu.names import Version
 
 
 class Device:

@@ -14,8 +14,7 @@ from atlas_cli.backends.cuda.workspace import BLOCK, Form, Workspace
 from atlas_cli.backends.engine import Checkpoint, Epoch, Scope, Work, portions
 from atlas_cli.backends.resident import LAYOUT_FIELDS, Resident
 from atlas_cli.core.errors import Notice
-from atlas_cli.core.timing.checks import Array
-from atlas_cli.core.timing.problem import Ints
+from atlas_cli.core.timing.arrays import Array, Ints
 
 _NODES_PER_BLOCK = BLOCK // 4
 _PORTION_NODES, _PORTION_LEVELS = 1 << 25, 1 << 13  # one graph; some tens of milliseconds at most

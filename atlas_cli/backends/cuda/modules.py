@@ -10,10 +10,8 @@ from atlas_cli.backends.cuda import nvrtc
 from atlas_cli.backends.cuda.device import Device
 from atlas_cli.backends.cuda.driver import INVALID_VALUE, DriverError, driver_version
 from atlas_cli.core import codes
-from atlas_cli.core.arch.codes import ARCH_MISMATCH
-from atlas_cli.core.arch.names import Arch, ImageKind, Version, cuda_version
-from atlas_cli.core.arch.targets import Target
-from atlas_cli.core.device.build import (
+from atlas_cli.core.errors import AtlasError, Notice
+from atlas_cli.core.gpu.build import (
     Build,
     CompiledModule,
     RecordedBuild,
@@ -21,8 +19,10 @@ from atlas_cli.core.device.build import (
     image_kind,
     preflight,
 )
-from atlas_cli.core.device.modules import KernelModule, ModuleSource
-from atlas_cli.core.errors import AtlasError, Notice
+from atlas_cli.core.gpu.codes import ARCH_MISMATCH
+from atlas_cli.core.gpu.modules import KernelModule, ModuleSource
+from atlas_cli.core.gpu.names import Arch, ImageKind, Version, cuda_version
+from atlas_cli.core.gpu.targets import Target
 
 
 class KernelLibrary(Protocol):

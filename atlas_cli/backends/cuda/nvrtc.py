@@ -4,10 +4,10 @@ from functools import cache
 from typing import Any
 
 from atlas_cli.core import codes
-from atlas_cli.core.arch.names import Arch, Version
-from atlas_cli.core.device.build import CompiledModule
-from atlas_cli.core.device.modules import ModuleSource
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.gpu.build import CompiledModule
+from atlas_cli.core.gpu.modules import ModuleSource
+from atlas_cli.core.gpu.names import Arch, Version
 
 COMMON_OPTIONS = (
     "-lineinfo",  # lets profilers and checkers name source lines, and leaves the machine code as it is

@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from atlas_cli.core import codes
-from atlas_cli.core.arch.names import Version, arch_of_number, cuda_version
 from atlas_cli.core.doctor.driver import driver_failure
 from atlas_cli.core.doctor.machine import Driver, Nvrtc
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.gpu.names import Version, arch_of_number, cuda_version
 
 # A cold start of eight GPUs without persistence mode can take over ten seconds.
 TIMEOUT_SECONDS = 30.0

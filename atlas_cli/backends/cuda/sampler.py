@@ -12,9 +12,8 @@ from atlas_cli.backends.sampling import (
     compile_program,
     variation_record,
 )
-from atlas_cli.core.sweep.variation import WORST, Variation
-from atlas_cli.core.timing.checks import Array
-from atlas_cli.core.timing.problem import Ints
+from atlas_cli.core.timing.arrays import Array, Ints
+from atlas_cli.core.timing.sweep.variation import WORST, Variation
 
 _BATCH_FIELDS = (
     *PROGRAM_FIELDS,

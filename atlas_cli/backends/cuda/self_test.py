@@ -9,8 +9,8 @@ from atlas_cli.backends.cuda.memory import Buffer
 from atlas_cli.backends.cuda.modules import KernelLibrary, load_module
 from atlas_cli.backends.cuda.stream import Stream
 from atlas_cli.core import codes
-from atlas_cli.core.device.modules import SELF_TEST
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.gpu.modules import SELF_TEST
 
 _COUNT, _THREADS = 1000, 128  # several blocks, the last one partly idle
 _SUSPECT_THE_GPU = "look for Xid errors in `dmesg` and for ECC errors in `nvidia-smi -q`"

@@ -3,8 +3,8 @@
 import numpy as np
 
 from atlas_cli.core.errors import AtlasError, Notice
-from atlas_cli.core.timing import codes
-from atlas_cli.core.timing.checks import Array
+from atlas_cli.core.timing.arrays import Array
+from atlas_cli.core.timing.problem import codes
 
 _LARGEST_NS = 100.0
 # Each level rounds an arrival by up to 2^-24 of itself. Past this many, that alone can add up to the bound.

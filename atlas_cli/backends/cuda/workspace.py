@@ -13,7 +13,7 @@ from atlas_cli.backends.cuda.modules import Kernel, Module
 from atlas_cli.backends.cuda.stream import Argument, Event, Stream
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.core.timing.checks import Array
+from atlas_cli.core.timing.arrays import Array
 
 BLOCK = 256  # threads; kBlock in kernels/timing/cuda
 _MOST_STRIDING_BLOCKS = 1024

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from atlas_cli.core.arch import codes as arch_codes
-from atlas_cli.core.arch.names import Arch, Image, ImageKind, Version
-from atlas_cli.core.arch.rules import broken_rule, native_arch, renumbered, runs_on
-from atlas_cli.core.arch.toolkits import driver_for, first_toolkit, last_toolkit, toolkit_range
-from atlas_cli.core.doctor import codes
 from atlas_cli.core.doctor.binary import Unit
 from atlas_cli.core.doctor.verdicts import Fault, LibraryVerdict, cuda_needed, suiting_images
 from atlas_cli.core.errors import ErrorCode
+from atlas_cli.core.gpu import codes as arch_codes
+from atlas_cli.core.gpu.codes import PTX_TOO_NEW, RUNTIME_TOO_NEW
+from atlas_cli.core.gpu.names import Arch, Image, ImageKind, Version
+from atlas_cli.core.gpu.rules import broken_rule, native_arch, renumbered, runs_on
+from atlas_cli.core.gpu.toolkits import driver_for, first_toolkit, last_toolkit, toolkit_range
 from atlas_cli.core.words import listed
 
 _ARCHS_NAMED = 12
@@ -112,9 +112,7 @@ def _toolkit_too_new(units: Sequence[Unit], capability: Version, driver: Version
     cause = f"the code is from CUDA {major}, and the driver supports only CUDA {driver}"
     if needed.minor:
         cause += f"; its PTX needs CUDA {needed}"
-    return Advice(
-        codes.RUNTIME_TOO_NEW, cause, f"install {driver_for(needed)}, or get a CUDA {driver.major} build"
-    )
+    return Advice(RUNTIME_TOO_NEW, cause, f"install {driver_for(needed)}, or get a CUDA {driver.major} build")
 
 
 def _ptx_too_new(units: Sequence[Unit], capability: Version, driver: Version) -> Advice:
@@ -135,7 +133,7 @@ def _ptx_too_new(units: Sequence[Unit], capability: Version, driver: Version) ->
         fix += f", or add an {arch} cubin with {build_flags(arch)}"
     else:
         fix += f", or rebuild under CUDA {driver} or older"
-    return Advice(codes.PTX_TOO_NEW, cause, fix)
+    return Advice(PTX_TOO_NEW, cause, fix)
 
 
 def _needed_by(units: Sequence[Unit], capability: Version) -> Version:

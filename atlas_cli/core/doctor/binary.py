@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from atlas_cli.core.arch.names import Arch, Image, ImageKind, Version
+from atlas_cli.core.gpu.names import Arch, Image, ImageKind, Version
 
 
 class Unit(NamedTuple):

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from atlas_cli.core.arch.names import Arch, ImageKind, Version
-from atlas_cli.core.arch.rules import runs_on
-from atlas_cli.core.arch.targets import Target
-from atlas_cli.core.arch.toolkits import driver_for, first_toolkit, last_toolkit
 from atlas_cli.core.doctor import codes
 from atlas_cli.core.doctor.driver import KERNEL_LOG
 from atlas_cli.core.doctor.findings import Finding
 from atlas_cli.core.doctor.machine import PROHIBITED, Driver, Gpu, Nvrtc
+from atlas_cli.core.gpu.names import Arch, ImageKind, Version
+from atlas_cli.core.gpu.rules import runs_on
+from atlas_cli.core.gpu.targets import Target
+from atlas_cli.core.gpu.toolkits import driver_for, first_toolkit, last_toolkit
 
 _OLDEST_FOR_BINDINGS = Version(12, 0)  # they find every function through cuGetProcAddress_v2
 

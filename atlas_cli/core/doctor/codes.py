@@ -16,10 +16,6 @@ DRIVER_FAILED = ErrorCode("A0118", _FAILED, "The driver failed in another way, o
 GPU_UNUSABLE = ErrorCode("A0120", _FAILED, "A GPU does not answer, or its compute mode bars all use")
 GPU_MISSING = ErrorCode("A0121", _FAILED, "A GPU that --expect-gpus or --device asks for is missing")
 SELF_TEST_FAILED = ErrorCode("A0122", _FAILED, "The self-test kernel failed")
-PTX_TOO_NEW = ErrorCode(
-    "A0130", Kind.ARCH_MISMATCH, "The only code for this GPU is PTX newer than the driver"
-)
-RUNTIME_TOO_NEW = ErrorCode("A0131", _FAILED, "A binary is from a newer major CUDA version than the driver")
 NO_GPU_CODE = ErrorCode(
     "A0132", _FAILED, "No GPU code that can be judged was found, so the answer is unknown"
 )

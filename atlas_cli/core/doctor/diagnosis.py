@@ -3,16 +3,16 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from atlas_cli.core.arch.catalogue import CATALOGUE
-from atlas_cli.core.arch.names import Version
-from atlas_cli.core.arch.rules import runs_on
-from atlas_cli.core.arch.targets import Target
 from atlas_cli.core.doctor import checks
 from atlas_cli.core.doctor.driver import driver_failure
 from atlas_cli.core.doctor.findings import Finding, under_policy
 from atlas_cli.core.doctor.machine import Gpu, Machine
 from atlas_cli.core.doctor.subjects import Judgement, Kernels, Subject
 from atlas_cli.core.doctor.verdicts import Verdict
+from atlas_cli.core.gpu.catalogue import CATALOGUE
+from atlas_cli.core.gpu.names import Version
+from atlas_cli.core.gpu.rules import runs_on
+from atlas_cli.core.gpu.targets import Target
 from atlas_cli.core.words import listed
 
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable
 
-from atlas_cli.core.arch.toolkits import driver_branch
 from atlas_cli.core.doctor import codes
 from atlas_cli.core.doctor.machine import Driver
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.gpu.toolkits import driver_branch
 
 _STUB_LIBRARY, _DEVICE_UNAVAILABLE, _NO_DEVICE, _INVALID_DEVICE = 34, 46, 100, 101
 _SYSTEM_NOT_READY, _DRIVER_MISMATCH, _COMPAT_NOT_SUPPORTED, _UNKNOWN = 802, 803, 804, 999

@@ -5,7 +5,7 @@ Doctor's records are named tuples because a dataclass takes a millisecond to def
 
 from typing import NamedTuple
 
-from atlas_cli.core.arch.names import Version
+from atlas_cli.core.gpu.names import Version
 
 UNNAMED = "the GPU"  # one that was described by its capability alone
 PROHIBITED = "prohibited"

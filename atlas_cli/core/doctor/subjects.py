@@ -3,20 +3,21 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from atlas_cli.core.arch.names import Arch, ImageKind, Version
-from atlas_cli.core.arch.rules import runs_on
-from atlas_cli.core.arch.targets import Target, arch_mismatch
-from atlas_cli.core.arch.toolkits import driver_for, first_toolkit
 from atlas_cli.core.doctor import codes
 from atlas_cli.core.doctor.advice import Advice, advise, build_flags
 from atlas_cli.core.doctor.binary import Binary
 from atlas_cli.core.doctor.findings import Finding
 from atlas_cli.core.doctor.verdicts import Fault, LibraryVerdict, Verdict, in_words, judge_library, worst
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.gpu.codes import RUNTIME_TOO_NEW
+from atlas_cli.core.gpu.names import Arch, ImageKind, Version
+from atlas_cli.core.gpu.rules import runs_on
+from atlas_cli.core.gpu.targets import Target, arch_mismatch
+from atlas_cli.core.gpu.toolkits import driver_for, first_toolkit
 from atlas_cli.core.words import listed
 
 if TYPE_CHECKING:
-    from atlas_cli.core.device.build import RecordedBuild
+    from atlas_cli.core.gpu.build import RecordedBuild
 
 
 class Judgement(NamedTuple):
@@ -57,7 +58,7 @@ class Kernels(NamedTuple):
         if arch is None:
             return Judgement(Verdict.UNKNOWN)
         if self.build and driver:
-            from atlas_cli.core.device.build import preflight  # loaded already, along with the build
+            from atlas_cli.core.gpu.build import preflight  # loaded already, along with the build
 
             failure = preflight(arch, self.build.nvrtc, capability, driver, self.targets, gpu)
         else:
@@ -100,7 +101,7 @@ def _newer_than_driver(arch: Arch, driver: Version | None) -> AtlasError | None:
     if first is None or driver is None or first.major <= driver.major:
         return None
     message = f"code for {arch} is from CUDA {first} or later, and the driver supports only CUDA {driver}"
-    return AtlasError(codes.RUNTIME_TOO_NEW, message, f"install {driver_for(first)}")
+    return AtlasError(RUNTIME_TOO_NEW, message, f"install {driver_for(first)}")
 
 
 def _library_findings(

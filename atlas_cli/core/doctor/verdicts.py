@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
-from atlas_cli.core.arch.names import Image, ImageKind, Version
-from atlas_cli.core.arch.rules import cubin_may_cross_to_tegra, runs_on
-from atlas_cli.core.arch.toolkits import cuda_of_ptx
 from atlas_cli.core.doctor.binary import Library, Unit
+from atlas_cli.core.gpu.names import Image, ImageKind, Version
+from atlas_cli.core.gpu.rules import cubin_may_cross_to_tegra, runs_on
+from atlas_cli.core.gpu.toolkits import cuda_of_ptx
 
 
 class Verdict(StrEnum):

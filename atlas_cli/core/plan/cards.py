@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from atlas_cli.core import codes
-from atlas_cli.core.arch.catalogue import CATALOGUE, find_gpu
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.gpu.catalogue import CATALOGUE, find_gpu
 
 # From tt-metal's SoC descriptors.
 _WORMHOLE_BANK = 1_073_741_824

@@ -1,1 +1,4 @@
-"""Internal: the timing task, which knows nodes, arcs and tags but no netlist."""
+"""Internal: static timing. Each package imports only those before it:
+
+`problem`, `design`, `analysis`, `lowering`, then `sdc`, `edits` and `sweep`.
+"""

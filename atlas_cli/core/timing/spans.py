@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from atlas_cli.core.timing.checks import Array
-from atlas_cli.core.timing.problem import Ints
+from atlas_cli.core.timing.arrays import Array, Ints
 
 
 def offsets_of(counts: Array) -> Ints:

@@ -2,8 +2,8 @@
 
 import re
 
-from atlas_cli.core.arch.names import Image, ImageKind, arch_of_number
 from atlas_cli.core.doctor.binary import Unit
+from atlas_cli.core.gpu.names import Image, ImageKind, arch_of_number
 from atlas_cli.formats.binaries.elf import Elf
 
 NEW_ABI = 8  # used for 10.0 and later from CUDA 12.8, and for every arch from CUDA 13

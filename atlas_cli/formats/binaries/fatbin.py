@@ -10,9 +10,9 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from atlas_cli.core.arch.names import Image, ImageKind, Version, arch_of_number
-from atlas_cli.core.arch.toolkits import cuda_of_ptx, first_toolkit
 from atlas_cli.core.doctor.binary import Unit
+from atlas_cli.core.gpu.names import Image, ImageKind, Version, arch_of_number
+from atlas_cli.core.gpu.toolkits import cuda_of_ptx, first_toolkit
 from atlas_cli.formats.binaries import cubin, elf
 from atlas_cli.formats.binaries.span import RECORD_LIMIT, Span
 

@@ -2,8 +2,8 @@
 
 import re
 
-from atlas_cli.core.arch.names import Image, ImageKind, Version, parse_arch
 from atlas_cli.core.doctor.binary import Unit
+from atlas_cli.core.gpu.names import Image, ImageKind, Version, parse_arch
 from atlas_cli.formats.binaries.span import Span
 
 _HEAD = 1 << 20  # comments before `.version` may be this long

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import islice, product
 
 from atlas_cli.core.codes import OVERSIZED
-from atlas_cli.core.liberty.cell import Arc, TablePair
-from atlas_cli.core.liberty.logic import Sense
-from atlas_cli.core.netlist import codes
+from atlas_cli.core.timing.design.liberty.cell import Arc, TablePair
+from atlas_cli.core.timing.design.liberty.logic import Sense
+from atlas_cli.core.timing.design.netlist import codes
 from atlas_cli.formats.liberty.groups import Group
 from atlas_cli.formats.liberty.pinout import Pinout
 from atlas_cli.formats.liberty.tables import TableReader

@@ -4,9 +4,17 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 
 from atlas_cli.core.codes import OVERSIZED
-from atlas_cli.core.liberty.cell import Cell, Direction, Limits, Pin, StateTable, Storage, Thresholds
-from atlas_cli.core.liberty.library import Units
-from atlas_cli.core.liberty.logic import Function
+from atlas_cli.core.timing.design.liberty.cell import (
+    Cell,
+    Direction,
+    Limits,
+    Pin,
+    StateTable,
+    Storage,
+    Thresholds,
+)
+from atlas_cli.core.timing.design.liberty.library import Units
+from atlas_cli.core.timing.design.liberty.logic import Function
 from atlas_cli.formats.liberty.arcs import read_arcs
 from atlas_cli.formats.liberty.groups import Group
 from atlas_cli.formats.liberty.pinout import MOST_PINS, Declared, Pinout

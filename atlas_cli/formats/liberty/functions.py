@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from atlas_cli.core.liberty.logic import Function, Operator
+from atlas_cli.core.timing.design.liberty.logic import Function, Operator
 
 _TOKEN = re.compile(r"""\\"([^"]+?)\\"|([^\s()!'^&*|+~"]+)|(&&|\|\||\S)""")
 _BINARY = {"|": Operator.OR, "+": Operator.OR, "&": Operator.AND, "*": Operator.AND, "^": Operator.XOR}

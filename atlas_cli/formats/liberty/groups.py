@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from atlas_cli import _native
 from atlas_cli.core.errors import AtlasError, ErrorCode
-from atlas_cli.core.netlist import codes
-from atlas_cli.core.netlist.names import Names
-from atlas_cli.core.timing.problem import Ints, Reals
+from atlas_cli.core.timing.arrays import Ints, Reals
+from atlas_cli.core.timing.design.netlist import codes
+from atlas_cli.core.timing.design.netlist.names import Names
 from atlas_cli.formats.faults import coded
 
 _LARGEST = 1e100  # as in kernels/text/cursor.hpp

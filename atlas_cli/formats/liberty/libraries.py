@@ -3,9 +3,9 @@
 import re
 
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.core.liberty.cell import RiseFall, Thresholds
-from atlas_cli.core.liberty.library import Library, Units, WireLoad
-from atlas_cli.core.netlist import codes
+from atlas_cli.core.timing.design.liberty.cell import RiseFall, Thresholds
+from atlas_cli.core.timing.design.liberty.library import Library, Units, WireLoad
+from atlas_cli.core.timing.design.netlist import codes
 from atlas_cli.formats.liberty.cells import Cells
 from atlas_cli.formats.liberty.groups import Group, scan
 

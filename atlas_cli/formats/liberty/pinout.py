@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from atlas_cli.core.codes import OVERSIZED
-from atlas_cli.core.liberty.logic import Function
+from atlas_cli.core.timing.design.liberty.logic import Function
 from atlas_cli.formats.liberty.functions import parse_function
 from atlas_cli.formats.liberty.groups import Group
 

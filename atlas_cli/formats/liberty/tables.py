@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from atlas_cli.core.liberty.cell import Table, Variable
-from atlas_cli.core.liberty.library import Units
-from atlas_cli.core.netlist import codes
-from atlas_cli.core.timing.problem import Reals
+from atlas_cli.core.timing.arrays import Reals
+from atlas_cli.core.timing.design.liberty.cell import Table, Variable
+from atlas_cli.core.timing.design.liberty.library import Units
+from atlas_cli.core.timing.design.netlist import codes
 from atlas_cli.formats.liberty.groups import Group
 
 _VARIABLES = {variable.value: variable for variable in Variable} | {

@@ -1,11 +1,11 @@
 """The report of `atlas doctor`, and its JSON."""
 
-from atlas_cli.core.arch.names import ImageKind
-from atlas_cli.core.arch.targets import Target
 from atlas_cli.core.doctor import findings
 from atlas_cli.core.doctor.binary import Library
 from atlas_cli.core.doctor.diagnosis import Diagnosis, GpuResult, MachineResult, MatrixRow
 from atlas_cli.core.doctor.subjects import Binaries, Kernels
+from atlas_cli.core.gpu.names import ImageKind
+from atlas_cli.core.gpu.targets import Target
 from atlas_cli.formats.snapshot import gpu_fields, machine_fields
 from atlas_cli.render.doctor.text import blocks
 from atlas_cli.render.report import Report

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from atlas_cli.core.arch.names import ImageKind
 from atlas_cli.core.doctor.binary import Library
 from atlas_cli.core.doctor.diagnosis import Diagnosis, GpuResult, MachineResult, MatrixRow
 from atlas_cli.core.doctor.driver import driver_failure, is_compat
 from atlas_cli.core.doctor.machine import UNNAMED, Gpu, Machine
 from atlas_cli.core.doctor.subjects import Binaries, Kernels
 from atlas_cli.core.doctor.verdicts import Verdict
+from atlas_cli.core.gpu.names import ImageKind
 from atlas_cli.render.layout import (
     BAD,
     BLANK,

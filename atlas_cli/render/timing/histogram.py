@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from atlas_cli.core.summary.histogram import Bin
+from atlas_cli.core.timing.analysis.summary.histogram import Bin
 from atlas_cli.render.layout import BAD, GOOD, Block, Column, bar, heading, table
 from atlas_cli.render.timing.numbers import number_columns
 

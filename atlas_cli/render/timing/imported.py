@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from atlas_cli.core.lowering.summary import ImportSummary
-from atlas_cli.core.wires.routing import WireSummary
+from atlas_cli.core.timing.lowering.summary import ImportSummary
+from atlas_cli.core.timing.lowering.wires.routing import WireSummary
 from atlas_cli.render.report import Report
 from atlas_cli.render.words import counted, duration
 

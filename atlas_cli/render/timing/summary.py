@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from atlas_cli.core.rules.record import RuleResult
-from atlas_cli.core.summary.record import Analysis, TimingRun, Totals, Untimed
-from atlas_cli.core.summary.verdict import violations
+from atlas_cli.core.timing.analysis.rules.record import RuleResult
+from atlas_cli.core.timing.analysis.summary.record import Analysis, TimingRun, Totals, Untimed
+from atlas_cli.core.timing.analysis.summary.verdict import violations
 from atlas_cli.render.layout import BAD, DIM, GOOD, WARN, Block, Cell, Column, Styled, heading, styled, table
 from atlas_cli.render.timing.histogram import histogram_blocks
 from atlas_cli.render.timing.numbers import failures, fixed, number_columns, slack, totals_cells

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.core.sweep.record import Sweep
+from atlas_cli.core.timing.sweep.record import Sweep
 from atlas_cli.render.report import Report
 
 if TYPE_CHECKING:

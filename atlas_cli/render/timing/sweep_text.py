@@ -6,9 +6,9 @@ from itertools import chain
 from rich.console import RenderableType
 from rich.text import Text
 
-from atlas_cli.core.summary.record import Totals
-from atlas_cli.core.summary.verdict import violations
-from atlas_cli.core.sweep.record import MonteCarlo, Spread, Sweep, WorstOfCorners
+from atlas_cli.core.timing.analysis.summary.record import Totals
+from atlas_cli.core.timing.analysis.summary.verdict import violations
+from atlas_cli.core.timing.sweep.record import MonteCarlo, Spread, Sweep, WorstOfCorners
 from atlas_cli.render.layout import BAD, GOOD, WARN, Cell, Column, facts, heading, table
 from atlas_cli.render.timing.histogram import histogram_blocks
 from atlas_cli.render.timing.numbers import number_columns, slack, totals_cells

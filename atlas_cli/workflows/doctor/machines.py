@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from atlas_cli.core import codes
-from atlas_cli.core.arch.catalogue import CATALOGUE, find_gpu
-from atlas_cli.core.arch.names import Version, cuda_version, parse_arch, parse_version
-from atlas_cli.core.arch.toolkits import cuda_of_driver
 from atlas_cli.core.doctor.machine import UNNAMED, Driver, Gpu, Machine
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.gpu.catalogue import CATALOGUE, find_gpu
+from atlas_cli.core.gpu.names import Version, cuda_version, parse_arch, parse_version
+from atlas_cli.core.gpu.toolkits import cuda_of_driver
 from atlas_cli.formats import snapshot
 from atlas_cli.workflows.files import read_input
 

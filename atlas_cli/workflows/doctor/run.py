@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from atlas_cli.core import codes
-from atlas_cli.core.arch.names import Version
-from atlas_cli.core.arch.targets import TARGET_VARIABLE, Target, bare_target
 from atlas_cli.core.doctor.diagnosis import Diagnosis, Policy, catalogue_matrix, diagnose
 from atlas_cli.core.doctor.findings import WARNING_CODES
 from atlas_cli.core.doctor.machine import Machine
 from atlas_cli.core.doctor.subjects import Binaries, Kernels, Subject
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.gpu.names import Version
+from atlas_cli.core.gpu.targets import TARGET_VARIABLE, Target, bare_target
 from atlas_cli.core.progress import Progress, silent
 from atlas_cli.workflows.doctor.machines import described_driver, described_machine, snapshot_machines
 from atlas_cli.workflows.targets import build_file, environment_target, flagged_target, load_targets

@@ -16,10 +16,10 @@ from atlas_cli.backends.cuda.attributes import device_attributes, device_state
 from atlas_cli.backends.cuda.driver import bindings
 from atlas_cli.backends.cuda.nvrtc import nvrtc_version, supported_capabilities
 from atlas_cli.core import codes
-from atlas_cli.core.arch.names import Version
 from atlas_cli.core.doctor.driver import driver_failure
 from atlas_cli.core.doctor.machine import COMPUTE_MODES, Gpu, Machine, Nvrtc, SelfTest
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.gpu.names import Version
 from atlas_cli.core.progress import Progress
 
 _OWN_WORK_SECONDS = 300  # for the steps that leave the driver alone, on a slow file system

@@ -4,8 +4,8 @@ import os
 from collections.abc import Mapping
 
 from atlas_cli.core import codes
-from atlas_cli.core.arch.catalogue import find_gpu
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.gpu.catalogue import find_gpu
 from atlas_cli.core.plan.cards import Card, named_card
 from atlas_cli.core.plan.planner import Plan, make_plan
 from atlas_cli.core.plan.request import DEFAULT_KV_TYPE, Request

@@ -1,1 +1,1 @@
-"""Internal: `atlas timing run` from start to finish: problem files, backends and output files."""
+"""Internal: the `atlas timing` commands and their Python counterparts, from start to finish."""

@@ -5,8 +5,8 @@ import os
 from atlas_cli.backends.backend import Backend
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.core.timing.problem import Graph, LutBank, Problem, State
-from atlas_cli.core.timing.values import Values
+from atlas_cli.core.timing.problem.record import Graph, LutBank, Problem, State
+from atlas_cli.core.timing.problem.values import Values
 
 
 def open_backend(

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from atlas_cli.core.progress import Progress
-from atlas_cli.core.summary.inspection import Inspection
+from atlas_cli.core.timing.analysis.inspection import Inspection
 from atlas_cli.formats.problem_file import write_result
 from atlas_cli.formats.timing_csv import Pieces, endpoint_table, pin_table
 from atlas_cli.workflows.files import atomic_output

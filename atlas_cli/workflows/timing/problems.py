@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.core.timing.problem import Problem
-from atlas_cli.core.timing.validation import validated
+from atlas_cli.core.timing.problem.record import Problem
+from atlas_cli.core.timing.problem.validation import validated
 from atlas_cli.formats import problem_file
 from atlas_cli.formats.npz import corrupt
 from atlas_cli.formats.problem_file import ProblemFile

@@ -8,12 +8,12 @@ from atlas_cli.backends.session import Session
 from atlas_cli.core.codes import USAGE
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.progress import Progress, silent
-from atlas_cli.core.rules.arrays import read_rules
-from atlas_cli.core.signoff.arrays import read_signoff
-from atlas_cli.core.summary import codes
-from atlas_cli.core.summary.inspection import Inspection, PathQuery
-from atlas_cli.core.summary.record import TimingRun
-from atlas_cli.core.summary.verdict import notices, verdict
+from atlas_cli.core.timing.analysis import codes
+from atlas_cli.core.timing.analysis.inspection import Inspection, PathQuery
+from atlas_cli.core.timing.analysis.rules.arrays import read_rules
+from atlas_cli.core.timing.analysis.signoff.arrays import read_signoff
+from atlas_cli.core.timing.analysis.summary.record import TimingRun
+from atlas_cli.core.timing.analysis.summary.verdict import notices, verdict
 from atlas_cli.workflows.files import require_distinct
 from atlas_cli.workflows.timing.backends import start_backend
 from atlas_cli.workflows.timing.phases import Phases

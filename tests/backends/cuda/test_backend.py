@@ -5,7 +5,7 @@ import pytest
 
 from atlas_cli import api
 from atlas_cli.backends.cuda import workspace
-from atlas_cli.core.sweep.variation import Variation
+from atlas_cli.core.timing.sweep.variation import Variation
 from tests.support import contract, samples
 from tests.support.driver import DO_NOTHING, L2_CACHE_SIZE, MULTIPROCESSOR_COUNT, Fault, Gpu
 from tests.support.random_problems import chain, latch_loop, problem_of, random_arrays

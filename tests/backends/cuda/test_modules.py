@@ -7,9 +7,9 @@ import pytest
 from atlas_cli.backends.cuda import attributes, modules, nvrtc
 from atlas_cli.backends.cuda.device import open_device
 from atlas_cli.backends.cuda.self_test import self_test
-from atlas_cli.core.arch.names import Version, parse_arch
-from atlas_cli.core.device.modules import MODULES, SELF_TEST, KernelModule
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.gpu.modules import MODULES, SELF_TEST, KernelModule
+from atlas_cli.core.gpu.names import Version, parse_arch
 from atlas_cli.workflows.kernels import kernel_library
 from atlas_cli.workflows.targets import load_targets
 from tests.support.child import call_in_child

@@ -9,7 +9,7 @@ from pathlib import Path
 PINNED = Path(__file__).with_name("signatures.txt")
 MODULES = [
     *(f"backends.cuda.{name}" for name in ("attributes", "device", "driver", "memory", "modules", "nvrtc")),
-    *("backends.cuda.self_test", "backends.cuda.stream", "core.device.attributes"),
+    *("backends.cuda.self_test", "backends.cuda.stream", "core.gpu.attributes"),
 ]
 
 

@@ -6,7 +6,7 @@ import tomllib
 
 import pytest
 
-from atlas_cli.core.arch.catalogue import find_gpu
+from atlas_cli.core.gpu.catalogue import find_gpu
 from tests.support.command import atlas_json
 from tests.support.driver import Gpu
 from tests.support.gpu_code import library, unit, write

@@ -9,10 +9,10 @@ import pytest
 
 from atlas_cli import api
 from atlas_cli.backends.cuda import probe
-from atlas_cli.core.arch.names import Version, parse_arch
-from atlas_cli.core.device.build import Build, CompiledModule
 from atlas_cli.core.doctor.machine import Nvrtc
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.gpu.build import Build, CompiledModule
+from atlas_cli.core.gpu.names import Version, parse_arch
 from atlas_cli.formats.kernel_build import encode_build
 from tests.support.command import atlas, atlas_json
 from tests.support.driver import COMPUTE_MODE, CRASH, HANG, Gpu

@@ -6,8 +6,8 @@ import zipfile
 import pytest
 
 from atlas_cli import api
-from atlas_cli.core.arch.names import Version
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.gpu.names import Version
 from tests.support.command import atlas_json
 from tests.support.gpu_code import TOOLKIT, cuobjdump_listing, libraries, listing, tool, write
 from tests.support.mutation import byte_mutants

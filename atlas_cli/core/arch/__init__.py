@@ -1,1 +1,0 @@
-"""Internal: CUDA architectures, GPUs and toolkits, and which code runs on which GPU."""

@@ -1,0 +1,1 @@
+"""Internal: CUDA architectures, GPUs and toolkits, which code runs on which GPU, and built kernels."""

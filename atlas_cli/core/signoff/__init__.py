@@ -1,1 +1,0 @@
-"""Internal: from the propagated values of an imported design to slacks, pin values and paths."""

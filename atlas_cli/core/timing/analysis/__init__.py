@@ -1,0 +1,1 @@
+"""Internal: all that is asked of propagated values: slacks, paths, clocks and design rules."""

@@ -1,0 +1,63 @@
+"""`Rules` as named arrays in a problem file."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from atlas_cli.core.timing.analysis.rules.record import Rules
+from atlas_cli.core.timing.analysis.signoff.record import Signoff
+from atlas_cli.core.timing.analysis.signoff.storage import Layout, Reader, flattened, indices
+from atlas_cli.core.timing.arrays import NONE, Array
+from atlas_cli.core.timing.problem.record import Problem
+
+VERSION = 1
+_PREFIX = "rules"
+_ANY = 2**31
+
+
+def _net_layouts(rule: str) -> dict[str, Layout]:
+    return {
+        f"{rule}_count": Layout(np.int32, (), _ANY),
+        f"{rule}_pin": indices(rule, "pins"),
+        f"{rule}_value": Layout(np.float64, (rule,)),
+        f"{rule}_limit": Layout(np.float64, (rule,)),
+    }
+
+
+_LAYOUTS = {
+    "max_transition_pin": indices("slews", "pins"),
+    "max_transition_limit": Layout(np.float64, ("slews", "transitions"), unbounded=True),
+    **_net_layouts("max_capacitance"),
+    **_net_layouts("min_capacitance"),
+    **_net_layouts("max_fanout"),
+    "min_pulse_width_pin": indices("pulses", "pins"),
+    "min_pulse_width_node": indices("pulses", "nodes"),
+    "min_pulse_width_kind": indices("pulses", "kinds"),
+    "min_pulse_width_kinds_transition": Layout(np.int8, ("kinds",), 2),
+    "min_pulse_width_kinds_open_tag": indices("kinds", _ANY),
+    "min_pulse_width_kinds_close_tag": indices("kinds", _ANY),
+    "min_pulse_width_kinds_shift": Layout(np.float64, ("kinds",)),
+    "min_pulse_width_kinds_table": indices("kinds", "tables", NONE),
+    "min_pulse_width_kinds_width": Layout(np.float64, ("kinds",)),
+    "min_pulse_width_kinds_is_propagated": Layout(np.bool_, ("kinds",)),
+}
+
+
+def rule_arrays(rules: Rules) -> dict[str, Array]:
+    return flattened(rules, _PREFIX, VERSION)
+
+
+def read_rules(arrays: Mapping[str, Array], problem: Problem, signoff: Signoff, file: str) -> Rules:
+    """The rules of an imported problem, which always has them."""
+    reader = Reader(arrays, _PREFIX, file)
+    rules = reader.read(Rules, VERSION)
+    if rules is None:
+        reader.refuse("format", "is missing")
+    pin_node = signoff.layout.pin_node
+    counts = {"pins": len(pin_node), "nodes": problem.graph.node_count}
+    reader.check(_LAYOUTS, counts | {"tables": len(problem.lut_bank.table_start)})
+    slews = rules.max_transition
+    reader.require("max_transition_pin", pin_node[slews.pin] != NONE, "has no node")
+    if slews.limit.shape[1] not in (1, 2):
+        reader.refuse("max_transition_limit", "must have one or two columns")
+    return rules

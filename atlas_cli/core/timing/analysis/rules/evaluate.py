@@ -1,0 +1,120 @@
+"""Design rules against the values of a propagation."""
+
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from atlas_cli.core.timing.analysis.checker import ValueSource, checker_for_slacks
+from atlas_cli.core.timing.analysis.ranking import least
+from atlas_cli.core.timing.analysis.rules.record import (
+    ROUNDING,
+    Breach,
+    NetLimits,
+    Pulses,
+    RuleResult,
+    Rules,
+    SlewLimits,
+)
+from atlas_cli.core.timing.analysis.signoff.record import CheckKind, Checks, Relations, Signoff
+from atlas_cli.core.timing.arrays import Ints, Reals
+from atlas_cli.core.timing.problem.array_checks import pair_keys
+from atlas_cli.core.timing.problem.record import EARLY, FALL, LATE, RISE, Problem
+
+
+@dataclass(frozen=True, eq=False)
+class _Readings:
+    """At most one for each pin. An infinite slack means that the pin has no limit or no value."""
+
+    pin: Ints
+    slack: Reals
+    limit: Reals
+    count: int | None = None  # of the pins that have a limit, if not all are here
+
+
+def evaluate_rules(
+    rules: Rules, signoff: Signoff, problem: Problem, source: ValueSource, count: int
+) -> tuple[RuleResult, ...]:
+    """The rules that bind any pin, each with the `count` pins that break it worst."""
+    measured = (
+        ("max_transition", "ns", _slews(rules.max_transition, signoff, source)),
+        ("max_capacitance", "pF", _nets(rules.max_capacitance, sign=1)),
+        ("min_capacitance", "pF", _nets(rules.min_capacitance, sign=-1)),
+        ("max_fanout", None, _nets(rules.max_fanout, sign=1)),
+        ("min_pulse_width", "ns", _pulses(rules.min_pulse_width, signoff, problem, source)),
+    )
+    results = (_result(name, unit, readings, signoff, count) for name, unit, readings in measured)
+    return tuple(result for result in results if np.isfinite(result.worst_slack))
+
+
+def _result(name: str, unit: str | None, readings: _Readings, signoff: Signoff, count: int) -> RuleResult:
+    slack, limit = readings.slack, readings.limit
+    broken = np.flatnonzero(slack < -ROUNDING)
+    rows = broken[least(slack[broken], count)]
+    values = limit[rows] - slack[rows] if name.startswith("max") else limit[rows] + slack[rows]
+    names = signoff.names.take(readings.pin[rows]).tolist()
+    worst = float(slack.min(initial=np.inf))
+    return RuleResult(
+        name=name,
+        unit=unit,
+        pins=readings.count or int(np.count_nonzero(slack < np.inf)),
+        violations=len(broken),
+        worst_slack=worst if len(broken) else max(worst, 0.0),
+        worst_pins=tuple(map(Breach, names, values.tolist(), limit[rows].tolist(), slack[rows].tolist())),
+    )
+
+
+def _nets(limits: NetLimits, sign: int) -> _Readings:
+    return _Readings(limits.pin, sign * (limits.limit - limits.value), limits.limit, int(limits.count))
+
+
+def _slews(limits: SlewLimits, signoff: Signoff, source: ValueSource) -> _Readings:
+    if not len(limits.pin):
+        return _Readings(limits.pin, np.empty(0), np.empty(0))
+    slew, node = source.view().slew[:, :, LATE], signoff.layout.pin_node[limits.pin]
+    if limits.limit.shape[1] == 1:
+        limit = limits.limit[:, 0]
+        return _Readings(limits.pin, limit - np.maximum(slew[:, RISE], slew[:, FALL])[node], limit)
+    slack = limits.limit - slew[node]
+    worse = np.arange(len(node)), slack.argmin(axis=1)
+    return _Readings(limits.pin, slack[worse], limits.limit[worse])
+
+
+def _pulses(pulses: Pulses, signoff: Signoff, problem: Problem, source: ValueSource) -> _Readings:
+    if not len(pulses.pin):
+        return _Readings(pulses.pin, np.empty(0), np.empty(0))
+    rows, offset, credit = checker_for_slacks(_as_checks(pulses, signoff), problem, source).offsets()
+    pin, node, kind, kinds = pulses.pin[rows], pulses.node[rows], pulses.kind[rows], pulses.kinds
+    values, opening = source.read(node), kinds.transition[kind]
+    keys = pair_keys(values.row_node, values.row_tag)
+    opens = values.arrival[np.searchsorted(keys, pair_keys(node, kinds.open_tag[kind])), opening, LATE]
+    closes = values.arrival[np.searchsorted(keys, pair_keys(node, kinds.close_tag[kind])), 1 - opening, EARLY]
+    slack, limit = closes - opens + offset, kinds.shift[kind] + credit - offset
+    order = np.lexsort((slack, pin))
+    worst = order[np.diff(pin[order], prepend=-1) != 0]
+    return _Readings(pin[worst], slack[worst], limit[worst])
+
+
+def _as_checks(pulses: Pulses, signoff: Signoff) -> Signoff:
+    """A pulse is a setup check of its opening edge against its closing edge, with the width as margin.
+
+    So it gets the same table look-up and the same removal of pessimism as any other.
+    """
+    kinds, each = pulses.kinds, np.arange(len(pulses.pin), dtype=np.int32)
+    count = len(kinds.shift)
+    zeros = {f.name: np.zeros(count, getattr(signoff.relations, f.name).dtype) for f in fields(Relations)}
+    relations = replace(
+        Relations(**zeros),
+        kind=np.full(count, CheckKind.SETUP, np.int8),
+        data_tag=kinds.open_tag,
+        data_transition=kinds.transition,
+        capture_tag=kinds.close_tag,
+        capture_transition=1 - kinds.transition,
+        capture_shift=kinds.shift,
+        table=kinds.table,
+        margin=kinds.width,
+        data_is_clock=np.ones(count, np.bool_),
+        earns_credit=kinds.is_propagated,
+    )
+    checks = Checks(endpoint=each, relation=pulses.kind, capture_node=pulses.node, load_node=pulses.node)
+    layout = replace(signoff.layout, pin_node=pulses.node)
+    return replace(signoff, layout=layout, endpoint_pin=each, checks=checks, relations=relations)

@@ -1,0 +1,131 @@
+"""What the importer stores beside a problem, so that its values can become slacks and paths.
+
+P pins, N nodes, A arcs, K clocks, E endpoints, R checks and J relations. docs/importing.md lists the arrays.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+from atlas_cli.core.timing.analysis.signoff.pin_names import PinNames
+from atlas_cli.core.timing.arrays import Codes, Flags, Ints, Reals
+from atlas_cli.core.timing.design.netlist.names import Names
+
+
+class CheckKind(IntEnum):
+    """Even kinds take late data, odd ones early data. kernels/signoff/checker.hpp relies on that."""
+
+    SETUP = 0
+    HOLD = 1
+    RECOVERY = 2
+    REMOVAL = 3
+    OUTPUT_SETUP = 4
+    OUTPUT_HOLD = 5
+    CLOCK_GATING_SETUP = 6
+    CLOCK_GATING_HOLD = 7
+    LATCH_SETUP = 8
+
+    @property
+    def label(self) -> str:
+        return self.name.lower().replace("_", " ")
+
+    @property
+    def is_setup(self) -> bool:
+        return self % 2 == 0
+
+
+class ArcRole(IntEnum):
+    """What an arc means to a walk back from an endpoint. kernels/signoff/offers.hpp has the same numbers."""
+
+    PLAIN = 0
+    LAUNCH = 1  # a clock becomes data here
+    LATCH = 2  # data that borrows time passes a latch
+    GENERATE = 3  # the master's path ends, and a generated clock begins
+    IDEAL = 4  # stands in for the network of an ideal clock
+
+
+@dataclass(frozen=True, eq=False)
+class Clocks:
+    names: Names  # [K]
+    period: Reals  # [K]
+    edges: Reals  # [K, edge]
+    latency: Reals  # [K, edge, analysis] what the constraints put before a port delay
+
+
+@dataclass(frozen=True, eq=False)
+class Relations:
+    """All that J kinds of check have in common but their nodes.
+
+    With `data` the arrival plus `launch_shift`, and `capture` the capture node's arrival (0 without one)
+    plus `capture_shift`, a setup slack is `capture - data - uncertainty - margin + credit`, and a hold
+    slack has `data - capture` instead.
+    """
+
+    kind: Codes
+    data_tag: Ints
+    data_transition: Codes
+    capture_tag: Ints
+    capture_transition: Codes
+    launch_clock: Ints  # or NONE
+    launch_edge: Codes
+    capture_clock: Ints  # or NONE
+    capture_edge: Codes
+    launch_shift: Reals
+    capture_shift: Reals
+    capture_time: Reals  # the part of `capture` that is the clock's edge, or the path delay
+    uncertainty: Reals
+    table: Ints  # of the margin, by clock slew, data slew and load; or NONE
+    margin: Reals  # added to the table's
+    is_path_delay: Flags
+    data_is_clock: Flags
+    earns_credit: Flags  # the two clocks can share a propagated path
+    borrows: Flags  # against a latch's opening edge, so a negative slack counts as 0
+
+
+@dataclass(frozen=True, eq=False)
+class Checks:
+    """R comparisons of two arrivals, sorted by endpoint, then setup before hold, then capture clock."""
+
+    endpoint: Ints
+    relation: Ints
+    capture_node: Ints  # or NONE
+    load_node: Ints  # whose load is the margin table's third argument
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """What a clean report must not hide."""
+
+    unconstrained_pins: Ints  # endpoints that nothing times, and that no exception or constant excuses
+    unclocked_pins: Ints  # clock pins of registers that no clock reaches
+    cut_arcs: Ints  # [n, from pin/to pin] where combinational loops were cut
+    black_boxes: Names  # the kinds of cell that no library describes and that are connected to signals
+    empty_patterns: Names  # "file:line: what matched nothing"
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Where the design lies in the problem."""
+
+    pin_node: Ints  # [P] the sinks of an ideal wire share their driver's node
+    node_pin: Ints  # [N] the pin that the node was made for, or NONE
+    node_is_ideal: Flags  # [N] in the network of an ideal clock, whose delays no register sees
+    arc_pin: Ints  # [A] the cell's pin that the arc leaves, or NONE
+    arc_cell: Ints  # [A] the instance whose delay the arc is, or NONE
+    arc_role: Codes  # [A]
+    hidden_tags: Ints  # arrivals that serve a calculation and are not a pin's
+
+
+@dataclass(frozen=True, eq=False)
+class Signoff:
+    names: PinNames
+    layout: Layout
+    clocks: Clocks
+    endpoint_pin: Ints  # [E] increasing
+    checks: Checks
+    relations: Relations
+    findings: Findings
+
+    @cached_property
+    def endpoint_node(self) -> Ints:
+        return self.layout.pin_node[self.endpoint_pin]

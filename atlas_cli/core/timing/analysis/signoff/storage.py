@@ -1,0 +1,116 @@
+"""A record of arrays under versioned names in a problem file, and back again with every index checked."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any, NoReturn, TypeVar, get_type_hints
+
+import numpy as np
+
+from atlas_cli.core import codes
+from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.timing.arrays import Array
+from atlas_cli.core.timing.design.netlist.names import Names
+
+Record = TypeVar("Record")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A shape's entries are numbers, or the names of counts that all arrays must agree on."""
+
+    dtype: type
+    shape: tuple[str | int, ...]
+    limit: str | int | None = None  # values lie below this count
+    lowest: int = 0
+    unbounded: bool = False  # a real may be +inf
+
+
+def indices(count: str, limit: str | int, lowest: int = 0) -> Layout:
+    return Layout(np.int32, (count,), limit, lowest)
+
+
+def flattened(record: object, prefix: str, version: int) -> dict[str, Array]:
+    """Each array under the path of fields that leads to it, such as `prefix_clocks_period`."""
+    return {f"{prefix}_format": np.array(version, np.int32), **dict(_flatten(record, prefix))}
+
+
+def _flatten(record: Any, prefix: str) -> Iterator[tuple[str, Array]]:
+    for field in fields(record):
+        value, name = getattr(record, field.name), f"{prefix}_{field.name}"
+        yield from _flatten(value, name) if is_dataclass(value) else [(name, value)]
+
+
+class Reader:
+    """Undoes `flattened`. Its methods take the names of arrays without the prefix."""
+
+    def __init__(self, arrays: Mapping[str, Array], prefix: str, file: str) -> None:
+        self._arrays = arrays
+        self._prefix = prefix
+        self._file = file
+        self._read: dict[str, Array] = {}
+
+    def read(self, kind: type[Record], newest: int) -> Record | None:
+        """The record, still to be checked, or None if the file does not have it."""
+        if f"{self._prefix}_format" not in self._arrays:
+            return None
+        version = self._array("format")
+        if version.shape or version.dtype.kind not in "iu" or version < 1:
+            self.refuse("format", "is not a version number")
+        if version > newest:
+            message = f"{self._file}: {self._prefix}_format is {version}, and this Atlas reads up to {newest}"
+            raise AtlasError(codes.CORRUPT_FILE, message, "upgrade Atlas, or import the design again")
+        record: Record = self._record(kind, "")
+        return record
+
+    def check(self, layouts: Mapping[str, Layout], known_counts: Mapping[str, int]) -> None:
+        counts = dict(known_counts)
+        for name, layout in layouts.items():
+            self._check_shape(name, layout, counts)
+        for name, layout in layouts.items():
+            self._check_values(name, layout, counts)
+
+    def require(self, name: str, good: Array, fault: str) -> None:
+        if not good.all():
+            self.refuse(f"{name}[{int(np.argmin(good))}]", fault)
+
+    def refuse(self, what: str, fault: str) -> NoReturn:
+        message = f"{self._file}: {self._prefix}_{what} {fault}"
+        raise AtlasError(codes.CORRUPT_FILE, message, "import the design again")
+
+    def _array(self, name: str) -> Array:
+        if f"{self._prefix}_{name}" not in self._arrays:
+            self.refuse(name, "is missing")
+        array = self._arrays[f"{self._prefix}_{name}"]
+        self._read[name] = np.require(array, array.dtype.newbyteorder("="), ["C", "A"])
+        return self._read[name]
+
+    def _record(self, kind: Any, path: str) -> Any:
+        parts = {
+            name: self._record(part, f"{path}{name}_") if is_dataclass(part) else self._array(path + name)
+            for name, part in get_type_hints(kind).items()
+        }
+        record = kind(**parts)
+        if isinstance(record, Names) and not record.is_sound():
+            self.refuse(f"{path}start", f"does not divide {self._prefix}_{path}blob into names")
+        return record
+
+    def _check_shape(self, name: str, layout: Layout, counts: dict[str, int]) -> None:
+        array = self._read[name]
+        if array.dtype != layout.dtype or array.ndim != len(layout.shape):
+            self.refuse(name, f"must be {np.dtype(layout.dtype)} with {len(layout.shape)} axes")
+        shape = tuple(
+            counts.setdefault(size, actual) if isinstance(size, str) else size
+            for size, actual in zip(layout.shape, array.shape, strict=True)
+        )
+        if array.shape != shape:
+            self.refuse(name, f"has shape {array.shape} instead of {shape}")
+
+    def _check_values(self, name: str, layout: Layout, counts: Mapping[str, int]) -> None:
+        array = self._read[name].reshape(-1)
+        if layout.dtype is np.float64:
+            self.require(name, array > -np.inf if layout.unbounded else np.isfinite(array), "is not finite")
+        elif layout.limit is not None and array.size:
+            limit = counts[layout.limit] if isinstance(layout.limit, str) else layout.limit
+            if int(array.min()) < layout.lowest or int(array.max()) >= limit:
+                inside = (array >= layout.lowest) & (array.astype(np.int64) < limit)
+                self.require(name, inside, f"is outside {layout.lowest} to {limit - 1}")

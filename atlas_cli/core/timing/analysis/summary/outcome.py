@@ -1,0 +1,85 @@
+"""From slacks and values to the few rows that a report shows."""
+
+import numpy as np
+
+from atlas_cli.core.timing.analysis import slacks as exact
+from atlas_cli.core.timing.analysis.ranking import least
+from atlas_cli.core.timing.analysis.signoff.record import CheckKind, Signoff
+from atlas_cli.core.timing.analysis.summary.histogram import histogram
+from atlas_cli.core.timing.analysis.summary.record import (
+    Analysis,
+    ClockSummary,
+    Endpoint,
+    Listed,
+    NodeArrival,
+    Outcome,
+    Totals,
+    Untimed,
+)
+from atlas_cli.core.timing.arrays import NONE, Ints
+from atlas_cli.core.timing.design.netlist.names import Names
+from atlas_cli.core.timing.problem.record import FALL, LATE, RISE
+from atlas_cli.core.timing.problem.values import Values
+
+
+def design_outcome(signoff: Signoff, slacks: exact.Slacks, count: int) -> Outcome:
+    """Every list is cut to its worst or first `count`."""
+    return Outcome(
+        design=signoff.names.top[0],
+        setup=_analysis(signoff, slacks.pins, slacks.setup, count),
+        hold=_analysis(signoff, slacks.pins, slacks.hold, count),
+        clocks=tuple(
+            ClockSummary(c.clock, c.period, _totals(c.setup), _totals(c.hold)) for c in slacks.clocks
+        ),
+        untimed=_untimed(signoff, count),
+    )
+
+
+def node_outcome(values: Values, count: int) -> Outcome:
+    """The latest arrivals among the values of every node."""
+    rise, fall = values.arrival[:, RISE, LATE], values.arrival[:, FALL, LATE]
+    latest = []
+    for row in least(-np.maximum(rise, fall), count).tolist():
+        node = int(np.searchsorted(values.row_start, np.int32(row), side="right")) - 1
+        edge = FALL if fall[row] > rise[row] else RISE
+        arrival, slew = float(values.arrival[row, edge, LATE]), float(values.slew[node, edge, LATE])
+        latest.append(NodeArrival(node, int(values.row_tag[row]), ("rise", "fall")[edge], arrival, slew))
+    return Outcome(latest_arrivals=tuple(latest))
+
+
+def _totals(totals: exact.Totals) -> Totals:
+    return Totals(totals.endpoints, totals.violations, totals.worst_slack, totals.tns)
+
+
+def _analysis(signoff: Signoff, pins: Ints, side: exact.EndpointSlacks, count: int) -> Analysis:
+    rows = least(side.slack, count)
+    worst = tuple(
+        Endpoint(
+            pin=name,
+            slack_ns=float(side.slack[row]),
+            check=CheckKind(side.kind[row]).label,
+            clock=None if side.clock[row] == NONE else signoff.clocks.names[int(side.clock[row])],
+        )
+        for row, name in zip(rows, signoff.names.take(pins[rows]).tolist(), strict=True)
+    )
+    totals = _totals(exact.Totals.of(side.slack))
+    return Analysis(**vars(totals), worst_endpoints=worst, histogram=histogram(side.slack))
+
+
+def _untimed(signoff: Signoff, count: int) -> Untimed:
+    findings, names = signoff.findings, signoff.names
+
+    def pins(listed: Ints) -> Listed:
+        return Listed(len(listed), tuple(names.take(listed[:count]).tolist()))
+
+    def texts(listed: Names) -> Listed:
+        return Listed(len(listed), tuple(listed[row] for row in range(min(count, len(listed)))))
+
+    cuts = (" to ".join(names.take(cut[cut != NONE]).tolist()) for cut in findings.cut_arcs[:count])
+    return Untimed(
+        unconstrained_endpoints=pins(findings.unconstrained_pins),
+        unclocked_registers=pins(findings.unclocked_pins),
+        connected_black_boxes=texts(findings.black_boxes),
+        empty_patterns=texts(findings.empty_patterns),
+        cut_loops=Listed(len(findings.cut_arcs), tuple(cuts)),
+    )

@@ -1,0 +1,106 @@
+"""The result of a timing run. Its field names are the keys of `timing run --json`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from atlas_cli.core.errors import Notice
+from atlas_cli.core.timing.analysis.paths import TimingPath
+from atlas_cli.core.timing.analysis.rules.record import RuleResult
+from atlas_cli.core.timing.analysis.summary.histogram import Bin
+
+
+@dataclass(frozen=True)
+class Totals:
+    endpoints: int
+    violations: int
+    worst_slack_ns: float | None
+    tns_ns: float
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    pin: str
+    slack_ns: float
+    check: str
+    clock: str | None  # the one that captures
+
+
+@dataclass(frozen=True)
+class Analysis(Totals):
+    """Setup or hold, over the whole design."""
+
+    worst_endpoints: tuple[Endpoint, ...]
+    histogram: tuple[Bin, ...]
+
+
+@dataclass(frozen=True)
+class ClockSummary:
+    """The paths that one clock captures."""
+
+    name: str | None  # None for path delays that end without a clock
+    period_ns: float | None
+    setup: Totals
+    hold: Totals
+
+
+@dataclass(frozen=True)
+class Listed:
+    """How many there are of something, and the first few."""
+
+    count: int
+    first: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Untimed:
+    """What the slacks leave out."""
+
+    unconstrained_endpoints: Listed
+    unclocked_registers: Listed
+    connected_black_boxes: Listed
+    empty_patterns: Listed
+    cut_loops: Listed
+
+
+@dataclass(frozen=True)
+class NodeArrival:
+    node: int
+    tag: int
+    edge: str
+    arrival_ns: float
+    slew_ns: float
+
+
+@dataclass(frozen=True)
+class Size:
+    nodes: int
+    arcs: int
+    levels: int
+    passes: int  # above 1 where loops run through latches
+    cells: int | None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A problem that did not come from the importer has only `latest_arrivals`; any other has the rest."""
+
+    design: str | None = None
+    setup: Analysis | None = None
+    hold: Analysis | None = None
+    clocks: tuple[ClockSummary, ...] = ()
+    rules: tuple[RuleResult, ...] = ()
+    untimed: Untimed | None = None
+    paths: tuple[TimingPath, ...] = ()
+    latest_arrivals: tuple[NodeArrival, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class TimingRun(Outcome):
+    """What `run_timing` found, and how. Times are in ns and loads in pF."""
+
+    backend: str
+    precision: str
+    device: str
+    size: Size
+    seconds: Mapping[str, float]  # by phase
+    warnings: tuple[Notice, ...]

@@ -1,0 +1,1 @@
+"""Internal: what the source files say: libraries, netlist, resolved constraints and parasitics."""

@@ -1,0 +1,261 @@
+"""The constraints of one design, with every name resolved and every later command's override applied.
+
+Times are in ns, loads in pF and resistances in kOhm. Pins, instances and nets are ids of the linked
+design: always leaf pins or top-level ports, and leaf instances. A clock is an index into
+`Constraints.clocks`. A trailing `[2, 2]` is `[transition, analysis]`, as in a problem (rise then fall,
+early then late), and NaN means that no command gave a value. A `place` is "file:line"; in a table it is an
+index into `Constraints.places`.
+"""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+import numpy as np
+
+from atlas_cli.core.timing.arrays import Flags, Ints, Reals
+from atlas_cli.core.timing.design.liberty.library import WireLoad
+
+Pair = tuple[bool, bool]  # (rise, fall), or (early, late), which is (hold, setup)
+BOTH: Pair = (True, True)
+NO_CLOCK = -1
+
+
+def no_ids() -> Ints:
+    return np.empty(0, np.int32)
+
+
+def unset(*shape: int) -> Reals:
+    return np.full(shape, np.nan)
+
+
+@dataclass(frozen=True, eq=False)
+class Generation:
+    """How a generated clock follows from its master; `waveforms.derive` does the arithmetic."""
+
+    source: int  # the -source pin
+    master: int  # -master_clock, or NO_CLOCK: the one clock that reaches `source`
+    divide_by: int = 0  # exactly one of divide_by, multiply_by and edges is given
+    multiply_by: int = 0
+    edges: tuple[int, ...] = ()  # three, counted from 1
+    edge_shifts: tuple[float, ...] = ()  # none or three
+    duty_cycle: float | None = None  # percent
+    invert: bool = False
+    combinational: bool = False  # the source latency may not pass through a register
+
+
+@dataclass(frozen=True, eq=False)
+class Clock:
+    name: str
+    place: str
+    pins: Ints  # where it is defined; none for a virtual clock
+    period: float  # NaN for a generated clock
+    edges: tuple[float, float]  # (rise, fall), NaN for a generated clock
+    generation: Generation | None = None
+    propagated: bool = False
+    latency: Reals = field(default_factory=lambda: unset(2, 2))  # of the network; for an ideal clock only
+    source_latency: Reals = field(default_factory=lambda: unset(2, 2, 2))  # [transition, min/max, early/late]
+    transition: Reals = field(default_factory=lambda: unset(2, 2))  # for an ideal clock only
+    uncertainty: Reals = field(default_factory=lambda: unset(2))  # [analysis], where this clock captures
+
+
+@dataclass(frozen=True, eq=False)
+class PinLatency:
+    """`set_clock_latency` on a pin or port. It replaces the clock's own from that pin on."""
+
+    pin: int
+    clock: int  # NO_CLOCK: every clock at the pin
+    latency: Reals  # [2, 2]
+    source_latency: Reals  # [transition, min/max, early/late]; only on a pin where a clock is defined
+    place: str
+
+
+@dataclass(frozen=True, eq=False)
+class InterClockUncertainty:
+    """Where it has a value, it replaces the capture clock's own uncertainty."""
+
+    launch: int
+    capture: int
+    value: Reals  # [launch edge, capture edge, analysis]
+    place: str
+
+
+@dataclass(frozen=True, eq=False)
+class ClockGroups:
+    """No path is timed between clocks of different groups."""
+
+    kind: str  # "asynchronous", "logically_exclusive" or "physically_exclusive"
+    groups: tuple[Ints, ...]  # two or more; a lone group comes with one of all the other clocks
+    place: str
+
+
+@dataclass(frozen=True, eq=False)
+class ClockSense:
+    """Which edges of a clock go on from a pin."""
+
+    pin: int
+    clock: int  # NO_CLOCK: every clock that has no record of its own at the pin
+    sense: str  # "positive", "negative" or "stop"
+    place: str
+
+
+@dataclass(frozen=True, eq=False)
+class PortDelays:
+    """Input or output delays: one row per (pin, clock, clock edge), sorted that way. All are on ports."""
+
+    pin: Ints = field(default_factory=no_ids)  # [n]
+    clock: Ints = field(default_factory=no_ids)  # [n], NO_CLOCK where -clock was left out
+    clock_edge: Ints = field(default_factory=no_ids)  # [n], 1 with -clock_fall
+    delay: Reals = field(default_factory=lambda: unset(0, 2, 2))  # [n, 2, 2]
+    source_latency_included: Flags = field(default_factory=lambda: np.empty(0, np.bool_))  # [n]
+    network_latency_included: Flags = field(default_factory=lambda: np.empty(0, np.bool_))  # [n]
+    place: Ints = field(default_factory=no_ids)  # [n]
+
+
+@dataclass(frozen=True, eq=False)
+class Settings:
+    """A value per object. The field that holds the table gives the kind of object and the value's shape."""
+
+    ids: Ints = field(default_factory=no_ids)  # [n], increasing
+    value: Reals = field(default_factory=lambda: unset(0, 2, 2))  # [n, ...]
+    place: Ints = field(default_factory=no_ids)  # [n], the last command on that object
+
+
+@dataclass(frozen=True, eq=False)
+class DrivingCell:
+    """A library cell that drives input ports. No (port, transition, analysis) is in two of these."""
+
+    pins: Ints
+    applies: Flags  # [port transition, analysis]
+    cell: str
+    library: str | None  # given only with -library
+    from_pin: str | None  # None: the first arc into `to_pin`
+    to_pin: str
+    input_slew: tuple[float, float]  # (rise, fall) at `from_pin`
+    place: str
+
+
+class ExceptionKind(StrEnum):
+    FALSE_PATH = "false path"
+    PATH_DELAY = "path delay"
+    MULTICYCLE = "multicycle path"
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """One -from, -through or -to list, never empty: clocks, or pins and instances. A -through has pins."""
+
+    pins: Ints = field(default_factory=no_ids)
+    instances: Ints = field(default_factory=no_ids)
+    clocks: Ints = field(default_factory=no_ids)
+    transitions: Pair = BOTH  # -rise_from and the like; for a clock, its edge
+
+
+@dataclass(frozen=True, eq=False)
+class PathException:
+    kind: ExceptionKind
+    # A multicycle path with neither -setup nor -hold has both. It is a setup multiplier all the same, and
+    # like any other it moves the hold check with the setup edge.
+    analyses: Pair
+    start: Points | None  # None: -from was left out
+    throughs: tuple[Points, ...]  # in order; one pin may satisfy several in a row
+    end: Points | None
+    place: str
+    end_transitions: Pair = BOTH  # -rise or -fall: the data edge at the endpoint
+    value: float = 0.0  # the delay, or the multiplier
+    use_end_clock: bool = True  # of a multicycle path: -end or -start, with the default filled in
+    ignore_clock_latency: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class DisabledArcs:
+    """The arcs of some instances between two of the cell's pins, and the checks if either pin is named."""
+
+    instances: Ints
+    from_pin: str | None  # None: any
+    to_pin: str | None
+    place: str
+
+
+@dataclass(frozen=True, eq=False)
+class Derates:
+    """Factors, each `[clock/data path, transition, analysis]`. Wires are scaled by `net_delay` alone."""
+
+    cell_delay: Reals = field(default_factory=lambda: np.ones((2, 2, 2)))
+    cell_check: Reals = field(default_factory=lambda: np.ones((2, 2, 2)))
+    net_delay: Reals = field(default_factory=lambda: np.ones((2, 2, 2)))
+    # Per instance, library cells included: [n, cell delay/check, 2, 2, 2]. NaN leaves the factor above.
+    instances: Settings = field(default_factory=lambda: Settings(value=unset(0, 2, 2, 2, 2)))
+    place: str | None = None  # of the last command
+
+
+@dataclass(frozen=True, eq=False)
+class Scoped:
+    """A value that can be set on the design, on clocks, on instances and on pins or ports."""
+
+    design: Reals  # the shape of one row of the tables below
+    clocks: Settings
+    instances: Settings
+    pins: Settings
+    place: str | None = None  # of the last command
+
+    @staticmethod
+    def empty(*shape: int) -> "Scoped":
+        table = Settings(value=unset(0, *shape))
+        return Scoped(unset(*shape), table, table, table)
+
+
+@dataclass(frozen=True, eq=False)
+class Limits:
+    """Design rules. The tightest of those that apply to a pin counts, the library's included."""
+
+    # [clock/data path, transition]; the four differ only on a clock, where they bind the pins it reaches.
+    max_transition: Scoped = field(default_factory=lambda: Scoped.empty(2, 2))
+    max_capacitance: Scoped = field(default_factory=Scoped.empty)  # scalar; never on a clock
+    min_capacitance: Scoped = field(default_factory=Scoped.empty)  # likewise
+    max_fanout: Scoped = field(default_factory=Scoped.empty)  # likewise
+    # [high/low]. Here the most specific counts (pin, instance, clock, design), and replaces the library's.
+    min_pulse_width: Scoped = field(default_factory=lambda: Scoped.empty(2))
+
+
+@dataclass(frozen=True, eq=False)
+class Constraints:
+    places: tuple[str, ...] = ()
+
+    clocks: tuple[Clock, ...] = ()
+    pin_latencies: tuple[PinLatency, ...] = ()
+    # [analysis] per pin: replaces the capture clock's uncertainty from that pin on.
+    pin_uncertainties: Settings = field(default_factory=lambda: Settings(value=unset(0, 2)))
+    inter_clock_uncertainties: tuple[InterClockUncertainty, ...] = ()
+    clock_groups: tuple[ClockGroups, ...] = ()
+    clock_senses: tuple[ClockSense, ...] = ()
+    # [enable transition, analysis]; the most specific counts: pin, instance, clock, design.
+    gating_margins: Scoped = field(default_factory=lambda: Scoped.empty(2, 2))
+    ungated_pins: Ints = field(default_factory=no_ids)  # no gating check is inferred at these pins
+    # Scalar; the most specific counts: data pin, enable pin, instance, clock. Never on the design.
+    borrow_limits: Scoped = field(default_factory=Scoped.empty)
+
+    input_delays: PortDelays = field(default_factory=PortDelays)
+    output_delays: PortDelays = field(default_factory=PortDelays)
+    input_slews: Settings = field(default_factory=Settings)  # [2, 2] per port; NaN where a cell drives it
+    driving_cells: tuple[DrivingCell, ...] = ()
+    drive_resistances: Settings = field(default_factory=Settings)  # [2, 2] per port; adds R * load
+    port_pin_loads: Settings = field(default_factory=Settings)  # [2, 2] per port
+    port_wire_loads: Settings = field(default_factory=Settings)  # [2, 2] per port; adds to the pin load
+    # [2, 2] per net: its wire capacitance, in place of any parasitics. The pins' capacitances add to it ...
+    net_loads: Settings = field(default_factory=Settings)
+    # ... except here (-subtract_pin_load), where the value is the whole load. No value is in both.
+    net_total_loads: Settings = field(default_factory=Settings)
+    wire_load: WireLoad | None = (
+        None  # without parasitics, estimates the wires of nets that have no load above
+    )
+
+    constants: Settings = field(default_factory=lambda: Settings(value=unset(0)))  # 0 or 1 per pin
+    disabled_pins: Ints = field(default_factory=no_ids)  # no arc, wire or check into or out of these
+    disabled_arcs: tuple[DisabledArcs, ...] = ()
+    exceptions: tuple[PathException, ...] = ()  # in file order, less those replaced or reset by a later one
+    derates: Derates = field(default_factory=Derates)
+
+    limits: Limits = field(default_factory=Limits)
+    empty_patterns: tuple[str, ...] = ()  # "file:line: what matched nothing", which --strict fails on
+    # Some query asked which cell an instance is, so swapping one can change what the files mean.
+    depends_on_cells: bool = False

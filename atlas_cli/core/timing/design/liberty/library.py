@@ -1,0 +1,55 @@
+"""A library as a whole: its units, its wire-load models and its cells."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from atlas_cli.core.timing.arrays import Reals
+from atlas_cli.core.timing.design.liberty.cell import Cell, Thresholds
+
+
+@dataclass(frozen=True)
+class Units:
+    """The size of the library's own units. Every record has been converted already."""
+
+    time_ns: float = 1.0
+    capacitance_pf: float = 1.0
+    resistance_kohm: float = 1.0
+
+
+@dataclass(frozen=True)
+class WireLoad:
+    """An estimate of a wire from its fanout."""
+
+    name: str
+    capacitance: float  # pF per unit of length
+    resistance: float  # kilohms per unit of length
+    slope: float  # length per fanout beyond the listed ones
+    fanout_length: tuple[tuple[float, float], ...]  # by increasing fanout
+    tree: str  # the `tree_type` of the library's default operating conditions
+
+    def length(self, fanout: Reals) -> Reals:
+        """Interpolated between the listed fanouts, and continued with `slope` on either side."""
+        if not self.fanout_length:
+            return np.zeros_like(fanout)
+        fanouts, lengths = np.array(self.fanout_length).T
+        beyond = fanout - np.clip(fanout, fanouts[0], fanouts[-1])
+        length: Reals = np.maximum(np.interp(fanout, fanouts, lengths) + beyond * self.slope, 0.0)
+        return length
+
+
+@dataclass(frozen=True, eq=False)
+class Library:
+    name: str
+    file: str
+    units: Units
+    thresholds: Thresholds
+    wire_loads: Mapping[str, WireLoad]
+    operating_condition: str | None  # that its tables are for: the default, or else the only one
+    cells: Mapping[str, Cell]  # a cell is built when first asked for; listing the names costs nothing
+
+
+def find_cell(libraries: Iterable[Library], name: str) -> Cell | None:
+    """The cell of that name in the first library that has one."""
+    return next((library.cells[name] for library in libraries if name in library.cells), None)

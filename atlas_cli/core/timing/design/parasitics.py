@@ -1,0 +1,37 @@
+"""One SPEF file, before it meets a design: W nets, with n nodes, r resistors and t terminals in all."""
+
+from dataclasses import dataclass
+
+from atlas_cli.core.timing.arrays import Ints, Reals
+from atlas_cli.core.timing.design.netlist.names import Names
+
+PORT = -1  # in terminal_instance
+
+
+@dataclass(frozen=True, eq=False)
+class Parasitics:
+    """A terminal is a node that is also a pin of an instance, or a port of the file's own design."""
+
+    file: str
+    net_names: Names  # [W]
+    net_line: Ints  # [W]
+    capacitance: Reals  # [n, analysis] pF to ground, coupling capacitors included
+    resistor_nodes: Ints  # [r, 2]
+    resistance: Reals  # [r, analysis] kilohms
+    instance_names: Names
+    pin_names: Names  # of ports too
+    terminal_net: Ints  # [t] never decreasing
+    terminal_node: Ints  # [t]
+    terminal_instance: Ints  # [t] in `instance_names`, or PORT
+    terminal_pin: Ints  # [t] in `pin_names`
+    may_include_pins: bool  # the header says that pin capacitance is included
+
+    def terminal_name(self, terminal: int) -> str:
+        instance, pin = (
+            int(self.terminal_instance[terminal]),
+            self.pin_names[int(self.terminal_pin[terminal])],
+        )
+        return pin if instance == PORT else f"{self.instance_names[instance]}/{pin}"
+
+    def place_of(self, terminal: int) -> str:
+        return f"{self.file}:{self.net_line[self.terminal_net[terminal]]}"

@@ -1,0 +1,155 @@
+"""The sorted timing graph as a problem's graph: arcs with their classes, maps and wires."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from atlas_cli.core.timing.arrays import NONE, Codes, Flags, Ints, Reals
+from atlas_cli.core.timing.lowering.assembling.maps import MapMaker, Piece
+from atlas_cli.core.timing.lowering.connecting.graph import Arcs, TimingGraph
+from atlas_cli.core.timing.lowering.connecting.kinds import Action, ArcKind
+from atlas_cli.core.timing.lowering.derates import UNSCALED, Derate, DerateTable, Factors
+from atlas_cli.core.timing.lowering.loads import Wiring
+from atlas_cli.core.timing.lowering.numbering import distinct_rows, expand, ids, where
+from atlas_cli.core.timing.lowering.tables import ArcClass, Bank
+from atlas_cli.core.timing.lowering.tagging.moves import Window
+from atlas_cli.core.timing.lowering.tagging.rules import Rules
+from atlas_cli.core.timing.lowering.tags import Reach, Signal, Tag
+from atlas_cli.core.timing.problem.record import LATE, NO_MAP, NO_SLEW, Feedback, Graph, Wires
+from atlas_cli.core.timing.spans import offsets_of
+
+# A loop of latches that gains a little each time round takes many passes to reach its closing edges.
+_SPARE_PASSES = 100_000
+_NOT_DERATED = (Action.IDEAL, Action.PROPAGATED, Action.PORT)
+
+
+class _Outcome(NamedTuple):
+    """One arc of the problem, apart from its ends."""
+
+    arc_class: int
+    map: int
+    role: int
+    wire_factors: Factors
+
+
+@dataclass(frozen=True, eq=False)
+class Packed:
+    graph: Graph
+    arcs: Arcs  # the timing graph's arc behind each
+    roles: Codes
+    windows: list[Window]
+    window_of_record: Ints  # or NONE
+
+
+class Packer:
+    def __init__(
+        self,
+        graph: TimingGraph,
+        rules: Rules,
+        reach: Reach,
+        numbers: dict[Tag, int],
+        derates: DerateTable,
+        bank: Bank,
+    ) -> None:
+        self._graph, self._rules, self._reach, self._derates, self._bank = graph, rules, reach, derates, bank
+        self._maps = MapMaker(rules, reach, numbers)
+        self._classes: dict[tuple[int, ...], int] = {}
+        self._kind_derate = ids([self._derate_of(kind) for kind in graph.kinds])
+
+    def pack(self, level_start: Ints, wiring: Wiring) -> Packed:
+        graph, arcs, rule = self._graph, self._graph.arcs, self._rules.of_arc
+        is_special = self._is_special()
+        choice, outcomes = self._choose(where(is_special))
+        pruning, pruning_map = where((rule != 0) & ~is_special), np.full(len(arcs), NO_MAP, np.int32)
+        pruning_map[pruning] = self._maps.pruning(rule[pruning], self._reach.sets.of[arcs.source[pruning]])
+        listed, counts = [outcome for some in outcomes for outcome in some], ids([*map(len, outcomes)])
+        if counts.max(initial=0) > 1:
+            arc, entry = expand(counts, choice)
+            arcs, pruning_map = arcs[arc], pruning_map[arc]
+        else:
+            entry = offsets_of(counts).take(choice)
+        classes, tag_maps, roles = ids([outcome[:3] for outcome in listed]).reshape(-1, 3).T
+        maps, windows, window_of_record = self._maps.packed(
+            np.maximum(tag_maps.take(entry), pruning_map), self._bank.class_setup()
+        )
+        factors = np.array([outcome.wire_factors for outcome in listed]).reshape(-1, 2, 2)
+        repeated, repeaters = graph.feedback
+        packed = Graph(
+            level_start=level_start,
+            arc_start=offsets_of(np.bincount(arcs.target, minlength=graph.node_count)),
+            arc_source=arcs.source,
+            arc_class=classes.take(entry),
+            maps=maps,
+            wires=self._wires(arcs, wiring, factors, entry) if len(wiring.sink_pins) else None,
+            feedback=Feedback(repeated, repeaters, len(repeaters) + _SPARE_PASSES)
+            if len(repeaters)
+            else None,
+        )
+        return Packed(packed, arcs, roles.astype(np.int8).take(entry), windows, window_of_record)
+
+    def _is_special(self) -> Flags:
+        """[arcs] whether an arc's kind is not enough to tell its class and its role."""
+        arcs, derates = self._graph.arcs, self._derates
+        is_blocked = np.array([kind.passes != kind.edges for kind in self._graph.kinds], np.bool_)
+        is_special: Flags = is_blocked.take(arcs.kind) | ~np.take(self._rules.only_prunes, self._rules.of_arc)
+        if derates.varies:
+            is_special |= derates.of_pins(arcs.pin) != derates.of_cells
+        if any(derate.delay[0] != derate.delay[1] for derate in derates.all):
+            has_clock = self._reach.nodes_with(lambda tag: tag.signal in (Signal.CLOCK, Signal.SOURCE))
+            is_special |= has_clock[arcs.source]
+        return is_special
+
+    def _choose(self, special: Ints) -> tuple[Ints, list[list[_Outcome]]]:
+        """Which list of outcomes each arc takes, and the lists: one for each kind, then the special ones."""
+        kinds, arcs = self._graph.kinds, self._graph.arcs[special]
+        rows, combination = distinct_rows(
+            arcs.kind,
+            np.where(arcs.pin == NONE, self._kind_derate[arcs.kind], self._derates.of_pins(arcs.pin)),
+            self._rules.of_arc[special],
+            self._reach.sets.of[arcs.source],
+        )
+        choice = self._graph.arcs.kind.copy()
+        choice[special] = len(kinds) + combination
+        outcomes: list[list[_Outcome]] = [[] for _ in kinds]
+        for kind in np.flatnonzero(np.bincount(choice)[: len(kinds)]).tolist():
+            outcomes[kind].append(self._outcome(kind, int(self._kind_derate[kind]), Piece(kinds[kind].edges)))
+        for kind, derate, rule, tag_set in rows:
+            on_clock, on_data = self._derates.all[derate].delay
+            pieces = self._maps.pieces(
+                kinds[kind].edges, kinds[kind].passes, rule, tag_set, on_clock != on_data
+            )
+            outcomes.append([self._outcome(kind, derate, piece) for piece in pieces])
+        return choice, outcomes
+
+    def _derate_of(self, kind: ArcKind) -> int:
+        if kind.behaviour.action in _NOT_DERATED:
+            return 0
+        return self._derates.of_nets if kind.on_net else self._derates.of_cells
+
+    def _outcome(self, kind_number: int, derate_number: int, piece: Piece) -> _Outcome:
+        kind, derate = self._graph.kinds[kind_number], self._derates.all[derate_number]
+        key = (kind_number, derate_number, piece.edges, piece.path)
+        if key not in self._classes:
+            self._classes[key] = self._bank.classes.number(self._class(kind, derate, piece))
+        factors = derate.delay[piece.path] if kind.is_wire else UNSCALED
+        return _Outcome(self._classes[key], piece.map, piece.role, factors)
+
+    def _class(self, kind: ArcKind, derate: Derate, piece: Piece) -> ArcClass:
+        table = self._bank.table
+        return ArcClass(
+            edges=piece.edges,
+            is_wire=kind.is_wire,
+            delay=tuple(map(table, kind.delay, derate.delay[piece.path])),
+            slew=tuple(map(table, kind.slew)) if kind.slew else (NO_SLEW,) * 4,
+            setup=tuple(map(table, kind.setup, derate.check[LATE::2])),
+        )
+
+    def _wires(self, arcs: Arcs, wiring: Wiring, factors: Reals, entry: Ints) -> Wires:
+        is_wire = np.array([kind.is_wire for kind in self._graph.kinds], np.bool_)[arcs.kind]
+        routed = where(is_wire & (self._graph.node_sink[arcs.target] != NONE))
+        row = self._graph.node_sink[arcs.target[routed]]
+        wires = Wires(np.zeros((len(arcs), 2, 2)), np.zeros((len(arcs), 2, 2)))
+        wires.wire_delay[routed] = wiring.wire_delay[row] * factors[entry[routed]]
+        wires.wire_slew[routed] = wiring.wire_slew[row]
+        return wires

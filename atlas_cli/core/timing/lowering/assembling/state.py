@@ -1,0 +1,53 @@
+"""The loads and start rows of the problem."""
+
+import numpy as np
+
+from atlas_cli.core.timing.arrays import NONE, Flags, Ints, Reals
+from atlas_cli.core.timing.design.constraints import Constraints
+from atlas_cli.core.timing.design.netlist.design import Design
+from atlas_cli.core.timing.lowering.clocking.network import Views
+from atlas_cli.core.timing.lowering.connecting.drives import port_slews
+from atlas_cli.core.timing.lowering.connecting.graph import Arcs, TimingGraph
+from atlas_cli.core.timing.lowering.connecting.kinds import TO
+from atlas_cli.core.timing.lowering.loads import Wiring
+from atlas_cli.core.timing.lowering.numbering import marked, or_none, where
+from atlas_cli.core.timing.problem.record import ABSENT
+
+# A launch needs a start slew. At a node whose slew comes from its arcs, this one loses to any of theirs.
+_LOSING_SLEW = np.array([[1e9, -1e9]] * 2)
+
+
+def node_nets(graph: TimingGraph, design: Design) -> Ints:
+    """[nodes] the net whose load each bears, or NONE."""
+    return or_none(design.pin_net, graph.node_driver)
+
+
+def node_loads(graph: TimingGraph, design: Design, wiring: Wiring) -> Reals:
+    net = node_nets(graph, design)
+    load = wiring.net_load.take(net, axis=0) if len(wiring.net_load) else np.zeros((len(net), 2, 2))
+    unwired = where(net == NONE)
+    pins = graph.node_driver[unwired]
+    load[unwired] = design.cell_pin_capacitance()[or_none(design.pin_cell_pin, pins)]
+    return load
+
+
+def start_rows(
+    graph: TimingGraph, design: Design, constraints: Constraints, views: Views, launch_nodes: Ints
+) -> tuple[Ints, Reals]:
+    """The problem's start_node and start_slew. A transition that no arc gives a slew has 0."""
+    arcs = graph.arcs
+    has_slew = np.stack([_has_slew(graph, arcs, transition) for transition in (0, 1)], axis=1)
+    has_slew[graph.feedback[1]] = True
+    launches = marked(launch_nodes, graph.node_count)
+    nodes = where(~(has_slew[:, 0] & has_slew[:, 1]) | launches)
+    from_arcs = np.where(launches[nodes, None, None], _LOSING_SLEW, ABSENT)
+    slews = np.where(has_slew[nodes, :, None], from_arcs, 0.0)
+    inputs = where(design.drives()[: design.port_count])
+    slews[np.searchsorted(nodes, graph.drive_node[inputs])] = port_slews(design, constraints)[inputs]
+    slews[np.searchsorted(nodes, views.ideal_nodes)] = views.ideal_slews
+    return nodes, slews
+
+
+def _has_slew(graph: TimingGraph, arcs: Arcs, transition: int) -> Flags:
+    gives = np.array([bool(kind.slew and kind.edges & TO[transition]) for kind in graph.kinds], np.bool_)
+    return marked(arcs.target[gives[arcs.kind]], graph.node_count)

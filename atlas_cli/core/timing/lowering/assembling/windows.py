@@ -1,0 +1,151 @@
+"""When latches are open. The maps hold that as numbers, so the clocks must be propagated to fill them in."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from atlas_cli.core.timing.analysis.signoff.record import ArcRole, CheckKind, Checks, Signoff
+from atlas_cli.core.timing.analysis.sums import check_sums
+from atlas_cli.core.timing.arrays import NONE, Ints, Reals
+from atlas_cli.core.timing.lowering.assembling.packing import Packed
+from atlas_cli.core.timing.lowering.numbering import distinct, distinct_rows, expand, ids, where
+from atlas_cli.core.timing.lowering.structure import Structure
+from atlas_cli.core.timing.lowering.tagging.moves import Window
+from atlas_cli.core.timing.lowering.tags import Reach, Signal, Tag
+from atlas_cli.core.timing.problem.record import EARLY, LATE, Problem, TagMaps
+from atlas_cli.core.timing.problem.values import Values
+from atlas_cli.core.timing.spans import offsets_of
+
+Propagate = Callable[[Problem], Values]
+
+_STRICTLY = 1e-9  # ns. Data that comes with the opening edge borrows nothing.
+_MOST_ROUNDS = 8
+_OPENS, _CLOSES = 0, 1
+
+
+@dataclass(frozen=True, eq=False)
+class _Probes:
+    """The clock arrivals that windows are made from. An edge may come under several tags."""
+
+    record: Ints
+    side: Ints  # _OPENS or _CLOSES
+    data: tuple[Ints, ...]  # node, tag and transition
+    clock: tuple[Ints, ...]  # likewise
+
+
+class Windows:
+    """Gives latches maps of their own, but for those on the same ideal clock, which can share."""
+
+    def __init__(self, built: Structure, packed: Packed, reach: Reach, numbers: dict[Tag, int]) -> None:
+        graph, maps = built.graph, packed.graph.maps
+        assert maps
+        self._book, self._windows = built.book, packed.windows
+        arcs = where(packed.roles == ArcRole.LATCH)
+        pin = packed.arcs.pin[arcs]
+        enable = graph.pin_node[
+            pin + ids([kind.behaviour.enable for kind in graph.kinds])[packed.arcs.kind[arcs]]
+        ]
+        data = np.where(
+            built.clocks.nodes_with(lambda tag: not tag.is_ideal)[enable], graph.pin_node[pin], NONE
+        )
+        enable = built.views.of_node[enable]
+        self.may_earn_credit = bool(np.any(data != NONE))
+
+        firsts, copy = distinct(maps.arc_map[arcs], enable, data)
+        owner, record = expand(np.diff(maps.map_start), maps.arc_map[arcs[firsts]])
+        self._maps = _with_copies(maps, arcs, copy, ids(np.bincount(owner)), record)
+        self._first = len(maps.map_from)
+        self._window, self._enable = packed.window_of_record[record], enable[firsts][owner]
+        self._probes = self._find_probes(reach, numbers, data[firsts][owner], maps.map_from[record])
+
+    def opened(self, shut: Problem, signoff: Signoff, propagate: Propagate) -> Problem:
+        """A window moves by the credit of the worst path to its latch, and that path depends on windows."""
+        values = propagate(shut)
+        node, tag, transition = self._probes.clock
+        keys = values.row_node.astype(np.int64) << 32 | values.row_tag
+        arrivals = values.arrival[np.searchsorted(keys, node.astype(np.int64) << 32 | tag), transition, EARLY]
+        slews = values.slew[self._enable, 1 - self._column(lambda window: window.opening).astype(int), EARLY]
+        credits = np.zeros(len(arrivals))
+        problem = self._filled(shut, arrivals, slews)
+        for _ in range(_MOST_ROUNDS if self.may_earn_credit else 0):
+            credits, before = self._credits(signoff, problem, propagate(problem)), credits
+            if np.array_equal(credits, before):
+                break
+            problem = self._filled(shut, arrivals + credits, slews)
+        return problem
+
+    def _column(self, value: Callable[[Window], float | None]) -> Reals:
+        """[records], NaN for None."""
+        return np.array([value(window) for window in self._windows], np.float64)[self._window]
+
+    def _find_probes(self, reach: Reach, numbers: dict[Tag, int], data_node: Ints, data_tag: Ints) -> _Probes:
+        rows, combination = distinct_rows(self._window, reach.sets.of[self._enable])
+        lists = [
+            [
+                (side, numbers[tag], transition, window.data_transition)
+                for tag, transition in reach.tokens(tag_set)
+                for side in [tag.edge ^ window.opener.edge]
+                if (tag.signal, tag.clock, transition)
+                == (Signal.CLOCK, window.opener.clock, window.opening ^ side)
+            ]
+            for window, tag_set in ((self._windows[number], tag_set) for number, tag_set in rows)
+        ]
+        record, entry = expand([*map(len, lists)], combination)
+        side, tag, transition, data_transition = ids([row for some in lists for row in some])[entry].T
+        data = (data_node[record], data_tag[record], data_transition)
+        return _Probes(record, side, data, (self._enable[record], tag, transition))
+
+    def _filled(self, shut: Problem, times: Reals, slews: Reals) -> Problem:
+        def wrap(window: Window) -> float:
+            """A period, if the closing edge comes before the opening one in the waveform."""
+            edge = self._book.edge(window.opener.clock, window.opener.edge)
+            return edge.time + edge.width - edge.opposite_time
+
+        edges = np.full((2, len(self._window)), np.inf)
+        np.minimum.at(edges, (self._probes.side, self._probes.record), times)
+        opens, closes = edges - self._column(lambda window: window.uncertainty)
+        limit = self._column(lambda window: window.borrow_limit)
+        filled = {
+            # With no closing edge, nothing would bound a loop through the latch.
+            "map_open": np.where(np.isinf(closes), np.inf, opens + _STRICTLY),
+            "map_close": np.where(np.isnan(limit), closes + self._column(wrap), np.inf),
+            "map_limit": np.where(np.isnan(limit), np.inf, opens + limit),
+            "map_close_slew": slews,
+        }
+        bounds = {name: getattr(self._maps, name).copy() for name in filled}
+        for name, column in filled.items():
+            bounds[name][self._first :, LATE] = column
+        return replace(shut, graph=replace(shut.graph, maps=replace(self._maps, **bounds)))
+
+    def _credits(self, signoff: Signoff, problem: Problem, values: Values) -> Reals:
+        """[probes] the pessimism that the latch's setup check against that edge gets back."""
+        kept = signoff.relations.kind[signoff.checks.relation] == CheckKind.LATCH_SETUP
+        checks = Checks(*(getattr(signoff.checks, field.name)[kept] for field in fields(Checks)))
+        sums = check_sums(replace(signoff, checks=checks), problem, values)
+        theirs = [
+            getattr(sums, f"{end}_{part}")
+            for end in ("data", "capture")
+            for part in ("node", "tag", "transition")
+        ]
+        ours = (*self._probes.data, *self._probes.clock)
+        firsts, key = distinct(*(np.concatenate(pair) for pair in zip(theirs, ours, strict=True)))
+        credits = np.zeros(len(firsts))
+        credits[key[: len(sums.credit)]] = sums.credit
+        return credits[key[len(sums.credit) :]]
+
+
+def _with_copies(maps: TagMaps, arcs: Ints, copy: Ints, sizes: Ints, records: Ints) -> TagMaps:
+    """More maps, made of those records; each of `arcs` takes its `copy`."""
+    arc_map = maps.arc_map.copy()
+    arc_map[arcs] = len(maps.map_start) - 1 + copy
+    rows = np.append(np.arange(len(maps.map_from)), records)
+    by_record = [
+        field.name for field in fields(maps) if field.name.startswith("map_") and field.name != "map_start"
+    ]
+    return replace(
+        maps,
+        arc_map=arc_map,
+        map_start=offsets_of(np.append(np.diff(maps.map_start), sizes)),
+        **{name: getattr(maps, name)[rows] for name in by_record},
+    )

@@ -1,0 +1,231 @@
+"""What one check demands of one tag: the edges, the margin and the exceptions that apply."""
+
+from collections.abc import Iterator, Sequence
+from enum import Enum, auto
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from atlas_cli.core.timing.analysis.signoff.record import CheckKind
+from atlas_cli.core.timing.arrays import NONE
+from atlas_cli.core.timing.lowering.clocking.cycles import Pairing
+from atlas_cli.core.timing.lowering.connecting.kinds import Check
+from atlas_cli.core.timing.lowering.derates import Factors
+from atlas_cli.core.timing.lowering.scoped import on_clock
+from atlas_cli.core.timing.lowering.tables import Bank
+from atlas_cli.core.timing.lowering.tagging.exceptions import Effect, Ruling
+from atlas_cli.core.timing.lowering.tagging.latches import borrow_limit
+from atlas_cli.core.timing.lowering.tagging.moves import Mover
+from atlas_cli.core.timing.lowering.tags import EXCUSED, Signal, Tag, Token
+from atlas_cli.core.timing.problem.record import EARLY, LATE
+
+_OUTPUTS = (CheckKind.OUTPUT_SETUP, CheckKind.OUTPUT_HOLD)
+_PAIRINGS = {CheckKind.LATCH_SETUP: Pairing.LATCH, CheckKind.CLOCK_GATING_HOLD: Pairing.GATING_HOLD}
+
+
+class Relation(NamedTuple):
+    """One row of `Relations`."""
+
+    data_tag: int
+    kind: int
+    data_transition: int
+    capture_tag: int = NONE
+    capture_transition: int = 0
+    launch_clock: int = NONE
+    launch_edge: int = 0
+    capture_clock: int = NONE
+    capture_edge: int = 0
+    launch_shift: float = 0.0
+    capture_shift: float = 0.0
+    capture_time: float = 0.0
+    uncertainty: float = 0.0
+    table: int = NONE
+    margin: float = 0.0
+    is_path_delay: bool = False
+    data_is_clock: bool = False
+    earns_credit: bool = False
+    borrows: bool = False
+
+
+class PortClock(NamedTuple):
+    """The clock of an output delay."""
+
+    tag: Tag
+    latency: tuple[float, ...]  # by analysis: the part that is constant
+    is_traced: bool  # the rest is read where the clock is defined
+
+
+class Group(NamedTuple):
+    """The checks at one endpoint against one clock pin, one output delay, or nothing."""
+
+    checks: tuple[Check, ...]
+    port_clock: PortClock | None = None
+
+
+class Site(NamedTuple):
+    """All that decides the relations at an endpoint."""
+
+    group: Group
+    data: list[Token]
+    clocks: list[Token]
+    end_set: int
+    factors: Factors
+    borrow_limit: float  # NaN leaves it to the clock
+
+
+class Verdict(Enum):
+    EXCUSED = auto()
+    UNTIMED = auto()
+
+
+class _Question(NamedTuple):
+    """One check between two tags, once the exceptions have had their say."""
+
+    check: Check
+    launch: Tag  # without its watches
+    capture: Tag | None
+    opener: Tag | None  # of a latch, whose closing edge is `capture`
+    ruling: Ruling
+    port_clock: PortClock | None
+    factor: float
+    borrow_limit: float | None
+
+    @property
+    def analysis(self) -> int:
+        return LATE if self.check.kind.is_setup else EARLY
+
+
+class Relater:
+    def __init__(self, mover: Mover, numbers: dict[Tag, int], bank: Bank) -> None:
+        self._book, self._pairings, self._exceptions = mover.book, mover.pairings, mover.exceptions
+        self._numbers, self._bank = numbers, bank
+        self._answers: dict[_Question, list[Relation] | Verdict] = {}
+
+    def relate(self, site: Site) -> Iterator[Relation | Verdict]:
+        if any(tag == EXCUSED for tag, _ in site.data):
+            yield Verdict.EXCUSED
+        for check in site.group.checks:
+            captures: Sequence[Tag | None] = _captures(site, check.clock_transition)
+            tags = [tag for tag, on in site.data if on == check.data_transition and tag.signal <= Signal.DATA]
+            for tag, capture in product(tags, captures or [None]):
+                question = self._question(site, check, tag, capture)
+                if question not in self._answers:
+                    self._answers[question] = self._answer(question)
+                answer = self._answers[question]
+                if isinstance(answer, Verdict):
+                    yield answer
+                else:
+                    yield from (Relation(self._numbers[tag], *relation[1:]) for relation in answer)
+
+    def _question(self, site: Site, check: Check, tag: Tag, capture: Tag | None) -> _Question:
+        opener = limit = None
+        if check.kind == CheckKind.LATCH_SETUP and (opener := _opener(site, check, capture)):
+            limit = borrow_limit(self._book.constraints.borrow_limits, site.borrow_limit, opener.clock)
+        elif check.kind == CheckKind.LATCH_SETUP:
+            check = check._replace(kind=CheckKind.SETUP)
+        analysis = LATE if check.kind.is_setup else EARLY
+        ruling = self._exceptions.ruling(tag, site.end_set, check.data_transition, capture, analysis)
+        launch = tag.watching(frozenset())
+        factor = site.factors[2 * check.data_transition + analysis]
+        return _Question(check, launch, capture, opener, ruling, site.group.port_clock, factor, limit)
+
+    def _answer(self, question: _Question) -> list[Relation] | Verdict:
+        check, launch, capture, opener, ruling, *_ = question
+        is_apart = capture and not self._pairings.are_related(launch, capture)
+        if ruling.is_false or (is_apart and not (ruling.delay and check.kind in _OUTPUTS)):
+            return Verdict.EXCUSED
+        if ruling.delay:
+            return self._path_delay(question, ruling.delay)
+        if launch.clock == NONE or not capture:
+            return Verdict.UNTIMED
+        if launch.is_bare:
+            return []
+        pairing = _PAIRINGS.get(check.kind, Pairing.SETUP if check.kind.is_setup else Pairing.HOLD)
+        shift, time = self._pairings.cycles(launch, opener or capture, pairing, ruling)
+        return self._against(question, self._base(question)._replace(launch_shift=shift), capture, time)
+
+    def _path_delay(self, question: _Question, delay: Effect) -> list[Relation]:
+        """The delay takes the place of the time between the two clocks' edges."""
+        check, launch, capture, opener, *_ = question
+        is_clocked = launch.clock != NONE
+        if launch.is_bare != (delay.ignore_clock_latency and is_clocked and launch.signal is Signal.DATA):
+            return []
+        base = self._base(question)._replace(
+            kind=check.kind % 2 if check.kind in _OUTPUTS else check.kind,
+            launch_shift=-self._book.edge(launch.clock, launch.edge).time if is_clocked else 0.0,
+            is_path_delay=True,
+        )
+        if capture and not delay.ignore_clock_latency:
+            return self._against(question, base, capture, delay.value)
+        if edge := opener or capture:
+            base = base._replace(capture_clock=edge.clock, capture_edge=edge.edge)
+        return [base._replace(capture_time=delay.value, capture_shift=delay.value)]
+
+    def _base(self, question: _Question) -> Relation:
+        check, launch, capture, *_ = question
+        margin = check.margin
+        if margin is None and capture:
+            margins = np.nan_to_num(on_clock(self._book.constraints.gating_margins, capture.clock))
+            margin = float(margins[check.data_transition, question.analysis])
+        return Relation(
+            data_tag=NONE,
+            kind=check.kind,
+            data_transition=check.data_transition,
+            capture_transition=check.clock_transition,
+            launch_clock=launch.clock,
+            launch_edge=launch.edge,
+            table=self._bank.table(check.table, question.factor),
+            margin=margin or 0.0,
+            data_is_clock=launch.signal is Signal.CLOCK,
+        )
+
+    def _against(self, question: _Question, base: Relation, capture: Tag, time: float) -> list[Relation]:
+        """Data that misses a latch's opening edge borrows, up to the limit or the closing edge's setup."""
+        opener = question.opener
+        if not opener:
+            return [self._captured(question, base, capture, time)]
+        opening = base._replace(capture_transition=1 - base.capture_transition, table=NONE)
+        opening = self._captured(question, opening, opener, time)
+        if question.borrow_limit is not None:
+            return [opening._replace(borrows=True), opening._replace(margin=-question.borrow_limit)]
+        closes = time + self._book.edge(opener.clock, opener.edge).width
+        return [opening._replace(borrows=True), self._captured(question, base, capture, closes)]
+
+    def _captured(self, question: _Question, base: Relation, capture: Tag, time: float) -> Relation:
+        launch, port = question.launch, question.port_clock
+        uncertain = port.tag if port else question.opener or capture
+        base = base._replace(
+            capture_clock=capture.clock,
+            capture_edge=capture.edge,
+            capture_time=time,
+            capture_shift=time,
+            uncertainty=self._pairings.uncertainty(launch, uncertain, question.analysis),
+        )
+        if port and base.is_path_delay:  # OpenSTA leaves the latency of an output's clock out of these
+            return base
+        shift = time + (port.latency[1 - question.analysis] if port else 0.0)
+        if port and not port.is_traced:
+            return base._replace(capture_shift=shift)
+        shares = launch.clock != NONE and self._book.may_share_path(launch.clock, capture.clock)
+        return base._replace(
+            capture_tag=self._numbers[capture],
+            capture_shift=shift - self._book.edge(capture.clock, capture.edge).time,
+            earns_credit=shares and not (capture.is_ideal or launch.is_ideal),
+        )
+
+
+def _captures(site: Site, transition: int) -> list[Tag]:
+    port = site.group.port_clock
+    if port and not port.is_traced:
+        return [port.tag]
+    clocks = [tag for tag, on in site.clocks if tag.signal is Signal.CLOCK and on == transition]
+    return [tag for tag in clocks if not port or tag.clock == port.tag.clock]
+
+
+def _opener(site: Site, check: Check, closer: Tag | None) -> Tag | None:
+    """A library checks a latch against the closing edge, but its data is due at the opening one."""
+    openers = _captures(site, 1 - check.clock_transition)
+    return next(
+        (tag for tag in openers if closer and tag.clock == closer.clock and tag.edge != closer.edge), None
+    )

@@ -1,0 +1,138 @@
+"""Every place where something is checked: cells' checks, clock gates, outputs and path ends."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from atlas_cli.core.timing.analysis.signoff.record import CheckKind
+from atlas_cli.core.timing.arrays import NONE, Flags, Ints, Reals
+from atlas_cli.core.timing.design.constraints import NO_CLOCK
+from atlas_cli.core.timing.design.liberty.cell import Direction
+from atlas_cli.core.timing.design.netlist.design import Design
+from atlas_cli.core.timing.lowering.checking.relations import Group, PortClock
+from atlas_cli.core.timing.lowering.clocking.clocks import ClockBook
+from atlas_cli.core.timing.lowering.clocking.gating import Gates
+from atlas_cli.core.timing.lowering.clocking.network import Views
+from atlas_cli.core.timing.lowering.clocking.ports import is_traced, port_latency
+from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
+from atlas_cli.core.timing.lowering.connecting.instances import Instances
+from atlas_cli.core.timing.lowering.connecting.kinds import Check
+from atlas_cli.core.timing.lowering.numbering import Numbered, distinct, ids, joined, marked, where
+from atlas_cli.core.timing.lowering.scoped import on_pins
+from atlas_cli.core.timing.lowering.tagging.latches import borrow_limits
+from atlas_cli.core.timing.lowering.tags import Network, Signal, Tag
+from atlas_cli.core.timing.problem.record import EARLY, LATE
+
+_UNCHECKED = Group(tuple(Check(kind, edge) for kind in (CheckKind.SETUP, CheckKind.HOLD) for edge in (0, 1)))
+
+
+@dataclass(frozen=True, eq=False)
+class Sites:
+    pin: Ints
+    group: Ints
+    clock_node: Ints  # or NONE
+    load_node: Ints
+    borrow_limit: Reals
+    is_expected: Flags  # to be timed, so that it is reported if it is not
+
+
+class SiteFinder:
+    def __init__(self, graph: TimingGraph, design: Design, book: ClockBook, views: Views) -> None:
+        self.groups: Numbered[Group] = Numbered()
+        self._graph, self._design, self._book, self._views = graph, design, book, views
+
+    def find(self, instances: Instances, gates: Gates, path_ends: Ints) -> Sites:
+        design, constraints = self._design, self._book.constraints
+        outputs = where(design.receives()[: design.port_count])
+        without_delay = outputs[~marked(constraints.output_delays.pin, design.port_count)[outputs]]
+        ends = joined([without_delay, path_ends])
+        is_clock = marked(list(self._book.pins.defined_at), design.pin_count)
+        unchecked = self._sites(ends, self.groups.number(_UNCHECKED), is_expected=~is_clock[ends])
+        parts = [self._of_cells(instances), self._of_gates(gates), self._of_outputs(), unchecked]
+        columns = [np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Sites)]
+        is_off = instances.is_constant | marked(constraints.disabled_pins, design.pin_count)
+        is_off[self._idle_inouts()] = True
+        # Where a clock is defined, as at a port that forwards one, there is only that clock to check.
+        is_off |= is_clock & ~design.drives() & ~marked(path_ends, design.pin_count)
+        return Sites(*(column[~is_off[columns[0]]] for column in columns))
+
+    def _idle_inouts(self) -> Ints:
+        """An inout port that nothing in the design drives, such as a supply, is not an output."""
+        graph, inouts = self._graph, where(self._design.port_direction == Direction.INOUT)
+        if not len(inouts):
+            return inouts
+        return inouts[~marked(graph.arcs.target, graph.node_count)[graph.pin_node[inouts]]]
+
+    def _sites(
+        self,
+        pin: Ints,
+        group: ArrayLike,
+        clock_node: ArrayLike = NONE,
+        load_pin: Ints | None = None,
+        borrow_limit: ArrayLike = np.nan,
+        is_expected: ArrayLike = True,
+    ) -> Sites:
+        return Sites(
+            pin,
+            ids(np.broadcast_to(group, len(pin))),
+            ids(np.broadcast_to(clock_node, len(pin))),
+            self._graph.drive_node[pin if load_pin is None else load_pin],
+            np.broadcast_to(borrow_limit, len(pin)),
+            np.broadcast_to(is_expected, len(pin)),
+        )
+
+    def _view(self, pins: Ints) -> Ints:
+        return self._views.of_node[self._graph.pin_node[pins]]
+
+    def _of_cells(self, instances: Instances) -> Sites:
+        checks = instances.checks
+        group = ids([self.groups.number(Group(each.checks)) for each in checks.groups])[checks.group]
+        limits = borrow_limits(self._design, self._book.constraints.borrow_limits, checks.data, checks.clock)
+        is_sequential = np.array([each.is_sequential for each in checks.groups], np.bool_)[checks.group]
+        return self._sites(checks.data, group, self._view(checks.clock), checks.load, limits, is_sequential)
+
+    def _of_gates(self, gates: Gates) -> Sites:
+        given, instance = self._book.constraints.gating_margins, self._design.pin_instance[gates.enable]
+        margins = on_pins((given.pins, gates.enable), (given.instances, instance), (given.pins, gates.clock))
+        firsts, combination = distinct(gates.leading, *margins.reshape(-1, 4).T)
+        groups = [self.groups.number(_gating(int(gates.leading[row]), margins[row])) for row in firsts]
+        return self._sites(gates.enable, ids(groups)[combination], self._view(gates.clock))
+
+    def _of_outputs(self) -> Sites:
+        book, delays = self._book, self._book.constraints.output_delays
+        traced, latency = is_traced(book, delays), port_latency(book, delays)
+        columns = (delays.clock, delays.clock_edge, traced, *latency.T, *delays.delay.reshape(-1, 4).T)
+        firsts, combination = distinct(*columns)
+        groups = []
+        for row in firsts.tolist():
+            clock, edge, port_clock = int(delays.clock[row]), int(delays.clock_edge[row]), None
+            if clock != NO_CLOCK:
+                network = Network(NONE, False, (), tuple(np.nan_to_num(book[clock].uncertainty).tolist()))
+                tag = Tag(Signal.CLOCK, clock, edge, network=network)
+                port_clock = PortClock(tag, tuple(latency[row].tolist()), bool(traced[row]))
+            groups.append(self.groups.number(Group(_output_checks(delays.delay[row], edge), port_clock)))
+        roots = ids([*map(book.port_root, range(len(book))), NONE])[delays.clock]
+        clock_node = np.where(traced, self._graph.drive_node[roots], NONE)
+        return self._sites(delays.pin, ids(groups)[combination], clock_node)
+
+
+def _gating(leading: int, margins: Reals) -> Group:
+    """The enable must settle before the pulse begins, and stay until it ends."""
+    sides = (CheckKind.CLOCK_GATING_SETUP, leading, LATE), (CheckKind.CLOCK_GATING_HOLD, 1 - leading, EARLY)
+    checks = (
+        Check(kind, edge, transition, margin=None if np.isnan(margin) else margin)
+        for kind, transition, analysis in sides
+        for edge, margin in enumerate(margins[:, analysis].tolist())
+    )
+    return Group(tuple(checks))
+
+
+def _output_checks(delays: Reals, clock_edge: int) -> tuple[Check, ...]:
+    sides = (CheckKind.OUTPUT_SETUP, delays[:, LATE]), (CheckKind.OUTPUT_HOLD, -delays[:, EARLY])
+    return tuple(
+        Check(kind, edge, clock_edge, margin=margin)
+        for kind, margins in sides
+        for edge, margin in enumerate(margins.tolist())
+        if not np.isnan(margin)
+    )

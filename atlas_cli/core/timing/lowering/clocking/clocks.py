@@ -1,0 +1,224 @@
+"""Clocks as the constraints define them: waveforms, masters, latencies and what pins change on the way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from atlas_cli.core.errors import AtlasError, Notice
+from atlas_cli.core.timing.analysis.signoff.record import Clocks
+from atlas_cli.core.timing.arrays import NONE, Flags, Ints, Reals
+from atlas_cli.core.timing.design.constraints import NO_CLOCK, Clock, Constraints, Generation, PinLatency
+from atlas_cli.core.timing.design.netlist.names import Names
+from atlas_cli.core.timing.design.waveforms import Waveform, derive
+from atlas_cli.core.timing.lowering import codes
+from atlas_cli.core.timing.lowering.clocking.cycles import Edge
+from atlas_cli.core.timing.lowering.numbering import ids
+from atlas_cli.core.timing.lowering.tags import Network, Signal, Tag
+
+
+class ClockPins:
+    """The pins at which clocks begin or change."""
+
+    def __init__(self, constraints: Constraints) -> None:
+        self._clocks = constraints.clocks
+        self.defined_at: dict[int, list[int]] = {}
+        for number, clock in enumerate(constraints.clocks):
+            for pin in clock.pins.tolist():
+                self.defined_at.setdefault(pin, []).append(number)
+        self._latencies = {(each.pin, each.clock): each for each in constraints.pin_latencies}
+        self._senses = {(each.pin, each.clock): each.sense for each in constraints.clock_senses}
+        uncertainties = constraints.pin_uncertainties
+        self._uncertainties = dict(zip(uncertainties.ids.tolist(), uncertainties.value, strict=True))
+        sources = [clock.generation.source for clock in constraints.clocks if clock.generation]
+        changing = [pin for pin, _ in (*self._latencies, *self._senses)]
+        self.pins: Ints = np.unique(ids([*self.defined_at, *sources, *changing, *self._uncertainties]))
+
+    def first_tag(self, number: int, root: int, edge: int) -> Tag:
+        """A clock's edge where it is defined."""
+        clock = self._clocks[number]
+        latency = _given(clock.latency[edge], (0.0, 0.0)) if not clock.propagated else (0.0, 0.0)
+        network = Network(root, clock.propagated, latency, _given(clock.uncertainty, (0.0, 0.0)))
+        return self._changed(Tag(Signal.CLOCK, number, edge, network=network), root)
+
+    def onward(self, tag: Tag, pin: int, transition: int) -> Tag | None:
+        """A clock's tag from `pin` on, or None if it ends there as a clock."""
+        sense = self._senses.get((pin, tag.clock)) or self._senses.get((pin, NO_CLOCK))
+        if sense and sense != ("positive" if transition == tag.edge else "negative"):
+            return None
+        return self._changed(tag, pin)
+
+    def source_latency(self, number: int, root: int) -> Reals:
+        """[edge, analysis], NaN where none is set."""
+        given = self._clocks[number].source_latency
+        for on_pin in self._pin_latencies(root, number):
+            given = np.where(np.isnan(on_pin.source_latency), given, on_pin.source_latency)
+        return np.diagonal(given, axis1=1, axis2=2)
+
+    def _pin_latencies(self, pin: int, clock: int) -> list[PinLatency]:
+        return [self._latencies[key] for key in ((pin, NO_CLOCK), (pin, clock)) if key in self._latencies]
+
+    def _changed(self, tag: Tag, pin: int) -> Tag:
+        network = tag.network
+        assert network
+        for on_pin in self._pin_latencies(pin, tag.clock):
+            if not np.isnan(on_pin.latency[tag.edge]).all():
+                latency = _given(on_pin.latency[tag.edge], network.latency)
+                network = network._replace(propagated=False, latency=latency)
+        if pin in self._uncertainties:
+            network = network._replace(uncertainty=_given(self._uncertainties[pin], network.uncertainty))
+        return tag._replace(network=network)
+
+
+def _given(values: Reals, otherwise: Sequence[float]) -> tuple[float, ...]:
+    return tuple(np.where(np.isnan(values), otherwise, values).tolist())
+
+
+@dataclass(frozen=True, eq=False)
+class ClockBook:
+    """The clocks once every generated one has its master and its waveform."""
+
+    constraints: Constraints
+    pins: ClockPins
+    masters: list[int]  # NONE for a clock that is not generated
+    waveforms: list[Waveform]
+
+    def __getitem__(self, number: int) -> Clock:
+        return self.constraints.clocks[number]
+
+    def __len__(self) -> int:
+        return len(self.masters)
+
+    def edge(self, number: int, edge: int) -> Edge:
+        period, times = self.waveforms[number]
+        return Edge(period, times[edge], times[1 - edge])
+
+    def is_traced(self, number: int, root: int) -> bool:
+        """Whether some of the clock's source latency is the delay of a path from its master."""
+        master = self.masters[number]
+        if master == NONE or not self[master].propagated or master in self.pins.defined_at[root]:
+            return False
+        return bool(self.unset_latency(number, root).any())
+
+    def unset_latency(self, number: int, root: int) -> Flags:
+        """[edge, analysis] where no command gives the source latency."""
+        return np.isnan(self.pins.source_latency(number, root))
+
+    @cached_property
+    def traced(self) -> list[tuple[int, int]]:
+        """Each such clock and pin."""
+        defined = self.pins.defined_at.items()
+        return [
+            (number, root) for root, numbers in defined for number in numbers if self.is_traced(number, root)
+        ]
+
+    def traced_children(self, master: int) -> list[int]:
+        return sorted({number for number, _ in self.traced if self.masters[number] == master})
+
+    def source_pin(self, number: int) -> int:
+        return self._generation(number).source
+
+    def is_combinational(self, number: int) -> bool:
+        return self._generation(number).combinational
+
+    def follows(self, number: int, edge: int, master_edge: int) -> bool:
+        """Whether that edge of the master can be what causes this edge of a generated clock."""
+        generation = self._generation(number)
+        if generation.edges:
+            return (generation.edges[edge ^ generation.invert] - 1) % 2 == master_edge
+        return not generation.combinational or (edge != master_edge) == generation.invert
+
+    def _generation(self, number: int) -> Generation:
+        generation = self[number].generation
+        assert generation
+        return generation
+
+    def source_latency(self, number: int, root: int) -> Reals:
+        """[edge, analysis], 0 where it is traced. A virtual clock's root is NONE."""
+        latency = self.pins.source_latency(number, root)
+        while np.isnan(latency).all() and self.masters[number] in self.pins.defined_at.get(root, ()):
+            number = self.masters[number]
+            latency = self.pins.source_latency(number, root)
+        return np.nan_to_num(latency)
+
+    def port_root(self, number: int) -> int:
+        """The pin whose source latency a port delay takes."""
+        return int(self[number].pins[0]) if len(self[number].pins) else NONE
+
+    def ports_are_traced(self, number: int) -> bool:
+        return self.port_root(number) != NONE and self.is_traced(number, self.port_root(number))
+
+    def network_latency(self, number: int) -> Reals:
+        """[edge, analysis], as a port delay sees it."""
+        return np.nan_to_num(self[number].latency) * (not self[number].propagated)
+
+    def may_share_path(self, first: int, second: int) -> bool:
+        a, b = self[first], self[second]
+        if not (len(a.pins) and len(b.pins)):
+            return False
+        return bool(first == second or a.generation or b.generation or np.intersect1d(a.pins, b.pins).size)
+
+    def unrelated(self) -> set[tuple[int, int]]:
+        """The (launch, capture) pairs that clock groups keep apart."""
+        pairs = {
+            (first, second)
+            for groups in self.constraints.clock_groups
+            for one, other in combinations(groups.groups, 2)
+            for first in one.tolist()
+            for second in other.tolist()
+            if first != second
+        }
+        return pairs | {(second, first) for first, second in pairs}
+
+    def record(self) -> Clocks:
+        numbers = range(len(self))
+        latency = [self.source_latency(n, self.port_root(n)) + self.network_latency(n) for n in numbers]
+        return Clocks(
+            names=Names.of(self[number].name for number in numbers),
+            period=np.array([period for period, _ in self.waveforms], np.float64),
+            edges=np.array([edges for _, edges in self.waveforms], np.float64).reshape(-1, 2),
+            latency=np.array(latency, np.float64).reshape(-1, 2, 2),
+        )
+
+
+def resolve_clocks(
+    constraints: Constraints, pins: ClockPins, candidates: dict[int, list[int]]
+) -> tuple[ClockBook, list[Notice]]:
+    """`candidates` has the clocks that could be the master of each generated one."""
+    clocks, notices = constraints.clocks, []
+    masters = [NONE] * len(clocks)
+    known = {n: (clock.period, clock.edges) for n, clock in enumerate(clocks) if not clock.generation}
+    while waiting := [number for number in candidates if number not in known]:
+        ready = [n for n in waiting if candidates[n] and all(master in known for master in candidates[n])]
+        ready = ready or [n for n in waiting if any(master in known for master in candidates[n])][:1]
+        if not ready:
+            clock = clocks[min(waiting, key=lambda number: len(candidates[number]))]
+            message = f"{clock.place}: no clock reaches the -source pin of the generated clock {clock.name}"
+            raise AtlasError(codes.NO_MASTER, message, "define the master clock, or correct -source")
+        for number in ready:
+            choices = [master for master in candidates[number] if master in known]
+            masters[number] = min(choices, key=lambda master: known[master][0])
+            known[number] = _waveform(clocks[number], known[masters[number]])
+            if len(choices) > 1:
+                notices.append(_several_masters(clocks, number, choices, masters[number]))
+    return ClockBook(constraints, pins, masters, [known[number] for number in range(len(clocks))]), notices
+
+
+def _waveform(clock: Clock, master: Waveform) -> Waveform:
+    assert clock.generation
+    period, (rise, fall) = derive(clock.generation, *master)
+    if not (0 < period < np.inf and np.isfinite([rise, fall]).all()):
+        message = f"{clock.place}: the generated clock {clock.name} would have a period of {period:g} ns"
+        raise AtlasError(codes.NO_MASTER, message, "correct -edges or -edge_shift")
+    return period, (rise, fall)
+
+
+def _several_masters(clocks: Sequence[Clock], number: int, choices: list[int], chosen: int) -> Notice:
+    names = ", ".join(clocks[master].name for master in choices)
+    message = f"{clocks[number].place}: {names} all reach the source of {clocks[number].name}"
+    return codes.SEVERAL_MASTERS.notice(
+        f"{message}; its master is taken to be the fastest, {clocks[chosen].name}",
+        "choose with -master_clock",
+    )

@@ -1,0 +1,193 @@
+"""Nodes for pins, and wires between them. A sink shares its driver's node unless it needs its own."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from atlas_cli import _native
+from atlas_cli.core.codes import OVERSIZED
+from atlas_cli.core.errors import AtlasError, Notice
+from atlas_cli.core.timing.arrays import NONE, Flags, Ints
+from atlas_cli.core.timing.design.constraints import Constraints
+from atlas_cli.core.timing.design.liberty.cell import Direction, Thresholds, Variable
+from atlas_cli.core.timing.design.netlist.design import Design
+from atlas_cli.core.timing.lowering import tables
+from atlas_cli.core.timing.lowering.connecting.drives import drive_ports, driving_cell, share_loads
+from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
+from atlas_cli.core.timing.lowering.connecting.instances import PinArcs
+from atlas_cli.core.timing.lowering.connecting.kinds import WIRE, ArcKind, corners
+from atlas_cli.core.timing.lowering.loads import SHARPENING, Wiring
+from atlas_cli.core.timing.lowering.numbering import Numbered, distinct, expand, ids, marked, where
+from atlas_cli.core.timing.problem.record import FALL, RISE
+
+MOST_INOUT_WIRES = 20_000_000
+_SHARPEN = ArcKind(slew=(tables.proportional(Variable.INPUT_SLEW, SHARPENING),) * 4, on_net=True)
+
+
+@dataclass(frozen=True, eq=False)
+class _Nets:
+    """Each array has a last entry for the pins that are on no net."""
+
+    node: Ints
+    driver: Ints  # any one of them, or NONE
+    driver_count: Ints
+
+
+def connect(
+    graph: TimingGraph, design: Design, constraints: Constraints, wiring: Wiring, arcs: PinArcs, apart: Ints
+) -> list[Notice]:
+    """Fills an empty graph. The pins in `apart` get nodes of their own."""
+    drives, receives = design.drives(), design.receives()
+    sends = marked(arcs.target, design.pin_count)
+    # An inout that no arc leads to, as some libraries declare a power pin, has nothing to send.
+    drives[design.port_count :] &= (sends | ~receives)[design.port_count :]
+    for clock in constraints.clocks:  # a black box's pin has no direction, but one with a clock must drive
+        drives[clock.pins] |= np.isin(design.pin_direction[clock.pins], (Direction.UNKNOWN, Direction.INOUT))
+    sends |= drives
+    senders = where(sends)
+    graph.drive_node[senders] = graph.pin_node[senders] = graph.add_nodes(len(senders), senders, senders)
+    driven_ports, port_nets = drive_ports(graph, design, constraints, drives[: design.port_count])
+    onward = graph.drive_node.copy()
+    onward[driven_ports] = port_nets
+
+    connected = design.pin_net >= 0
+    connected[constraints.disabled_pins] = False
+    drivers = where(drives & connected)
+    nets = _join_drivers(graph, design, drivers, onward)
+    listens = receives & connected
+    graph.pin_node = np.where(listens, nets.node[design.pin_net], graph.pin_node)
+
+    scale = _Scales(design, constraints)
+    needs_node = sends & receives | scale.differing(listens, nets)
+    needs_node[wiring.sink_pins] = True
+    needs_node[apart] = True
+    own = where(needs_node & (receives | ~sends))
+    graph.pin_node[own] = graph.add_nodes(len(own), own)
+    np.copyto(graph.drive_node, graph.pin_node, where=~sends)
+
+    sinks = own[listens[own]]
+    source, driver, sink = _wires_to(design, sinks, drives[sinks], drivers, nets, onward)
+    _add_wires(graph, constraints, wiring, scale, source, driver, sink)
+    graph.add_arcs(graph.pin_node[arcs.source], graph.drive_node[arcs.target], arcs.kind, arcs.source)
+    shared = drivers[nets.driver_count[design.pin_net[drivers]] > 1]
+    return share_loads(graph, design, shared) if len(shared) else []
+
+
+def _join_drivers(graph: TimingGraph, design: Design, drivers: Ints, onward: Ints) -> _Nets:
+    """Several drivers meet in one node, so that wires do not grow as drivers times sinks."""
+    net = design.pin_net[drivers]
+    count = ids(np.bincount(net, minlength=design.net_count + 1))
+    nets = _Nets(np.zeros_like(count), np.full_like(count, NONE), count)
+    nets.node[net], nets.driver[net] = onward[drivers], drivers
+    crowded, is_shared = where(count > 1), count[net] > 1
+    nets.node[crowded] = graph.add_nodes(len(crowded))
+    graph.add_arcs(onward[drivers[is_shared]], nets.node[net[is_shared]], WIRE)
+    return nets
+
+
+def _wires_to(
+    design: Design, sinks: Ints, is_inout: Flags, drivers: Ints, nets: _Nets, onward: Ints
+) -> tuple[Ints, Ints, Ints]:
+    """The source node, driver and sink of each wire. An inout pin hears every driver but itself."""
+    plain, inouts = sinks[~is_inout], sinks[is_inout]
+    plain = plain[nets.driver[design.pin_net[plain]] != NONE]
+    net = design.pin_net[plain]
+    if not len(inouts):
+        return nets.node[net], nets.driver[net], plain
+    counts = nets.driver_count[design.pin_net[inouts]]
+    if counts.sum(dtype=np.int64) > MOST_INOUT_WIRES:
+        busiest = design.net_name(int(design.pin_net[inouts[counts.argmax()]]))
+        message = (
+            f"inout pins need more than the limit of {MOST_INOUT_WIRES:,} wires, most of them on {busiest}"
+        )
+        raise AtlasError(OVERSIZED, message, "use set_disable_timing on the pins that need no timing")
+    by_net, _ = _native.group_by_key(design.pin_net[drivers], design.net_count)
+    listener, entry = expand(nets.driver_count, design.pin_net[inouts])
+    driver, sink = drivers[by_net[entry]], inouts[listener]
+    driver, sink = driver[driver != sink], sink[driver != sink]
+    return (
+        np.append(nets.node[net], onward[driver]),
+        np.append(nets.driver[net], driver),
+        np.append(plain, sink),
+    )
+
+
+class _Scales:
+    """Libraries measure delay and slew at thresholds of their own, so a wire between two must convert."""
+
+    def __init__(self, design: Design, constraints: Constraints) -> None:
+        self._design = design
+        self._all = Numbered(design.libraries[0].thresholds if design.libraries else Thresholds())
+        by_cell = [0 if cell.is_black_box else self._all.number(cell.thresholds) for cell in design.cells]
+        by_port = np.zeros(design.port_count, np.int32)
+        for driving in constraints.driving_cells:
+            by_port[driving.pins] = self._all.number(driving_cell(design, driving).thresholds)
+        self._by_cell, self._by_port = ids(by_cell), by_port
+
+    def of(self, pins: Ints, *, driving: bool) -> Ints:
+        scales, is_port = np.zeros(len(pins), np.int32), pins < self._design.port_count
+        scales[~is_port] = self._by_cell[
+            self._design.instance_cell[self._design.pin_instance[pins[~is_port]]]
+        ]
+        scales[is_port] = self._by_port[pins[is_port]] if driving else 0
+        return scales
+
+    def differing(self, listens: Flags, nets: _Nets) -> Flags:
+        differs = np.zeros(len(listens), np.bool_)
+        if len(self._all) > 1:
+            driver = nets.driver[self._design.pin_net]
+            sinks = where(listens & (driver != NONE))
+            differs[sinks] = self.of(sinks, driving=False) != self.of(driver[sinks], driving=True)
+        return differs
+
+    def converter(self, driver_scale: int, sink_scale: int) -> ArcKind:
+        driver, sink = self._all[driver_scale], self._all[sink_scale]
+        delays, slews = [], []
+        for edge, sign in (RISE, 1), (FALL, -1):
+            driver_span, sink_span = (
+                each.slew_upper[edge] - each.slew_lower[edge] for each in (driver, sink)
+            )
+            lag = sign * (sink.input[edge] - driver.output[edge]) / driver_span
+            stretch = (sink_span / sink.slew_derate) / (driver_span / driver.slew_derate)
+            delays.append(tables.proportional(Variable.INPUT_SLEW, lag))
+            slews.append(tables.proportional(Variable.INPUT_SLEW, stretch))
+        return ArcKind(delay=corners((delays[0], delays[1])), slew=corners((slews[0], slews[1])), on_net=True)
+
+
+def _add_wires(
+    graph: TimingGraph,
+    constraints: Constraints,
+    wiring: Wiring,
+    scale: _Scales,
+    source: Ints,
+    driver: Ints,
+    sink: Ints,
+) -> None:
+    row = np.full(len(graph.pin_node), NONE, np.int32)
+    row[wiring.sink_pins] = np.arange(len(wiring.sink_pins))
+    row, target = row[sink], graph.pin_node[sink]
+    graph.node_sink[target] = row
+    from_scale, to_scale = scale.of(driver, driving=True), scale.of(sink, driving=False)
+
+    sharpened = marked(wiring.sharpened_pins, len(graph.pin_node))[sink]
+    sources, which = np.unique(source[sharpened], return_inverse=True)
+    starts = graph.add_nodes(len(sources))
+    graph.add_arcs(sources, starts, _SHARPEN)
+    source[sharpened] = starts[which]
+
+    routed = where((from_scale != to_scale) & (row != NONE))  # the wire comes first, then the conversion
+    ends = graph.add_nodes(len(routed), sink=row[routed])
+    graph.add_arcs(source[routed], ends, WIRE)
+    source[routed] = ends
+
+    is_forced = np.isin(sink, constraints.constants.ids)
+    firsts, way = distinct(from_scale, to_scale, is_forced)
+    kinds = []
+    for first in firsts.tolist():
+        kind = (
+            WIRE
+            if from_scale[first] == to_scale[first]
+            else scale.converter(from_scale[first], to_scale[first])
+        )
+        kinds.append(graph.kinds.number(kind._replace(passes=0) if is_forced[first] else kind))
+    graph.add_arcs(source, target, ids(kinds)[way])

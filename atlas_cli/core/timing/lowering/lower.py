@@ -1,0 +1,146 @@
+"""From a design and its constraints to a problem, and the arrays that turn its values into slacks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from atlas_cli.core.errors import Notice, first_few
+from atlas_cli.core.progress import Progress, silent
+from atlas_cli.core.timing.analysis.signoff.pin_names import PinNames
+from atlas_cli.core.timing.analysis.signoff.record import Findings, Layout, Signoff
+from atlas_cli.core.timing.arrays import Flags, Ints
+from atlas_cli.core.timing.design.constraints import Constraints
+from atlas_cli.core.timing.design.netlist.design import Design
+from atlas_cli.core.timing.design.netlist.names import Names
+from atlas_cli.core.timing.lowering.assembling.packing import Packed, Packer
+from atlas_cli.core.timing.lowering.assembling.state import node_loads, node_nets, start_rows
+from atlas_cli.core.timing.lowering.assembling.windows import Propagate, Windows
+from atlas_cli.core.timing.lowering.checking.checks import CheckTable, tabulate
+from atlas_cli.core.timing.lowering.checking.relations import Relater
+from atlas_cli.core.timing.lowering.checking.sites import SiteFinder
+from atlas_cli.core.timing.lowering.derates import DerateTable
+from atlas_cli.core.timing.lowering.loads import Wiring, ideal_wiring
+from atlas_cli.core.timing.lowering.numbering import ids, marked, or_none, where
+from atlas_cli.core.timing.lowering.structure import Structure, build_structure
+from atlas_cli.core.timing.lowering.tables import Bank
+from atlas_cli.core.timing.lowering.tagging.exceptions import Exceptions
+from atlas_cli.core.timing.lowering.tagging.latches import find_latches
+from atlas_cli.core.timing.lowering.tagging.origins import Origins
+from atlas_cli.core.timing.lowering.tagging.rules import Rules
+from atlas_cli.core.timing.lowering.tagging.scope import make_mover
+from atlas_cli.core.timing.lowering.tags import Reach, Signal, Tag, number_tags
+from atlas_cli.core.timing.problem.record import Problem, State
+
+_WARNINGS_SHOWN = 20  # of each code
+
+
+@dataclass(frozen=True, eq=False)
+class Lowered:
+    problem: Problem
+    signoff: Signoff
+    notices: tuple[Notice, ...]
+    node_net: Ints  # [N] the net whose load the node bears, or NONE
+    masters: list[int]  # of each clock, or NONE
+    is_constant: Flags  # [P]
+    has_latch_windows: bool  # the maps hold clock arrivals and credits, which a patch would leave behind
+    bank: Bank  # of the problem's tables and classes, to which an edit can add
+    # What the design rules are made from.
+    wiring: Wiring
+    clock_node: Ints  # [P] where a pin's clocks are read: an ideal one as registers see it
+    reach: Reach
+    tag_numbers: dict[Tag, int]
+
+    def load_nodes(self, net: int) -> Ints:
+        return where(self.node_net == net)
+
+
+def lower(
+    design: Design,
+    constraints: Constraints,
+    *,
+    propagate: Propagate,
+    wiring: Wiring | None = None,
+    progress: Progress = silent,
+) -> Lowered:
+    """`propagate` gives the values of every node. It is called only to find when latches are open."""
+    progress("building the timing graph", None)
+    wiring = wiring or ideal_wiring(design, constraints)
+    built = build_structure(design, constraints, wiring)
+    graph, book = built.graph, built.book
+
+    progress("applying the constraints", None)
+    exceptions = Exceptions(design, constraints.exceptions)
+    mover = make_mover(graph, design, book, exceptions)
+    latches = find_latches(graph, design, book, exceptions, built.clocks)
+    rules = Rules(graph, mover, built.segments, latches)
+    origins = Origins(graph, design, mover, rules.tags, built.instances.is_constant)
+    origins.add_clocks()
+    origins.add_inputs(built.segments.starts)
+    origins.add_idle(built.views.idle_nodes)
+    reach = rules.spread(*origins.seeds())
+    notices = [*built.notices, *origins.start_untraceable(reach, rules)]
+
+    numbers, bank, derates = number_tags(reach), Bank(), DerateTable(design, constraints.derates)
+    packed = Packer(graph, rules, reach, numbers, derates, bank).pack(built.level_start, wiring)
+    finder = SiteFinder(graph, design, book, built.views)
+    sites = finder.find(built.instances, built.gates, built.segments.ends)
+    table = tabulate(graph, sites, finder.groups, reach, Relater(mover, numbers, bank), exceptions, derates)
+    launches = origins.launch_rows(numbers)
+    start_node, start_slew = start_rows(graph, design, constraints, built.views, launches[0])
+    problem = Problem(
+        packed.graph,
+        bank.packed(),
+        State(node_loads(graph, design, wiring), start_node, start_slew, *launches),
+    )
+    signoff = _signoff(design, built, packed, table, numbers)
+
+    windows = Windows(built, packed, reach, numbers) if packed.windows else None
+    if windows:
+        progress("finding when the latches are open", None)
+        problem = windows.opened(problem, signoff, propagate)
+    return Lowered(
+        problem=problem,
+        signoff=signoff,
+        notices=tuple(first_few([*notices, *mover.pairings.notices()], _WARNINGS_SHOWN)),
+        node_net=node_nets(graph, design),
+        masters=book.masters,
+        is_constant=built.instances.is_constant,
+        has_latch_windows=bool(windows and (windows.may_earn_credit or book.traced)),
+        wiring=wiring,
+        clock_node=built.views.of_node[graph.pin_node],
+        reach=reach,
+        tag_numbers=numbers,
+        bank=bank,
+    )
+
+
+def _signoff(
+    design: Design, built: Structure, packed: Packed, table: CheckTable, numbers: dict[Tag, int]
+) -> Signoff:
+    graph, registers = built.graph, built.register_pins
+    unclocked = registers[built.clocks.sets.of[graph.pin_node[registers]] == 0]
+    pin_node = graph.pin_node.copy()
+    shown_idle = unclocked[~marked(table.endpoint_pin, design.pin_count)[unclocked]]
+    pin_node[shown_idle] = built.views.of_node[pin_node[shown_idle]]
+    layout = Layout(
+        pin_node=pin_node,
+        node_pin=graph.node_pin,
+        node_is_ideal=built.clocks.nodes_with(lambda tag: tag.is_ideal),
+        arc_pin=packed.arcs.pin,
+        arc_cell=or_none(design.pin_instance, packed.arcs.pin),
+        arc_role=packed.roles,
+        hidden_tags=ids(
+            [number for tag, number in numbers.items() if tag.is_bare or tag.signal is Signal.SOURCE]
+        ),
+    )
+    findings = Findings(
+        unconstrained_pins=table.unconstrained_pins,
+        unclocked_pins=unclocked[np.unique(design.pin_instance[unclocked], return_index=True)[1]],
+        cut_arcs=built.cuts,
+        black_boxes=Names.of(design.cells[box.cell].name for box in design.black_boxes if box.is_connected),
+        empty_patterns=Names.of(built.book.constraints.empty_patterns),
+    )
+    names = PinNames.from_design(design)
+    return Signoff(
+        names, layout, built.book.record(), table.endpoint_pin, table.checks, table.relations, findings
+    )

@@ -1,0 +1,102 @@
+"""Arithmetic on library tables, and packing them and the arc classes for a problem."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from atlas_cli.core.timing.arrays import Ints, Reals
+from atlas_cli.core.timing.design.liberty.cell import Table, Variable
+from atlas_cli.core.timing.lowering.numbering import Numbered, ids
+from atlas_cli.core.timing.problem.record import ZERO_TABLE, LutBank
+
+# A delay table reads a slew and then loads. A check table reads the clock's slew, the data's, and a load.
+_ARGUMENTS = {
+    Variable.INPUT_SLEW: 0,
+    Variable.LOAD: 1,
+    Variable.RELATED_SLEW: 0,
+    Variable.CONSTRAINED_SLEW: 1,
+    Variable.RELATED_OUTPUT_LOAD: 2,
+}
+
+
+def constant(value: float) -> Table | None:
+    return Table((), (), np.array([value], np.float64)) if value else None
+
+
+def proportional(variable: Variable, slope: float) -> Table | None:
+    return Table((variable,), (np.array([0.0, 1.0]),), np.array([0.0, slope])) if slope else None
+
+
+def fixed(table: Table, variable: Variable, value: float) -> Table:
+    """The table over the same axes, as if `variable` always had that value."""
+    if variable not in table.variables:
+        return table
+    axis = table.variables.index(variable)
+    points, grid = table.axes[axis], table.values.reshape([len(points) for points in table.axes])
+    if len(points) == 1:
+        return table
+    index = int(np.clip(np.searchsorted(points, value) - 1, 0, len(points) - 2))
+    low, high = grid.take([index], axis), grid.take([index + 1], axis)
+    plane = low + (high - low) * ((value - points[index]) / (points[index + 1] - points[index]))
+    return replace(table, values=np.broadcast_to(plane, grid.shape).ravel())
+
+
+def due_to_load(table: Table) -> Reals:
+    """The values, less what they would be with no load."""
+    return table.values - fixed(table, Variable.LOAD, 0.0).values
+
+
+class ArcClass(NamedTuple):
+    edges: int  # bit 2 * input + output
+    is_wire: bool
+    delay: tuple[int, ...]  # by transition, then analysis
+    slew: tuple[int, ...]
+    setup: tuple[int, ...]  # by input transition
+
+
+class Bank:
+    """Tables and classes, each stored once however many arcs use it."""
+
+    def __init__(self) -> None:
+        self.classes: Numbered[ArcClass] = Numbered()
+        self._contents: Numbered[tuple[tuple[int, ...], tuple[int, ...], bytes]] = Numbered()
+        self._known: dict[tuple[Table, float], int] = {}
+        self._factors: set[float] = set()
+
+    @property
+    def table_count(self) -> int:
+        return len(self._contents)
+
+    def factors_of(self, table: Table | None, number: int) -> list[float]:
+        """The factors under which `table` was stored as `number`."""
+        return [factor for factor in self._factors if table and self._known.get((table, factor)) == number]
+
+    def table(self, table: Table | None, factor: float = 1.0) -> int:
+        if table is None:
+            return ZERO_TABLE
+        if (table, factor) not in self._known:
+            self._factors.add(factor)
+            unused = (0,) * (3 - len(table.axes))
+            shape = (*map(len, table.axes), *unused)
+            arguments = (*(_ARGUMENTS[variable] for variable in table.variables), *unused)
+            data = np.concatenate([*table.axes, table.values * factor]).tobytes()
+            self._known[table, factor] = self._contents.number((shape, arguments, data))
+        return self._known[table, factor]
+
+    def class_setup(self) -> Ints:
+        return ids([each.setup for each in self.classes]).reshape(-1, 2)
+
+    def packed(self) -> LutBank:
+        edges = ids([each.edges for each in self.classes])
+        sizes = [len(data) // 8 for _, _, data in self._contents]
+        return LutBank(
+            class_edges=(edges[:, None] >> np.arange(4) & 1).astype(np.bool_).reshape(-1, 2, 2),
+            class_wire=np.array([each.is_wire for each in self.classes], np.bool_),
+            class_delay=ids([each.delay for each in self.classes]).reshape(-1, 2, 2),
+            class_slew=ids([each.slew for each in self.classes]).reshape(-1, 2, 2),
+            table_shape=ids([shape for shape, _, _ in self._contents]).reshape(-1, 3),
+            table_argument=ids([arguments for _, arguments, _ in self._contents]).reshape(-1, 3),
+            table_start=np.cumsum([0, *sizes], dtype=np.int64)[:-1],
+            table_data=np.frombuffer(b"".join(data for _, _, data in self._contents), np.float64),
+        )

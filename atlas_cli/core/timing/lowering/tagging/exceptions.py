@@ -1,0 +1,212 @@
+"""Exceptions as a state machine that paths run through.
+
+A *watch* is what remains of an exception for a path that has met its first part. Exceptions whose
+remainders are alike share a watch, and so their paths share a tag. An exception that every path of a
+clock begins with is kept out of the tags until a path meets one of its -through points.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from atlas_cli.core.timing.arrays import NONE, Ints
+from atlas_cli.core.timing.design.constraints import BOTH, ExceptionKind, Pair, PathException, Points
+from atlas_cli.core.timing.design.netlist.design import Design
+from atlas_cli.core.timing.lowering.numbering import Numbered, Sets, joined
+from atlas_cli.core.timing.lowering.tags import Tag
+from atlas_cli.core.timing.problem.record import LATE
+from atlas_cli.core.timing.spans import spanned
+
+_NEITHER: Pair = (False, False)
+
+
+class Effect(NamedTuple):
+    kind: ExceptionKind
+    analyses: Pair
+    value: float = 0.0
+    use_end_clock: bool = True
+    ignore_clock_latency: bool = False
+    priority: int = 0
+
+
+class Watch(NamedTuple):
+    throughs: tuple[int, ...]  # those still to be met
+    end: int  # or NONE
+    end_transitions: Pair
+    effect: Effect
+
+
+class Ruling(NamedTuple):
+    """What the exceptions make of one check."""
+
+    is_false: bool = False
+    delay: Effect | None = None
+    setup_cycles: Effect | None = None
+    hold_cycles: Effect | None = None
+
+
+_NO_RULING = Ruling()
+
+
+class Exceptions:
+    def __init__(self, design: Design, exceptions: Sequence[PathException]) -> None:
+        self._design = design
+        self.points: list[Points] = []
+        self.watches: Numbered[Watch] = Numbered()
+        self.starts: Numbered[tuple[int, int]] = Numbered()  # (points, watch), for a -from with pins
+        self.rest: dict[int, int] = {}  # the watch that follows each at its next -through
+        self._point_numbers: Numbered[tuple[object, ...]] = Numbered()
+        # The watches that paths begin with, by (launch clock or NONE, edge, what they wait for).
+        self._implicit: dict[tuple[int, int, str, int], list[int]] = defaultdict(list)
+        self._wants_bare: set[int] = set()
+        for exception in exceptions:
+            self._add(exception)
+        self.end_sets = Sets.from_lists(
+            {watch.end: self.pins_of(watch.end) for watch in self.watches if watch.end != NONE},
+            design.pin_count,
+        )
+        self.start_sets = Sets.from_lists(
+            {number: self.pins_of(points) for number, (points, _) in enumerate(self.starts)}, design.pin_count
+        )
+
+    def pins_of(self, number: int) -> Ints:
+        """An instance stands for all its pins, of which only some start or end paths."""
+        points, start = self.points[number], self._design.pin_start
+        if not len(points.instances):
+            return points.pins
+        first = start[points.instances]
+        return joined([points.pins, spanned(first, start[points.instances + 1] - first)])
+
+    def begun(self, start_set: int, transition: int) -> frozenset[int]:
+        """The watches of a path that starts at a pin."""
+        starts = (self.starts[number] for number in self.start_sets.members[start_set])
+        return frozenset(watch for points, watch in starts if self.points[points].transitions[transition])
+
+    def advanced(self, tag: Tag, throughs: Iterable[int], transition: int) -> frozenset[int]:
+        """The watches of a path once it passes a pin that those -through lists name."""
+        met = {points for points in throughs if self.points[points].transitions[transition]}
+        watches = set()
+        for watch in (
+            *tag.watches,
+            *(each for points in met for each in self._waiting(tag, "through", points)),
+        ):
+            while watch in self.rest and self.watches[watch].throughs[0] in met:
+                watch = self.rest[watch]
+            watches.add(watch)
+        return frozenset(watches)
+
+    def falsified(self, tag: Tag) -> tuple[Pair, frozenset[int]]:
+        """The analyses in which a path is false wherever it ends, and the watches that do not say so."""
+        final = [watch for watch in (*tag.watches, *self._waiting(tag, "end", NONE)) if self._is_final(watch)]
+        if not final:
+            return _NEITHER, tag.watches
+        early, late = (any(self.watches[watch].effect.analyses[each] for watch in final) for each in (0, 1))
+        return (early, late), tag.watches.difference(final)
+
+    def wants_bare(self, tag: Tag) -> bool:
+        """Whether a path delay that ignores clock latency may still apply to the path."""
+        if tag.clock == NONE:
+            return False
+        explicit = any(self.watches[watch].effect.ignore_clock_latency for watch in tag.watches)
+        return explicit or not self._wants_bare.isdisjoint((NONE, tag.clock))
+
+    def ruling(self, tag: Tag, end_set: int, transition: int, capture: Tag | None, analysis: int) -> Ruling:
+        effects = list(self._met(tag, self.end_sets.members[end_set], transition, capture))
+        if not effects:
+            return _NO_RULING
+        here = {effect.kind for effect in effects if effect.analyses[analysis]}
+        if ExceptionKind.FALSE_PATH in here:
+            return Ruling(is_false=True)
+        if ExceptionKind.PATH_DELAY in here:
+            return Ruling(delay=_winner(effects, ExceptionKind.PATH_DELAY, analysis))
+        setup, hold = (_winner(effects, ExceptionKind.MULTICYCLE, side) for side in (LATE, analysis))
+        return Ruling(setup_cycles=setup, hold_cycles=hold if hold and not hold.analyses[LATE] else None)
+
+    def _met(self, tag: Tag, ends: list[int], transition: int, capture: Tag | None) -> Iterator[Effect]:
+        clock, edge = (capture.clock, capture.edge) if capture else (NONE, 0)
+        implicit = [watch for end in (*ends, NONE) for watch in self._waiting(tag, "end", end)]
+        for number in (*tag.watches, *implicit, *self._waiting(tag, "capture", clock)):
+            watch = self.watches[number]
+            if watch.throughs or not watch.end_transitions[transition]:
+                continue
+            end = None if watch.end == NONE else self.points[watch.end]
+            at_pin = not end or (watch.end in ends and end.transitions[transition])
+            if at_pin or (end and end.transitions[edge] and clock in end.clocks):
+                yield watch.effect
+
+    def _waiting(self, tag: Tag, what: str, which: int) -> list[int]:
+        from_any = self._implicit.get((NONE, 0, what, which), [])
+        return (
+            from_any
+            if tag.clock == NONE
+            else from_any + self._implicit.get((tag.clock, tag.edge, what, which), [])
+        )
+
+    def _is_final(self, number: int) -> bool:
+        watch = self.watches[number]
+        return watch.effect.kind == ExceptionKind.FALSE_PATH and watch[:3] == ((), NONE, BOTH)
+
+    def _number(self, points: Points | None) -> int:
+        if points is None:
+            return NONE
+        lists = (each.tobytes() for each in (points.pins, points.instances, points.clocks))
+        number = self._point_numbers.number((*lists, points.transitions))
+        if number == len(self.points):
+            self.points.append(points)
+        return number
+
+    def _add(self, exception: PathException) -> None:
+        start, end = self._number(exception.start), self._number(exception.end)
+        throughs = tuple(map(self._number, exception.throughs))
+        effect = _effect(exception)
+        chain = [
+            self.watches.number(Watch(throughs[met:], end, exception.end_transitions, effect))
+            for met in range(len(throughs) + 1)
+        ]
+        self.rest |= pairwise(chain)
+        launches = [(NONE, 0)]
+        if exception.start:
+            edges = [edge for edge in (0, 1) if exception.start.transitions[edge]]
+            launches = [(clock, edge) for clock in exception.start.clocks.tolist() for edge in edges]
+            if _names_pins(exception.start):
+                self.starts.number((start, chain[0]))
+        awaited = [("through", throughs[0])] if throughs else [("end", end)]
+        if exception.end and not throughs:
+            awaited += [("capture", clock) for clock in exception.end.clocks.tolist()]
+        for launch in launches:
+            self._wants_bare.update([launch[0]] * exception.ignore_clock_latency)
+            for point in awaited:
+                self._implicit[*launch, *point].append(chain[0])
+
+
+def _effect(exception: PathException) -> Effect:
+    if exception.kind == ExceptionKind.FALSE_PATH:
+        return Effect(exception.kind, exception.analyses)
+    details = (exception.value, exception.use_end_clock, exception.ignore_clock_latency)
+    return Effect(exception.kind, exception.analyses, *details, _priority(exception))
+
+
+def _names_pins(points: Points | None) -> bool:
+    return bool(points and len(points.pins) + len(points.instances))
+
+
+def _priority(exception: PathException) -> int:
+    """SDC's order: -from a pin, -to a pin, -through, -from a clock, -to a clock, and -setup or -hold."""
+    start, end = exception.start, exception.end
+    ranks = (
+        _names_pins(start),
+        _names_pins(end),
+        exception.throughs,
+        start and len(start.clocks),
+        end and len(end.clocks),
+        exception.analyses != BOTH,
+    )
+    return sum(1 << place for place, rank in enumerate(reversed(ranks)) if rank)
+
+
+def _winner(effects: list[Effect], kind: ExceptionKind, analysis: int) -> Effect | None:
+    """The most specific, and of those the tightest."""
+    sign = -1 if kind == ExceptionKind.PATH_DELAY and analysis != LATE else 1
+    rivals = [effect for effect in effects if effect.kind == kind and effect.analyses[analysis]]
+    return min(rivals, key=lambda effect: (-effect.priority, sign * effect.value, effect), default=None)

@@ -1,0 +1,64 @@
+"""Latches: the clock edges that open each, and how much it may borrow."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from atlas_cli.core.timing.arrays import Ints, Reals
+from atlas_cli.core.timing.design.constraints import Scoped
+from atlas_cli.core.timing.design.netlist.design import Design
+from atlas_cli.core.timing.lowering.clocking.clocks import ClockBook
+from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
+from atlas_cli.core.timing.lowering.connecting.kinds import Action
+from atlas_cli.core.timing.lowering.numbering import Numbered, distinct_rows, ids, where
+from atlas_cli.core.timing.lowering.scoped import on_clock, on_pins
+from atlas_cli.core.timing.lowering.tagging.exceptions import Exceptions
+from atlas_cli.core.timing.lowering.tagging.moves import Latch
+from atlas_cli.core.timing.lowering.tags import Reach
+
+
+@dataclass(frozen=True, eq=False)
+class Latches:
+    arcs: Ints  # increasing
+    number: Ints  # of each in `all`
+    all: Numbered[Latch | None]
+
+    def of_arc(self, arcs: Ints) -> Ints:
+        """`arcs` is increasing and includes every latch's."""
+        numbers = np.zeros(len(arcs), np.int32)
+        numbers[np.searchsorted(arcs, self.arcs)] = self.number
+        return numbers
+
+
+def find_latches(
+    graph: TimingGraph, design: Design, book: ClockBook, exceptions: Exceptions, clocks: Reach
+) -> Latches:
+    arcs = where(graph.doing(Action.LATCH))
+    kind, data = graph.arcs.kind[arcs], graph.arcs.pin[arcs]
+    enable = data + ids([kind.behaviour.enable for kind in graph.kinds])[kind]
+    node, limits = graph.pin_node[enable], book.constraints.borrow_limits
+    columns = (
+        clocks.sets.of[node],
+        ids([kind.behaviour.opening for kind in graph.kinds])[kind],
+        borrow_limits(design, limits, data, enable),
+        exceptions.start_sets.of[enable],
+        exceptions.end_sets.of[data],
+    )
+    rows, combination = distinct_rows(*columns)
+    latches: Numbered[Latch | None] = Numbered(None)
+    numbers = []
+    for clock_set, opening, limit, *rest in rows:
+        openers = [tag for tag, transition in clocks.tokens(clock_set) if transition == opening]
+        with_limits = tuple((tag, borrow_limit(limits, limit, tag.clock)) for tag in openers)
+        numbers.append(latches.number(Latch(with_limits, *rest)))
+    return Latches(arcs, ids(numbers)[combination], latches)
+
+
+def borrow_limits(design: Design, limits: Scoped, data: Ints, enable: Ints) -> Reals:
+    """What is set on each latch itself; NaN leaves it to the clock."""
+    return on_pins((limits.pins, data), (limits.pins, enable), (limits.instances, design.pin_instance[data]))
+
+
+def borrow_limit(limits: Scoped, on_latch: float, clock: int) -> float | None:
+    limit = float(on_clock(limits, clock)) if np.isnan(on_latch) else on_latch
+    return None if np.isnan(limit) else limit

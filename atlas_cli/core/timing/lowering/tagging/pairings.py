@@ -1,0 +1,73 @@
+"""How a launching edge and a capturing edge stand to each other."""
+
+import numpy as np
+
+from atlas_cli.core.errors import Notice
+from atlas_cli.core.timing.lowering import codes
+from atlas_cli.core.timing.lowering.clocking.clocks import ClockBook
+from atlas_cli.core.timing.lowering.clocking.cycles import (
+    MOST_CYCLES,
+    Cycles,
+    Pairing,
+    closest,
+    common_cycles,
+)
+from atlas_cli.core.timing.lowering.tagging.exceptions import Effect, Ruling
+from atlas_cli.core.timing.lowering.tags import Tag
+
+
+class Pairings:
+    def __init__(self, book: ClockBook) -> None:
+        self._book = book
+        self._unrelated = book.unrelated()
+        self._between = {
+            (each.launch, each.capture): each for each in book.constraints.inter_clock_uncertainties
+        }
+        self._timed: set[tuple[int, int]] = set()
+        self._held_early: set[int] = set()
+
+    def are_related(self, launch: Tag, capture: Tag) -> bool:
+        return (launch.clock, capture.clock) not in self._unrelated
+
+    def cycles(self, launch: Tag, capture: Tag, pairing: Pairing, ruling: Ruling) -> Cycles:
+        """A setup multiplier moves the hold check along, and a hold multiplier moves it back."""
+        self._timed.add((launch.clock, capture.clock))
+        first, second = (self._book.edge(tag.clock, tag.edge) for tag in (launch, capture))
+
+        def period(effect: Effect) -> float:
+            return second.period if effect.use_end_clock else first.period
+
+        shift, time = closest(first, second, pairing)
+        if pairing is Pairing.GATING_HOLD and second.opposite_time > second.time:
+            self._held_early.add(capture.clock)
+        if setup := ruling.setup_cycles:
+            time += (setup.value - 1) * period(setup)
+        if hold := ruling.hold_cycles:
+            time -= hold.value * period(hold)
+        return Cycles(shift, time)
+
+    def uncertainty(self, launch: Tag, capture: Tag, analysis: int) -> float:
+        assert capture.network
+        between = self._between.get((launch.clock, capture.clock))
+        value = between.value[launch.edge, capture.edge, analysis] if between else np.nan
+        return capture.network.uncertainty[analysis] if np.isnan(value) else float(value)
+
+    def notices(self) -> list[Notice]:
+        book = self._book
+        held_early = [
+            codes.GATING_HELD_EARLY.notice(
+                f"{book[clock].place}: where a gate passes the low phase of {book[clock].name}, the hold of "
+                "its enable is checked one period before that phase ends, as in OpenSTA",
+                "take one period off those clock gating hold slacks for the strict check",
+            )
+            for clock in sorted(self._held_early)
+        ]
+        return held_early + [
+            codes.NO_COMMON_PERIOD.notice(
+                f"{book[launch].place}: {book[launch].name} and {book[capture].name} have no common period "
+                f"within {MOST_CYCLES:,} cycles; the closest edges among those are checked",
+                "if the clocks are unrelated, say so with set_clock_groups -asynchronous",
+            )
+            for launch, capture in sorted(self._timed)
+            if not common_cycles(book.waveforms[launch][0], book.waveforms[capture][0])
+        ]

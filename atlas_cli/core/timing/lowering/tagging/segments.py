@@ -1,0 +1,69 @@
+"""Exceptions that name pins where no path starts or ends."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from atlas_cli.core.errors import Notice
+from atlas_cli.core.timing.arrays import Flags, Ints
+from atlas_cli.core.timing.design.constraints import Constraints, ExceptionKind
+from atlas_cli.core.timing.design.netlist.design import Design
+from atlas_cli.core.timing.lowering import codes
+from atlas_cli.core.timing.lowering.connecting.instances import Instances
+from atlas_cli.core.timing.lowering.connecting.kinds import Action, ArcKind
+from atlas_cli.core.timing.lowering.numbering import Numbered, joined, marked
+
+
+@dataclass(frozen=True, eq=False)
+class Segments:
+    """The pins inside logic at which path delays start and end. Data passes neither, as in OpenSTA."""
+
+    starts: Ints
+    ends: Ints
+    notices: list[Notice]
+    doubtful_ends: list[tuple[str, Ints]]  # of other exceptions, by place; right only if they gate a clock
+
+
+def find_segments(
+    design: Design, constraints: Constraints, instances: Instances, kinds: Numbered[ArcKind]
+) -> Segments:
+    if not constraints.exceptions:
+        return Segments(joined([]), joined([]), [], [])
+    can_start, can_end = _path_ends(design, constraints, instances, kinds)
+    starts, ends, notices, doubtful = [], [], [], []
+    for exception in constraints.exceptions:
+        first, last = (
+            points.pins[~valid[points.pins]] if points else joined([])
+            for points, valid in ((exception.start, can_start), (exception.end, can_end))
+        )
+        if exception.kind != ExceptionKind.PATH_DELAY:
+            notices += [stray_notice(design, exception.place, first, "starts")] if len(first) else []
+            doubtful += [(exception.place, last)] if len(last) else []
+        elif len(inside := joined([first, last])):
+            starts.append(first)
+            ends.append(last)
+            message = f"{exception.place}: other paths through {_some(design, inside)} are no longer timed"
+            notices.append(codes.PATHS_BROKEN.notice(message, "name a port or a register, or use -through"))
+    return Segments(np.unique(joined(starts)), np.unique(joined(ends)), notices, doubtful)
+
+
+def stray_notice(design: Design, place: str, pins: Ints, verb: str) -> Notice:
+    message = f"{place}: no path {verb} at {_some(design, pins)}, so the exception has no effect there"
+    return codes.NOT_A_PATH_END.notice(message, "name a port, a clock pin or a data pin, or use -through")
+
+
+def _some(design: Design, pins: Ints) -> str:
+    return design.pin_name(int(pins[0])) + (f" and {len(pins) - 1:,} more pin(s)" if len(pins) > 1 else "")
+
+
+def _path_ends(
+    design: Design, constraints: Constraints, instances: Instances, kinds: Numbered[ArcKind]
+) -> tuple[Flags, Flags]:
+    """A pin that is constant or switched off may be named without complaint."""
+    launches = np.array([kind.behaviour.action in (Action.LAUNCH, Action.LATCH) for kind in kinds], np.bool_)
+    roots = [clock.pins for clock in constraints.clocks]
+    launching = instances.arcs.source[launches[instances.arcs.kind]]
+    silent = instances.is_constant | marked(constraints.disabled_pins, design.pin_count)
+    silent[: design.port_count] = True
+    can_start = marked(joined([launching, instances.checks.clock, *roots]), design.pin_count)
+    return can_start | silent, marked(instances.checks.data, design.pin_count) | silent

@@ -1,0 +1,73 @@
+"""How far the parasitics and the netlist agree."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from atlas_cli.core.errors import Notice
+from atlas_cli.core.timing.arrays import NONE, Flags, Ints
+from atlas_cli.core.timing.design.netlist.design import NOT_CONSTANT, UNCONNECTED, Design
+from atlas_cli.core.timing.lowering.wires import codes
+from atlas_cli.core.timing.lowering.wires.network import Network
+from atlas_cli.core.timing.lowering.wires.terminals import Block
+from atlas_cli.core.words import listed
+
+
+@dataclass(frozen=True, eq=False)
+class Coverage:
+    """Of the nets that carry a signal: those with a driver and a sink, and no tie."""
+
+    net_count: int
+    uncovered_nets: Ints  # no file describes them, or none describes some stretch of them
+    unreached_pins: Ints  # their net's parasitics do not lead to them from the driver
+
+
+def find_coverage(design: Design, network: Network) -> Coverage:
+    def count(pins: Flags) -> Ints:
+        nets = design.pin_net[pins & (design.pin_net != UNCONNECTED)]
+        return np.bincount(nets, minlength=design.net_count).astype(np.int32)
+
+    drives, receives = design.drives(), design.receives()
+    is_signal = (count(drives) > 0) & (count(receives) > 0) & (count(drives | receives) > 1)
+    is_signal &= design.net_constant == NOT_CONSTANT
+    is_routed = network.net_part != NONE
+    uncovered = is_signal & (~is_routed | (count(network.pin_is_bare) > 0))
+    unreached = (
+        np.append(is_signal & is_routed, False)[design.pin_net]
+        & (drives | receives)
+        & ~network.pin_is_reached
+    )
+    return Coverage(
+        int(is_signal.sum()), *(np.flatnonzero(each).astype(np.int32) for each in (uncovered, unreached))
+    )
+
+
+def review(design: Design, blocks: Sequence[Block], coverage: Coverage) -> Iterator[Notice]:
+    stale = "extract the parasitics again, from this netlist"
+    by_file = {block.parasitics: block for block in sorted(blocks, key=lambda block: block.is_unknown.sum())}
+    for parasitics, block in by_file.items():
+        if len(unknown := np.flatnonzero(block.is_unknown).astype(np.int32)):
+            message = (
+                f"{parasitics.place_of(unknown[0])}: the netlist does not connect these pins as the file does"
+            )
+            yield codes.UNKNOWN_TERMINALS.notice(
+                f"{message}: {listed(unknown.tolist(), 4, parasitics.terminal_name)}", stale
+            )
+        if parasitics.may_include_pins:
+            yield codes.PINS_INCLUDED.notice(
+                f"{parasitics.file}: PIN_CAP says that pins are included, so they may count twice",
+                'extract with "PIN_CAP NONE"',
+            )
+    if len(nets := coverage.uncovered_nets):
+        yield codes.UNCOVERED_NETS.notice(
+            f"parasitics are missing for {len(nets):,} of {coverage.net_count:,} nets, which are timed with"
+            f" ideal wires: {listed(nets.tolist(), 4, design.net_name)}",
+            "give each block's file with --spef INSTANCE=FILE, or " + stale,
+        )
+    if len(pins := coverage.unreached_pins):
+        yield codes.UNREACHED_PINS.notice(
+            "the parasitics do not reach these pins, which get no wire delay and add no load: "
+            + listed(pins.tolist(), 4, design.pin_name),
+            stale,
+        )

@@ -1,0 +1,117 @@
+"""Finding the terminals of a SPEF file in a design."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.timing.arrays import NONE, Flags, Ints
+from atlas_cli.core.timing.design.liberty.cell import Cell
+from atlas_cli.core.timing.design.netlist.design import UNCONNECTED, Design
+from atlas_cli.core.timing.design.netlist.names import Names
+from atlas_cli.core.timing.design.parasitics import PORT, Parasitics
+from atlas_cli.core.timing.lowering.wires import codes
+
+_NO_SIGNAL = -2  # a power pin, or a pin of a black box that the netlist leaves out
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """A file laid over one scope of the design. The arrays are by terminal, with NONE where unused."""
+
+    parasitics: Parasitics
+    pin: Ints  # a leaf pin or a top-level port, or else ...
+    boundary: Ints  # ... a pin of a hierarchical instance, where another file may take over
+    segment: Ints  # where the file's wire lies
+    is_unknown: Flags  # the netlist has no such pin, or has it on another net
+
+
+def place_block(design: Design, parasitics: Parasitics, scope: int) -> Block:
+    tree = design.hierarchy
+    prefix = f"{tree.scope_names[scope]}/" if scope else ""
+    owners = parasitics.instance_names.take(np.arange(len(parasitics.instance_names)), prefix)
+    is_port = parasitics.terminal_instance == PORT
+    pin = _leaf_pins(design, parasitics, _for_terminals(design.instance_names.find_all(owners), parasitics))
+    boundary = _inner_boundaries(design, parasitics, owners)
+    ports = parasitics.pin_names.take(parasitics.terminal_pin[is_port], prefix)
+    if scope:
+        boundary[is_port] = tree.boundary_names.find_all(ports)
+    else:
+        pin[is_port] = design.port_names.find_all(ports)
+
+    segment = np.full(len(pin), UNCONNECTED, np.int32)
+    segment[pin >= 0] = tree.pin_segment[pin[pin >= 0]]
+    for side, here in ((tree.boundary_inside, is_port), (tree.boundary_outside, ~is_port)):
+        segment[here & (boundary >= 0)] = side[boundary[here & (boundary >= 0)]]
+    fits = _on_own_net(design, parasitics, segment, prefix)
+    # Extractors give a pin that is left open a net of its own.
+    is_alone = np.bincount(parasitics.terminal_net)[parasitics.terminal_net] == 1
+    is_unknown = ~fits & (pin != _NO_SIGNAL) & ~(is_alone & (pin >= 0))
+    if np.count_nonzero(is_unknown) >= np.count_nonzero(fits):
+        module = tree.module_names[int(tree.scope_module[scope])]
+        hint = "give the file extracted from this netlist; a block's file goes in as --spef INSTANCE=FILE"
+        message = f"only {np.count_nonzero(fits):,} of its {len(fits):,} pins fit module {module!r}"
+        raise AtlasError(codes.WRONG_SPEF, f"{parasitics.file}: {message}", hint)
+    pin, boundary, segment = (np.where(fits, each, NONE) for each in (pin, boundary, segment))
+    return Block(parasitics, pin, boundary, segment, is_unknown)
+
+
+def _for_terminals(by_instance: Ints, parasitics: Parasitics) -> Ints:
+    return np.append(by_instance, np.int32(NONE))[parasitics.terminal_instance]
+
+
+def _leaf_pins(design: Design, parasitics: Parasitics, instance: Ints) -> Ints:
+    known = instance >= 0
+    name_count = len(parasitics.pin_names)
+    keys = (
+        design.instance_cell[instance[known]].astype(np.int64) * name_count + parasitics.terminal_pin[known]
+    )
+    kinds, kind = np.unique(keys, return_inverse=True)
+    pairs = (divmod(key, name_count) for key in kinds.tolist())
+    index = np.array(
+        [_index_in(design.cells[cell], parasitics.pin_names[name]) for cell, name in pairs], np.int32
+    )[kind]
+    pin = np.full(len(instance), NONE, np.int32)
+    pin[known] = np.where(index >= 0, design.pin_start[instance[known]] + index, index)
+    return pin
+
+
+def _index_in(cell: Cell, name: str) -> int:
+    return cell.pin_index.get(name, _NO_SIGNAL if cell.is_black_box or name in cell.power_pins else NONE)
+
+
+def _inner_boundaries(design: Design, parasitics: Parasitics, owners: Names) -> Ints:
+    """The terminals that are pins of the blocks inside this one."""
+    tree = design.hierarchy
+    scope = _for_terminals(tree.scope_names.find_all(owners), parasitics)
+    terminals = np.flatnonzero(scope > 0)
+    pairs = zip(scope[terminals].tolist(), parasitics.terminal_pin[terminals].tolist(), strict=True)
+    paths = Names.of(f"{tree.scope_names[block]}/{parasitics.pin_names[name]}" for block, name in pairs)
+    boundary = np.full(len(scope), NONE, np.int32)
+    boundary[terminals] = tree.boundary_names.find_all(paths)
+    return boundary
+
+
+def _on_own_net(design: Design, parasitics: Parasitics, segment: Ints, prefix: str) -> Flags:
+    """Whether each terminal is on the net that its own net in the file stands for.
+
+    That is the net of the same name if any terminal agrees, and else the first terminal's: tools
+    rename nets more freely than pins.
+    """
+    tree = design.hierarchy
+
+    def nets_of(segments: Ints) -> Ints:
+        nets = np.full(len(segments), NONE, np.int32)
+        nets[segments >= 0] = tree.segment_net[segments[segments >= 0]]
+        return nets
+
+    net, wire = nets_of(segment), parasitics.terminal_net
+    meant = np.full(len(parasitics.net_names), NONE, np.int32)
+    wires, firsts = np.unique(wire[net >= 0], return_index=True)
+    meant[wires] = net[net >= 0][firsts]
+    if len(disputed := np.flatnonzero((net >= 0) & (net != meant[wire]))):
+        named = nets_of(tree.segment_names.find_all(parasitics.net_names.take(wire[disputed], prefix)))
+        agreeing = disputed[named == net[disputed]]
+        meant[wire[agreeing]] = net[agreeing]
+    fits: Flags = (net >= 0) & (net == meant[wire])
+    return fits

@@ -1,0 +1,150 @@
+"""What a clock is like on its way to the registers: latency, slew, uncertainty and propagation."""
+
+import math
+from dataclasses import replace
+
+from atlas_cli.core.timing.arrays import Ints
+from atlas_cli.core.timing.design.constraints import BOTH, NO_CLOCK, Pair
+from atlas_cli.core.timing.sdc.calls import Call, outer
+from atlas_cli.core.timing.sdc.draft import Commands, Draft
+from atlas_cli.core.timing.sdc.objects import PINS, Kind
+from atlas_cli.core.timing.sdc.overlays import Overlay, as_ids
+from atlas_cli.core.timing.sdc.words import invalid, unsupported
+
+_EDGES: dict[str, Pair] = {"": BOTH, "rise_": (True, False), "fall_": (False, True)}
+_BETWEEN = "-from= -rise_from= -fall_from= -to= -rise_to= -fall_to= -rise -fall -setup -hold"
+
+COMMANDS = Commands()
+
+
+def edge_option(call: Call, name: str) -> tuple[str, Pair] | None:
+    """The value of `-name`, `-rise_name` or `-fall_name`, with the edges that it means."""
+    option = call.one_of(*(f"-{edge}{name}" for edge in _EDGES))
+    return None if option is None else (call.options[option], edges_of(option, name))
+
+
+def edges_of(option: str, name: str) -> Pair:
+    return _EDGES[option[1:].removesuffix(name)]
+
+
+def _real_clocks(draft: Draft, clocks: Ints) -> Ints:
+    virtual = [clock for clock in clocks.tolist() if not len(draft.clock(clock).pins)]
+    draft.skip(Kind.CLOCK, as_ids(virtual), "a virtual clock has no network")
+    return as_ids([clock for clock in clocks.tolist() if len(draft.clock(clock).pins)])
+
+
+def _propagate(draft: Draft, clocks: Ints, propagated: bool) -> None:
+    for clock in clocks.tolist():
+        draft.clocks[clock] = replace(draft.clock(clock), propagated=propagated)
+
+
+def _clocks_or_their_sources(draft: Draft, text: str) -> Ints:
+    found = draft.objects(text, Kind.CLOCK, Kind.PORT, *PINS)
+    clocks = set(found[Kind.CLOCK].tolist())
+    pins = set(draft.wiring.clock_roots(found).tolist())
+    for pin in pins:
+        defined = draft.clocks_at[pin]
+        if not defined or any(not pins.issuperset(draft.clock(clock).pins.tolist()) for clock in defined):
+            message = f"{draft.design.pin_name(pin)} is not the whole source of a clock"
+            raise unsupported(
+                f"{message}, and part of a network cannot be propagated", "name the clock instead"
+            )
+        clocks |= defined
+    return as_ids(sorted(clocks))
+
+
+@COMMANDS.add("set_propagated_clock", "clocks")
+def set_propagated_clock(draft: Draft, call: Call) -> None:
+    clocks = _real_clocks(draft, _clocks_or_their_sources(draft, call.arguments[0]))
+    _propagate(draft, clocks, True)
+    draft.clock_latency.assign(clocks, math.nan, draft.here)
+
+
+@COMMANDS.add("unset_propagated_clock remove_propagated_clock", "clocks")
+def unset_propagated_clock(draft: Draft, call: Call) -> None:
+    _propagate(draft, _clocks_or_their_sources(draft, call.arguments[0]), False)
+
+
+@COMMANDS.add("set_clock_latency", "-source -clock= -rise -fall -min -max -early -late latency objects")
+def set_clock_latency(draft: Draft, call: Call) -> None:
+    if "-source" not in call and ("-early" in call or "-late" in call):
+        raise invalid("-early and -late need -source", "use -min and -max")
+    _latency(draft, call, draft.time(call.arguments[0], "the latency", signed=True))
+
+
+@COMMANDS.add("unset_clock_latency", "-source -clock= objects")
+def unset_clock_latency(draft: Draft, call: Call) -> None:
+    _latency(draft, call, math.nan)
+
+
+def _latency(draft: Draft, call: Call, latency: float) -> None:
+    found = draft.objects(call.arguments[-1], Kind.CLOCK, Kind.PORT, *PINS)
+    is_source = "-source" in call
+    if is_source:
+        mask = outer(call.transitions, call.pair("-min", "-max"), call.pair("-early", "-late"))
+        pins = draft.wiring.clock_roots(found)
+        if stray := [pin for pin in pins.tolist() if not draft.clocks_at[pin]]:
+            raise invalid(
+                f"-source needs a clock or its source, which {draft.design.pin_name(stray[0])} is not"
+            )
+        draft.source_latency.assign(found[Kind.CLOCK], latency, draft.here, mask)
+    else:
+        mask, pins = call.lanes, draft.wiring.leaf_pins(found)
+        draft.clock_latency.assign(found[Kind.CLOCK], latency, draft.here, mask)
+        if not math.isnan(latency):  # an estimate of the network makes the clock ideal again
+            were_propagated = as_ids([c for c in found[Kind.CLOCK].tolist() if draft.clock(c).propagated])
+            _propagate(draft, were_propagated, False)
+    for clock in draft.clocks_in(call.options["-clock"]).tolist() if "-clock" in call else [NO_CLOCK]:
+        overlays = draft.pin_latencies.setdefault(clock, (Overlay(2, 2), Overlay(2, 2, 2)))
+        overlays[is_source].assign(pins, latency, draft.here, mask)
+
+
+@COMMANDS.add("set_clock_transition", "-rise -fall -min -max transition clocks")
+def set_clock_transition(draft: Draft, call: Call) -> None:
+    slew = draft.time(call.arguments[0], "the transition")
+    clocks = _real_clocks(draft, draft.clocks_in(call.arguments[1]))
+    draft.clock_transition.assign(clocks, slew, draft.here, call.lanes)
+
+
+@COMMANDS.add("unset_clock_transition", "clocks")
+def unset_clock_transition(draft: Draft, call: Call) -> None:
+    draft.clock_transition.assign(draft.clocks_in(call.arguments[0]), math.nan, draft.here)
+
+
+@COMMANDS.add("set_clock_uncertainty", f"{_BETWEEN} uncertainty [objects]")
+def set_clock_uncertainty(draft: Draft, call: Call) -> None:
+    _uncertainty(
+        draft, call, draft.time(call.arguments[0], "the uncertainty", signed=True), call.arguments[1:]
+    )
+
+
+@COMMANDS.add("unset_clock_uncertainty", f"{_BETWEEN} [objects]")
+def unset_clock_uncertainty(draft: Draft, call: Call) -> None:
+    _uncertainty(draft, call, math.nan, call.arguments)
+
+
+def _uncertainty(draft: Draft, call: Call, value: float, objects: list[str]) -> None:
+    analyses = call.pair("-hold", "-setup")
+    start, end = edge_option(call, "from"), edge_option(call, "to")
+    if start and end and not objects:
+        mask = outer(start[1], end[1] if "-to" not in call else call.transitions, analyses)
+        captures = draft.clocks_in(end[0])
+        for launch in draft.clocks_in(start[0]).tolist():
+            draft.count(100 * len(captures))  # each becomes a record, not an element of an array
+            draft.uncertainty_from.setdefault(launch, Overlay(2, 2, 2)).assign(
+                captures, value, draft.here, mask
+            )
+    elif objects and not (start or end or "-rise" in call or "-fall" in call):
+        found = draft.objects(objects[0], Kind.CLOCK, Kind.PORT, *PINS)
+        draft.clock_uncertainty.assign(found[Kind.CLOCK], value, draft.here, outer(analyses))
+        draft.pin_uncertainty.assign(draft.wiring.leaf_pins(found), value, draft.here, outer(analyses))
+    else:
+        raise invalid("it needs either objects, or both -from and -to; -rise and -fall go with the latter")
+
+
+@COMMANDS.add("set_ideal_network", "-no_propagate objects")
+def set_ideal_network(draft: Draft, call: Call) -> None:
+    """Says nothing new about an ideal clock's source. Whether it is one is known only at the end."""
+    found = draft.objects(call.arguments[0], Kind.PORT, *PINS, Kind.NET)
+    draft.ideal_networks.append((draft.wiring.clock_roots(found), draft.place))
+    draft.without_effect[draft.command] = None

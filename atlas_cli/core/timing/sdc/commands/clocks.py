@@ -1,0 +1,218 @@
+"""Creating and removing clocks, and the relations between them."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.timing.arrays import Ints
+from atlas_cli.core.timing.design.constraints import NO_CLOCK, Clock, ClockGroups, ClockSense, Generation
+from atlas_cli.core.timing.sdc import codes
+from atlas_cli.core.timing.sdc.calls import Call
+from atlas_cli.core.timing.sdc.draft import Commands, Draft
+from atlas_cli.core.timing.sdc.objects import PINS, Kind, Objects
+from atlas_cli.core.timing.sdc.words import flatten, integer, invalid, number, unescaped, unsupported
+from atlas_cli.core.words import listed
+
+MAX_CLOCKS = 100_000
+_SHORTEST_PERIOD = 1e-6  # ns
+_GROUP_KINDS = ("-asynchronous", "-logically_exclusive", "-physically_exclusive")
+
+COMMANDS = Commands()
+
+
+@COMMANDS.add("create_clock", "-name= -period= -waveform= -add -comment= [sources]")
+def create_clock(draft: Draft, call: Call) -> None:
+    period = draft.time(call.required("-period"), "-period")
+    if period < _SHORTEST_PERIOD:
+        raise invalid(f"-period must be at least {_SHORTEST_PERIOD:g} ns")
+    edges = _waveform(draft, call.options["-waveform"], period) if "-waveform" in call else (0.0, period / 2)
+    sources = draft.objects("".join(call.arguments), Kind.PORT, *PINS, Kind.NET)
+    pins = draft.wiring.clock_roots(sources)
+    if call.arguments and not len(pins):
+        draft.warn(codes.NOT_APPLIED, "the clock has no source, so it is virtual and clocks no register")
+    _define(draft, call, Clock(_name(draft, call, sources), draft.place, pins, period, edges))
+
+
+def _waveform(draft: Draft, text: str, period: float) -> tuple[float, float]:
+    edges = [draft.time(word, "an edge of -waveform", signed=True) for word in flatten(text)]
+    if len(edges) > 2 and len(edges) % 2 == 0:
+        raise unsupported(
+            "a -waveform of more than one pulse is not supported", "use a clock per pulse, with -add"
+        )
+    if len(edges) != 2 or not edges[0] < edges[1] < edges[0] + period:
+        raise invalid("-waveform must be a rise time and a later fall time, less than a period apart")
+    return edges[0], edges[1]
+
+
+@COMMANDS.add(
+    "create_generated_clock",
+    "-name= -source= -master_clock= -divide_by= -multiply_by= -duty_cycle= -invert -edges= -edge_shift= "
+    "-combinational -add -comment= pins",
+)
+def create_generated_clock(draft: Draft, call: Call) -> None:
+    targets = draft.objects(call.arguments[0], Kind.PORT, *PINS, Kind.NET)
+    pins = draft.wiring.clock_roots(targets)
+    if not len(pins):
+        raise invalid("the clock has no pin to begin at", _last_miss(draft))
+    master = NO_CLOCK
+    if "-master_clock" in call:
+        named = draft.one_clock(call.options["-master_clock"], "-master_clock")
+        if named is None:
+            raise invalid("-master_clock names no clock", "create the master first")
+        master = named
+    generation = _generation(draft, call, _source(draft, call.required("-source")), master)
+    unknown = (math.nan, math.nan)
+    _define(draft, call, Clock(_name(draft, call, targets), draft.place, pins, math.nan, unknown, generation))
+
+
+def _last_miss(draft: Draft) -> str | None:
+    """The pattern that has just missed, since an error leaves the warnings unshown."""
+    return next(reversed(draft.empty_patterns), None)
+
+
+def _source(draft: Draft, text: str) -> int:
+    found = draft.objects(text, Kind.PORT, *PINS, Kind.NET, Kind.CLOCK)
+    segments = np.append(found[Kind.NET], draft.design.hierarchy.boundary_inside[found[Kind.BOUNDARY]])
+    pins = [*found.ports_and_pins, *draft.wiring.drivers_of(segments)]
+    pins += [pin for clock in found[Kind.CLOCK] for pin in draft.clock(clock).pins]
+    if len(pins) != 1:
+        raise invalid(
+            f"-source must be one pin or port, not {len(pins)}", None if pins else _last_miss(draft)
+        )
+    return int(pins[0])
+
+
+def _generation(draft: Draft, call: Call, source: int, master: int) -> Generation:
+    how = call.one_of("-divide_by", "-multiply_by", "-edges")
+    if how is None and "-combinational" not in call:
+        raise invalid("one of -divide_by, -multiply_by, -edges and -combinational is needed")
+    for option, needs in (("-duty_cycle", "-multiply_by"), ("-edge_shift", "-edges")):
+        if option in call and how != needs:
+            raise invalid(f"{option} needs {needs}")
+    base = Generation(source, master, invert="-invert" in call, combinational="-combinational" in call)
+    if how == "-edges":
+        edges = tuple(integer(word, "an edge of -edges", least=1) for word in flatten(call.options[how]))
+        shift_words = flatten(call.options.get("-edge_shift", ""))
+        shifts = tuple(draft.time(word, "-edge_shift", signed=True) for word in shift_words)
+        if len(edges) != 3:
+            raise unsupported(f"-edges is supported with three edges, not {len(edges)}")
+        if list(edges) != sorted(edges) or edges[0] == edges[2] or len(shifts) not in (0, 3):
+            raise invalid("-edges must rise from first to last, with one -edge_shift for each")
+        return replace(base, edges=edges, edge_shifts=shifts)
+    if how == "-multiply_by":
+        duty_cycle = number(call.options["-duty_cycle"], "-duty_cycle") if "-duty_cycle" in call else None
+        if duty_cycle is not None and not 0 < duty_cycle < 100:
+            raise invalid("-duty_cycle must be between 0 and 100")
+        return replace(base, multiply_by=integer(call.options[how], how, least=1), duty_cycle=duty_cycle)
+    return replace(base, divide_by=integer(call.options.get("-divide_by", "1"), "-divide_by", least=1))
+
+
+def _name(draft: Draft, call: Call, sources: Objects) -> str:
+    if name := unescaped(call.options.get("-name", "").strip()):
+        return name
+    if "-add" in call or not sources:
+        raise invalid("-name is needed with -add, and for a clock with no source", _last_miss(draft))
+    kind, ids = next(iter(sources.ids.items()))
+    return draft.finder.full_names(kind, ids[:1])[0]
+
+
+def _define(draft: Draft, call: Call, clock: Clock) -> None:
+    """A clock that is defined again keeps its id, and with it every constraint that names it."""
+    clock_id = draft.clock_ids.setdefault(clock.name, len(draft.clocks))
+    if clock_id == len(draft.clocks):
+        if clock_id == MAX_CLOCKS:
+            raise AtlasError(codes.EXHAUSTED, f"more than {MAX_CLOCKS:,} clocks")
+        draft.clocks.append(None)
+    elif earlier := draft.clocks[clock_id]:
+        clock = replace(clock, propagated=earlier.propagated and len(clock.pins) > 0)
+        _leave_pins(draft, clock_id)
+    if "-add" not in call:
+        for other_id in sorted({other for pin in clock.pins.tolist() for other in draft.clocks_at[pin]}):
+            _displace(draft, other_id, clock)
+    draft.clocks[clock_id] = clock
+    for pin in clock.pins.tolist():
+        draft.clocks_at[pin].add(clock_id)
+
+
+def _displace(draft: Draft, clock_id: int, newcomer: Clock) -> None:
+    clock = draft.clock(clock_id)
+    draft.warn(codes.CLOCK_REPLACED, f"{newcomer.name} replaces {clock.name}", "use -add to keep both")
+    for pin in newcomer.pins.tolist():
+        draft.clocks_at[pin].discard(clock_id)
+    draft.clocks[clock_id] = replace(clock, pins=clock.pins[~np.isin(clock.pins, newcomer.pins)])
+    if not len(draft.clock(clock_id).pins):
+        _remove(draft, clock_id)
+
+
+def _leave_pins(draft: Draft, clock_id: int) -> None:
+    for pin in draft.clock(clock_id).pins.tolist():
+        draft.clocks_at[pin].discard(clock_id)
+
+
+def _remove(draft: Draft, clock_id: int) -> None:
+    _leave_pins(draft, clock_id)
+    del draft.clock_ids[draft.clock(clock_id).name]
+    draft.clocks[clock_id] = None
+
+
+@COMMANDS.add("delete_clock remove_clock", "-all [clocks]")
+def delete_clock(draft: Draft, call: Call) -> None:
+    if ("-all" in call) == bool(call.arguments):
+        raise invalid("give either -all or clocks")
+    for clock_id in (
+        draft.clocks_in(call.arguments[0]).tolist() if call.arguments else [*draft.clock_ids.values()]
+    ):
+        _remove(draft, clock_id)
+
+
+@COMMANDS.add("set_clock_groups", f"-name= {' '.join(_GROUP_KINDS)} -allow_paths -comment= -group=...")
+def set_clock_groups(draft: Draft, call: Call) -> None:
+    kind = call.one_of(*_GROUP_KINDS)
+    if kind is None or not call.repeated:
+        raise invalid(f"it needs a -group and one of {', '.join(_GROUP_KINDS)}")
+    groups = tuple(clocks for _, text in call.repeated if len(clocks := draft.clocks_in(text)))
+    if "-allow_paths" in call:  # then only crosstalk analysis cares
+        draft.without_effect["set_clock_groups -allow_paths"] = None
+    elif len(groups) < min(len(call.repeated), 2):
+        # A group left alone by an empty one must not come to exclude every other clock.
+        draft.warn(codes.NOT_APPLIED, "ignored, because a -group holds no clock")
+    else:
+        _warn_of_overlap(draft, groups)
+        draft.clock_groups.append((call.options.get("-name", ""), ClockGroups(kind[1:], groups, draft.place)))
+
+
+def _warn_of_overlap(draft: Draft, groups: tuple[Ints, ...]) -> None:
+    clocks, counts = np.unique(np.concatenate(groups), return_counts=True)
+    if names := draft.finder.full_names(Kind.CLOCK, clocks[counts > 1]):
+        message = f"more than one -group holds {listed(names)}, so even paths within those groups are cut"
+        draft.warn(codes.OVERLAPPING_GROUPS, message, "name each clock in one -group")
+
+
+@COMMANDS.add("unset_clock_groups", f"-name= {' '.join(_GROUP_KINDS)} -all")
+def unset_clock_groups(draft: Draft, call: Call) -> None:
+    kind = call.one_of(*_GROUP_KINDS)
+    if kind is None or call.one_of("-name", "-all") is None:
+        raise invalid(f"it needs -name or -all, and one of {', '.join(_GROUP_KINDS)}")
+    names = flatten(call.options.get("-name", ""))
+    draft.clock_groups = [
+        (name, groups)
+        for name, groups in draft.clock_groups
+        if groups.kind != kind[1:] or not ("-all" in call or name in names)
+    ]
+
+
+@COMMANDS.add("set_sense set_clock_sense", "-type= -positive -negative -stop_propagation -clocks= pins")
+def set_sense(draft: Draft, call: Call) -> None:
+    if call.options.get("-type", "clock") != "clock":
+        raise unsupported("only -type clock is supported")
+    sense = call.one_of("-positive", "-negative", "-stop_propagation")
+    if sense is None:
+        raise invalid("one of -positive, -negative and -stop_propagation is needed")
+    clocks = draft.clocks_in(call.options["-clocks"]).tolist() if "-clocks" in call else [NO_CLOCK]
+    pins = draft.wiring.leaf_pins(draft.objects(call.arguments[0], Kind.PORT, *PINS))
+    draft.count(100 * len(pins) * len(clocks))  # each becomes a record, not an element of an array
+    for pin in pins.tolist():
+        for clock in clocks:
+            draft.clock_senses[pin, clock] = ClockSense(pin, clock, sense[1:].partition("_")[0], draft.place)

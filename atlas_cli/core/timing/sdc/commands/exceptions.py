@@ -1,0 +1,135 @@
+"""False paths, multicycle paths, and limits on a path's delay."""
+
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from atlas_cli.core.timing.arrays import Ints
+from atlas_cli.core.timing.design.constraints import BOTH, ExceptionKind, Pair, PathException, Points
+from atlas_cli.core.timing.sdc import codes
+from atlas_cli.core.timing.sdc.calls import Call
+from atlas_cli.core.timing.sdc.commands.clock_network import edge_option, edges_of
+from atlas_cli.core.timing.sdc.draft import Commands, Draft
+from atlas_cli.core.timing.sdc.objects import CELLS, PINS, Kind
+from atlas_cli.core.timing.sdc.queries.wiring import joined
+from atlas_cli.core.timing.sdc.words import integer, invalid, unsupported
+
+MAX_THROUGHS = 1000
+_PATHS = (
+    "-from= -rise_from= -fall_from= -through=... -rise_through=... -fall_through=... -to= -rise_to= "
+    "-fall_to= -rise -fall"
+)
+_SETTING = f"{_PATHS} -reset_path -comment="
+
+COMMANDS = Commands()
+
+
+@COMMANDS.add("set_false_path", f"{_SETTING} -setup -hold")
+def set_false_path(draft: Draft, call: Call) -> None:
+    _require_points(call)
+    for paths in _paths(draft, call, ExceptionKind.FALSE_PATH, call.pair("-hold", "-setup")):
+        _add(draft, call, paths)
+
+
+@COMMANDS.add("set_max_delay set_min_delay", f"{_SETTING} -ignore_clock_latency delay")
+def set_path_delay(draft: Draft, call: Call) -> None:
+    delay = draft.time(call.arguments[0], "the delay", signed=True)
+    is_max = draft.command == "set_max_delay"
+    for paths in _paths(draft, call, ExceptionKind.PATH_DELAY, (not is_max, is_max)):
+        _add(draft, call, replace(paths, value=delay, ignore_clock_latency="-ignore_clock_latency" in call))
+
+
+@COMMANDS.add("set_multicycle_path", f"{_SETTING} -setup -hold -start -end multiplier")
+def set_multicycle_path(draft: Draft, call: Call) -> None:
+    multiplier = integer(call.arguments[0], "the multiplier", least=-(2**31))
+    analyses = call.pair("-hold", "-setup")
+    use_end_clock = (call.one_of("-start", "-end") or ("-end" if analyses[1] else "-start")) == "-end"
+    for paths in _paths(draft, call, ExceptionKind.MULTICYCLE, analyses):
+        _add(draft, call, replace(paths, value=multiplier, use_end_clock=use_end_clock))
+
+
+@COMMANDS.add("unset_path_exceptions reset_path", f"{_PATHS} -setup -hold")
+def unset_path_exceptions(draft: Draft, call: Call) -> None:
+    _require_points(call)
+    for paths in _paths(draft, call, ExceptionKind.FALSE_PATH, call.pair("-hold", "-setup")):
+        draft.exceptions.reset(paths)
+
+
+def _require_points(call: Call) -> None:
+    if not (call.repeated or edge_option(call, "from") or edge_option(call, "to")):
+        raise invalid("it needs -from, -through or -to")
+
+
+def _add(draft: Draft, call: Call, exception: PathException) -> None:
+    if "-reset_path" in call:
+        is_delay = exception.kind == ExceptionKind.PATH_DELAY
+        draft.exceptions.reset(replace(exception, analyses=BOTH) if is_delay else exception)
+    draft.exceptions.add(exception)
+
+
+def _paths(draft: Draft, call: Call, kind: ExceptionKind, analyses: Pair) -> list[PathException]:
+    """None if a list is empty: leaving that list out would widen the exception to every path."""
+    if len(call.repeated) > MAX_THROUGHS:
+        raise invalid(f"more than {MAX_THROUGHS:,} -through lists")
+    starts, ends = (_terminals(draft, call, name, kind) for name in ("from", "to"))
+    throughs = tuple(
+        _through(draft, option, text, is_first=index == 0 and not edge_option(call, "from"))
+        for index, (option, text) in enumerate(call.repeated)
+    )
+    filled = {"-from": starts, "-through": all(len(points.pins) for points in throughs), "-to": ends}
+    if empty := [option for option, points in filled.items() if not points]:
+        draft.warn(codes.NOT_APPLIED, f"ignored, because its {empty[0]} list is empty")
+        return []
+    return [
+        PathException(kind, analyses, start, throughs, end, draft.place, call.transitions)
+        for start, end in product(starts, ends)
+    ]
+
+
+def _terminals(draft: Draft, call: Call, name: str, kind: ExceptionKind) -> list[Points | None]:
+    """The -from or -to list. Clocks rank below pins and instances, so a list of both becomes two."""
+    given = edge_option(call, name)
+    if given is None:
+        return [None]
+    text, edges = given
+    found = draft.objects(text, Kind.CLOCK, *CELLS, Kind.PORT, *PINS)
+    if Kind.BOUNDARY in found.ids and kind == ExceptionKind.PATH_DELAY:
+        pin = draft.finder.full_names(Kind.BOUNDARY, found[Kind.BOUNDARY][:1])[0]
+        raise unsupported(
+            f"-{name} the hierarchical pin {pin} is not supported", "use -through, or leaf pins"
+        )
+    for hierarchical in (Kind.SCOPE, Kind.BOUNDARY):
+        draft.skip(hierarchical, found[hierarchical], f"no path starts or ends at a {hierarchical.noun}")
+    lists: list[Points | None] = []
+    if len(pins := found.ports_and_pins) or Kind.INSTANCE in found.ids:
+        lists.append(Points(pins, found[Kind.INSTANCE], transitions=edges))
+    if Kind.CLOCK in found.ids:
+        lists.append(Points(clocks=found[Kind.CLOCK], transitions=edges))
+    return lists
+
+
+def _through(draft: Draft, option: str, text: str, *, is_first: bool) -> Points:
+    """As in OpenSTA, a path that only ends at a cell does not meet the exception's first point there."""
+    wiring = draft.wiring
+    found = draft.objects(text, *CELLS, Kind.PORT, *PINS, Kind.NET)
+    _warn_of_clock_pins(draft, found[Kind.PIN])
+    if set(found.ids) == {Kind.PIN}:
+        return Points(found[Kind.PIN], transitions=edges_of(option, "through"))
+    pins = [wiring.leaf_pins(found), wiring.loads_after(found[Kind.NET])]
+    if Kind.INSTANCE in found.ids:
+        own = wiring.instance_pins(found[Kind.INSTANCE])
+        pins.append(own[wiring.drives[own] | wiring.is_latch_data[own]] if is_first else own)
+        draft.depends_on_cells |= bool(wiring.is_register_clock[own].any())
+    if Kind.SCOPE in found.ids:
+        pins.append(wiring.loads_beyond(wiring.scope_pins(found[Kind.SCOPE])))
+    return Points(joined(pins), transitions=edges_of(option, "through"))
+
+
+def _warn_of_clock_pins(draft: Draft, pins: Ints) -> None:
+    """Unless the list goes on to another pin of the same register, as `reg/*` does."""
+    is_clock = draft.wiring.is_register_clock[pins]
+    if is_clock.any():
+        instances = draft.design.pin_instance[pins]
+        is_alone = ~np.isin(instances, instances[~is_clock])
+        draft.skip(Kind.PIN, pins[is_alone], "paths start at a register's clock pin, so name it with -from")

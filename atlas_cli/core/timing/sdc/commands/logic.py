@@ -1,0 +1,113 @@
+"""Constants, and arcs and checks that are switched off."""
+
+import math
+
+import numpy as np
+
+from atlas_cli.core.timing.arrays import Ints
+from atlas_cli.core.timing.sdc.calls import Call
+from atlas_cli.core.timing.sdc.draft import Commands, Draft
+from atlas_cli.core.timing.sdc.objects import PINS, Kind, Objects, split_handles
+from atlas_cli.core.timing.sdc.overlays import Overlay
+from atlas_cli.core.timing.sdc.queries.wiring import joined
+from atlas_cli.core.timing.sdc.words import flatten, invalid, quoted, unescaped, unsupported
+
+_VALUES = {"0": 0.0, "zero": 0.0, "1": 1.0, "one": 1.0}
+
+COMMANDS = Commands()
+
+
+def _hold_constant(draft: Draft, text: str, value: float) -> None:
+    draft.constants.assign(draft.wiring.leaf_pins(draft.objects(text, Kind.PORT, *PINS)), value, draft.here)
+
+
+@COMMANDS.add("set_case_analysis", "value pins")
+def set_case_analysis(draft: Draft, call: Call) -> None:
+    value = call.arguments[0].strip()
+    if value in ("rise", "rising", "fall", "falling"):
+        raise unsupported(f"the value {value} is not supported", "use set_false_path on the other edge")
+    if value not in _VALUES:
+        raise invalid(f"the value must be 0, 1, zero or one, not {quoted(value)}")
+    _hold_constant(draft, call.arguments[1], _VALUES[value])
+
+
+@COMMANDS.add("set_logic_zero set_logic_one", "ports")
+def set_logic(draft: Draft, call: Call) -> None:
+    _hold_constant(draft, call.arguments[0], _VALUES[draft.command.removeprefix("set_logic_")])
+
+
+@COMMANDS.add("unset_case_analysis remove_case_analysis", "pins")
+def unset_case_analysis(draft: Draft, call: Call) -> None:
+    _hold_constant(draft, call.arguments[0], math.nan)
+
+
+def instances_of_library_cells(draft: Draft, cells: Ints) -> Ints:
+    if not len(cells):
+        return cells
+    draft.depends_on_cells = True
+    return draft.wiring.instances_of(draft.finder.local_names(Kind.LIBRARY_CELL, cells))
+
+
+def _switch(draft: Draft) -> float:
+    return math.nan if draft.command.startswith("unset_") else 1.0
+
+
+@COMMANDS.add("set_disable_timing unset_disable_timing", "-from= -to= objects")
+def set_disable_timing(draft: Draft, call: Call) -> None:
+    kinds = (Kind.INSTANCE, Kind.PORT, *PINS, Kind.LIBRARY_CELL, Kind.LIBRARY_PIN)
+    found = draft.objects(call.arguments[0], *kinds)
+    pins = joined([draft.wiring.leaf_pins(found), _pins_of_library_pins(draft, found)])
+    if len(pins) and call.options:
+        raise invalid("-from and -to go with cells, not with pins or ports")
+    draft.disabled_pins.assign(pins, _switch(draft), draft.here)
+
+    instances = joined([found[Kind.INSTANCE], instances_of_library_cells(draft, found[Kind.LIBRARY_CELL])])
+    draft.count(len(pins) + len(instances))
+    cells = draft.design.instance_cell[instances]
+    for cell in np.unique(cells).tolist():
+        for from_pin in _pin_names(draft, cell, call.options.get("-from")):
+            for to_pin in _pin_names(draft, cell, call.options.get("-to")):
+                overlay = draft.disabled_arcs.setdefault((from_pin, to_pin), Overlay())
+                overlay.assign(instances[cells == cell], _switch(draft), draft.here)
+
+
+def _pins_of_library_pins(draft: Draft, found: Objects) -> Ints:
+    draft.depends_on_cells |= Kind.LIBRARY_PIN in found.ids
+    design = draft.design
+    lists = []
+    for cell, index in draft.finder.library_pins(found[Kind.LIBRARY_PIN]):
+        for number, used in enumerate(design.cells):
+            if (used.library, used.name) == (cell.library, cell.name):
+                first_pins = design.pin_start[:-1][design.instance_cell == number]
+                lists.append(first_pins + used.pin_index[cell.pins[index].name])
+    return joined(lists)
+
+
+def _pin_names(draft: Draft, cell_index: int, word: str | None) -> list[str | None]:
+    """The pins, or the bits of the buses, that -from or -to names on a cell."""
+    if word is None:
+        return [None]
+    cell = draft.design.cells[cell_index]
+    names: list[str | None] = []
+    for name in _local_names(draft, word):
+        if name not in cell.pin_index and name not in cell.buses:
+            raise invalid(f"the cell {cell.name} has no pin {quoted(name)}")
+        names += [cell.pins[index].name for index in cell.buses[name]] if name in cell.buses else [name]
+    return names
+
+
+def _local_names(draft: Draft, text: str) -> list[str]:
+    """Names as they are, and the pins that a query returned by their names on the cell."""
+    if not split_handles(text)[0]:
+        return [unescaped(word) for word in flatten(text)] or [text]
+    found = draft.objects(text, Kind.PIN, Kind.LIBRARY_PIN)
+    return [name for kind, ids in found.ids.items() for name in draft.finder.local_names(kind, ids)]
+
+
+@COMMANDS.add("set_disable_clock_gating_check unset_disable_clock_gating_check", "objects")
+def set_disable_clock_gating_check(draft: Draft, call: Call) -> None:
+    found = draft.objects(call.arguments[0], Kind.INSTANCE, Kind.PIN, Kind.LIBRARY_CELL)
+    instances = joined([found[Kind.INSTANCE], instances_of_library_cells(draft, found[Kind.LIBRARY_CELL])])
+    pins = joined([found[Kind.PIN], draft.wiring.instance_pins(instances)])
+    draft.count(len(pins))
+    draft.ungated_pins.assign(pins, _switch(draft), draft.here)

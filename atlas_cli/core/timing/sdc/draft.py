@@ -1,0 +1,190 @@
+"""The constraints while their files are still being read, and what every command needs to add to them."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from atlas_cli.core.errors import AtlasError, Notice, WarningCode
+from atlas_cli.core.timing.arrays import Ints
+from atlas_cli.core.timing.design.constraints import Clock, ClockGroups, ClockSense, DrivingCell
+from atlas_cli.core.timing.design.liberty.library import Units, WireLoad
+from atlas_cli.core.timing.design.netlist.design import Design
+from atlas_cli.core.timing.sdc import codes
+from atlas_cli.core.timing.sdc.calls import Call, Syntax
+from atlas_cli.core.timing.sdc.exception_set import ExceptionSet
+from atlas_cli.core.timing.sdc.objects import CELLS, PINS, Kind, Objects, distinct, split_handles
+from atlas_cli.core.timing.sdc.overlays import DelayLog, Overlay, as_ids
+from atlas_cli.core.timing.sdc.queries.finder import Finder, RegexpSearch, Style
+from atlas_cli.core.timing.sdc.queries.wiring import Wiring
+from atlas_cli.core.timing.sdc.words import invalid, number, quoted, unsupported
+
+MAX_OBJECT_USES = 100_000_000  # bounds what a loop can make this process keep
+MAX_WARNINGS = 100_000
+
+
+class ScopedOverlay:
+    def __init__(self, *shape: int) -> None:
+        self.design, self.clocks, self.instances, self.pins = (Overlay(*shape) for _ in range(4))
+        self.place: str | None = None
+
+
+class Draft:
+    """Here a clock's id is the order of its creation, which outlives the removal of other clocks."""
+
+    def __init__(self, design: Design, search: RegexpSearch, checkpoint: Callable[[], None]) -> None:
+        self.design = design
+        self.units = design.libraries[0].units if design.libraries else Units()
+        self.separator = "/"
+        self.place = ""
+        self.command = ""
+        self.places: dict[str, int] = {}
+        self.notices: dict[Notice, None] = {}
+        self.empty_patterns: dict[str, None] = {}
+        self.without_effect: dict[str, None] = {}
+        self.depends_on_cells = False
+        self._object_uses = 0
+
+        self.clocks: list[Clock | None] = []
+        self.clock_ids: dict[str, int] = {}
+        self.clocks_at: defaultdict[int, set[int]] = defaultdict(set)
+        self.wiring = Wiring(design, checkpoint)
+        self.finder = Finder(self.wiring, self.clock_ids, search)
+
+        self.clock_latency, self.source_latency = Overlay(2, 2), Overlay(2, 2, 2)
+        self.clock_transition, self.clock_uncertainty = Overlay(2, 2), Overlay(2)
+        self.pin_latencies: dict[int, tuple[Overlay, Overlay]] = {}  # network and source, by clock
+        self.pin_uncertainty = Overlay(2)
+        self.uncertainty_from: dict[int, Overlay] = {}  # by launch clock, over capture clocks
+        self.clock_groups: list[tuple[str, ClockGroups]] = []  # with its -name
+        self.clock_senses: dict[tuple[int, int], ClockSense] = {}
+        self.ideal_networks: list[tuple[Ints, str]] = []
+        self.gating_margins, self.borrow_limits = ScopedOverlay(2, 2), ScopedOverlay()
+        self.ungated_pins = Overlay()
+
+        self.input_delays, self.output_delays = DelayLog(), DelayLog()
+        self.input_slews, self.drive_resistances = Overlay(2, 2), Overlay(2, 2)
+        self.drivers: list[DrivingCell] = []  # without their pins
+        self.port_drivers = Overlay(2, 2)  # an index into `drivers`
+        self.port_pin_loads, self.port_wire_loads = Overlay(2, 2), Overlay(2, 2)
+        self.net_loads, self.net_total_loads = Overlay(2, 2), Overlay(2, 2)
+        self.wire_load: WireLoad | None = None
+
+        self.constants, self.disabled_pins = Overlay(), Overlay()
+        self.disabled_arcs: dict[tuple[str | None, str | None], Overlay] = {}
+        self.exceptions = ExceptionSet()
+        self.derates = ScopedOverlay(3, 2, 2, 2)  # cell delay, cell check, net delay
+        self.cell_derates = Overlay(3, 2, 2, 2)  # by instance, from its library cell
+        self.max_transition, self.min_pulse_width = ScopedOverlay(2, 2), ScopedOverlay(2)
+        self.max_capacitance, self.min_capacitance, self.max_fanout = (ScopedOverlay() for _ in range(3))
+
+    @property
+    def here(self) -> int:
+        """The current place, as a table holds it."""
+        return self.places.setdefault(self.place, len(self.places))
+
+    def warn(self, code: WarningCode, message: str, hint: str | None = None) -> None:
+        self.notices[code.notice(f"{self.place}: {self.command}: {message}", hint)] = None
+        if len(self.notices) > MAX_WARNINGS:
+            raise AtlasError(
+                codes.EXHAUSTED, f"more than {MAX_WARNINGS:,} warnings", "is this the right design?"
+            )
+
+    def warn_empty(self, message: str) -> None:
+        self.warn(codes.EMPTY_PATTERN, message)
+        self.empty_patterns[f"{self.place}: {message}"] = None
+
+    def time(self, word: str, what: str, *, signed: bool = False) -> float:
+        return (number(word, what) if signed else number(word, what, least=0)) * self.units.time_ns
+
+    def capacitance(self, word: str, what: str) -> float:
+        return number(word, what, least=0) * self.units.capacitance_pf
+
+    def clock(self, clock_id: int) -> Clock:
+        clock = self.clocks[clock_id]
+        assert clock is not None
+        return clock
+
+    def clocks_in(self, text: str) -> Ints:
+        return self.objects(text, Kind.CLOCK)[Kind.CLOCK]
+
+    def one_clock(self, text: str, option: str) -> int | None:
+        clocks = self.clocks_in(text)
+        if len(clocks) > 1:
+            raise invalid(f"{option} takes one clock, not {len(clocks)}")
+        return int(clocks[0]) if len(clocks) else None
+
+    def objects(self, text: str, *kinds: Kind, style: Style | None = None, quiet: bool = False) -> Objects:
+        """The objects of a list of handles and patterns. A pattern takes the first kind that it matches."""
+        handles, patterns = split_handles(text)
+        parts = [Objects({kind: self._held(kind, ids) for kind, ids in handles.items()})] if handles else []
+        parts += (
+            self._matching(word, kinds, style or Style(separator=self.separator), quiet) for word in patterns
+        )
+        found = parts[0] if len(parts) == 1 else Objects.union(parts)
+        for kind in found.ids:
+            if kind not in kinds:
+                name = self.finder.full_names(kind, found[kind][:1])[0]
+                hint = f"it takes these here: {', '.join(kind.noun for kind in kinds)}"
+                raise unsupported(f"the {kind.noun} {name} is not supported as its object", hint)
+        self.count(len(found))
+        return found
+
+    def count(self, object_uses: int) -> None:
+        self._object_uses += object_uses
+        if self._object_uses > MAX_OBJECT_USES:
+            raise AtlasError(
+                codes.EXHAUSTED, f"the commands name more than {MAX_OBJECT_USES:,} objects in all"
+            )
+
+    def _held(self, kind: Kind, ids: list[int]) -> Ints:
+        valid = range(len(self.clocks)) if kind == Kind.CLOCK else self.finder.ids_of(kind)
+        if min(ids) not in valid or max(ids) not in valid:
+            raise invalid(f"a handle {kind}@... is not one that a query returned")
+        if kind == Kind.CLOCK:
+            ids = [clock for clock in ids if self.clocks[clock]]
+        return distinct(as_ids(ids))
+
+    def _matching(self, pattern: str, kinds: tuple[Kind, ...], style: Style, quiet: bool) -> Objects:
+        # A name of a kind that is refused here is looked up too, so that it is refused and not just missed.
+        families = dict.fromkeys(
+            PINS if kind in PINS else CELLS if kind in CELLS else (kind,) for kind in kinds
+        )
+        for family in families:
+            if found := Objects({kind: self.finder.find(kind, pattern, style) for kind in family}):
+                return found
+        if not quiet:
+            nouns = [family[0].noun for family in families]
+            self.warn_empty(f"no {' or '.join(nouns)} matches {quoted(pattern)}")
+        return Objects()
+
+    def skip(self, kind: Kind, ids: Ints, reason: str) -> None:
+        """Warn that the command leaves these objects alone."""
+        if len(ids):
+            others = f" and {len(ids) - 1:,} more" if len(ids) > 1 else ""
+            name = self.finder.full_names(kind, ids[:1])[0]
+            self.warn(codes.NOT_APPLIED, f"not applied to {name}{others}: {reason}")
+
+    def clock_pins(self) -> Ints:
+        return np.fromiter((pin for pin, clocks in self.clocks_at.items() if clocks), np.int32)
+
+
+Handler = Callable[[Draft, Call], str | None]
+
+
+@dataclass(frozen=True)
+class Command:
+    syntax: Syntax
+    run: Handler
+
+
+class Commands(dict[str, Command]):
+    """The commands of one module, by name."""
+
+    def add(self, names: str, usage: str) -> Callable[[Handler], Handler]:
+        def register(handler: Handler) -> Handler:
+            self.update(dict.fromkeys(names.split(), Command(Syntax(usage), handler)))
+            return handler
+
+        return register

@@ -1,0 +1,215 @@
+"""From the draft to the frozen record: overrides are applied and the surviving clocks renumbered."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from atlas_cli.core.timing.arrays import Ints
+from atlas_cli.core.timing.design.constraints import (
+    NO_CLOCK,
+    Clock,
+    ClockGroups,
+    Constraints,
+    Derates,
+    DisabledArcs,
+    DrivingCell,
+    InterClockUncertainty,
+    Limits,
+    PathException,
+    PinLatency,
+    Points,
+    Scoped,
+    Settings,
+    unset,
+)
+from atlas_cli.core.timing.sdc.draft import Draft, ScopedOverlay
+from atlas_cli.core.timing.sdc.overlays import Overlay, as_ids, renumbered, value_of
+from atlas_cli.core.timing.sdc.words import unsupported
+
+
+def finish(draft: Draft) -> Constraints:
+    _check_ideal_networks(draft)
+    alive = np.array([clock is not None for clock in draft.clocks], np.bool_)
+    number = as_ids([*np.where(alive, np.cumsum(alive) - 1, -1), NO_CLOCK])  # so that NO_CLOCK maps to itself
+    places = tuple(draft.places)
+    drivers = draft.port_drivers.resolve()
+
+    def scoped(table: ScopedOverlay) -> Scoped:
+        clocks = renumbered(table.clocks.resolve(), number)
+        whole = value_of(table.design.resolve(), 0)
+        return Scoped(whole, clocks, table.instances.resolve(), table.pins.resolve(), table.place)
+
+    return replace(
+        logic_constraints(draft),
+        places=places,
+        clocks=tuple(_clocks(draft, number)),
+        pin_latencies=tuple(_pin_latencies(draft, number, places)),
+        pin_uncertainties=draft.pin_uncertainty.resolve(),
+        inter_clock_uncertainties=tuple(_inter_clock_uncertainties(draft, number, places)),
+        clock_groups=tuple(_clock_groups(draft, number)),
+        clock_senses=tuple(
+            replace(sense, clock=int(number[sense.clock]))
+            for sense in draft.clock_senses.values()
+            if _exists(sense.clock, number)
+        ),
+        gating_margins=scoped(draft.gating_margins),
+        ungated_pins=draft.ungated_pins.resolve().ids,
+        borrow_limits=scoped(draft.borrow_limits),
+        input_delays=draft.input_delays.resolve(number),
+        output_delays=draft.output_delays.resolve(number),
+        input_slews=_unless_driven(draft.input_slews, drivers),
+        driving_cells=tuple(_driving_cells(draft, drivers)),
+        drive_resistances=_unless_driven(draft.drive_resistances, drivers),
+        port_pin_loads=draft.port_pin_loads.resolve(),
+        port_wire_loads=draft.port_wire_loads.resolve(),
+        net_loads=draft.net_loads.resolve(),
+        net_total_loads=draft.net_total_loads.resolve(),
+        wire_load=draft.wire_load,
+        exceptions=tuple(_exceptions(draft, number)),
+        derates=_derates(draft),
+        limits=Limits(
+            max_transition=scoped(draft.max_transition),
+            max_capacitance=scoped(draft.max_capacitance),
+            min_capacitance=scoped(draft.min_capacitance),
+            max_fanout=scoped(draft.max_fanout),
+            min_pulse_width=scoped(draft.min_pulse_width),
+        ),
+        empty_patterns=tuple(draft.empty_patterns),
+        depends_on_cells=draft.depends_on_cells,
+    )
+
+
+def logic_constraints(draft: Draft) -> Constraints:
+    """The constants and disables alone, which say where a signal can go."""
+    places = tuple(draft.places)
+    return Constraints(
+        constants=draft.constants.resolve(),
+        disabled_pins=draft.disabled_pins.resolve().ids,
+        disabled_arcs=tuple(
+            DisabledArcs(table.ids, *pins, places[table.place[0]])
+            for pins, overlay in draft.disabled_arcs.items()
+            if len((table := overlay.resolve()).ids)
+        ),
+    )
+
+
+def _exists(clock: int, number: Ints) -> bool:
+    return clock == NO_CLOCK or bool(number[clock] >= 0)
+
+
+def _surviving(clocks: Ints, number: Ints) -> Ints:
+    return number[clocks][number[clocks] >= 0]
+
+
+def _check_ideal_networks(draft: Draft) -> None:
+    for pins, place in draft.ideal_networks:
+        for pin in pins.tolist():
+            if not draft.clocks_at[pin] or any(
+                draft.clock(clock).propagated for clock in draft.clocks_at[pin]
+            ):
+                name = draft.design.pin_name(pin)
+                message = (
+                    f"{place}: set_ideal_network: supported only at an ideal clock's source, not at {name}"
+                )
+                raise unsupported(message, "remove it to time that network as built, or use set_false_path")
+
+
+def _clocks(draft: Draft, number: Ints) -> Iterator[Clock]:
+    overlays = (draft.clock_latency, draft.source_latency, draft.clock_transition, draft.clock_uncertainty)
+    latency, source_latency, transition, uncertainty = (overlay.resolve() for overlay in overlays)
+    for clock_id, clock in enumerate(draft.clocks):
+        if clock:
+            generation = clock.generation
+            yield replace(
+                clock,
+                generation=generation and replace(generation, master=int(number[generation.master])),
+                latency=value_of(latency, clock_id),
+                source_latency=value_of(source_latency, clock_id),
+                transition=value_of(transition, clock_id),
+                uncertainty=value_of(uncertainty, clock_id),
+            )
+
+
+def _pin_latencies(draft: Draft, number: Ints, places: tuple[str, ...]) -> Iterator[PinLatency]:
+    for clock, overlays in draft.pin_latencies.items():
+        network, source = (overlay.resolve() for overlay in overlays)
+        place_of = {
+            pin: at for table in (source, network) for pin, at in zip(table.ids, table.place, strict=True)
+        }
+        for pin in sorted(map(int, place_of)) if _exists(clock, number) else []:
+            values = value_of(network, pin), value_of(source, pin)
+            yield PinLatency(pin, int(number[clock]), *values, places[place_of[pin]])
+
+
+def _inter_clock_uncertainties(
+    draft: Draft, number: Ints, places: tuple[str, ...]
+) -> Iterator[InterClockUncertainty]:
+    for launch, overlay in draft.uncertainty_from.items():
+        table = renumbered(overlay.resolve(), number)
+        for row, capture in enumerate(table.ids.tolist() if _exists(launch, number) else []):
+            yield InterClockUncertainty(
+                int(number[launch]), capture, table.value[row], places[table.place[row]]
+            )
+
+
+def _clock_groups(draft: Draft, number: Ints) -> Iterator[ClockGroups]:
+    for _, record in draft.clock_groups:
+        groups = [_surviving(group, number) for group in record.groups]
+        if len(groups) == 1:
+            groups.append(as_ids(np.setdiff1d(number[number >= 0], groups[0])))
+        if len(filled := tuple(group for group in groups if len(group))) > 1:
+            yield replace(record, groups=filled)
+
+
+def _unless_driven(overlay: Overlay, drivers: Settings) -> Settings:
+    """As in OpenSTA, a driving cell prevails whichever command came last."""
+    table = overlay.resolve()
+    _, own, driven = np.intersect1d(table.ids, drivers.ids, assume_unique=True, return_indices=True)
+    table.value[own] = np.where(np.isnan(drivers.value[driven]), table.value[own], np.nan)
+    kept = ~np.isnan(table.value).all(axis=(1, 2))
+    return Settings(table.ids[kept], table.value[kept], table.place[kept])
+
+
+def _driving_cells(draft: Draft, drivers: Settings) -> Iterator[DrivingCell]:
+    """One record for the ports that are driven alike, however many commands set them."""
+    first: dict[object, int] = {}
+    alike = [
+        first.setdefault((cell.cell, cell.library, cell.from_pin, cell.to_pin, cell.input_slew), index)
+        for index, cell in enumerate(draft.drivers)
+    ]
+    driver = as_ids([*alike, -1])[np.nan_to_num(drivers.value, nan=-1).astype(np.int32)].reshape(-1, 4)
+    patterns, rows = np.unique(driver, axis=0, return_inverse=True)
+    pins = np.split(drivers.ids[np.argsort(rows, kind="stable")], np.cumsum(np.bincount(rows)))
+    for pattern, ports in zip(patterns, pins, strict=False):
+        for index in np.unique(pattern[pattern >= 0]).tolist():
+            yield replace(draft.drivers[index], pins=ports, applies=(pattern == index).reshape(2, 2))
+
+
+def _exceptions(draft: Draft, number: Ints) -> Iterator[PathException]:
+    def renumber(points: Points | None) -> Points | None:
+        if points and len(points.clocks):
+            return replace(points, clocks=_surviving(points.clocks, number))
+        return points
+
+    def is_empty(points: Points | None) -> bool:
+        return points is not None and not (len(points.pins) or len(points.instances) or len(points.clocks))
+
+    for exception in draft.exceptions:
+        start, end = renumber(exception.start), renumber(exception.end)
+        if start is exception.start and end is exception.end:
+            yield exception
+        elif not (is_empty(start) or is_empty(end)):
+            yield replace(exception, start=start, end=end)
+
+
+def _derates(draft: Draft) -> Derates:
+    cell_delay, cell_check, net_delay = np.nan_to_num(value_of(draft.derates.design.resolve(), 0), nan=1.0)
+    by_cell, own = draft.cell_derates.resolve(), draft.derates.instances.resolve()
+    ids = as_ids(np.union1d(by_cell.ids, own.ids))
+    value, place = unset(len(ids), 2, 2, 2, 2), np.zeros_like(ids)
+    for table in (by_cell, own):  # an instance's own factor prevails over its library cell's
+        rows, factors = np.searchsorted(ids, table.ids), table.value[:, :2]
+        value[rows] = np.where(np.isnan(factors), value[rows], factors)
+        place[rows] = table.place
+    return Derates(cell_delay, cell_check, net_delay, Settings(ids, value, place), draft.derates.place)

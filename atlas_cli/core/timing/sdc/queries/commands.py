@@ -1,0 +1,274 @@
+"""The commands that return something: `get_*`, `all_*` and those on collections."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from atlas_cli.core.timing.arrays import Flags
+from atlas_cli.core.timing.design.liberty.cell import Direction
+from atlas_cli.core.timing.design.liberty.registers import register_of
+from atlas_cli.core.timing.sdc import codes
+from atlas_cli.core.timing.sdc.calls import Call
+from atlas_cli.core.timing.sdc.commands.context import separator
+from atlas_cli.core.timing.sdc.draft import Commands, Draft
+from atlas_cli.core.timing.sdc.objects import CELLS, PINS, Kind, Objects, distinct
+from atlas_cli.core.timing.sdc.overlays import as_ids
+from atlas_cli.core.timing.sdc.queries.clock_reach import clock_reach, clocks_reaching
+from atlas_cli.core.timing.sdc.queries.filters import filtered
+from atlas_cli.core.timing.sdc.queries.finder import Style
+from atlas_cli.core.timing.sdc.queries.properties import Value, column
+from atlas_cli.core.timing.sdc.queries.wiring import joined
+from atlas_cli.core.timing.sdc.words import integer, invalid, quoted
+
+_MATCHING = "-filter= -regexp -nocase -quiet"
+_IN_TREE = f"{_MATCHING} -hierarchical -hsc= -of_objects="
+_ANY = tuple(dict.fromkeys([Kind.PORT, *Kind]))
+_REGISTER_PINS = ("-clock_pins", "-data_pins", "-async_pins", "-output_pins")
+
+COMMANDS = Commands()
+
+
+def _query(
+    draft: Draft,
+    call: Call,
+    *kinds: Kind,
+    of: tuple[Kind, ...] = (),
+    related: Callable[[Objects], Objects] | None = None,
+) -> str:
+    """`related` leads from the kinds in `of` to those asked for."""
+    quiet = "-quiet" in call
+    if related and "-of_objects" in call:
+        if call.arguments:
+            raise invalid("patterns do not go with -of_objects", "use -filter on name or full_name")
+        given = draft.objects(call.options["-of_objects"], *of)
+        found = related(given)
+        if given and not (found or quiet):  # what left the list empty has been reported
+            draft.warn_empty(f"-of_objects leads to no {kinds[0].noun}")
+    else:
+        divider = separator(call.options.get("-hsc", draft.separator))
+        style = Style("-hierarchical" in call, "-nocase" in call, "-regexp" in call, divider)
+        patterns = call.arguments[0] if call.arguments else ".*" if style.regexp else "*"
+        found = draft.objects(patterns, *kinds, style=style, quiet=quiet)
+    if "-filter" in call:
+        passed = filtered(draft, found, call.options["-filter"])
+        if found and not (passed or quiet):
+            draft.warn_empty(f"no {kinds[0].noun} passes the filter {quoted(call.options['-filter'])}")
+        found = passed
+    return found.handles
+
+
+@COMMANDS.add("get_ports", f"{_MATCHING} -of_objects= [patterns]")
+def get_ports(draft: Draft, call: Call) -> str:
+    def related(found: Objects) -> Objects:
+        return Objects({Kind.PORT: draft.wiring.pins_on(found[Kind.NET])[Kind.PORT]})
+
+    return _query(draft, call, Kind.PORT, of=(Kind.NET,), related=related)
+
+
+@COMMANDS.add("get_pins", f"{_IN_TREE} -leaf [patterns]")
+def get_pins(draft: Draft, call: Call) -> str:
+    def related(found: Objects) -> Objects:
+        wiring = draft.wiring
+        pins = wiring.instance_pins(found[Kind.INSTANCE])
+        own = Objects({Kind.PIN: pins, Kind.BOUNDARY: wiring.scope_pins(found[Kind.SCOPE])})
+        touched = wiring.pins_on(found[Kind.NET], whole_net="-leaf" in call)
+        return Objects.union([own, Objects({kind: touched[kind] for kind in PINS})])
+
+    return _query(draft, call, *PINS, of=(*CELLS, Kind.NET), related=related)
+
+
+@COMMANDS.add("get_cells", f"{_IN_TREE} [patterns]")
+def get_cells(draft: Draft, call: Call) -> str:
+    def related(found: Objects) -> Objects:
+        wiring = draft.wiring
+        segments = joined([found[Kind.NET], wiring.segments_at(Objects({Kind.PORT: found[Kind.PORT]}))])
+        pins = Objects.union([found, wiring.pins_on(segments)])
+        instances = distinct(draft.design.pin_instance[pins[Kind.PIN]])
+        scopes = distinct(wiring.tree.boundary_scope[pins[Kind.BOUNDARY]])
+        return Objects({Kind.INSTANCE: instances, Kind.SCOPE: scopes})
+
+    return _query(draft, call, *CELLS, of=(Kind.PORT, *PINS, Kind.NET), related=related)
+
+
+@COMMANDS.add("get_nets", f"{_IN_TREE} [patterns]")
+def get_nets(draft: Draft, call: Call) -> str:
+    def related(found: Objects) -> Objects:
+        wiring = draft.wiring
+        pins = wiring.instance_pins(found[Kind.INSTANCE])
+        own = Objects({Kind.PIN: pins, Kind.BOUNDARY: wiring.scope_pins(found[Kind.SCOPE])})
+        return Objects({Kind.NET: wiring.segments_at(Objects.union([found, own]))})
+
+    return _query(draft, call, Kind.NET, of=(*CELLS, Kind.PORT, *PINS), related=related)
+
+
+@COMMANDS.add("get_clocks", f"{_MATCHING} -of_objects= [patterns]")
+def get_clocks(draft: Draft, call: Call) -> str:
+    def related(found: Objects) -> Objects:
+        wiring = draft.wiring
+        pins = joined([wiring.leaf_pins(found), wiring.loads_after(found[Kind.NET])])
+        reaching = clocks_reaching(draft, pins)
+        return Objects({Kind.CLOCK: as_ids([clock for clock, hits in reaching.items() if hits.any()])})
+
+    return _query(draft, call, Kind.CLOCK, of=(Kind.PORT, *PINS, Kind.NET), related=related)
+
+
+@COMMANDS.add("get_designs", f"{_MATCHING} [patterns]")
+def get_designs(draft: Draft, call: Call) -> str:
+    return _query(draft, call, Kind.DESIGN)
+
+
+@COMMANDS.add("get_libs", f"{_MATCHING} [patterns]")
+def get_libs(draft: Draft, call: Call) -> str:
+    return _query(draft, call, Kind.LIBRARY)
+
+
+@COMMANDS.add("get_lib_cells", f"{_MATCHING} -hsc= -of_objects= [patterns]")
+def get_lib_cells(draft: Draft, call: Call) -> str:
+    def related(found: Objects) -> Objects:
+        draft.depends_on_cells = True
+        return Objects({Kind.LIBRARY_CELL: draft.finder.library_cells_of(found[Kind.INSTANCE])})
+
+    return _query(draft, call, Kind.LIBRARY_CELL, of=CELLS, related=related)
+
+
+@COMMANDS.add("get_lib_pins", f"{_MATCHING} -hsc= -of_objects= [patterns]")
+def get_lib_pins(draft: Draft, call: Call) -> str:
+    def related(found: Objects) -> Objects:
+        finder, pins = draft.finder, []
+        for cell in found[Kind.LIBRARY_CELL].tolist():
+            pins += finder.number_library_pins(cell, range(len(finder.library_cell(cell).pins)))
+        return Objects({Kind.LIBRARY_PIN: as_ids(pins)})
+
+    if not call.arguments and "-of_objects" not in call:
+        raise invalid("it needs patterns or -of_objects")
+    return _query(draft, call, Kind.LIBRARY_PIN, of=(Kind.LIBRARY_CELL,), related=related)
+
+
+@COMMANDS.add("current_design", "[name]")
+def current_design(draft: Draft, call: Call) -> str:
+    name = draft.design.name
+    if call.arguments and call.arguments[0] != name:
+        draft.warn(
+            codes.MISMATCH, f"the top is {name}, not {quoted(call.arguments[0])}; the constraints go on it"
+        )
+    return _element(name)
+
+
+@COMMANDS.add("all_clocks", "")
+def all_clocks(draft: Draft, call: Call) -> str:
+    return Objects({Kind.CLOCK: as_ids(list(draft.clock_ids.values()))}).handles
+
+
+def _ports_facing(draft: Draft, direction: Direction) -> Objects:
+    facing = np.isin(draft.design.port_direction, (direction, Direction.INOUT))
+    return Objects({Kind.PORT: as_ids(np.flatnonzero(facing))})
+
+
+@COMMANDS.add("all_inputs", "-no_clocks -exclude_clock_ports")
+def all_inputs(draft: Draft, call: Call) -> str:
+    ports = _ports_facing(draft, Direction.INPUT)
+    return (ports - Objects({Kind.PORT: draft.clock_pins()}) if call.options else ports).handles
+
+
+@COMMANDS.add("all_outputs", "")
+def all_outputs(draft: Draft, call: Call) -> str:
+    return _ports_facing(draft, Direction.OUTPUT).handles
+
+
+@COMMANDS.add(
+    "all_registers",
+    f"-clock= -rise_clock= -fall_clock= -level_sensitive -edge_triggered -cells {' '.join(_REGISTER_PINS)}",
+)
+def all_registers(draft: Draft, call: Call) -> str:
+    design = draft.design
+    draft.depends_on_cells = True
+    styles = call.pair("-edge_triggered", "-level_sensitive")
+    roles = [option[1:] for option in _REGISTER_PINS if option in call]
+    clock_option = call.one_of("-clock", "-rise_clock", "-fall_clock")
+    reach = clock_reach(draft)(draft.clocks_in(call.options[clock_option]).tolist()) if clock_option else None
+    instances, pins = [], []
+    for index, cell in enumerate(design.cells):
+        if (register := register_of(cell)) and styles[register.is_latch]:
+            own = as_ids(np.flatnonzero(design.instance_cell == index))
+            if reach is not None:
+                arriving = [reach[design.pin_start[own] + pin] for pin in register.clock_pins]
+                own = own[_triggered(arriving, list(register.clock_pins.values()), clock_option)]
+            instances.append(own)
+            pins += [design.pin_start[own] + pin for role in roles for pin in getattr(register, role)]
+    cells = joined(instances if "-cells" in call or not roles else [])
+    return Objects({Kind.INSTANCE: np.sort(cells), Kind.PIN: np.sort(joined(pins))}).handles
+
+
+def _triggered(arriving: list[Flags], active_edges: list[int], option: str | None) -> Flags:
+    """`arriving` is [registers, upright/inverted] for each clock pin of a cell."""
+    clock_edges = {"-rise_clock": [0], "-fall_clock": [1]}.get(option or "", [0, 1])
+    by_pin = zip(arriving, active_edges, strict=True)
+    hits = [senses[:, edge ^ active] for senses, active in by_pin for edge in clock_edges]
+    return np.asarray(np.any(hits, axis=0))
+
+
+def _element(text: str) -> str:
+    """One element of a Tcl list."""
+    return "".join(f"\\{mark}" if mark in ' {}"\\' else mark for mark in text)
+
+
+def _values(draft: Draft, found: Objects, name: str) -> str:
+    def text(value: Value) -> str:
+        return str(int(value)) if isinstance(value, bool) else str(value)
+
+    columns = [column(draft, kind, ids, name) for kind, ids in found.ids.items()]
+    values = [text(found.values[row]) for found in columns for row in found.rows.tolist()]
+    return values[0] if len(values) == 1 else " ".join(map(_element, values))
+
+
+@COMMANDS.add("get_property get_attribute", "-quiet -object_type= objects property")
+def get_property(draft: Draft, call: Call) -> str:
+    kinds = {"port": (Kind.PORT,), "pin": PINS, "cell": CELLS, "instance": CELLS, "net": (Kind.NET,)}
+    kinds |= {"clock": (Kind.CLOCK,), "liberty_cell": (Kind.LIBRARY_CELL,), "": _ANY}
+    object_type = call.options.get("-object_type", "")
+    if object_type not in kinds:
+        raise invalid(f"-object_type is one of {' '.join(kinds)}")
+    found = draft.objects(call.arguments[0], *kinds[object_type], quiet="-quiet" in call)
+    return _values(draft, found, call.arguments[1])
+
+
+@COMMANDS.add("get_name get_full_name get_object_name", "objects")
+def get_name(draft: Draft, call: Call) -> str:
+    name = "name" if draft.command == "get_name" else "full_name"
+    return _values(draft, draft.objects(call.arguments[0], *_ANY), name)
+
+
+def _two_collections(draft: Draft, call: Call) -> tuple[Objects, Objects]:
+    """Names in the second are taken for the kinds of object in the first."""
+    base = draft.objects(call.arguments[0], *_ANY)
+    return base, draft.objects(call.arguments[1], *dict.fromkeys([*base.ids, *_ANY]))
+
+
+@COMMANDS.add("remove_from_collection delete_from_list", "-intersect collection objects")
+def remove_from_collection(draft: Draft, call: Call) -> str:
+    base, others = _two_collections(draft, call)
+    return (base - (base - others) if "-intersect" in call else base - others).handles
+
+
+@COMMANDS.add("add_to_collection", "-unique collection objects")
+def add_to_collection(draft: Draft, call: Call) -> str:
+    return Objects.union(_two_collections(draft, call)).handles
+
+
+@COMMANDS.add("filter_collection", "collection filter")
+def filter_collection(draft: Draft, call: Call) -> str:
+    return filtered(draft, draft.objects(call.arguments[0], *_ANY), call.arguments[1]).handles
+
+
+@COMMANDS.add("sizeof_collection", "collection")
+def sizeof_collection(draft: Draft, call: Call) -> str:
+    return str(len(draft.objects(call.arguments[0], *_ANY)))
+
+
+@COMMANDS.add("index_collection", "collection index")
+def index_collection(draft: Draft, call: Call) -> str:
+    handles = draft.objects(call.arguments[0], *_ANY).handles.split()
+    index = integer(call.arguments[1], "the index", least=0)
+    if index >= len(handles):
+        raise invalid(f"the index is {index}, but the collection holds {len(handles):,}")
+    return handles[index]

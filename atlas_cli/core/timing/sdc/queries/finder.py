@@ -1,0 +1,275 @@
+"""From names and patterns to objects, and from objects back to names."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from atlas_cli.core.timing.arrays import Ints
+from atlas_cli.core.timing.design.constraints import no_ids
+from atlas_cli.core.timing.design.liberty.cell import Cell
+from atlas_cli.core.timing.design.netlist.design import Design
+from atlas_cli.core.timing.design.netlist.names import DIVIDER, Names
+from atlas_cli.core.timing.sdc.objects import Kind
+from atlas_cli.core.timing.sdc.overlays import as_ids
+from atlas_cli.core.timing.sdc.queries.wiring import Wiring, joined
+from atlas_cli.core.timing.sdc.words import invalid, unescaped, wildcard
+from atlas_cli.core.timing.spans import spanned
+
+MAX_PATTERN_LENGTH, MAX_STARS = 100_000, 100
+_BIT_RANGE = re.compile(r"(.+)\[([0-9]{1,9}):([0-9]{1,9})\]")
+
+# (expression, ignore case, names) to the indices of those that match. Tcl answers: it is Tcl's dialect,
+# and a runaway expression must run where time is capped.
+RegexpSearch = Callable[[str, bool, list[str]], list[int]]
+
+
+@dataclass(frozen=True)
+class Style:
+    hierarchical: bool = False
+    ignore_case: bool = False
+    regexp: bool = False
+    separator: str = "/"
+
+
+class Finder:
+    def __init__(self, wiring: Wiring, clocks: Mapping[str, int], search: RegexpSearch) -> None:
+        self.design: Design = wiring.design
+        self._wiring = wiring
+        self._clocks = clocks
+        self._search = search
+        self._tables: dict[Kind, Names] = {
+            Kind.PORT: self.design.port_names,
+            Kind.BOUNDARY: wiring.tree.boundary_names,
+            Kind.INSTANCE: self.design.instance_names,
+            Kind.SCOPE: wiring.tree.scope_names,
+            Kind.NET: wiring.tree.segment_names,
+        }
+        self._library_cells = [(library, name) for library in self.design.libraries for name in library.cells]
+        self._library_pins: dict[tuple[int, int], int] = {}  # (cell, pin index), numbered as they are found
+        self._pins_named: dict[tuple[str, bool], tuple[Ints, Ints]] = {}
+
+    def ids_of(self, kind: Kind) -> range:
+        """The ids that a handle of this kind may hold. Clocks come and go, so they are not known here."""
+        if kind == Kind.PIN:
+            return range(self.design.port_count, self.design.pin_count)
+        if kind in self._tables:
+            return range(kind == Kind.SCOPE, len(self._tables[kind]))
+        counts = {
+            Kind.LIBRARY: len(self.design.libraries),
+            Kind.LIBRARY_CELL: len(self._library_cells),
+            Kind.LIBRARY_PIN: len(self._library_pins),
+        }
+        return range(counts.get(kind, 1))
+
+    def library_cell(self, cell: int) -> Cell:
+        library, name = self._library_cells[cell]
+        return library.cells[name]
+
+    def library_cells_of(self, instances: Ints) -> Ints:
+        cells = [self.design.cells[cell] for cell in np.unique(self.design.instance_cell[instances])]
+        wanted = {(cell.library, cell.name) for cell in cells}
+        return as_ids([i for i, (lib, name) in enumerate(self._library_cells) if (lib.name, name) in wanted])
+
+    def library_pins(self, pins: Ints) -> list[tuple[Cell, int]]:
+        known = list(self._library_pins)
+        return [(self.library_cell(known[pin][0]), known[pin][1]) for pin in pins.tolist()]
+
+    def full_names(self, kind: Kind, ids: Ints) -> list[str]:
+        if kind in self._tables:
+            return self._tables[kind].take(ids).tolist()
+        match kind:
+            case Kind.PIN:
+                return [self.design.pin_name(pin) for pin in ids.tolist()]
+            case Kind.CLOCK:
+                names = {clock: name for name, clock in self._clocks.items()}
+                return [names[clock] for clock in ids.tolist()]
+            case Kind.LIBRARY:
+                return [self.design.libraries[library].name for library in ids.tolist()]
+            case Kind.LIBRARY_CELL:
+                return [
+                    f"{lib.name}/{name}" for lib, name in map(self._library_cells.__getitem__, ids.tolist())
+                ]
+            case Kind.LIBRARY_PIN:
+                return [
+                    f"{cell.library}/{cell.name}/{cell.pins[k].name}" for cell, k in self.library_pins(ids)
+                ]
+        return [self.design.name] * len(ids)
+
+    def local_names(self, kind: Kind, ids: Ints) -> list[str]:
+        if kind in self._tables:
+            return [self._tables[kind].local(row) for row in ids.tolist()]
+        names = self.full_names(kind, ids)
+        return names if kind == Kind.CLOCK else [name.rpartition("/")[2] for name in names]
+
+    def find(self, kind: Kind, pattern: str, style: Style) -> Ints:
+        self._wiring.checkpoint()
+        if len(pattern) > MAX_PATTERN_LENGTH or pattern.count("*") > MAX_STARS:
+            raise invalid(
+                f"a pattern may have at most {MAX_PATTERN_LENGTH:,} characters and {MAX_STARS} stars"
+            )
+        if not style.regexp:
+            pattern = unescaped(pattern)
+        if kind not in (Kind.CLOCK, Kind.PORT, Kind.DESIGN):
+            pattern = pattern.replace(style.separator, "/")
+        found = self._find(kind, pattern, style)
+        if not (len(found) or style.regexp) and (span := _BIT_RANGE.fullmatch(pattern)):
+            return self._bits_between(kind, self._find(kind, f"{span[1]}[*]", style), *span.groups()[1:])
+        return found
+
+    def _bits_between(self, kind: Kind, bits: Ints, *ends: str) -> Ints:
+        low, high = sorted(map(int, ends))
+        indices = (name.rpartition("[")[2].removesuffix("]") for name in self.full_names(kind, bits))
+        return bits[
+            np.array([index.isdecimal() and low <= int(index) <= high for index in indices], np.bool_)
+        ]
+
+    def _find(self, kind: Kind, pattern: str, style: Style) -> Ints:
+        if kind in self._tables:
+            return self._in_table(kind, pattern, style)
+        match kind:
+            case Kind.PIN:
+                return self._pins(pattern, style)
+            case Kind.CLOCK:
+                if pattern in self._clocks and not (style.regexp or style.ignore_case):
+                    return as_ids([self._clocks[pattern]])
+                return as_ids(list(self._clocks.values()))[self._among(list(self._clocks), pattern, style)]
+            case Kind.LIBRARY:
+                # Some tools write a library as "file.db:name".
+                names = [library.name for library in self.design.libraries]
+                return self._among(names, pattern.rpartition(".db:")[2], style)
+            case Kind.LIBRARY_CELL:
+                return self._cells_of_libraries(pattern, style)
+            case Kind.LIBRARY_PIN:
+                return self._pins_of_libraries(pattern, style)
+        return self._among([self.design.name], pattern, style)
+
+    def _among(self, names: Sequence[str], pattern: str, style: Style) -> Ints:
+        if style.regexp:
+            return as_ids(self._search(f"^(?:{pattern})$", style.ignore_case, list(names)))
+        matches = wildcard(pattern, ignore_case=style.ignore_case)
+        return as_ids([index for index, name in enumerate(names) if matches(name)])
+
+    def _in_table(self, kind: Kind, pattern: str, style: Style) -> Ints:
+        names = self._tables[kind]
+        has_buses = kind not in (Kind.INSTANCE, Kind.SCOPE)
+        if style.regexp:
+            rows = self._by_regexp(names, rf"(?:{pattern})(?:\[\d+\])?" if has_buses else pattern, style)
+        else:
+            rows = self._by_wildcard(names, pattern, style, has_buses)
+        return rows[rows > 0] if kind == Kind.SCOPE else rows
+
+    def _by_wildcard(self, names: Names, pattern: str, style: Style, has_buses: bool) -> Ints:
+        if not len(names):
+            return no_ids()
+        patterns = [pattern]
+        if style.hierarchical and has_buses and names is self._tables[Kind.BOUNDARY] and "/" not in pattern:
+            patterns = [f"{cell}/{pin}" for cell, pin in _pin_splits(pattern, style)]
+        elif pattern == "*" and names is self._tables[Kind.BOUNDARY]:
+            patterns = ["*/*"]
+        found = []
+        for text in patterns:
+            rows = names.match(text, hierarchical=style.hierarchical, ignore_case=style.ignore_case)
+            found.append(rows)
+            is_exact = len(rows) and "*" not in text and "?" not in text and not style.hierarchical
+            if has_buses and not is_exact and not text.endswith("*"):
+                bits = f"{text}[*]"
+                found.append(
+                    names.match(bits, hierarchical=style.hierarchical, ignore_case=style.ignore_case)
+                )
+        return found[0] if len(found) == 1 else np.sort(joined(found))
+
+    def _by_regexp(self, names: Names, pattern: str, style: Style) -> Ints:
+        if style.hierarchical:
+            local = [names.local(row) for row in range(len(names))]
+            return np.sort(joined(self._among(texts, pattern, style) for texts in (local, names.tolist())))
+        # As with wildcards, the pattern reaches only as many levels down as it names.
+        dividers = np.flatnonzero(names.blob == ord(DIVIDER))
+        rows = as_ids(np.flatnonzero(np.diff(np.searchsorted(dividers, names.start)) <= pattern.count("/")))
+        return rows[self._among(names.take(rows).tolist(), pattern, style)]
+
+    def _pins(self, pattern: str, style: Style) -> Ints:
+        if style.regexp:
+            return self._pins_by_regexp(pattern, style)
+        found = []
+        for path, pin_pattern in _pin_splits(pattern, style):
+            instances = self._in_table(Kind.INSTANCE, path, style)
+            start, indices = self._pin_indices(pin_pattern, style.ignore_case)
+            cells = self.design.instance_cell[instances]
+            count = start[cells + 1] - start[cells]
+            found.append(
+                np.repeat(self.design.pin_start[instances], count) + indices[spanned(start[cells], count)]
+            )
+        return joined(found)
+
+    def _pin_indices(self, pattern: str, ignore_case: bool) -> tuple[Ints, Ints]:
+        """For each cell in use, a range of the second array: the indices of its pins that match."""
+        if (pattern, ignore_case) not in self._pins_named:
+            lists = [_pins_of_cell(cell, pattern, ignore_case) for cell in self.design.cells]
+            start = np.cumsum([0, *map(len, lists)], dtype=np.int32)
+            self._pins_named[pattern, ignore_case] = start, as_ids([k for found in lists for k in found])
+        return self._pins_named[pattern, ignore_case]
+
+    def _pins_by_regexp(self, pattern: str, style: Style) -> Ints:
+        design = self.design
+        instances = np.arange(design.instance_count, dtype=np.int32)
+        if not style.hierarchical and "/" not in pattern:
+            instances = instances[design.instance_scope == 0]
+        texts: list[str] = []
+        blob, start = design.instance_names.blob.tobytes(), design.instance_names.start.tolist()
+        for instance in instances.tolist():
+            path = blob[start[instance] : start[instance + 1]].decode(errors="replace")
+            texts += (f"{path}{DIVIDER}{pin.name}" for pin in design.cell_of(instance).pins)
+        # A pin's own name begins at its instance, one level above the last.
+        local = [
+            f"{cell.rpartition(DIVIDER)[2]}/{pin}" for cell, _, pin in (t.rpartition(DIVIDER) for t in texts)
+        ]
+        rows = self._among([text.replace(DIVIDER, "/") for text in texts], pattern, style)
+        if style.hierarchical:
+            rows = np.sort(joined([rows, self._among(local, pattern, style)]))
+        else:
+            rows = as_ids(
+                [row for row in rows.tolist() if texts[row].count(DIVIDER) <= max(pattern.count("/"), 1)]
+            )
+        return self._wiring.instance_pins(instances)[rows]
+
+    def _cells_of_libraries(self, pattern: str, style: Style) -> Ints:
+        library_pattern, _, cell_pattern = pattern.rpartition("/")
+        cells = self._among([name for _, name in self._library_cells], cell_pattern, style)
+        if not library_pattern:
+            return cells
+        libraries = [self.design.libraries[k] for k in self.find(Kind.LIBRARY, library_pattern, style)]
+        return as_ids([cell for cell in cells.tolist() if self._library_cells[cell][0] in libraries])
+
+    def _pins_of_libraries(self, pattern: str, style: Style) -> Ints:
+        cell_pattern, _, pin_pattern = pattern.rpartition("/")
+        found = []
+        for cell in self._cells_of_libraries(cell_pattern, style).tolist():
+            pins = self.library_cell(cell).pins
+            indices = (
+                self._among([pin.name for pin in pins], pin_pattern, style).tolist()
+                if style.regexp
+                else _pins_of_cell(self.library_cell(cell), pin_pattern, style.ignore_case)
+            )
+            found += self.number_library_pins(cell, indices)
+        return as_ids(found)
+
+    def number_library_pins(self, cell: int, indices: Iterable[int]) -> list[int]:
+        return [self._library_pins.setdefault((cell, k), len(self._library_pins)) for k in indices]
+
+
+def _pin_splits(pattern: str, style: Style) -> list[tuple[str, str]]:
+    """The ways to read a pattern as an instance's and a pin's."""
+    path, slash, pin = pattern.rpartition("/")
+    if slash:
+        return [(path, pin)]
+    if not style.hierarchical and pattern != "*":
+        return []
+    # A hierarchical search tests "instance/pin" whole, so any one star may hold the slash.
+    return [(pattern[: at + 1], pattern[at:]) for at, mark in enumerate(pattern) if mark == "*"]
+
+
+def _pins_of_cell(cell: Cell, pattern: str, ignore_case: bool) -> list[int]:
+    matches = wildcard(pattern, ignore_case=ignore_case)
+    return [k for k, pin in enumerate(cell.pins) if matches(pin.name) or matches(pin.name.partition("[")[0])]

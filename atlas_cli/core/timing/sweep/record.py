@@ -1,0 +1,76 @@
+"""The result of a sweep. Its field names are the keys of `timing sweep --json`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from atlas_cli.core.errors import Notice
+from atlas_cli.core.timing.analysis.summary.histogram import Bin
+from atlas_cli.core.timing.analysis.summary.record import Endpoint, Outcome, Totals
+
+
+@dataclass(frozen=True)
+class Corner(Outcome):
+    """One problem, as `timing run` finds it."""
+
+    name: str = ""
+    file: str = ""
+
+
+@dataclass(frozen=True)
+class CornerEndpoint(Endpoint):
+    corner: str
+
+
+@dataclass(frozen=True)
+class WorstOfCorners(Totals):
+    """Setup or hold, with each endpoint at its worst corner."""
+
+    worst_endpoints: tuple[CornerEndpoint, ...]
+
+
+@dataclass(frozen=True)
+class Critical:
+    """An endpoint, and in how many samples no other was worse."""
+
+    pin: str
+    samples: int
+
+
+@dataclass(frozen=True)
+class Spread:
+    """The worst setup or hold slack of each sample."""
+
+    timing_yield: float
+    quantiles_ns: Mapping[str, float]  # by probability; empty where nothing is checked
+    histogram: tuple[Bin, ...]
+    critical_endpoints: tuple[Critical, ...]
+
+
+@dataclass(frozen=True)
+class MonteCarlo:
+    """A sample passes when no setup or hold slack is negative at any corner."""
+
+    samples: int
+    seed: int
+    global_sigma: float
+    local_sigma: float
+    timing_yield: float
+    yield_interval: tuple[float, float]  # 95% confidence
+    corner_yields: Mapping[str, float]
+    setup: Spread
+    hold: Spread
+    unsettled_samples: int
+    exact_quantiles: bool
+    approximated_pessimism: bool
+
+
+@dataclass(frozen=True)
+class Sweep:
+    backend: str
+    devices: tuple[str, ...]
+    corners: tuple[Corner, ...]
+    setup: WorstOfCorners
+    hold: WorstOfCorners
+    monte_carlo: MonteCarlo | None
+    seconds: Mapping[str, float]  # by phase
+    warnings: tuple[Notice, ...]

@@ -1,0 +1,1 @@
+"""Internal: reading the source files of a design."""

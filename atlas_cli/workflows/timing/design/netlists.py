@@ -1,0 +1,45 @@
+"""From Liberty and Verilog files to a linked design."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from atlas_cli.core.errors import Notice
+from atlas_cli.core.progress import Progress, silent
+from atlas_cli.core.timing.design.liberty.library import Library
+from atlas_cli.core.timing.design.netlist.design import Design
+from atlas_cli.formats import verilog as verilog_format
+from atlas_cli.formats.liberty import libraries as liberty_format
+from atlas_cli.workflows.files import read_input
+
+# Unzipping and scanning run outside the interpreter lock. Each thread holds one whole file.
+_LIBRARY_THREADS = 4
+
+
+def load_design(
+    liberty: Sequence[Path], verilog: Sequence[Path], top: str | None = None, progress: Progress = silent
+) -> tuple[Design, tuple[Notice, ...]]:
+    """Read, link and flatten. Where libraries repeat a cell, the first one counts."""
+    reader = verilog_format.VerilogReader()
+    pool = ThreadPoolExecutor(_LIBRARY_THREADS)
+    try:
+        reading = pool.map(load_libraries, liberty)
+        for done, path in enumerate(verilog):
+            progress("reading the netlist", done / len(verilog))
+            reader.read(read_input(path, verilog_format.LARGEST_FILE), label(path))
+        progress("reading the libraries", None)
+        libraries = [library for in_file in reading for library in in_file]
+    finally:
+        pool.shutdown(cancel_futures=True)
+    progress("linking", None)
+    return reader.link(libraries, top)
+
+
+def load_libraries(path: Path) -> list[Library]:
+    return liberty_format.read_liberty(read_input(path, liberty_format.LARGEST_FILE), label(path))
+
+
+def label(path: Path) -> str:
+    """A path as messages show it, even if its bytes are not UTF-8."""
+    return os.fsencode(path).decode(errors="replace")

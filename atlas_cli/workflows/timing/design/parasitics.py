@@ -1,0 +1,64 @@
+"""From `--spef [INSTANCE=]FILE` arguments to a design's routing."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from atlas_cli.core.codes import OVERSIZED, USAGE
+from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.progress import Progress, silent
+from atlas_cli.core.timing.design.netlist.design import Design
+from atlas_cli.core.timing.design.parasitics import Parasitics
+from atlas_cli.core.timing.design.wire_model import WireModel
+from atlas_cli.core.timing.lowering.wires.routing import Routing
+from atlas_cli.formats import spef
+from atlas_cli.workflows.files import read_input
+from atlas_cli.workflows.timing.design.netlists import label
+
+_MOST_ELEMENTS = 500_000_000
+
+
+class SpefFile(NamedTuple):
+    path: Path
+    instances: str | None = None  # a name or a pattern; None is the top
+
+    @classmethod
+    def parse(cls, argument: str | os.PathLike[str]) -> "SpefFile":
+        """A file that exists is taken as such, even with a `=` in its path."""
+        text = os.fspath(argument)
+        instances, equals, path = text.partition("=")
+        is_block = equals and isinstance(argument, str) and not os.path.lexists(text)
+        return cls(Path(path).expanduser(), instances) if is_block else cls(Path(text))
+
+
+def load_routing(
+    design: Design, files: Sequence[SpefFile], model: WireModel, progress: Progress = silent
+) -> Routing:
+    """A file that serves several instances is read once."""
+    placed = [(file.path, scope) for file in files for scope in _scopes(design, file.instances)]
+    paths = dict.fromkeys(path for path, _ in placed)
+    read: dict[Path, Parasitics] = {}
+    for path in paths:
+        progress("reading the parasitics", len(read) / len(paths))
+        read[path] = spef.read_spef(read_input(path, spef.LARGEST_FILE), label(path))
+    blocks = tuple((read[path], scope) for path, scope in placed)
+    if sum(len(each.capacitance) + len(each.resistance) for each, _ in blocks) > _MOST_ELEMENTS:
+        message = f"--spef: the blocks have more nodes and resistors than the limit of {_MOST_ELEMENTS:,}"
+        raise AtlasError(OVERSIZED, message, "time them one at a time with --top")
+    return Routing(blocks, model)
+
+
+def _scopes(design: Design, instances: str | None) -> list[int]:
+    if instances is None:
+        return [0]
+    names, pattern = design.hierarchy.scope_names, instances.encode(errors="replace").decode()
+    if scopes := [scope for scope in names.match(pattern).tolist() if scope]:
+        return scopes
+    hint = (
+        f"for example {shlex.quote(names[1] + '=FILE')}"
+        if len(names) > 1
+        else "the design is flat; give the file alone"
+    )
+    raise AtlasError(USAGE, f"--spef: {pattern!r} is not an instance of a module with contents", hint)

@@ -1,0 +1,1 @@
+"""Internal: a design in memory that is asked about and edited by name."""

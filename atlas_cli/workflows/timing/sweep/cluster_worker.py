@@ -1,0 +1,76 @@
+"""What a sweep sends to a Dask cluster: a plugin that holds each problem, and the tasks that use it."""
+
+import mmap
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from distributed import SchedulerPlugin, WorkerPlugin, get_worker
+
+from atlas_cli import __version__
+from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.timing.arrays import Array
+from atlas_cli.core.timing.sweep import codes
+from atlas_cli.core.timing.sweep.variation import Variation
+from atlas_cli.formats.problem_file import read_problem
+from atlas_cli.workflows.timing.backends import open_backend
+from atlas_cli.workflows.timing.sweep.corners import CornerRunner, LoadedCorner, Nominal, sample_corners
+
+Result = TypeVar("Result")
+
+# A task uses all of its worker's threads, or its whole GPU, so tasks take turns.
+_turn = threading.Lock()
+
+
+class HeldProblem(WorkerPlugin):
+    """The scheduler sends a plugin once to each worker, those that join later included."""
+
+    def __init__(self, file: str, content: bytes, backend: str, threads: int | None) -> None:
+        self._file, self._content, self._backend, self._threads = file, content, backend, threads
+        self._version = __version__
+        self._runner: CornerRunner | None = None
+
+    def runner(self, worker: Any) -> CornerRunner:
+        if self._version != __version__:
+            message = f"it has Atlas {__version__}, and the sweep was started with {self._version}"
+            raise AtlasError(codes.CLUSTER, message, "install the same version everywhere")
+        if self._runner is None:
+            threads = worker.state.nthreads if self._threads is None else self._threads
+            backend = open_backend(self._backend, threads=threads)
+            content = mmap.mmap(-1, len(self._content))
+            content.write(self._content)
+            corner = LoadedCorner.of(read_problem(content, self._file), self._file)
+            self._runner, self._content = CornerRunner(corner, backend), b""
+        return self._runner
+
+
+class Janitor(SchedulerPlugin):
+    """Frees the workers' problems when the client that sent them goes, even if it was killed."""
+
+    def __init__(self, client: str, held: Sequence[str]) -> None:
+        self.name = f"atlas-janitor-{client}"
+        self._client, self._held = client, held
+
+    def remove_client(self, scheduler: Any, client: str) -> None:
+        if client == self._client:
+            scheduler.remove_plugin(self.name)
+            for name in set(self._held) & set(scheduler.worker_plugins):
+                scheduler.loop.add_callback(scheduler.unregister_worker_plugin, None, name)
+
+
+def nominal_task(held: str, listed: int) -> Nominal | AtlasError:
+    return _on_this_worker(lambda runner: runner(held).nominal(listed))
+
+
+def samples_task(held: Sequence[str], variation: Variation, samples: range) -> Array | AtlasError:
+    return _on_this_worker(lambda runner: sample_corners(map(runner, held), variation, samples))
+
+
+def _on_this_worker(work: Callable[[Callable[[str], CornerRunner]], Result]) -> Result | AtlasError:
+    """A coded error is returned and not raised, so that it reaches the client whole and names its worker."""
+    worker: Any = get_worker()
+    try:
+        with _turn:
+            return work(lambda name: worker.plugins[name].runner(worker))
+    except AtlasError as failure:
+        return AtlasError(failure.cause, f"worker {worker.address}: {failure.message}", failure.hint)

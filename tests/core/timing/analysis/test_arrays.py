@@ -1,0 +1,86 @@
+"""The importer's arrays in a problem file: an old file still runs, and a damaged one is refused."""
+
+import csv
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.timing.analysis.paths import worst_paths
+from atlas_cli.core.timing.analysis.pins import pin_values
+from atlas_cli.core.timing.analysis.signoff.arrays import read_signoff
+from atlas_cli.core.timing.analysis.slacks import find_slacks
+from atlas_cli.core.timing.analysis.sums import check_sums
+from atlas_cli.workflows.timing.backends import open_backend
+from atlas_cli.workflows.timing.problems import load_problem
+from tests.support.command import atlas
+from tests.support.mutation import damaged_arrays
+
+# Version 1 of the arrays, which every later Atlas must read. Never write this file again. Its circuit is
+#   SLOW t clk k; DFF a k in q; SLOW s q d; LATCHN l k d m; DFF half k n h; INV i h n; DFF b h m out
+# with a propagated clock of 10 ns and one of half its rate at half/Q, clock derates of 0.9 and 1.1, an input
+# delay of 1, and `set_max_delay 2 -ignore_clock_latency -to out`.
+VERSION_1 = Path(__file__).with_name("imported_v1.npz")
+
+
+def test_a_version_1_file_gives_its_slacks():
+    rows = atlas("timing", "run", VERSION_1, "--endpoints", "/dev/stdout", "--paths", 5).stdout.splitlines()[
+        1:6
+    ]
+    slacks = {pin: [float(slack) for slack in both if slack] for pin, *both, _, _ in csv.reader(rows)}
+    expected = {
+        "out": [1.5],
+        "a/D": [11.5, -2.4],
+        "l/D": [0.4, 2.4],
+        "half/D": [8.7, 0.8],
+        "b/D": [5.65, 3.75],
+    }
+    assert slacks == {pin: pytest.approx(pair) for pin, pair in expected.items()}
+
+
+@pytest.fixture(scope="module")
+def loaded():
+    file = load_problem(VERSION_1)
+    with open_backend(threads=1).open(file.problem) as session:
+        session.propagate()
+        yield file.problem, {name: file.arrays[name] for name in file.arrays if "signoff" in name}, session
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "message"),
+    [
+        ("format", lambda old: old + 1, "signoff_format is 2, and this Atlas reads up to 1"),
+        ("checks_capture_node", lambda old: old + 1000, "signoff_checks_capture_node[0] is outside -1 to"),
+        ("layout_arc_role", lambda old: old[1:], "signoff_layout_arc_role has shape"),
+        ("relations_margin", lambda old: old * np.nan, "signoff_relations_margin[0] is not finite"),
+        ("relations_table", lambda old: old.astype(np.int64), "signoff_relations_table must be int32"),
+        ("names_ports_start", lambda old: old * 2, "signoff_names_ports_start does not divide"),
+    ],
+)
+def test_a_fault_is_named(loaded, name, change, message):
+    problem, arrays, _ = loaded
+    with pytest.raises(AtlasError) as refusal:
+        read_signoff(arrays | {f"signoff_{name}": change(arrays[f"signoff_{name}"])}, problem, "old.npz")
+    assert (refusal.value.code, f"old.npz: {message}" in refusal.value.message) == ("A0505", True)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_damaged_arrays_give_a_result_or_a_refusal(loaded):
+    problem, arrays, session = loaded
+    chance, values, outcomes = random.Random(0), session.read(), set()
+    for _ in range(400):
+        try:
+            signoff = read_signoff(damaged_arrays(arrays, chance), problem, "old.npz")
+        except AtlasError as error:
+            outcomes.add(error.code)
+            continue
+        if signoff:
+            signoff.names.take(find_slacks(signoff, problem, session).pins).tolist()
+            pin_values(signoff, values)
+            check_sums(signoff, problem, values)
+            for setup in True, False:
+                worst_paths(signoff, problem, values, 9, setup=setup, starts=chance.choice([[], ["*"]]))
+            outcomes.add("result")
+    assert outcomes == {"result", "A0505"}

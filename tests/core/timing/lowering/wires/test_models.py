@@ -1,0 +1,158 @@
+"""RC wires against circuit theory."""
+
+import math
+import random
+from dataclasses import replace
+from itertools import combinations, pairwise
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.timing.design.constraints import Constraints
+from atlas_cli.core.timing.design.liberty.library import WireLoad
+from tests.support.circuits import verilog
+from tests.support.imported import EXAMPLES
+from tests.support.netlists import design_from
+from tests.support.round_cells import LIBERTY
+from tests.support.wires import HEADER, Routed, net_text
+
+PIN = 0.01  # pF
+
+
+def circuit(text):
+    return design_from(LIBERTY, verilog(text))
+
+
+def routed(design, capacitors, resistors, terminals=("u:Y", "v:A"), net="n"):
+    return Routed(design, {"": HEADER + net_text(net, terminals, capacitors, resistors)})
+
+
+def conductances(nodes, resistors):
+    """The matrix of a network whose first node is held at ground."""
+    matrix = np.zeros((len(nodes), len(nodes)))
+    for a, b, resistance in resistors:
+        ends = np.zeros(len(nodes))
+        np.add.at(ends, [nodes.index(a), nodes.index(b)], [1, -1])
+        matrix += np.outer(ends, ends) / resistance
+    return matrix[1:, 1:]
+
+
+@pytest.mark.parametrize("extra_resistors", [0, 3, 60])
+def test_a_slow_edge_is_delayed_by_the_elmore_delay_with_or_without_loops(extra_resistors):
+    rng = random.Random(extra_resistors)
+    sinks = [f"s{index}:A" for index in range(5)]
+    nodes = ["u:Y", *(f"n:{index}" for index in range(25)), *sinks]
+    pairs = [(node, rng.choice(nodes[:index])) for index, node in enumerate(nodes) if index]
+    pairs += [rng.choices(nodes, k=2) for _ in range(extra_resistors)]
+    resistors = [(a, b, rng.uniform(0.001, 0.01)) for a, b in pairs]
+    capacitors = {node: rng.uniform(0, 0.01) for node in nodes}
+    design = circuit("; ".join(["DRV u a n", *(f"BUF s{index} n out{index}" for index in range(5))]))
+    found = routed(design, capacitors, resistors, ["u:Y", *sinks])
+
+    charges = [capacitors[node] + PIN * (node in sinks) for node in nodes[1:]]
+    elmore = np.linalg.solve(conductances(nodes, resistors), charges)[-5:]
+    assert [found.wire_delay(sink.replace(":", "/"))[1] for sink in sinks] == approx(elmore, rel=1e-9)
+
+
+def test_a_step_crosses_a_long_line_as_its_exact_solution_does():
+    nodes = ["u:Y", *(f"n:{index}" for index in range(19)), "v:A"]
+    resistors = [(a, b, 0.5) for a, b in pairwise(nodes)]
+    found = routed(circuit("BUF u a n; BUF v n out"), dict.fromkeys(nodes[1:-1], PIN), resistors)
+
+    rates, modes = np.linalg.eigh(conductances(nodes, resistors) / PIN)
+    times = np.linspace(0.1, 4, 4000)
+    far_end = 1 - np.exp(-np.outer(times, rates)) @ (modes[-1] * modes.sum(axis=0))
+    low, half, high = np.interp([0.2, 0.5, 0.8], far_end, times)
+    assert found.wire_delay("v/A")[1] == approx(half, rel=0.01)
+    assert found.slew("v/A")[1] == approx(high - low, rel=0.02)
+
+
+def test_resistance_shields_the_far_capacitance():
+    design = design_from(
+        (EXAMPLES / "cells.lib").read_text(), verilog("BUF u a out").replace("BUF", "BUF_X4")
+    )
+    near, far = 0.02, 0.03
+    nets = [
+        routed(design, {"u:Y": near, "out": far}, [("u:Y", "out", r)], ["u:Y", "out"], "out")
+        for r in (0, 1, 10, 1e5)
+    ]
+    loads = [net.load("out")[1] for net in nets]
+    assert loads == sorted(set(loads), reverse=True)
+    assert (loads[0], loads[-1]) == (approx(near + far), approx(near, rel=1e-3))
+    assert nets[-1].wired.wiring.total_load[design.find_net("out"), 0, 1] == approx(near + far)
+    assert nets[0].slew("out") == approx(nets[0].slew("u/Y"))
+
+
+def test_a_gate_whose_slew_is_too_fast_for_its_resistance_bears_the_whole_load():
+    found = routed(circuit("DRV u a n; BUF v n out"), {"u:Y": 0.1, "v:A": 0.1}, [("u:Y", "v:A", 1)])
+    assert found.load("n") == approx([0.2 + PIN] * 2)
+
+
+def test_the_wire_from_a_port_adds_the_step_response_of_its_pole():
+    found = routed(circuit("BUF v a out"), {"v:A": 0.1 - PIN}, [("a", "v:A", 2)], ["a", "v:A"], "a")
+    assert found.wire_delay("v/A") == approx([0.2 * math.log(2)] * 2)
+    assert found.slew("v/A") == approx([0.2 * math.log(0.8 / 0.2)] * 2)
+
+
+def test_a_sink_takes_its_nearest_driver_early_and_its_farthest_late():
+    design = circuit("TBUF near a e n; TBUF far a e n; BUF v n out")
+    found = routed(design, {}, [("far:Y", "near:Y", 2), ("near:Y", "v:A", 1)], ["far:Y", "near:Y", "v:A"])
+    assert found.wire_delay("v/A") == approx([PIN * math.log(2), 3 * PIN * math.log(2)], rel=1e-4)
+
+
+def test_an_inout_port_hears_the_cell_and_not_itself():
+    found = routed(circuit("TBUF u a e pad"), {"pad": 1}, [("u:Y", "pad", 1)], ["u:Y", "pad"], "pad")
+    assert found.wire_delay("pad") == approx([math.log(2)] * 2, rel=1e-4)
+
+
+def test_a_very_long_chain_and_a_large_grid_are_solved():
+    design = circuit("DRV u a n; BUF v n out")
+    chain = [(a, b, 1e-6) for a, b in pairwise(["u:Y", *(f"n:{index}" for index in range(99_999)), "v:A"])]
+    assert routed(design, {}, chain).wire_delay("v/A")[1] == approx(0.1 * PIN)
+
+    side = 60  # with the two ends shorted across, it is `side` chains side by side
+    grid = [(f"n:{x}_{y}", f"n:{x + 1}_{y}", 0.1) for x in range(side) for y in range(side)]
+    grid += [(f"n:{x}_{y}", f"n:{x}_{y + 1}", 0.1) for x in range(side) for y in range(side - 1)]
+    grid += [(pin, f"n:{x}_{y}", 0) for pin, x in (("u:Y", 0), ("v:A", side)) for y in range(side)]
+    assert routed(design, {}, grid).wire_delay("v/A")[1] == approx(0.1 * PIN)
+
+
+def test_absurd_values_still_give_finite_wires():
+    rng = random.Random(3)
+    library = (EXAMPLES / "cells.lib").read_text()
+    design = design_from(library, verilog("BUF u a n; BUF v n out").replace("BUF", "BUF_X1"))
+    nodes, sizes = ["u:Y", "n:1", "n:2", "v:A"], [0, 1e-300, 1e-9, 0.01, 1, 1e12]
+    for _ in range(60):
+        capacitors = {node: rng.choice([*sizes, -0.01]) for node in nodes}
+        resistors = [(*pair, rng.choice(sizes)) for pair in [*pairwise(nodes), rng.sample(nodes, 2)]]
+        found = routed(design, capacitors, resistors)
+        assert all(
+            0 <= value < 1e30 for value in (*found.load("n"), *found.wire_delay("v/A"), *found.slew("v/A"))
+        )
+
+
+def test_a_mesh_too_dense_to_solve_is_named():
+    nodes = ["u:Y", "v:A", *(f"n:{index}" for index in range(540))]
+    with pytest.raises(AtlasError, match="net 'n' is past the limit on resistor meshes"):
+        routed(circuit("DRV u a n; BUF v n out"), {}, [(a, b, 1) for a, b in combinations(nodes, 2)])
+
+
+@pytest.mark.parametrize(
+    ("tree", "elmore"),
+    [
+        ("balanced_tree", 0.02 * (0.01 + PIN)),
+        ("worst_case_tree", 0.04 * (0.02 + 2 * PIN)),
+        ("best_case_tree", 0),
+    ],
+)
+def test_a_wire_load_model_estimates_each_net_from_its_fanout(tree, elmore):
+    model = WireLoad("small", capacitance=0.005, resistance=0.01, slope=3, fanout_length=((1, 1),), tree=tree)
+    design, constraints = (
+        circuit("DRV u a n; BUF v n out; BUF w n open"),
+        replace(Constraints(), wire_load=model),
+    )
+    lumped = Routed(design, {}, "lumped", constraints)
+    assert [lumped.load(net)[1] for net in ("n", "out", "open")] == approx([0.02 + 2 * PIN, 0.005, 0])
+    assert Routed(design, {}, "rc", constraints).wire_delay("v/A")[1] == approx(elmore, abs=1e-9)
