@@ -13,8 +13,8 @@ from atlas_cli.workflows.doctor.public import DoctorResult, run_doctor
 from atlas_cli.workflows.plan.run import plan_model
 from atlas_cli.workflows.timing.backends import open_backend, propagate_levels
 from atlas_cli.workflows.timing.edits.editing import Update
-from atlas_cli.workflows.timing.edits.timed_design import TimedDesign, load_design
 from atlas_cli.workflows.timing.problems import read_problem, write_problem
+from atlas_cli.workflows.timing.public.design import TimedDesign, load_design
 from atlas_cli.workflows.timing.run import run_timing
 
 __all__ = [

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from atlas_cli.core.timing.design.wire_model import WireModel
+from atlas_cli.commands import timing_sources as options
 from atlas_cli.render.report import Report
 from atlas_cli.render.terminal import progress
 
@@ -31,34 +31,19 @@ Exit codes:
 
 
 def import_design(
-    liberty: Annotated[
-        list[Path],
-        typer.Option(metavar="FILE", help="A cell library. SDC numbers are in the first one's units."),
-    ],
-    verilog: Annotated[list[Path], typer.Option(metavar="FILE", help="A structural netlist.")],
+    liberty: Annotated[list[Path], options.LIBERTY],
+    verilog: Annotated[list[Path], options.VERILOG],
     out: Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="The problem file to write.")],
-    sdc: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="Constraints. Without any, nothing is checked.")
-    ] = None,
-    top: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The top module, if several could be.")
-    ] = None,
-    spef: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="[INSTANCE=]FILE", help="Parasitics of the top, or of the blocks that INSTANCE matches."
-        ),
-    ] = None,
-    wires: Annotated[
-        WireModel,
-        typer.Option(help="rc gives wires delay and shielding; lumped only adds their capacitance."),
-    ] = WireModel.RC,
+    sdc: options.Sdc = None,
+    top: options.Top = None,
+    spef: options.Spef = None,
+    wires: options.Wires = None,
 ) -> Report:
     """Turn a netlist and its constraints into a timing problem."""
     from atlas_cli.render.timing.imported import import_report
-    from atlas_cli.workflows.timing.design.importing import Sources, import_to_file
-    from atlas_cli.workflows.timing.design.parasitics import SpefFile
+    from atlas_cli.workflows.timing.design.importing import import_to_file
+    from atlas_cli.workflows.timing.design.sources import Sources
 
-    sources = Sources(liberty, verilog, sdc or [], top, [*map(SpefFile.parse, spef or [])], wires)
+    sources = Sources.of(liberty, verilog, sdc or (), top, spef or (), wires or "rc")
     with progress() as report:
         return import_report(import_to_file(sources, out, report))

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from atlas_cli.commands import timing_sources as options
 from atlas_cli.render.report import Report
 from atlas_cli.render.terminal import progress
 
@@ -12,6 +13,7 @@ EPILOG = """A NAME is a port, pin, instance or clock; * and ? match within one l
 
 \b
 Examples:
+  atlas timing run --liberty cells.lib --verilog chip.v --sdc chip.sdc
   atlas timing run chip.npz
   atlas timing run chip.npz --paths 3 --to 'core/alu/*'
   atlas timing run chip.npz --strict --endpoints slacks.csv
@@ -22,7 +24,7 @@ Exit codes:
   0    the run is complete; with --check or --strict, the design passes
   1    the backend is unavailable, or its kernels do not fit the GPU
   2    an argument is wrong
-  3    the problem is unreadable, corrupt or too large; or an output failed
+  3    an input is unreadable, unsupported or too large; or an output failed
   6    the design fails --check or --strict
   70   a fault in Atlas or the device
   130  cancelled
@@ -31,8 +33,17 @@ Exit codes:
 
 def run(
     problem: Annotated[
-        Path, typer.Argument(metavar="PROBLEM", help="A problem file, as `timing import` writes.")
-    ],
+        Path | None,
+        typer.Argument(
+            metavar="PROBLEM", help="A problem file from `timing import`, instead of the sources."
+        ),
+    ] = None,
+    liberty: Annotated[list[Path] | None, options.LIBERTY] = None,
+    verilog: Annotated[list[Path] | None, options.VERILOG] = None,
+    sdc: options.Sdc = None,
+    top: options.Top = None,
+    spef: options.Spef = None,
+    wires: options.Wires = None,
     backend: Annotated[
         Literal["cpu", "cuda", "gpu"],
         typer.Option(case_sensitive=False, help="gpu is the first GPU backend that passes its self-test."),
@@ -93,6 +104,12 @@ def run(
         with progress() as report:
             result = run_timing(
                 problem,
+                liberty=liberty or (),
+                verilog=verilog or (),
+                sdc=sdc or (),
+                top=top,
+                spef=spef or (),
+                wires=wires,
                 backend=backend,
                 precision=precision,
                 threads=threads,

@@ -19,7 +19,7 @@ enum class Direction : int8_t {
   kOutput,
   kInout,
   kNone = 4
-};                                                // as in core/timing/design/liberty/cell.py
+};  // as in core/timing/design/liberty/cell.py
 enum Level : int8_t { kOpen = -1, kZero, kOne };  // x and z connect to nothing
 
 struct Range {

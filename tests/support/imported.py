@@ -3,7 +3,8 @@
 import tomllib
 from pathlib import Path
 
-from atlas_cli.workflows.timing.design.importing import Sources, import_to_file
+from atlas_cli.workflows.timing.design.importing import import_to_file
+from atlas_cli.workflows.timing.design.sources import Sources
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 

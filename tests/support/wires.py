@@ -7,7 +7,7 @@ from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.design.wire_model import WireModel
 from atlas_cli.core.timing.lowering.wires.routing import Routing
 from atlas_cli.formats.spef import read_spef
-from atlas_cli.workflows.timing.design.importing import lower_design, propagate_on_cpu
+from atlas_cli.workflows.timing.design.compiling import lower_design, propagate_on_cpu
 
 HEADER = '*SPEF "IEEE 1481-1998" *C_UNIT 1 PF *R_UNIT 1 KOHM\n'
 

@@ -1,7 +1,9 @@
 """examples/circuit.npz: the demo's circuit, imported beforehand for a Python that has no tkinter."""
 
+import shutil
 import subprocess
 import sys
+from contextlib import chdir
 from dataclasses import fields
 from pathlib import Path
 
@@ -9,7 +11,8 @@ import numpy as np
 
 from atlas_cli.api import AtlasError, run_timing
 from atlas_cli.core.timing.analysis.summary.record import Outcome
-from atlas_cli.workflows.timing.design.importing import Sources, import_to_file
+from atlas_cli.workflows.timing.design.importing import import_to_file
+from atlas_cli.workflows.timing.design.sources import Sources
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 EXAMPLE = EXAMPLES / "circuit.npz"
@@ -18,8 +21,10 @@ EXAMPLE = EXAMPLES / "circuit.npz"
 def fresh_import(folder: Path) -> Path:
     maker = [sys.executable, str(EXAMPLES / "make_circuit.py"), str(folder), "--period", "1.0"]
     subprocess.run(maker, check=True, capture_output=True)
-    sources = Sources([EXAMPLES / "cells.lib"], [folder / "circuit.v"], [folder / "circuit.sdc"])
-    import_to_file(sources, folder / "circuit.npz")
+    shutil.copy(EXAMPLES / "cells.lib", folder)
+    sources = Sources([Path("cells.lib")], [Path("circuit.v")], [Path("circuit.sdc")])
+    with chdir(folder):  # the problem records its sources' names, which must not depend on the folder
+        import_to_file(sources, Path("circuit.npz"))
     return folder / "circuit.npz"
 
 

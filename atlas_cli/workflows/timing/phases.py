@@ -12,12 +12,12 @@ class Phases:
 
     def __init__(self, progress: Progress) -> None:
         self.seconds: dict[str, float] = {}
-        self._progress = progress
+        self.progress = progress
         self._began = perf_counter()
 
     @contextmanager
     def timed(self, name: str, activity: str) -> Iterator[None]:
-        self._progress(activity, None)
+        self.progress(activity, None)
         began = perf_counter()
         yield
         self.seconds[name] = perf_counter() - began

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.timing.analysis.compiled import CompiledDesign
 from atlas_cli.core.timing.problem.record import Problem
 from atlas_cli.core.timing.problem.validation import validated
 from atlas_cli.formats import problem_file
@@ -30,6 +31,15 @@ def load_problem(path: Path) -> ProblemFile:
             raise corrupt(str(path), "the file is empty")
         content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     return problem_file.read_problem(content, str(path))
+
+
+def load_compiled(path: Path) -> CompiledDesign:
+    loaded = load_problem(path)
+    return CompiledDesign.from_arrays(loaded.problem, loaded.arrays, str(path))
+
+
+def save_design(path: Path, compiled: CompiledDesign) -> None:
+    save_problem(path, compiled.problem, compiled.design_arrays())
 
 
 def save_problem(path: Path, problem: Problem, extra: Mapping[str, ArrayLike] | None = None) -> None:

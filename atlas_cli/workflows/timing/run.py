@@ -1,25 +1,20 @@
-"""A timing run, from a problem file to its result and its output files."""
+"""A timing run, from source files or a problem file to its result and its output files."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from atlas_cli.backends.session import Session
 from atlas_cli.core.codes import USAGE
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.progress import Progress, silent
 from atlas_cli.core.timing.analysis import codes
-from atlas_cli.core.timing.analysis.inspection import Inspection, PathQuery
-from atlas_cli.core.timing.analysis.rules.arrays import read_rules
-from atlas_cli.core.timing.analysis.signoff.arrays import read_signoff
+from atlas_cli.core.timing.analysis.inspection import PathQuery
 from atlas_cli.core.timing.analysis.summary.record import TimingRun
 from atlas_cli.core.timing.analysis.summary.verdict import notices, verdict
 from atlas_cli.workflows.files import require_distinct
 from atlas_cli.workflows.timing.backends import start_backend
+from atlas_cli.workflows.timing.file_lists import File, Files, design_given
 from atlas_cli.workflows.timing.phases import Phases
-from atlas_cli.workflows.timing.problems import load_problem
-
-File = str | os.PathLike[str]
+from atlas_cli.workflows.timing.timer import Timer
 
 
 class ViolatedError(AtlasError):
@@ -29,8 +24,14 @@ class ViolatedError(AtlasError):
 
 
 def run_timing(
-    problem: File,
+    problem: File | None = None,
     *,
+    liberty: Files = (),
+    verilog: Files = (),
+    sdc: Files = (),
+    top: str | None = None,
+    spef: Files = (),
+    wires: str | None = None,
     backend: str = "cpu",
     precision: str = "f64",
     threads: int | None = None,
@@ -47,29 +48,27 @@ def run_timing(
     repeat: int = 1,
     progress: Progress = silent,
 ) -> TimingRun:
-    """Do what `atlas timing run` does. `starts` and `ends` are its --from and --to."""
+    """Do what `atlas timing run` does, on a problem file or on source files.
+
+    `starts` and `ends` are its --from and --to.
+    """
     query = PathQuery.of(paths, starts, ends, hold)
     for name, value, least in ("worst", worst, 0), ("paths", query.count, 0), ("repeat", repeat, 1):
         if value < least:
             raise AtlasError(USAGE, f"--{name} is {value}, but must be at least {least}")
     wanted = {"out": out, "endpoints": endpoints, "pins": pins}
     outputs = {name: Path(file) for name, file in wanted.items() if file is not None}
-    require_distinct([Path(problem)], list(outputs.values()))
+    design = design_given(problem, liberty, verilog, sdc, top, spef, wires)
+    require_distinct([design] if isinstance(design, Path) else design.files, list(outputs.values()))
 
     phases = Phases(progress)
-    with phases.timed("load", "reading the problem"):
-        # A GPU makes its context in the background while the file is read.
-        engine = start_backend(backend, precision=precision, threads=threads)
-        loaded = load_problem(Path(problem))
-        signoff = read_signoff(loaded.arrays, loaded.problem, str(problem))
-        rules = read_rules(loaded.arrays, loaded.problem, signoff, str(problem)) if signoff else None
-    if signoff is None:
-        _refuse_without_design(problem, check=check, strict=strict, endpoints=endpoints, paths=query.count)
-    with phases.timed("open", "preparing the problem"):
-        session = engine.open(loaded.problem, incremental=False)
-    with session:
-        phases.seconds["propagate"], passes = _propagate(session, repeat, progress)
-        inspection = Inspection(loaded.problem, signoff, rules, session)
+    # A GPU makes its context in the background while the files are read.
+    engine = start_backend(backend, precision=precision, threads=threads)
+    with Timer.open(design, engine, phases) as timer:
+        if timer.compiled.signoff is None:
+            _refuse_without_design(design, check=check, strict=strict, endpoints=endpoints, paths=query.count)
+        phases.seconds["propagate"], passes = _propagate(timer, repeat, progress)
+        inspection = timer.inspection
         with phases.timed("report", "finding the worst"):
             outcome = inspection.outcome(worst, query)
         if outputs:
@@ -84,7 +83,7 @@ def run_timing(
             device=engine.description,
             size=inspection.size(passes),
             seconds=phases.with_total(),
-            warnings=(*session.warnings, *notices(outcome, wants_paths=query.count > 0)),
+            warnings=(*timer.warnings, *notices(outcome, wants_paths=query.count > 0)),
         )
     if (check or strict) and (failure := verdict(result, strict=strict)):
         error = ViolatedError(failure.cause, failure.message, failure.hint)
@@ -93,14 +92,16 @@ def run_timing(
     return result
 
 
-def _refuse_without_design(problem: File, **options: object) -> None:
+def _refuse_without_design(problem: object, **options: object) -> None:
     if flags := [f"--{name}" for name, value in options.items() if value]:
-        message = f"{problem} has only the task's arrays, so no endpoints or slacks for {' or '.join(flags)}"
+        message = (
+            f"{problem} has a timing graph but no design, so no endpoints or slacks for {' or '.join(flags)}"
+        )
         hint = "make the problem with `atlas timing import`, or read values by node with --pins or --out"
         raise AtlasError(codes.NO_DESIGN, message, hint)
 
 
-def _propagate(session: Session, repeat: int, progress: Progress) -> tuple[float, int]:
+def _propagate(timer: Timer, repeat: int, progress: Progress) -> tuple[float, int]:
     """The median seconds of a full propagation, and its passes."""
     seconds: list[float] = []
 
@@ -108,7 +109,7 @@ def _propagate(session: Session, repeat: int, progress: Progress) -> tuple[float
         progress(phase, (len(seconds) + (fraction or 0.0)) / repeat)
 
     for _ in range(repeat):
-        work = session.propagate(progress=overall)
+        work = timer.propagate(overall)
         seconds.append(work.compute_seconds)
     ordered = sorted(seconds)  # numpy's median and the standard library's both cost milliseconds to import
     return (ordered[(repeat - 1) // 2] + ordered[repeat // 2]) / 2, work.passes

@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from atlas_cli.core.timing.analysis.checker import ValueSource
-from atlas_cli.core.timing.analysis.paths import worst_paths
+import numpy as np
+
+from atlas_cli.core.timing.analysis.checker import ValueSource, open_checker
+from atlas_cli.core.timing.analysis.compiled import CompiledDesign
+from atlas_cli.core.timing.analysis.paths import TimingPath, worst_paths
 from atlas_cli.core.timing.analysis.pins import PinValues, numbered_values, pin_values
 from atlas_cli.core.timing.analysis.rules.evaluate import evaluate_rules
-from atlas_cli.core.timing.analysis.rules.record import Rules
+from atlas_cli.core.timing.analysis.rules.record import RuleResult
 from atlas_cli.core.timing.analysis.signoff.record import Signoff
 from atlas_cli.core.timing.analysis.slacks import Slacks, find_slacks
 from atlas_cli.core.timing.analysis.summary.outcome import design_outcome, node_outcome
@@ -38,10 +41,16 @@ class PathQuery:
 class Inspection:
     """It stands in for the session as a `ValueSource`, so that a GPU copies all values at most once."""
 
-    problem: Problem
-    signoff: Signoff | None  # None for a problem that did not come from the importer
-    rules: Rules | None  # likewise
+    compiled: CompiledDesign
     session: ValueSource
+
+    @property
+    def problem(self) -> Problem:
+        return self.compiled.problem
+
+    @property
+    def signoff(self) -> Signoff | None:
+        return self.compiled.signoff
 
     @property
     def view_is_free(self) -> bool:
@@ -70,14 +79,22 @@ class Inspection:
         cells = len(self.signoff.names.instances) if self.signoff else None
         return Size(graph.node_count, len(graph.arc_source), graph.level_count, passes, cells)
 
-    def outcome(self, worst: int, query: PathQuery) -> Outcome:
-        if self.signoff is None or self.rules is None:
-            return node_outcome(self.view(), worst)
-        rules = evaluate_rules(self.rules, self.signoff, self.problem, self, worst)
-        outcome = replace(design_outcome(self.signoff, self.slacks, worst), rules=rules)
-        if not query.count:
-            return outcome
-        paths = worst_paths(
+    def endpoint_slack(self, pin: int, *, hold: bool) -> float | None:
+        """The slack of one endpoint, from its own checks alone."""
+        signoff = self.signoff
+        assert signoff
+        row = np.searchsorted(signoff.endpoint_pin, np.int32(pin))
+        if pin not in signoff.endpoint_pin[row : row + 1]:
+            return None
+        first, last = np.searchsorted(signoff.checks.endpoint, np.array([row, row + 1], np.int32))
+        wanted = np.zeros(len(signoff.checks.endpoint), np.bool_)
+        wanted[first:last] = signoff.relations.kind[signoff.checks.relation[first:last]] % 2 == hold
+        _, slacks = open_checker(signoff, self.problem, self.view()).worst_checks(wanted)
+        return float(slacks.min()) if len(slacks) else None
+
+    def paths(self, query: PathQuery) -> tuple[TimingPath, ...]:
+        assert self.signoff
+        return worst_paths(
             self.signoff,
             self.problem,
             self.view(),
@@ -86,4 +103,18 @@ class Inspection:
             starts=query.starts,
             ends=query.ends,
         )
-        return replace(outcome, paths=paths)
+
+    def rules(self, listed: int) -> tuple[RuleResult, ...]:
+        """Each design rule, with its `listed` worst pins."""
+        assert self.signoff and self.compiled.rules
+        return evaluate_rules(self.compiled.rules, self.signoff, self.problem, self, listed)
+
+    def outcome(self, worst: int, query: PathQuery) -> Outcome:
+        if self.signoff is None:
+            return node_outcome(self.view(), worst)
+        return replace(
+            design_outcome(self.signoff, self.slacks, worst),
+            rules=self.rules(worst),
+            paths=self.paths(query) if query.count else (),
+            provenance=self.compiled.provenance,
+        )

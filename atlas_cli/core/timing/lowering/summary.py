@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from atlas_cli.core.errors import Notice
+from atlas_cli.core.timing.analysis.provenance import InputFiles, Provenance
 from atlas_cli.core.timing.arrays import NONE
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.netlist.design import Design
@@ -24,6 +25,7 @@ class ClockSummary:
 class ImportSummary:
     design: str
     out: str
+    files: InputFiles
     cells: int
     pins: int
     nets: int
@@ -47,7 +49,7 @@ def summarize(
     wires: WireSummary,
     out: str,
     seconds: Mapping[str, float],
-    warnings: tuple[Notice, ...],
+    provenance: Provenance,
 ) -> ImportSummary:
     graph, signoff = lowered.problem.graph, lowered.signoff
     findings, names = signoff.findings, [clock.name for clock in constraints.clocks]
@@ -67,6 +69,7 @@ def summarize(
     return ImportSummary(
         design=design.name,
         out=out,
+        files=provenance.files,
         cells=design.instance_count,
         pins=design.pin_count,
         nets=design.net_count,
@@ -83,5 +86,5 @@ def summarize(
             for pair in findings.cut_arcs.tolist()
         ),
         seconds=seconds,
-        warnings=warnings,
+        warnings=provenance.warnings,
     )

@@ -40,6 +40,6 @@ def load_libraries(path: Path) -> list[Library]:
     return liberty_format.read_liberty(read_input(path, liberty_format.LARGEST_FILE), label(path))
 
 
-def label(path: Path) -> str:
+def label(path: Path | str) -> str:
     """A path as messages show it, even if its bytes are not UTF-8."""
     return os.fsencode(path).decode(errors="replace")

@@ -1,11 +1,10 @@
 """A design on an open session, kept in step with its edits."""
 
 import pickle
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from atlas_cli.backends.backend import Backend
 from atlas_cli.core.progress import Progress
 from atlas_cli.core.timing.arrays import Reals
 from atlas_cli.core.timing.design.constraints import Constraints
@@ -15,10 +14,9 @@ from atlas_cli.core.timing.edits.cells import with_cell
 from atlas_cli.core.timing.edits.loads import ideal_load, with_net_loads
 from atlas_cli.core.timing.edits.patches import Patched
 from atlas_cli.core.timing.lowering.wires.routing import wire_design
+from atlas_cli.workflows.timing.design.compiling import compile_design, propagate_on_cpu
 from atlas_cli.workflows.timing.design.constraints import read_constraints
-from atlas_cli.workflows.timing.design.importing import Sources, lower_design, propagate_on_cpu
-from atlas_cli.workflows.timing.design.netlists import load_design
-from atlas_cli.workflows.timing.design.parasitics import load_routing
+from atlas_cli.workflows.timing.timer import Timer
 
 
 @dataclass(frozen=True)
@@ -34,18 +32,17 @@ class Update:
 class Editor:
     """Edits only take note. `update` then applies all of them together."""
 
-    def __init__(self, sources: Sources, backend: Backend, progress: Progress) -> None:
-        self._sdc, self._backend = sources.sdc, backend
-        self.design, self._on_design = load_design(sources.liberty, sources.verilog, sources.top, progress)
-        self._routing = load_routing(self.design, sources.spef, sources.wires, progress)
+    def __init__(self, timer: Timer, progress: Progress) -> None:
+        assert timer.compilation
+        self._source = source = timer.compilation.source
+        self._sdc = [path.absolute() for path in source.sources.sdc]  # a swap can have them read again
+        self.design = source.design
         self._linked = self.design  # keeps its indexes of connections, which no edit changes
-        self._from_files, self._on_constraints = read_constraints(sources.sdc, self.design)
         self._net_loads: dict[int, float] = {}
         self._edited_nets: set[int] = set()
         self._edited_instances: set[int] = set()
-        self._timed: Design | None = None  # what the session holds; None while that is in doubt
-        self.last_update = self._lower(self._from_files, progress)
-        self._timed = self.design
+        self.last_update = self._adopt(timer, progress)
+        self._timed: Design | None = self.design  # what the session holds; None while that is in doubt
 
     def set_load(self, net: int, capacitance: float) -> None:
         self._net_loads[net] = capacitance
@@ -61,31 +58,35 @@ class Editor:
             return
         self._timed = None  # so that after an error or Ctrl-C no half-made patch is trusted
         same_constraints = self._reread_constraints()
-        constraints = with_net_loads(self._from_files, self._net_loads)
+        constraints = with_net_loads(self._source.constraints, self._net_loads)
         if timed and same_constraints and self._patch(timed, constraints):
             self.last_update = self._propagate_patches()
         else:
-            self.session.close()
+            self.timer.close()
             self.last_update = self._lower(constraints, progress)
         self._edited_nets, self._edited_instances, self._timed = set(), set(), self.design
 
     def _reread_constraints(self) -> bool:
         """A file that selects by kind of cell may mean something else after a swap. True if it does not."""
-        if not (self._edited_instances and self._from_files.depends_on_cells):
+        before = self._source.constraints
+        if not (self._edited_instances and before.depends_on_cells):
             return True
-        before = self._from_files
-        self._from_files, self._on_constraints = read_constraints(self._sdc, self.design)
-        return pickle.dumps(before) == pickle.dumps(self._from_files)
+        constraints, warnings = read_constraints(self._sdc, self.design)
+        self._source = replace(self._source, constraints=constraints, constraint_warnings=warnings)
+        return pickle.dumps(before) == pickle.dumps(constraints)
 
     def _lower(self, constraints: Constraints, progress: Progress) -> Update:
-        lowered, wired = lower_design(self.design, constraints, self._routing, progress)
-        self.warnings = (*self._on_design, *self._on_constraints, *wired.notices, *lowered.notices)
-        self.patched = Patched(lowered, self._linked)
-        self._wire_model = wired.summary.model
+        made = compile_design(replace(self._source, design=self.design, constraints=constraints), progress)
+        return self._adopt(Timer(made.compiled, self.timer.backend, made, incremental=True), progress)
+
+    def _adopt(self, timer: Timer, progress: Progress) -> Update:
+        assert timer.compilation
+        self.timer, lowered = timer, timer.compilation.lowered
+        self.patched = Patched(replace(lowered, problem=timer.compiled.problem), self._linked)
+        self._wire_model = timer.compilation.wired.summary.model
         # Effective capacitances depend on slews, and latch windows on arrivals, anywhere upstream.
         self._can_patch = self._wire_model != WireModel.RC and not lowered.has_latch_windows
-        self.session = self._backend.open(lowered.problem)
-        return Update("lowered", self.session.propagate(progress=progress).nodes_evaluated)
+        return Update("lowered", timer.propagate(progress).nodes_evaluated)
 
     def _patch(self, timed: Design, constraints: Constraints) -> bool:
         design, nets = self.design, set(self._edited_nets)
@@ -102,7 +103,7 @@ class Editor:
 
     def _loads(self, nets: list[int], constraints: Constraints) -> list[Reals]:
         if self._wire_model == WireModel.LUMPED:
-            wired = wire_design(self.design, constraints, self._routing, propagate_on_cpu)
+            wired = wire_design(self.design, constraints, self._source.routing, propagate_on_cpu)
             return list(wired.wiring.net_load[nets])
         return [ideal_load(self.design, constraints, net, self._linked.pins_on(net)) for net in nets]
 
@@ -110,10 +111,13 @@ class Editor:
         patched = self.patched
         nodes, arcs = (np.unique(np.array(ids, np.int32)) for ids in (patched.nodes, patched.arcs))
         patched.nodes, patched.arcs = [], []
-        if self._edited_instances and patched.adopt(self.design):
-            self.session.close()
-            self.session = self._backend.open(patched.problem)
-            return Update("full", self.session.propagate().nodes_evaluated)
-        self.session.patch_loads(nodes, patched.problem.state.load[nodes])
-        self.session.patch_arc_classes(arcs, patched.problem.graph.arc_class[arcs])
-        return Update("cone", self.session.propagate_cone().nodes_evaluated)
+        has_new_classes = bool(self._edited_instances) and patched.adopt(self.design)
+        timer = self.timer
+        compiled = replace(timer.compiled, problem=patched.problem, signoff=patched.signoff)
+        if has_new_classes:
+            timer.close()
+            self.timer = Timer(compiled, timer.backend, timer.compilation, incremental=True)
+            return Update("full", self.timer.propagate().nodes_evaluated)
+        timer.session.patch_loads(nodes, patched.problem.state.load[nodes])
+        timer.session.patch_arc_classes(arcs, patched.problem.graph.arc_class[arcs])
+        return Update("cone", timer.follow_patches(compiled).nodes_evaluated)

@@ -9,6 +9,7 @@ from atlas_cli.backends.backend import Backend
 from atlas_cli.backends.sampling import Sampler, SampleSource
 from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.timing.analysis.codes import NO_DESIGN
+from atlas_cli.core.timing.analysis.compiled import CompiledDesign
 from atlas_cli.core.timing.analysis.inspection import Inspection, PathQuery
 from atlas_cli.core.timing.analysis.rules.arrays import read_rules
 from atlas_cli.core.timing.analysis.rules.record import Rules
@@ -57,7 +58,7 @@ class CornerRunner:
     def nominal(self, listed: int) -> Nominal:
         with self._backend.open(self._problem, incremental=False) as session:
             session.propagate()
-            inspection = Inspection(self._problem, self._signoff, self._rules, session)
+            inspection = Inspection(CompiledDesign(self._problem, self._signoff, self._rules), session)
             outcome = inspection.outcome(listed, PathQuery(0, (), (), hold=False))
             return Nominal(outcome, inspection.slacks, self._backend.description, session.warnings)
 

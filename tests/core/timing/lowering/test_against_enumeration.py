@@ -25,7 +25,7 @@ from atlas_cli.core.timing.design.constraints import (
 )
 from atlas_cli.core.timing.lowering.lower import lower
 from atlas_cli.workflows.timing.backends import open_backend
-from atlas_cli.workflows.timing.design.importing import propagate_on_cpu
+from atlas_cli.workflows.timing.design.compiling import propagate_on_cpu
 from tests.support.circuits import verilog
 from tests.support.netlists import design_from
 from tests.support.round_cells import LIBERTY

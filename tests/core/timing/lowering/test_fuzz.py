@@ -10,7 +10,7 @@ from atlas_cli.core.timing.analysis.slacks import find_slacks
 from atlas_cli.core.timing.design.constraints import Clock, Constraints, Derates, Generation
 from atlas_cli.core.timing.lowering.lower import lower
 from atlas_cli.workflows.timing.backends import open_backend
-from atlas_cli.workflows.timing.design.importing import propagate_on_cpu
+from atlas_cli.workflows.timing.design.compiling import propagate_on_cpu
 from tests.support.circuits import PINS, verilog
 from tests.support.mutation import outcomes
 from tests.support.netlists import design_from

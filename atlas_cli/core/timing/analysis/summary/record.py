@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.timing.analysis.paths import TimingPath
+from atlas_cli.core.timing.analysis.provenance import Provenance
 from atlas_cli.core.timing.analysis.rules.record import RuleResult
 from atlas_cli.core.timing.analysis.summary.histogram import Bin
 
@@ -92,6 +93,7 @@ class Outcome:
     untimed: Untimed | None = None
     paths: tuple[TimingPath, ...] = ()
     latest_arrivals: tuple[NodeArrival, ...] = ()
+    provenance: Provenance | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,28 @@
+"""The options that name a design's source files. Every command that reads sources takes the same ones."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from atlas_cli.core.timing.design.wire_model import WireModel
+
+LIBERTY = typer.Option(metavar="FILE", help="A cell library. SDC numbers are in the first one's units.")
+VERILOG = typer.Option(metavar="FILE", help="A structural netlist.")
+
+Sdc = Annotated[
+    list[Path] | None, typer.Option(metavar="FILE", help="Constraints. Without any, nothing is checked.")
+]
+Top = Annotated[str | None, typer.Option(metavar="NAME", help="The top module, if several could be.")]
+Spef = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="[INSTANCE=]FILE", help="Parasitics of the top, or of the blocks that INSTANCE matches."
+    ),
+]
+Wires = Annotated[
+    WireModel | None,
+    typer.Option(
+        help="rc, the default, gives wires delay and shielding; lumped only adds their capacitance."
+    ),
+]

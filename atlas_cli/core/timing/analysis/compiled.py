@@ -1,0 +1,43 @@
+"""A design as lowering leaves it, which is also what a problem file holds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from atlas_cli.core.timing.analysis.provenance import Provenance, provenance_arrays, read_provenance
+from atlas_cli.core.timing.analysis.rules.arrays import read_rules, rule_arrays
+from atlas_cli.core.timing.analysis.rules.record import Rules
+from atlas_cli.core.timing.analysis.signoff.arrays import read_signoff, signoff_arrays
+from atlas_cli.core.timing.analysis.signoff.record import Signoff
+from atlas_cli.core.timing.arrays import Array
+from atlas_cli.core.timing.problem.record import Problem
+
+
+@dataclass(frozen=True, eq=False)
+class CompiledDesign:
+    """The backends run `problem`. The other fields turn its values into slacks, paths and reports.
+
+    A problem that did not come from the importer has none of them.
+    """
+
+    problem: Problem
+    signoff: Signoff | None = None
+    rules: Rules | None = None
+    provenance: Provenance | None = None  # also None in a file from a release that did not record it
+
+    @classmethod
+    def from_arrays(cls, problem: Problem, arrays: Mapping[str, Array], file: str) -> "CompiledDesign":
+        """`arrays` are all those of a problem file, and `file` names it in messages."""
+        signoff = read_signoff(arrays, problem, file)
+        if signoff is None:
+            return cls(problem)
+        return cls(
+            problem, signoff, read_rules(arrays, problem, signoff, file), read_provenance(arrays, file)
+        )
+
+    def design_arrays(self) -> dict[str, Array]:
+        """What a problem file holds beside the problem's own arrays."""
+        return (
+            (signoff_arrays(self.signoff) if self.signoff else {})
+            | (rule_arrays(self.rules) if self.rules else {})
+            | (provenance_arrays(self.provenance) if self.provenance else {})
+        )

@@ -1,0 +1,61 @@
+"""From a design as read to the arrays that a backend times: wires, then the graph, then the design rules."""
+
+from dataclasses import dataclass
+
+from atlas_cli.core.progress import Progress, silent
+from atlas_cli.core.timing.analysis.compiled import CompiledDesign
+from atlas_cli.core.timing.analysis.provenance import Provenance, WireCoverage
+from atlas_cli.core.timing.design.constraints import Constraints
+from atlas_cli.core.timing.design.netlist.design import Design
+from atlas_cli.core.timing.lowering.lower import Lowered, lower
+from atlas_cli.core.timing.lowering.rules.lower import lower_rules
+from atlas_cli.core.timing.lowering.wires.routing import Routing, Wired, WireSummary, wire_design
+from atlas_cli.core.timing.problem.record import Problem
+from atlas_cli.core.timing.problem.values import Values
+from atlas_cli.workflows.timing.backends import open_backend
+from atlas_cli.workflows.timing.design.sources import SourceDesign, Sources, read_sources
+from atlas_cli.workflows.timing.phases import Phases
+
+
+@dataclass(frozen=True, eq=False)
+class Compilation:
+    """A compiled design together with what it was made from, which edits and exports need."""
+
+    source: SourceDesign
+    wired: Wired
+    lowered: Lowered
+    compiled: CompiledDesign
+
+
+def compile_sources(sources: Sources, phases: Phases) -> Compilation:
+    source = read_sources(sources, phases)
+    with phases.timed("lower", "building the timing graph"):
+        return compile_design(source, phases.progress)
+
+
+def compile_design(source: SourceDesign, progress: Progress = silent) -> Compilation:
+    lowered, wired = lower_design(source.design, source.constraints, source.routing, progress)
+    problem, rules = lower_rules(source.design, source.constraints, lowered)
+    warnings = (*source.netlist_warnings, *source.constraint_warnings, *wired.notices, *lowered.notices)
+    provenance = Provenance(source.sources.labels(), _coverage(wired.summary), warnings)
+    return Compilation(source, wired, lowered, CompiledDesign(problem, lowered.signoff, rules, provenance))
+
+
+def lower_design(
+    design: Design, constraints: Constraints, routing: Routing, progress: Progress = silent
+) -> tuple[Lowered, Wired]:
+    progress("modelling the wires", None)
+    wired = wire_design(design, constraints, routing, propagate_on_cpu)
+    lowered = lower(design, constraints, propagate=propagate_on_cpu, wiring=wired.wiring, progress=progress)
+    return lowered, wired
+
+
+def propagate_on_cpu(problem: Problem) -> Values:
+    with open_backend().open(problem, incremental=False) as session:
+        session.propagate()
+        return session.read()
+
+
+def _coverage(wires: WireSummary) -> WireCoverage:
+    nets = None if wires.covered_nets is None else wires.covered_nets + len(wires.uncovered_nets)
+    return WireCoverage(str(wires.model), wires.wire_load, wires.covered_nets, nets)
