@@ -22,6 +22,7 @@ _SUBJECTS = {
     "A05": "Backends and problem files",
     "A06": "Timing import and analysis",
     "A07": "Timing reports and design rules",
+    "A08": "Edits, the shell and exports",
     "A09": "Sweeps",
 }
 _INTRODUCTION = """\
