@@ -9,6 +9,7 @@ from atlas_cli.core.doctor.machine import UNNAMED, Gpu, Machine
 from atlas_cli.core.doctor.subjects import Binaries, Kernels
 from atlas_cli.core.doctor.verdicts import Verdict
 from atlas_cli.core.gpu.names import ImageKind
+from atlas_cli.core.words import listed
 from atlas_cli.render.layout import (
     BAD,
     BLANK,
@@ -28,6 +29,7 @@ from atlas_cli.render.layout import (
 from atlas_cli.render.words import counted
 
 _STYLES = {Verdict.RUNS: GOOD, Verdict.RUNS_AFTER_JIT: GOOD, Verdict.CANNOT_RUN: BAD}
+_GPUS_SHOWN = 3
 _KIND_NAMES = {ImageKind.CUBIN: "cubin", ImageKind.PTX: "PTX", ImageKind.LTO: "LTO IR"}
 
 
@@ -156,7 +158,7 @@ def _self_test(gpu: Gpu) -> Cell:
 def _matrix(rows: Sequence[MatrixRow], *, has_code: bool) -> Grid:
     return table(
         [Column("CC", number=True), Column("GPUs", wrap=True), _outcome_column(has_code)],
-        ([str(row.capability), ", ".join(row.gpus), _outcome(row)] for row in rows),
+        ([str(row.capability), listed(row.gpus, _GPUS_SHOWN), _outcome(row)] for row in rows),
     )
 
 

@@ -106,7 +106,8 @@ def test_another_projects_tree_is_judged_by_its_own_files(tmp_path):
 def test_the_matrix_needs_no_machine():
     document = atlas_json("doctor", "--arch", "sm_100f", "--matrix")
     assert document["machines"] == []
-    assert [row["gpus"] for row in document["matrix"] if row["verdict"] == "runs"] == [["b200"], ["b300"]]
+    running = [row["gpus"] for row in document["matrix"] if row["verdict"] == "runs"]
+    assert running == [["b200", "gb200"], ["b300", "gb300"]]
 
 
 def test_a_named_gpu_loads_nothing_heavy():

@@ -1,6 +1,6 @@
 import pytest
 
-from atlas_cli.core.gpu.catalogue import CATALOGUE, find_gpu
+from atlas_cli.core.gpu.catalogue import CATALOGUE, SOURCES, find_gpu
 from atlas_cli.core.gpu.names import Arch, ImageKind, Version, parse_arch, parse_version
 from atlas_cli.core.gpu.rules import cubin_may_cross_to_tegra, runs_on
 from atlas_cli.core.gpu.toolkits import cuda_of_ptx, driver_for, first_toolkit, toolkit_range
@@ -113,6 +113,7 @@ def test_each_catalogue_gpu_is_found_by_key_and_name_and_has_a_toolkit():
     for gpu in CATALOGUE:
         assert find_gpu(gpu.key) is find_gpu(gpu.name) is gpu
         assert first_toolkit(Arch(gpu.capability))
+        assert {gpu.memory_source, gpu.sm_source} <= SOURCES.keys()
 
 
 @pytest.mark.parametrize(
@@ -126,6 +127,13 @@ def test_each_catalogue_gpu_is_found_by_key_and_name_and_has_a_toolkit():
         "NVIDIA A100 80GB PCIe": "a100",
         "Tesla V100-SXM2-32GB": "v100-32gb",
         "NVIDIA RTX PRO 6000 Blackwell Server Edition": "rtx-pro-6000",
+        "3090": "rtx-3090",
+        "NVIDIA GeForce RTX 4070 Ti SUPER": "rtx-4070-ti-super",
+        "5060ti 16GB": "rtx-5060-ti-16gb",
+        "NVIDIA RTX 6000 Ada Generation": "rtx-6000-ada",
+        "a6000": "rtx-a6000",
+        "NVIDIA GH200 480GB": "gh200",
+        "Tesla P40": "p40",
         "DGX Spark": "gb10",
     }.items(),
 )
