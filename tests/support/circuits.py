@@ -6,6 +6,10 @@ from pathlib import Path
 import pytest
 
 from atlas_cli import api
+from atlas_cli.core.progress import silent
+from atlas_cli.workflows.timing.design.compiling import compile_sources
+from atlas_cli.workflows.timing.design.sources import Sources
+from atlas_cli.workflows.timing.phases import Phases
 from tests.support.round_cells import LIBERTY
 
 _PINS = {
@@ -51,6 +55,12 @@ def write(folder: Path, circuit, sdc):
     for name, text in files.values():
         (folder / name).write_text(text)
     return {key: folder / name for key, (name, _) in files.items()}
+
+
+def compiled(folder: Path, circuit, sdc):
+    """Every stage of the import, for a test that looks inside it."""
+    sources = Sources.of(**write(folder, circuit, sdc), top=None, spef=(), wires="rc")
+    return compile_sources(sources, Phases(silent))
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from functools import cache
 
 from atlas_cli.formats.liberty.libraries import read_liberty
 from atlas_cli.formats.verilog import VerilogReader
-from atlas_cli.workflows.timing.design.netlists import load_design
+from atlas_cli.workflows.timing.design.netlists import link_design
 
 CASES = [
     "aes_asap7",
@@ -42,4 +42,4 @@ def case_design(shared, name):
     folder = shared / "timing" / name
     case = tomllib.loads((folder / "case.toml").read_text())
     liberty, verilog = ([folder / file for file in case[key]] for key in ("liberty", "verilog"))
-    return load_design(liberty, verilog, case["top"])[0]
+    return link_design(liberty, verilog, case["top"])[0]

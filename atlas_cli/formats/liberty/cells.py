@@ -1,5 +1,6 @@
 """`cell` groups to `Cell` records, each built when it is first asked for."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
@@ -78,12 +79,26 @@ class Cells(Mapping[str, Cell]):
             modes=_modes(group, pinout),
             clock_gating=group.text("clock_gating_integrated_cell"),
             area=group.number("area") or 0.0,
+            leakage=self._leakage(group) * self._units.leakage_watts,
+            footprint=group.text("cell_footprint"),
+            dont_use=group.flag("dont_use"),
             is_macro="memory" in group or group.flag("is_macro_cell") or group.flag("interface_timing"),
             thresholds=self._thresholds,
             library=self._library.name,
             file=group.file,
             line=group.line,
         )
+
+    def _leakage(self, cell: Group) -> float:
+        """The library's own figure, else its groups without a condition, else the mean of the states."""
+        if (stated := cell.number("cell_leakage_power")) is not None:
+            return stated
+        by_state: defaultdict[str | None, float] = defaultdict(float)
+        for group in cell.all("leakage_power"):  # a state has one for each supply
+            by_state[group.text("when")] += group.number("value") or 0.0
+        if not by_state:
+            return self._library.number("default_cell_leakage_power") or 0.0
+        return by_state[None] if None in by_state else sum(by_state.values()) / len(by_state)
 
     def _pin(self, name: str, declared: Declared, pinout: Pinout) -> Pin:
         stated = (declared.giving("direction").text("direction") or "").lower()

@@ -1,5 +1,6 @@
 """Liberty's groups and attributes, as views of the scanner's arrays."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,11 +15,11 @@ from atlas_cli.formats.faults import coded
 
 _LARGEST = 1e100  # as in kernels/text/cursor.hpp
 
-# Every other group is stepped over: power, noise, current waveforms, test cells.
+# Every other group is stepped over: internal power, noise, current waveforms, test cells.
 _KEPT_GROUPS = """
     library operating_conditions wire_load lu_table_template type
     cell pg_pin pin bus bundle ff ff_bank latch latch_bank statetable memory min_pulse_width
-    mode_definition mode_value
+    mode_definition mode_value leakage_power
     timing cell_rise cell_fall rise_transition fall_transition rise_constraint fall_constraint
     rise_propagation fall_propagation output_current_rise output_current_fall
 """
@@ -38,10 +39,12 @@ class Statements:
     numbers: Reals
 
 
-def scan(text: bytes | bytearray, file: str) -> "Group":
-    """The whole file, as a group that holds its libraries."""
+def scan(text: bytes | bytearray, file: str, more_groups: Sequence[str] = ()) -> "Group":
+    """The whole file, as a group that holds its libraries. `more_groups` are kept beside those of timing."""
     with coded(codes.BAD_LIBERTY, codes.UNSUPPORTED_LIBERTY):
-        arrays = _native.scan_liberty(np.frombuffer(text, np.uint8), file, _KEPT_GROUPS.split())
+        arrays = _native.scan_liberty(
+            np.frombuffer(text, np.uint8), file, [*dict.fromkeys([*_KEPT_GROUPS.split(), *more_groups])]
+        )
     words = Names(*arrays.pop("words")).tolist()
     return Group(Statements(file, words, **arrays), -1)
 

@@ -14,6 +14,7 @@ LARGEST_FILE = 4 << 30
 _NANOSECONDS = {"fs": 1e-6, "ps": 1e-3, "ns": 1.0, "us": 1e3}
 _PICOFARADS = {"af": 1e-6, "ff": 1e-3, "pf": 1.0, "nf": 1e3}
 _KILOHMS = {"ohm": 1e-3, "kohm": 1.0}
+_WATTS = {"fw": 1e-15, "pw": 1e-12, "nw": 1e-9, "uw": 1e-6, "mw": 1e-3, "w": 1.0}
 _SCALED_BY = {"process": "process", "voltage": "volt", "temperature": "temp"}
 _SCALED = ("cell_rise", "cell_fall", "rise_transition", "fall_transition")
 
@@ -33,6 +34,7 @@ def _library(group: Group) -> Library:
         _unit(group, "time_unit", _NANOSECONDS),
         _unit(group, "capacitive_load_unit", _PICOFARADS),
         _unit(group, "pulling_resistance_unit", _KILOHMS),
+        _unit(group, "leakage_power_unit", _WATTS),
     )
     thresholds = _thresholds(group)
     conditions = {each.name: each for each in group.all("operating_conditions")}

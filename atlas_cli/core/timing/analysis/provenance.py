@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from atlas_cli.core.errors import Notice
-from atlas_cli.core.timing.analysis.signoff.storage import Layout, Reader, flattened
+from atlas_cli.core.timing.analysis.signoff.storage import ArraySpec, Reader, flattened
 from atlas_cli.core.timing.arrays import Array
 
 VERSION = 1
@@ -58,7 +58,7 @@ def read_provenance(arrays: Mapping[str, Array], file: str) -> Provenance | None
     stored = reader.read(_Stored, VERSION)
     if stored is None:
         return None
-    reader.check({"json": Layout(np.uint8, ("bytes",))}, {})
+    reader.check({"json": ArraySpec(np.uint8, ("bytes",))}, {})
     try:
         return _parsed(json.loads(stored.json.tobytes()))
     except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):

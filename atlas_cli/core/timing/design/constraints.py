@@ -2,7 +2,7 @@
 
 Times are in ns, loads in pF and resistances in kOhm. Pins, instances and nets are ids of the linked
 design: always leaf pins or top-level ports, and leaf instances. A clock is an index into
-`Constraints.clocks`. A trailing `[2, 2]` is `[transition, analysis]`, as in a problem (rise then fall,
+`Constraints.clocks`. A trailing `[2, 2]` is `[transition, min/max]`, as in a problem (rise then fall,
 early then late), and NaN means that no command gave a value. A `place` is "file:line"; in a table it is an
 index into `Constraints.places`.
 """
@@ -55,7 +55,7 @@ class Clock:
     latency: Reals = field(default_factory=lambda: unset(2, 2))  # of the network; for an ideal clock only
     source_latency: Reals = field(default_factory=lambda: unset(2, 2, 2))  # [transition, min/max, early/late]
     transition: Reals = field(default_factory=lambda: unset(2, 2))  # for an ideal clock only
-    uncertainty: Reals = field(default_factory=lambda: unset(2))  # [analysis], where this clock captures
+    uncertainty: Reals = field(default_factory=lambda: unset(2))  # [min/max], where this clock captures
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +75,7 @@ class InterClockUncertainty:
 
     launch: int
     capture: int
-    value: Reals  # [launch edge, capture edge, analysis]
+    value: Reals  # [launch edge, capture edge, min/max]
     place: str
 
 
@@ -122,10 +122,10 @@ class Settings:
 
 @dataclass(frozen=True, eq=False)
 class DrivingCell:
-    """A library cell that drives input ports. No (port, transition, analysis) is in two of these."""
+    """A library cell that drives input ports. No (port, transition, min/max) is in two of these."""
 
     pins: Ints
-    applies: Flags  # [port transition, analysis]
+    applies: Flags  # [port transition, min/max]
     cell: str
     library: str | None  # given only with -library
     from_pin: str | None  # None: the first arc into `to_pin`
@@ -138,6 +138,7 @@ class ExceptionKind(StrEnum):
     FALSE_PATH = "false path"
     PATH_DELAY = "path delay"
     MULTICYCLE = "multicycle path"
+    GROUP = "path group"  # `group_path` selects paths as an exception does, but changes no slack
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,7 +156,7 @@ class PathException:
     kind: ExceptionKind
     # A multicycle path with neither -setup nor -hold has both. It is a setup multiplier all the same, and
     # like any other it moves the hold check with the setup edge.
-    analyses: Pair
+    min_max_used: Pair
     start: Points | None  # None: -from was left out
     throughs: tuple[Points, ...]  # in order; one pin may satisfy several in a row
     end: Points | None
@@ -164,6 +165,9 @@ class PathException:
     value: float = 0.0  # the delay, or the multiplier
     use_end_clock: bool = True  # of a multicycle path: -end or -start, with the default filled in
     ignore_clock_latency: bool = False
+    group: str = (
+        ""  # the -name of a GROUP; empty with -default, which leaves the paths in their clock's group
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,7 +182,7 @@ class DisabledArcs:
 
 @dataclass(frozen=True, eq=False)
 class Derates:
-    """Factors, each `[clock/data path, transition, analysis]`. Wires are scaled by `net_delay` alone."""
+    """Factors, each `[clock/data path, transition, min/max]`. Wires are scaled by `net_delay` alone."""
 
     cell_delay: Reals = field(default_factory=lambda: np.ones((2, 2, 2)))
     cell_check: Reals = field(default_factory=lambda: np.ones((2, 2, 2)))
@@ -223,12 +227,12 @@ class Constraints:
 
     clocks: tuple[Clock, ...] = ()
     pin_latencies: tuple[PinLatency, ...] = ()
-    # [analysis] per pin: replaces the capture clock's uncertainty from that pin on.
+    # [min/max] per pin: replaces the capture clock's uncertainty from that pin on.
     pin_uncertainties: Settings = field(default_factory=lambda: Settings(value=unset(0, 2)))
     inter_clock_uncertainties: tuple[InterClockUncertainty, ...] = ()
     clock_groups: tuple[ClockGroups, ...] = ()
     clock_senses: tuple[ClockSense, ...] = ()
-    # [enable transition, analysis]; the most specific counts: pin, instance, clock, design.
+    # [enable transition, min/max]; the most specific counts: pin, instance, clock, design.
     gating_margins: Scoped = field(default_factory=lambda: Scoped.empty(2, 2))
     ungated_pins: Ints = field(default_factory=no_ids)  # no gating check is inferred at these pins
     # Scalar; the most specific counts: data pin, enable pin, instance, clock. Never on the design.

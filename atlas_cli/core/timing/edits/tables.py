@@ -15,7 +15,7 @@ from atlas_cli.core.timing.analysis.signoff.record import CheckKind, Relations, 
 from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.design.liberty.cell import Table
 from atlas_cli.core.timing.edits.cells import ArcPairs
-from atlas_cli.core.timing.lowering.connecting.kinds import corners
+from atlas_cli.core.timing.lowering.connecting.kinds import lane_tables
 from atlas_cli.core.timing.lowering.tables import Bank
 
 T = TypeVar("T")
@@ -32,8 +32,8 @@ def swapped_class(bank: Bank, number: int, pairs: ArcPairs, source: int, target:
         for tables in _readings(
             bank,
             held.delay + held.slew,
-            corners(old.delay) + corners(old.slew),
-            corners(new.delay) + corners(new.slew),
+            lane_tables(old.delay) + lane_tables(old.slew),
+            lane_tables(new.delay) + lane_tables(new.slew),
         )
     }
     # Only the arc through a latch has setup tables.

@@ -9,7 +9,7 @@ from atlas_cli.core.timing.design.constraints import Derates
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.lowering.numbering import Numbered, distinct, ids
 
-Factors = tuple[float, ...]  # by transition, then analysis
+Factors = tuple[float, ...]  # by transition, then min/max
 CLOCK_PATH, DATA_PATH = 0, 1
 UNSCALED: Factors = (1.0,) * 4
 

@@ -1,6 +1,6 @@
 """From a design and its constraints to a problem, and the arrays that turn its values into slacks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,19 +16,22 @@ from atlas_cli.core.timing.lowering.assembling.packing import Packed, Packer
 from atlas_cli.core.timing.lowering.assembling.state import node_loads, node_nets, start_rows
 from atlas_cli.core.timing.lowering.assembling.windows import Propagate, Windows
 from atlas_cli.core.timing.lowering.checking.checks import CheckTable, tabulate
+from atlas_cli.core.timing.lowering.checking.exception_table import exception_table
 from atlas_cli.core.timing.lowering.checking.relations import Relater
 from atlas_cli.core.timing.lowering.checking.sites import SiteFinder
+from atlas_cli.core.timing.lowering.connecting.kinds import Origin
 from atlas_cli.core.timing.lowering.derates import DerateTable
 from atlas_cli.core.timing.lowering.loads import Wiring, ideal_wiring
 from atlas_cli.core.timing.lowering.numbering import ids, marked, or_none, where
 from atlas_cli.core.timing.lowering.structure import Structure, build_structure
 from atlas_cli.core.timing.lowering.tables import Bank
+from atlas_cli.core.timing.lowering.tagging.arc_rules import ArcRules
 from atlas_cli.core.timing.lowering.tagging.exceptions import Exceptions
 from atlas_cli.core.timing.lowering.tagging.latches import find_latches
 from atlas_cli.core.timing.lowering.tagging.origins import Origins
-from atlas_cli.core.timing.lowering.tagging.rules import Rules
 from atlas_cli.core.timing.lowering.tagging.scope import make_mover
 from atlas_cli.core.timing.lowering.tags import Reach, Signal, Tag, number_tags
+from atlas_cli.core.timing.lowering.untimed import Untimed, find_untimed
 from atlas_cli.core.timing.problem.record import Problem, State
 
 _WARNINGS_SHOWN = 20  # of each code
@@ -49,6 +52,18 @@ class Lowered:
     clock_node: Ints  # [P] where a pin's clocks are read: an ideal one as registers see it
     reach: Reach
     tag_numbers: dict[Tag, int]
+    # The stages that the problem was made from.
+    structure: Structure
+    packed: Packed  # `packed.recipes[packed.recipe[arc]]` has an arc's Liberty origin and its derate
+    check_table: CheckTable  # `check_table.rows[relation]` has the same of a check
+    derates: DerateTable
+    untimed: Untimed
+
+    def arc_origin(self, arc: int) -> Origin | None:
+        return self.packed.recipes[int(self.packed.recipe[arc])].kind.origin
+
+    def check_origin(self, relation: int) -> Origin | None:
+        return self.check_table.rows[relation].origin
 
     def load_nodes(self, net: int) -> Ints:
         return where(self.node_net == net)
@@ -72,27 +87,28 @@ def lower(
     exceptions = Exceptions(design, constraints.exceptions)
     mover = make_mover(graph, design, book, exceptions)
     latches = find_latches(graph, design, book, exceptions, built.clocks)
-    rules = Rules(graph, mover, built.segments, latches)
+    rules = ArcRules(graph, mover, built.segments, latches)
     origins = Origins(graph, design, mover, rules.tags, built.instances.is_constant)
     origins.add_clocks()
     origins.add_inputs(built.segments.starts)
-    origins.add_idle(built.views.idle_nodes)
+    origins.add_idle(built.ideal_clock_nodes.idle_nodes)
     reach = rules.spread(*origins.seeds())
     notices = [*built.notices, *origins.start_untraceable(reach, rules)]
 
     numbers, bank, derates = number_tags(reach), Bank(), DerateTable(design, constraints.derates)
     packed = Packer(graph, rules, reach, numbers, derates, bank).pack(built.level_start, wiring)
-    finder = SiteFinder(graph, design, book, built.views)
+    finder = SiteFinder(graph, design, book, built.ideal_clock_nodes)
     sites = finder.find(built.instances, built.gates, built.segments.ends)
     table = tabulate(graph, sites, finder.groups, reach, Relater(mover, numbers, bank), exceptions, derates)
     launches = origins.launch_rows(numbers)
-    start_node, start_slew = start_rows(graph, design, constraints, built.views, launches[0])
+    start_node, start_slew = start_rows(graph, design, constraints, built.ideal_clock_nodes, launches[0])
     problem = Problem(
         packed.graph,
         bank.packed(),
         State(node_loads(graph, design, wiring), start_node, start_slew, *launches),
     )
-    signoff = _signoff(design, built, packed, table, numbers)
+    applied = exception_table(constraints.exceptions, exceptions, [row.applied for row in table.rows])
+    signoff = replace(_signoff(design, built, packed, table, numbers), exceptions=applied)
 
     windows = Windows(built, packed, reach, numbers) if packed.windows else None
     if windows:
@@ -105,12 +121,17 @@ def lower(
         node_net=node_nets(graph, design),
         masters=book.masters,
         is_constant=built.instances.is_constant,
-        has_latch_windows=bool(windows and (windows.may_earn_credit or book.traced)),
+        has_latch_windows=bool(windows and (windows.has_crpr or book.traced)),
         wiring=wiring,
-        clock_node=built.views.of_node[graph.pin_node],
+        clock_node=built.ideal_clock_nodes.of_node[graph.pin_node],
         reach=reach,
         tag_numbers=numbers,
         bank=bank,
+        structure=built,
+        packed=packed,
+        check_table=table,
+        derates=derates,
+        untimed=find_untimed(design, constraints, built, windows.unsettled_pins if windows else ids([])),
     )
 
 
@@ -121,7 +142,7 @@ def _signoff(
     unclocked = registers[built.clocks.sets.of[graph.pin_node[registers]] == 0]
     pin_node = graph.pin_node.copy()
     shown_idle = unclocked[~marked(table.endpoint_pin, design.pin_count)[unclocked]]
-    pin_node[shown_idle] = built.views.of_node[pin_node[shown_idle]]
+    pin_node[shown_idle] = built.ideal_clock_nodes.of_node[pin_node[shown_idle]]
     layout = Layout(
         pin_node=pin_node,
         node_pin=graph.node_pin,

@@ -11,7 +11,12 @@ from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.lowering.clocking.clocks import ClockBook, ClockPins, resolve_clocks
 from atlas_cli.core.timing.lowering.clocking.gating import Gates, find_gates
-from atlas_cli.core.timing.lowering.clocking.network import Views, add_views, master_candidates, trace_clocks
+from atlas_cli.core.timing.lowering.clocking.network import (
+    IdealClockNodes,
+    add_ideal_clock_nodes,
+    master_candidates,
+    trace_clocks,
+)
 from atlas_cli.core.timing.lowering.clocking.ports import add_port_arcs
 from atlas_cli.core.timing.lowering.connecting.cells import unapplied_arcs
 from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
@@ -33,7 +38,7 @@ class Structure:
     segments: Segments
     book: ClockBook
     clocks: Reach  # before any exception
-    views: Views
+    ideal_clock_nodes: IdealClockNodes
     gates: Gates
     register_pins: Ints  # the clock pins of registers
     cuts: Ints  # [n, from pin/to pin]
@@ -61,7 +66,9 @@ def build_structure(design: Design, constraints: Constraints, wiring: Wiring) ->
     launching = graph.arcs.pin[graph.doing(Action.LAUNCH)]
     registers = where(marked(joined([launching, checks.clock[is_sequential]]), design.pin_count))
     gates = find_gates(graph, design, constraints, clocks.sets.of != 0, registers)
-    views = add_views(graph, book, clocks, joined([registers, checks.clock, gates.clock]))
+    ideal_clock_nodes = add_ideal_clock_nodes(
+        graph, book, clocks, joined([registers, checks.clock, gates.clock])
+    )
     feed_back(graph)
     number, level_start = graph.sort(
         _native.graph_levels(graph.node_count, graph.arcs.source, graph.arcs.target)
@@ -74,7 +81,17 @@ def build_structure(design: Design, constraints: Constraints, wiring: Wiring) ->
     for place, ends in segments.doubtful_ends:
         if len(stray := ends[~np.isin(ends, gates.enable)]):
             notices.append(stray_notice(design, place, stray, "ends"))
-    views = views.renumbered(number)
+    ideal_clock_nodes = ideal_clock_nodes.renumbered(number)
     return Structure(
-        graph, level_start, instances, segments, book, clocks, views, gates, registers, cuts.pins, notices
+        graph,
+        level_start,
+        instances,
+        segments,
+        book,
+        clocks,
+        ideal_clock_nodes,
+        gates,
+        registers,
+        cuts.pins,
+        notices,
     )

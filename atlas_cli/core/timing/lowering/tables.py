@@ -50,7 +50,7 @@ def due_to_load(table: Table) -> Reals:
 class ArcClass(NamedTuple):
     edges: int  # bit 2 * input + output
     is_wire: bool
-    delay: tuple[int, ...]  # by transition, then analysis
+    delay: tuple[int, ...]  # by transition, then min/max
     slew: tuple[int, ...]
     setup: tuple[int, ...]  # by input transition
 

@@ -19,8 +19,8 @@ class Signal(IntEnum):
     EXCUSED = 4  # what is left of a false path. It has no arrival, but tells that the endpoint was thought of
 
 
-class Network(NamedTuple):
-    """What the constraints say of a clock up to some pin. Pairs are by analysis."""
+class ClockNetwork(NamedTuple):
+    """What the constraints say of a clock up to some pin. Pairs are by min/max."""
 
     root: int  # the pin where the clock is defined
     propagated: bool
@@ -32,16 +32,16 @@ class Tag(NamedTuple):
     signal: Signal
     clock: int = NONE
     edge: int = 0
-    watches: frozenset[int] = frozenset()  # the exceptions that the path may still meet
-    network: Network | None = None  # of a CLOCK
+    states: frozenset[int] = frozenset()  # the exceptions that the path may still meet
+    network: ClockNetwork | None = None  # of a CLOCK
     goal: int = NONE  # of a SOURCE: the generated clock ...
     has_passed: bool = False  # ... and whether its -source pin lies behind
     is_bare: bool = False  # a copy of DATA without the launching clock's latency
 
-    def watching(self, watches: frozenset[int]) -> "Tag":
+    def with_states(self, states: frozenset[int]) -> "Tag":
         """As `_replace` would, several times faster."""
         signal, clock, edge, _, network, goal, has_passed, is_bare = self
-        return Tag(signal, clock, edge, watches, network, goal, has_passed, is_bare)
+        return Tag(signal, clock, edge, states, network, goal, has_passed, is_bare)
 
     @property
     def is_ideal(self) -> bool:
@@ -77,7 +77,7 @@ def number_tags(reach: Reach) -> dict[Tag, int]:
     A clock's two edges and the data that they launch share a number as long as no node gets two of them on
     the same transition. A design with a plain clock tree then has one row a node and needs no tag map.
     """
-    shares = [tag.signal <= Signal.DATA and not (tag.watches or tag.is_bare) for tag in reach.tags]
+    shares = [tag.signal <= Signal.DATA and not (tag.states or tag.is_bare) for tag in reach.tags]
     rivals: dict[int, set[int]] = {}
     for members in reach.sets.members:
         for transition in 0, 1:

@@ -42,7 +42,7 @@ class Call:
 
     @property
     def lanes(self) -> Flags:
-        """[transition, analysis] that -rise, -fall, -min and -max choose."""
+        """[transition, min/max] that -rise, -fall, -min and -max choose."""
         return outer(self.transitions, self.pair("-min", "-max"))
 
 

@@ -16,8 +16,8 @@ from atlas_cli.core.timing.sdc.calls import Call, Syntax
 from atlas_cli.core.timing.sdc.exception_set import ExceptionSet
 from atlas_cli.core.timing.sdc.objects import CELLS, PINS, Kind, Objects, distinct, split_handles
 from atlas_cli.core.timing.sdc.overlays import DelayLog, Overlay, as_ids
+from atlas_cli.core.timing.sdc.queries.connections import Connections
 from atlas_cli.core.timing.sdc.queries.finder import Finder, RegexpSearch, Style
-from atlas_cli.core.timing.sdc.queries.wiring import Wiring
 from atlas_cli.core.timing.sdc.words import invalid, number, quoted, unsupported
 
 MAX_OBJECT_USES = 100_000_000  # bounds what a loop can make this process keep
@@ -33,7 +33,10 @@ class ScopedOverlay:
 class Draft:
     """Here a clock's id is the order of its creation, which outlives the removal of other clocks."""
 
-    def __init__(self, design: Design, search: RegexpSearch, checkpoint: Callable[[], None]) -> None:
+    def __init__(
+        self, design: Design, search: RegexpSearch, checkpoint: Callable[[], None], *, capped: bool
+    ) -> None:
+        self._capped = capped
         self.design = design
         self.units = design.libraries[0].units if design.libraries else Units()
         self.separator = "/"
@@ -49,8 +52,8 @@ class Draft:
         self.clocks: list[Clock | None] = []
         self.clock_ids: dict[str, int] = {}
         self.clocks_at: defaultdict[int, set[int]] = defaultdict(set)
-        self.wiring = Wiring(design, checkpoint)
-        self.finder = Finder(self.wiring, self.clock_ids, search)
+        self.connections = Connections(design, checkpoint)
+        self.finder = Finder(self.connections, self.clock_ids, search)
 
         self.clock_latency, self.source_latency = Overlay(2, 2), Overlay(2, 2, 2)
         self.clock_transition, self.clock_uncertainty = Overlay(2, 2), Overlay(2)
@@ -79,6 +82,12 @@ class Draft:
         self.max_transition, self.min_pulse_width = ScopedOverlay(2, 2), ScopedOverlay(2)
         self.max_capacitance, self.min_capacitance, self.max_fanout = (ScopedOverlay() for _ in range(3))
 
+    def rebind(self, design: Design) -> None:
+        """Go on with an edited design, in which the pins, instances and nets so far have kept their ids."""
+        self.design = design
+        self.connections = Connections(design, self.connections.checkpoint)
+        self.finder = self.finder.rebound(self.connections)
+
     @property
     def here(self) -> int:
         """The current place, as a table holds it."""
@@ -86,7 +95,7 @@ class Draft:
 
     def warn(self, code: WarningCode, message: str, hint: str | None = None) -> None:
         self.notices[code.notice(f"{self.place}: {self.command}: {message}", hint)] = None
-        if len(self.notices) > MAX_WARNINGS:
+        if self._capped and len(self.notices) > MAX_WARNINGS:
             raise AtlasError(
                 codes.EXHAUSTED, f"more than {MAX_WARNINGS:,} warnings", "is this the right design?"
             )
@@ -133,7 +142,7 @@ class Draft:
 
     def count(self, object_uses: int) -> None:
         self._object_uses += object_uses
-        if self._object_uses > MAX_OBJECT_USES:
+        if self._capped and self._object_uses > MAX_OBJECT_USES:
             raise AtlasError(
                 codes.EXHAUSTED, f"the commands name more than {MAX_OBJECT_USES:,} objects in all"
             )

@@ -38,16 +38,23 @@ STATEMENTS = (
 
 
 class Evaluator:
-    def __init__(self, design: Design, search: RegexpSearch, checkpoint: Callable[[], None]) -> None:
-        self._draft = Draft(design, search, checkpoint)
+    """The one implementation of SDC. The sandbox of `--sdc` drives it, and so can any other Tcl."""
+
+    def __init__(
+        self, design: Design, search: RegexpSearch, checkpoint: Callable[[], None], *, capped: bool = True
+    ) -> None:
+        """`capped` limits how many objects and warnings the commands may pile up."""
+        self.draft = Draft(design, search, checkpoint, capped=capped)
+        self.revision = 0  # counts the commands that may have changed what `finish` returns
 
     def run(self, place: str, name: str, words: Sequence[str]) -> str:
         """The result of one command, whose name may be cut short."""
-        draft = self._draft
+        draft = self.draft
         draft.place, draft.command = place, _full_name(name, place)
         try:
             if draft.command in COMMANDS:
                 command = COMMANDS[draft.command]
+                self.revision += draft.command not in queries.COMMANDS
                 return command.run(draft, command.syntax.parse(words)) or ""
             draft.without_effect[draft.command] = None
         except AtlasError as error:
@@ -56,12 +63,19 @@ class Evaluator:
 
     def foresee(self, text: str) -> list[str]:
         """Command, argument and result in turn, for queries in the text that Tcl then need not send."""
-        return [word for answer in foreseen(self._draft, text) for word in answer]
+        return [word for answer in foreseen(self.draft, text) for word in answer]
+
+    def take_notices(self) -> list[Notice]:
+        """The warnings since the last call, which `finish` then leaves out."""
+        notices = list(self.draft.notices)
+        self.draft.notices.clear()
+        return notices
 
     def finish(self) -> tuple[Constraints, tuple[Notice, ...]]:
-        constraints = finish(self._draft)
-        notices = first_few(self._draft.notices, _SHOWN_PER_CODE)
-        if names := self._draft.without_effect:
+        """The constraints so far. More commands may follow, and they do not change what was returned."""
+        constraints = finish(self.draft)
+        notices = first_few(self.draft.notices, _SHOWN_PER_CODE)
+        if names := self.draft.without_effect:
             notices.append(codes.NO_EFFECT.notice(f"accepted with no effect on timing: {', '.join(names)}"))
         return constraints, tuple(notices)
 

@@ -33,7 +33,7 @@ class ExceptionSet:
         if exception.kind != ExceptionKind.FALSE_PATH:
             for key in self._candidates(roles):
                 if _form(self._held[key]) == _form(exception):
-                    self._cut(key, roles, kept_analyses=(False, False))
+                    self._cut(key, roles, kept_min_max=(False, False))
         self._hold(exception, len(self._rank))
 
     def reset(self, paths: PathException) -> None:
@@ -41,13 +41,15 @@ class ExceptionSet:
         roles = _roles(paths)
         for key in self._candidates(roles):
             held = self._held[key]
-            # A multicycle path for both analyses is a setup multiplier.
+            if held.kind == ExceptionKind.GROUP:
+                continue
+            # A multicycle path for both min and max is a setup multiplier.
             own = (
                 (False, True)
-                if held.kind == ExceptionKind.MULTICYCLE and all(held.analyses)
-                else held.analyses
+                if held.kind == ExceptionKind.MULTICYCLE and all(held.min_max_used)
+                else held.min_max_used
             )
-            kept = (own[0] and not paths.analyses[0], own[1] and not paths.analyses[1])
+            kept = (own[0] and not paths.min_max_used[0], own[1] and not paths.min_max_used[1])
             if kept != own and _covers(paths.end_transitions, held.end_transitions):
                 self._cut(key, roles, kept)
 
@@ -79,7 +81,7 @@ class ExceptionSet:
                 for member in _members(points):
                     self._by_member[role, *member].add(key)
 
-    def _cut(self, key: int, cutter: Roles, kept_analyses: Pair) -> None:
+    def _cut(self, key: int, cutter: Roles, kept_min_max: Pair) -> None:
         """Replace an exception by pieces that cover all of it but what `cutter` does."""
         held = self._held[key]
         roles = _roles(held)
@@ -93,8 +95,8 @@ class ExceptionSet:
             if _size(rest := _select(roles[role], points, inside=False)):
                 self._hold(_with_roles(held, roles | {role: rest}), self._rank[key])
             roles[role] = shared[role]
-        if any(kept_analyses):
-            self._hold(replace(_with_roles(held, roles), analyses=kept_analyses), self._rank[key])
+        if any(kept_min_max):
+            self._hold(replace(_with_roles(held, roles), min_max_used=kept_min_max), self._rank[key])
 
 
 def _roles(exception: PathException) -> Roles:
@@ -110,7 +112,7 @@ def _with_roles(exception: PathException, roles: Roles) -> PathException:
 def _form(exception: PathException) -> object:
     """What two exceptions must share for the later to replace the earlier."""
     edges = {role: points.transitions for role, points in _roles(exception).items()}
-    return exception.kind, exception.analyses, exception.end_transitions, edges
+    return exception.kind, exception.min_max_used, exception.end_transitions, edges
 
 
 def _covers(wide: Pair, narrow: Pair) -> bool:

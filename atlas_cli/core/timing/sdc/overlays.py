@@ -89,11 +89,11 @@ class DelayLog:
         first, row = np.flatnonzero(is_first), np.cumsum(is_first) - 1
 
         value = unset(len(first), 2, 2)
-        for transition, analysis in np.ndindex(2, 2):
-            chosen = lanes[entry, transition, analysis]
+        for transition, min_max in np.ndindex(2, 2):
+            chosen = lanes[entry, transition, min_max]
             since = np.maximum.reduceat(np.where(chosen & ~merges[entry], entry, -1), first)
             counted = np.where(chosen & (entry >= since[row]), delay[entry], np.nan)
-            value[:, transition, analysis] = (np.fmin, np.fmax)[analysis].reduceat(counted, first)
+            value[:, transition, min_max] = (np.fmin, np.fmax)[min_max].reduceat(counted, first)
         kept = ~np.isnan(value).all(axis=(1, 2))
         last = np.maximum.reduceat(np.where(np.isnan(delay[entry]), -1, entry), first)[kept]
         return PortDelays(

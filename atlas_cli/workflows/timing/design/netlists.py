@@ -17,7 +17,7 @@ from atlas_cli.workflows.files import read_input
 _LIBRARY_THREADS = 4
 
 
-def load_design(
+def link_design(
     liberty: Sequence[Path], verilog: Sequence[Path], top: str | None = None, progress: Progress = silent
 ) -> tuple[Design, tuple[Notice, ...]]:
     """Read, link and flatten. Where libraries repeat a cell, the first one counts."""

@@ -12,7 +12,7 @@ from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.design.wire_model import WireModel
 from atlas_cli.core.timing.lowering.wires.routing import Routing
 from atlas_cli.workflows.timing.design.constraints import read_constraints
-from atlas_cli.workflows.timing.design.netlists import label, load_design
+from atlas_cli.workflows.timing.design.netlists import label, link_design
 from atlas_cli.workflows.timing.design.parasitics import SpefFile, load_routing
 from atlas_cli.workflows.timing.file_lists import Files, listed
 from atlas_cli.workflows.timing.phases import Phases
@@ -64,7 +64,7 @@ class SourceDesign:
 
 def read_sources(sources: Sources, phases: Phases) -> SourceDesign:
     with phases.timed("read", "reading the netlist"):
-        design, on_netlist = load_design(sources.liberty, sources.verilog, sources.top, phases.progress)
+        design, on_netlist = link_design(sources.liberty, sources.verilog, sources.top, phases.progress)
         routing = load_routing(design, sources.spef, sources.wires, phases.progress)
     with phases.timed("constrain", "reading the constraints"):
         constraints, on_constraints = read_constraints(sources.sdc, design)

@@ -1,12 +1,12 @@
 """A design on an open session, kept in step with its edits."""
 
-import pickle
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from atlas_cli.core.progress import Progress
 from atlas_cli.core.timing.arrays import Reals
+from atlas_cli.core.timing.design.comparison import same_constraints
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.netlist.design import UNCONNECTED, Design
 from atlas_cli.core.timing.design.wire_model import WireModel
@@ -57,9 +57,9 @@ class Editor:
         if timed and not (self._edited_nets or self._edited_instances):
             return
         self._timed = None  # so that after an error or Ctrl-C no half-made patch is trusted
-        same_constraints = self._reread_constraints()
+        unchanged = self._reread_constraints()
         constraints = with_net_loads(self._source.constraints, self._net_loads)
-        if timed and same_constraints and self._patch(timed, constraints):
+        if timed and unchanged and self._patch(timed, constraints):
             self.last_update = self._propagate_patches()
         else:
             self.timer.close()
@@ -73,7 +73,7 @@ class Editor:
             return True
         constraints, warnings = read_constraints(self._sdc, self.design)
         self._source = replace(self._source, constraints=constraints, constraint_warnings=warnings)
-        return pickle.dumps(before) == pickle.dumps(constraints)
+        return same_constraints(before, constraints)
 
     def _lower(self, constraints: Constraints, progress: Progress) -> Update:
         made = compile_design(replace(self._source, design=self.design, constraints=constraints), progress)

@@ -212,7 +212,7 @@ def test_a_clock_in_two_groups_warns():
 
 def described(exceptions):
     return [
-        (e.value, e.analyses, " ".join(names(e.start.pins)), e.end and " ".join(names(e.end.pins)))
+        (e.value, e.min_max_used, " ".join(names(e.start.pins)), e.end and " ".join(names(e.end.pins)))
         for e in exceptions
     ]
 
@@ -288,10 +288,10 @@ def test_design_rules_keep_their_scope():
 def test_commands_with_no_bearing_are_listed_once():
     done = read(
         CLOCKS
-        + """set_max_area 0; group_path -name x -to a; set_max_area 1; puts hello
+        + """set_max_area 0; set_dont_use x; set_max_area 1; puts hello
         set_operating_conditions typical; set_ideal_network clk; set sta_crpr_enabled true"""
     )
-    listed = "set_max_area, group_path, puts, set_operating_conditions, set_ideal_network"
+    listed = "set_max_area, set_dont_use, puts, set_operating_conditions, set_ideal_network"
     assert done.warnings == [("A0452", f"accepted with no effect on timing: {listed}")]
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.formats import verilog
-from atlas_cli.workflows.timing.design.netlists import load_design
+from atlas_cli.workflows.timing.design.netlists import link_design
 from tests.support.netlists import CASES, case_design
 from tests.support.reader_samples import LIBERTY, VERILOG
 
@@ -32,23 +32,23 @@ def files(tmp_path):
 
 
 def test_modules_may_come_in_any_file_and_order(files):
-    design, _ = load_design(*files)
+    design, _ = link_design(*files)
     assert design.place_of(design.instance_names.find("left/g")).endswith("half.v:5")
 
 
 def test_a_missing_library_is_named(files, tmp_path):
     with pytest.raises(AtlasError, match=r"absent\.lib: No such file"):
-        load_design([*files[0], tmp_path / "absent.lib"], files[1])
+        link_design([*files[0], tmp_path / "absent.lib"], files[1])
 
 
 def test_a_file_is_measured_as_it_unzips(files, monkeypatch):
     monkeypatch.setattr(verilog, "LARGEST_FILE", 100_000)
     files[1][0].write_bytes(gzip.compress(b" " * 10_000_000))
     with pytest.raises(AtlasError, match="larger than the limit"):
-        load_design(*files)
+        link_design(*files)
 
 
 def test_a_compressed_bomb_is_refused_long_before_it_is_unzipped(files):
     files[1][0].write_bytes(gzip.compress(b" " * (1 << 22)) * 2000)
     with pytest.raises(AtlasError, match="more than the limit of 200 times its size"):
-        load_design(*files)
+        link_design(*files)

@@ -6,7 +6,7 @@ import numpy as np
 
 from atlas_cli.core.timing.analysis.rules.record import Rules
 from atlas_cli.core.timing.analysis.signoff.record import Signoff
-from atlas_cli.core.timing.analysis.signoff.storage import Layout, Reader, flattened, indices
+from atlas_cli.core.timing.analysis.signoff.storage import ArraySpec, Reader, flattened, indices
 from atlas_cli.core.timing.arrays import NONE, Array
 from atlas_cli.core.timing.problem.record import Problem
 
@@ -15,31 +15,31 @@ _PREFIX = "rules"
 _ANY = 2**31
 
 
-def _net_layouts(rule: str) -> dict[str, Layout]:
+def _net_specs(rule: str) -> dict[str, ArraySpec]:
     return {
-        f"{rule}_count": Layout(np.int32, (), _ANY),
+        f"{rule}_count": ArraySpec(np.int32, (), _ANY),
         f"{rule}_pin": indices(rule, "pins"),
-        f"{rule}_value": Layout(np.float64, (rule,)),
-        f"{rule}_limit": Layout(np.float64, (rule,)),
+        f"{rule}_value": ArraySpec(np.float64, (rule,)),
+        f"{rule}_limit": ArraySpec(np.float64, (rule,)),
     }
 
 
-_LAYOUTS = {
+_SPECS = {
     "max_transition_pin": indices("slews", "pins"),
-    "max_transition_limit": Layout(np.float64, ("slews", "transitions"), unbounded=True),
-    **_net_layouts("max_capacitance"),
-    **_net_layouts("min_capacitance"),
-    **_net_layouts("max_fanout"),
+    "max_transition_limit": ArraySpec(np.float64, ("slews", "transitions"), unbounded=True),
+    **_net_specs("max_capacitance"),
+    **_net_specs("min_capacitance"),
+    **_net_specs("max_fanout"),
     "min_pulse_width_pin": indices("pulses", "pins"),
     "min_pulse_width_node": indices("pulses", "nodes"),
     "min_pulse_width_kind": indices("pulses", "kinds"),
-    "min_pulse_width_kinds_transition": Layout(np.int8, ("kinds",), 2),
+    "min_pulse_width_kinds_transition": ArraySpec(np.int8, ("kinds",), 2),
     "min_pulse_width_kinds_open_tag": indices("kinds", _ANY),
     "min_pulse_width_kinds_close_tag": indices("kinds", _ANY),
-    "min_pulse_width_kinds_shift": Layout(np.float64, ("kinds",)),
+    "min_pulse_width_kinds_shift": ArraySpec(np.float64, ("kinds",)),
     "min_pulse_width_kinds_table": indices("kinds", "tables", NONE),
-    "min_pulse_width_kinds_width": Layout(np.float64, ("kinds",)),
-    "min_pulse_width_kinds_is_propagated": Layout(np.bool_, ("kinds",)),
+    "min_pulse_width_kinds_width": ArraySpec(np.float64, ("kinds",)),
+    "min_pulse_width_kinds_is_propagated": ArraySpec(np.bool_, ("kinds",)),
 }
 
 
@@ -55,7 +55,7 @@ def read_rules(arrays: Mapping[str, Array], problem: Problem, signoff: Signoff, 
         reader.refuse("format", "is missing")
     pin_node = signoff.layout.pin_node
     counts = {"pins": len(pin_node), "nodes": problem.graph.node_count}
-    reader.check(_LAYOUTS, counts | {"tables": len(problem.lut_bank.table_start)})
+    reader.check(_SPECS, counts | {"tables": len(problem.lut_bank.table_start)})
     slews = rules.max_transition
     reader.require("max_transition_pin", pin_node[slews.pin] != NONE, "has no node")
     if slews.limit.shape[1] not in (1, 2):

@@ -1,42 +1,46 @@
 """A `Signoff` as named arrays in a problem file, and back again with every index checked."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
+from atlas_cli.core.timing.analysis.signoff.exceptions import KINDS, ExceptionTable
 from atlas_cli.core.timing.analysis.signoff.record import ArcRole, CheckKind, Signoff
-from atlas_cli.core.timing.analysis.signoff.storage import Layout, Reader, flattened, indices
+from atlas_cli.core.timing.analysis.signoff.storage import ArraySpec, Reader, flattened, indices
 from atlas_cli.core.timing.arrays import NONE, Array
 from atlas_cli.core.timing.problem.record import Problem
 
 VERSION = 1
 _PREFIX = "signoff"
+EXCEPTIONS_VERSION = 1
+_EXCEPTIONS_PREFIX = "exceptions"
 
 _ANY_TAG = 2**31
-_EDGE = Layout(np.int8, ("relations",), 2)
-_TIME = Layout(np.float64, ("relations",))
-_FLAG = Layout(np.bool_, ("relations",))
+_EDGE = ArraySpec(np.int8, ("relations",), 2)
+_TIME = ArraySpec(np.float64, ("relations",))
+_FLAG = ArraySpec(np.bool_, ("relations",))
 
-_LAYOUTS = {
+_SPECS = {
     "names_member_start": indices("cells+1", "members+1"),
     "names_instance_cell": indices("instances", "cells"),
     "names_pin_start": indices("instances+1", "pins+1"),
     "layout_pin_node": indices("pins", "nodes"),
     "layout_node_pin": indices("nodes", "pins", NONE),
-    "layout_node_is_ideal": Layout(np.bool_, ("nodes",)),
+    "layout_node_is_ideal": ArraySpec(np.bool_, ("nodes",)),
     "layout_arc_pin": indices("arcs", "pins", NONE),
     "layout_arc_cell": indices("arcs", "instances", NONE),
-    "layout_arc_role": Layout(np.int8, ("arcs",), len(ArcRole)),
+    "layout_arc_role": ArraySpec(np.int8, ("arcs",), len(ArcRole)),
     "layout_hidden_tags": indices("hidden tags", _ANY_TAG),
-    "clocks_period": Layout(np.float64, ("clocks",)),
-    "clocks_edges": Layout(np.float64, ("clocks", 2)),
-    "clocks_latency": Layout(np.float64, ("clocks", 2, 2)),
+    "clocks_period": ArraySpec(np.float64, ("clocks",)),
+    "clocks_edges": ArraySpec(np.float64, ("clocks", 2)),
+    "clocks_latency": ArraySpec(np.float64, ("clocks", 2, 2)),
     "endpoint_pin": indices("endpoints", "pins"),
     "checks_endpoint": indices("checks", "endpoints"),
     "checks_relation": indices("checks", "relations"),
     "checks_capture_node": indices("checks", "nodes", NONE),
     "checks_load_node": indices("checks", "nodes"),
-    "relations_kind": Layout(np.int8, ("relations",), len(CheckKind)),
+    "relations_kind": ArraySpec(np.int8, ("relations",), len(CheckKind)),
     "relations_data_tag": indices("relations", _ANY_TAG),
     "relations_capture_tag": indices("relations", _ANY_TAG, NONE),
     "relations_launch_clock": indices("relations", "clocks", NONE),
@@ -57,13 +61,32 @@ _LAYOUTS = {
     "relations_borrows": _FLAG,
     "findings_unconstrained_pins": indices("unconstrained", "pins"),
     "findings_unclocked_pins": indices("unclocked", "pins"),
-    "findings_cut_arcs": Layout(np.int32, ("cuts", 2), "pins", NONE),
+    "findings_cut_arcs": ArraySpec(np.int32, ("cuts", 2), "pins", NONE),
+}
+
+_EXCEPTION_SPECS = {
+    "kind": ArraySpec(np.int8, ("exceptions",), len(KINDS)),
+    "value": ArraySpec(np.float64, ("exceptions",)),
+    "min_max": ArraySpec(np.bool_, ("exceptions", 2)),
+    "end_transitions": ArraySpec(np.bool_, ("exceptions", 2)),
+    "effect": indices("exceptions", "exceptions"),
+    "list_start": indices("exceptions+1", _ANY_TAG),
+    "list_of": indices("uses", "lists", NONE),
+    "lists_pin_start": indices("lists+1", _ANY_TAG),
+    "lists_pins": indices("listed pins", "pins"),
+    "lists_clock_start": indices("lists+1", _ANY_TAG),
+    "lists_clocks": indices("listed clocks", "clocks"),
+    "lists_transitions": ArraySpec(np.bool_, ("lists", 2)),
+    "relation_effects": ArraySpec(np.int32, ("relations", 2), "exceptions", NONE),
+    "relation_group": indices("relations", "groups", NONE),
 }
 
 
 def signoff_arrays(signoff: Signoff) -> dict[str, Array]:
     """The arrays to store beside the problem's own."""
-    return flattened(signoff, _PREFIX, VERSION)
+    table = signoff.exceptions
+    optional = flattened(table, _EXCEPTIONS_PREFIX, EXCEPTIONS_VERSION) if table else {}
+    return flattened(signoff, _PREFIX, VERSION) | optional
 
 
 def read_signoff(arrays: Mapping[str, Array], problem: Problem, file: str) -> Signoff | None:
@@ -83,9 +106,28 @@ def read_signoff(arrays: Mapping[str, Array], problem: Problem, file: str) -> Si
         "clocks": len(signoff.clocks.names),
         "pins": signoff.layout.pin_node.size,
     }
-    reader.check(_LAYOUTS, counts | {f"{name}+1": count + 1 for name, count in counts.items()})
+    reader.check(_SPECS, counts | {f"{name}+1": count + 1 for name, count in counts.items()})
     _check_agreement(signoff, reader)
-    return signoff
+    counts["relations"] = len(signoff.relations.kind)
+    return replace(signoff, exceptions=_read_exceptions(Reader(arrays, _EXCEPTIONS_PREFIX, file), counts))
+
+
+def _read_exceptions(reader: Reader, counts: dict[str, int]) -> ExceptionTable | None:
+    table = reader.read(ExceptionTable, EXCEPTIONS_VERSION)
+    if table is None:
+        return None
+    lists = table.lists
+    own = {
+        "exceptions": len(table.places),
+        "groups": len(table.group_names),
+        "lists": lists.transitions.size // 2,
+    }
+    reader.check(_EXCEPTION_SPECS, counts | own | {f"{name}+1": count + 1 for name, count in own.items()})
+    reader.require_offsets("list_start", len(table.list_of))
+    reader.require("list_start", np.diff(table.list_start) >= 2, "leaves no room for -from and -to")
+    reader.require_offsets("lists_pin_start", len(lists.pins))
+    reader.require_offsets("lists_clock_start", len(lists.clocks))
+    return table
 
 
 def _check_agreement(signoff: Signoff, reader: Reader) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 
+from atlas_cli.core.timing.analysis.signoff.exceptions import ExceptionTable
 from atlas_cli.core.timing.analysis.signoff.pin_names import PinNames
 from atlas_cli.core.timing.arrays import Codes, Flags, Ints, Reals
 from atlas_cli.core.timing.design.netlist.names import Names
@@ -49,7 +50,7 @@ class Clocks:
     names: Names  # [K]
     period: Reals  # [K]
     edges: Reals  # [K, edge]
-    latency: Reals  # [K, edge, analysis] what the constraints put before a port delay
+    latency: Reals  # [K, edge, min/max] what the constraints put before a port delay
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,6 +126,7 @@ class Signoff:
     checks: Checks
     relations: Relations
     findings: Findings
+    exceptions: ExceptionTable | None = None  # None in a file from a release that did not record them
 
     @cached_property
     def endpoint_node(self) -> Ints:

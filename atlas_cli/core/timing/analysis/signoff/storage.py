@@ -1,7 +1,7 @@
 """A record of arrays under versioned names in a problem file, and back again with every index checked."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import MISSING, dataclass, fields, is_dataclass
 from typing import Any, NoReturn, TypeVar, get_type_hints
 
 import numpy as np
@@ -15,7 +15,7 @@ Record = TypeVar("Record")
 
 
 @dataclass(frozen=True)
-class Layout:
+class ArraySpec:
     """A shape's entries are numbers, or the names of counts that all arrays must agree on."""
 
     dtype: type
@@ -25,8 +25,8 @@ class Layout:
     unbounded: bool = False  # a real may be +inf
 
 
-def indices(count: str, limit: str | int, lowest: int = 0) -> Layout:
-    return Layout(np.int32, (count,), limit, lowest)
+def indices(count: str, limit: str | int, lowest: int = 0) -> ArraySpec:
+    return ArraySpec(np.int32, (count,), limit, lowest)
 
 
 def flattened(record: object, prefix: str, version: int) -> dict[str, Array]:
@@ -35,9 +35,14 @@ def flattened(record: object, prefix: str, version: int) -> dict[str, Array]:
 
 
 def _flatten(record: Any, prefix: str) -> Iterator[tuple[str, Array]]:
-    for field in fields(record):
-        value, name = getattr(record, field.name), f"{prefix}_{field.name}"
+    for field in _stored_fields(record):
+        value, name = getattr(record, field), f"{prefix}_{field}"
         yield from _flatten(value, name) if is_dataclass(value) else [(name, value)]
+
+
+def _stored_fields(record: Any) -> list[str]:
+    """A field with a default is optional in the file, and is stored under a prefix and version of its own."""
+    return [field.name for field in fields(record) if field.default is MISSING]
 
 
 class Reader:
@@ -62,12 +67,19 @@ class Reader:
         record: Record = self._record(kind, "")
         return record
 
-    def check(self, layouts: Mapping[str, Layout], known_counts: Mapping[str, int]) -> None:
+    def check(self, specs: Mapping[str, ArraySpec], known_counts: Mapping[str, int]) -> None:
         counts = dict(known_counts)
-        for name, layout in layouts.items():
-            self._check_shape(name, layout, counts)
-        for name, layout in layouts.items():
-            self._check_values(name, layout, counts)
+        for name, spec in specs.items():
+            self._check_shape(name, spec, counts)
+        for name, spec in specs.items():
+            self._check_values(name, spec, counts)
+
+    def require_offsets(self, name: str, count: int) -> None:
+        """That the array divides `count` items into lists."""
+        offsets = self._read[name]
+        if (offsets[0], offsets[-1]) != (0, count):
+            self.refuse(name, f"must run from 0 to {count}")
+        self.require(name, np.diff(offsets) >= 0, "is above the next")
 
     def require(self, name: str, good: Array, fault: str) -> None:
         if not good.all():
@@ -88,29 +100,30 @@ class Reader:
         parts = {
             name: self._record(part, f"{path}{name}_") if is_dataclass(part) else self._array(path + name)
             for name, part in get_type_hints(kind).items()
+            if name in _stored_fields(kind)
         }
         record = kind(**parts)
         if isinstance(record, Names) and not record.is_sound():
             self.refuse(f"{path}start", f"does not divide {self._prefix}_{path}blob into names")
         return record
 
-    def _check_shape(self, name: str, layout: Layout, counts: dict[str, int]) -> None:
+    def _check_shape(self, name: str, spec: ArraySpec, counts: dict[str, int]) -> None:
         array = self._read[name]
-        if array.dtype != layout.dtype or array.ndim != len(layout.shape):
-            self.refuse(name, f"must be {np.dtype(layout.dtype)} with {len(layout.shape)} axes")
+        if array.dtype != spec.dtype or array.ndim != len(spec.shape):
+            self.refuse(name, f"must be {np.dtype(spec.dtype)} with {len(spec.shape)} axes")
         shape = tuple(
             counts.setdefault(size, actual) if isinstance(size, str) else size
-            for size, actual in zip(layout.shape, array.shape, strict=True)
+            for size, actual in zip(spec.shape, array.shape, strict=True)
         )
         if array.shape != shape:
             self.refuse(name, f"has shape {array.shape} instead of {shape}")
 
-    def _check_values(self, name: str, layout: Layout, counts: Mapping[str, int]) -> None:
+    def _check_values(self, name: str, spec: ArraySpec, counts: Mapping[str, int]) -> None:
         array = self._read[name].reshape(-1)
-        if layout.dtype is np.float64:
-            self.require(name, array > -np.inf if layout.unbounded else np.isfinite(array), "is not finite")
-        elif layout.limit is not None and array.size:
-            limit = counts[layout.limit] if isinstance(layout.limit, str) else layout.limit
-            if int(array.min()) < layout.lowest or int(array.max()) >= limit:
-                inside = (array >= layout.lowest) & (array.astype(np.int64) < limit)
-                self.require(name, inside, f"is outside {layout.lowest} to {limit - 1}")
+        if spec.dtype is np.float64:
+            self.require(name, array > -np.inf if spec.unbounded else np.isfinite(array), "is not finite")
+        elif spec.limit is not None and array.size:
+            limit = counts[spec.limit] if isinstance(spec.limit, str) else spec.limit
+            if int(array.min()) < spec.lowest or int(array.max()) >= limit:
+                inside = (array >= spec.lowest) & (array.astype(np.int64) < limit)
+                self.require(name, inside, f"is outside {spec.lowest} to {limit - 1}")

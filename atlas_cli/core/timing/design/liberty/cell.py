@@ -75,7 +75,7 @@ class Pin:
 
     name: str
     direction: Direction
-    capacitance: tuple[tuple[float, float], tuple[float, float]] = ((0, 0), (0, 0))  # [transition, analysis]
+    capacitance: tuple[tuple[float, float], tuple[float, float]] = ((0, 0), (0, 0))  # [transition, min/max]
     function: Function | None = None
     three_state: Function | None = None  # true when the pin does not drive
     is_clock: bool = False
@@ -129,6 +129,9 @@ class Cell:
     modes: Mapping[str, Mapping[str, Function]] = field(default_factory=dict)  # each value's condition
     clock_gating: str | None = None  # `clock_gating_integrated_cell`
     area: float = 0.0
+    leakage: float = 0.0  # W, one figure for all states
+    footprint: str | None = None  # `cell_footprint`
+    dont_use: bool = False
     is_macro: bool = False  # marked as a macro, a memory or an interface timing model
     is_black_box: bool = False
     thresholds: Thresholds = Thresholds()

@@ -16,6 +16,7 @@ class Units:
     time_ns: float = 1.0
     capacitance_pf: float = 1.0
     resistance_kohm: float = 1.0
+    leakage_watts: float = 1.0
 
 
 @dataclass(frozen=True)

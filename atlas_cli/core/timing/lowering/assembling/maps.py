@@ -22,15 +22,15 @@ from atlas_cli.core.timing.lowering.numbering import (
     ids,
     marked,
 )
+from atlas_cli.core.timing.lowering.tagging.arc_rules import ArcRules
 from atlas_cli.core.timing.lowering.tagging.moves import Move, Window
-from atlas_cli.core.timing.lowering.tagging.rules import Rules
 from atlas_cli.core.timing.lowering.tags import EXCUSED, Reach, Signal, Tag
 from atlas_cli.core.timing.problem.record import NO_MAP, TagMaps
 from atlas_cli.core.timing.spans import offsets_of
 
 _Record = tuple[int, int, int]  # the problem's tags before and after, and the number of the bounds
 _Channel = tuple[ArcRole, int]  # and the path whose derate applies
-_Offers = dict[int, tuple[_Record, ...]]  # by the tag before
+_Candidates = dict[int, tuple[_Record, ...]]  # by the tag before
 _NO_CHANNEL: _Channel = (ArcRole.PLAIN, DATA_PATH)
 
 
@@ -44,7 +44,7 @@ class Piece(NamedTuple):
 class MapMaker:
     """Makes a map only of the tags that reach an arc, and none where they all pass unchanged."""
 
-    def __init__(self, rules: Rules, reach: Reach, numbers: dict[Tag, int]) -> None:
+    def __init__(self, rules: ArcRules, reach: Reach, numbers: dict[Tag, int]) -> None:
         self._rules, self._sets = rules, reach.sets.members
         self._numbers = [NONE if tag == EXCUSED else numbers[tag] for tag in reach.tags]
         self._maps: Numbered[tuple[_Record, ...]] = Numbered()
@@ -81,11 +81,15 @@ class MapMaker:
             ]
             present = {self._numbers[token >> 1] for token in tokens}
             self._pieces[key] = [
-                Piece(bits, *channel, self._map((each for some in offers.values() for each in some), present))
+                Piece(
+                    bits,
+                    *channel,
+                    self._map((each for some in candidates.values() for each in some), present),
+                )
                 for channel in channels
                 # Every pair of transitions gives its slew in the first channel, even if it carries nothing.
-                for bits, offers in _merged(
-                    self._offers(edges, made, tokens, channel, channel == channels[0])
+                for bits, candidates in _merged(
+                    self._candidates(edges, made, tokens, channel, channel == channels[0])
                 )
             ]
         return self._pieces[key]
@@ -95,7 +99,7 @@ class MapMaker:
         before, after, bounds = ids(
             ids([each for records in self._maps for each in records]).reshape(-1, 3).T
         )
-        analyses, shifts, limits, windows = zip(*self._bounds, strict=True)
+        min_max_used, shifts, limits, windows = zip(*self._bounds, strict=True)
         has_window = np.array([window is not None for window in windows])
         maps = TagMaps(
             arc_map=arc_map,
@@ -103,7 +107,7 @@ class MapMaker:
             map_from=before,
             map_to=after,
             map_shift=np.array(shifts, np.float64)[bounds],
-            map_open=np.where(np.array(analyses) & ~has_window[:, None], -np.inf, np.inf)[bounds],
+            map_open=np.where(np.array(min_max_used) & ~has_window[:, None], -np.inf, np.inf)[bounds],
             map_close=np.full((len(bounds), 2), np.inf),
             map_limit=np.column_stack([limits, limits])[bounds],
             map_close_slew=np.zeros((len(bounds), 2)),
@@ -130,30 +134,32 @@ class MapMaker:
                     record = (self._numbers[token >> 1], self._numbers[tag], self._bounds.number(move[2:]))
                     yield (move.role, CLOCK_PATH if is_clock else DATA_PATH), record
 
-    def _offers(
+    def _candidates(
         self,
         edges: int,
         made: dict[tuple[int, int], list[tuple[_Channel, _Record]]],
         tokens: list[int],
         channel: _Channel,
         even_empty: bool,
-    ) -> Iterator[tuple[int, _Offers]]:
+    ) -> Iterator[tuple[int, _Candidates]]:
         for before, after in pairs_in(edges):
-            offers: _Offers = {self._numbers[token >> 1]: () for token in tokens if token & 1 == before}
+            candidates: _Candidates = {
+                self._numbers[token >> 1]: () for token in tokens if token & 1 == before
+            }
             for record in sorted({record for its, record in made.get((before, after), ()) if its == channel}):
-                offers[record[0]] += (record,)
-            if even_empty or any(offers.values()):
-                yield 1 << 2 * before + after, offers
+                candidates[record[0]] += (record,)
+            if even_empty or any(candidates.values()):
+                yield 1 << 2 * before + after, candidates
 
 
-def _merged(parts: Iterator[tuple[int, _Offers]]) -> list[tuple[int, _Offers]]:
+def _merged(parts: Iterator[tuple[int, _Candidates]]) -> list[tuple[int, _Candidates]]:
     """Pairs of transitions can share a map if they agree on every tag that both can be offered."""
-    merged: list[tuple[int, _Offers]] = []
-    for edges, offers in parts:
+    merged: list[tuple[int, _Candidates]] = []
+    for edges, candidates in parts:
         for index, (other_edges, others) in enumerate(merged):
-            if all(others.get(tag, records) == records for tag, records in offers.items()):
-                merged[index] = edges | other_edges, others | offers
+            if all(others.get(tag, records) == records for tag, records in candidates.items()):
+                merged[index] = edges | other_edges, others | candidates
                 break
         else:
-            merged.append((edges, offers))
+            merged.append((edges, candidates))
     return merged

@@ -9,12 +9,12 @@ from atlas_cli.core.timing.arrays import NONE, Codes, Flags, Ints, Reals
 from atlas_cli.core.timing.lowering.assembling.maps import MapMaker, Piece
 from atlas_cli.core.timing.lowering.connecting.graph import Arcs, TimingGraph
 from atlas_cli.core.timing.lowering.connecting.kinds import Action, ArcKind
-from atlas_cli.core.timing.lowering.derates import UNSCALED, Derate, DerateTable, Factors
+from atlas_cli.core.timing.lowering.derates import DerateTable, Factors
 from atlas_cli.core.timing.lowering.loads import Wiring
 from atlas_cli.core.timing.lowering.numbering import distinct_rows, expand, ids, where
 from atlas_cli.core.timing.lowering.tables import ArcClass, Bank
+from atlas_cli.core.timing.lowering.tagging.arc_rules import ArcRules
 from atlas_cli.core.timing.lowering.tagging.moves import Window
-from atlas_cli.core.timing.lowering.tagging.rules import Rules
 from atlas_cli.core.timing.lowering.tags import Reach, Signal, Tag
 from atlas_cli.core.timing.problem.record import LATE, NO_MAP, NO_SLEW, Feedback, Graph, Wires
 from atlas_cli.core.timing.spans import offsets_of
@@ -24,13 +24,34 @@ _SPARE_PASSES = 100_000
 _NOT_DERATED = (Action.IDEAL, Action.PROPAGATED, Action.PORT)
 
 
+class Recipe(NamedTuple):
+    """All that the class of a problem's arc is made from. An edit replaces `kind` and makes it again."""
+
+    kind: ArcKind
+    edges: int  # the part of `kind.edges` that this arc has, where tags have split it into several
+    delay_factors: Factors  # the derate
+    setup_factors: Factors  # likewise, of a latch's setup time
+
+    def arc_class(self, bank: Bank) -> int:
+        """Adds the class and its tables to `bank` if they are new."""
+        kind, table = self.kind, bank.table
+        made = ArcClass(
+            edges=self.edges,
+            is_wire=kind.is_wire,
+            delay=tuple(map(table, kind.delay, self.delay_factors)),
+            slew=tuple(map(table, kind.slew)) if kind.slew else (NO_SLEW,) * 4,
+            setup=tuple(map(table, kind.setup, self.setup_factors[LATE::2])),
+        )
+        return bank.classes.number(made)
+
+
 class _Outcome(NamedTuple):
     """One arc of the problem, apart from its ends."""
 
     arc_class: int
     map: int
     role: int
-    wire_factors: Factors
+    recipe: Recipe
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +59,8 @@ class Packed:
     graph: Graph
     arcs: Arcs  # the timing graph's arc behind each
     roles: Codes
+    recipes: list[Recipe]
+    recipe: Ints  # [arcs] in `recipes`
     windows: list[Window]
     window_of_record: Ints  # or NONE
 
@@ -46,7 +69,7 @@ class Packer:
     def __init__(
         self,
         graph: TimingGraph,
-        rules: Rules,
+        rules: ArcRules,
         reach: Reach,
         numbers: dict[Tag, int],
         derates: DerateTable,
@@ -73,7 +96,8 @@ class Packer:
         maps, windows, window_of_record = self._maps.packed(
             np.maximum(tag_maps.take(entry), pruning_map), self._bank.class_setup()
         )
-        factors = np.array([outcome.wire_factors for outcome in listed]).reshape(-1, 2, 2)
+        recipes = [outcome.recipe for outcome in listed]
+        factors = np.array([recipe.delay_factors for recipe in recipes]).reshape(-1, 2, 2)
         repeated, repeaters = graph.feedback
         packed = Graph(
             level_start=level_start,
@@ -86,7 +110,9 @@ class Packer:
             if len(repeaters)
             else None,
         )
-        return Packed(packed, arcs, roles.astype(np.int8).take(entry), windows, window_of_record)
+        return Packed(
+            packed, arcs, roles.astype(np.int8).take(entry), recipes, entry, windows, window_of_record
+        )
 
     def _is_special(self) -> Flags:
         """[arcs] whether an arc's kind is not enough to tell its class and its role."""
@@ -130,20 +156,10 @@ class Packer:
     def _outcome(self, kind_number: int, derate_number: int, piece: Piece) -> _Outcome:
         kind, derate = self._graph.kinds[kind_number], self._derates.all[derate_number]
         key = (kind_number, derate_number, piece.edges, piece.path)
+        recipe = Recipe(kind, piece.edges, derate.delay[piece.path], derate.check)
         if key not in self._classes:
-            self._classes[key] = self._bank.classes.number(self._class(kind, derate, piece))
-        factors = derate.delay[piece.path] if kind.is_wire else UNSCALED
-        return _Outcome(self._classes[key], piece.map, piece.role, factors)
-
-    def _class(self, kind: ArcKind, derate: Derate, piece: Piece) -> ArcClass:
-        table = self._bank.table
-        return ArcClass(
-            edges=piece.edges,
-            is_wire=kind.is_wire,
-            delay=tuple(map(table, kind.delay, derate.delay[piece.path])),
-            slew=tuple(map(table, kind.slew)) if kind.slew else (NO_SLEW,) * 4,
-            setup=tuple(map(table, kind.setup, derate.check[LATE::2])),
-        )
+            self._classes[key] = recipe.arc_class(self._bank)
+        return _Outcome(self._classes[key], piece.map, piece.role, recipe)
 
     def _wires(self, arcs: Arcs, wiring: Wiring, factors: Reals, entry: Ints) -> Wires:
         is_wire = np.array([kind.is_wire for kind in self._graph.kinds], np.bool_)[arcs.kind]

@@ -5,7 +5,7 @@ import numpy as np
 from atlas_cli.core.timing.arrays import NONE, Flags, Ints, Reals
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.netlist.design import Design
-from atlas_cli.core.timing.lowering.clocking.network import Views
+from atlas_cli.core.timing.lowering.clocking.network import IdealClockNodes
 from atlas_cli.core.timing.lowering.connecting.drives import port_slews
 from atlas_cli.core.timing.lowering.connecting.graph import Arcs, TimingGraph
 from atlas_cli.core.timing.lowering.connecting.kinds import TO
@@ -32,7 +32,11 @@ def node_loads(graph: TimingGraph, design: Design, wiring: Wiring) -> Reals:
 
 
 def start_rows(
-    graph: TimingGraph, design: Design, constraints: Constraints, views: Views, launch_nodes: Ints
+    graph: TimingGraph,
+    design: Design,
+    constraints: Constraints,
+    ideal_clock_nodes: IdealClockNodes,
+    launch_nodes: Ints,
 ) -> tuple[Ints, Reals]:
     """The problem's start_node and start_slew. A transition that no arc gives a slew has 0."""
     arcs = graph.arcs
@@ -44,7 +48,7 @@ def start_rows(
     slews = np.where(has_slew[nodes, :, None], from_arcs, 0.0)
     inputs = where(design.drives()[: design.port_count])
     slews[np.searchsorted(nodes, graph.drive_node[inputs])] = port_slews(design, constraints)[inputs]
-    slews[np.searchsorted(nodes, views.ideal_nodes)] = views.ideal_slews
+    slews[np.searchsorted(nodes, ideal_clock_nodes.ideal_nodes)] = ideal_clock_nodes.ideal_slews
     return nodes, slews
 
 

@@ -49,12 +49,13 @@ class Windows:
         data = np.where(
             built.clocks.nodes_with(lambda tag: not tag.is_ideal)[enable], graph.pin_node[pin], NONE
         )
-        enable = built.views.of_node[enable]
-        self.may_earn_credit = bool(np.any(data != NONE))
+        enable = built.ideal_clock_nodes.of_node[enable]
+        self.has_crpr = bool(np.any(data != NONE))
 
         firsts, copy = distinct(maps.arc_map[arcs], enable, data)
         owner, record = expand(np.diff(maps.map_start), maps.arc_map[arcs[firsts]])
         self._maps = _with_copies(maps, arcs, copy, ids(np.bincount(owner)), record)
+        self._data_pin, self.unsettled_pins = pin[firsts][owner], ids([])
         self._first = len(maps.map_from)
         self._window, self._enable = packed.window_of_record[record], enable[firsts][owner]
         self._probes = self._find_probes(reach, numbers, data[firsts][owner], maps.map_from[record])
@@ -66,13 +67,14 @@ class Windows:
         keys = values.row_node.astype(np.int64) << 32 | values.row_tag
         arrivals = values.arrival[np.searchsorted(keys, node.astype(np.int64) << 32 | tag), transition, EARLY]
         slews = values.slew[self._enable, 1 - self._column(lambda window: window.opening).astype(int), EARLY]
-        credits = np.zeros(len(arrivals))
+        crpr = np.zeros(len(arrivals))
         problem = self._filled(shut, arrivals, slews)
-        for _ in range(_MOST_ROUNDS if self.may_earn_credit else 0):
-            credits, before = self._credits(signoff, problem, propagate(problem)), credits
-            if np.array_equal(credits, before):
+        for _ in range(_MOST_ROUNDS if self.has_crpr else 0):
+            crpr, before = self._crpr(signoff, problem, propagate(problem)), crpr
+            self.unsettled_pins = self._data_pin[self._probes.record[crpr != before]]
+            if not len(self.unsettled_pins):
                 break
-            problem = self._filled(shut, arrivals + credits, slews)
+            problem = self._filled(shut, arrivals + crpr, slews)
         return problem
 
     def _column(self, value: Callable[[Window], float | None]) -> Reals:
@@ -118,7 +120,7 @@ class Windows:
             bounds[name][self._first :, LATE] = column
         return replace(shut, graph=replace(shut.graph, maps=replace(self._maps, **bounds)))
 
-    def _credits(self, signoff: Signoff, problem: Problem, values: Values) -> Reals:
+    def _crpr(self, signoff: Signoff, problem: Problem, values: Values) -> Reals:
         """[probes] the pessimism that the latch's setup check against that edge gets back."""
         kept = signoff.relations.kind[signoff.checks.relation] == CheckKind.LATCH_SETUP
         checks = Checks(*(getattr(signoff.checks, field.name)[kept] for field in fields(Checks)))
@@ -130,9 +132,9 @@ class Windows:
         ]
         ours = (*self._probes.data, *self._probes.clock)
         firsts, key = distinct(*(np.concatenate(pair) for pair in zip(theirs, ours, strict=True)))
-        credits = np.zeros(len(firsts))
-        credits[key[: len(sums.credit)]] = sums.credit
-        return credits[key[len(sums.credit) :]]
+        crpr = np.zeros(len(firsts))
+        crpr[key[: len(sums.credit)]] = sums.credit
+        return crpr[key[len(sums.credit) :]]
 
 
 def _with_copies(maps: TagMaps, arcs: Ints, copy: Ints, sizes: Ints, records: Ints) -> TagMaps:

@@ -24,6 +24,7 @@ class CheckTable:
     checks: Checks
     relations: Relations
     unconstrained_pins: Ints
+    rows: list[Relation]  # [relations] with the Liberty origin, the derate and the exceptions of each
 
 
 def tabulate(
@@ -70,7 +71,7 @@ def tabulate(
     is_excused, is_untimed = np.array(verdicts, np.bool_).reshape(-1, 2)[combination].T
     is_unconstrained = marked(sites.pin[sites.is_expected & (is_untimed | ~is_excused)], len(graph.pin_node))
     is_unconstrained[pin] = False
-    return CheckTable(pin[is_new], checks, table, where(is_unconstrained))
+    return CheckTable(pin[is_new], checks, table, where(is_unconstrained), list(relations))
 
 
 def _as_arrays(rows: list[Relation]) -> Relations:

@@ -10,11 +10,11 @@ import numpy as np
 from atlas_cli.core.timing.analysis.signoff.record import CheckKind
 from atlas_cli.core.timing.arrays import NONE
 from atlas_cli.core.timing.lowering.clocking.cycles import Pairing
-from atlas_cli.core.timing.lowering.connecting.kinds import Check
+from atlas_cli.core.timing.lowering.connecting.kinds import Check, Origin
 from atlas_cli.core.timing.lowering.derates import Factors
 from atlas_cli.core.timing.lowering.scoped import on_clock
 from atlas_cli.core.timing.lowering.tables import Bank
-from atlas_cli.core.timing.lowering.tagging.exceptions import Effect, Ruling
+from atlas_cli.core.timing.lowering.tagging.exceptions import Applied, Effect
 from atlas_cli.core.timing.lowering.tagging.latches import borrow_limit
 from atlas_cli.core.timing.lowering.tagging.moves import Mover
 from atlas_cli.core.timing.lowering.tags import EXCUSED, Signal, Tag, Token
@@ -25,7 +25,7 @@ _PAIRINGS = {CheckKind.LATCH_SETUP: Pairing.LATCH, CheckKind.CLOCK_GATING_HOLD: 
 
 
 class Relation(NamedTuple):
-    """One row of `Relations`."""
+    """One row of `Relations`, and what it was made from."""
 
     data_tag: int
     kind: int
@@ -46,13 +46,16 @@ class Relation(NamedTuple):
     data_is_clock: bool = False
     earns_credit: bool = False
     borrows: bool = False
+    origin: Origin | None = None
+    factor: float = 1.0  # the derate by which `table` was multiplied
+    applied: Applied = Applied()
 
 
 class PortClock(NamedTuple):
     """The clock of an output delay."""
 
     tag: Tag
-    latency: tuple[float, ...]  # by analysis: the part that is constant
+    latency: tuple[float, ...]  # by min/max: the part that is constant
     is_traced: bool  # the rest is read where the clock is defined
 
 
@@ -83,16 +86,16 @@ class _Question(NamedTuple):
     """One check between two tags, once the exceptions have had their say."""
 
     check: Check
-    launch: Tag  # without its watches
+    launch: Tag  # without its exception states
     capture: Tag | None
     opener: Tag | None  # of a latch, whose closing edge is `capture`
-    ruling: Ruling
+    applied: Applied
     port_clock: PortClock | None
     factor: float
     borrow_limit: float | None
 
     @property
-    def analysis(self) -> int:
+    def min_max(self) -> int:
         return LATE if self.check.kind.is_setup else EARLY
 
 
@@ -124,25 +127,25 @@ class Relater:
             limit = borrow_limit(self._book.constraints.borrow_limits, site.borrow_limit, opener.clock)
         elif check.kind == CheckKind.LATCH_SETUP:
             check = check._replace(kind=CheckKind.SETUP)
-        analysis = LATE if check.kind.is_setup else EARLY
-        ruling = self._exceptions.ruling(tag, site.end_set, check.data_transition, capture, analysis)
-        launch = tag.watching(frozenset())
-        factor = site.factors[2 * check.data_transition + analysis]
-        return _Question(check, launch, capture, opener, ruling, site.group.port_clock, factor, limit)
+        min_max = LATE if check.kind.is_setup else EARLY
+        applied = self._exceptions.applied(tag, site.end_set, check.data_transition, capture, min_max)
+        launch = tag.with_states(frozenset())
+        factor = site.factors[2 * check.data_transition + min_max]
+        return _Question(check, launch, capture, opener, applied, site.group.port_clock, factor, limit)
 
     def _answer(self, question: _Question) -> list[Relation] | Verdict:
-        check, launch, capture, opener, ruling, *_ = question
+        check, launch, capture, opener, applied, *_ = question
         is_apart = capture and not self._pairings.are_related(launch, capture)
-        if ruling.is_false or (is_apart and not (ruling.delay and check.kind in _OUTPUTS)):
+        if applied.is_false or (is_apart and not (applied.delay and check.kind in _OUTPUTS)):
             return Verdict.EXCUSED
-        if ruling.delay:
-            return self._path_delay(question, ruling.delay)
+        if applied.delay:
+            return self._path_delay(question, applied.delay)
         if launch.clock == NONE or not capture:
             return Verdict.UNTIMED
         if launch.is_bare:
             return []
         pairing = _PAIRINGS.get(check.kind, Pairing.SETUP if check.kind.is_setup else Pairing.HOLD)
-        shift, time = self._pairings.cycles(launch, opener or capture, pairing, ruling)
+        shift, time = self._pairings.cycles(launch, opener or capture, pairing, applied)
         return self._against(question, self._base(question)._replace(launch_shift=shift), capture, time)
 
     def _path_delay(self, question: _Question, delay: Effect) -> list[Relation]:
@@ -167,7 +170,7 @@ class Relater:
         margin = check.margin
         if margin is None and capture:
             margins = np.nan_to_num(on_clock(self._book.constraints.gating_margins, capture.clock))
-            margin = float(margins[check.data_transition, question.analysis])
+            margin = float(margins[check.data_transition, question.min_max])
         return Relation(
             data_tag=NONE,
             kind=check.kind,
@@ -178,6 +181,9 @@ class Relater:
             table=self._bank.table(check.table, question.factor),
             margin=margin or 0.0,
             data_is_clock=launch.signal is Signal.CLOCK,
+            origin=check.origin,
+            factor=question.factor,
+            applied=question.applied,
         )
 
     def _against(self, question: _Question, base: Relation, capture: Tag, time: float) -> list[Relation]:
@@ -200,11 +206,11 @@ class Relater:
             capture_edge=capture.edge,
             capture_time=time,
             capture_shift=time,
-            uncertainty=self._pairings.uncertainty(launch, uncertain, question.analysis),
+            uncertainty=self._pairings.uncertainty(launch, uncertain, question.min_max),
         )
         if port and base.is_path_delay:  # OpenSTA leaves the latency of an output's clock out of these
             return base
-        shift = time + (port.latency[1 - question.analysis] if port else 0.0)
+        shift = time + (port.latency[1 - question.min_max] if port else 0.0)
         if port and not port.is_traced:
             return base._replace(capture_shift=shift)
         shares = launch.clock != NONE and self._book.may_share_path(launch.clock, capture.clock)

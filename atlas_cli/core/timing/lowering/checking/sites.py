@@ -13,7 +13,7 @@ from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.lowering.checking.relations import Group, PortClock
 from atlas_cli.core.timing.lowering.clocking.clocks import ClockBook
 from atlas_cli.core.timing.lowering.clocking.gating import Gates
-from atlas_cli.core.timing.lowering.clocking.network import Views
+from atlas_cli.core.timing.lowering.clocking.network import IdealClockNodes
 from atlas_cli.core.timing.lowering.clocking.ports import is_traced, port_latency
 from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
 from atlas_cli.core.timing.lowering.connecting.instances import Instances
@@ -21,7 +21,7 @@ from atlas_cli.core.timing.lowering.connecting.kinds import Check
 from atlas_cli.core.timing.lowering.numbering import Numbered, distinct, ids, joined, marked, where
 from atlas_cli.core.timing.lowering.scoped import on_pins
 from atlas_cli.core.timing.lowering.tagging.latches import borrow_limits
-from atlas_cli.core.timing.lowering.tags import Network, Signal, Tag
+from atlas_cli.core.timing.lowering.tags import ClockNetwork, Signal, Tag
 from atlas_cli.core.timing.problem.record import EARLY, LATE
 
 _UNCHECKED = Group(tuple(Check(kind, edge) for kind in (CheckKind.SETUP, CheckKind.HOLD) for edge in (0, 1)))
@@ -38,9 +38,16 @@ class Sites:
 
 
 class SiteFinder:
-    def __init__(self, graph: TimingGraph, design: Design, book: ClockBook, views: Views) -> None:
+    def __init__(
+        self, graph: TimingGraph, design: Design, book: ClockBook, ideal_clock_nodes: IdealClockNodes
+    ) -> None:
         self.groups: Numbered[Group] = Numbered()
-        self._graph, self._design, self._book, self._views = graph, design, book, views
+        self._graph, self._design, self._book, self._ideal_clock_nodes = (
+            graph,
+            design,
+            book,
+            ideal_clock_nodes,
+        )
 
     def find(self, instances: Instances, gates: Gates, path_ends: Ints) -> Sites:
         design, constraints = self._design, self._book.constraints
@@ -82,22 +89,24 @@ class SiteFinder:
             np.broadcast_to(is_expected, len(pin)),
         )
 
-    def _view(self, pins: Ints) -> Ints:
-        return self._views.of_node[self._graph.pin_node[pins]]
+    def _clock_node(self, pins: Ints) -> Ints:
+        return self._ideal_clock_nodes.of_node[self._graph.pin_node[pins]]
 
     def _of_cells(self, instances: Instances) -> Sites:
         checks = instances.checks
         group = ids([self.groups.number(Group(each.checks)) for each in checks.groups])[checks.group]
         limits = borrow_limits(self._design, self._book.constraints.borrow_limits, checks.data, checks.clock)
         is_sequential = np.array([each.is_sequential for each in checks.groups], np.bool_)[checks.group]
-        return self._sites(checks.data, group, self._view(checks.clock), checks.load, limits, is_sequential)
+        return self._sites(
+            checks.data, group, self._clock_node(checks.clock), checks.load, limits, is_sequential
+        )
 
     def _of_gates(self, gates: Gates) -> Sites:
         given, instance = self._book.constraints.gating_margins, self._design.pin_instance[gates.enable]
         margins = on_pins((given.pins, gates.enable), (given.instances, instance), (given.pins, gates.clock))
         firsts, combination = distinct(gates.leading, *margins.reshape(-1, 4).T)
         groups = [self.groups.number(_gating(int(gates.leading[row]), margins[row])) for row in firsts]
-        return self._sites(gates.enable, ids(groups)[combination], self._view(gates.clock))
+        return self._sites(gates.enable, ids(groups)[combination], self._clock_node(gates.clock))
 
     def _of_outputs(self) -> Sites:
         book, delays = self._book, self._book.constraints.output_delays
@@ -108,7 +117,9 @@ class SiteFinder:
         for row in firsts.tolist():
             clock, edge, port_clock = int(delays.clock[row]), int(delays.clock_edge[row]), None
             if clock != NO_CLOCK:
-                network = Network(NONE, False, (), tuple(np.nan_to_num(book[clock].uncertainty).tolist()))
+                network = ClockNetwork(
+                    NONE, False, (), tuple(np.nan_to_num(book[clock].uncertainty).tolist())
+                )
                 tag = Tag(Signal.CLOCK, clock, edge, network=network)
                 port_clock = PortClock(tag, tuple(latency[row].tolist()), bool(traced[row]))
             groups.append(self.groups.number(Group(_output_checks(delays.delay[row], edge), port_clock)))
@@ -122,8 +133,8 @@ def _gating(leading: int, margins: Reals) -> Group:
     sides = (CheckKind.CLOCK_GATING_SETUP, leading, LATE), (CheckKind.CLOCK_GATING_HOLD, 1 - leading, EARLY)
     checks = (
         Check(kind, edge, transition, margin=None if np.isnan(margin) else margin)
-        for kind, transition, analysis in sides
-        for edge, margin in enumerate(margins[:, analysis].tolist())
+        for kind, transition, min_max in sides
+        for edge, margin in enumerate(margins[:, min_max].tolist())
     )
     return Group(tuple(checks))
 

@@ -16,7 +16,7 @@ from atlas_cli.core.timing.design.waveforms import Waveform, derive
 from atlas_cli.core.timing.lowering import codes
 from atlas_cli.core.timing.lowering.clocking.cycles import Edge
 from atlas_cli.core.timing.lowering.numbering import ids
-from atlas_cli.core.timing.lowering.tags import Network, Signal, Tag
+from atlas_cli.core.timing.lowering.tags import ClockNetwork, Signal, Tag
 
 
 class ClockPins:
@@ -40,7 +40,7 @@ class ClockPins:
         """A clock's edge where it is defined."""
         clock = self._clocks[number]
         latency = _given(clock.latency[edge], (0.0, 0.0)) if not clock.propagated else (0.0, 0.0)
-        network = Network(root, clock.propagated, latency, _given(clock.uncertainty, (0.0, 0.0)))
+        network = ClockNetwork(root, clock.propagated, latency, _given(clock.uncertainty, (0.0, 0.0)))
         return self._changed(Tag(Signal.CLOCK, number, edge, network=network), root)
 
     def onward(self, tag: Tag, pin: int, transition: int) -> Tag | None:
@@ -51,7 +51,7 @@ class ClockPins:
         return self._changed(tag, pin)
 
     def source_latency(self, number: int, root: int) -> Reals:
-        """[edge, analysis], NaN where none is set."""
+        """[edge, min/max], NaN where none is set."""
         given = self._clocks[number].source_latency
         for on_pin in self._pin_latencies(root, number):
             given = np.where(np.isnan(on_pin.source_latency), given, on_pin.source_latency)
@@ -103,7 +103,7 @@ class ClockBook:
         return bool(self.unset_latency(number, root).any())
 
     def unset_latency(self, number: int, root: int) -> Flags:
-        """[edge, analysis] where no command gives the source latency."""
+        """[edge, min/max] where no command gives the source latency."""
         return np.isnan(self.pins.source_latency(number, root))
 
     @cached_property
@@ -136,7 +136,7 @@ class ClockBook:
         return generation
 
     def source_latency(self, number: int, root: int) -> Reals:
-        """[edge, analysis], 0 where it is traced. A virtual clock's root is NONE."""
+        """[edge, min/max], 0 where it is traced. A virtual clock's root is NONE."""
         latency = self.pins.source_latency(number, root)
         while np.isnan(latency).all() and self.masters[number] in self.pins.defined_at.get(root, ()):
             number = self.masters[number]
@@ -151,7 +151,7 @@ class ClockBook:
         return self.port_root(number) != NONE and self.is_traced(number, self.port_root(number))
 
     def network_latency(self, number: int) -> Reals:
-        """[edge, analysis], as a port delay sees it."""
+        """[edge, min/max], as a port delay sees it."""
         return np.nan_to_num(self[number].latency) * (not self[number].propagated)
 
     def may_share_path(self, first: int, second: int) -> bool:

@@ -74,7 +74,7 @@ def _clocks_before(graph: TimingGraph, pins: ClockPins, node: int, but: int) -> 
 
 
 @dataclass(frozen=True, eq=False)
-class Views:
+class IdealClockNodes:
     """What registers see in place of their clock pins' nodes."""
 
     of_node: Ints  # [nodes] the node itself, unless a clock there is ideal or there is no clock
@@ -82,13 +82,15 @@ class Views:
     ideal_slews: Reals  # [n, 2, 2]
     idle_nodes: Ints  # those that stand in for a missing clock
 
-    def renumbered(self, number: Ints) -> "Views":
+    def renumbered(self, number: Ints) -> "IdealClockNodes":
         of_node = np.arange(len(number), dtype=np.int32)
         of_node[number[: len(self.of_node)]] = number[self.of_node]
-        return Views(of_node, number[self.ideal_nodes], self.ideal_slews, number[self.idle_nodes])
+        return IdealClockNodes(of_node, number[self.ideal_nodes], self.ideal_slews, number[self.idle_nodes])
 
 
-def add_views(graph: TimingGraph, book: ClockBook, clocks: Reach, clock_pins: Ints) -> Views:
+def add_ideal_clock_nodes(
+    graph: TimingGraph, book: ClockBook, clocks: Reach, clock_pins: Ints
+) -> IdealClockNodes:
     """Points the launch arcs at the views. All the registers with the same ideal clocks share one."""
     launches = where(graph.doing(Action.LAUNCH))
     of_node = np.arange(graph.node_count, dtype=np.int32)
@@ -100,21 +102,21 @@ def add_views(graph: TimingGraph, book: ClockBook, clocks: Reach, clock_pins: In
 
     of_node[idle] = graph.add_nodes(len(idle))
     graph.add_arcs(idle, of_node[idle], WIRE)
-    firsts, view = distinct(clocks.sets.of[ideal], np.where(is_mixed, ideal, NONE))
+    firsts, shared = distinct(clocks.sets.of[ideal], np.where(is_mixed, ideal, NONE))
     nodes = graph.add_nodes(len(firsts))
-    of_node[ideal] = nodes[view]
+    of_node[ideal] = nodes[shared]
     graph.add_arcs(ideal[is_mixed], of_node[ideal[is_mixed]], ArcKind(behaviour=Behaviour(Action.PROPAGATED)))
     slews = np.empty((len(nodes), 2, 2))
-    set_of_view = clocks.sets.of[ideal[firsts]]
-    for set_number in np.unique(set_of_view).tolist():
+    set_of_node = clocks.sets.of[ideal[firsts]]
+    for set_number in np.unique(set_of_node).tolist():
         tokens = [token for token in clocks.tokens(set_number) if token[0].is_ideal]
-        slews[set_of_view == set_number] = _ideal_slew(book, tokens)
+        slews[set_of_node == set_number] = _ideal_slew(book, tokens)
         for tag, transition in tokens:
             assert tag.network
             root = graph.drive_node[tag.network.root]
-            graph.add_arcs(root, nodes[set_of_view == set_number], _ideal_arc(tag, transition))
+            graph.add_arcs(root, nodes[set_of_node == set_number], _ideal_arc(tag, transition))
     graph.arcs.source[launches] = of_node[graph.arcs.source[launches]]
-    return Views(of_node, nodes, slews, of_node[idle])
+    return IdealClockNodes(of_node, nodes, slews, of_node[idle])
 
 
 def _ideal_arc(tag: Tag, transition: int) -> ArcKind:

@@ -20,7 +20,7 @@ def is_traced(book: ClockBook, delays: PortDelays) -> Flags:
 
 
 def port_latency(book: ClockBook, delays: PortDelays) -> Reals:
-    """[n, analysis] the constant part of the clock latency that each port delay does not include."""
+    """[n, min/max] the constant part of the clock latency that each port delay does not include."""
     clocks, nothing = range(len(book)), np.zeros((2, 2))
     is_elsewhere = delays.source_latency_included | is_traced(book, delays)
     source = np.array([*(book.source_latency(n, book.port_root(n)) for n in clocks), nothing])

@@ -20,7 +20,8 @@ from atlas_cli.core.timing.lowering.connecting.kinds import (
     ArcKind,
     Behaviour,
     Check,
-    corners,
+    Origin,
+    lane_tables,
 )
 from atlas_cli.core.timing.problem.record import FALL, RISE
 
@@ -117,7 +118,8 @@ class _Reader:
         for arc, kind in live:
             if kind in _CHECKS and self._applies(arc):
                 by_pins.setdefault((arc.target, arc.source), []).append(arc)
-        return CellTiming(arcs, [_checks_of(group, pins in latches) for pins, group in by_pins.items()])
+        checks = [_checks_of(self._cell, group, pins in latches) for pins, group in by_pins.items()]
+        return CellTiming(arcs, checks)
 
     def _storage_behind(self, arc: Arc) -> Storage | None:
         function = self._cell.pins[arc.target].function
@@ -150,7 +152,8 @@ class _Reader:
         def made(edges: int, behaviour: Behaviour, passes: int = EVERY) -> ArcKind:
             edges &= with_tables
             passes &= edges if self._applies(arc) else 0
-            return ArcKind(edges, passes, behaviour, corners(arc.delay), corners(arc.slew))
+            tables = lane_tables(arc.delay), lane_tables(arc.slew)
+            return ArcKind(edges, passes, behaviour, *tables, origin=Origin(self._cell, arc))
 
         if kind in _GATES:
             sense = arc.sense or (pin.function and pin.function.sense(source, {})) or Sense.NON_UNATE
@@ -222,13 +225,15 @@ def _switching(arc: Arc, off: Function | None, source: str) -> int:
     return FROM[RISE] if sense == Sense.POSITIVE else FROM[FALL] if sense == Sense.NEGATIVE else EVERY
 
 
-def _checks_of(arcs: list[Arc], is_latch: bool) -> CellChecks:
+def _checks_of(cell: Cell, arcs: list[Arc], is_latch: bool) -> CellChecks:
     checks = []
     for arc in arcs:
         kind, clock_transition = _CHECKS[arc.kind]
         kind = CheckKind.LATCH_SETUP if is_latch and kind == CheckKind.SETUP else kind
         checks += [
-            Check(kind, edge, clock_transition, table) for edge, table in enumerate(arc.constraint) if table
+            Check(kind, edge, clock_transition, table, origin=Origin(cell, arc))
+            for edge, table in enumerate(arc.constraint)
+            if table
         ]
     load = next((arc.related_output for arc in arcs if arc.related_output is not None), NONE)
     data, clock = arcs[0].target, arcs[0].source

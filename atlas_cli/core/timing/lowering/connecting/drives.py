@@ -53,8 +53,8 @@ def drive_ports(
         key = (driving.cell, driving.library, driving.from_pin, driving.to_pin, driving.input_slew)
         if known.setdefault(key, len(drives)) == len(drives):
             drives += _cell_drives(driving_cell(design, driving), driving)
-        for corner in np.flatnonzero(driving.applies):
-            chosen[driving.pins, corner] = known[key] + corner // 2
+        for lane in np.flatnonzero(driving.applies):
+            chosen[driving.pins, lane] = known[key] + lane // 2
 
     ports = where(is_input & (chosen != NONE).any(axis=1))
     firsts, way = distinct(*chosen[ports].T)
@@ -123,4 +123,5 @@ def _shared(kind: ArcKind, count: int) -> ArcKind:
         return replace(table, values=table.values - tables.due_to_load(table) * (1 - 1 / count))
 
     slew = kind.slew and tuple(table and replace(table, values=table.values / count) for table in kind.slew)
-    return kind._replace(delay=tuple(table and delay(table) for table in kind.delay), slew=slew)
+    delays = tuple(table and delay(table) for table in kind.delay)
+    return kind._replace(delay=delays, slew=slew, shared_by=count)

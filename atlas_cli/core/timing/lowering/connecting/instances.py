@@ -36,6 +36,7 @@ class PinChecks:
 
 @dataclass(frozen=True, eq=False)
 class Instances:
+    value: Codes  # [pins] 0 or 1 where ties and case analysis hold the pin constant, else -1
     is_constant: Flags  # [pins]
     arcs: PinArcs
     checks: PinChecks
@@ -65,7 +66,7 @@ def instantiate(design: Design, constraints: Constraints, kinds: Numbered[ArcKin
     by_name = [each for each in constraints.disabled_arcs if each.from_pin or each.to_pin]
     kept = _enabled(design, constraints.disabled_pins, by_name, clock, data)
     return Instances(
-        values != _UNKNOWN, arcs, PinChecks(data[kept], clock[kept], load[kept], entry[kept], groups)
+        values, values != _UNKNOWN, arcs, PinChecks(data[kept], clock[kept], load[kept], entry[kept], groups)
     )
 
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from atlas_cli.core.timing.analysis.signoff.record import CheckKind
 from atlas_cli.core.timing.arrays import NONE
-from atlas_cli.core.timing.design.liberty.cell import Table, TablePair
+from atlas_cli.core.timing.design.liberty.cell import Arc, Cell, Table, TablePair
 from atlas_cli.core.timing.lowering.tags import Tag
 
-Corners = tuple[Table | None, ...]  # four: by output transition, then analysis
-NO_TABLES: Corners = (None,) * 4
+LaneTables = tuple[Table | None, ...]  # four: by output transition, then min/max
+NO_TABLES: LaneTables = (None,) * 4
 
 # Sets of (input transition, output transition), as bit 2 * input + output.
 POSITIVE, NEGATIVE, EVERY = 0b1001, 0b0110, 0b1111
@@ -22,8 +22,8 @@ def pairs_in(edges: int) -> Iterator[tuple[int, int]]:
     return (divmod(bit, 2) for bit in range(4) if edges >> bit & 1)
 
 
-def corners(tables: TablePair) -> Corners:
-    """A library has one table for both analyses."""
+def lane_tables(tables: TablePair) -> LaneTables:
+    """A library has one table for both min and max."""
     return tables[0], tables[0], tables[1], tables[1]
 
 
@@ -43,20 +43,29 @@ class Action(Enum):
 class Behaviour(NamedTuple):
     action: Action = Action.PASS
     clock: Tag | None = None  # IDEAL: what it delivers. PORT: the edge that launches
-    analyses: tuple[bool, bool] = (True, True)  # PORT: those that have an input delay
+    min_max_used: tuple[bool, bool] = (True, True)  # PORT: those that have an input delay
     enable: int = NONE  # LATCH: the enable pin's number less the data pin's
     opening: int = 0  # LATCH: the enable pin's transition that opens it
+
+
+class Origin(NamedTuple):
+    """The Liberty timing group that an arc or a check was made from."""
+
+    cell: Cell
+    arc: Arc  # one of `cell.arcs`
 
 
 class ArcKind(NamedTuple):
     edges: int = POSITIVE  # those that give a slew
     passes: int = POSITIVE  # those among them that also carry arrivals
     behaviour: Behaviour = Behaviour()
-    delay: Corners = NO_TABLES
-    slew: Corners | None = None  # None offers no slew
+    delay: LaneTables = NO_TABLES
+    slew: LaneTables | None = None  # None offers no slew
     is_wire: bool = False
     on_net: bool = False  # derated as a net's delay
     setup: TablePair = (None, None)  # of a latch, by data transition
+    origin: Origin | None = None  # None for a wire, a port's driver or a clock's latency
+    shared_by: int = 1  # the like drivers of its net, among which `delay` and `slew` are already divided
 
 
 WIRE = ArcKind(is_wire=True, on_net=True, slew=NO_TABLES)
@@ -70,3 +79,4 @@ class Check(NamedTuple):
     clock_transition: int = 0
     table: Table | None = None
     margin: float | None = 0.0  # None: whatever the capturing clock has for gating checks
+    origin: Origin | None = None  # None for a check that the constraints set, or that is inferred

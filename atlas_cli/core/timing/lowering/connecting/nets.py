@@ -15,7 +15,7 @@ from atlas_cli.core.timing.lowering import tables
 from atlas_cli.core.timing.lowering.connecting.drives import drive_ports, driving_cell, share_loads
 from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
 from atlas_cli.core.timing.lowering.connecting.instances import PinArcs
-from atlas_cli.core.timing.lowering.connecting.kinds import WIRE, ArcKind, corners
+from atlas_cli.core.timing.lowering.connecting.kinds import WIRE, ArcKind, lane_tables
 from atlas_cli.core.timing.lowering.loads import SHARPENING, Wiring
 from atlas_cli.core.timing.lowering.numbering import Numbered, distinct, expand, ids, marked, where
 from atlas_cli.core.timing.problem.record import FALL, RISE
@@ -151,7 +151,9 @@ class _Scales:
             stretch = (sink_span / sink.slew_derate) / (driver_span / driver.slew_derate)
             delays.append(tables.proportional(Variable.INPUT_SLEW, lag))
             slews.append(tables.proportional(Variable.INPUT_SLEW, stretch))
-        return ArcKind(delay=corners((delays[0], delays[1])), slew=corners((slews[0], slews[1])), on_net=True)
+        return ArcKind(
+            delay=lane_tables((delays[0], delays[1])), slew=lane_tables((slews[0], slews[1])), on_net=True
+        )
 
 
 def _add_wires(

@@ -108,15 +108,15 @@ class LimitFinder:
                     np.fmin(limit, by_clock[tag.clock][_PATHS.index(tag.signal)], out=limit)
         return by_set[reach.sets.of]
 
-    def _capacitances(self, pins: Ints, analysis: int) -> tuple[Reals, Reals]:
+    def _capacitances(self, pins: Ints, min_max: int) -> tuple[Reals, Reals]:
         """Rising and falling: all that is on the net, or the pin's own where it is on none."""
         design, net = self._design, self._design.pin_net[pins]
         own, total = design.cell_pin_capacitance(), self._lowered.wiring.total_load
         alone = where(net == NONE)
         sides = []
         for transition in RISE, FALL:
-            sides.append(np.append(total[:, transition, analysis], 0.0)[net])
-            sides[-1][alone] = own[design.pin_cell_pin[pins[alone]], transition, analysis]
+            sides.append(np.append(total[:, transition, min_max], 0.0)[net])
+            sides[-1][alone] = own[design.pin_cell_pin[pins[alone]], transition, min_max]
         return sides[RISE], sides[FALL]
 
 

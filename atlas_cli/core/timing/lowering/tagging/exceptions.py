@@ -1,8 +1,9 @@
-"""Exceptions as a state machine that paths run through.
+"""Timing exceptions as a state machine that paths run through.
 
-A *watch* is what remains of an exception for a path that has met its first part. Exceptions whose
-remainders are alike share a watch, and so their paths share a tag. An exception that every path of a
-clock begins with is kept out of the tags until a path meets one of its -through points.
+An *exception state* is what remains of an exception for a path that has met its first points: the -through
+lists still ahead, the -to list and the effect. Exceptions with the same remainder share a state, so their
+paths share a tag. An exception that every path of a clock begins with stays out of the tags until the path
+meets one of its -through points.
 """
 
 from collections import defaultdict
@@ -23,47 +24,52 @@ _NEITHER: Pair = (False, False)
 
 class Effect(NamedTuple):
     kind: ExceptionKind
-    analyses: Pair
+    min_max_used: Pair
     value: float = 0.0
     use_end_clock: bool = True
     ignore_clock_latency: bool = False
     priority: int = 0
+    group: str = ""
 
 
-class Watch(NamedTuple):
+class ExceptionState(NamedTuple):
     throughs: tuple[int, ...]  # those still to be met
     end: int  # or NONE
     end_transitions: Pair
     effect: Effect
 
 
-class Ruling(NamedTuple):
+class Applied(NamedTuple):
     """What the exceptions make of one check."""
 
     is_false: bool = False
     delay: Effect | None = None
     setup_cycles: Effect | None = None
     hold_cycles: Effect | None = None
+    group: str = ""  # of `group_path`
 
 
-_NO_RULING = Ruling()
+_NONE_APPLIED = Applied()
 
 
 class Exceptions:
     def __init__(self, design: Design, exceptions: Sequence[PathException]) -> None:
         self._design = design
         self.points: list[Points] = []
-        self.watches: Numbered[Watch] = Numbered()
-        self.starts: Numbered[tuple[int, int]] = Numbered()  # (points, watch), for a -from with pins
-        self.rest: dict[int, int] = {}  # the watch that follows each at its next -through
+        self.states: Numbered[ExceptionState] = Numbered()
+        self.starts: Numbered[tuple[int, int]] = (
+            Numbered()
+        )  # (points, exception state), for a -from with pins
+        self.rest: dict[int, int] = {}  # the exception state that follows each at its next -through
         self._point_numbers: Numbered[tuple[object, ...]] = Numbered()
-        # The watches that paths begin with, by (launch clock or NONE, edge, what they wait for).
+        # The exception states that paths begin with, by (launch clock or NONE, edge, what they wait for).
         self._implicit: dict[tuple[int, int, str, int], list[int]] = defaultdict(list)
         self._wants_bare: set[int] = set()
+        self.lists: list[tuple[int, ...]] = []  # for each exception, its -from, -to and -through points
         for exception in exceptions:
             self._add(exception)
         self.end_sets = Sets.from_lists(
-            {watch.end: self.pins_of(watch.end) for watch in self.watches if watch.end != NONE},
+            {state.end: self.pins_of(state.end) for state in self.states if state.end != NONE},
             design.pin_count,
         )
         self.start_sets = Sets.from_lists(
@@ -79,61 +85,66 @@ class Exceptions:
         return joined([points.pins, spanned(first, start[points.instances + 1] - first)])
 
     def begun(self, start_set: int, transition: int) -> frozenset[int]:
-        """The watches of a path that starts at a pin."""
+        """The exception states of a path that starts at a pin."""
         starts = (self.starts[number] for number in self.start_sets.members[start_set])
-        return frozenset(watch for points, watch in starts if self.points[points].transitions[transition])
+        return frozenset(state for points, state in starts if self.points[points].transitions[transition])
 
     def advanced(self, tag: Tag, throughs: Iterable[int], transition: int) -> frozenset[int]:
-        """The watches of a path once it passes a pin that those -through lists name."""
+        """The exception states of a path once it passes a pin that those -through lists name."""
         met = {points for points in throughs if self.points[points].transitions[transition]}
-        watches = set()
-        for watch in (
-            *tag.watches,
+        states = set()
+        for state in (
+            *tag.states,
             *(each for points in met for each in self._waiting(tag, "through", points)),
         ):
-            while watch in self.rest and self.watches[watch].throughs[0] in met:
-                watch = self.rest[watch]
-            watches.add(watch)
-        return frozenset(watches)
+            while state in self.rest and self.states[state].throughs[0] in met:
+                state = self.rest[state]
+            states.add(state)
+        return frozenset(states)
 
     def falsified(self, tag: Tag) -> tuple[Pair, frozenset[int]]:
-        """The analyses in which a path is false wherever it ends, and the watches that do not say so."""
-        final = [watch for watch in (*tag.watches, *self._waiting(tag, "end", NONE)) if self._is_final(watch)]
+        """Whether a path is false wherever it ends, by min/max, and its other exception states."""
+        final = [state for state in (*tag.states, *self._waiting(tag, "end", NONE)) if self._is_final(state)]
         if not final:
-            return _NEITHER, tag.watches
-        early, late = (any(self.watches[watch].effect.analyses[each] for watch in final) for each in (0, 1))
-        return (early, late), tag.watches.difference(final)
+            return _NEITHER, tag.states
+        early, late = (
+            any(self.states[state].effect.min_max_used[each] for state in final) for each in (0, 1)
+        )
+        return (early, late), tag.states.difference(final)
 
     def wants_bare(self, tag: Tag) -> bool:
         """Whether a path delay that ignores clock latency may still apply to the path."""
         if tag.clock == NONE:
             return False
-        explicit = any(self.watches[watch].effect.ignore_clock_latency for watch in tag.watches)
+        explicit = any(self.states[state].effect.ignore_clock_latency for state in tag.states)
         return explicit or not self._wants_bare.isdisjoint((NONE, tag.clock))
 
-    def ruling(self, tag: Tag, end_set: int, transition: int, capture: Tag | None, analysis: int) -> Ruling:
+    def applied(self, tag: Tag, end_set: int, transition: int, capture: Tag | None, min_max: int) -> Applied:
         effects = list(self._met(tag, self.end_sets.members[end_set], transition, capture))
         if not effects:
-            return _NO_RULING
-        here = {effect.kind for effect in effects if effect.analyses[analysis]}
+            return _NONE_APPLIED
+        here = {effect.kind for effect in effects if effect.min_max_used[min_max]}
         if ExceptionKind.FALSE_PATH in here:
-            return Ruling(is_false=True)
+            return Applied(is_false=True)
+        grouping = _winner(effects, ExceptionKind.GROUP, min_max)
+        group = grouping.group if grouping else ""
         if ExceptionKind.PATH_DELAY in here:
-            return Ruling(delay=_winner(effects, ExceptionKind.PATH_DELAY, analysis))
-        setup, hold = (_winner(effects, ExceptionKind.MULTICYCLE, side) for side in (LATE, analysis))
-        return Ruling(setup_cycles=setup, hold_cycles=hold if hold and not hold.analyses[LATE] else None)
+            return Applied(delay=_winner(effects, ExceptionKind.PATH_DELAY, min_max), group=group)
+        setup, hold = (_winner(effects, ExceptionKind.MULTICYCLE, side) for side in (LATE, min_max))
+        hold = hold if hold and not hold.min_max_used[LATE] else None
+        return Applied(setup_cycles=setup, hold_cycles=hold, group=group)
 
     def _met(self, tag: Tag, ends: list[int], transition: int, capture: Tag | None) -> Iterator[Effect]:
         clock, edge = (capture.clock, capture.edge) if capture else (NONE, 0)
-        implicit = [watch for end in (*ends, NONE) for watch in self._waiting(tag, "end", end)]
-        for number in (*tag.watches, *implicit, *self._waiting(tag, "capture", clock)):
-            watch = self.watches[number]
-            if watch.throughs or not watch.end_transitions[transition]:
+        implicit = [state for end in (*ends, NONE) for state in self._waiting(tag, "end", end)]
+        for number in (*tag.states, *implicit, *self._waiting(tag, "capture", clock)):
+            state = self.states[number]
+            if state.throughs or not state.end_transitions[transition]:
                 continue
-            end = None if watch.end == NONE else self.points[watch.end]
-            at_pin = not end or (watch.end in ends and end.transitions[transition])
+            end = None if state.end == NONE else self.points[state.end]
+            at_pin = not end or (state.end in ends and end.transitions[transition])
             if at_pin or (end and end.transitions[edge] and clock in end.clocks):
-                yield watch.effect
+                yield state.effect
 
     def _waiting(self, tag: Tag, what: str, which: int) -> list[int]:
         from_any = self._implicit.get((NONE, 0, what, which), [])
@@ -144,8 +155,8 @@ class Exceptions:
         )
 
     def _is_final(self, number: int) -> bool:
-        watch = self.watches[number]
-        return watch.effect.kind == ExceptionKind.FALSE_PATH and watch[:3] == ((), NONE, BOTH)
+        state = self.states[number]
+        return state.effect.kind == ExceptionKind.FALSE_PATH and state[:3] == ((), NONE, BOTH)
 
     def _number(self, points: Points | None) -> int:
         if points is None:
@@ -159,9 +170,10 @@ class Exceptions:
     def _add(self, exception: PathException) -> None:
         start, end = self._number(exception.start), self._number(exception.end)
         throughs = tuple(map(self._number, exception.throughs))
-        effect = _effect(exception)
+        self.lists.append((start, end, *throughs))
+        effect = effect_of(exception)
         chain = [
-            self.watches.number(Watch(throughs[met:], end, exception.end_transitions, effect))
+            self.states.number(ExceptionState(throughs[met:], end, exception.end_transitions, effect))
             for met in range(len(throughs) + 1)
         ]
         self.rest |= pairwise(chain)
@@ -180,11 +192,11 @@ class Exceptions:
                 self._implicit[*launch, *point].append(chain[0])
 
 
-def _effect(exception: PathException) -> Effect:
+def effect_of(exception: PathException) -> Effect:
     if exception.kind == ExceptionKind.FALSE_PATH:
-        return Effect(exception.kind, exception.analyses)
+        return Effect(exception.kind, exception.min_max_used)
     details = (exception.value, exception.use_end_clock, exception.ignore_clock_latency)
-    return Effect(exception.kind, exception.analyses, *details, _priority(exception))
+    return Effect(exception.kind, exception.min_max_used, *details, _priority(exception), exception.group)
 
 
 def _names_pins(points: Points | None) -> bool:
@@ -200,13 +212,13 @@ def _priority(exception: PathException) -> int:
         exception.throughs,
         start and len(start.clocks),
         end and len(end.clocks),
-        exception.analyses != BOTH,
+        exception.min_max_used != BOTH,
     )
     return sum(1 << place for place, rank in enumerate(reversed(ranks)) if rank)
 
 
-def _winner(effects: list[Effect], kind: ExceptionKind, analysis: int) -> Effect | None:
+def _winner(effects: list[Effect], kind: ExceptionKind, min_max: int) -> Effect | None:
     """The most specific, and of those the tightest."""
-    sign = -1 if kind == ExceptionKind.PATH_DELAY and analysis != LATE else 1
-    rivals = [effect for effect in effects if effect.kind == kind and effect.analyses[analysis]]
+    sign = -1 if kind == ExceptionKind.PATH_DELAY and min_max != LATE else 1
+    rivals = [effect for effect in effects if effect.kind == kind and effect.min_max_used[min_max]]
     return min(rivals, key=lambda effect: (-effect.priority, sign * effect.value, effect), default=None)

@@ -27,7 +27,7 @@ class Latch(NamedTuple):
     ends: int  # the set of -to lists that name the data pin
 
 
-class Rule(NamedTuple):
+class ArcRule(NamedTuple):
     """All that bears on the tags along one arc. The default changes none."""
 
     behaviour: Behaviour = Behaviour()
@@ -36,7 +36,7 @@ class Rule(NamedTuple):
     throughs: int = 0  # the set of -through lists that name that place
     starts: int = 0  # the set of -from lists that name the pin where the arc starts paths
     stops_data: bool = False
-    live: int = NONE  # the set of watches and generated clocks that can still be met, if it shrinks
+    live: int = NONE  # the set of exception states and generated clocks that can still be met, if it shrinks
 
 
 class Window(NamedTuple):
@@ -52,7 +52,7 @@ class Window(NamedTuple):
 class Move(NamedTuple):
     tag: Tag
     role: ArcRole = ArcRole.PLAIN
-    analyses: Pair = BOTH
+    min_max_used: Pair = BOTH
     shift: float = 0.0
     limit: float = inf
     window: Window | None = None
@@ -64,10 +64,10 @@ class Mover:
     pairings: Pairings
     exceptions: Exceptions
     throughs: Sets  # by node
-    live: Sets  # by node: watches, and generated clocks numbered after them
-    mortal: frozenset[int]  # the watches that are live only where `live` says so
+    live: Sets  # by node: exception states, and generated clocks numbered after them
+    prunable: frozenset[int]  # the exception states that are live only where `live` says so
 
-    def moves(self, rule: Rule, tag: Tag, before: int, after: int) -> list[Move]:
+    def moves(self, rule: ArcRule, tag: Tag, before: int, after: int) -> list[Move]:
         """`before` and `after` are the transitions at the arc's two ends."""
         action, clock = rule.behaviour.action, rule.behaviour.clock
         if action is Action.PROPAGATED:
@@ -80,16 +80,16 @@ class Mover:
         departures = self._departures(rule, tag, before, after)
         return [arrived for move in departures for arrived in self._arrivals(rule, move, after)]
 
-    def started(self, rule: Rule, tag: Tag, transition: int) -> list[Move]:
+    def started(self, rule: ArcRule, tag: Tag, transition: int) -> list[Move]:
         """What a path that starts with `tag` at a node is there."""
         moves = self._launched(tag, self.exceptions.begun(rule.starts, transition))
         return [settled for move in moves for settled in self._settled(rule, move, transition)]
 
-    def defined(self, rule: Rule, clock: int, edge: int) -> list[Move]:
+    def defined(self, rule: ArcRule, clock: int, edge: int) -> list[Move]:
         """The tags of a clock's edge where it is defined, at `rule.site`."""
         book, root = self.book, rule.site
-        watches = self.exceptions.begun(int(self.exceptions.start_sets.of[root]), edge)
-        tags = [book.pins.first_tag(clock, root, edge).watching(watches)]
+        states = self.exceptions.begun(int(self.exceptions.start_sets.of[root]), edge)
+        tags = [book.pins.first_tag(clock, root, edge).with_states(states)]
         for child in book.traced_children(clock):
             tags.append(
                 Tag(Signal.SOURCE, clock, edge, goal=child, has_passed=book.source_pin(child) == root)
@@ -97,17 +97,17 @@ class Mover:
         return [settled for tag in tags for settled in self._settled(rule, Move(tag), edge)]
 
     def pruned(self, tag: Tag, live_set: int) -> Tag | None:
-        """The tag without the watches that can no longer be met, or None if nothing has a use for it."""
-        if live_set == NONE or not (tag.watches or tag.is_bare or tag.signal is Signal.SOURCE):
+        """The tag without the exception states that can no longer be met. None if nothing needs it."""
+        if live_set == NONE or not (tag.states or tag.is_bare or tag.signal is Signal.SOURCE):
             return tag
         live = self.live.members[live_set]
         if tag.signal is Signal.SOURCE:
-            return tag if len(self.exceptions.watches) + tag.goal in live else None
-        if dead := tag.watches.difference(live) & self.mortal:
-            tag = tag.watching(tag.watches - dead)
+            return tag if len(self.exceptions.states) + tag.goal in live else None
+        if dead := tag.states.difference(live) & self.prunable:
+            tag = tag.with_states(tag.states - dead)
         return None if tag.is_bare and not self.exceptions.wants_bare(tag) else tag
 
-    def _departures(self, rule: Rule, tag: Tag, before: int, after: int) -> Iterator[Move]:
+    def _departures(self, rule: ArcRule, tag: Tag, before: int, after: int) -> Iterator[Move]:
         signal = tag.signal
         match rule.behaviour.action:
             case Action.PASS:
@@ -115,48 +115,48 @@ class Mover:
             case Action.TRISTATE if signal is not Signal.SOURCE:
                 yield _as_data(Move(tag))
             case Action.OPEN_LATCH if signal is not Signal.SOURCE:
-                yield _as_data(Move(tag, analyses=_LATE_ONLY))
+                yield _as_data(Move(tag, min_max_used=_LATE_ONLY))
             case Action.LAUNCH if signal is Signal.SOURCE:
                 yield from [] if self.book.is_combinational(tag.goal) else [Move(tag)]
             case Action.LAUNCH if signal in (Signal.CLOCK, Signal.IDLE):
                 yield from self._launched(tag, self.exceptions.begun(rule.starts, before))
             case Action.PORT:
                 moves = self._launched(tag, self.exceptions.begun(rule.starts, after))
-                yield from (move._replace(analyses=rule.behaviour.analyses) for move in moves)
+                yield from (move._replace(min_max_used=rule.behaviour.min_max_used) for move in moves)
             case Action.LATCH if signal <= Signal.DATA and tag.clock != NONE and not tag.is_bare:
                 yield from self._borrowed(rule, tag, before)
 
-    def _launched(self, tag: Tag, watches: frozenset[int]) -> Iterator[Move]:
-        data = Tag(Signal.DATA, tag.clock, tag.edge, watches)
+    def _launched(self, tag: Tag, states: frozenset[int]) -> Iterator[Move]:
+        data = Tag(Signal.DATA, tag.clock, tag.edge, states)
         yield Move(data, ArcRole.LAUNCH)
         if self.exceptions.wants_bare(data):
             edge_time = self.book.edge(tag.clock, tag.edge).time
             yield Move(data._replace(is_bare=True), ArcRole.LAUNCH, shift=_FAR, limit=edge_time)
 
-    def _borrowed(self, rule: Rule, tag: Tag, before: int) -> Iterator[Move]:
+    def _borrowed(self, rule: ArcRule, tag: Tag, before: int) -> Iterator[Move]:
         """Data goes on from an open latch as if the opening edge had launched it."""
         latch, opening = rule.latch, rule.behaviour.opening
         assert latch
-        watches = self.exceptions.begun(rule.starts, before) | self.exceptions.begun(
+        states = self.exceptions.begun(rule.starts, before) | self.exceptions.begun(
             latch.enable_starts, opening
         )
         for opener, borrow_limit in latch.openers:
             closer = opener._replace(edge=1 - opener.edge)  # which -rise_to and -fall_to a clock refer to
-            ruling = self.exceptions.ruling(tag, latch.ends, before, closer, LATE)
-            if ruling.is_false or ruling.delay or not self.pairings.are_related(tag, opener):
+            applied = self.exceptions.applied(tag, latch.ends, before, closer, LATE)
+            if applied.is_false or applied.delay or not self.pairings.are_related(tag, opener):
                 continue
             if borrow_limit is not None and borrow_limit <= 0:
                 continue
-            cycles = self.pairings.cycles(tag, opener, Pairing.LATCH, ruling)
+            cycles = self.pairings.cycles(tag, opener, Pairing.LATCH, applied)
             shift = self.book.edge(opener.clock, opener.edge).time - (
                 cycles.capture_time - cycles.launch_shift
             )
             uncertainty = self.pairings.uncertainty(tag, opener, LATE)
             window = Window(opener, opening, uncertainty, borrow_limit, 0 if opener.is_ideal else before)
-            relaunched = Tag(Signal.DATA, opener.clock, opener.edge, watches)
+            relaunched = Tag(Signal.DATA, opener.clock, opener.edge, states)
             yield Move(relaunched, ArcRole.LATCH, _LATE_ONLY, shift, window=window)
 
-    def _arrivals(self, rule: Rule, move: Move, after: int) -> Iterator[Move]:
+    def _arrivals(self, rule: ArcRule, move: Move, after: int) -> Iterator[Move]:
         tag, pin = move.tag, rule.site
         if tag.signal is Signal.SOURCE and pin == self.book.source_pin(tag.goal):
             move = move._replace(tag=tag._replace(has_passed=True))
@@ -169,7 +169,7 @@ class Mover:
         if not (rule.stops_data and tag.signal is Signal.DATA):
             yield from self._settled(rule, move, after)
 
-    def _at_definition(self, rule: Rule, move: Move, after: int) -> Iterator[Move]:
+    def _at_definition(self, rule: ArcRule, move: Move, after: int) -> Iterator[Move]:
         """A clock's definition stops all that arrives but the paths to generated clocks."""
         book, tag, here = self.book, move.tag, self.book.pins.defined_at[rule.site]
         if tag.goal not in here:
@@ -181,20 +181,20 @@ class Mover:
             shift = book.edge(tag.goal, after).time - book.edge(tag.clock, tag.edge).time
             early, late = book.unset_latency(tag.goal, rule.site)[after].tolist()
             for begun in self.defined(rule, tag.goal, after) if early or late else ():
-                yield begun._replace(role=ArcRole.GENERATE, analyses=(early, late), shift=shift)
+                yield begun._replace(role=ArcRole.GENERATE, min_max_used=(early, late), shift=shift)
 
-    def _settled(self, rule: Rule, move: Move, after: int) -> Iterator[Move]:
-        """Advances and prunes the watches, and ends a false path."""
+    def _settled(self, rule: ArcRule, move: Move, after: int) -> Iterator[Move]:
+        """Advances and prunes the exception states, and ends a false path."""
         tag: Tag | None = move.tag
         if rule.throughs and move.tag.signal <= Signal.DATA:
-            watches = self.exceptions.advanced(move.tag, self.throughs.members[rule.throughs], after)
-            tag = move.tag.watching(watches)
+            states = self.exceptions.advanced(move.tag, self.throughs.members[rule.throughs], after)
+            tag = move.tag.with_states(states)
         if not (tag := tag and self.pruned(tag, rule.live)):
             return
-        early, late = move.analyses
+        early, late = move.min_max_used
         if tag.signal is Signal.DATA and (rule.throughs or move.role is not ArcRole.PLAIN):
-            (false_early, false_late), watches = self.exceptions.falsified(tag)
-            tag = tag.watching(watches)
+            (false_early, false_late), states = self.exceptions.falsified(tag)
+            tag = tag.with_states(states)
             early, late = early and not false_early, late and not false_late
         yield Move(tag, move.role, (early, late), *move[3:]) if early or late else Move(EXCUSED)
 
@@ -203,4 +203,4 @@ def _as_data(move: Move) -> Move:
     tag = move.tag
     if tag.signal is not Signal.CLOCK:
         return move
-    return move._replace(tag=Tag(Signal.DATA, tag.clock, tag.edge, tag.watches), role=ArcRole.LAUNCH)
+    return move._replace(tag=Tag(Signal.DATA, tag.clock, tag.edge, tag.states), role=ArcRole.LAUNCH)

@@ -22,8 +22,8 @@ from atlas_cli.core.timing.lowering.numbering import (
     marked,
     where,
 )
-from atlas_cli.core.timing.lowering.tagging.moves import Move, Mover, Rule
-from atlas_cli.core.timing.lowering.tagging.rules import Rules
+from atlas_cli.core.timing.lowering.tagging.arc_rules import ArcRules
+from atlas_cli.core.timing.lowering.tagging.moves import ArcRule, Move, Mover
 from atlas_cli.core.timing.lowering.tags import EXCUSED, Reach, Signal, Tag
 from atlas_cli.core.timing.problem.record import ABSENT, EARLY, LATE
 
@@ -32,7 +32,7 @@ from atlas_cli.core.timing.problem.record import ABSENT, EARLY, LATE
 class _Starts:
     node: Ints
     token: Ints  # 2 * tag + transition
-    arrival: Reals  # [n, analysis], NaN where there is none
+    arrival: Reals  # [n, min/max], NaN where there is none
 
 
 class Origins:
@@ -79,11 +79,11 @@ class Origins:
         starts = [*self._starts, *self._traced]
         return joined([each.node for each in starts]), joined([each.token for each in starts])
 
-    def start_untraceable(self, reach: Reach, rules: Rules) -> list[Notice]:
+    def start_untraceable(self, reach: Reach, rules: ArcRules) -> list[Notice]:
         """A generated clock that no path from its master reaches starts with no source latency."""
         book, clocks = self._mover.book, set()
         for start in self._traced:
-            if not self._is_offered(reach, rules, int(start.node[0]), int(start.token[0])):
+            if not self._has_candidate(reach, rules, int(start.node[0]), int(start.token[0])):
                 self._starts.append(start)
                 clocks.add(self._tags[start.token[0] >> 1].clock)
         return [
@@ -104,13 +104,13 @@ class Origins:
         tag = ids([numbers[tag] for tag in self._tags])[token >> 1]
         firsts, row = distinct(node, tag)
         merged = np.tile(ABSENT, (len(firsts), 1, 1))
-        for analysis, better in (EARLY, np.fmin), (LATE, np.fmax):
-            better.at(merged.reshape(-1), 4 * row + 2 * (token & 1) + analysis, arrival[:, analysis])
+        for min_max, better in (EARLY, np.fmin), (LATE, np.fmax):
+            better.at(merged.reshape(-1), 4 * row + 2 * (token & 1) + min_max, arrival[:, min_max])
         return node[firsts], tag[firsts], merged
 
     def _definition(self, clock: int, root: int, edge: int) -> _Starts:
         mover, node = self._mover, int(self._graph.drive_node[root])
-        rule = Rule(site=root, throughs=int(mover.throughs.of[node]), live=int(mover.live.of[node]))
+        rule = ArcRule(site=root, throughs=int(mover.throughs.of[node]), live=int(mover.live.of[node]))
         tokens = ids([2 * self._tags.number(move.tag) + edge for move in mover.defined(rule, clock, edge)])
         arrival = mover.book.edge(clock, edge).time + mover.book.source_latency(clock, root)[edge]
         return _Starts(np.full_like(tokens, node), tokens, np.tile(arrival, (len(tokens), 1)))
@@ -120,7 +120,7 @@ class Origins:
         sets = (mover.exceptions.start_sets.of[pin], mover.throughs.of[node], mover.live.of[node])
         rows, combination = distinct_rows(clock, edge, *sets)
         questions = [
-            (Rule(starts=starts, throughs=throughs, live=live), Tag(Signal.DATA, *launch))
+            (ArcRule(starts=starts, throughs=throughs, live=live), Tag(Signal.DATA, *launch))
             for *launch, starts, throughs, live in rows
         ]
         late_by = np.broadcast_to(latency, arrival.shape)
@@ -129,14 +129,14 @@ class Origins:
             owner, entry = expand([*map(len, moves)], combination)
             listed: list[Move] = [move for some in moves for move in some]
             is_bare = np.array([move.tag.is_bare for move in listed], np.bool_)[entry, None]
-            allowed = np.array([move.analyses for move in listed], np.bool_).reshape(-1, 2)[entry]
+            allowed = np.array([move.min_max_used for move in listed], np.bool_).reshape(-1, 2)[entry]
             times = arrival[owner, transition] + late_by[owner, transition] * ~is_bare
             times[~allowed] = np.nan
             tokens = ids([2 * self._tags.number(move.tag) + transition for move in listed])[entry]
             kept = ~np.isnan(times).all(axis=1) & ~self._is_constant[pin[owner]]
             self._starts.append(_Starts(node[owner][kept], tokens[kept], times[kept]))
 
-    def _is_offered(self, reach: Reach, rules: Rules, node: int, token: int) -> bool:
+    def _has_candidate(self, reach: Reach, rules: ArcRules, node: int, token: int) -> bool:
         arcs, after = self._graph.arcs, token & 1
         return any(
             tag == token >> 1

@@ -12,7 +12,7 @@ from atlas_cli.core.timing.lowering.clocking.cycles import (
     closest,
     common_cycles,
 )
-from atlas_cli.core.timing.lowering.tagging.exceptions import Effect, Ruling
+from atlas_cli.core.timing.lowering.tagging.exceptions import Applied, Effect
 from atlas_cli.core.timing.lowering.tags import Tag
 
 
@@ -29,7 +29,7 @@ class Pairings:
     def are_related(self, launch: Tag, capture: Tag) -> bool:
         return (launch.clock, capture.clock) not in self._unrelated
 
-    def cycles(self, launch: Tag, capture: Tag, pairing: Pairing, ruling: Ruling) -> Cycles:
+    def cycles(self, launch: Tag, capture: Tag, pairing: Pairing, applied: Applied) -> Cycles:
         """A setup multiplier moves the hold check along, and a hold multiplier moves it back."""
         self._timed.add((launch.clock, capture.clock))
         first, second = (self._book.edge(tag.clock, tag.edge) for tag in (launch, capture))
@@ -40,17 +40,17 @@ class Pairings:
         shift, time = closest(first, second, pairing)
         if pairing is Pairing.GATING_HOLD and second.opposite_time > second.time:
             self._held_early.add(capture.clock)
-        if setup := ruling.setup_cycles:
+        if setup := applied.setup_cycles:
             time += (setup.value - 1) * period(setup)
-        if hold := ruling.hold_cycles:
+        if hold := applied.hold_cycles:
             time -= hold.value * period(hold)
         return Cycles(shift, time)
 
-    def uncertainty(self, launch: Tag, capture: Tag, analysis: int) -> float:
+    def uncertainty(self, launch: Tag, capture: Tag, min_max: int) -> float:
         assert capture.network
         between = self._between.get((launch.clock, capture.clock))
-        value = between.value[launch.edge, capture.edge, analysis] if between else np.nan
-        return capture.network.uncertainty[analysis] if np.isnan(value) else float(value)
+        value = between.value[launch.edge, capture.edge, min_max] if between else np.nan
+        return capture.network.uncertainty[min_max] if np.isnan(value) else float(value)
 
     def notices(self) -> list[Notice]:
         book = self._book

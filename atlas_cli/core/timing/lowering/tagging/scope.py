@@ -21,28 +21,28 @@ def make_mover(graph: TimingGraph, design: Design, book: ClockBook, exceptions: 
     """The graph must be sorted."""
     through_nodes = {
         points: _through_nodes(graph, exceptions.points[points].pins)
-        for points in {points for watch in exceptions.watches for points in watch.throughs}
+        for points in {points for state in exceptions.states for points in state.throughs}
     }
     entries = [_start_nodes(graph, design, exceptions)]
     exits = {}
-    for number, watch in enumerate(exceptions.watches):
-        if watch.throughs:
-            exits[number] = through_nodes[watch.throughs[0]]
+    for number, state in enumerate(exceptions.states):
+        if state.throughs:
+            exits[number] = through_nodes[state.throughs[0]]
             entries.append((exits[number], np.full_like(exits[number], exceptions.rest[number])))
-        elif watch.end != NONE and not len(exceptions.points[watch.end].clocks):
-            exits[number] = graph.pin_node[exceptions.pins_of(watch.end)]
-    watches = _between(
+        elif state.end != NONE and not len(exceptions.points[state.end].clocks):
+            exits[number] = graph.pin_node[exceptions.pins_of(state.end)]
+    states = _between(
         graph, (Action.PASS, Action.TRISTATE, Action.OPEN_LATCH), _together(entries), labelled(exits)
     )
 
-    traced = {len(exceptions.watches) + clock: clock for clock, _ in book.traced}
+    traced = {len(exceptions.states) + clock: clock for clock, _ in book.traced}
     masters = labelled(
         {label: graph.drive_node[book[book.masters[clock]].pins] for label, clock in traced.items()}
     )
     roots = labelled({label: graph.drive_node[book[clock].pins] for label, clock in traced.items()})
     sources = _between(graph, (Action.PASS, Action.LAUNCH, Action.PROPAGATED), masters, roots)
 
-    live = Sets.collect(*_together([watches, sources]), graph.node_count)
+    live = Sets.collect(*_together([states, sources]), graph.node_count)
     throughs = Sets.from_lists(through_nodes, graph.node_count)
     return Mover(book, Pairings(book), exceptions, throughs, live, frozenset(exits))
 
@@ -58,17 +58,17 @@ def _through_nodes(graph: TimingGraph, pins: Ints) -> Ints:
 
 
 def _start_nodes(graph: TimingGraph, design: Design, exceptions: Exceptions) -> Labelled:
-    """Where the watches of -from pins begin: at a port, or at the outputs of a pin's instance."""
+    """Where the exception states of -from pins begin: at a port, or at the outputs of a pin's instance."""
     pins, start = labelled({n: exceptions.pins_of(points) for n, (points, _) in enumerate(exceptions.starts)})
-    watch, instance = ids([watch for _, watch in exceptions.starts])[start], design.pin_instance[pins]
-    once = distinct(watch, np.where(instance == NONE, -1 - pins, instance))[0]
-    pins, watch, instance = pins[once], watch[once], instance[once]
+    state, instance = ids([state for _, state in exceptions.starts])[start], design.pin_instance[pins]
+    once = distinct(state, np.where(instance == NONE, -1 - pins, instance))[0]
+    pins, state, instance = pins[once], state[once], instance[once]
     first = np.where(instance == NONE, pins, design.pin_start[instance])
     counts = np.where(instance == NONE, 1, design.pin_start[instance + 1] - first)
     siblings = spanned(first, counts)
     nodes = graph.drive_node[siblings]
     is_own = graph.node_pin[nodes] == siblings
-    return nodes[is_own], np.repeat(watch, counts)[is_own]
+    return nodes[is_own], np.repeat(state, counts)[is_own]
 
 
 def _between(graph: TimingGraph, actions: tuple[Action, ...], entries: Labelled, exits: Labelled) -> Labelled:

@@ -32,6 +32,8 @@ def find_segments(
     can_start, can_end = _path_ends(design, constraints, instances, kinds)
     starts, ends, notices, doubtful = [], [], [], []
     for exception in constraints.exceptions:
+        if exception.kind == ExceptionKind.GROUP:
+            continue
         first, last = (
             points.pins[~valid[points.pins]] if points else joined([])
             for points, valid in ((exception.start, can_start), (exception.end, can_end))

@@ -41,7 +41,7 @@ def _propagate(draft: Draft, clocks: Ints, propagated: bool) -> None:
 def _clocks_or_their_sources(draft: Draft, text: str) -> Ints:
     found = draft.objects(text, Kind.CLOCK, Kind.PORT, *PINS)
     clocks = set(found[Kind.CLOCK].tolist())
-    pins = set(draft.wiring.clock_roots(found).tolist())
+    pins = set(draft.connections.clock_roots(found).tolist())
     for pin in pins:
         defined = draft.clocks_at[pin]
         if not defined or any(not pins.issuperset(draft.clock(clock).pins.tolist()) for clock in defined):
@@ -82,14 +82,14 @@ def _latency(draft: Draft, call: Call, latency: float) -> None:
     is_source = "-source" in call
     if is_source:
         mask = outer(call.transitions, call.pair("-min", "-max"), call.pair("-early", "-late"))
-        pins = draft.wiring.clock_roots(found)
+        pins = draft.connections.clock_roots(found)
         if stray := [pin for pin in pins.tolist() if not draft.clocks_at[pin]]:
             raise invalid(
                 f"-source needs a clock or its source, which {draft.design.pin_name(stray[0])} is not"
             )
         draft.source_latency.assign(found[Kind.CLOCK], latency, draft.here, mask)
     else:
-        mask, pins = call.lanes, draft.wiring.leaf_pins(found)
+        mask, pins = call.lanes, draft.connections.leaf_pins(found)
         draft.clock_latency.assign(found[Kind.CLOCK], latency, draft.here, mask)
         if not math.isnan(latency):  # an estimate of the network makes the clock ideal again
             were_propagated = as_ids([c for c in found[Kind.CLOCK].tolist() if draft.clock(c).propagated])
@@ -124,10 +124,10 @@ def unset_clock_uncertainty(draft: Draft, call: Call) -> None:
 
 
 def _uncertainty(draft: Draft, call: Call, value: float, objects: list[str]) -> None:
-    analyses = call.pair("-hold", "-setup")
+    min_max_used = call.pair("-hold", "-setup")
     start, end = edge_option(call, "from"), edge_option(call, "to")
     if start and end and not objects:
-        mask = outer(start[1], end[1] if "-to" not in call else call.transitions, analyses)
+        mask = outer(start[1], end[1] if "-to" not in call else call.transitions, min_max_used)
         captures = draft.clocks_in(end[0])
         for launch in draft.clocks_in(start[0]).tolist():
             draft.count(100 * len(captures))  # each becomes a record, not an element of an array
@@ -136,8 +136,10 @@ def _uncertainty(draft: Draft, call: Call, value: float, objects: list[str]) -> 
             )
     elif objects and not (start or end or "-rise" in call or "-fall" in call):
         found = draft.objects(objects[0], Kind.CLOCK, Kind.PORT, *PINS)
-        draft.clock_uncertainty.assign(found[Kind.CLOCK], value, draft.here, outer(analyses))
-        draft.pin_uncertainty.assign(draft.wiring.leaf_pins(found), value, draft.here, outer(analyses))
+        draft.clock_uncertainty.assign(found[Kind.CLOCK], value, draft.here, outer(min_max_used))
+        draft.pin_uncertainty.assign(
+            draft.connections.leaf_pins(found), value, draft.here, outer(min_max_used)
+        )
     else:
         raise invalid("it needs either objects, or both -from and -to; -rise and -fall go with the latter")
 
@@ -146,5 +148,5 @@ def _uncertainty(draft: Draft, call: Call, value: float, objects: list[str]) -> 
 def set_ideal_network(draft: Draft, call: Call) -> None:
     """Says nothing new about an ideal clock's source. Whether it is one is known only at the end."""
     found = draft.objects(call.arguments[0], Kind.PORT, *PINS, Kind.NET)
-    draft.ideal_networks.append((draft.wiring.clock_roots(found), draft.place))
+    draft.ideal_networks.append((draft.connections.clock_roots(found), draft.place))
     draft.without_effect[draft.command] = None

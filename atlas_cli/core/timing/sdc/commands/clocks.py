@@ -29,7 +29,7 @@ def create_clock(draft: Draft, call: Call) -> None:
         raise invalid(f"-period must be at least {_SHORTEST_PERIOD:g} ns")
     edges = _waveform(draft, call.options["-waveform"], period) if "-waveform" in call else (0.0, period / 2)
     sources = draft.objects("".join(call.arguments), Kind.PORT, *PINS, Kind.NET)
-    pins = draft.wiring.clock_roots(sources)
+    pins = draft.connections.clock_roots(sources)
     if call.arguments and not len(pins):
         draft.warn(codes.NOT_APPLIED, "the clock has no source, so it is virtual and clocks no register")
     _define(draft, call, Clock(_name(draft, call, sources), draft.place, pins, period, edges))
@@ -53,7 +53,7 @@ def _waveform(draft: Draft, text: str, period: float) -> tuple[float, float]:
 )
 def create_generated_clock(draft: Draft, call: Call) -> None:
     targets = draft.objects(call.arguments[0], Kind.PORT, *PINS, Kind.NET)
-    pins = draft.wiring.clock_roots(targets)
+    pins = draft.connections.clock_roots(targets)
     if not len(pins):
         raise invalid("the clock has no pin to begin at", _last_miss(draft))
     master = NO_CLOCK
@@ -75,7 +75,7 @@ def _last_miss(draft: Draft) -> str | None:
 def _source(draft: Draft, text: str) -> int:
     found = draft.objects(text, Kind.PORT, *PINS, Kind.NET, Kind.CLOCK)
     segments = np.append(found[Kind.NET], draft.design.hierarchy.boundary_inside[found[Kind.BOUNDARY]])
-    pins = [*found.ports_and_pins, *draft.wiring.drivers_of(segments)]
+    pins = [*found.ports_and_pins, *draft.connections.drivers_of(segments)]
     pins += [pin for clock in found[Kind.CLOCK] for pin in draft.clock(clock).pins]
     if len(pins) != 1:
         raise invalid(
@@ -211,7 +211,7 @@ def set_sense(draft: Draft, call: Call) -> None:
     if sense is None:
         raise invalid("one of -positive, -negative and -stop_propagation is needed")
     clocks = draft.clocks_in(call.options["-clocks"]).tolist() if "-clocks" in call else [NO_CLOCK]
-    pins = draft.wiring.leaf_pins(draft.objects(call.arguments[0], Kind.PORT, *PINS))
+    pins = draft.connections.leaf_pins(draft.objects(call.arguments[0], Kind.PORT, *PINS))
     draft.count(100 * len(pins) * len(clocks))  # each becomes a record, not an element of an array
     for pin in pins.tolist():
         for clock in clocks:

@@ -12,15 +12,15 @@ from atlas_cli.core.timing.sdc.calls import Call
 from atlas_cli.core.timing.sdc.commands.clock_network import edge_option, edges_of
 from atlas_cli.core.timing.sdc.draft import Commands, Draft
 from atlas_cli.core.timing.sdc.objects import CELLS, PINS, Kind
-from atlas_cli.core.timing.sdc.queries.wiring import joined
+from atlas_cli.core.timing.sdc.queries.connections import joined
 from atlas_cli.core.timing.sdc.words import integer, invalid, unsupported
 
 MAX_THROUGHS = 1000
-_PATHS = (
+PATH_OPTIONS = (
     "-from= -rise_from= -fall_from= -through=... -rise_through=... -fall_through=... -to= -rise_to= "
     "-fall_to= -rise -fall"
 )
-_SETTING = f"{_PATHS} -reset_path -comment="
+_SETTING = f"{PATH_OPTIONS} -reset_path -comment="
 
 COMMANDS = Commands()
 
@@ -28,7 +28,7 @@ COMMANDS = Commands()
 @COMMANDS.add("set_false_path", f"{_SETTING} -setup -hold")
 def set_false_path(draft: Draft, call: Call) -> None:
     _require_points(call)
-    for paths in _paths(draft, call, ExceptionKind.FALSE_PATH, call.pair("-hold", "-setup")):
+    for paths in selected_paths(draft, call, ExceptionKind.FALSE_PATH, call.pair("-hold", "-setup")):
         _add(draft, call, paths)
 
 
@@ -36,40 +36,55 @@ def set_false_path(draft: Draft, call: Call) -> None:
 def set_path_delay(draft: Draft, call: Call) -> None:
     delay = draft.time(call.arguments[0], "the delay", signed=True)
     is_max = draft.command == "set_max_delay"
-    for paths in _paths(draft, call, ExceptionKind.PATH_DELAY, (not is_max, is_max)):
+    for paths in selected_paths(draft, call, ExceptionKind.PATH_DELAY, (not is_max, is_max)):
         _add(draft, call, replace(paths, value=delay, ignore_clock_latency="-ignore_clock_latency" in call))
 
 
 @COMMANDS.add("set_multicycle_path", f"{_SETTING} -setup -hold -start -end multiplier")
 def set_multicycle_path(draft: Draft, call: Call) -> None:
     multiplier = integer(call.arguments[0], "the multiplier", least=-(2**31))
-    analyses = call.pair("-hold", "-setup")
-    use_end_clock = (call.one_of("-start", "-end") or ("-end" if analyses[1] else "-start")) == "-end"
-    for paths in _paths(draft, call, ExceptionKind.MULTICYCLE, analyses):
+    min_max_used = call.pair("-hold", "-setup")
+    use_end_clock = (call.one_of("-start", "-end") or ("-end" if min_max_used[1] else "-start")) == "-end"
+    for paths in selected_paths(draft, call, ExceptionKind.MULTICYCLE, min_max_used):
         _add(draft, call, replace(paths, value=multiplier, use_end_clock=use_end_clock))
 
 
-@COMMANDS.add("unset_path_exceptions reset_path", f"{_PATHS} -setup -hold")
+@COMMANDS.add("group_path", f"{PATH_OPTIONS} -name= -default -weight= -critical_range= -comment=")
+def group_path(draft: Draft, call: Call) -> None:
+    """The weight and the critical range steer an optimiser, and mean nothing to a timer."""
+    if call.one_of("-name", "-default") is None:
+        raise invalid("it needs -name or -default")
+    if not _has_points(call):
+        return
+    for paths in selected_paths(draft, call, ExceptionKind.GROUP, BOTH):
+        draft.exceptions.add(replace(paths, group=call.options.get("-name", "")))
+
+
+@COMMANDS.add("unset_path_exceptions reset_path", f"{PATH_OPTIONS} -setup -hold")
 def unset_path_exceptions(draft: Draft, call: Call) -> None:
     _require_points(call)
-    for paths in _paths(draft, call, ExceptionKind.FALSE_PATH, call.pair("-hold", "-setup")):
+    for paths in selected_paths(draft, call, ExceptionKind.FALSE_PATH, call.pair("-hold", "-setup")):
         draft.exceptions.reset(paths)
 
 
+def _has_points(call: Call) -> bool:
+    return bool(call.repeated or edge_option(call, "from") or edge_option(call, "to"))
+
+
 def _require_points(call: Call) -> None:
-    if not (call.repeated or edge_option(call, "from") or edge_option(call, "to")):
+    if not _has_points(call):
         raise invalid("it needs -from, -through or -to")
 
 
 def _add(draft: Draft, call: Call, exception: PathException) -> None:
     if "-reset_path" in call:
         is_delay = exception.kind == ExceptionKind.PATH_DELAY
-        draft.exceptions.reset(replace(exception, analyses=BOTH) if is_delay else exception)
+        draft.exceptions.reset(replace(exception, min_max_used=BOTH) if is_delay else exception)
     draft.exceptions.add(exception)
 
 
-def _paths(draft: Draft, call: Call, kind: ExceptionKind, analyses: Pair) -> list[PathException]:
-    """None if a list is empty: leaving that list out would widen the exception to every path."""
+def selected_paths(draft: Draft, call: Call, kind: ExceptionKind, min_max_used: Pair) -> list[PathException]:
+    """What -from, -through and -to select. An empty list selects nothing; only a missing one means all."""
     if len(call.repeated) > MAX_THROUGHS:
         raise invalid(f"more than {MAX_THROUGHS:,} -through lists")
     starts, ends = (_terminals(draft, call, name, kind) for name in ("from", "to"))
@@ -82,7 +97,7 @@ def _paths(draft: Draft, call: Call, kind: ExceptionKind, analyses: Pair) -> lis
         draft.warn(codes.NOT_APPLIED, f"ignored, because its {empty[0]} list is empty")
         return []
     return [
-        PathException(kind, analyses, start, throughs, end, draft.place, call.transitions)
+        PathException(kind, min_max_used, start, throughs, end, draft.place, call.transitions)
         for start, end in product(starts, ends)
     ]
 
@@ -111,24 +126,24 @@ def _terminals(draft: Draft, call: Call, name: str, kind: ExceptionKind) -> list
 
 def _through(draft: Draft, option: str, text: str, *, is_first: bool) -> Points:
     """As in OpenSTA, a path that only ends at a cell does not meet the exception's first point there."""
-    wiring = draft.wiring
+    connections = draft.connections
     found = draft.objects(text, *CELLS, Kind.PORT, *PINS, Kind.NET)
     _warn_of_clock_pins(draft, found[Kind.PIN])
     if set(found.ids) == {Kind.PIN}:
         return Points(found[Kind.PIN], transitions=edges_of(option, "through"))
-    pins = [wiring.leaf_pins(found), wiring.loads_after(found[Kind.NET])]
+    pins = [connections.leaf_pins(found), connections.loads_after(found[Kind.NET])]
     if Kind.INSTANCE in found.ids:
-        own = wiring.instance_pins(found[Kind.INSTANCE])
-        pins.append(own[wiring.drives[own] | wiring.is_latch_data[own]] if is_first else own)
-        draft.depends_on_cells |= bool(wiring.is_register_clock[own].any())
+        own = connections.instance_pins(found[Kind.INSTANCE])
+        pins.append(own[connections.drives[own] | connections.is_latch_data[own]] if is_first else own)
+        draft.depends_on_cells |= bool(connections.is_register_clock[own].any())
     if Kind.SCOPE in found.ids:
-        pins.append(wiring.loads_beyond(wiring.scope_pins(found[Kind.SCOPE])))
+        pins.append(connections.loads_beyond(connections.scope_pins(found[Kind.SCOPE])))
     return Points(joined(pins), transitions=edges_of(option, "through"))
 
 
 def _warn_of_clock_pins(draft: Draft, pins: Ints) -> None:
     """Unless the list goes on to another pin of the same register, as `reg/*` does."""
-    is_clock = draft.wiring.is_register_clock[pins]
+    is_clock = draft.connections.is_register_clock[pins]
     if is_clock.any():
         instances = draft.design.pin_instance[pins]
         is_alone = ~np.isin(instances, instances[~is_clock])

@@ -9,7 +9,7 @@ from atlas_cli.core.timing.sdc.calls import Call
 from atlas_cli.core.timing.sdc.draft import Commands, Draft
 from atlas_cli.core.timing.sdc.objects import PINS, Kind, Objects, split_handles
 from atlas_cli.core.timing.sdc.overlays import Overlay
-from atlas_cli.core.timing.sdc.queries.wiring import joined
+from atlas_cli.core.timing.sdc.queries.connections import joined
 from atlas_cli.core.timing.sdc.words import flatten, invalid, quoted, unescaped, unsupported
 
 _VALUES = {"0": 0.0, "zero": 0.0, "1": 1.0, "one": 1.0}
@@ -18,7 +18,9 @@ COMMANDS = Commands()
 
 
 def _hold_constant(draft: Draft, text: str, value: float) -> None:
-    draft.constants.assign(draft.wiring.leaf_pins(draft.objects(text, Kind.PORT, *PINS)), value, draft.here)
+    draft.constants.assign(
+        draft.connections.leaf_pins(draft.objects(text, Kind.PORT, *PINS)), value, draft.here
+    )
 
 
 @COMMANDS.add("set_case_analysis", "value pins")
@@ -45,7 +47,7 @@ def instances_of_library_cells(draft: Draft, cells: Ints) -> Ints:
     if not len(cells):
         return cells
     draft.depends_on_cells = True
-    return draft.wiring.instances_of(draft.finder.local_names(Kind.LIBRARY_CELL, cells))
+    return draft.connections.instances_of(draft.finder.local_names(Kind.LIBRARY_CELL, cells))
 
 
 def _switch(draft: Draft) -> float:
@@ -56,7 +58,7 @@ def _switch(draft: Draft) -> float:
 def set_disable_timing(draft: Draft, call: Call) -> None:
     kinds = (Kind.INSTANCE, Kind.PORT, *PINS, Kind.LIBRARY_CELL, Kind.LIBRARY_PIN)
     found = draft.objects(call.arguments[0], *kinds)
-    pins = joined([draft.wiring.leaf_pins(found), _pins_of_library_pins(draft, found)])
+    pins = joined([draft.connections.leaf_pins(found), _pins_of_library_pins(draft, found)])
     if len(pins) and call.options:
         raise invalid("-from and -to go with cells, not with pins or ports")
     draft.disabled_pins.assign(pins, _switch(draft), draft.here)
@@ -108,6 +110,6 @@ def _local_names(draft: Draft, text: str) -> list[str]:
 def set_disable_clock_gating_check(draft: Draft, call: Call) -> None:
     found = draft.objects(call.arguments[0], Kind.INSTANCE, Kind.PIN, Kind.LIBRARY_CELL)
     instances = joined([found[Kind.INSTANCE], instances_of_library_cells(draft, found[Kind.LIBRARY_CELL])])
-    pins = joined([found[Kind.PIN], draft.wiring.instance_pins(instances)])
+    pins = joined([found[Kind.PIN], draft.connections.instance_pins(instances)])
     draft.count(len(pins))
     draft.ungated_pins.assign(pins, _switch(draft), draft.here)

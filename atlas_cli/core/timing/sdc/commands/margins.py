@@ -62,10 +62,10 @@ def set_clock_gating_check(draft: Draft, call: Call) -> None:
     if "-setup" not in call and "-hold" not in call:
         raise invalid("it needs -setup or -hold")
     found = _objects_or_design(draft, call.arguments, *_CHECKED)
-    for option, analyses in (("-hold", (True, False)), ("-setup", (False, True))):
+    for option, min_max_used in (("-hold", (True, False)), ("-setup", (False, True))):
         if option in call:
             margin = draft.time(call.options[option], option, signed=True)
-            _assign(draft, draft.gating_margins, found, margin, outer(call.transitions, analyses))
+            _assign(draft, draft.gating_margins, found, margin, outer(call.transitions, min_max_used))
 
 
 @COMMANDS.add("set_max_time_borrow", "limit objects")

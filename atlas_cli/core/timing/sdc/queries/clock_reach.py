@@ -12,19 +12,19 @@ from atlas_cli.core.timing.lowering.numbering import Numbered
 from atlas_cli.core.timing.sdc.draft import Draft
 from atlas_cli.core.timing.sdc.finishing import logic_constraints
 from atlas_cli.core.timing.sdc.overlays import as_ids
-from atlas_cli.core.timing.sdc.queries.wiring import joined
+from atlas_cli.core.timing.sdc.queries.connections import joined
 
 
 def clock_reach(draft: Draft) -> Callable[[Iterable[int]], Flags]:
     """From clocks to the [pins, upright/inverted] they get to, under the constants and disables so far."""
     draft.depends_on_cells = True
-    design, wiring = draft.design, draft.wiring
+    design, connections = draft.design, draft.connections
     kinds: Numbered[ArcKind] = Numbered()
     instances = instantiate(design, logic_constraints(draft), kinds)
     passing = [kind.passes if kind.behaviour.action is Action.PASS else 0 for kind in kinds]
     arcs, passes = instances.arcs, np.array(passing, np.uint8)[instances.arcs.kind]
     drivers, loads = (
-        np.flatnonzero(side & (design.pin_net >= 0)) for side in (wiring.drives, wiring.receives)
+        np.flatnonzero(side & (design.pin_net >= 0)) for side in (connections.drives, connections.receives)
     )
     net = design.pin_count + design.pin_net  # nets are nodes too, after the pins
     upright, inverted = (passes & sense != 0 for sense in (POSITIVE, NEGATIVE))
@@ -40,7 +40,7 @@ def clock_reach(draft: Draft) -> Callable[[Iterable[int]], Flags]:
     targets = as_ids(np.append(2 * target + inverts, 2 * target + ~inverts))
 
     def reach(clocks: Iterable[int]) -> Flags:
-        wiring.checkpoint()
+        connections.checkpoint()
         roots = joined(draft.clock(clock).pins for clock in clocks)
         roots = roots[~instances.is_constant[roots]]
         reached = _native.reachable_nodes(2 * len(is_open), sources, targets, 2 * roots)

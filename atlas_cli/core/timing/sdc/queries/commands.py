@@ -14,10 +14,10 @@ from atlas_cli.core.timing.sdc.draft import Commands, Draft
 from atlas_cli.core.timing.sdc.objects import CELLS, PINS, Kind, Objects, distinct
 from atlas_cli.core.timing.sdc.overlays import as_ids
 from atlas_cli.core.timing.sdc.queries.clock_reach import clock_reach, clocks_reaching
+from atlas_cli.core.timing.sdc.queries.connections import joined
 from atlas_cli.core.timing.sdc.queries.filters import filtered
 from atlas_cli.core.timing.sdc.queries.finder import Style
 from atlas_cli.core.timing.sdc.queries.properties import Value, column
-from atlas_cli.core.timing.sdc.queries.wiring import joined
 from atlas_cli.core.timing.sdc.words import integer, invalid, quoted
 
 _MATCHING = "-filter= -regexp -nocase -quiet"
@@ -60,7 +60,7 @@ def _query(
 @COMMANDS.add("get_ports", f"{_MATCHING} -of_objects= [patterns]")
 def get_ports(draft: Draft, call: Call) -> str:
     def related(found: Objects) -> Objects:
-        return Objects({Kind.PORT: draft.wiring.pins_on(found[Kind.NET])[Kind.PORT]})
+        return Objects({Kind.PORT: draft.connections.pins_on(found[Kind.NET])[Kind.PORT]})
 
     return _query(draft, call, Kind.PORT, of=(Kind.NET,), related=related)
 
@@ -68,10 +68,10 @@ def get_ports(draft: Draft, call: Call) -> str:
 @COMMANDS.add("get_pins", f"{_IN_TREE} -leaf [patterns]")
 def get_pins(draft: Draft, call: Call) -> str:
     def related(found: Objects) -> Objects:
-        wiring = draft.wiring
-        pins = wiring.instance_pins(found[Kind.INSTANCE])
-        own = Objects({Kind.PIN: pins, Kind.BOUNDARY: wiring.scope_pins(found[Kind.SCOPE])})
-        touched = wiring.pins_on(found[Kind.NET], whole_net="-leaf" in call)
+        connections = draft.connections
+        pins = connections.instance_pins(found[Kind.INSTANCE])
+        own = Objects({Kind.PIN: pins, Kind.BOUNDARY: connections.scope_pins(found[Kind.SCOPE])})
+        touched = connections.pins_on(found[Kind.NET], whole_net="-leaf" in call)
         return Objects.union([own, Objects({kind: touched[kind] for kind in PINS})])
 
     return _query(draft, call, *PINS, of=(*CELLS, Kind.NET), related=related)
@@ -80,11 +80,11 @@ def get_pins(draft: Draft, call: Call) -> str:
 @COMMANDS.add("get_cells", f"{_IN_TREE} [patterns]")
 def get_cells(draft: Draft, call: Call) -> str:
     def related(found: Objects) -> Objects:
-        wiring = draft.wiring
-        segments = joined([found[Kind.NET], wiring.segments_at(Objects({Kind.PORT: found[Kind.PORT]}))])
-        pins = Objects.union([found, wiring.pins_on(segments)])
+        connections = draft.connections
+        segments = joined([found[Kind.NET], connections.segments_at(Objects({Kind.PORT: found[Kind.PORT]}))])
+        pins = Objects.union([found, connections.pins_on(segments)])
         instances = distinct(draft.design.pin_instance[pins[Kind.PIN]])
-        scopes = distinct(wiring.tree.boundary_scope[pins[Kind.BOUNDARY]])
+        scopes = distinct(connections.tree.boundary_scope[pins[Kind.BOUNDARY]])
         return Objects({Kind.INSTANCE: instances, Kind.SCOPE: scopes})
 
     return _query(draft, call, *CELLS, of=(Kind.PORT, *PINS, Kind.NET), related=related)
@@ -93,10 +93,10 @@ def get_cells(draft: Draft, call: Call) -> str:
 @COMMANDS.add("get_nets", f"{_IN_TREE} [patterns]")
 def get_nets(draft: Draft, call: Call) -> str:
     def related(found: Objects) -> Objects:
-        wiring = draft.wiring
-        pins = wiring.instance_pins(found[Kind.INSTANCE])
-        own = Objects({Kind.PIN: pins, Kind.BOUNDARY: wiring.scope_pins(found[Kind.SCOPE])})
-        return Objects({Kind.NET: wiring.segments_at(Objects.union([found, own]))})
+        connections = draft.connections
+        pins = connections.instance_pins(found[Kind.INSTANCE])
+        own = Objects({Kind.PIN: pins, Kind.BOUNDARY: connections.scope_pins(found[Kind.SCOPE])})
+        return Objects({Kind.NET: connections.segments_at(Objects.union([found, own]))})
 
     return _query(draft, call, Kind.NET, of=(*CELLS, Kind.PORT, *PINS), related=related)
 
@@ -104,8 +104,8 @@ def get_nets(draft: Draft, call: Call) -> str:
 @COMMANDS.add("get_clocks", f"{_MATCHING} -of_objects= [patterns]")
 def get_clocks(draft: Draft, call: Call) -> str:
     def related(found: Objects) -> Objects:
-        wiring = draft.wiring
-        pins = joined([wiring.leaf_pins(found), wiring.loads_after(found[Kind.NET])])
+        connections = draft.connections
+        pins = joined([connections.leaf_pins(found), connections.loads_after(found[Kind.NET])])
         reaching = clocks_reaching(draft, pins)
         return Objects({Kind.CLOCK: as_ids([clock for clock, hits in reaching.items() if hits.any()])})
 

@@ -13,7 +13,7 @@ from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.design.netlist.names import DIVIDER, Names
 from atlas_cli.core.timing.sdc.objects import Kind
 from atlas_cli.core.timing.sdc.overlays import as_ids
-from atlas_cli.core.timing.sdc.queries.wiring import Wiring, joined
+from atlas_cli.core.timing.sdc.queries.connections import Connections, joined
 from atlas_cli.core.timing.sdc.words import invalid, unescaped, wildcard
 from atlas_cli.core.timing.spans import spanned
 
@@ -34,21 +34,27 @@ class Style:
 
 
 class Finder:
-    def __init__(self, wiring: Wiring, clocks: Mapping[str, int], search: RegexpSearch) -> None:
-        self.design: Design = wiring.design
-        self._wiring = wiring
+    def __init__(self, connections: Connections, clocks: Mapping[str, int], search: RegexpSearch) -> None:
+        self.design: Design = connections.design
+        self._connections = connections
         self._clocks = clocks
         self._search = search
         self._tables: dict[Kind, Names] = {
             Kind.PORT: self.design.port_names,
-            Kind.BOUNDARY: wiring.tree.boundary_names,
+            Kind.BOUNDARY: connections.tree.boundary_names,
             Kind.INSTANCE: self.design.instance_names,
-            Kind.SCOPE: wiring.tree.scope_names,
-            Kind.NET: wiring.tree.segment_names,
+            Kind.SCOPE: connections.tree.scope_names,
+            Kind.NET: connections.tree.segment_names,
         }
         self._library_cells = [(library, name) for library in self.design.libraries for name in library.cells]
         self._library_pins: dict[tuple[int, int], int] = {}  # (cell, pin index), numbered as they are found
         self._pins_named: dict[tuple[str, bool], tuple[Ints, Ints]] = {}
+
+    def rebound(self, connections: Connections) -> "Finder":
+        """For an edited design. The handles of library pins stay valid."""
+        finder = Finder(connections, self._clocks, self._search)
+        finder._library_pins = self._library_pins
+        return finder
 
     def ids_of(self, kind: Kind) -> range:
         """The ids that a handle of this kind may hold. Clocks come and go, so they are not known here."""
@@ -104,7 +110,7 @@ class Finder:
         return names if kind == Kind.CLOCK else [name.rpartition("/")[2] for name in names]
 
     def find(self, kind: Kind, pattern: str, style: Style) -> Ints:
-        self._wiring.checkpoint()
+        self._connections.checkpoint()
         if len(pattern) > MAX_PATTERN_LENGTH or pattern.count("*") > MAX_STARS:
             raise invalid(
                 f"a pattern may have at most {MAX_PATTERN_LENGTH:,} characters and {MAX_STARS} stars"
@@ -232,7 +238,7 @@ class Finder:
             rows = as_ids(
                 [row for row in rows.tolist() if texts[row].count(DIVIDER) <= max(pattern.count("/"), 1)]
             )
-        return self._wiring.instance_pins(instances)[rows]
+        return self._connections.instance_pins(instances)[rows]
 
     def _cells_of_libraries(self, pattern: str, style: Style) -> Ints:
         library_pattern, _, cell_pattern = pattern.rpartition("/")

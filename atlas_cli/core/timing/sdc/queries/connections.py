@@ -20,7 +20,7 @@ def joined(lists: Iterable[Ints]) -> Ints:
     return distinct(as_ids(np.concatenate([no_ids(), *lists])))
 
 
-class Wiring:
+class Connections:
     def __init__(self, design: Design, checkpoint: Callable[[], None]) -> None:
         """`checkpoint` raises once time is up. One command can ask for any number of scans of the design."""
         self.checkpoint = checkpoint

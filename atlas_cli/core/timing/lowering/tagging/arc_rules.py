@@ -11,7 +11,7 @@ from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
 from atlas_cli.core.timing.lowering.connecting.kinds import POSITIVE, Action
 from atlas_cli.core.timing.lowering.numbering import Numbered, Sets, distinct_rows, ids, marked, where
 from atlas_cli.core.timing.lowering.tagging.latches import Latches
-from atlas_cli.core.timing.lowering.tagging.moves import Move, Mover, Rule
+from atlas_cli.core.timing.lowering.tagging.moves import ArcRule, Move, Mover
 from atlas_cli.core.timing.lowering.tagging.segments import Segments
 from atlas_cli.core.timing.lowering.tags import Reach, Tag
 
@@ -19,17 +19,17 @@ from atlas_cli.core.timing.lowering.tags import Reach, Tag
 MOST_TAGS, MOST_TAGS_PER_EXCEPTION = 50_000, 20
 
 
-class Rules:
+class ArcRules:
     """Rules, tags and tokens by their numbers. Each question is put to the mover once."""
 
     def __init__(self, graph: TimingGraph, mover: Mover, segments: Segments, latches: Latches) -> None:
         self.tags: Numbered[Tag] = Numbered()
         self._graph, self._mover = graph, mover
         self._most_tags = MOST_TAGS + MOST_TAGS_PER_EXCEPTION * len(mover.book.constraints.exceptions)
-        self._all = Numbered(Rule())
+        self._all = Numbered(ArcRule())
         self.of_arc = self._assign(segments, latches)  # 0 for an arc that changes no tag
         # With many exceptions most rules are of this kind, which does not depend on transitions.
-        self.only_prunes = [rule[:-1] == Rule()[:-1] for rule in self._all]
+        self.only_prunes = [rule[:-1] == ArcRule()[:-1] for rule in self._all]
         self._moves: dict[tuple[int, int, int], list[tuple[int, Move]]] = {}
         self._pruned: dict[tuple[int, int], list[int]] = {}
 
@@ -98,7 +98,8 @@ class Rules:
         )
         rows, combination = distinct_rows(*columns)
         numbers = [
-            self._all.number(Rule(behaviours[how], latches.all[latch], *rest)) for how, latch, *rest in rows
+            self._all.number(ArcRule(behaviours[how], latches.all[latch], *rest))
+            for how, latch, *rest in rows
         ]
         of_arc = np.zeros(len(is_special), np.int32)
         of_arc[special] = ids(numbers)[combination]

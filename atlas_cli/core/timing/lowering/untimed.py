@@ -1,0 +1,52 @@
+"""Pins at which the result is not to be trusted, for the report's "Not timed" section."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from atlas_cli.core.timing.arrays import Ints
+from atlas_cli.core.timing.design.constraints import Constraints
+from atlas_cli.core.timing.design.liberty.cell import Direction
+from atlas_cli.core.timing.design.netlist.design import UNCONNECTED, Design
+from atlas_cli.core.timing.lowering.connecting.kinds import ArcKind, pairs_in
+from atlas_cli.core.timing.lowering.numbering import ids, joined, marked, where
+from atlas_cli.core.timing.lowering.structure import Structure
+
+
+@dataclass(frozen=True, eq=False)
+class Untimed:
+    """Each list is increasing."""
+
+    undriven_pins: Ints  # inputs of cells, on a net that nothing drives
+    delayless_pins: Ints  # the outputs of arcs that have a slew table and no delay table, so a delay of 0
+    unsettled_pins: Ints  # the data pins of latches whose window still moved when the importer stopped
+
+
+def find_untimed(design: Design, constraints: Constraints, built: Structure, unsettled: Ints) -> Untimed:
+    arcs = built.instances.arcs
+    lacks_delay = np.array([_lacks_delay(kind) for kind in built.graph.kinds], np.bool_)
+    delayless = ids(np.unique(arcs.target[lacks_delay[arcs.kind]]))
+    return Untimed(_undriven(design, constraints, built), delayless, ids(np.unique(unsettled)))
+
+
+def _lacks_delay(kind: ArcKind) -> bool:
+    if kind.origin is None:
+        return False
+    return any(kind.origin.arc.delay[transition] is None for _, transition in pairs_in(kind.passes))
+
+
+def _undriven(design: Design, constraints: Constraints, built: Structure) -> Ints:
+    """Only pins that an arc or a check reads count, so a supply pin or an antenna diode does not.
+
+    A black box may be the driver, and it is reported on its own.
+    """
+    may_drive = design.drives() | (design.pin_direction == Direction.UNKNOWN)
+    is_driven = marked(design.pin_net[may_drive], design.net_count + 1)
+    is_driven[UNCONNECTED] = True
+    if is_driven[design.pin_net].all():
+        return ids([])
+    instances = built.instances
+    read = joined([instances.arcs.source, instances.checks.data, instances.checks.clock])
+    undriven = marked(read, design.pin_count) & ~is_driven[design.pin_net] & ~instances.is_constant
+    undriven[joined([clock.pins for clock in constraints.clocks])] = False
+    return where(undriven)
