@@ -83,6 +83,7 @@ class Cells(Mapping[str, Cell]):
             footprint=group.text("cell_footprint"),
             dont_use=group.flag("dont_use"),
             is_macro="memory" in group or group.flag("is_macro_cell") or group.flag("interface_timing"),
+            is_memory="memory" in group or group.flag("is_memory_cell"),
             thresholds=self._thresholds,
             library=self._library.name,
             file=group.file,

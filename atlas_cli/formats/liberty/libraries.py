@@ -15,6 +15,8 @@ _NANOSECONDS = {"fs": 1e-6, "ps": 1e-3, "ns": 1.0, "us": 1e3}
 _PICOFARADS = {"af": 1e-6, "ff": 1e-3, "pf": 1.0, "nf": 1e3}
 _KILOHMS = {"ohm": 1e-3, "kohm": 1.0}
 _WATTS = {"fw": 1e-15, "pw": 1e-12, "nw": 1e-9, "uw": 1e-6, "mw": 1e-3, "w": 1.0}
+_VOLTS = {"uv": 1e-6, "mv": 1e-3, "v": 1.0}
+_AMPERES = {"pa": 1e-12, "na": 1e-9, "ua": 1e-6, "ma": 1e-3, "a": 1.0}
 _SCALED_BY = {"process": "process", "voltage": "volt", "temperature": "temp"}
 _SCALED = ("cell_rise", "cell_fall", "rise_transition", "fall_transition")
 
@@ -35,6 +37,8 @@ def _library(group: Group) -> Library:
         _unit(group, "capacitive_load_unit", _PICOFARADS),
         _unit(group, "pulling_resistance_unit", _KILOHMS),
         _unit(group, "leakage_power_unit", _WATTS),
+        _unit(group, "voltage_unit", _VOLTS),
+        _unit(group, "current_unit", _AMPERES),
     )
     thresholds = _thresholds(group)
     conditions = {each.name: each for each in group.all("operating_conditions")}

@@ -5,7 +5,7 @@ import pytest
 from atlas_cli import api
 from atlas_cli.core.timing.lowering.clocking.cycles import Edge, Pairing, closest, common_cycles
 from atlas_cli.core.timing.lowering.connecting import nets
-from atlas_cli.core.timing.lowering.tagging import rules
+from atlas_cli.core.timing.lowering.tagging import arc_rules
 from tests.support.circuits import Case, each, write
 from tests.support.round_cells import LIBERTY
 
@@ -158,7 +158,7 @@ def test_a_cut_that_loses_paths_names_a_better_one(tmp_path):
 
 
 def test_exceptions_that_multiply_paths_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(rules, "MOST_TAGS", 100)
+    monkeypatch.setattr(arc_rules, "MOST_TAGS", 100)
     diamonds = ";".join(f"BUF side{n} n{n} s{n}; AND2 join{n} n{n} s{n} n{n + 1}" for n in range(30))
     sdc = CLOCK + "\n".join(f"set_max_delay {n + 1} -through side{n}/Y" for n in range(30))
     with pytest.raises(api.AtlasError, match="more than the limit of 700 kinds"):

@@ -5,7 +5,7 @@ import numpy as np
 from atlas_cli.core.timing.analysis.compiled import CompiledDesign
 from atlas_cli.core.timing.analysis.signoff.exceptions import PathPoints
 from atlas_cli.core.timing.design.comparison import same_constraints
-from tests.support.circuits import compiled
+from tests.support.circuits import compiled, verilog
 
 CLOCK = "create_clock -name clk -period 10 clk\n"
 TWO_TO_ONE = "DFF a clk in qa; DFF b clk in qb; AND2 g qa qb d; DFF c clk d out"
@@ -68,5 +68,5 @@ def test_constraints_compare_by_value(tmp_path):
 
 
 def test_an_input_on_a_net_that_nothing_drives_is_listed(tmp_path):
-    made = compiled(tmp_path, "DFF a clk in qa; AND2 g qa typo d; DFF c clk d out", CLOCK)
+    made = compiled(tmp_path, verilog(TWO_TO_ONE).replace(".B(qb)", ".B(typo)"), CLOCK)
     assert np.array_equal(made.lowered.untimed.undriven_pins, [made.source.design.find_pin("g/B")])

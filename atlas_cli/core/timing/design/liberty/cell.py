@@ -133,6 +133,7 @@ class Cell:
     footprint: str | None = None  # `cell_footprint`
     dont_use: bool = False
     is_macro: bool = False  # marked as a macro, a memory or an interface timing model
+    is_memory: bool = False
     is_black_box: bool = False
     thresholds: Thresholds = Thresholds()
     library: str = ""

@@ -17,6 +17,8 @@ class Units:
     capacitance_pf: float = 1.0
     resistance_kohm: float = 1.0
     leakage_watts: float = 1.0
+    voltage_volts: float = 1.0
+    current_amperes: float = 1.0
 
 
 @dataclass(frozen=True)
