@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from atlas_cli.commands import timing_gate as gate
 from atlas_cli.commands import timing_sources as options
 from atlas_cli.render.report import Report
 from atlas_cli.render.terminal import progress
@@ -69,16 +70,9 @@ def run(
         list[str] | None, typer.Option("--to", metavar="NAME", help="Show paths that end here. Repeatable.")
     ] = None,
     hold: Annotated[bool, typer.Option("--hold", help="Show hold paths instead of setup paths.")] = False,
-    check: Annotated[
-        bool, typer.Option("--check", help="Fail on a negative slack or a broken design rule.")
-    ] = False,
-    strict: Annotated[
-        bool,
-        typer.Option(
-            "--strict",
-            help="As --check, and fail on unconstrained endpoints, connected black boxes and empty patterns.",
-        ),
-    ] = False,
+    check: gate.Check = False,
+    strict: gate.Strict = False,
+    waive: gate.Waive = None,
     endpoints: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write each endpoint's slacks as CSV.")
     ] = None,
@@ -123,6 +117,7 @@ def run(
                 hold=hold,
                 check=check,
                 strict=strict,
+                waive=waive or (),
                 repeat=repeat,
                 progress=report,
             )

@@ -6,6 +6,7 @@ USAGE = ErrorCode("A0001", Kind.INVALID_ARGUMENT, "An option or argument is miss
 UNREADABLE = ErrorCode("A0002", Kind.INPUT_REJECTED, "An input file cannot be read")
 OVERSIZED = ErrorCode("A0003", Kind.INPUT_REJECTED, "An input is past a stated limit, or memory ran out")
 UNWRITABLE = ErrorCode("A0004", Kind.INPUT_REJECTED, "An output cannot be written")
+CHANGED = ErrorCode("A0005", Kind.INPUT_REJECTED, "A problem file was changed during the run")
 BUG = ErrorCode("A0099", Kind.INTERNAL, "A fault in Atlas itself")
 
 BACKEND_UNAVAILABLE = ErrorCode("A0501", Kind.BACKEND_UNAVAILABLE, "No usable driver, device or compiler")

@@ -2,7 +2,6 @@
 
 import io
 import math
-import mmap
 import struct
 import tokenize
 import zipfile
@@ -20,7 +19,7 @@ from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.arrays import Array
 from atlas_cli.core.timing.problem.schema import Header
 
-MOST_INFLATED_BYTES = 4 << 30  # over all compressed arrays; stored ones are mapped and have no limit
+MOST_INFLATED_BYTES = 4 << 30  # over all compressed arrays; stored ones are used in place and have no limit
 
 _ALIGNMENT = 64  # an npy header is padded to this too, so aligning the member aligns its data
 _LOCAL_HEADER = struct.Struct("<26xHH")  # ends with the lengths of the name and of the extra field
@@ -36,13 +35,13 @@ _MISREADING = (ValueError, TypeError, OverflowError, SyntaxError, RuntimeError)
 class MappedArrays(Mapping[str, Array]):
     """The arrays of an npz file, read-only. Each is checksummed when it is first asked for."""
 
-    def __init__(self, content: mmap.mmap, label: str) -> None:
-        self._content = content
+    def __init__(self, content: Array, label: str) -> None:
+        self._content = content.data
         self._label = label
         self._arrays: dict[str, Array] = {}
         self._inflated = 0
         with self._refusing("not an npz file, or cut short"):
-            self._archive = zipfile.ZipFile(_Seekable(content))
+            self._archive = zipfile.ZipFile(_Seekable(self._content))
         members = self._archive.infolist()
         self._members = {m.filename.removesuffix(".npy"): m for m in members if m.filename.endswith(".npy")}
 
@@ -95,7 +94,7 @@ class MappedArrays(Mapping[str, Array]):
             return self._inflate(member)
         lengths = _LOCAL_HEADER.unpack_from(self._content, member.header_offset)
         begin = member.header_offset + _LOCAL_HEADER.size + sum(lengths)
-        content = memoryview(self._content)[begin : begin + member.file_size]
+        content = self._content[begin : begin + member.file_size]
         if zlib.crc32(content) != member.CRC:
             raise ValueError("its checksum is wrong")
         return content
@@ -125,27 +124,29 @@ def corrupt(label: str, cause: str) -> AtlasError:
 
 
 class _Seekable(io.RawIOBase):
-    """A mapping as the file object that zipfile needs; mmap itself is one only from Python 3.13."""
+    """Bytes in memory as the file object that zipfile needs. `io.BytesIO` would copy them."""
 
-    def __init__(self, content: mmap.mmap) -> None:
-        self._content = content
+    def __init__(self, content: memoryview) -> None:
+        self._content, self._place = content, 0
 
     def seekable(self) -> bool:
         return True
 
     def seek(self, offset: int, whence: int = 0) -> int:
-        try:
-            self._content.seek(offset, whence)  # type: ignore[arg-type]
-        except ValueError as failure:
-            raise OSError("an offset lies outside the file") from failure
-        return self._content.tell()
+        place = offset + (0, self._place, len(self._content))[whence]
+        if not 0 <= place <= len(self._content):
+            raise OSError("an offset lies outside the file")
+        self._place = place
+        return place
 
     def read(self, size: int = -1) -> bytes:
-        return self._content.read(size)
+        piece = self._content[self._place : None if size < 0 else self._place + size].tobytes()
+        self._place += len(piece)
+        return piece
 
 
 def write_arrays(stream: BinaryIO, arrays: Mapping[str, ArrayLike]) -> None:
-    """Like `numpy.savez`, but each array is aligned for mapping, and equal arrays give equal bytes."""
+    """Like `numpy.savez`, but each array is aligned for use in place, and equal arrays give equal bytes."""
     with zipfile.ZipFile(stream, "w") as archive:
         assert archive.fp
         for name, values in arrays.items():

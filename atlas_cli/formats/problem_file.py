@@ -1,6 +1,5 @@
 """`problem.npz` and `result.npz`."""
 
-import mmap
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import BinaryIO
@@ -10,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.timing.arrays import Array
 from atlas_cli.core.timing.problem.record import Problem
 from atlas_cli.core.timing.problem.validation import validated_arrays
 from atlas_cli.core.timing.problem.values import Values
@@ -24,7 +24,7 @@ class ProblemFile:
     arrays: MappedArrays  # everything in the file, the importer's own arrays included
 
 
-def read_problem(content: mmap.mmap, label: str) -> ProblemFile:
+def read_problem(content: Array, label: str) -> ProblemFile:
     arrays = MappedArrays(content, label)
     _check_format(arrays, label)
     try:

@@ -32,6 +32,12 @@ class VerilogReader:
         if module_count == 0:
             raise AtlasError(codes.BAD_VERILOG, f"{file}: there is no module", "give a gate-level netlist")
 
+    def copy(self) -> "VerilogReader":
+        """Linking uses the modules up, so link a copy to keep them for other libraries."""
+        copied = VerilogReader()
+        copied._native = _native.VerilogReader(self._native)
+        return copied
+
     def link(self, libraries: Sequence[Library], top: str | None) -> tuple[Design, tuple[Notice, ...]]:
         home = {name: library for library in reversed(libraries) for name in library.cells}
         with coded(codes.BAD_VERILOG, codes.UNSUPPORTED_VERILOG):

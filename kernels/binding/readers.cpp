@@ -104,6 +104,7 @@ void bind_readers(nb::module_& module) {
   module.def("scan_liberty", &scan_liberty);
   nb::class_<VerilogReader>(module, "VerilogReader")
       .def(nb::init<>())
+      .def(nb::init<const VerilogReader&>())
       .def("read", &VerilogReader::read)
       .def("resolve", &VerilogReader::resolve)
       .def("flatten", &VerilogReader::flatten);

@@ -19,8 +19,8 @@ from atlas_cli.core.timing.sdc.evaluator import Evaluator
 from atlas_cli.core.timing.sweep.variation import Variation
 from atlas_cli.render.words import duration
 from atlas_cli.workflows.timing.design import importing
-from atlas_cli.workflows.timing.problems import load_problem
-from atlas_cli.workflows.timing.sweep.corners import CornerRunner, LoadedCorner
+from atlas_cli.workflows.timing.problems import load_compiled
+from atlas_cli.workflows.timing.sweep.runners import CornerRunner
 from examples.make_circuit import write_circuit
 from tests.benchmarks.processes import measure
 from tests.support.command import COMMAND
@@ -101,14 +101,14 @@ def propagation_row(backend, problem, rounds):
 
 
 def sampling_row(backend, corner, propagation):
-    runner = CornerRunner(corner, backend)
     began = perf_counter()
-    bits = digest(runner.samples(VARIATION, 0, 32))
+    runner = CornerRunner(corner, backend, VARIATION, listed=0)
+    bits = digest(runner.samples(range(32)))
     setting_up, seconds = perf_counter() - began, []
     count = VARIATION.samples if backend.name == "cuda" else 256
     for _ in range(3):
         began = perf_counter()
-        runner.samples(VARIATION, 0, count)
+        runner.samples(range(count))
         seconds.append((perf_counter() - began) / count)
     runner.close()
     each = median(seconds)
@@ -138,7 +138,7 @@ def main():
         for name in ["cpu", "cuda"][: 1 + options.cuda]:
             process_row(file, name)
 
-        corner = LoadedCorner.of(load_problem(file), str(file))
+        corner = load_compiled(file)
         graph = corner.problem.graph
         print(f"\n{len(corner.signoff.names.instances):,} cells, {graph.node_count:,} nodes", end=", ")
         print(f"{len(graph.arc_source):,} arcs, {graph.level_count} levels")

@@ -8,6 +8,7 @@ import pytest
 
 from atlas_cli.api import AtlasError, run_timing
 from atlas_cli.core.progress import silent
+from atlas_cli.core.timing.analysis.summary.verdict import Gate
 from atlas_cli.core.timing.sweep.variation import Variation
 from atlas_cli.formats.npz import write_arrays
 from atlas_cli.render.timing.run import run_report
@@ -31,7 +32,14 @@ def run(file, chance):
 
 
 def sweep(file):
-    options = {"backend": "cpu", "threads": 1, "scheduler": None, "worst": 5, "progress": silent}
+    options = {
+        "gate": Gate(),
+        "backend": "cpu",
+        "threads": 1,
+        "scheduler": None,
+        "worst": 5,
+        "progress": silent,
+    }
     return sweep_timing([file], Variation(3, 0, 0.1, 0.1), endpoints=file.with_name("all.csv"), **options)
 
 

@@ -141,7 +141,7 @@ def test_cuda_gives_the_same_sweep(corners, standin):
         (["--global-sigma", "nan"], "--global-sigma is nan"),
         (["--samples", "-1"], "--samples is -1"),
         (["bare.npz"], "a problem is listed twice"),
-        ([], "bare.npz has only the task's arrays"),
+        ([], "bare.npz has a timing graph but no design"),
     ],
 )
 def test_wrong_arguments(tmp_path, options, message):

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from itertools import chain
 
 from atlas_cli.core.timing.analysis.rules.record import RuleResult
-from atlas_cli.core.timing.analysis.summary.record import Analysis, TimingRun, Totals, Untimed
-from atlas_cli.core.timing.analysis.summary.verdict import violations
+from atlas_cli.core.timing.analysis.summary.record import Analysis, TimingRun, Totals
+from atlas_cli.core.timing.analysis.summary.verdict import is_timed, violations
 from atlas_cli.render.layout import BAD, DIM, GOOD, WARN, Block, Cell, Column, Styled, heading, styled, table
+from atlas_cli.render.timing.coverage import input_blocks, input_facts, untimed_blocks, waiver_blocks
 from atlas_cli.render.timing.histogram import histogram_blocks
 from atlas_cli.render.timing.numbers import failures, fixed, number_columns, slack, totals_cells
 from atlas_cli.render.timing.path import path_blocks
@@ -31,7 +32,9 @@ def run_blocks(run: TimingRun) -> Section:
             ),
             _rules(run.rules),
             *map(_broken_rule, run.rules),
-            _untimed(run.untimed),
+            untimed_blocks(run.untimed),
+            waiver_blocks(run.waived),
+            input_blocks(input_facts(run.provenance)),
             *(path_blocks(number, path) for number, path in enumerate(run.paths, 1)),
         ]
     for section in sections:
@@ -44,8 +47,10 @@ def _verdict(run: TimingRun, setup: Analysis, hold: Analysis) -> Section:
     word = ("meets timing", f"bold {GOOD}")
     if violations(run):
         word = ("fails timing" if setup.violations + hold.violations else "breaks design rules", BAD)
-    elif not setup.endpoints + hold.endpoints:
+    elif not is_timed(run):
         word = ("is not timed", f"bold {WARN}")
+    elif any(waiver.count for waiver in run.waived):
+        word = ("meets timing, with waivers", f"bold {GOOD}")
     clocks = sum(clock.name is not None for clock in run.clocks)
     size = f"  {counted(run.size.cells or 0, 'cell')}, {counted(clocks, 'clock')}"
     yield Styled((f"{run.design} ", "bold"), word, (size, DIM))
@@ -107,20 +112,6 @@ def _broken_rule(rule: RuleResult) -> Section:
     if rows:
         yield heading(f"Pins that break {rule.name.replace('_', ' ')}", rule.unit or "")
         yield table([*number_columns("slack", "value", "limit"), Column("pin", wrap=True)], rows)
-
-
-def _untimed(untimed: Untimed) -> Section:
-    """The first two rows show even when they count nothing, so that a clean report says so."""
-    rows: list[list[Cell]] = []
-    for index, (name, listed) in enumerate(vars(untimed).items()):
-        if index < 2 or listed.count:
-            first, *others = [*listed.first, *["..."] * (0 < len(listed.first) < listed.count)] or [""]
-            rows.append(
-                [styled(f"{listed.count:,}", WARN if listed.count else ""), name.replace("_", " "), first]
-            )
-            rows += (["", "", other] for other in others)
-    yield heading("Not timed")
-    yield table([*number_columns(""), Column(""), Column("", wrap=True)], rows)
 
 
 def _nodes(run: TimingRun) -> Section:

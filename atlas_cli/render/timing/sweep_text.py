@@ -1,20 +1,23 @@
 """The text of a sweep."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
+from typing import TypeVar
 
 from rich.console import RenderableType
 from rich.text import Text
 
 from atlas_cli.core.timing.analysis.summary.record import Totals
-from atlas_cli.core.timing.analysis.summary.verdict import violations
-from atlas_cli.core.timing.sweep.record import MonteCarlo, Spread, Sweep, WorstOfCorners
+from atlas_cli.core.timing.analysis.summary.verdict import is_timed, violations
+from atlas_cli.core.timing.sweep.record import Corner, MonteCarlo, Spread, Sweep, WorstOfCorners
 from atlas_cli.render.layout import BAD, GOOD, WARN, Cell, Column, facts, heading, table
+from atlas_cli.render.timing.coverage import input_blocks, input_facts, untimed_blocks, waiver_blocks
 from atlas_cli.render.timing.histogram import histogram_blocks
 from atlas_cli.render.timing.numbers import number_columns, slack, totals_cells
 from atlas_cli.render.words import counted, duration
 
 Section = Iterator[RenderableType]
+Part = TypeVar("Part")
 
 
 def sweep_blocks(sweep: Sweep) -> Section:
@@ -23,6 +26,7 @@ def sweep_blocks(sweep: Sweep) -> Section:
         sections += [_yields(sampled), _quantiles(sampled), *_spread("setup", sampled.setup, sampled.samples)]
         if sampled.hold.timing_yield < 1:
             sections += _spread("hold", sampled.hold, sampled.samples)
+    sections += [*_untimed(sweep), *_waived(sweep), *_inputs(sweep)]
     for section in sections:
         if blocks := list(section):
             yield from (*blocks, "")
@@ -35,8 +39,10 @@ def _verdict(sweep: Sweep) -> Section:
     word = (f"meets timing at {count}", f"bold {GOOD}")
     if failing := sum(bool(violations(corner)) for corner in sweep.corners):
         word = (f"fails at {failing} of {count}", BAD)
-    elif not sweep.setup.endpoints + sweep.hold.endpoints:
-        word = ("is not timed", f"bold {WARN}")
+    elif untimed := sum(not is_timed(corner) for corner in sweep.corners):
+        word = ("is not timed" + f" at {untimed} of {count}" * (untimed < len(sweep.corners)), f"bold {WARN}")
+    elif any(waiver.count for corner in sweep.corners for waiver in corner.waived):
+        word = (f"meets timing at {count}, with waivers", f"bold {GOOD}")
     yield Text.assemble((f"{sweep.corners[0].design} ", "bold"), word)
 
 
@@ -74,6 +80,37 @@ def _worst(name: str, side: WorstOfCorners) -> Section:
         yield table(
             columns, ((slack(end.slack_ns), end.corner, end.check, end.pin) for end in side.worst_endpoints)
         )
+
+
+def _alike(sweep: Sweep, part: Callable[[Corner], Part]) -> Iterator[tuple[Part, str]]:
+    """Each different `part`, with the corners that have it, unless all do."""
+    corners: dict[Part, list[str]] = {}
+    for corner in sweep.corners:
+        corners.setdefault(part(corner), []).append(corner.name)
+    return ((each, f"at {', '.join(names)}" if len(corners) > 1 else "") for each, names in corners.items())
+
+
+def _untimed(sweep: Sweep) -> list[Section]:
+    return [untimed_blocks(each, note) for each, note in _alike(sweep, lambda corner: corner.untimed) if each]
+
+
+def _waived(sweep: Sweep) -> list[Section]:
+    return [waiver_blocks(each, note) for each, note in _alike(sweep, lambda corner: corner.waived)]
+
+
+def _inputs(sweep: Sweep) -> list[Section]:
+    """What all corners share stands once, and then what is each one's own."""
+    lines = [input_facts(corner.provenance) for corner in sweep.corners]
+    shared = {label: each for label, each in lines[0].items() if all(own.get(label) == each for own in lines)}
+    return [
+        input_blocks(shared),
+        *(
+            input_blocks(
+                {label: each for label, each in own.items() if label not in shared}, f"at {corner.name}"
+            )
+            for corner, own in zip(sweep.corners, lines, strict=True)
+        ),
+    ]
 
 
 def _percent(fraction: float) -> str:

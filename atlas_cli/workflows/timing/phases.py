@@ -20,7 +20,10 @@ class Phases:
         self.progress(activity, None)
         began = perf_counter()
         yield
-        self.seconds[name] = perf_counter() - began
+        self.add(name, perf_counter() - began)
+
+    def add(self, name: str, seconds: float) -> None:
+        self.seconds[name] = self.seconds.get(name, 0.0) + seconds
 
     def with_total(self) -> dict[str, float]:
         return self.seconds | {"total": perf_counter() - self._began}

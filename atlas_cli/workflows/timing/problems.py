@@ -1,12 +1,12 @@
 """Problem files on disk."""
 
-import mmap
 import os
 import stat
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from atlas_cli.core import codes
@@ -19,18 +19,49 @@ from atlas_cli.formats.npz import corrupt
 from atlas_cli.formats.problem_file import ProblemFile
 from atlas_cli.workflows.files import atomic_output, opened
 
+_ALIGNMENT = 64  # of the arrays within a problem file, and so of its first byte in memory
+
 
 def load_problem(path: Path) -> ProblemFile:
-    """Map and validate a problem file."""
+    """Read and validate a problem file.
+
+    It is not mapped, since another program could then cut it short, or change an index after validation.
+    """
+    watch = Watch([path])
     with opened(path) as file:
         status = os.fstat(file.fileno())
         if not stat.S_ISREG(status.st_mode):
-            message = f"{path}: a problem is read in place, which a pipe or device does not allow"
+            message = f"{path}: a problem must be a regular file, not a pipe or device"
             raise AtlasError(codes.UNREADABLE, message, "save it to a file first")
         if not status.st_size:
             raise corrupt(str(path), "the file is empty")
-        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        room = np.empty(status.st_size + _ALIGNMENT, np.uint8)
+        content = room[-room.ctypes.data % _ALIGNMENT :][: status.st_size]
+        content = content[: file.readinto(content.data)]
+    watch.require_unchanged()
     return problem_file.read_problem(content, str(path))
+
+
+class Watch:
+    """Problem files as they were at the start of a job."""
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self._stamps = {path: _stamp(path) for path in paths}
+
+    def require_unchanged(self) -> None:
+        """A verdict must not pass for that of other contents under the same name."""
+        for path, stamp in self._stamps.items():
+            if _stamp(path) not in (stamp, None):
+                hint = "run again, and give each job its own problem file"
+                raise AtlasError(codes.CHANGED, f"{path}: the file was changed during the run", hint)
+
+
+def _stamp(path: Path) -> tuple[int, int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def load_compiled(path: Path) -> CompiledDesign:

@@ -1,19 +1,20 @@
 """A timing run, from source files or a problem file to its result and its output files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from atlas_cli.core.codes import USAGE
-from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.progress import Progress, silent
 from atlas_cli.core.timing.analysis import codes
 from atlas_cli.core.timing.analysis.inspection import PathQuery
-from atlas_cli.core.timing.analysis.summary.record import TimingRun
-from atlas_cli.core.timing.analysis.summary.verdict import notices, verdict
+from atlas_cli.core.timing.analysis.summary.record import Outcome, TimingRun
+from atlas_cli.core.timing.analysis.summary.verdict import Gate, is_timed
 from atlas_cli.workflows.files import require_distinct
 from atlas_cli.workflows.timing.backends import start_backend
 from atlas_cli.workflows.timing.file_lists import File, Files, design_given
 from atlas_cli.workflows.timing.phases import Phases
+from atlas_cli.workflows.timing.problems import Watch
 from atlas_cli.workflows.timing.timer import Timer
 
 
@@ -45,6 +46,7 @@ def run_timing(
     hold: bool = False,
     check: bool = False,
     strict: bool = False,
+    waive: str | Sequence[str] = (),
     repeat: int = 1,
     progress: Progress = silent,
 ) -> TimingRun:
@@ -52,7 +54,7 @@ def run_timing(
 
     `starts` and `ends` are its --from and --to.
     """
-    query = PathQuery.of(paths, starts, ends, hold)
+    query, gate = PathQuery.of(paths, starts, ends, hold), Gate.of(check, strict, waive)
     for name, value, least in ("worst", worst, 0), ("paths", query.count, 0), ("repeat", repeat, 1):
         if value < least:
             raise AtlasError(USAGE, f"--{name} is {value}, but must be at least {least}")
@@ -64,13 +66,15 @@ def run_timing(
     phases = Phases(progress)
     # A GPU makes its context in the background while the files are read.
     engine = start_backend(backend, precision=precision, threads=threads)
+    watch = Watch([design] if isinstance(design, Path) else [])
     with Timer.open(design, engine, phases) as timer:
         if timer.compiled.signoff is None:
             _refuse_without_design(design, check=check, strict=strict, endpoints=endpoints, paths=query.count)
         phases.seconds["propagate"], passes = _propagate(timer, repeat, progress)
         inspection = timer.inspection
         with phases.timed("report", "finding the worst"):
-            outcome = inspection.outcome(worst, query)
+            outcome = gate.with_waivers(inspection.outcome(worst, query))
+        watch.require_unchanged()
         if outputs:
             from atlas_cli.workflows.timing.outputs import write_outputs  # most runs are spared this
 
@@ -83,9 +87,9 @@ def run_timing(
             device=engine.description,
             size=inspection.size(passes),
             seconds=phases.with_total(),
-            warnings=(*timer.warnings, *notices(outcome, wants_paths=query.count > 0)),
+            warnings=(*timer.warnings, *gate.notices(outcome), *_path_notices(outcome, query)),
         )
-    if (check or strict) and (failure := verdict(result, strict=strict)):
+    if failure := gate.verdict(result):
         error = ViolatedError(failure.cause, failure.message, failure.hint)
         error.result = result
         raise error
@@ -99,6 +103,12 @@ def _refuse_without_design(problem: object, **options: object) -> None:
         )
         hint = "make the problem with `atlas timing import`, or read values by node with --pins or --out"
         raise AtlasError(codes.NO_DESIGN, message, hint)
+
+
+def _path_notices(outcome: Outcome, query: PathQuery) -> Iterator[Notice]:
+    if query.count and is_timed(outcome) and not outcome.paths:
+        hint = "a path starts at an input or a register's clock pin, and ends at an output or a checked pin"
+        yield codes.NO_PATHS.notice("no timed path is of the kind asked for", hint)
 
 
 def _propagate(timer: Timer, repeat: int, progress: Progress) -> tuple[float, int]:

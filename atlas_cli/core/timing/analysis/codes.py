@@ -11,3 +11,5 @@ NO_DESIGN = ErrorCode(
 )
 NOTHING_TIMED = WarningCode("A0704", "No endpoint has a slack")
 NO_PATHS = WarningCode("A0705", "No timed path runs between `--from` and `--to`")
+NOTHING_CHECKED = ErrorCode("A0730", Kind.TIMING_VIOLATED, "Under `--check`, no endpoint has a slack")
+GAPS_UNKNOWN = WarningCode("A0731", "The problem file is too old to record all that `--strict` fails on")

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from atlas_cli.core.timing.analysis.gaps import Gaps, gap_arrays, read_gaps
 from atlas_cli.core.timing.analysis.provenance import Provenance, provenance_arrays, read_provenance
 from atlas_cli.core.timing.analysis.rules.arrays import read_rules, rule_arrays
 from atlas_cli.core.timing.analysis.rules.record import Rules
@@ -23,6 +24,7 @@ class CompiledDesign:
     signoff: Signoff | None = None
     rules: Rules | None = None
     provenance: Provenance | None = None  # also None in a file from a release that did not record it
+    gaps: Gaps | None = None  # likewise
 
     @classmethod
     def from_arrays(cls, problem: Problem, arrays: Mapping[str, Array], file: str) -> "CompiledDesign":
@@ -31,7 +33,11 @@ class CompiledDesign:
         if signoff is None:
             return cls(problem)
         return cls(
-            problem, signoff, read_rules(arrays, problem, signoff, file), read_provenance(arrays, file)
+            problem,
+            signoff,
+            read_rules(arrays, problem, signoff, file),
+            read_provenance(arrays, file),
+            read_gaps(arrays, file),
         )
 
     def design_arrays(self) -> dict[str, Array]:
@@ -40,4 +46,5 @@ class CompiledDesign:
             (signoff_arrays(self.signoff) if self.signoff else {})
             | (rule_arrays(self.rules) if self.rules else {})
             | (provenance_arrays(self.provenance) if self.provenance else {})
+            | (gap_arrays(self.gaps) if self.gaps else {})
         )

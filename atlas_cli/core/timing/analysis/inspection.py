@@ -113,7 +113,7 @@ class Inspection:
         if self.signoff is None:
             return node_outcome(self.view(), worst)
         return replace(
-            design_outcome(self.signoff, self.slacks, worst),
+            design_outcome(self.signoff, self.compiled.gaps, self.slacks, worst),
             rules=self.rules(worst),
             paths=self.paths(query) if query.count else (),
             provenance=self.compiled.provenance,

@@ -10,10 +10,10 @@ from atlas_cli.core.timing.analysis.summary.record import Endpoint, Outcome, Tot
 
 @dataclass(frozen=True)
 class Corner(Outcome):
-    """One problem, as `timing run` finds it."""
+    """One corner, as `timing run` finds it."""
 
     name: str = ""
-    file: str = ""
+    file: str = ""  # its problem file; empty for a corner of a corners file
 
 
 @dataclass(frozen=True)

@@ -4,15 +4,18 @@ from dataclasses import dataclass
 
 from atlas_cli.core.progress import Progress, silent
 from atlas_cli.core.timing.analysis.compiled import CompiledDesign
+from atlas_cli.core.timing.analysis.gaps import Gaps
 from atlas_cli.core.timing.analysis.provenance import Provenance, WireCoverage
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.netlist.design import Design
+from atlas_cli.core.timing.design.netlist.names import Names
 from atlas_cli.core.timing.lowering.lower import Lowered, lower
 from atlas_cli.core.timing.lowering.rules.lower import lower_rules
 from atlas_cli.core.timing.lowering.wires.routing import Routing, Wired, WireSummary, wire_design
 from atlas_cli.core.timing.problem.record import Problem
 from atlas_cli.core.timing.problem.values import Values
 from atlas_cli.workflows.timing.backends import open_backend
+from atlas_cli.workflows.timing.design.shared_files import SharedFiles
 from atlas_cli.workflows.timing.design.sources import SourceDesign, Sources, read_sources
 from atlas_cli.workflows.timing.phases import Phases
 
@@ -27,8 +30,8 @@ class Compilation:
     compiled: CompiledDesign
 
 
-def compile_sources(sources: Sources, phases: Phases) -> Compilation:
-    source = read_sources(sources, phases)
+def compile_sources(sources: Sources, phases: Phases, shared: SharedFiles | None = None) -> Compilation:
+    source = read_sources(sources, phases, shared)
     with phases.timed("lower", "building the timing graph"):
         return compile_design(source, phases.progress)
 
@@ -38,7 +41,8 @@ def compile_design(source: SourceDesign, progress: Progress = silent) -> Compila
     problem, rules = lower_rules(source.design, source.constraints, lowered)
     warnings = (*source.netlist_warnings, *source.constraint_warnings, *wired.notices, *lowered.notices)
     provenance = Provenance(source.sources.labels(), _coverage(wired.summary), warnings)
-    return Compilation(source, wired, lowered, CompiledDesign(problem, lowered.signoff, rules, provenance))
+    compiled = CompiledDesign(problem, lowered.signoff, rules, provenance, _gaps(wired.summary))
+    return Compilation(source, wired, lowered, compiled)
 
 
 def lower_design(
@@ -54,6 +58,16 @@ def propagate_on_cpu(problem: Problem) -> Values:
     with open_backend().open(problem, incremental=False) as session:
         session.propagate()
         return session.read()
+
+
+def _gaps(wires: WireSummary) -> Gaps:
+    return Gaps(
+        undriven_inputs=Names.of([]),
+        nets_without_parasitics=Names.of(wires.uncovered_nets),
+        pins_without_parasitics=Names.of(wires.unreached_pins),
+        arcs_without_delay=Names.of([]),
+        unconverged_latches=Names.of([]),
+    )
 
 
 def _coverage(wires: WireSummary) -> WireCoverage:

@@ -16,6 +16,7 @@ from atlas_cli.core.timing.sdc import codes, evaluator
 from atlas_cli.core.timing.sdc.commands.context import VARIABLES
 from atlas_cli.workflows.files import read_input
 from atlas_cli.workflows.timing.design.netlists import label
+from atlas_cli.workflows.timing.design.shared_files import SharedFiles
 from atlas_cli.workflows.timing.design.tcl_process import (
     OutOfTimeError,
     TclProcess,
@@ -32,20 +33,23 @@ MAX_MEMORY = 2 << 30
 SECONDS_VARIABLE = "ATLAS_SDC_SECONDS"
 
 
-def read_constraints(paths: Sequence[Path], design: Design) -> tuple[Constraints, tuple[Notice, ...]]:
+def read_constraints(
+    paths: Sequence[Path], design: Design, shared: SharedFiles | None = None
+) -> tuple[Constraints, tuple[Notice, ...]]:
     """Evaluate the files in order, in one interpreter."""
     if not paths:
         return Constraints(), ()
     try:
         with tcl_process() as tcl, TemporaryDirectory(prefix="atlas-sdc-") as scratch:
-            return _Reading(tcl, Path(scratch), design).run(paths)
+            return _Reading(tcl, Path(scratch), design, shared or SharedFiles()).run(paths)
     except OSError as failure:
         message = f"cannot prepare the constraint files for Tcl: {failure}"
         raise AtlasError(general.UNWRITABLE, message, "set TMPDIR to a writable place with room") from failure
 
 
 class _Reading:
-    def __init__(self, tcl: TclProcess, scratch: Path, design: Design) -> None:
+    def __init__(self, tcl: TclProcess, scratch: Path, design: Design, shared: SharedFiles) -> None:
+        self._shared = shared
         self._tcl = tcl
         self._scratch = scratch
         self._evaluator = evaluator.Evaluator(design, tcl.search, self._check_time)
@@ -111,7 +115,7 @@ class _Reading:
             if self._depth > 1 and not os.path.isfile(path):  # noqa: PTH113 (it is false for any bad name)
                 hint = "a relative path starts at the working folder; try [file dirname [info script]]"
                 raise AtlasError(general.UNREADABLE, f"{self._place}: source: {name} is not a file", hint)
-            content = read_input(path, MAX_BYTES - self._bytes)
+            content = self._shared.read(("sdc", path), [], lambda: read_input(path, MAX_BYTES - self._bytes))
             self._bytes += len(content)
             copy = self._copies[path] = self._scratch / f"{len(self._copies)}.tcl"
             self._originals[copy.name] = name

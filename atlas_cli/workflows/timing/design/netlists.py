@@ -12,28 +12,39 @@ from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.formats import verilog as verilog_format
 from atlas_cli.formats.liberty import libraries as liberty_format
 from atlas_cli.workflows.files import read_input
+from atlas_cli.workflows.timing.design.shared_files import SharedFiles
 
 # Unzipping and scanning run outside the interpreter lock. Each thread holds one whole file.
 _LIBRARY_THREADS = 4
 
 
 def link_design(
-    liberty: Sequence[Path], verilog: Sequence[Path], top: str | None = None, progress: Progress = silent
+    liberty: Sequence[Path],
+    verilog: Sequence[Path],
+    top: str | None = None,
+    progress: Progress = silent,
+    shared: SharedFiles | None = None,
 ) -> tuple[Design, tuple[Notice, ...]]:
     """Read, link and flatten. Where libraries repeat a cell, the first one counts."""
-    reader = verilog_format.VerilogReader()
+    files = shared or SharedFiles()
     pool = ThreadPoolExecutor(_LIBRARY_THREADS)
     try:
-        reading = pool.map(load_libraries, liberty)
-        for done, path in enumerate(verilog):
-            progress("reading the netlist", done / len(verilog))
-            reader.read(read_input(path, verilog_format.LARGEST_FILE), label(path))
+        reading = pool.map(lambda path: files.read("liberty", [path], lambda: load_libraries(path)), liberty)
+        reader = files.read("verilog", verilog, lambda: _read_modules(verilog, progress))
         progress("reading the libraries", None)
         libraries = [library for in_file in reading for library in in_file]
     finally:
         pool.shutdown(cancel_futures=True)
     progress("linking", None)
-    return reader.link(libraries, top)
+    return (reader.copy() if files.is_needed_later(verilog) else reader).link(libraries, top)
+
+
+def _read_modules(verilog: Sequence[Path], progress: Progress) -> verilog_format.VerilogReader:
+    reader = verilog_format.VerilogReader()
+    for done, path in enumerate(verilog):
+        progress("reading the netlist", done / len(verilog))
+        reader.read(read_input(path, verilog_format.LARGEST_FILE), label(path))
+    return reader
 
 
 def load_libraries(path: Path) -> list[Library]:

@@ -3,6 +3,7 @@
 import os
 import shlex
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from atlas_cli.core.timing.lowering.wires.routing import Routing
 from atlas_cli.formats import spef
 from atlas_cli.workflows.files import read_input
 from atlas_cli.workflows.timing.design.netlists import label
+from atlas_cli.workflows.timing.design.shared_files import SharedFiles
 
 _MOST_ELEMENTS = 500_000_000
 
@@ -34,7 +36,11 @@ class SpefFile(NamedTuple):
 
 
 def load_routing(
-    design: Design, files: Sequence[SpefFile], model: WireModel, progress: Progress = silent
+    design: Design,
+    files: Sequence[SpefFile],
+    model: WireModel,
+    progress: Progress = silent,
+    shared: SharedFiles | None = None,
 ) -> Routing:
     """A file that serves several instances is read once."""
     placed = [(file.path, scope) for file in files for scope in _scopes(design, file.instances)]
@@ -42,12 +48,16 @@ def load_routing(
     read: dict[Path, Parasitics] = {}
     for path in paths:
         progress("reading the parasitics", len(read) / len(paths))
-        read[path] = spef.read_spef(read_input(path, spef.LARGEST_FILE), label(path))
+        read[path] = (shared or SharedFiles()).read("spef", [path], partial(_read, path))
     blocks = tuple((read[path], scope) for path, scope in placed)
     if sum(len(each.capacitance) + len(each.resistance) for each, _ in blocks) > _MOST_ELEMENTS:
         message = f"--spef: the blocks have more nodes and resistors than the limit of {_MOST_ELEMENTS:,}"
         raise AtlasError(OVERSIZED, message, "time them one at a time with --top")
     return Routing(blocks, model)
+
+
+def _read(path: Path) -> Parasitics:
+    return spef.read_spef(read_input(path, spef.LARGEST_FILE), label(path))
 
 
 def _scopes(design: Design, instances: str | None) -> list[int]:

@@ -14,6 +14,7 @@ from atlas_cli.core.timing.lowering.wires.routing import Routing
 from atlas_cli.workflows.timing.design.constraints import read_constraints
 from atlas_cli.workflows.timing.design.netlists import label, link_design
 from atlas_cli.workflows.timing.design.parasitics import SpefFile, load_routing
+from atlas_cli.workflows.timing.design.shared_files import SharedFiles
 from atlas_cli.workflows.timing.file_lists import Files, listed
 from atlas_cli.workflows.timing.phases import Phases
 
@@ -62,10 +63,12 @@ class SourceDesign:
     constraint_warnings: tuple[Notice, ...] = ()
 
 
-def read_sources(sources: Sources, phases: Phases) -> SourceDesign:
+def read_sources(sources: Sources, phases: Phases, shared: SharedFiles | None = None) -> SourceDesign:
     with phases.timed("read", "reading the netlist"):
-        design, on_netlist = link_design(sources.liberty, sources.verilog, sources.top, phases.progress)
-        routing = load_routing(design, sources.spef, sources.wires, phases.progress)
+        design, on_netlist = link_design(
+            sources.liberty, sources.verilog, sources.top, phases.progress, shared
+        )
+        routing = load_routing(design, sources.spef, sources.wires, phases.progress, shared)
     with phases.timed("constrain", "reading the constraints"):
-        constraints, on_constraints = read_constraints(sources.sdc, design)
+        constraints, on_constraints = read_constraints(sources.sdc, design, shared)
     return SourceDesign(sources, design, constraints, routing, on_netlist, on_constraints)

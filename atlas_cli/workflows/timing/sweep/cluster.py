@@ -14,18 +14,19 @@ from distributed import Client, KilledWorker
 
 from atlas_cli.core.codes import OVERSIZED
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.core.timing.arrays import Array
 from atlas_cli.core.timing.sweep import codes
+from atlas_cli.core.timing.sweep.tally import ROUND
 from atlas_cli.core.timing.sweep.variation import Variation
 from atlas_cli.workflows.files import opened
-from atlas_cli.workflows.timing.sweep import cluster_worker
-from atlas_cli.workflows.timing.sweep.corners import Nominal
+from atlas_cli.workflows.timing.sweep import cluster_worker, runners
+from atlas_cli.workflows.timing.sweep.runners import Nominal, Sampled
 
 MOST_PROBLEM_BYTES = 2**31 - 2**20  # what fits one of Dask's messages
 _CONNECT_SECONDS = 3
 _GREETING_SECONDS = 10
 _WORKERLESS_SECONDS = 30
 _TASKS_PER_WORKER = 4
+_RANGES_PER_WORKER = 8
 _TRIES_TO_SEND = 4
 _SAME_EVERYWHERE = "install the same Atlas, with its `cluster` extra, for the scheduler and every worker"
 
@@ -33,23 +34,32 @@ _SAME_EVERYWHERE = "install the same Atlas, with its `cluster` extra, for the sc
 class ClusterRunners:
     """The corners of a sweep, on every worker."""
 
-    def __init__(self, client: Any, files: Sequence[Path], backend: str, threads: int | None) -> None:
-        self._client = client
+    def __init__(self, client: Any, files: Sequence[Path], job: cluster_worker.Job) -> None:
+        self._client, self._job = client, job
         self._held = [f"atlas-{client.id}-{index}" for index in range(len(files))]
         client.register_plugin(cluster_worker.Janitor(client.id, self._held))
         for name, file in zip(self._held, files, strict=True):
-            self._send(name, cluster_worker.HeldProblem(str(file), _content(file), backend, threads))
+            self._send(name, cluster_worker.HeldProblem(str(file), _content(file), job))
 
     @property
     def workers(self) -> int:
         return max(len(self._client.nthreads()), 1)
 
-    def nominals(self, listed: int) -> Iterator[Nominal]:
-        return self._results(cluster_worker.nominal_task, ((name, listed) for name in self._held))
-
-    def samples(self, variation: Variation, ranges: Iterable[range]) -> Iterator[Array]:
-        calls = ((self._held, variation, each) for each in ranges)
-        return self._results(cluster_worker.samples_task, calls)
+    def results(self) -> Iterator[Nominal | Sampled]:
+        """Every corner's `Nominal`, and then the samples."""
+        arcs = []
+        for nominal in self._results(cluster_worker.nominal_task, ((name,) for name in self._held)):
+            arcs.append(nominal.arcs)
+            yield nominal
+        variation, backend, workers = self._job.variation, self._job.backend, self.workers
+        longest = variation.samples * len(arcs) // (_RANGES_PER_WORKER * workers) if workers > 1 else ROUND
+        calls = (
+            (name, index, samples)
+            for part in runners.rounds(variation)
+            for index, name in enumerate(self._held)
+            for samples in runners.ranges(part, arcs[index], backend, runners.THREADS_ELSEWHERE, longest)
+        )
+        yield from self._results(cluster_worker.samples_task, calls)
 
     def _send(self, name: str, problem: cluster_worker.HeldProblem) -> None:
         """A worker that dies just then fails the whole broadcast, and others may have missed it."""
@@ -91,11 +101,11 @@ class ClusterRunners:
 
 @contextmanager
 def connected(
-    address: str, files: Sequence[Path], backend: str, threads: int | None
+    address: str, files: Sequence[Path], backend: str, threads: int | None, variation: Variation, listed: int
 ) -> Iterator[ClusterRunners]:
     with _without_logs(), _connect(address) as client:
         try:
-            yield ClusterRunners(client, files, backend, threads)
+            yield ClusterRunners(client, files, cluster_worker.Job(backend, threads, variation, listed))
         except KilledWorker as failure:
             message = f"workers of {address} keep dying in the same task"
             raise AtlasError(

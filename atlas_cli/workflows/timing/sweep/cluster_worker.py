@@ -1,20 +1,20 @@
 """What a sweep sends to a Dask cluster: a plugin that holds each problem, and the tasks that use it."""
 
-import mmap
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 from distributed import SchedulerPlugin, WorkerPlugin, get_worker
 
 from atlas_cli import __version__
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.core.timing.arrays import Array
+from atlas_cli.core.timing.analysis.compiled import CompiledDesign
 from atlas_cli.core.timing.sweep import codes
 from atlas_cli.core.timing.sweep.variation import Variation
 from atlas_cli.formats.problem_file import read_problem
 from atlas_cli.workflows.timing.backends import open_backend
-from atlas_cli.workflows.timing.sweep.corners import CornerRunner, LoadedCorner, Nominal, sample_corners
+from atlas_cli.workflows.timing.sweep.runners import CornerRunner, Nominal, Sampled
 
 Result = TypeVar("Result")
 
@@ -22,11 +22,18 @@ Result = TypeVar("Result")
 _turn = threading.Lock()
 
 
+class Job(NamedTuple):
+    backend: str
+    threads: int | None
+    variation: Variation
+    listed: int  # rows in each list of a report
+
+
 class HeldProblem(WorkerPlugin):
     """The scheduler sends a plugin once to each worker, those that join later included."""
 
-    def __init__(self, file: str, content: bytes, backend: str, threads: int | None) -> None:
-        self._file, self._content, self._backend, self._threads = file, content, backend, threads
+    def __init__(self, file: str, content: bytes, job: Job) -> None:
+        self._file, self._content, self._job = file, content, job
         self._version = __version__
         self._runner: CornerRunner | None = None
 
@@ -35,12 +42,13 @@ class HeldProblem(WorkerPlugin):
             message = f"it has Atlas {__version__}, and the sweep was started with {self._version}"
             raise AtlasError(codes.CLUSTER, message, "install the same version everywhere")
         if self._runner is None:
-            threads = worker.state.nthreads if self._threads is None else self._threads
-            backend = open_backend(self._backend, threads=threads)
-            content = mmap.mmap(-1, len(self._content))
-            content.write(self._content)
-            corner = LoadedCorner.of(read_problem(content, self._file), self._file)
-            self._runner, self._content = CornerRunner(corner, backend), b""
+            job = self._job
+            backend = open_backend(
+                job.backend, threads=worker.state.nthreads if job.threads is None else job.threads
+            )
+            loaded = read_problem(np.frombuffer(self._content, np.uint8), self._file)
+            compiled = CompiledDesign.from_arrays(loaded.problem, loaded.arrays, self._file)
+            self._runner, self._content = CornerRunner(compiled, backend, job.variation, job.listed), b""
         return self._runner
 
 
@@ -58,19 +66,19 @@ class Janitor(SchedulerPlugin):
                 scheduler.loop.add_callback(scheduler.unregister_worker_plugin, None, name)
 
 
-def nominal_task(held: str, listed: int) -> Nominal | AtlasError:
-    return _on_this_worker(lambda runner: runner(held).nominal(listed))
+def nominal_task(held: str) -> Nominal | AtlasError:
+    return _on_this_worker(held, lambda runner: runner.nominal)
 
 
-def samples_task(held: Sequence[str], variation: Variation, samples: range) -> Array | AtlasError:
-    return _on_this_worker(lambda runner: sample_corners(map(runner, held), variation, samples))
+def samples_task(held: str, corner: int, samples: range) -> Sampled | AtlasError:
+    return _on_this_worker(held, lambda runner: Sampled(corner, samples, runner.samples(samples)))
 
 
-def _on_this_worker(work: Callable[[Callable[[str], CornerRunner]], Result]) -> Result | AtlasError:
+def _on_this_worker(held: str, work: Callable[[CornerRunner], Result]) -> Result | AtlasError:
     """A coded error is returned and not raised, so that it reaches the client whole and names its worker."""
     worker: Any = get_worker()
     try:
         with _turn:
-            return work(lambda name: worker.plugins[name].runner(worker))
+            return work(worker.plugins[held].runner(worker))
     except AtlasError as failure:
         return AtlasError(failure.cause, f"worker {worker.address}: {failure.message}", failure.hint)

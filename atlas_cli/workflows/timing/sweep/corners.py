@@ -1,104 +1,65 @@
-"""One problem of a sweep on one backend, whether in this process or on a worker."""
+"""The corners of a sweep: problem files, or the sources that a corners file names. Each is made on demand."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
 
-import numpy as np
-
-from atlas_cli.backends.backend import Backend
-from atlas_cli.backends.sampling import Sampler, SampleSource
-from atlas_cli.core.errors import AtlasError, Notice
+from atlas_cli.core.codes import USAGE
+from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.progress import Progress
 from atlas_cli.core.timing.analysis.codes import NO_DESIGN
 from atlas_cli.core.timing.analysis.compiled import CompiledDesign
-from atlas_cli.core.timing.analysis.inspection import Inspection, PathQuery
-from atlas_cli.core.timing.analysis.rules.arrays import read_rules
-from atlas_cli.core.timing.analysis.rules.record import Rules
-from atlas_cli.core.timing.analysis.signoff.arrays import read_signoff
-from atlas_cli.core.timing.analysis.signoff.record import Signoff
-from atlas_cli.core.timing.analysis.slacks import Slacks
-from atlas_cli.core.timing.analysis.summary.record import Outcome
-from atlas_cli.core.timing.analysis.sums import check_sums
-from atlas_cli.core.timing.arrays import Array
-from atlas_cli.core.timing.problem.record import Problem
-from atlas_cli.core.timing.sweep.variation import Variation
-from atlas_cli.formats.problem_file import ProblemFile
+from atlas_cli.workflows.timing.problems import load_compiled, save_design
 
 
-@dataclass(frozen=True, eq=False)
-class LoadedCorner:
-    problem: Problem
-    signoff: Signoff
-    rules: Rules
+class Corners(Protocol):
+    names: Sequence[str]
+    files: Sequence[Path]  # every input
+
+    def compiled(self, index: int, progress: Progress) -> CompiledDesign:
+        """Corners are asked for in order."""
+
+
+class ProblemCorners:
+    """A problem file for each corner."""
+
+    def __init__(self, files: Sequence[Path], names: Sequence[str] = ()) -> None:
+        self.files = files
+        self.names = names or _names_of(files)
 
     @classmethod
-    def of(cls, loaded: ProblemFile, file: str) -> "LoadedCorner":
-        signoff = read_signoff(loaded.arrays, loaded.problem, file)
-        if signoff is None:
-            message = f"{file} has only the task's arrays, so no endpoints or slacks to sweep"
+    def saved(cls, corners: Corners, folder: Path, progress: Progress) -> "ProblemCorners":
+        """Corners that will be needed more than once, or elsewhere, are compiled into `folder`."""
+        files = [folder / f"{index}.npz" for index in range(len(corners.names))]
+        for index, file in enumerate(files):
+            save_design(file, corners.compiled(index, progress))
+        return cls(files, corners.names)
+
+    def compiled(self, index: int, progress: Progress) -> CompiledDesign:
+        progress("reading the problem", None)
+        compiled = load_compiled(self.files[index])
+        if compiled.signoff is None:
+            message = (
+                f"{self.files[index]} has a timing graph but no design, so no endpoints or slacks to sweep"
+            )
             raise AtlasError(NO_DESIGN, message, "make the problem with `atlas timing import`")
-        return cls(loaded.problem, signoff, read_rules(loaded.arrays, loaded.problem, signoff, file))
+        return compiled
 
 
-@dataclass(frozen=True, eq=False)
-class Nominal:
-    """A corner without variation."""
+def corners_given(problems: Sequence[Path], corners_file: Path | None) -> Corners:
+    if bool(problems) == (corners_file is not None):
+        message = "problem files and --corners are both given" if problems else "no corner is given"
+        raise AtlasError(USAGE, message, "give either a PROBLEM for each corner, or --corners FILE")
+    if corners_file is None:
+        return ProblemCorners(problems)
+    from atlas_cli.workflows.timing.sweep.source_corners import SourceCorners  # it brings in the readers
 
-    outcome: Outcome
-    slacks: Slacks
-    device: str
-    warnings: tuple[Notice, ...]
-
-
-class CornerRunner:
-    def __init__(self, corner: LoadedCorner, backend: Backend) -> None:
-        self._problem, self._signoff, self._backend = corner.problem, corner.signoff, backend
-        self._rules = corner.rules
-        self._sampler: Sampler | None = None
-
-    def nominal(self, listed: int) -> Nominal:
-        with self._backend.open(self._problem, incremental=False) as session:
-            session.propagate()
-            inspection = Inspection(CompiledDesign(self._problem, self._signoff, self._rules), session)
-            outcome = inspection.outcome(listed, PathQuery(0, (), (), hold=False))
-            return Nominal(outcome, inspection.slacks, self._backend.description, session.warnings)
-
-    def samples(self, variation: Variation, first: int, count: int) -> Array:
-        """The first call compiles the problem, which then stays resident."""
-        if self._sampler is None:
-            self._sampler = self._backend._sampler(self._source(), variation.samples)
-        return self._sampler.run(variation, first, count)
-
-    def close(self) -> None:
-        if self._sampler:
-            self._sampler.close()
-
-    def _source(self) -> SampleSource:
-        with self._backend.open(self._problem, incremental=False) as session:
-            session.propagate()
-            values = session.view()
-            sums = check_sums(self._signoff, self._problem, values)
-            return SampleSource(self._problem, values.slew, self._signoff.layout.arc_cell, sums)
+    return SourceCorners(corners_file)
 
 
-class LocalRunners:
-    """The corners of a sweep, in this process. `cluster.ClusterRunners` offers the same."""
-
-    workers = 1
-
-    def __init__(self, corners: Sequence[LoadedCorner], backend: Backend) -> None:
-        self._runners = [CornerRunner(corner, backend) for corner in corners]
-
-    def nominals(self, listed: int) -> Iterator[Nominal]:
-        return (runner.nominal(listed) for runner in self._runners)
-
-    def samples(self, variation: Variation, ranges: Iterable[range]) -> Iterator[Array]:
-        return (sample_corners(self._runners, variation, each) for each in ranges)
-
-    def close(self) -> None:
-        for runner in self._runners:
-            runner.close()
-
-
-def sample_corners(runners: Iterable[CornerRunner], variation: Variation, samples: range) -> Array:
-    """[corners, samples, setup or hold] of WORST."""
-    return np.stack([runner.samples(variation, samples.start, len(samples)) for runner in runners])
+def _names_of(files: Sequence[Path]) -> list[str]:
+    """Each file's stem, or its path if stems repeat, as in slow/problem.npz and fast/problem.npz."""
+    for names in ([file.stem for file in files], [str(file) for file in files]):
+        if len(set(names)) == len(files):
+            return [name.encode(errors="replace").decode() for name in names]
+    raise AtlasError(USAGE, "a problem is listed twice", "give each corner once")

@@ -1,17 +1,18 @@
 """A sweep over corners and Monte Carlo samples, in this process or on a cluster."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import TYPE_CHECKING
+from tempfile import TemporaryDirectory
+from time import perf_counter
 
 from atlas_cli.backends.cpu.engine import default_threads
 from atlas_cli.core.codes import USAGE
-from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.progress import Progress
-from atlas_cli.core.timing.analysis.summary import verdict as of_corner
+from atlas_cli.core.timing.analysis.summary.verdict import Gate
 from atlas_cli.core.timing.sweep import codes, verdict
-from atlas_cli.core.timing.sweep.endpoints import merge_endpoints, summarize
+from atlas_cli.core.timing.sweep.endpoints import MergedEndpoints
 from atlas_cli.core.timing.sweep.record import Corner, Sweep
 from atlas_cli.core.timing.sweep.tally import Tally
 from atlas_cli.core.timing.sweep.variation import Variation
@@ -20,24 +21,18 @@ from atlas_cli.workflows.files import atomic_output, require_distinct
 from atlas_cli.workflows.timing.backends import start_backend
 from atlas_cli.workflows.timing.outputs import write_table
 from atlas_cli.workflows.timing.phases import Phases
-from atlas_cli.workflows.timing.problems import load_problem
-from atlas_cli.workflows.timing.sweep.corners import LoadedCorner, LocalRunners
-
-if TYPE_CHECKING:
-    from atlas_cli.workflows.timing.sweep.cluster import ClusterRunners
-
-# Samples go out in ranges of about this many arcs each: long enough to hide the cost of a task, and short
-# enough for progress and Ctrl-C. The result does not depend on it.
-_ARCS_PER_RANGE = {"cpu": 1 << 26, "cuda": 1 << 31, "gpu": 1 << 31}
-_LONGEST_RANGE = 1 << 14  # samples
-_SAMPLES_PER_THREAD, _THREADS_ELSEWHERE = 16, 16  # a range is a multiple of what fills all vector lanes
-_RANGES_PER_WORKER = 8
+from atlas_cli.workflows.timing.problems import Watch
+from atlas_cli.workflows.timing.sweep import runners
+from atlas_cli.workflows.timing.sweep.corners import Corners, ProblemCorners, corners_given
+from atlas_cli.workflows.timing.sweep.runners import Nominal, Sampled
 
 
 def sweep_timing(
-    files: Sequence[Path],
+    problems: Sequence[Path],
     variation: Variation,
     *,
+    corners_file: Path | None = None,
+    gate: Gate,
     backend: str,
     threads: int | None,
     scheduler: str | None,
@@ -47,84 +42,110 @@ def sweep_timing(
 ) -> Sweep:
     if worst < 0:
         raise AtlasError(USAGE, f"--worst is {worst}, but must be at least 0")
-    require_distinct(files, [endpoints] if endpoints else [])
-    names, phases = _corner_names(files), Phases(progress)
+    phases, watch = Phases(progress), Watch(problems)
     with ExitStack() as stack:
-        with phases.timed("load", "reading the problems"):
-            local = start_backend(backend, threads=threads) if scheduler is None else None
-            corners = [LoadedCorner.of(load_problem(file), str(file)) for file in files]
-            runners: LocalRunners | ClusterRunners
-            if scheduler is None:
-                assert local
-                runners = stack.enter_context(closing(LocalRunners(corners, local)))
-            else:
-                runners = stack.enter_context(_cluster(scheduler, files, backend, threads))
-        with phases.timed("corners", "timing the corners"):
-            nominals = list(runners.nominals(worst))
-            signoffs = [corner.signoff for corner in corners]
-            merged = merge_endpoints(signoffs, [nominal.slacks for nominal in nominals])
-        tally, sampled = Tally(merged), None
-        if variation.samples:
-            with phases.timed("samples", "sampling"):
-                here = scheduler is None and backend == "cpu"
-                step = _SAMPLES_PER_THREAD * (threads or default_threads() if here else _THREADS_ELSEWHERE)
-                done, ranges = 0, _ranges(variation.samples, corners, backend, runners.workers, step)
-                for found in runners.samples(variation, ranges):
-                    tally.add(found)
-                    done += found.shape[1]
-                    progress("sampling", done / variation.samples)
-            moving = any(verdict.has_moving_clock(each.signoff, each.problem.graph) for each in corners)
-            sampled = tally.result(variation, names, worst, approximated=variation.varies and moving)
+        with phases.timed("load", "reading the corners"):
+            corners = corners_given(problems, corners_file)
+            require_distinct(corners.files, [endpoints] if endpoints else [])
+            results = _start(stack, corners, variation, worst, backend, threads, scheduler, progress)
+        collected = _Collector(corners.names, problems, variation, gate)
+        collected.gather(results, phases)
+    watch.require_unchanged()
+    merged, tally, sampled = collected.merged, collected.tally, None
+    if variation.samples:
+        sampled = tally.result(worst, approximated=collected.has_moving_clock)
     if endpoints:
         with phases.timed("write", "writing"), atomic_output(endpoints) as stream:
-            write_table(
-                stream, endpoints, sweep_table(merged, names, tally.critical if sampled else None), progress
-            )
-    warnings = [
-        notice
-        for each in nominals
-        for notice in (*each.warnings, *of_corner.notices(each.outcome, wants_paths=False))
-    ]
+            rows = sweep_table(merged, corners.names, tally.critical if sampled else None)
+            write_table(stream, endpoints, rows, progress)
     return Sweep(
         backend="cpu" if backend == "cpu" else "cuda",
-        devices=tuple(dict.fromkeys(nominal.device for nominal in nominals)),
-        corners=tuple(
-            Corner(**vars(nominal.outcome), name=name, file=str(file))
-            for nominal, name, file in zip(nominals, names, files, strict=True)
-        ),
-        setup=summarize(merged.names, merged.setup, signoffs, names, worst),
-        hold=summarize(merged.names, merged.hold, signoffs, names, worst),
+        devices=tuple(collected.devices),
+        corners=tuple(collected.corners),
+        setup=merged.summarize(merged.setup, corners.names, worst),
+        hold=merged.summarize(merged.hold, corners.names, worst),
         monte_carlo=sampled,
         seconds=phases.with_total(),
-        warnings=(*dict.fromkeys(warnings), *verdict.notices(signoffs, merged, sampled)),
+        warnings=(*collected.warnings, *verdict.notices(merged, sampled, same_cells=collected.same_cells)),
     )
 
 
-def _corner_names(files: Sequence[Path]) -> list[str]:
-    """Each file's stem, or its path if stems repeat, as in slow/problem.npz and fast/problem.npz."""
-    for names in ([file.stem for file in files], [str(file) for file in files]):
-        if len(set(names)) == len(files):
-            return [name.encode(errors="replace").decode() for name in names]
-    raise AtlasError(USAGE, "a problem is listed twice", "give each corner once")
-
-
-def _ranges(
-    samples: int, corners: Sequence[LoadedCorner], backend: str, workers: int, step: int
-) -> Iterator[range]:
-    arcs = sum(len(corner.problem.graph.arc_source) for corner in corners)
-    length = min(_ARCS_PER_RANGE[backend] // (arcs + 1), _LONGEST_RANGE)
-    if workers > 1:
-        length = min(length, samples // (_RANGES_PER_WORKER * workers))
-    length = max(length // step, 1) * step
-    return (range(first, min(first + length, samples)) for first in range(0, samples, length))
-
-
-def _cluster(
-    address: str, files: Sequence[Path], backend: str, threads: int | None
-) -> AbstractContextManager["ClusterRunners"]:
+def _start(
+    stack: ExitStack,
+    corners: Corners,
+    variation: Variation,
+    listed: int,
+    backend: str,
+    threads: int | None,
+    scheduler: str | None,
+    progress: Progress,
+) -> Iterator[Nominal | Sampled]:
+    local = start_backend(backend, threads=threads) if scheduler is None else None
+    if not isinstance(corners, ProblemCorners) and (local is None or len(runners.rounds(variation)) > 1):
+        folder = stack.enter_context(TemporaryDirectory(prefix="atlas-corners-"))
+        corners = ProblemCorners.saved(corners, Path(folder), progress)
+    if local:
+        width = threads or default_threads() if backend == "cpu" else runners.THREADS_ELSEWHERE
+        return stack.enter_context(
+            closing(runners.run_locally(corners, local, variation, listed, width, progress))
+        )
     try:
         from atlas_cli.workflows.timing.sweep.cluster import connected
     except ImportError as failure:
         hint = "install Atlas with its `cluster` extra: `pip install '.[cluster]'` in its checkout"
         raise AtlasError(codes.CLUSTER, f"--scheduler needs Dask distributed ({failure})", hint) from failure
-    return connected(address, files, backend, threads)
+    for index in range(len(corners.names)):
+        corners.compiled(index, progress)  # a damaged file is refused here, before it is sent to a worker
+    assert scheduler is not None
+    return stack.enter_context(
+        connected(scheduler, corners.files, backend, threads, variation, listed)
+    ).results()
+
+
+class _Collector:
+    """Keeps the results of each corner as it comes, and nothing of its design."""
+
+    def __init__(
+        self, names: Sequence[str], problems: Sequence[Path], variation: Variation, gate: Gate
+    ) -> None:
+        self._names, self._problems, self._gate = names, problems, gate
+        self._all_samples = variation.samples * len(names)
+        self._checksums: set[int] = set()
+        self.corners: list[Corner] = []
+        self.merged = MergedEndpoints()
+        self.tally = Tally(self.merged, variation, names)
+        self.devices: dict[str, None] = {}  # these two are sets that keep their order
+        self.warnings: dict[Notice, None] = {}
+        self.has_moving_clock = False
+
+    @property
+    def same_cells(self) -> bool:
+        return len(self._checksums) == 1
+
+    def gather(self, results: Iterator[Nominal | Sampled], phases: Phases) -> None:
+        sampled = 0
+        phases.progress("timing the corners", 0.0)
+        began = perf_counter()
+        for result in results:
+            if isinstance(result, Nominal):
+                self._add_corner(result)
+                phases.add("corners", perf_counter() - began)
+                phases.progress("timing the corners", len(self.corners) / len(self._names))
+            else:
+                self.tally.add(*result)
+                sampled += len(result.samples)
+                phases.add("samples", perf_counter() - began)
+                phases.progress("sampling", sampled / self._all_samples)
+            began = perf_counter()
+
+    def _add_corner(self, nominal: Nominal) -> None:
+        index, outcome = len(self.corners), self._gate.with_waivers(nominal.outcome)
+        name, file = self._names[index], str(self._problems[index]) if self._problems else ""
+        self.corners.append(Corner(**vars(outcome), name=name, file=file))
+        self.merged.add(nominal.slacks)
+        self._checksums.add(nominal.cells_checksum)
+        self.devices[nominal.device] = None
+        self.has_moving_clock |= nominal.has_moving_clock
+        of_import = outcome.provenance.warnings if outcome.provenance else ()
+        of_gate = self._gate.notices(outcome, f"{outcome.design} at {name}")
+        self.warnings |= dict.fromkeys((*of_import, *nominal.warnings, *of_gate))

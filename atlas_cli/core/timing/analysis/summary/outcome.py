@@ -3,6 +3,7 @@
 import numpy as np
 
 from atlas_cli.core.timing.analysis import slacks as exact
+from atlas_cli.core.timing.analysis.gaps import Gaps
 from atlas_cli.core.timing.analysis.ranking import least
 from atlas_cli.core.timing.analysis.signoff.record import CheckKind, Signoff
 from atlas_cli.core.timing.analysis.summary.histogram import histogram
@@ -22,7 +23,7 @@ from atlas_cli.core.timing.problem.record import FALL, LATE, RISE
 from atlas_cli.core.timing.problem.values import Values
 
 
-def design_outcome(signoff: Signoff, slacks: exact.Slacks, count: int) -> Outcome:
+def design_outcome(signoff: Signoff, gaps: Gaps | None, slacks: exact.Slacks, count: int) -> Outcome:
     """Every list is cut to its worst or first `count`."""
     return Outcome(
         design=signoff.names.top[0],
@@ -31,7 +32,7 @@ def design_outcome(signoff: Signoff, slacks: exact.Slacks, count: int) -> Outcom
         clocks=tuple(
             ClockSummary(c.clock, c.period, _totals(c.setup), _totals(c.hold)) for c in slacks.clocks
         ),
-        untimed=_untimed(signoff, count),
+        untimed=_untimed(signoff, gaps, count),
     )
 
 
@@ -66,7 +67,7 @@ def _analysis(signoff: Signoff, pins: Ints, side: exact.EndpointSlacks, count: i
     return Analysis(**vars(totals), worst_endpoints=worst, histogram=histogram(side.slack))
 
 
-def _untimed(signoff: Signoff, count: int) -> Untimed:
+def _untimed(signoff: Signoff, gaps: Gaps | None, count: int) -> Untimed:
     findings, names = signoff.findings, signoff.names
 
     def pins(listed: Ints) -> Listed:
@@ -82,4 +83,5 @@ def _untimed(signoff: Signoff, count: int) -> Untimed:
         connected_black_boxes=texts(findings.black_boxes),
         empty_patterns=texts(findings.empty_patterns),
         cut_loops=Listed(len(findings.cut_arcs), tuple(cuts)),
+        **{kind: texts(listed) for kind, listed in vars(gaps).items()} if gaps else {},
     )

@@ -61,6 +61,20 @@ class Untimed:
     connected_black_boxes: Listed
     empty_patterns: Listed
     cut_loops: Listed
+    # The rest are the fields of `Gaps`. They are None for a problem file that did not record them.
+    undriven_inputs: Listed | None = None
+    nets_without_parasitics: Listed | None = None
+    pins_without_parasitics: Listed | None = None
+    arcs_without_delay: Listed | None = None
+    unconverged_latches: Listed | None = None
+
+
+@dataclass(frozen=True)
+class Waiver:
+    """A design rule or a row of `Untimed` that does not fail the run, and how many it excuses."""
+
+    name: str
+    count: int
 
 
 @dataclass(frozen=True)
@@ -94,6 +108,7 @@ class Outcome:
     paths: tuple[TimingPath, ...] = ()
     latest_arrivals: tuple[NodeArrival, ...] = ()
     provenance: Provenance | None = None
+    waived: tuple[Waiver, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
