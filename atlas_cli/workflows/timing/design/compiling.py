@@ -41,7 +41,7 @@ def compile_design(source: SourceDesign, progress: Progress = silent) -> Compila
     problem, rules = lower_rules(source.design, source.constraints, lowered)
     warnings = (*source.netlist_warnings, *source.constraint_warnings, *wired.notices, *lowered.notices)
     provenance = Provenance(source.sources.labels(), _coverage(wired.summary), warnings)
-    compiled = CompiledDesign(problem, lowered.signoff, rules, provenance, _gaps(wired.summary))
+    compiled = CompiledDesign(problem, lowered.signoff, rules, provenance, _gaps(lowered, wired.summary))
     return Compilation(source, wired, lowered, compiled)
 
 
@@ -60,13 +60,14 @@ def propagate_on_cpu(problem: Problem) -> Values:
         return session.read()
 
 
-def _gaps(wires: WireSummary) -> Gaps:
+def _gaps(lowered: Lowered, wires: WireSummary) -> Gaps:
+    pins, untimed = lowered.signoff.names, lowered.untimed
     return Gaps(
-        undriven_inputs=Names.of([]),
+        undriven_inputs=pins.take(untimed.undriven_pins),
         nets_without_parasitics=Names.of(wires.uncovered_nets),
         pins_without_parasitics=Names.of(wires.unreached_pins),
-        arcs_without_delay=Names.of([]),
-        unconverged_latches=Names.of([]),
+        arcs_without_delay=pins.take(untimed.delayless_pins),
+        unconverged_latches=pins.take(untimed.unsettled_pins),
     )
 
 
