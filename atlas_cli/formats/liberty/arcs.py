@@ -41,10 +41,23 @@ def _arcs_of(timing: Group, targets: tuple[int, ...], pinout: Pinout, tables: Ta
     output = timing.text("related_output_pin")
     related_output = pinout.pins_named(output, timing)[0] if output else None
     mode = tuple(word.strip() for word in stated.arguments) if (stated := timing.last("mode")) else ()
+    sdf_when = timing.text("sdf_cond") or ""
+    sdf_conditions = timing.text("sdf_cond_start") or sdf_when, timing.text("sdf_cond_end") or sdf_when
     for source, target in _pin_pairs(timing, targets, pinout):
         when = pinout.function(timing, "when", pinout.declared[target].position)
         yield Arc(
-            source, target, kind, sense, when, mode, delay, slew, constraint, related_output, timing.line
+            source,
+            target,
+            kind,
+            sense,
+            when,
+            mode,
+            delay,
+            slew,
+            constraint,
+            related_output,
+            timing.line,
+            sdf_conditions=sdf_conditions,
         )
 
 

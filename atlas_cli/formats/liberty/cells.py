@@ -63,7 +63,7 @@ class Cells(Mapping[str, Cell]):
     def _cell(self, group: Group) -> Cell:
         pinout = Pinout(group, self._bus_types, self._library.text("bus_naming_style") or "%s[%d]")
         pins = [self._pin(*named, pinout) for named in zip(pinout.names, pinout.declared, strict=True)]
-        storage = tuple(islice(_storage(group, pinout), MOST_PINS))
+        storage = tuple(islice(read_storage(group, pinout), MOST_PINS))
         pinout.require_room(len(storage))
         # OpenSTA shows a register's state variables as pins, and its users' scripts may name them.
         states = dict.fromkeys(name for each in storage for name in each.variables if name)
@@ -164,7 +164,7 @@ class Cells(Mapping[str, Cell]):
         return max((width for width in widths if width is not None), default=None)
 
 
-def _storage(cell: Group, pinout: Pinout) -> Iterator[Storage]:
+def read_storage(cell: Group, pinout: Pinout) -> Iterator[Storage]:
     for group in cell.all("ff", "latch", "ff_bank", "latch_bank"):
         is_latch = group.keyword.startswith("latch")
         keywords = (*(("enable", "data_in") if is_latch else ("clocked_on", "next_state")), "clear", "preset")

@@ -4,7 +4,7 @@ import re
 
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.design.liberty.cell import RiseFall, Thresholds
-from atlas_cli.core.timing.design.liberty.library import Library, Units, WireLoad
+from atlas_cli.core.timing.design.liberty.library import Conditions, Library, Units, WireLoad
 from atlas_cli.core.timing.design.netlist import codes
 from atlas_cli.formats.liberty.cells import Cells
 from atlas_cli.formats.liberty.groups import Group, scan
@@ -55,7 +55,14 @@ def _library(group: Group) -> Library:
         wire_loads={model.name: _wire_load(model, units, tree) for model in group.all("wire_load")},
         operating_condition=default.name if default else only,
         cells=Cells(group, units, thresholds),
+        nominal=_conditions(group, units, "nom_"),
+        conditions=_conditions(stated, units) if (stated := default or conditions.get(only or "")) else None,
     )
+
+
+def _conditions(group: Group, units: Units, prefix: str = "") -> Conditions:
+    voltage = group.number(f"{prefix}voltage", units.voltage_volts)
+    return Conditions(group.number(f"{prefix}process"), voltage, group.number(f"{prefix}temperature"))
 
 
 def _refuse_scaling(library: Group, condition: Group) -> None:

@@ -18,11 +18,13 @@ _INDICES = ("index_1", "index_2", "index_3")
 
 
 class TableReader:
-    """Reads the tables of one library."""
+    """Reads the tables of one library. Their values are times, unless `scale` is given."""
 
-    def __init__(self, library: Group, units: Units) -> None:
-        self._units = units
-        self._templates = {template.name: template for template in library.all("lu_table_template")}
+    def __init__(
+        self, library: Group, units: Units, keyword: str = "lu_table_template", scale: float | None = None
+    ) -> None:
+        self._units, self._keyword, self._scale = units, keyword, scale or units.time_ns
+        self._templates = {template.name: template for template in library.all(keyword)}
         self._variables: dict[str, tuple[Variable, ...]] = {"scalar": ()}
         self._axes: dict[tuple[bytes, Variable], Reals] = {}  # most tables repeat another's
 
@@ -42,12 +44,12 @@ class TableReader:
             raise table.error(f"{table.keyword} has {count} values, but its axes need {math.prod(shape)}")
         if axes and table.row_length() not in (1, shape[-1], len(values)):
             raise table.error(f"the rows of {table.keyword} need {shape[-1]} values each")
-        return Table(variables, axes, values * self._units.time_ns)
+        return Table(variables, axes, values * self._scale)
 
     def _variables_of(self, template: str, table: Group) -> tuple[Variable, ...]:
         if template not in self._variables:
             if template not in self._templates:
-                raise table.error(f"there is no lu_table_template named {template!r}")
+                raise table.error(f"there is no {self._keyword} named {template!r}")
             given = [self._templates[template].text(f"variable_{axis}") for axis in (1, 2, 3)]
             while given and given[-1] is None:
                 given.pop()

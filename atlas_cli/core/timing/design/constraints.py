@@ -221,6 +221,26 @@ class Limits:
     min_pulse_width: Scoped = field(default_factory=lambda: Scoped.empty(2))
 
 
+@dataclass(frozen=True)
+class Activity:
+    """How a signal switches, for the estimate of power."""
+
+    rate: float  # transitions per ns, or with `is_per_cycle` per period of the fastest clock
+    duty: float  # the share of the time that it is 1
+    is_per_cycle: bool = False
+
+    def per_ns(self, cycle: float) -> tuple[float, float]:
+        """The transition density and the duty."""
+        return self.rate / cycle if self.is_per_cycle else self.rate, self.duty
+
+
+@dataclass(frozen=True)
+class Activities:
+    everywhere: Activity | None = None  # on every pin but the clocks', in place of all else
+    inputs: Activity | None = None
+    pins: tuple[tuple[int, Activity], ...] = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Constraints:
     places: tuple[str, ...] = ()
@@ -260,6 +280,7 @@ class Constraints:
     derates: Derates = field(default_factory=Derates)
 
     limits: Limits = field(default_factory=Limits)
+    activities: Activities = Activities()
     empty_patterns: tuple[str, ...] = ()  # "file:line: what matched nothing", which --strict fails on
     # Some query asked which cell an instance is, so swapping one can change what the files mean.
     depends_on_cells: bool = False

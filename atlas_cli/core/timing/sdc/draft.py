@@ -8,7 +8,14 @@ import numpy as np
 
 from atlas_cli.core.errors import AtlasError, Notice, WarningCode
 from atlas_cli.core.timing.arrays import Ints
-from atlas_cli.core.timing.design.constraints import Clock, ClockGroups, ClockSense, DrivingCell
+from atlas_cli.core.timing.design.constraints import (
+    Activities,
+    Activity,
+    Clock,
+    ClockGroups,
+    ClockSense,
+    DrivingCell,
+)
 from atlas_cli.core.timing.design.liberty.library import Units, WireLoad
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.sdc import codes
@@ -81,6 +88,8 @@ class Draft:
         self.cell_derates = Overlay(3, 2, 2, 2)  # by instance, from its library cell
         self.max_transition, self.min_pulse_width = ScopedOverlay(2, 2), ScopedOverlay(2)
         self.max_capacitance, self.min_capacitance, self.max_fanout = (ScopedOverlay() for _ in range(3))
+        self.activities = Activities()  # without those of pins
+        self.pin_activities: dict[int, Activity] = {}
 
     def rebind(self, design: Design) -> None:
         """Go on with an edited design, in which the pins, instances and nets so far have kept their ids."""

@@ -8,6 +8,7 @@ from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.sdc import codes
 from atlas_cli.core.timing.sdc.commands import (
+    activity,
     clock_network,
     clocks,
     context,
@@ -27,7 +28,7 @@ _SHOWN_PER_CODE = 100
 
 COMMANDS: dict[str, Command] = {
     name: command
-    for module in (clocks, clock_network, ports, exceptions, logic, margins, context, queries)
+    for module in (clocks, clock_network, ports, exceptions, logic, margins, activity, context, queries)
     for name, command in module.COMMANDS.items()
 }
 QUERIES = tuple(queries.COMMANDS)  # Tcl waits for what these return ...

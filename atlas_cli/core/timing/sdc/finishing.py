@@ -68,6 +68,7 @@ def finish(draft: Draft) -> Constraints:
         wire_load=draft.wire_load,
         exceptions=tuple(_exceptions(draft, number)),
         derates=_derates(draft),
+        activities=replace(draft.activities, pins=tuple(draft.pin_activities.items())),
         limits=Limits(
             max_transition=scoped(draft.max_transition),
             max_capacitance=scoped(draft.max_capacitance),

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from atlas_cli.core.errors import Notice
@@ -48,7 +49,8 @@ def _read_modules(verilog: Sequence[Path], progress: Progress) -> verilog_format
 
 
 def load_libraries(path: Path) -> list[Library]:
-    return liberty_format.read_liberty(read_input(path, liberty_format.LARGEST_FILE), label(path))
+    libraries = liberty_format.read_liberty(read_input(path, liberty_format.LARGEST_FILE), label(path))
+    return [replace(library, path=str(path.absolute())) for library in libraries]
 
 
 def label(path: Path | str) -> str:

@@ -56,6 +56,7 @@ class Arc:
     constraint: TablePair  # rise_constraint, fall_constraint
     related_output: int | None  # `related_output_pin`
     line: int
+    sdf_conditions: tuple[str, str] = ("", "")  # `when` as SDF writes it, at the source and at the target
 
 
 @dataclass(frozen=True)

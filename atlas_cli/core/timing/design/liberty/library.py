@@ -22,6 +22,15 @@ class Units:
 
 
 @dataclass(frozen=True)
+class Conditions:
+    """A process, voltage and temperature, each None where the library does not say."""
+
+    process: float | None = None
+    voltage: float | None = None  # V
+    temperature: float | None = None
+
+
+@dataclass(frozen=True)
 class WireLoad:
     """An estimate of a wire from its fanout."""
 
@@ -51,6 +60,9 @@ class Library:
     wire_loads: Mapping[str, WireLoad]
     operating_condition: str | None  # that its tables are for: the default, or else the only one
     cells: Mapping[str, Cell]  # a cell is built when first asked for; listing the names costs nothing
+    nominal: Conditions = Conditions()
+    conditions: Conditions | None = None  # of `operating_condition`
+    path: str = ""  # absolute, so that the power tables can be read later from any working directory
 
 
 def find_cell(libraries: Iterable[Library], name: str) -> Cell | None:

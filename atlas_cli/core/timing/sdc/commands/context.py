@@ -15,7 +15,7 @@ WITHOUT_EFFECT = frozenset(
     """create_voltage_area echo puts set_critical_range set_dont_touch set_dont_touch_network
     set_dont_use set_fix_hold set_fix_multiple_port_nets set_level_shifter_strategy
     set_level_shifter_threshold set_logic_dc set_max_area set_max_dynamic_power set_max_leakage_power
-    set_power_activity set_size_only set_switching_activity set_wire_load_min_block_size set_wire_load_mode
+    set_size_only set_switching_activity set_wire_load_min_block_size set_wire_load_mode
     unset_dont_touch unset_dont_use check_setup check_timing report_checks report_clock report_clocks
     report_clock_properties report_units suppress_message suppress_msg""".split()  # noqa: SIM905
 )

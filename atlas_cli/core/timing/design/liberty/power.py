@@ -1,0 +1,38 @@
+"""What Liberty says about the power of a cell. Energies are in pJ, powers in W and supplies in V."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from atlas_cli.core.timing.design.liberty.cell import Storage, TablePair
+from atlas_cli.core.timing.design.liberty.logic import Function
+
+
+class InternalPower(NamedTuple):
+    """An `internal_power` group, once for each of its related pins."""
+
+    pin: int  # an index into `Cell.pins`
+    related_pin: int | None
+    supply: str | None  # `related_pg_pin`
+    when: Function | None
+    energy: TablePair  # of a rise and of a fall of `pin`
+
+
+class Leakage(NamedTuple):
+    """A `leakage_power` group."""
+
+    supply: str | None
+    when: Function | None
+    power: float
+
+
+@dataclass(frozen=True, eq=False)
+class CellPower:
+    voltages: tuple[float, ...] = ()  # of each pin's supply
+    internal: tuple[InternalPower, ...] = ()
+    leakage: tuple[Leakage, ...] = ()
+    cell_leakage: float | None = None  # `cell_leakage_power`
+    is_pad: bool = False
+    # Some scan cells state their logic only in a `test_cell` group.
+    test_storage: tuple[Storage, ...] = ()
+    test_functions: Mapping[str, Function] = field(default_factory=dict)  # by pin name

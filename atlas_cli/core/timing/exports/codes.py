@@ -1,0 +1,9 @@
+"""Diagnostics of power, SDF and timing models (A087x)."""
+
+from atlas_cli.core.errors import ErrorCode, Kind, WarningCode
+
+LIBRARY_CHANGED = ErrorCode(
+    "A0870", Kind.INPUT_REJECTED, "A library cannot be read a second time for its power tables"
+)
+NO_POWER_DATA = WarningCode("A0871", "Some cells have no power data, so the power is too low")
+NOT_MODELLED = WarningCode("A0872", "A timing model leaves out paths that Liberty cannot express")

@@ -1,0 +1,120 @@
+"""The power of every instance, and its sums by kind of cell."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from atlas_cli.core.errors import Notice
+from atlas_cli.core.timing.arrays import NONE, Codes, Flags, Ints, Reals
+from atlas_cli.core.timing.design.liberty.cell import Cell
+from atlas_cli.core.timing.design.liberty.power import CellPower
+from atlas_cli.core.timing.design.netlist.design import Design
+from atlas_cli.core.timing.exports import codes
+from atlas_cli.core.timing.exports.power.activity import find_activity
+from atlas_cli.core.timing.exports.power.clocks import pin_clocks
+from atlas_cli.core.timing.exports.power.internal import internal_power
+from atlas_cli.core.timing.exports.power.leakage import leakage_power
+from atlas_cli.core.timing.exports.timed import Timed
+from atlas_cli.core.timing.lowering.numbering import marked, where
+from atlas_cli.core.timing.problem.record import LATE
+from atlas_cli.core.words import listed
+
+_WATTS = 1e-3  # of a pJ per ns
+
+
+class PowerGroup(IntEnum):
+    SEQUENTIAL = 0
+    COMBINATIONAL = 1
+    CLOCK = 2
+    MACRO = 3
+    PAD = 4
+
+
+class Power(NamedTuple):
+    """In watts."""
+
+    internal: float
+    switching: float
+    leakage: float
+
+    @property
+    def total(self) -> float:
+        return self.internal + self.switching + self.leakage
+
+
+@dataclass(frozen=True, eq=False)
+class DesignPower:
+    design: Design
+    by_instance: Reals  # [instances, internal/switching/leakage] in W
+    group: Codes  # [instances]
+    warnings: tuple[Notice, ...]
+
+    def of(self, instances: Ints | Flags | slice = slice(None)) -> Power:
+        return Power(*self.by_instance[instances].sum(axis=0).tolist())
+
+    def of_scope(self, scope: int) -> Power:
+        """Of all the instances inside a hierarchical one, at any depth."""
+        names = self.design.hierarchy.scope_names
+        inside = np.array([name.startswith(names[scope] + "/") for name in names.tolist()])
+        inside[scope] = True
+        return self.of(inside[self.design.instance_scope])
+
+    def groups(self) -> dict[PowerGroup, Power]:
+        return {group: self.of(self.group == group) for group in PowerGroup}
+
+    def highest(self, count: int) -> list[tuple[str, Power]]:
+        """The leaf instances that take the most, by name."""
+        instances = np.argsort(-self.by_instance.sum(axis=1), kind="stable")[:count]
+        powers = (Power(*row) for row in self.by_instance[instances].tolist())
+        return list(zip(self.design.instance_names.take(instances).tolist(), powers, strict=True))
+
+
+def estimate_power(timed: Timed, powers: Sequence[CellPower]) -> DesignPower:
+    """`powers` has an entry for each of the design's cells."""
+    design, clocks = timed.design, pin_clocks(timed)
+    density, duty = find_activity(timed, powers, clocks)
+    outputs = where(design.drives() & (design.pin_instance != NONE))
+    load = np.zeros(design.pin_count)
+    load[outputs] = _loads(timed, outputs)
+    voltage = np.array([volts for power in powers for volts in power.voltages])[design.pin_cell_pin[outputs]]
+    charging = load[outputs] * voltage**2 * density[outputs] / 2
+    parts = (
+        internal_power(design, powers, density, duty, load, clocks.slew) * _WATTS,
+        np.bincount(design.pin_instance[outputs], charging, design.instance_count) * _WATTS,
+        leakage_power(design, powers, duty, timed.lowered.structure.instances.value),
+    )
+    group = np.array([*map(_group, design.cells, powers)], np.int8)[design.instance_cell]
+    drives_data = marked(design.pin_instance[outputs[~clocks.is_clock[outputs]]], design.instance_count)
+    group[~drives_data & (group < PowerGroup.CLOCK)] = PowerGroup.CLOCK
+    return DesignPower(design, np.stack(parts, axis=1), group, _warnings(design, powers))
+
+
+def _loads(timed: Timed, outputs: Ints) -> Reals:
+    """All the capacitance that each charges, whatever the wire's resistance hides of it."""
+    design, net = timed.design, timed.design.pin_net[outputs]
+    load = design.cell_pin_capacitance()[design.pin_cell_pin[outputs], :, LATE]
+    load[net >= 0] = timed.lowered.wiring.total_load[net[net >= 0], :, LATE]
+    return np.maximum(load[:, 0], load[:, 1])
+
+
+def _group(cell: Cell, power: CellPower) -> PowerGroup:
+    if cell.is_macro or cell.is_memory:
+        return PowerGroup.MACRO
+    if power.is_pad:
+        return PowerGroup.PAD
+    return PowerGroup.SEQUENTIAL if cell.storage or cell.state_table else PowerGroup.COMBINATIONAL
+
+
+def _warnings(design: Design, powers: Sequence[CellPower]) -> tuple[Notice, ...]:
+    in_use = np.bincount(design.instance_cell, minlength=len(powers)) > 0
+    bare = [
+        cell.name
+        for cell, power, used in zip(design.cells, powers, in_use, strict=True)
+        if used and cell.arcs and not power.internal
+    ]
+    bare += [design.cells[box.cell].name for box in design.black_boxes if box.is_connected]
+    message = f"no library gives the internal power of {listed(bare)}, so it counts as 0"
+    return (codes.NO_POWER_DATA.notice(message),) if bare else ()
