@@ -10,7 +10,7 @@ import os
 import signal
 import sys
 import traceback
-from io import TextIOWrapper
+from dataclasses import replace
 from itertools import takewhile
 from typing import Annotated, NoReturn
 
@@ -25,7 +25,9 @@ from atlas_cli.commands.kernels import kernels
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.render.report import Report
-from atlas_cli.render.terminal import deliver, silence
+from atlas_cli.render.streams import prepare_streams, silence
+from atlas_cli.render.terminal import deliver
+from atlas_cli.workflows.files import standard_output
 
 _EPILOG = """\b
 Examples:
@@ -79,7 +81,7 @@ app.add_typer(kernels, name="kernels")
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print(f"atlas {__version__}")
+        print(f"atlas {__version__}", flush=True)
         raise typer.Exit
 
 
@@ -108,20 +110,25 @@ def _prepare_process() -> None:
     # Atlas does no linear algebra, and numpy would start a spinning thread per core for it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Unwinding, unlike dying, removes half-written outputs and ends child processes.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    if isinstance(sys.stdout, TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for number in signal.SIGTERM, signal.SIGHUP:
+        if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
+            signal.signal(number, lambda number, _: sys.exit(128 + number))
+    prepare_streams()
 
 
 def _run(arguments: list[str]) -> int:
     flags = set(takewhile(lambda word: word != "--", arguments))
+    as_json = standard_output.holds_json = "--json" in flags
     root = typer.main.get_command(app)
     name, command = _named_command(root, arguments)
     if arguments == name.split() and isinstance(command, TyperGroup) and not command.invoke_without_command:
         arguments = [*arguments, "--help"]
     try:
         with root.make_context("atlas", arguments) as context:
-            return deliver(root.invoke(context), name, as_json="--json" in flags)
+            report = root.invoke(context)
+        return deliver(
+            replace(report, text=tuple) if standard_output.is_taken else report, name, as_json=as_json
+        )
     except typer.Exit as stop:
         return stop.exit_code
     except BrokenPipeError:
@@ -130,7 +137,7 @@ def _run(arguments: list[str]) -> int:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C ends the process, with no traceback
         if "--debug" in flags:
             traceback.print_exc()
-        return deliver(Report(error=_coded(failure, name)), name, as_json="--json" in flags)
+        return deliver(Report(error=_coded(failure, name)), name, as_json=as_json)
 
 
 def _named_command(command: object, arguments: list[str]) -> tuple[str, object]:
@@ -153,6 +160,10 @@ def _coded(failure: BaseException, command: str) -> AtlasError:
             return AtlasError(codes.CANCELLED, "cancelled")
         case MemoryError():
             return AtlasError(codes.OVERSIZED, "memory ran out", "use a machine or container with more")
+        case RuntimeError() if str(failure) == "can't start new thread":
+            return AtlasError(
+                codes.NO_THREADS, "a thread cannot be started", "raise `ulimit -u` or `ulimit -v`"
+            )
         case _:
             message = f"unexpected {type(failure).__name__}: {failure}"
             return AtlasError(codes.BUG, message, "run again with --debug and report the traceback")

@@ -3,6 +3,7 @@
 import json
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,9 +15,11 @@ import numpy as np
 import pytest
 
 from atlas_cli import __version__
+from atlas_cli.api import AtlasError, run_timing
 from tests.support.command import COMMAND, atlas, atlas_json
-from tests.support.imported import EXAMPLES
+from tests.support.imported import EXAMPLES, imported
 from tests.support.random_problems import chain
+from tests.support.terminal import on_terminal
 
 WITH_A_BUG = """
 import atlas_cli.workflows.timing.run as workflow
@@ -88,6 +91,7 @@ def test_an_error_goes_to_stderr_and_with_json_into_the_one_document():
     [
         ("KeyError(7)", False, 70, "A0099 INTERNAL: unexpected KeyError: 7"),
         ("KeyError(7)", True, 70, "A0099 INTERNAL: unexpected KeyError: 7"),
+        ("""RuntimeError("can't start new thread")""", False, 3, "A0006 INPUT_REJECTED: a thread cannot"),
         ("MemoryError", False, 3, "A0003 INPUT_REJECTED: memory ran out"),
     ],
 )
@@ -144,7 +148,9 @@ def test_a_full_disk_under_stdout_is_an_error(problem, form):
     assert process.wait() == 3
 
 
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+@pytest.mark.parametrize(
+    ("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGHUP, 129)]
+)
 def test_a_signal_while_writing_leaves_the_earlier_output(problem, earlier, tmp_path, number, status):
     os.mkfifo(stalled := tmp_path / "unread")  # opening it blocks, with the first output still a draft
     process = started(problem, "--out", earlier, "--pins", stalled, "--json", preexec_fn=_hear_ctrl_c)
@@ -153,7 +159,76 @@ def test_a_signal_while_writing_leaves_the_earlier_output(problem, earlier, tmp_
     process.send_signal(number)
     stdout, stderr = process.communicate(timeout=60)
     assert (process.returncode, "Traceback" in stderr) == (status, False)
-    assert number == signal.SIGTERM or json.loads(stdout)["error"]["code"] == "A0506"
+    assert number != signal.SIGINT or json.loads(stdout)["error"]["code"] == "A0506"
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_a_report_that_a_full_disk_cuts_short_is_an_error(tmp_path, unbuffered):
+    def little_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+
+    environment = os.environ | {"PYTHONUNBUFFERED": unbuffered, "PYTHONDONTWRITEBYTECODE": "1"}
+    with (tmp_path / "report").open("w") as report:
+        process = started(EXAMPLES / "circuit.npz", stdout=report, env=environment, preexec_fn=little_room)
+    assert "A0004 INPUT_REJECTED: standard output: File too large" in process.stderr.read()
+    assert process.wait() == 3
+
+
+@pytest.mark.parametrize(
+    ("words", "status"),
+    [
+        ("timing run circuit.npz >&-", 3),
+        ("timing run circuit.npz --json >&- 2>&- <&-", 3),
+        ("--help >/dev/full", 3),
+        ("--version >&-", 3),
+        ("timing run circuit.npz 2>&-", 0),
+        ("timing run circuit.npz --check 2>&-", 6),
+        ("timing run circuit.npz --check 2>/dev/full", 6),
+        ("timing run missing.npz 2>&-", 3),
+    ],
+)
+def test_a_closed_or_full_stream_gives_the_right_exit_code(words, status):
+    done = subprocess.run(["sh", "-c", f'"$@" {words}', "sh", *COMMAND], cwd=EXAMPLES, capture_output=True)
+    assert (done.returncode, b"error" in done.stdout, b"Traceback" in done.stderr) == (status, False, False)
+
+
+def test_a_dash_as_an_output_is_stdout_in_place_of_the_report(tmp_path):
+    example = EXAMPLES / "circuit.npz"
+    done = atlas("timing", "run", example, "--endpoints", "-", "--check", status=6, cwd=tmp_path)
+    assert not list(tmp_path.iterdir())
+    atlas("timing", "run", example, "--endpoints", tmp_path / "e.csv")
+    assert done.stdout == (tmp_path / "e.csv").read_text()
+    assert (
+        "both need standard output"
+        in atlas_json("timing", "run", example, "--pins", "-", status=2)["error"]["message"]
+    )
+    atlas("timing", "run", example, "--pins", "-", "--endpoints", "-", status=2)
+
+
+def test_an_arrival_with_no_slew_is_null_in_json(tmp_path):
+    np.savez(tmp_path / "p.npz", **chain(2) | {"class_slew": np.full((1, 2, 2), -2)})
+    assert atlas_json("timing", "run", tmp_path / "p.npz")["latest_arrivals"][0]["slew_ns"] is None
+
+
+@pytest.mark.parametrize("size", [0, None])
+def test_a_problem_that_is_overwritten_during_a_run_is_a_coded_error(problem, earlier, tmp_path, size):
+    file = shutil.copy(EXAMPLES / "circuit.npz", tmp_path / "p.npz")
+
+    def overwrite(phase, _):
+        if phase == "preparing the problem":
+            file.write_bytes(problem.read_bytes()[:size])
+
+    with pytest.raises(AtlasError, match=r"p\.npz: the file was changed during the run") as caught:
+        run_timing(file, out=earlier, progress=overwrite)
+    assert caught.value.kind.exit_code == 3
+
+
+@pytest.mark.parametrize("output", [[], ["--endpoints", "-"]])
+def test_control_and_bidirectional_characters_do_not_reach_a_terminal(tcl, tmp_path, output):
+    netlist = "module top (input k, input a); DFF_X1 \\r\u202eevil\x9b (.CK(k), .D(a)); endmodule"
+    file = imported(tmp_path, netlist, "create_clock -period 1 k; set_input_delay 0.1 -clock k a")
+    shown = on_terminal([*COMMAND, "timing", "run", file, *output])
+    assert ("\\u202eevil\\x9b" in shown, "\u202e" in shown, "\x9b" in shown) == (True, False, False)
 
 
 @pytest.mark.parametrize(("command", "option"), [("run", "--repeat"), ("sweep", "--samples")])
@@ -175,3 +250,4 @@ def _cpu_seconds(process):
 def _hear_ctrl_c():
     """A shell's background job inherits SIGINT as ignored."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)

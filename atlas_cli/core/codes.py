@@ -7,6 +7,7 @@ UNREADABLE = ErrorCode("A0002", Kind.INPUT_REJECTED, "An input file cannot be re
 OVERSIZED = ErrorCode("A0003", Kind.INPUT_REJECTED, "An input is past a stated limit, or memory ran out")
 UNWRITABLE = ErrorCode("A0004", Kind.INPUT_REJECTED, "An output cannot be written")
 CHANGED = ErrorCode("A0005", Kind.INPUT_REJECTED, "A problem file was changed during the run")
+NO_THREADS = ErrorCode("A0006", Kind.INPUT_REJECTED, "A thread cannot be started, at a limit of the system")
 BUG = ErrorCode("A0099", Kind.INTERNAL, "A fault in Atlas itself")
 
 BACKEND_UNAVAILABLE = ErrorCode("A0501", Kind.BACKEND_UNAVAILABLE, "No usable driver, device or compiler")

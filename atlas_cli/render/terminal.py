@@ -1,7 +1,7 @@
 """The one place that prints: a report becomes text or JSON, messages on stderr, and an exit code."""
 
 import json
-import os
+import math
 import re
 import sys
 import textwrap
@@ -12,10 +12,10 @@ from dataclasses import asdict
 from io import StringIO
 from typing import TYPE_CHECKING, TextIO
 
-from atlas_cli.core import codes
-from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.progress import Progress, silent
+from atlas_cli.core.words import printable
 from atlas_cli.render.report import Report
+from atlas_cli.render.streams import silence
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
@@ -25,8 +25,6 @@ _UNCUT = 100_000  # columns for piped output, which is never wrapped or cut to f
 _PATIENCE = 0.5  # seconds before a job is long enough to show progress
 _REFRESH = 0.1
 _MOST_STYLED_ROWS = 10_000  # rich takes a millisecond for each, so a longer report is plain on a terminal too
-# A name from an input file must not be able to move the cursor or change colours.
-_CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if chr(code) not in "\t\n"}
 
 
 def deliver(report: Report, command: str, *, as_json: bool) -> int:
@@ -34,19 +32,14 @@ def deliver(report: Report, command: str, *, as_json: bool) -> int:
     for notice in report.warnings:
         _print_diagnostic(f"warning {notice.code}", "bold yellow", notice.message, notice.hint)
     if as_json:
-        _print_result(json.dumps(_document(report, command), indent=2, allow_nan=False) + "\n")
+        print(json.dumps(_finite(_document(report, command)), indent=2, allow_nan=False), flush=True)
     elif blocks := list(report.text()):
-        _print_result(_plain(blocks) or _laid_out(blocks))
+        print(_plain(blocks) or _laid_out(blocks), end="", flush=True)
     if (error := report.error) is None:
         return 0
     for each in (error, *report.other_errors):
         _print_diagnostic(f"error {each.code} {each.kind}", "bold red", each.message, each.hint)
     return error.kind.exit_code
-
-
-def silence(stream: TextIO) -> None:
-    """Give up on a stream that has failed, or Python would complain again when it flushes at exit."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @contextmanager
@@ -68,7 +61,7 @@ def progress() -> Iterator[Progress]:
 
         with _console(sys.stderr).status("") as status:
             while not ended.is_set():
-                status.update(Text(line.translate(_CONTROLS)))
+                status.update(Text(printable(line)))
                 ended.wait(_REFRESH)
 
     drawer = threading.Thread(target=draw)
@@ -87,6 +80,15 @@ def _document(report: Report, command: str) -> dict[str, object]:
     if error := report.error:
         document["error"] = {key: getattr(error, key) for key in ("kind", "code", "message", "hint")}
     return document
+
+
+def _finite(value: object) -> object:
+    """JSON has no infinity and no NaN, so they become null."""
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, dict):
+        return {key: _finite(each) for key, each in value.items()}
+    return [*map(_finite, value)] if isinstance(value, list | tuple) else value
 
 
 def _console(stream: TextIO) -> "Console":
@@ -125,32 +127,24 @@ def _laid_out(blocks: Iterable["RenderableType"]) -> str:
                 line.pop()
             if line:
                 line[-1] = Segment(line[-1].text.rstrip(" "), line[-1].style)
-            segments += [Segment(text.translate(_CONTROLS), style) for text, style, _ in line]
+            segments += [Segment(printable(text), style) for text, style, _ in line]
             segments.append(Segment.line())
     console.file = text = StringIO()
     console.print(Segments(segments), end="", crop=False)
     return text.getvalue()
 
 
-def _print_result(text: str) -> None:
-    try:
-        print(text, end="", flush=True)
-    except BrokenPipeError:
-        raise
-    except OSError as failure:
-        silence(sys.stdout)
-        message = f"standard output: {failure.strerror}"
-        raise AtlasError(codes.UNWRITABLE, message, "choose a writable place with room") from failure
-
-
 def _print_diagnostic(label: str, style: str, message: str, hint: str | None) -> None:
-    _print_labelled(label, style, message)
-    if hint:
-        _print_labelled("  fix", "bold", hint)
+    try:
+        _print_labelled(label, style, message)
+        if hint:
+            _print_labelled("  fix", "bold", hint)
+    except OSError:  # there is nowhere to say so, and the exit code must still be the job's
+        silence(sys.stderr)
 
 
 def _print_labelled(label: str, style: str, text: str) -> None:
-    text = text.translate(_CONTROLS)
+    text = printable(text)
     if not sys.stderr.isatty():
         print(f"{label}: {text}", file=sys.stderr)
         return

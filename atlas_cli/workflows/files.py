@@ -20,6 +20,19 @@ _CHUNK = 1 << 22
 _MOST_RATIO, _ANY_RATIO = 200, 64 << 20
 
 
+class StandardOutput:
+    """`-` as an output. It takes the place of the text report, and cannot share the stream with `--json`."""
+
+    PATH = Path("-")
+
+    def __init__(self) -> None:
+        self.holds_json = False
+        self.is_taken = False
+
+
+standard_output = StandardOutput()
+
+
 @contextmanager
 def opened(path: Path) -> Iterator[BufferedReader]:
     """Open an input, turning any failure to open or read it into a coded error."""
@@ -73,8 +86,11 @@ def atomic_output(path: Path) -> Iterator[BinaryIO]:
 
 def _open_direct(path: Path) -> BinaryIO | None:
     """A stream to standard output, a pipe or a device, which have no earlier content to keep."""
-    if path == Path("/dev/stdout"):  # the shell may have pointed it at a log, which must not be replaced
-        return os.fdopen(os.dup(1), "wb")
+    standard_output.is_taken |= path == standard_output.PATH
+    if path in (standard_output.PATH, Path("/dev/stdout")):
+        return os.fdopen(
+            os.dup(1), "wb"
+        )  # the shell may have pointed it at a log, which must not be replaced
     return path.open("wb") if path.exists() and not path.is_file() else None
 
 
@@ -82,6 +98,8 @@ def require_distinct(inputs: Sequence[Path], outputs: Sequence[Path]) -> None:
     """Refuse an output that would replace an input or another output."""
     taken = {os.path.realpath(path): "an input" for path in inputs}
     for path in outputs:
+        if path == standard_output.PATH and standard_output.holds_json:
+            raise AtlasError(codes.USAGE, "the output - and --json both need standard output", "name a file")
         if (place := os.path.realpath(path)) in taken and not path.is_char_device():
             raise AtlasError(codes.USAGE, f"the output {path} is also {taken[place]}", "give it another name")
         taken[place] = "another output"

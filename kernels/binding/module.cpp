@@ -13,6 +13,8 @@ void bind_exports(nanobind::module_& module);
 
 NB_MODULE(_native, module) {
   module.doc() = "Internal: the native inner loops of Atlas.";
+  // The command skips the last garbage collection, so objects that an error held would be reported.
+  nanobind::set_leak_warnings(false);
   bind_lowering(module);
   bind_signoff(module);
   bind_names(module);

@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 from atlas_cli.core.progress import Progress
 from atlas_cli.core.timing.analysis.inspection import Inspection
+from atlas_cli.core.words import printable
 from atlas_cli.formats.problem_file import write_result
 from atlas_cli.formats.timing_csv import Pieces, endpoint_table, pin_table
 from atlas_cli.workflows.files import atomic_output
@@ -30,8 +31,8 @@ def write_outputs(outputs: Mapping[str, Path], inspection: Inspection, progress:
 
 
 def write_table(stream: BinaryIO, path: Path, pieces: Pieces, progress: Progress) -> None:
-    packed = path.suffix == ".gz"
+    packed, is_shown = path.suffix == ".gz", stream.isatty()
     with gzip.GzipFile("", "wb", 1, stream, mtime=0) if packed else nullcontext(stream) as sink:
         for piece, done in pieces:
-            sink.write(piece)
+            sink.write(printable(bytes(piece).decode(errors="replace")).encode() if is_shown else piece)
             progress(f"writing {path}", done)
