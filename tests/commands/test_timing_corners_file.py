@@ -1,5 +1,6 @@
 """`atlas timing sweep --corners`."""
 
+import re
 import shlex
 import shutil
 from collections import Counter
@@ -37,7 +38,10 @@ wires = "Lumped"
 def corners(tmp_path):
     for name in "pair.v", "pair.sdc", "pair.spef", "cells.lib":
         shutil.copy(EXAMPLES / name, tmp_path)
-    (tmp_path / "slow.lib").write_text((EXAMPLES / "cells.lib").read_text().replace('"1ns"', '"10ns"'))
+    slower = re.sub(
+        r"values .*", lambda table: table[0].replace("0.0", "0.1"), (EXAMPLES / "cells.lib").read_text()
+    )
+    (tmp_path / "slow.lib").write_text(slower)
     (tmp_path / "corners.toml").write_bytes(CORNERS.replace("\n", "\r\n").encode("utf-8-sig"))
     return tmp_path / "corners.toml"
 
