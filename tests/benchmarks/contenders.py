@@ -8,6 +8,7 @@ import statistics
 import sys
 import tomllib
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from tests.benchmarks.processes import measure
@@ -31,6 +32,18 @@ class Design:
     top: str
     liberty: tuple[str, ...]
     verilog: tuple[str, ...]
+    spef: tuple[str, ...] = ()
+
+    @property
+    def sources(self):
+        """The options that name its files."""
+        files = [
+            word
+            for flag in ("liberty", "verilog", "spef")
+            for f in getattr(self, flag)
+            for word in (f"--{flag}", f)
+        ]
+        return [*files, "--sdc", "constraints.sdc", "--top", self.top]
 
     @property
     def problem(self):
@@ -50,21 +63,25 @@ class Cost:
 class Peer:
     """OpenSTA's seconds for each phase and its peak memory, each at its better thread count."""
 
-    seconds: dict[str, float]
+    seconds: dict[str, float]  # `start` is what its process took beside the script's phases
     peak_bytes: int
 
     @property
     def end_to_end(self):
-        return Cost(self.seconds["read"] + self.seconds["first_update"], self.peak_bytes)
+        return Cost(sum(self.seconds[phase] for phase in ("start", "read", "first_update")), self.peak_bytes)
 
 
-def benchmark_design(copies, folder):
-    succeeded(measure([sys.executable, SHARED / "tools/benchmark_design.py", copies, folder]))
-    return Design(folder, "top", ("cells.lib",), ("netlist.v",))
+def benchmark_design(copies, folder, *, routed=False):
+    maker = [sys.executable, SHARED / "tools/benchmark_design.py", copies, folder]
+    succeeded(measure(maker + ["--routed"] * routed))
+    if routed:  # its second update would take minutes, and nothing is compared with it
+        script = folder / "opensta.tcl"
+        script.write_text(re.sub(r"(?m)^phase full_update.*", "", script.read_text()))
+    return Design(folder, "top", ("cells.lib",), ("netlist.v",), ("parasitics.spef",) * routed)
 
 
 def real_design(name, folder):
-    """Both read the case's expanded constraints, since Debian's OpenSTA lacks options of the originals."""
+    """Both read the case's expanded constraints, since OpenSTA 2 lacks options of the originals."""
     source = SHARED / "timing" / name
     case = tomllib.loads((source / "case.toml").read_text())
     folder.mkdir(exist_ok=True)
@@ -74,7 +91,8 @@ def real_design(name, folder):
         (folder / name).write_bytes(gzip.decompress((source / path).read_bytes()))
         return name
 
-    design = Design(folder, case["top"], *(tuple(map(unpacked, case[key])) for key in ("liberty", "verilog")))
+    files = case["liberty"], case["verilog"], [case["spef"]] if "spef" in case else []
+    design = Design(folder, case["top"], *(tuple(map(unpacked, each)) for each in files))
     unpacked("expanded.sdc.gz", "constraints.sdc")
     for path in map(folder.joinpath, design.verilog):
         path.write_text(re.sub(r"assign \{(.*?)\} = (.*);", _through_a_wire, path.read_text()))
@@ -83,9 +101,10 @@ def real_design(name, folder):
         *(f"read_verilog {file}" for file in design.verilog),
         f"link_design {design.top}",
         "read_sdc constraints.sdc",
+        *(f"read_spef {file}" for file in design.spef),
     ]
     phases = {"read": "; ".join(reads), "first_update": "report_wns; report_tns"}
-    phases["full_update"] = "set_delay_calculator dmp_ceff_two_pole; report_wns"  # drops every delay
+    phases["full_update"] = "set_delay_calculator dmp_ceff_elmore; report_wns"  # drops every delay
     lines = (
         f'puts "{name} [expr {{[lindex [time {{{body}}}] 0] / 1e6}}]"\n' for name, body in phases.items()
     )
@@ -111,34 +130,67 @@ def succeeded(measured):
     return measured
 
 
-def opensta(design):
-    runs = [_opensta_once(design, 1)]
+def version_of(sta):
+    return succeeded(measure([sta, "-version"])).stdout.split()[0]
+
+
+def opensta(design, sta="sta", rounds=1):
+    runs = [_median_peer(design, sta, 1, rounds)]
     if CORES > 1:
         try:
-            runs.append(_opensta_once(design, CORES))
+            runs.append(_median_peer(design, sta, CORES, rounds))
         except FailedError as failure:  # with several threads it sometimes crashes
             print(f"  (OpenSTA failed on {CORES} threads, so its next figures are for one: {failure})")
-    seconds = {phase: min(run.seconds[phase] for run in runs) for phase in runs[0].seconds}
-    return Peer(seconds, min(run.peak_bytes for run in runs))
+    return _combined(runs, min)
 
 
-def _opensta_once(design, threads):
-    command = ["sta", "-no_init", "-no_splash", "-threads", threads, "-exit", "opensta.tcl"]
+def _median_peer(design, sta, threads, rounds):
+    return _combined([_opensta_once(design, sta, threads) for _ in range(rounds)], statistics.median)
+
+
+def _combined(runs, choose):
+    seconds = {phase: choose(run.seconds[phase] for run in runs) for phase in runs[0].seconds}
+    return Peer(seconds, choose(run.peak_bytes for run in runs))
+
+
+def _opensta_once(design, sta, threads):
+    command = [sta, "-no_init", "-no_splash", "-threads", threads, "-exit", "opensta.tcl"]
     run = measure(command, cwd=design.folder, address_space=_PEER_MEMORY, cpu_seconds=_PEER_CPU_SECONDS)
     output = succeeded(run).stdout + run.stderr
     # It carries on after an error and exits with 0, having timed something else.
     if error := re.search(r"(?m)^Error.*", output):
         raise FailedError(error[0])
     phases = re.findall(r"(?m)^(read|first_update|full_update) ([\d.e-]+)$", output)
-    return Peer({phase: float(seconds) for phase, seconds in phases}, run.peak_bytes)
+    seconds = {phase: float(seconds) for phase, seconds in phases}
+    return Peer(
+        seconds | {"start": min(run.seconds - sum(seconds.values()), _idle_seconds(sta))}, run.peak_bytes
+    )
+
+
+@cache
+def _idle_seconds(sta):
+    """To start and end with nothing to do. The time that it takes to free a design is not held against it."""
+    return min(measure([sta, "-no_init", "-no_splash", "-exit", os.devnull]).seconds for _ in range(3))
 
 
 def atlas_import(design, rounds):
-    files = [
-        word for flag in ("liberty", "verilog") for f in getattr(design, flag) for word in (f"--{flag}", f)
-    ]
-    arguments = ["import", *files, "--sdc", "constraints.sdc", "--top", design.top, "-o", design.problem]
-    return _median_cost([_atlas(design, *arguments) for _ in range(rounds)])
+    return _median_cost(
+        [_atlas(design, "import", *design.sources, "-o", design.problem) for _ in range(rounds)]
+    )
+
+
+def atlas_from_sources(design, rounds):
+    return _median_cost([_atlas(design, "run", *design.sources) for _ in range(rounds)])
+
+
+def atlas_sweep(design, corners, samples):
+    """From a corners file in which every corner is the same."""
+    keys = {"liberty": design.liberty, "verilog": design.verilog, "sdc": ["constraints.sdc"]}
+    lines = [f"{key} = {json.dumps(files)}" for key, files in keys.items()]
+    (design.folder / "corners.toml").write_text(
+        "\n".join(lines + [f"[corners.c{n}]" for n in range(corners)])
+    )
+    return _median_cost([_atlas(design, "sweep", "--corners", "corners.toml", "--samples", samples)])
 
 
 def atlas_run(design, rounds):

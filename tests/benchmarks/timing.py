@@ -1,4 +1,4 @@
-"""Atlas beside Debian's OpenSTA. Every ratio is between two figures of the same run."""
+"""Atlas beside OpenSTA. Every ratio is between two figures of the same run."""
 
 import argparse
 import json
@@ -11,11 +11,27 @@ from pathlib import Path
 
 from atlas_cli.render.words import duration
 from tests.benchmarks import contenders
-from tests.benchmarks.contenders import CORES, FailedError, atlas_import, atlas_propagate, atlas_run
+from tests.benchmarks.contenders import (
+    CORES,
+    FailedError,
+    atlas_from_sources,
+    atlas_import,
+    atlas_propagate,
+    atlas_run,
+    version_of,
+)
 from tests.benchmarks.processes import measure
 
 CELLS_PER_COPY = 4195
-REAL_DESIGNS = ("ethmac_sg13g2", "jpeg_gf180", "aes_asap7")
+# The targets of the real designs are against OpenSTA 3.1, and those of the large one against Debian's 2.0.17.
+REAL_DESIGNS = {
+    "gcd_sky130hd": 1,
+    "ibex_sky130hd": 1.8,
+    "aes_asap7": 4.5,
+    "jpeg_gf180": 4.5,
+    "ethmac_sg13g2": 4.5,
+    "ariane_asap7": 10,
+}
 
 
 def megabytes(count):
@@ -40,8 +56,9 @@ def row(label, left, right, shown, *, least=None, most=None):
 class Benchmark:
     """Each public method is a part. The large design is imported and run once for all of them."""
 
-    def __init__(self, copies, rounds, folder):
-        self.copies, self.rounds, self.folder = copies, rounds, folder
+    def __init__(self, options, folder):
+        self.copies, self.rounds, self.folder = options.copies, options.rounds, folder
+        self.sta, self.large_sta = options.sta, options.large_sta or options.sta
 
     def _measured(self, design):
         return design, atlas_import(design, self.rounds), atlas_run(design, self.rounds)
@@ -56,16 +73,34 @@ class Benchmark:
 
     def peer(self):
         design, imported, ran = self._large
-        propagation, peer = self._propagation, contenders.opensta(design)
-        ours, theirs = imported.then(ran), peer.end_to_end
-        section("Beside OpenSTA", "Atlas", "OpenSTA")
+        propagation, peer = self._propagation, contenders.opensta(design, self.large_sta)
+        ours, theirs = atlas_from_sources(design, self.rounds), peer.end_to_end
+        section(f"Beside OpenSTA {version_of(self.large_sta)}", "Atlas", "OpenSTA")
         row("propagation, full update", propagation, peer.seconds["full_update"], duration, least=400)
         row("run process, first update", ran.seconds, peer.seconds["first_update"], duration, least=50)
         row("import, read", imported.seconds, peer.seconds["read"], duration)
-        row("import + run, read + first update", ours.seconds, theirs.seconds, duration, least=8)
+        row("sources to slacks", ours.seconds, theirs.seconds, duration, least=25)
         row("  peak memory", ours.peak_bytes, theirs.peak_bytes, megabytes, least=1)
         section("Peak memory", "Atlas", "limit")
         row("run process", ran.peak_bytes, 1e9, megabytes, least=1)
+
+    def routed(self):
+        design = contenders.benchmark_design(self.copies, self.folder / "routed", routed=True)
+        ours, theirs = (
+            atlas_from_sources(design, self.rounds),
+            contenders.opensta(design, self.large_sta).end_to_end,
+        )
+        section(f"With SPEF, beside OpenSTA {version_of(self.large_sta)}", "Atlas", "OpenSTA")
+        row("sources to slacks", ours.seconds, theirs.seconds, duration, least=12)
+        row("  peak memory", ours.peak_bytes, theirs.peak_bytes, megabytes)
+        row("  peak memory, and its limit", ours.peak_bytes, 2e9, megabytes, least=1)
+
+    def corners(self):
+        design = contenders.benchmark_design(max(self.copies // 10, 1), self.folder / "small")
+        section("Peak memory of a sweep, in corners", "1", "100")
+        for label, samples in ("without samples", 0), ("with 64 samples", 64):
+            one, many = (contenders.atlas_sweep(design, count, samples) for count in (1, 100))
+            row(label, one.peak_bytes, many.peak_bytes, megabytes, most=2)
 
     def threads(self):
         design = self._large[0]
@@ -99,22 +134,26 @@ class Benchmark:
         )
 
     def real(self):
-        section("Real designs, end to end", "Atlas", "OpenSTA")
-        for name in REAL_DESIGNS:
-            design, imported, ran = self._measured(contenders.real_design(name, self.folder / name))
-            ours = imported.then(ran)
+        section(f"Sources to slacks, OpenSTA {version_of(self.sta)}", "Atlas", "OpenSTA")
+        for name, target in REAL_DESIGNS.items():
+            design = contenders.real_design(name, self.folder / name)
+            ours = atlas_from_sources(design, self.rounds)
             try:
-                peer = contenders.opensta(design)
+                peer = contenders.opensta(design, self.sta, 1 if name == "ariane_asap7" else self.rounds)
             except FailedError as failure:
                 print(f"  {name:<36}{duration(ours.seconds):>10}    failed: {failure}")
-                print(f"  {'  peak memory':<36}{megabytes(ours.peak_bytes):>10}")
                 continue
-            row(name, ours.seconds, peer.end_to_end.seconds, duration)
+            row(name, ours.seconds, peer.end_to_end.seconds, duration, least=target)
             row("  peak memory", ours.peak_bytes, peer.peak_bytes, megabytes)
+            atlas_import(design, 1)
             row("  propagation, full update", atlas_propagate(design), peer.seconds["full_update"], duration)
 
 
 PARTS = [name for name in vars(Benchmark) if not name.startswith("_")]
+
+
+def program(name):
+    return Path(shutil.which(name) or name).absolute()
 
 
 def main():
@@ -122,14 +161,18 @@ def main():
     parser.add_argument("--copies", type=int, default=240, help="of a 4,195-cell block (default: 240)")
     parser.add_argument("--rounds", type=int, default=3, help="runs of Atlas per median (default: 3)")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS, help="default: all")
+    parser.add_argument(
+        "--sta", type=program, default="sta", help="the OpenSTA to compare with (default: sta)"
+    )
+    parser.add_argument("--large-sta", type=program, help="another one, for the parts `peer` and `routed`")
     options = parser.parse_args()
     if not contenders.SHARED.is_dir():
         sys.exit(f"the benchmark designs are not in {contenders.SHARED}")
-    if {"peer", "real"} & set(options.parts) and not shutil.which("sta"):
-        sys.exit("OpenSTA is missing: apt install opensta, or leave the parts `peer` and `real` out")
+    if {"peer", "routed", "real"} & set(options.parts) and not options.sta.exists():
+        sys.exit("OpenSTA is missing: give --sta PATH, or leave the parts `peer`, `routed` and `real` out")
     print(f"{options.copies * CELLS_PER_COPY:,} cells, {CORES} cores; OpenSTA at its better thread count")
     with tempfile.TemporaryDirectory() as folder:
-        benchmark = Benchmark(options.copies, options.rounds, Path(folder))
+        benchmark = Benchmark(options, Path(folder))
         for part in options.parts:
             getattr(benchmark, part)()
 
