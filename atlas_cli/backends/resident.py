@@ -12,34 +12,14 @@ from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.arrays import NONE, Array, Flags, Ints, Reals
 from atlas_cli.core.timing.problem import codes
 from atlas_cli.core.timing.problem.array_checks import pair_keys
+from atlas_cli.core.timing.problem.native import field_order, native_arrays, struct_type
 from atlas_cli.core.timing.problem.record import ABSENT, ZERO_TABLE, LutBank, Problem, State, TagMaps
 from atlas_cli.core.timing.spans import offsets_of, spanned
 
-FIRST_ROW, START = 1, 2  # columns of `nodes`
-ARC_CLASS = 2  # a column of `arcs`
-RECORD = 2  # of the three numbers of each offer
-
-LAYOUT_FIELDS = (
-    "level_start",
-    "nodes",
-    "arcs",
-    "route_start",
-    "offers",
-    "records",
-    "classes",
-    "table_shape",
-    "table_argument",
-    "table_start",
-    "table_data",
-    "wire_delay",
-    "wire_slew",
-    "load",
-    "starts",
-    "slew",
-    "arrival",
-    "predecessor",
-    "stamp",
-)
+FIRST_ROW, START = map(field_order("Node").index, ("first_row", "start"))  # columns of `nodes`
+ARC_CLASS = field_order("Arc").index("arc_class")  # a column of `arcs`
+RECORD = field_order("Offer").index("record")  # of the three numbers of each offer
+LAYOUT_FIELDS = field_order("Layout")
 
 _ALIGNMENT = 64
 _MOST_TWIN_POINTS = 64  # on both axes together; far more than a library's tables have
@@ -180,16 +160,10 @@ def _with_absent(keys: Array, quads: Reals, added: Array) -> tuple[Array, Reals]
 
 
 def _plan_rows(problem: Problem, nodes: Array, arcs: Array) -> tuple[Ints, Ints, Ints]:
-    arrays = problem.arrays()
-    names = "arc_start arc_source arc_class arc_map map_start map_from map_to launch_node launch_tag"
-    graph = [
-        arrays.get(name, np.zeros(0, np.int32))
-        for name in [*names.split(), "feedback_source", "feedback_node"]
-    ]
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     limit = min(memory // _BYTES_PER_ROW, 2**31 - 1 - problem.graph.node_count)
     try:
-        return _native.plan_rows(graph, nodes, arcs, limit)
+        return _native.plan_rows(native_arrays(problem), nodes, arcs, limit)
     except ValueError as failure:
         message = f"more than {limit:,} (node, tag) pairs can be reached, which is all that fits this machine"
         raise AtlasError(codes.TOO_MANY_ROWS, message, "use fewer tags, or more memory") from failure
@@ -211,15 +185,14 @@ def _place_starts(resident: Resident) -> None:
 
 def _take_records(maps: TagMaps, offers: Ints) -> Reals:
     """[K, field, transition, analysis]. Offers whose record only changes the tag are left with none."""
-    bounds = [maps.map_open, maps.map_close, maps.map_limit, maps.map_close_slew]
     is_bounded = (maps.map_open != -np.inf) | np.isfinite(maps.map_close) | (maps.map_limit != np.inf)
     kept = np.flatnonzero(is_bounded.any(axis=1) | (maps.map_shift != 0))
     renumbered = np.full(len(maps.map_shift) + 1, NONE, np.int32)  # the last stands for no record
     renumbered[kept] = np.arange(len(kept))
     offers[RECORD::3] = renumbered[offers[RECORD::3]]
-    shift = np.stack([maps.map_shift[kept]] * 2, axis=1)
-    fields = np.stack([shift, *(bound[kept] for bound in bounds)], axis=1)
-    return np.stack([fields] * 2, axis=2)
+    columns = [getattr(maps, f"map_{name}")[kept] for name in field_order("MapRecord")]
+    fields = [column if column.ndim == 2 else np.stack([column] * 2, axis=1) for column in columns]
+    return np.stack([np.stack(fields, axis=1)] * 2, axis=2)
 
 
 def _classes(problem: Problem) -> Ints:
@@ -231,8 +204,11 @@ def _classes(problem: Problem) -> Ints:
     steps = bank.class_edges.sum(axis=1).max(axis=1)
     setup = maps.class_setup if maps else np.full((len(steps), 2), ZERO_TABLE)
     tables = bank.class_delay.reshape(-1, 4), bank.class_slew.reshape(-1, 4)
-    columns = [first_input, second_input, *tables, _are_twins(bank, *tables), setup, steps, bank.class_wire]
-    return np.column_stack(columns).astype(np.int32)
+    classes = np.zeros(len(steps), struct_type("ArcClass"))
+    classes["input"] = np.column_stack([first_input, second_input])
+    classes["delay"], classes["slew"], classes["twins"] = *tables, _are_twins(bank, *tables)
+    classes["setup"], classes["steps"], classes["wire"] = setup, steps, bank.class_wire
+    return classes.view(np.int32).reshape(len(steps), classes.itemsize // 4)
 
 
 def _are_twins(bank: LutBank, delay: Ints, slew: Ints) -> Flags:

@@ -1,7 +1,7 @@
 """A problem compiled for Monte Carlo, on either backend: see kernels/sampling/program.hpp."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -11,24 +11,18 @@ from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.analysis.sums import CheckSums
 from atlas_cli.core.timing.arrays import NONE, Array, Ints, Reals
 from atlas_cli.core.timing.problem import codes
+from atlas_cli.core.timing.problem.native import field_order, native_arrays, struct_type
 from atlas_cli.core.timing.problem.record import Problem
 from atlas_cli.core.timing.problem.validation import validated
 from atlas_cli.core.timing.sweep.variation import Variation
 
-PROGRAM_FIELDS = ("terms", "windows", "steps", "checks", "link_source")
-
-
-def _struct(reals: str, integers: str, integer: str = "i4") -> np.dtype[np.void]:
-    fields = [(name, "f8") for name in reals.split()] + [(name, integer) for name in integers.split()]
-    return np.dtype(fields, align=True)
-
-
-VARIATION = _struct("global_sigma local_sigma", "seed first_sample last_sample", "u4")
-_RECORDS = {
-    "terms": _struct("delay", "source cell window"),
-    "windows": _struct("sign shift open cap", ""),
-    "steps": _struct("start", "first_term place"),
-    "checks": _struct("offset floor", "data capture endpoint is_hold after"),
+PROGRAM_FIELDS = field_order("Program")
+VARIATION = struct_type("Variation")
+_RECORDS: dict[str, np.dtype[Any]] = {
+    "terms": struct_type("Term"),
+    "windows": struct_type("Window"),
+    "steps": struct_type("Step"),
+    "checks": struct_type("Check"),
     "link_source": np.dtype(np.int32),
     "node_first_step": np.dtype(np.int32),
 }
@@ -61,17 +55,17 @@ class Program:
 def compile_program(source: SampleSource, *, by_level: bool) -> Program:
     resident = lay_out(validated(source.problem), patchable=False)
     graph = resident.problem.graph
-    arrays = resident.inputs | {"slew": aligned(source.slew)}
-    layout = host_addresses(arrays.get(name, np.zeros(0)) for name in LAYOUT_FIELDS)
+    arrays = dict.fromkeys(resident.outputs(np.float64), np.zeros(0)) | resident.inputs
+    arrays["slew"] = aligned(source.slew)
+    layout = host_addresses(arrays[name] for name in LAYOUT_FIELDS)
     feedback, none = graph.feedback, np.zeros(0, np.int32)
     fed, feeding = map(
         resident.rows_of, (feedback.feedback_node, feedback.feedback_source) if feedback else (none, none)
     )
     checks = _checks(resident, source.sums).view(np.uint8)
+    named = {"arc_cell": source.arc_cell, "checks": checks, "fed_rows": fed, "feeding_rows": feeding}
     try:
-        made, places = _native.compile_samples(
-            layout, source.arc_cell, checks, fed, feeding, graph.node_count, by_level
-        )
+        made, places = _native.compile_samples(layout, native_arrays(resident.problem) | named, by_level)
     except ValueError as failure:
         raise AtlasError(codes.TOO_MANY_ROWS, f"the problem is too large to sample: {failure}") from failure
     most_passes = min(feedback.feedback_limit, 2**31 - 1) if feedback and len(fed) else 1
@@ -79,8 +73,10 @@ def compile_program(source: SampleSource, *, by_level: bool) -> Program:
 
 
 def variation_record(variation: Variation, first: int, count: int) -> Array:
-    fields = variation.global_sigma, variation.local_sigma, variation.seed, first, first + count - 1
-    return np.array([fields], VARIATION)
+    record = np.zeros(1, VARIATION)
+    record["global_sigma"], record["local_sigma"] = variation.global_sigma, variation.local_sigma
+    record["seed"], record["first_sample"], record["last_sample"] = variation.seed, first, first + count - 1
+    return record
 
 
 def _checks(resident: Resident, sums: CheckSums) -> Array:

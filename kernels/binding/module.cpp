@@ -1,6 +1,8 @@
 // The one private extension, atlas_cli._native. Each subject binds its names in a file of its own.
 #include <nanobind/nanobind.h>
 
+void bind_arcs(nanobind::module_& module);
+void bind_structs(nanobind::module_& module);
 void bind_lowering(nanobind::module_& module);
 void bind_signoff(nanobind::module_& module);
 void bind_names(nanobind::module_& module);
@@ -15,6 +17,8 @@ NB_MODULE(_native, module) {
   module.doc() = "Internal: the native inner loops of Atlas.";
   // The command skips the last garbage collection, so objects that an error held would be reported.
   nanobind::set_leak_warnings(false);
+  bind_arcs(module);
+  bind_structs(module);
   bind_lowering(module);
   bind_signoff(module);
   bind_names(module);

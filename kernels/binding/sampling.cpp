@@ -1,13 +1,13 @@
-#include <nanobind/stl/array.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
 
+#include "binding/arrays.hpp"
 #include "binding/structs.hpp"
-#include "binding/vectors.hpp"
 #include "sampling/cpu/sampler.hpp"
 #include "sampling/schedule.hpp"
 
 namespace nb = nanobind;
+using namespace nb::literals;
 using namespace atlas;
 using namespace atlas::binding;
 using namespace atlas::sampling;
@@ -24,22 +24,26 @@ VectorOut<uint8_t> bytes_of(std::vector<Record>&& records) {
   return VectorOut<uint8_t>(kept.release()->data(), {size}, owner);
 }
 
-auto compile(nb::bytes addresses, VectorIn<int> arc_cell, VectorIn<uint8_t> checks, VectorIn<int> fed_rows,
-             VectorIn<int> feeding_rows, int nodes, bool by_level) {
+auto compile(nb::bytes addresses, Record named, bool by_level) {
+  const NamedArrays take{named};
+  const ArcModel arcs = arc_model_from(take);
+  const auto nodes = static_cast<int>(arcs.node_count());
+  const auto arc_cell = take.get<const int>("arc_cell");
+  const auto checks = take.get<const uint8_t>("checks");
   const auto layout = struct_from<Layout<double>>(addresses);
   const Demand demand{{reinterpret_cast<const Check*>(checks.data()), checks.size() / sizeof(Check)},
-                      span_of(fed_rows),
-                      span_of(feeding_rows)};
-  SlotOffers offers;
+                      take.get<const int>("fed_rows"),
+                      take.get<const int>("feeding_rows")};
+  SlotCandidates candidates;
   Schedule made;
   {
     const nb::gil_scoped_release unlocked;
-    offers = list_offers(layout, nodes, span_of(arc_cell), demand.fed_rows);
-    made = (by_level ? schedule_by_level : schedule_by_cone)(layout, nodes, offers, demand);
+    candidates = list_candidates(layout, arcs, arc_cell, demand.fed_rows);
+    made = (by_level ? schedule_by_level : schedule_by_cone)(layout, nodes, candidates, demand);
   }
   const std::map<std::string, VectorOut<uint8_t>> arrays{
       {"terms", bytes_of(std::move(made.terms))},
-      {"windows", bytes_of(std::move(offers.windows))},
+      {"windows", bytes_of(std::move(candidates.windows))},
       {"steps", bytes_of(std::move(made.steps))},
       {"checks", bytes_of(std::move(made.checks))},
       {"link_source", bytes_of(std::move(made.link_source))},
@@ -47,9 +51,8 @@ auto compile(nb::bytes addresses, VectorIn<int> arc_cell, VectorIn<uint8_t> chec
   return std::pair(arrays, made.places);
 }
 
-void construct(Sampler* sampler, nb::bytes addresses, std::array<int, 5> sizes, InstructionSet set,
-               int threads) {
-  const auto [steps, checks, links, places, most_passes] = sizes;
+void construct(Sampler* sampler, nb::bytes addresses, InstructionSet set, int threads, int steps, int checks,
+               int links, int places, int most_passes) {
   new (sampler)
       Sampler(struct_from<Program>(addresses), {steps, checks, links, places, most_passes}, set, threads);
 }
@@ -65,7 +68,8 @@ void run(Sampler& sampler, nb::bytes variation, nb::ndarray<uint8_t, nb::ndim<1>
 void bind_sampling(nb::module_& module) {
   module.def("compile_samples", compile);
   nb::class_<Sampler>(module, "CpuSampler")
-      .def("__init__", construct)
+      .def("__init__", construct, "addresses"_a, "instruction_set"_a, "threads"_a, nb::kw_only(), "steps"_a,
+           "checks"_a, "links"_a, "places"_a, "most_passes"_a)
       .def("run", run)
       .def("abandon", &Sampler::abandon);
 }

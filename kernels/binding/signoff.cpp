@@ -1,7 +1,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include "binding/vectors.hpp"
+#include "binding/arrays.hpp"
 #include "signoff/checker.hpp"
 
 namespace nb = nanobind;
@@ -10,24 +10,11 @@ using namespace atlas::signoff;
 
 namespace {
 
-// Points spans at the arrays of a dict, which must outlive them. An array that is missing stays empty.
-struct Fields {
-  nb::dict arrays;
-
-  template <class T>
-  void operator()(const char* name, Array<T>& span) const {
-    if (!arrays.contains(name)) return;
-    const auto array = nb::cast<nb::ndarray<const T, nb::c_contig, nb::device::cpu>>(arrays[name], false);
-    span = {array.data(), array.size()};
-  }
-};
-
-Propagated propagated_from(const Fields& take) {
+Propagated propagated_from(const NamedArrays& take) {
   Propagated p;
+  static_cast<atlas::ArcModel&>(p) = arc_model_from(take);
 #define TAKE(name) take(#name, p.name)
-  TAKE(arc_start), TAKE(arc_source), TAKE(arc_class), TAKE(arc_role), TAKE(load), TAKE(wire_delay);
-  TAKE(class_edges), TAKE(class_wire), TAKE(class_delay), TAKE(class_setup);
-  TAKE(table_shape), TAKE(table_argument), TAKE(table_start), TAKE(table_data);
+  TAKE(arc_role), TAKE(load);
   TAKE(launch_node), TAKE(launch_tag), TAKE(launch_arrival);
   TAKE(arc_map), TAKE(map_start), TAKE(map_from), TAKE(map_to), TAKE(map_shift);
   TAKE(map_open), TAKE(map_close), TAKE(map_limit), TAKE(map_close_slew);
@@ -37,7 +24,7 @@ Propagated propagated_from(const Fields& take) {
   return p;
 }
 
-Checks checks_from(const Fields& take) {
+Checks checks_from(const NamedArrays& take) {
   Checks c;
   take("endpoint_node", c.endpoint_node);
 #define TAKE(name) take("check_" #name, c.name)

@@ -1,4 +1,5 @@
-// Structs that Python lays out itself, because it gives the same bytes to CUDA kernels.
+// Structs that Python fills itself, because it gives the same bytes to CUDA kernels. It finds their fields by
+// name in structs.cpp.
 #pragma once
 
 #include <nanobind/nanobind.h>

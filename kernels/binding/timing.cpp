@@ -2,8 +2,8 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include "binding/arrays.hpp"
 #include "binding/structs.hpp"
-#include "binding/vectors.hpp"
 #include "timing/cpu/engine.hpp"
 #include "timing/rows.hpp"
 
@@ -21,10 +21,14 @@ std::span<Record> records_of(const Records<Record>& array) {
   return {reinterpret_cast<Record*>(array.data()), array.shape(0)};
 }
 
-auto plan(const std::vector<VectorIn<int>>& arrays, Records<Node> nodes, Records<Arc> arcs,
-          std::int64_t limit) {
-  const auto at = [&](int index) { return span_of(arrays.at(index)); };
-  const TagGraph graph{at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7), at(8), at(9), at(10)};
+auto plan(Record arrays, Records<Node> nodes, Records<Arc> arcs, std::int64_t limit) {
+  const NamedArrays take{arrays};
+  TagGraph graph;
+#define TAKE(name) take(#name, graph.name)
+  TAKE(arc_start), TAKE(arc_source), TAKE(arc_class), TAKE(arc_map), TAKE(map_start), TAKE(map_from),
+      TAKE(map_to);
+  TAKE(launch_node), TAKE(launch_tag), TAKE(feedback_source), TAKE(feedback_node);
+#undef TAKE
   Rows rows;
   std::vector<int> offers;
   {

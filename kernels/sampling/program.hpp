@@ -2,7 +2,7 @@
 // and all that is left is sums and maxima. Early arrivals are negated, which makes their minima maxima too.
 //
 // A sample's values lie in numbered places. Place 0 is always 0, and places 1 up to 1 + `link_count` are
-// those that feedback fills. backends/sampling.py has the same records as numpy types.
+// those that feedback fills. binding/structs.cpp describes these records to Python.
 #pragma once
 
 #include "timing/layout.hpp"
@@ -11,7 +11,8 @@ namespace atlas::sampling {
 
 constexpr int kZeroPlace = 0;
 
-// An offer: the source's arrival, through a window if there is one, plus the delay times the cell's factor.
+// A candidate arrival: the source's arrival, through a window if there is one, plus the delay times the
+// cell's factor.
 struct Term {
   double delay;
   int source;  // a place
@@ -59,6 +60,18 @@ struct Worst {
   double slack;
   int endpoint;
   int unsettled;  // a loop through latches was still gaining time in the last pass allowed
+};
+
+// What the GPU's kernels read and write.
+struct GpuBatch {
+  Program program;
+  const int* node_first_step;
+  const Variation* variation;
+  double* values;  // [places, width]
+  double* global;  // [width]
+  Worst* partial;  // [slices, width, setup or hold]
+  Worst* worst;    // [width, setup or hold]
+  int* changed;    // [width] by the last feedback
 };
 
 }  // namespace atlas::sampling

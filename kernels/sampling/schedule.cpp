@@ -7,16 +7,16 @@ namespace {
 
 class Scheduler {
  public:
-  Scheduler(const Layout<double>& layout, int node_count, const SlotOffers& offers, const Demand& demand,
-            bool reuse)
+  Scheduler(const Layout<double>& layout, int node_count, const SlotCandidates& candidates,
+            const Demand& demand, bool reuse)
       : layout_(layout),
         node_count_(node_count),
-        offers_(offers),
+        candidates_(candidates),
         demand_(demand),
         reuse_(reuse),
-        uses_(offers.start.size()),
-        place_(offers.start.size(), kNone),
-        link_of_row_(offers.start.size() / 4, kNone),
+        uses_(candidates.start.size()),
+        place_(candidates.start.size(), kNone),
+        link_of_row_(candidates.start.size() / 4, kNone),
         emitted_(node_count) {
     made_.places = 1 + 4 * static_cast<int>(demand.fed_rows.size());
     for (int link = 0; link < static_cast<int>(demand.fed_rows.size()); ++link)
@@ -47,8 +47,8 @@ class Scheduler {
  private:
   int step_count() const { return static_cast<int>(made_.steps.size()); }
   std::span<const Term> terms_of(int slot) const {
-    return {offers_.terms.data() + offers_.first_term[slot],
-            offers_.terms.data() + offers_.first_term[slot + 1]};
+    return {candidates_.terms.data() + candidates_.first_term[slot],
+            candidates_.terms.data() + candidates_.first_term[slot + 1]};
   }
 
   // Feedback's use of a value is never counted off, so that value keeps its place to the end of a pass.
@@ -96,7 +96,7 @@ class Scheduler {
       if (const int link = link_of_row_[slot / 4]; link != kNone) {
         made_.terms.push_back({0.0, 1 + 4 * link + slot % 4, kNone, kNone});
       }
-      made_.steps.push_back({offers_.start[slot], first_term, place_[slot] = free_place()});
+      made_.steps.push_back({candidates_.start[slot], first_term, place_[slot] = free_place()});
     }
   }
 
@@ -129,7 +129,7 @@ class Scheduler {
 
   const Layout<double>& layout_;
   const int node_count_;
-  const SlotOffers& offers_;
+  const SlotCandidates& candidates_;
   const Demand& demand_;
   const bool reuse_;
   std::vector<int> uses_, place_;  // per slot
@@ -141,14 +141,14 @@ class Scheduler {
 
 }  // namespace
 
-Schedule schedule_by_level(const Layout<double>& layout, int node_count, const SlotOffers& offers,
+Schedule schedule_by_level(const Layout<double>& layout, int node_count, const SlotCandidates& candidates,
                            const Demand& demand) {
-  return Scheduler(layout, node_count, offers, demand, false).by_level();
+  return Scheduler(layout, node_count, candidates, demand, false).by_level();
 }
 
-Schedule schedule_by_cone(const Layout<double>& layout, int node_count, const SlotOffers& offers,
+Schedule schedule_by_cone(const Layout<double>& layout, int node_count, const SlotCandidates& candidates,
                           const Demand& demand) {
-  return Scheduler(layout, node_count, offers, demand, true).by_cone();
+  return Scheduler(layout, node_count, candidates, demand, true).by_cone();
 }
 
 }  // namespace atlas::sampling

@@ -1,10 +1,10 @@
-// Puts the offers that some check depends on into an order, and gives every value a place.
+// Puts the candidates that some check depends on into an order, and gives every value a place.
 #pragma once
 
 #include <span>
 #include <vector>
 
-#include "sampling/offers.hpp"
+#include "sampling/candidates.hpp"
 
 namespace atlas::sampling {
 
@@ -25,12 +25,12 @@ struct Schedule {
 };
 
 // For a GPU: the nodes in their own order, and a place for every value, so that a level can run at once.
-Schedule schedule_by_level(const Layout<double>& layout, int node_count, const SlotOffers& offers,
+Schedule schedule_by_level(const Layout<double>& layout, int node_count, const SlotCandidates& candidates,
                            const Demand& demand);
 
 // For a CPU thread: one check's cone after another, with places reused, so that the live values stay in
 // cache.
-Schedule schedule_by_cone(const Layout<double>& layout, int node_count, const SlotOffers& offers,
+Schedule schedule_by_cone(const Layout<double>& layout, int node_count, const SlotCandidates& candidates,
                           const Demand& demand);
 
 }  // namespace atlas::sampling

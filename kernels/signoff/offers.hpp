@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "timing/tables.hpp"
+#include "timing/arc_model.hpp"
 
 namespace atlas::signoff {
 
@@ -42,14 +42,9 @@ inline size_t corner(size_t index, int transition, int analysis) {
 inline double excess(double a, double b, int analysis) { return analysis == kLate ? a - b : b - a; }
 
 // A validated problem and its values, under the names of their arrays. Optional groups are empty.
-struct Propagated {
-  Array<int32_t> arc_start, arc_source, arc_class, class_delay, class_setup;
+struct Propagated : ArcModel {
   Array<int8_t> arc_role;
-  Array<bool> class_edges, class_wire;
-  Array<double> load, wire_delay;
-  Array<int32_t> table_shape, table_argument;
-  Array<int64_t> table_start;
-  Array<double> table_data;
+  Array<double> load;
   Array<int32_t> launch_node, launch_tag;
   Array<double> launch_arrival;
   Array<int32_t> arc_map, map_start, map_from, map_to;
@@ -58,7 +53,6 @@ struct Propagated {
   Array<double> slews, arrivals;
   std::vector<int32_t> slot_of_node;  // only where `nodes` are not all the nodes
 
-  size_t node_count() const { return arc_start.size() - 1; }
   bool is_whole() const { return nodes.size() == node_count(); }
   int32_t slot(int32_t node) const { return is_whole() ? node : slot_of_node[node]; }
 
@@ -85,13 +79,11 @@ struct Propagated {
 
   bool reads_third_argument(int32_t table) const {
     for (size_t axis = 3 * size_t(table); table >= 0 && axis < 3 * size_t(table + 1); ++axis)
-      if (table_shape[axis] > 0 && table_argument[axis] == 2) return true;
+      if (tables.shape[axis] > 0 && tables.argument[axis] == 2) return true;
     return false;
   }
 
   double look_up(int32_t table, double first, double second, double third) const {
-    const auto* start = reinterpret_cast<const long long*>(table_start.data());
-    const Tables<double> tables{table_shape.data(), table_argument.data(), start, table_data.data()};
     return atlas::look_up(tables, table, first, second, third);
   }
 
@@ -126,10 +118,8 @@ struct Propagated {
   }
 
   double delay(int32_t arc, double source_slew, Point to, int analysis) const {
-    if (class_wire[arc_class[arc]])
-      return wire_delay.empty() ? 0.0 : wire_delay[corner(arc, to.transition, analysis)];
-    const double driven = load[corner(to.node, to.transition, analysis)];
-    return look_up(class_delay[corner(arc_class[arc], to.transition, analysis)], source_slew, driven, driven);
+    const int lane = lane_of(to.transition, analysis);
+    return ArcModel::delay(arc, lane, source_slew, load[lane_index(to.node, lane)]);
   }
 
   // When an arrival leaves under a map's record; NaN if it does not.

@@ -51,7 +51,7 @@ struct ArcClass {
   int wire;
 };
 
-// The fields are in the order of LAYOUT_FIELDS in backends/resident.py.
+// Python finds the fields of these structs by name: a new one needs a line in binding/structs.cpp.
 template <class Real>
 struct Layout {
   const int* level_start;
@@ -79,6 +79,17 @@ struct Epoch {
   int fresh;  // the resident values are unwritten, so there is nothing to compare with
 
   ATLAS_INLINE unsigned visited() const { return changed - 1; }
+};
+
+// What differs from one propagation on a GPU to the next. It lives in device memory, so one CUDA graph serves
+// them all.
+struct Control {
+  Epoch epoch;
+  int first_level;
+  int cone;  // evaluate only the nodes that are stamped as seeds or have a changed source
+  int first_overflow;
+  int evaluated;
+  int changed;
 };
 
 }  // namespace atlas

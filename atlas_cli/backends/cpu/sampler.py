@@ -14,8 +14,16 @@ class CpuSampler:
         self._program = program = compile_program(source, by_level=False)
         steps, checks, links = (len(program.arrays[name]) for name in ("steps", "checks", "link_source"))
         addresses = host_addresses(program.arrays[name] for name in PROGRAM_FIELDS)
-        sizes = steps - 1, checks, links, program.places, program.most_passes
-        self._native = _native.CpuSampler(addresses, sizes, instruction_set, threads)
+        self._native = _native.CpuSampler(
+            addresses,
+            instruction_set,
+            threads,
+            steps=steps - 1,
+            checks=checks,
+            links=links,
+            places=program.places,
+            most_passes=program.most_passes,
+        )
 
     def run(self, variation: Variation, first: int, count: int) -> Array:
         from concurrent.futures import ThreadPoolExecutor  # a plain run is spared this

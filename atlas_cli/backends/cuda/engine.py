@@ -15,14 +15,12 @@ from atlas_cli.backends.engine import Checkpoint, Epoch, Scope, Work, portions
 from atlas_cli.backends.resident import LAYOUT_FIELDS, Resident
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.timing.arrays import Array, Ints
+from atlas_cli.core.timing.problem.native import struct_type
 
 _NODES_PER_BLOCK = BLOCK // 4
 _PORTION_NODES, _PORTION_LEVELS = 1 << 25, 1 << 13  # one graph; some tens of milliseconds at most
 _NO_OVERFLOW = 2**31 - 1
-_CONTROL = np.dtype(
-    [("epoch", "u4")]
-    + [(name, "i4") for name in ("fresh", "first_level", "cone", "first_overflow", "evaluated", "changed")]
-)
+_CONTROL = struct_type("Control")
 
 
 @dataclass(frozen=True)
@@ -75,7 +73,9 @@ class CudaEngine:
             lowest = seeds[0] if len(seeds) else self._level_start[-1]
             first_level = int(np.searchsorted(self._level_start, lowest, side="right")) - 1
         control = self._control.array(_CONTROL)
-        control[0] = epoch.changed, epoch.fresh, first_level, scope.seeds is not None, _NO_OVERFLOW, 0, 0
+        control["epoch"], control["fresh"], control["first_level"] = epoch.changed, epoch.fresh, first_level
+        control["cone"], control["first_overflow"] = scope.seeds is not None, _NO_OVERFLOW
+        control["evaluated"] = control["changed"] = 0
         stream.upload(space.buffers["control"], control)
         launches = self._replay_from(first_level, checkpoint)
         nodes = np.int32(self._node_count)
@@ -85,7 +85,7 @@ class CudaEngine:
         stream.download(control, space.buffers["control"])
         stream.synchronize()
 
-        *_, overflow, evaluated, self._changed = control[0].item()
+        overflow, evaluated, self._changed = control[["first_overflow", "evaluated", "changed"]].item()
         self._epoch = epoch
         levels = len(self._level_start) - 1 - first_level
         return Work(

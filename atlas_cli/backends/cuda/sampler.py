@@ -6,25 +6,16 @@ from atlas_cli.backends.cuda.engine import level_launches
 from atlas_cli.backends.cuda.modules import Module
 from atlas_cli.backends.cuda.workspace import BLOCK, Form, Workspace
 from atlas_cli.backends.sampling import (
-    PROGRAM_FIELDS,
     VARIATION,
     SampleSource,
     compile_program,
     variation_record,
 )
 from atlas_cli.core.timing.arrays import Array, Ints
+from atlas_cli.core.timing.problem.native import field_order
 from atlas_cli.core.timing.sweep.variation import WORST, Variation
 
-_BATCH_FIELDS = (
-    *PROGRAM_FIELDS,
-    "node_first_step",
-    "variation",
-    "values",
-    "global",
-    "partial",
-    "worst",
-    "changed",
-)
+_BATCH_FIELDS = field_order("GpuBatch")
 _NARROWEST, _WIDEST = 32, 4096  # samples in a batch
 _MOST_VALUE_BYTES = 4 << 30
 _MOST_SLICES = 512

@@ -6,18 +6,6 @@ namespace atlas::sampling {
 
 constexpr int kBlock = 256;  // threads; BLOCK in backends/cuda/workspace.py
 
-// The fields are in the order of _BATCH_FIELDS in backends/cuda/sampler.py.
-struct GpuBatch {
-  Program program;
-  const int* node_first_step;
-  const Variation* variation;
-  double* values;  // [places, width]
-  double* global;  // [width]
-  Worst* partial;  // [slices, width, setup or hold]
-  Worst* worst;    // [width, setup or hold]
-  int* changed;    // [width] by the last feedback
-};
-
 // This thread's sample, and its share of the launch's items.
 struct Position {
   int lane;

@@ -10,17 +10,6 @@ constexpr int kNodesPerBlock = kBlock / 4;
 constexpr int kRowsInRegisters = 2;
 constexpr unsigned kWholeWarp = ~0u;
 
-// What differs from one propagation to the next. It lives in device memory, so one CUDA graph serves them
-// all.
-struct Control {
-  Epoch epoch;
-  int first_level;
-  int cone;  // evaluate only the nodes that are stamped as seeds or have a changed source
-  int first_overflow;
-  int evaluated;
-  int changed;
-};
-
 ATLAS_INLINE bool any_lane_of_node(bool flag) {
   return __ballot_sync(kWholeWarp, flag) >> (threadIdx.x & 28) & 15;
 }

@@ -8,6 +8,7 @@ import numpy as np
 from atlas_cli import _native
 from atlas_cli.core.timing.analysis.signoff.record import Signoff
 from atlas_cli.core.timing.arrays import Ints
+from atlas_cli.core.timing.problem.native import native_arrays
 from atlas_cli.core.timing.problem.record import Problem
 from atlas_cli.core.timing.problem.values import Values
 
@@ -25,7 +26,10 @@ class ValueSource(Protocol):
 
 def open_checker(signoff: Signoff, problem: Problem, values: Values) -> _native.Checker:
     """`problem` must hold the loads and classes that gave `values`, patches included."""
-    arrays = problem.arrays() | {"arc_role": signoff.layout.arc_role, "endpoint_node": signoff.endpoint_node}
+    arrays = native_arrays(problem) | {
+        "arc_role": signoff.layout.arc_role,
+        "endpoint_node": signoff.endpoint_node,
+    }
     for prefix, record in ("check", signoff.checks), ("relation", signoff.relations), ("value", values):
         arrays |= {f"{prefix}_{field.name}": getattr(record, field.name) for field in fields(record)}
     return _native.Checker(arrays)

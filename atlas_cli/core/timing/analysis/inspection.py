@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from atlas_cli.core.timing.analysis.arcs import arc_delays
 from atlas_cli.core.timing.analysis.checker import ValueSource, open_checker
 from atlas_cli.core.timing.analysis.compiled import CompiledDesign
 from atlas_cli.core.timing.analysis.paths import TimingPath, worst_paths
@@ -16,7 +17,7 @@ from atlas_cli.core.timing.analysis.signoff.record import Signoff
 from atlas_cli.core.timing.analysis.slacks import Slacks, find_slacks
 from atlas_cli.core.timing.analysis.summary.outcome import design_outcome, node_outcome
 from atlas_cli.core.timing.analysis.summary.record import Outcome, Size
-from atlas_cli.core.timing.arrays import Ints
+from atlas_cli.core.timing.arrays import Ints, Reals
 from atlas_cli.core.timing.problem.record import Problem
 from atlas_cli.core.timing.problem.values import Values
 
@@ -73,6 +74,10 @@ class Inspection:
 
     def pins(self) -> PinValues:
         return pin_values(self.signoff, self.view()) if self.signoff else numbered_values(self.view())
+
+    def arc_delays(self) -> Reals:
+        """[arcs, input transition, output transition, min/max]; NaN where an arc has none."""
+        return arc_delays(self.problem, self.view().slew)
 
     def size(self, passes: int) -> Size:
         graph = self.problem.graph

@@ -2,16 +2,15 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.timing.problem.native import struct_type
 
 MOST_SAMPLES = 2**32  # the generator's counter
 MOST_SIGMA = 0.5
 
 # Samples come back as [samples, setup or hold] of this. With no check, the slack is +inf and the endpoint -1.
-WORST = np.dtype([("slack", "f8"), ("endpoint", "i4"), ("unsettled", "i4")])
+WORST = struct_type("Worst")
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-#include "sampling/offers.hpp"
+#include "sampling/candidates.hpp"
 
 #include <algorithm>
 #include <climits>
@@ -17,13 +17,17 @@ double sign_of(Lane lane) { return lane.late() ? 1.0 : -1.0; }
 
 class Lister {
  public:
-  Lister(const Layout<double>& layout, int slots, std::span<const int> arc_cell)
-      : layout_(layout), arc_cell_(arc_cell), possible_(slots) {
+  Lister(const Layout<double>& layout, const ArcModel& arcs, int slots, std::span<const int> arc_cell)
+      : layout_(layout),
+        arcs_(arcs),
+        slews_(reinterpret_cast<const double*>(layout.slew), 4 * arcs.node_count()),
+        arc_cell_(arc_cell),
+        possible_(slots) {
     found_.first_term.reserve(slots + 1);
     found_.start.reserve(slots);
   }
 
-  SlotOffers list(int node_count, std::span<const int> fed_rows) {
+  SlotCandidates list(int node_count, std::span<const int> fed_rows) {
     for (const int row : fed_rows) std::fill_n(possible_.begin() + 4 * row, 4, true);
     for (int node = 0; node < node_count; ++node) {
       pending_.clear();
@@ -45,36 +49,28 @@ class Lister {
 
   void take_arc(int node, int index, Lane lane) {
     const Arc& arc = layout_.arcs[index];
-    const ArcClass& arc_class = layout_.classes[arc.arc_class];
     const double load = lane.load(layout_.load[node]);
-    for (const Quad<int>& inputs : arc_class.input) {
-      const int input = lane.input(inputs);
-      const double slew = lane.load_input(layout_.slew[arc.source], input);
-      if (!lane.allowed(input) || slew == lane.absent()) continue;
-      const double delay = !arc_class.wire
-                               ? look_up(layout_.tables, lane.load(arc_class.delay), slew, load, load)
-                           : layout_.wire_delay ? lane.load(layout_.wire_delay[index])
-                                                : 0.0;
-      for_each_offer(node, arc, [&](const Offer& offer) {
-        const int source = 4 * (arc.source_row + offer.from) + 2 * input + lane.late();
+    arcs_.for_each_input(index, lane.lane, slews_, [&](int input, double slew) {
+      const double delay = arcs_.delay(index, lane.lane, slew, load);
+      for_each_row_pair(node, arc, [&](const Offer& pair) {
+        const int source = 4 * (arc.source_row + pair.from) + 2 * input + lane.late();
         if (!possible_[source]) return;
         Window window{sign_of(lane), 0.0, -infinity(), infinity()};
-        if (offer.record != kNone) {
-          const MapRecord<double>& record = layout_.records[offer.record];
-          const double setup =
-              lane.setup(layout_.tables, arc_class, input, lane.load(record.close_slew), slew, load);
+        if (pair.record != kNone) {
+          const MapRecord<double>& record = layout_.records[pair.record];
+          const double setup = arcs_.latch_setup(index, input, lane.load(record.close_slew), slew, load);
           window = {sign_of(lane), lane.load(record.shift), lane.load(record.open),
                     std::min(lane.load(record.limit), lane.load(record.close) - setup)};
         }
         if (window.open == infinity()) return;
-        const int slot = 4 * (layout_.nodes[node].first_row + offer.to) + lane.lane;
+        const int slot = 4 * (layout_.nodes[node].first_row + pair.to) + lane.lane;
         pending_.push_back({slot, {sign_of(lane) * delay, source, arc_cell_[index], add_window(window)}});
       });
-    }
+    });
   }
 
   template <class Visit>
-  void for_each_offer(int node, const Arc& arc, Visit visit) const {
+  void for_each_row_pair(int node, const Arc& arc, Visit visit) const {
     if (arc.route == kNone) {
       for (int row = 0; row < row_count(layout_, node); ++row) visit(Offer{row, row, kNone});
     } else {
@@ -94,7 +90,7 @@ class Lister {
     std::sort(pending_.begin(), pending_.end(),
               [](const Pending& a, const Pending& b) { return a.key() < b.key(); });
     auto& terms = found_.terms;
-    if (terms.size() + pending_.size() >= INT_MAX) throw std::length_error("too many offers");
+    if (terms.size() + pending_.size() >= INT_MAX) throw std::length_error("too many candidates");
     const Node& record = layout_.nodes[node];
     auto next = pending_.begin();
     for (int slot = 4 * record.first_row; slot < 4 * layout_.nodes[node + 1].first_row; ++slot) {
@@ -113,20 +109,23 @@ class Lister {
   }
 
   const Layout<double>& layout_;
+  const ArcModel& arcs_;
+  const std::span<const double> slews_;
   const std::span<const int> arc_cell_;
   std::vector<bool> possible_;  // whether a slot can have an arrival
   std::vector<Pending> pending_;
-  SlotOffers found_;
+  SlotCandidates found_;
 };
 
 }  // namespace
 
-SlotOffers list_offers(const Layout<double>& layout, int node_count, std::span<const int> arc_cell,
-                       std::span<const int> fed_rows) {
+SlotCandidates list_candidates(const Layout<double>& layout, const ArcModel& arcs,
+                               std::span<const int> arc_cell, std::span<const int> fed_rows) {
   const StandardFloatMode mode;
+  const auto node_count = static_cast<int>(arcs.node_count());
   const int rows = layout.nodes[node_count].first_row;
   if (rows >= INT_MAX / 8) throw std::length_error("too many rows");
-  return Lister(layout, 4 * rows, arc_cell).list(node_count, fed_rows);
+  return Lister(layout, arcs, 4 * rows, arc_cell).list(node_count, fed_rows);
 }
 
 }  // namespace atlas::sampling

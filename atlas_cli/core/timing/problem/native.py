@@ -1,0 +1,40 @@
+"""How arrays and structs reach the native code: always by name."""
+
+from functools import cache
+
+import numpy as np
+
+from atlas_cli import _native
+from atlas_cli.core.timing.arrays import Array
+from atlas_cli.core.timing.problem.record import Problem
+
+_OPTIONAL = {
+    np.int32: "arc_map map_start map_from map_to class_setup feedback_source feedback_node",
+    np.float64: "map_shift map_open map_close map_limit map_close_slew wire_delay wire_slew",
+}
+_EMPTY = {name: np.zeros(0, dtype) for dtype, names in _OPTIONAL.items() for name in names.split()}
+
+
+def native_arrays(problem: Problem) -> dict[str, Array]:
+    """The problem's arrays by name. Native code refuses a missing name, so optional ones are there, empty."""
+    return _EMPTY | problem.arrays()
+
+
+@cache
+def struct_type(struct: str) -> np.dtype[np.void]:
+    """A C++ struct that kernels/binding/structs.cpp describes, with its fields' own names and offsets."""
+    size, fields = _structs()[struct]
+    names, formats, offsets = map(list, zip(*fields, strict=True))
+    return np.dtype({"names": names, "formats": formats, "offsets": offsets, "itemsize": size})
+
+
+def field_order(struct: str) -> tuple[str, ...]:
+    """The names of a struct's fields, which must all be of one size, in the order of their addresses."""
+    size, fields = _structs()[struct]
+    by_offset = {offset: name for name, _, offset in fields}
+    return tuple(by_offset[offset] for offset in range(0, size, size // len(fields)))
+
+
+@cache
+def _structs() -> dict[str, tuple[int, list[tuple[str, str, int]]]]:
+    return _native.describe_structs()
