@@ -1,5 +1,6 @@
 """The corners of a corners file, compiled one at a time from files that are each read once."""
 
+import gc
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -20,6 +21,8 @@ class SourceCorners:
         self.files: Sequence[Path] = [path, *(file for corner in self._sources for file in corner.files)]
 
     def compiled(self, index: int, progress: Progress) -> CompiledDesign:
+        if index:
+            gc.collect()  # the SDC evaluator of the last corner is in a cycle, and holds that corner's netlist
         self._shared.expect(file for corner in self._sources[index + 1 :] for file in corner.files)
         try:
             return compile_sources(self._sources[index], Phases(progress), self._shared).compiled
