@@ -24,6 +24,7 @@ from atlas_cli.commands.base import AtlasCommand
 from atlas_cli.commands.kernels import kernels
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.threads import thread_failure
 from atlas_cli.render.report import Report
 from atlas_cli.render.streams import prepare_streams, silence
 from atlas_cli.render.terminal import deliver
@@ -158,12 +159,10 @@ def _coded(failure: BaseException, command: str) -> AtlasError:
             return AtlasError(codes.USAGE, failure.format_message(), f"see `{help_command}`")
         case KeyboardInterrupt():
             return AtlasError(codes.CANCELLED, "cancelled")
+        case RuntimeError() if coded := thread_failure(failure):
+            return coded
         case MemoryError():
             return AtlasError(codes.OVERSIZED, "memory ran out", "use a machine or container with more")
-        case RuntimeError() if str(failure) == "can't start new thread":
-            return AtlasError(
-                codes.NO_THREADS, "a thread cannot be started", "raise `ulimit -u` or `ulimit -v`"
-            )
         case _:
             message = f"unexpected {type(failure).__name__}: {failure}"
             return AtlasError(codes.BUG, message, "run again with --debug and report the traceback")

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 
 from atlas_cli.backends.engine import Engine
-from atlas_cli.backends.resident import Resident, lay_out
+from atlas_cli.backends.packed_graph import PackedGraph, pack_graph
 from atlas_cli.backends.sampling import Sampler, SampleSource
 from atlas_cli.backends.session import Session
 from atlas_cli.core.timing.problem.record import Problem
@@ -22,11 +22,11 @@ class Backend(ABC):
         """The instruction set and threads, or the GPU."""
 
     def open(self, problem: Problem, *, incremental: bool = True) -> Session:
-        """Validate the problem and make it resident.
+        """Validate the problem, pack it and hand it to an engine.
 
         Without `incremental` opening is faster, and the first patch and cone, if any come, pay for it.
         """
-        return Session(lay_out(validated(problem), patchable=incremental), self._engine, incremental)
+        return Session(pack_graph(validated(problem), patchable=incremental), self._engine, incremental)
 
     @abstractmethod
     def _wait(self) -> None:
@@ -37,4 +37,4 @@ class Backend(ABC):
         """A sampler that will be asked for up to `samples` at a time."""
 
     @abstractmethod
-    def _engine(self, resident: Resident) -> Engine: ...
+    def _engine(self, packed: PackedGraph) -> Engine: ...

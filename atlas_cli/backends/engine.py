@@ -39,7 +39,7 @@ class Work:
 
 
 class Engine(Protocol):
-    """One resident problem on one backend. Arrays go by their names in `resident.LAYOUT_FIELDS`."""
+    """One packed graph on one backend. Arrays go by their names in `packed_graph.LAYOUT_FIELDS`."""
 
     on_host: bool  # whether reading all rows copies nothing
 

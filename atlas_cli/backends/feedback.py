@@ -3,7 +3,7 @@
 import numpy as np
 
 from atlas_cli.backends.engine import Checkpoint, Scope, Work
-from atlas_cli.backends.residence import Residence
+from atlas_cli.backends.engine_state import EngineState
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.problem import codes
 from atlas_cli.core.timing.problem.record import ABSENT, Feedback
@@ -12,20 +12,20 @@ from atlas_cli.core.timing.problem.record import ABSENT, Feedback
 _MOST_SEEDS_PER_NODE = 1 / 200
 
 
-def settle(residence: Residence, feedback: Feedback, checkpoint: Checkpoint) -> list[Work]:
+def settle(state: EngineState, feedback: Feedback, checkpoint: Checkpoint) -> list[Work]:
     """Propagate from absent feedback nodes, and return the work of each pass."""
-    resident, engine = residence.resident, residence.engine
+    packed, engine = state.packed, state.engine
     nodes, sources = feedback.feedback_node, feedback.feedback_source
     # A feedback node has exactly its source's rows, so these line up.
-    places = np.concatenate([resident.start_of[nodes], resident.launch_places(nodes)])
-    owners = np.concatenate([nodes, np.repeat(nodes, resident.row_counts(nodes))])
-    source_rows = resident.rows_of(sources)
-    residence.write("starts", places, np.tile(ABSENT, (len(places), 1, 1)))
+    places = np.concatenate([packed.start_of[nodes], packed.launch_places(nodes)])
+    owners = np.concatenate([nodes, np.repeat(nodes, packed.row_counts(nodes))])
+    source_rows = packed.rows_of(sources)
+    state.write("starts", places, np.tile(ABSENT, (len(places), 1, 1)))
 
-    passes = [residence.run(Scope(), checkpoint)]
+    passes = [state.run(Scope(), checkpoint)]
     while True:
         taken = np.concatenate([engine.read("slew", sources), engine.read("arrival", source_rows)])
-        differs = (taken != resident.inputs["starts"][places]).any(axis=(1, 2))
+        differs = (taken != packed.inputs["starts"][places]).any(axis=(1, 2))
         seeds = np.unique(owners[differs])
         if not len(seeds):
             return passes
@@ -33,6 +33,6 @@ def settle(residence: Residence, feedback: Feedback, checkpoint: Checkpoint) -> 
             message = f"feedback node {seeds[0]} still changes after {len(passes)} passes, the feedback_limit"
             raise AtlasError(codes.UNSETTLED, message, "look for a latch loop that gains time on every turn")
         checkpoint(0.0)
-        residence.write("starts", places[differs], taken[differs])
-        few = len(seeds) <= _MOST_SEEDS_PER_NODE * resident.problem.graph.node_count
-        passes.append(residence.run(Scope(seeds=seeds if few else None), checkpoint))
+        state.write("starts", places[differs], taken[differs])
+        few = len(seeds) <= _MOST_SEEDS_PER_NODE * packed.problem.graph.node_count
+        passes.append(state.run(Scope(seeds=seeds if few else None), checkpoint))

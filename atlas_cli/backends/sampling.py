@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from atlas_cli import _native
-from atlas_cli.backends.resident import LAYOUT_FIELDS, Resident, aligned, host_addresses, lay_out
+from atlas_cli.backends.packed_graph import LAYOUT_FIELDS, PackedGraph, aligned, host_addresses, pack_graph
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.analysis.sums import CheckSums
 from atlas_cli.core.timing.arrays import NONE, Array, Ints, Reals
@@ -53,19 +53,19 @@ class Program:
 
 
 def compile_program(source: SampleSource, *, by_level: bool) -> Program:
-    resident = lay_out(validated(source.problem), patchable=False)
-    graph = resident.problem.graph
-    arrays = dict.fromkeys(resident.outputs(np.float64), np.zeros(0)) | resident.inputs
+    packed = pack_graph(validated(source.problem), patchable=False)
+    graph = packed.problem.graph
+    arrays = dict.fromkeys(packed.outputs(np.float64), np.zeros(0)) | packed.inputs
     arrays["slew"] = aligned(source.slew)
     layout = host_addresses(arrays[name] for name in LAYOUT_FIELDS)
     feedback, none = graph.feedback, np.zeros(0, np.int32)
     fed, feeding = map(
-        resident.rows_of, (feedback.feedback_node, feedback.feedback_source) if feedback else (none, none)
+        packed.rows_of, (feedback.feedback_node, feedback.feedback_source) if feedback else (none, none)
     )
-    checks = _checks(resident, source.sums).view(np.uint8)
+    checks = _checks(packed, source.sums).view(np.uint8)
     named = {"arc_cell": source.arc_cell, "checks": checks, "fed_rows": fed, "feeding_rows": feeding}
     try:
-        made, places = _native.compile_samples(layout, native_arrays(resident.problem) | named, by_level)
+        made, places = _native.compile_samples(layout, native_arrays(packed.problem) | named, by_level)
     except ValueError as failure:
         raise AtlasError(codes.TOO_MANY_ROWS, f"the problem is too large to sample: {failure}") from failure
     most_passes = min(feedback.feedback_limit, 2**31 - 1) if feedback and len(fed) else 1
@@ -79,16 +79,16 @@ def variation_record(variation: Variation, first: int, count: int) -> Array:
     return record
 
 
-def _checks(resident: Resident, sums: CheckSums) -> Array:
+def _checks(packed: PackedGraph, sums: CheckSums) -> Array:
     """The checks with slots, 4 * row + lane, where their places will be."""
     checks = np.zeros(len(sums.endpoint), _RECORDS["checks"])
     checks["offset"], checks["floor"] = sums.offset, np.where(sums.borrows, 0.0, -np.inf)
     checks["endpoint"], checks["is_hold"] = sums.endpoint, ~sums.is_setup
     checks["data"] = (
-        4 * resident.find_rows(sums.data_node, sums.data_tag) + 2 * sums.data_transition + sums.is_setup
+        4 * packed.find_rows(sums.data_node, sums.data_tag) + 2 * sums.data_transition + sums.is_setup
     )
     clocked = (sums.capture_node != NONE) & (sums.capture_tag != NONE)
-    rows = resident.find_rows(sums.capture_node[clocked], sums.capture_tag[clocked])
+    rows = packed.find_rows(sums.capture_node[clocked], sums.capture_tag[clocked])
     checks["capture"] = NONE
     checks["capture"][clocked] = 4 * rows + (2 * sums.capture_transition + ~sums.is_setup)[clocked]
     assert (checks["data"] >= 0).all() and (rows != NONE).all(), "a check's arrivals are present"

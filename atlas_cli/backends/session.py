@@ -1,4 +1,4 @@
-"""A resident problem: propagate it, patch it, read it."""
+"""A problem that is open on a backend: propagate it, patch it, read it."""
 
 import operator
 from collections.abc import Callable, Iterator
@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike
 
 from atlas_cli.backends import patches
 from atlas_cli.backends.engine import Checkpoint, Engine, Scope, Work
+from atlas_cli.backends.engine_state import EngineState
 from atlas_cli.backends.feedback import settle
-from atlas_cli.backends.residence import Residence
-from atlas_cli.backends.resident import Resident
+from atlas_cli.backends.packed_graph import PackedGraph
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.progress import Progress, silent
@@ -34,10 +34,10 @@ class Session:
     """Made by `Backend.open`. One thread uses it at a time; only `cancel` may come from another."""
 
     def __init__(
-        self, resident: Resident, make_engine: Callable[[Resident], Engine], incremental: bool
+        self, packed: PackedGraph, make_engine: Callable[[PackedGraph], Engine], incremental: bool
     ) -> None:
-        self._graph = resident.problem.graph
-        self._open: Residence | None = Residence(resident, make_engine)
+        self._graph = packed.problem.graph
+        self._open: EngineState | None = EngineState(packed, make_engine)
         self._current = False  # whether the values come from a full propagation and those since
         self._cancelled = False
         self._busy = Lock()
@@ -52,18 +52,18 @@ class Session:
         self.close()
 
     def close(self) -> None:
-        residence, self._open = self._open, None
-        if residence:
-            residence.engine.close()
+        state, self._open = self._open, None
+        if state:
+            state.engine.close()
 
     @property
     def warnings(self) -> tuple[Notice, ...]:
-        return tuple(self._residence.engine.warnings())
+        return tuple(self._state.engine.warnings())
 
     @property
     def view_is_free(self) -> bool:
         """Whether `view` copies nothing, and so costs less than `read` of even some nodes."""
-        return self._residence.engine.on_host
+        return self._state.engine.on_host
 
     def propagate(self, *, read: ReadBack = "none", progress: Progress = silent) -> Propagation:
         """Evaluate every node."""
@@ -113,7 +113,7 @@ class Session:
         """A copy of the values of all nodes, or of these, in increasing order of node."""
         self._require_current()
         if nodes is not None:
-            return self._residence.read(self._nodes(nodes))
+            return self._state.read(self._nodes(nodes))
         values = self.view()
         names = ("slew", "row_tag", "arrival", "predecessor")
         return replace(values, **{name: getattr(values, name).copy() for name in names})
@@ -121,15 +121,15 @@ class Session:
     def read_changed(self) -> Values:
         """A copy of the values of the nodes that the last propagation changed."""
         self._require_current()
-        return self._residence.read(self._residence.changed_nodes())
+        return self._state.read(self._state.changed_nodes())
 
     def view(self) -> Values:
         """All values, read-only. On the CPU nothing is copied, so the next propagation overwrites them."""
         self._require_current()
-        return self._residence.view()
+        return self._state.view()
 
     @property
-    def _residence(self) -> Residence:
+    def _state(self) -> EngineState:
         if self._open is None:
             raise AtlasError(SESSION_MISUSE, "the session is closed")
         return self._open
@@ -146,7 +146,7 @@ class Session:
             self._busy.release()
 
     def _require_current(self) -> None:
-        if self._residence and not self._current:
+        if self._state and not self._current:
             message = "the session has no values: it is new, or its last propagation was cancelled or failed"
             raise AtlasError(SESSION_MISUSE, message, "call propagate() first")
 
@@ -158,14 +158,14 @@ class Session:
     def _patch(self, patch: Callable[..., Ints], *arguments: ArrayLike) -> None:
         with self._alone():
             try:
-                self._patched.append(patch(self._residence, *arguments))
+                self._patched.append(patch(self._state, *arguments))
             except BaseException as failure:
                 refused = isinstance(failure, AtlasError) and failure.cause is not codes.DEVICE_FAILURE
                 self._current &= refused
                 raise
 
     def _propagate(self, scope: Scope, read: ReadBack, progress: Progress) -> Propagation:
-        residence, read_back = self._residence, self._reader(read)
+        state, read_back = self._state, self._reader(read)
 
         def checkpoint(fraction: float) -> None:
             progress("propagating", fraction)
@@ -177,7 +177,7 @@ class Session:
         passes, changed = self._run(scope, checkpoint)
         computed = perf_counter()
         values = read_back()
-        upload_seconds, residence.upload_seconds = residence.upload_seconds, 0.0
+        upload_seconds, state.upload_seconds = state.upload_seconds, 0.0
         return Propagation(
             levels=sum(work.levels for work in passes),
             nodes_evaluated=sum(work.evaluated for work in passes),
@@ -197,14 +197,14 @@ class Session:
             # Values on a loop remember where they started, so every scope starts afresh.
             before = self.read() if self._current else None
             self._current = False
-            passes = settle(self._residence, feedback, checkpoint)
-            after = self._residence.view()
-            changed = self._residence.changed = differing_nodes(before, after) if before else after.nodes
+            passes = settle(self._state, feedback, checkpoint)
+            after = self._state.view()
+            changed = self._state.changed = differing_nodes(before, after) if before else after.nodes
             self._patched, self._current = [], True
             return passes, len(changed)
 
         self._current = False
-        work = self._residence.run(scope, checkpoint)
+        work = self._state.run(scope, checkpoint)
         waiting = np.concatenate([_NO_NODES, *self._patched])
         self._patched = [waiting[waiting < self._graph.level_start[scope.first_level]]]
         self._current = True
@@ -213,7 +213,7 @@ class Session:
     def _reader(self, read: ReadBack) -> Callable[[], Values | None]:
         if not isinstance(read, str):
             nodes = self._nodes(read)
-            return lambda: self._residence.read(nodes)
+            return lambda: self._state.read(nodes)
         readers: dict[str, Callable[[], Values | None]] = {
             "none": lambda: None,
             "all": self.read,

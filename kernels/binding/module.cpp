@@ -3,6 +3,7 @@
 
 void bind_arcs(nanobind::module_& module);
 void bind_structs(nanobind::module_& module);
+void bind_fanout(nanobind::module_& module);
 void bind_lowering(nanobind::module_& module);
 void bind_signoff(nanobind::module_& module);
 void bind_names(nanobind::module_& module);
@@ -19,6 +20,7 @@ NB_MODULE(_native, module) {
   nanobind::set_leak_warnings(false);
   bind_arcs(module);
   bind_structs(module);
+  bind_fanout(module);
   bind_lowering(module);
   bind_signoff(module);
   bind_names(module);

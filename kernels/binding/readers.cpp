@@ -64,7 +64,7 @@ class VerilogReader {
     PUT(instance_cell), PUT(instance_scope), PUT(instance_line), PUT(pin_start), PUT(pin_net),
         PUT(pin_segment);
     PUT(scope_module), PUT(boundary_scope), PUT(boundary_inside), PUT(boundary_outside);
-    PUT(segment_alias), PUT(segment_net);
+    PUT(segment_scope), PUT(segment_form), PUT(segment_constant), PUT(segment_alias), PUT(segment_net);
 #undef PUT
     nb::list modules, black_boxes, warnings;
     for (const verilog::Module& module : netlist_.modules) {

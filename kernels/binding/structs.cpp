@@ -43,13 +43,13 @@ std::string numpy_type() {
 std::map<std::string, Description> describe_structs() {
   std::map<std::string, Description> all;
   DESCRIBE("Layout", Layout<double>, FIELD(level_start), FIELD(nodes), FIELD(arcs), FIELD(route_start),
-           FIELD(offers), FIELD(records), FIELD(classes), NAMED("table_shape", tables.shape),
+           FIELD(candidates), FIELD(records), FIELD(classes), NAMED("table_shape", tables.shape),
            NAMED("table_argument", tables.argument), NAMED("table_start", tables.start),
            NAMED("table_data", tables.data), FIELD(wire_delay), FIELD(wire_slew), FIELD(load), FIELD(starts),
            FIELD(slew), FIELD(arrival), FIELD(predecessor), FIELD(stamp))
   DESCRIBE("Node", Node, FIELD(first_arc), FIELD(first_row), FIELD(start), FIELD(routed))
   DESCRIBE("Arc", Arc, FIELD(source), FIELD(source_row), FIELD(arc_class), FIELD(route))
-  DESCRIBE("Offer", Offer, FIELD(to), FIELD(from), FIELD(record))
+  DESCRIBE("Candidate", Candidate, FIELD(to), FIELD(from), FIELD(record))
   DESCRIBE("ArcClass", ArcClass, FIELD(input), FIELD(delay), FIELD(slew), FIELD(twins), FIELD(setup),
            FIELD(steps), FIELD(wire))
   DESCRIBE("MapRecord", MapRecord<double>, NAMED("shift", shift.lane[0]), NAMED("open", open.lane[0]),

@@ -30,14 +30,15 @@ auto plan(Record arrays, Records<Node> nodes, Records<Arc> arcs, std::int64_t li
   TAKE(launch_node), TAKE(launch_tag), TAKE(feedback_source), TAKE(feedback_node);
 #undef TAKE
   Rows rows;
-  std::vector<int> offers;
+  std::vector<int> candidates;
   {
     const nb::gil_scoped_release unlocked;
     rows = plan_rows(graph, records_of<Node>(nodes), records_of<Arc>(arcs), limit);
-    for (const Offer& offer : rows.offers) offers.insert(offers.end(), {offer.to, offer.from, offer.record});
+    for (const Candidate& candidate : rows.candidates)
+      candidates.insert(candidates.end(), {candidate.to, candidate.from, candidate.record});
   }
   return std::tuple(to_numpy(std::move(rows.row_tag)), to_numpy(std::move(rows.route_start)),
-                    to_numpy(std::move(offers)));
+                    to_numpy(std::move(candidates)));
 }
 
 void construct(Engine* engine, nb::bytes addresses, int levels, int nodes, int arcs, int classes,
@@ -66,7 +67,12 @@ void bind_timing(nb::module_& module) {
       .def("__init__", construct)
       .def("begin", [](Engine& engine, unsigned changed, bool fresh) { engine.begin({changed, fresh}); })
       .def("run_levels", &Engine::run_levels, unlocked)
-      .def("prepare_cones", &Engine::prepare_cones, unlocked)
+      .def("extend_tables",
+           [](Engine& engine, nb::bytes addresses, std::size_t classes) {
+             const auto layout = struct_from<Layout<double>>(addresses);
+             engine.extend_tables(layout.tables, {layout.classes, classes});
+           })
+      .def("fanout", &Engine::fanout, nb::rv_policy::reference_internal, unlocked)
       .def("seed_cone", [](Engine& engine, VectorIn<int> nodes) { engine.seed_cone(span_of(nodes)); })
       .def("run_cone", &Engine::run_cone, unlocked)
       .def("work", work_of)

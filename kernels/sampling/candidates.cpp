@@ -52,7 +52,7 @@ class Lister {
     const double load = lane.load(layout_.load[node]);
     arcs_.for_each_input(index, lane.lane, slews_, [&](int input, double slew) {
       const double delay = arcs_.delay(index, lane.lane, slew, load);
-      for_each_row_pair(node, arc, [&](const Offer& pair) {
+      for_each_row_pair(node, arc, [&](const Candidate& pair) {
         const int source = 4 * (arc.source_row + pair.from) + 2 * input + lane.late();
         if (!possible_[source]) return;
         Window window{sign_of(lane), 0.0, -infinity(), infinity()};
@@ -72,10 +72,10 @@ class Lister {
   template <class Visit>
   void for_each_row_pair(int node, const Arc& arc, Visit visit) const {
     if (arc.route == kNone) {
-      for (int row = 0; row < row_count(layout_, node); ++row) visit(Offer{row, row, kNone});
+      for (int row = 0; row < row_count(layout_, node); ++row) visit(Candidate{row, row, kNone});
     } else {
       const int* bounds = layout_.route_start + arc.route;
-      std::for_each(layout_.offers + bounds[0], layout_.offers + bounds[1], visit);
+      std::for_each(layout_.candidates + bounds[0], layout_.candidates + bounds[1], visit);
     }
   }
 

@@ -1,11 +1,12 @@
-// A resident problem, as the CPU and the GPU both hold it. backends/resident.py builds these arrays.
+// The packed graph, as the CPU and the GPU both hold it. backends/packed_graph.py builds these arrays.
 #pragma once
 
 #include "timing/tables.hpp"
 
 namespace atlas {
 
-// One value per lane. Lane 2 * transition + analysis never reads another lane of the same node.
+// One value for each lane: rise/fall by min/max, in the order rise min, rise max, fall min, fall max.
+// A lane never reads another lane of the same node.
 template <class T>
 struct alignas(4 * sizeof(T)) Quad {
   T lane[4];
@@ -28,8 +29,9 @@ struct alignas(16) Arc {
   int route;  // kNone when both ends have the same tags and there is no map
 };
 
-// A route lists the offers that an arc makes, by increasing `to`. Rows count from each node's first.
-struct Offer {
+// One candidate arrival that an arc brings from a row of its source to a row of its target. An arc's route
+// lists them by increasing `to`. Rows count from each node's first.
+struct Candidate {
   int to;
   int from;
   int record;  // of a tag map, or kNone
@@ -58,7 +60,7 @@ struct Layout {
   const Node* nodes;  // [N+1]
   const Arc* arcs;
   const int* route_start;
-  const Offer* offers;
+  const Candidate* candidates;
   const MapRecord<Real>* records;
   const ArcClass* classes;
   Tables<Real> tables;
@@ -76,7 +78,7 @@ struct Layout {
 // evaluated is stamped `visited()`. Epochs go up by two, so nothing ever has to be cleared.
 struct Epoch {
   unsigned changed;
-  int fresh;  // the resident values are unwritten, so there is nothing to compare with
+  int fresh;  // no values have been written yet, so there is nothing to compare with
 
   ATLAS_INLINE unsigned visited() const { return changed - 1; }
 };

@@ -81,8 +81,8 @@ class NodeEvaluation {
     const Arc arc = layout_.arcs[index];
     const ArcClass& arc_class = layout_.classes[arc.arc_class];
     const bool has_route = Routed && arc.route != kNone;
-    const Span offers = has_route ? offers_in_range(arc.route) : Span{0, 0};
-    if (first_ > 0 && has_route && offers.begin == offers.end) return;
+    const Span candidates = has_route ? candidates_in_range(arc.route) : Span{0, 0};
+    if (first_ > 0 && has_route && candidates.begin == candidates.end) return;
 
     for (int k = 0; k < arc_class.steps; ++k) {
       const Step step = take_slew(index, arc, arc_class, k);
@@ -91,15 +91,15 @@ class NodeEvaluation {
         ATLAS_UNROLL
         for (int row = 0; row < Width && row < count_; ++row) {
           const Value arrival = lanes_.load_input(source_rows[first_ + row], step.input);
-          offer(row, step, arrival, step.active & present(arrival));
+          compete(row, step, arrival, step.active & present(arrival));
         }
       }
-      for (int at = offers.begin; at < offers.end; ++at) {
-        const Offer routed = layout_.offers[at];
+      for (int at = candidates.begin; at < candidates.end; ++at) {
+        const Candidate routed = layout_.candidates[at];
         Value arrival = lanes_.load_input(source_rows[routed.from], step.input);
-        Mask offered = step.active & present(arrival);
-        if (routed.record != kNone) remap(layout_.records[routed.record], arc_class, step, arrival, offered);
-        offer_to(routed.to - first_, step, arrival, offered);
+        Mask competes = step.active & present(arrival);
+        if (routed.record != kNone) remap(layout_.records[routed.record], arc_class, step, arrival, competes);
+        compete_in(routed.to - first_, step, arrival, competes);
       }
     }
   }
@@ -112,14 +112,14 @@ class NodeEvaluation {
     Mask gives_slew = active;
     if (arc_class.wire) {
       timing = wire_timing(index, source_slew);
-      watch(active, timing.slew);
+      check_finite(active, timing.slew);
     } else {
       timing = lanes_.cell_timing(layout_.tables, arc_class, source_slew, load_, {node_, index, k});
-      watch(active, timing.slew);
+      check_finite(active, timing.slew);
       timing.slew = timing.slew < Value{} ? Value{} : timing.slew;
       gives_slew = active & lanes_.gives_slew(arc_class);
     }
-    watch(active, timing.delay);
+    check_finite(active, timing.delay);
     slew_ = lanes_.select(gives_slew & lanes_.better(timing.slew, slew_), timing.slew, slew_);
     return {input, active, source_slew, timing.delay, lanes_.link(arc.source, input)};
   }
@@ -132,53 +132,53 @@ class NodeEvaluation {
 
   // Shift an arrival, drop it if it comes before the window opens, and cap it where the window closes.
   ATLAS_INLINE void remap(const MapRecord<Real>& record, const ArcClass& arc_class, const Step& step,
-                          Value& arrival, Mask& offered) {
+                          Value& arrival, Mask& competes) {
     arrival = arrival + lanes_.load(record.shift);
-    watch(offered, arrival);
-    offered = offered & (arrival >= lanes_.load(record.open));
+    check_finite(competes, arrival);
+    competes = competes & (arrival >= lanes_.load(record.open));
 
     Value cap = lanes_.load(record.limit);
     const Value close = lanes_.load(record.close);
-    const Mask closes = offered & lanes_.finite(close);
+    const Mask closes = competes & lanes_.finite(close);
     if (lanes_.any(closes)) {
       const Value latest = close - lanes_.setup(layout_.tables, arc_class, step.input,
                                                 lanes_.load(record.close_slew), step.source_slew, load_);
-      watch(closes, latest);
+      check_finite(closes, latest);
       cap = lanes_.select(closes & (latest < cap), latest, cap);
     }
     arrival = cap < arrival ? cap : arrival;
   }
 
-  ATLAS_INLINE void offer(int row, const Step& step, Value source_arrival, Mask offered) {
+  ATLAS_INLINE void compete(int row, const Step& step, Value source_arrival, Mask competes) {
     const Value arrival = source_arrival + step.delay;
-    watch(offered, arrival);
-    const Mask wins = offered & lanes_.better(arrival, arrival_[row]);
+    check_finite(competes, arrival);
+    const Mask wins = competes & lanes_.better(arrival, arrival_[row]);
     arrival_[row] = lanes_.select(wins, arrival, arrival_[row]);
     link_[row] = lanes_.select(wins, step.link, link_[row]);
   }
 
   // A few rows stay in registers only as long as every index into them is a constant.
-  ATLAS_INLINE void offer_to(int row, const Step& step, Value source_arrival, Mask offered) {
+  ATLAS_INLINE void compete_in(int row, const Step& step, Value source_arrival, Mask competes) {
     if constexpr (Width > 4) {
-      offer(row, step, source_arrival, offered);
+      compete(row, step, source_arrival, competes);
     } else {
       ATLAS_UNROLL
       for (int each = 0; each < Width; ++each) {
-        if (Width == 1 || each == row) offer(each, step, source_arrival, offered);
+        if (Width == 1 || each == row) compete(each, step, source_arrival, competes);
       }
     }
   }
 
-  ATLAS_INLINE Span offers_in_range(int route) const {
+  ATLAS_INLINE Span candidates_in_range(int route) const {
     const Span all{layout_.route_start[route], layout_.route_start[route + 1]};
     if (Width < Lanes::kWidest || (first_ == 0 && count_ < Width)) return all;
-    return {first_offer_to(first_, all), first_offer_to(first_ + count_, all)};
+    return {first_candidate_to(first_, all), first_candidate_to(first_ + count_, all)};
   }
 
-  ATLAS_INLINE int first_offer_to(int row, Span span) const {
+  ATLAS_INLINE int first_candidate_to(int row, Span span) const {
     while (span.begin < span.end) {
       const int middle = span.begin + (span.end - span.begin) / 2;
-      span = layout_.offers[middle].to < row ? Span{middle + 1, span.end} : Span{span.begin, middle};
+      span = layout_.candidates[middle].to < row ? Span{middle + 1, span.end} : Span{span.begin, middle};
     }
     return span.begin;
   }
@@ -214,7 +214,7 @@ class NodeEvaluation {
   ATLAS_INLINE Mask present(Value value) const { return value != lanes_.absent(); }
 
   // An overflow would pass for an absent value or lose every comparison, so each result in use is checked.
-  ATLAS_INLINE void watch(Mask in_use, Value value) {
+  ATLAS_INLINE void check_finite(Mask in_use, Value value) {
     overflowed_ = overflowed_ | lanes_.but_not(in_use, lanes_.finite(value));
   }
 

@@ -70,7 +70,7 @@ class TagSets {
     if (map == kNone) return set;
     return memoized(images_, {set, map}, [&] {
       Tags reached;
-      for_each_offer(set, map, [&](int tag, int, int) { reached.push_back(tag); });
+      for_each_candidate(set, map, [&](int tag, int, int) { reached.push_back(tag); });
       return intern(std::move(reached));
     });
   }
@@ -85,9 +85,9 @@ class TagSets {
     });
   }
 
-  // Calls visit(tag offered to, source row, map record) for everything that `set` offers through `map`.
+  // Calls visit(target tag, source row, map record) for each candidate arrival from `set` through `map`.
   template <class Visit>
-  void for_each_offer(int set, int map, Visit visit) const {
+  void for_each_candidate(int set, int map, Visit visit) const {
     const Tags& source = tags(set);
     for (int row = 0; row < static_cast<int>(source.size()); ++row) {
       if (map == kNone) {
@@ -197,15 +197,15 @@ class Planner {
     if (map == kNone && from == to) return kNone;
     return memoized(routes_, {from, map, to}, [&] {
       const Tags& tags = sets_.tags(to);
-      auto& offers = rows_.offers;
-      sets_.for_each_offer(from, map, [&](int tag, int row, int record) {
+      auto& candidates = rows_.candidates;
+      sets_.for_each_candidate(from, map, [&](int tag, int row, int record) {
         const auto place = std::lower_bound(tags.begin(), tags.end(), tag) - tags.begin();
-        offers.push_back({static_cast<int>(place), row, record});
+        candidates.push_back({static_cast<int>(place), row, record});
       });
-      require_within(offers.size(), limit_);
-      std::stable_sort(offers.begin() + rows_.route_start.back(), offers.end(),
-                       [](const Offer& a, const Offer& b) { return a.to < b.to; });
-      rows_.route_start.push_back(static_cast<int>(offers.size()));
+      require_within(candidates.size(), limit_);
+      std::stable_sort(candidates.begin() + rows_.route_start.back(), candidates.end(),
+                       [](const Candidate& a, const Candidate& b) { return a.to < b.to; });
+      rows_.route_start.push_back(static_cast<int>(candidates.size()));
       return static_cast<int>(rows_.route_start.size()) - 2;
     });
   }

@@ -1,4 +1,4 @@
-// Which tags can reach each node, and so which rows it needs and what each arc offers to them.
+// Which tags can reach each node, and so which rows it needs and which candidate arrivals each arc brings.
 #pragma once
 
 #include <cstdint>
@@ -20,12 +20,12 @@ struct TagGraph {
 struct Rows {
   std::vector<int> row_tag;
   std::vector<int> route_start;
-  std::vector<Offer> offers;
+  std::vector<Candidate> candidates;
 };
 
 // Fills `nodes` (all but `start`, which is left at kNone) and `arcs`. Reach follows the graph and the maps
 // but not the arc classes, so patching a class never moves a row. Throws std::length_error past `limit` rows
-// or offers.
+// or candidates.
 Rows plan_rows(const TagGraph& graph, std::span<Node> nodes, std::span<Arc> arcs, std::int64_t limit);
 
 }  // namespace atlas

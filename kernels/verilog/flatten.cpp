@@ -1,4 +1,7 @@
 // Stamps out the layout of each module once for each of its instances.
+#include <algorithm>
+#include <iterator>
+
 #include "names/disjoint_sets.hpp"
 #include "verilog/link.hpp"
 
@@ -64,7 +67,9 @@ class Flattener {
     add_paths(path_, layout.segment_names, out_.segment_names);
     for (const int32_t alias : layout.segment_alias) out_.segment_alias.push_back(first + alias);
     parent_.insert(parent_.end(), out_.segment_alias.begin() + first, out_.segment_alias.end());
-    level_.insert(level_.end(), layout.segment_level.begin(), layout.segment_level.end());
+    std::ranges::copy(layout.segment_level, std::back_inserter(out_.segment_constant));
+    std::ranges::copy(layout.segment_form, std::back_inserter(out_.segment_form));
+    out_.segment_scope.resize(parent_.size(), scope);
 
     add_paths(path_, layout.leaf_names, out_.instance_names);
     out_.instance_cell.insert(out_.instance_cell.end(), layout.leaf_cell.begin(), layout.leaf_cell.end());
@@ -107,9 +112,10 @@ class Flattener {
         out_.net_constant.push_back(kOpen);
       }
       const int32_t net = out_.segment_net[segment] = out_.segment_net[root];
-      if (level_[segment] == kOpen) continue;
-      if (out_.net_constant[net] == !level_[segment]) refuse_short(root);
-      out_.net_constant[net] = level_[segment];
+      const int8_t level = out_.segment_constant[segment];
+      if (level == kOpen) continue;
+      if (out_.net_constant[net] == !level) refuse_short(root);
+      out_.net_constant[net] = level;
     }
     out_.pin_net.reserve(out_.pin_segment.size());
     for (const int32_t segment : out_.pin_segment)
@@ -131,7 +137,6 @@ class Flattener {
   std::vector<Frame> stack_;
   std::string path_;
   std::vector<int32_t> parent_;  // disjoint sets of segments: the nets
-  std::vector<Level> level_;     // by segment
 };
 
 }  // namespace

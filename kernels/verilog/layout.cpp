@@ -53,6 +53,7 @@ class LayoutBuilder {
         add_bit_name(module_.wire_names[number], wire.range.index(position), out_.segment_names);
       }
       out_.segment_level.resize(out_.segment_names.size(), wire.supply);
+      out_.segment_form.resize(out_.segment_names.size(), wire.is_vector ? kBusBit : kScalar);
     }
     out_.segment_alias.resize(out_.segment_names.size());
     std::iota(out_.segment_alias.begin(), out_.segment_alias.end(), 0);
@@ -67,6 +68,7 @@ class LayoutBuilder {
       out_.segment_names.add(level == kOne ? "1'b1" : "1'b0");
       out_.segment_alias.push_back(tie_[level]);
       out_.segment_level.push_back(level);
+      out_.segment_form.push_back(kLiteral);
     }
     return tie_[level];
   }

@@ -63,11 +63,15 @@ struct Size {
 // Refuses a design that would expand past the limits, by counting alone. Returns upper bounds.
 Size check_size(const Netlist& netlist, const Resolution& resolution, const Types& types);
 
+// The same numbers as SegmentForm in atlas_cli/core/timing/design/netlist/design.py.
+enum SegmentForm : int8_t { kScalar, kBusBit, kLiteral };
+
 // One module bit by bit, with its segments numbered from 0; -1 is an open connection.
 struct Layout {
   Names segment_names;
   std::vector<int32_t> segment_alias;
   std::vector<Level> segment_level;
+  std::vector<int8_t> segment_form;
   Names port_names;
   std::vector<int32_t> port_segment;
   std::vector<Direction> port_direction;
@@ -83,10 +87,10 @@ Layout lay_out(const Netlist& netlist, const Module& module, const Types& types,
 // The arrays of atlas_cli/core/timing/design/netlist/design.py.
 struct Design {
   Names port_names, instance_names, scope_names, boundary_names, segment_names;
-  std::vector<int8_t> port_direction, boundary_direction, net_constant;
+  std::vector<int8_t> port_direction, boundary_direction, net_constant, segment_form, segment_constant;
   std::vector<int32_t> instance_cell, instance_scope, instance_line, pin_start, pin_net, pin_segment;
   std::vector<int32_t> scope_module, boundary_scope, boundary_inside, boundary_outside;
-  std::vector<int32_t> segment_alias, segment_net, net_segment;
+  std::vector<int32_t> segment_scope, segment_alias, segment_net, net_segment;
   std::vector<Names> black_box_pins;
   std::vector<Fault> warnings;
 };

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from atlas_cli import api
-from atlas_cli.backends import residence
+from atlas_cli.backends import engine_state
 from atlas_cli.workflows.timing.problems import load_problem
 from tests.support import contract
 from tests.support.random_problems import ABSENT, chain, problem_of, random_arrays
@@ -166,5 +166,5 @@ def test_a_session_on_a_mapped_file_can_still_be_patched(tmp_path):
 
 
 def test_stamps_start_again_before_they_wrap_around(monkeypatch):
-    monkeypatch.setattr(residence, "_LAST_EPOCH", 6)
+    monkeypatch.setattr(engine_state, "_LAST_EPOCH", 6)
     check_random_walk(CPU, 5, steps=12)

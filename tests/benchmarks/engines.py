@@ -14,7 +14,7 @@ import numpy as np
 from atlas_cli import api
 from atlas_cli.backends.cpu.backend import CpuBackend
 from atlas_cli.backends.cpu.engine import instruction_sets
-from atlas_cli.backends.resident import lay_out
+from atlas_cli.backends.packed_graph import pack_graph
 from atlas_cli.core.timing.sdc.evaluator import Evaluator
 from atlas_cli.core.timing.sweep.variation import Variation
 from atlas_cli.render.words import duration
@@ -60,10 +60,10 @@ def digest(*arrays):
     return hashlib.sha256(parts).hexdigest()[:8]
 
 
-def resident_bytes(problem):
-    resident = lay_out(problem, patchable=False)
-    outputs = (np.empty(*form) for form in resident.outputs(np.float64).values())
-    return sum(array.nbytes for array in (*resident.inputs.values(), *outputs))
+def packed_bytes(problem):
+    packed = pack_graph(problem, patchable=False)
+    outputs = (np.empty(*form) for form in packed.outputs(np.float64).values())
+    return sum(array.nbytes for array in (*packed.inputs.values(), *outputs))
 
 
 def cones(session, problem):
@@ -142,7 +142,7 @@ def main():
         graph = corner.problem.graph
         print(f"\n{len(corner.signoff.names.instances):,} cells, {graph.node_count:,} nodes", end=", ")
         print(f"{len(graph.arc_source):,} arcs, {graph.level_count} levels")
-        print(f"{resident_bytes(corner.problem) / 1e6:,.0f} MB are resident in f64.")
+        print(f"{packed_bytes(corner.problem) / 1e6:,.0f} MB are in the packed graph and its values in f64.")
         backends = [CpuBackend(1, path) for path in instruction_sets() if options.paths] + [CpuBackend()]
         backends += [api.open_backend("cuda", precision=each) for each in ("f64", "f32") if options.cuda]
         print(f"Cones are those under {LARGEST_CONE} nodes; large ones have at least half that.")

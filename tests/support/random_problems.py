@@ -9,7 +9,7 @@ UNATE = [np.eye(2, dtype=bool), ~np.eye(2, dtype=bool)]
 
 
 class Maker:
-    """With `ties`, every number is a multiple of 1/4, so that offers often tie and land on table points."""
+    """With `ties`, every number is a multiple of 1/4, so that arrivals often tie and land on table points."""
 
     def __init__(self, seed, ties=None, tags=(0, 3, 4, 2**31 - 1)):
         self.rng = np.random.default_rng(seed)
@@ -76,6 +76,7 @@ class Maker:
         level_start = np.cumsum([0, *widths])
         below = np.repeat(level_start[:-1], widths)
         fan_in = rng.integers(0, 5, len(below)) * (below > 0)
+        fan_in[5::7] *= 3  # a GPU shares out a node's arcs four at a time, so some nodes need more
         fan_in[:idle] = 0
         return {
             "level_start": level_start,

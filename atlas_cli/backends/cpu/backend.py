@@ -3,7 +3,7 @@
 from atlas_cli.backends.backend import Backend
 from atlas_cli.backends.cpu.engine import CpuEngine, default_threads, instruction_sets
 from atlas_cli.backends.cpu.sampler import CpuSampler
-from atlas_cli.backends.resident import Resident
+from atlas_cli.backends.packed_graph import PackedGraph
 from atlas_cli.backends.sampling import SampleSource
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
@@ -36,5 +36,5 @@ class CpuBackend(Backend):
     def _sampler(self, source: SampleSource, samples: int) -> CpuSampler:
         return CpuSampler(source, self._instruction_set, self._threads)
 
-    def _engine(self, resident: Resident) -> CpuEngine:
-        return CpuEngine(resident, self._instruction_set, self._threads)
+    def _engine(self, packed: PackedGraph) -> CpuEngine:
+        return CpuEngine(packed, self._instruction_set, self._threads)

@@ -6,8 +6,9 @@ import numpy as np
 
 from atlas_cli import _native
 from atlas_cli.backends.engine import Checkpoint, Epoch, Scope, Work, portions
-from atlas_cli.backends.resident import LAYOUT_FIELDS, Resident, aligned_zeros, host_addresses
+from atlas_cli.backends.packed_graph import LAYOUT_FIELDS, PackedGraph, aligned_zeros, host_addresses
 from atlas_cli.core.errors import Notice
+from atlas_cli.core.threads import starting_threads
 from atlas_cli.core.timing.arrays import Array, Ints
 
 _PORTION_NODES = 1 << 19
@@ -27,10 +28,10 @@ def instruction_sets() -> dict[str, _native.InstructionSet]:
 class CpuEngine:
     on_host = True
 
-    def __init__(self, resident: Resident, instruction_set: _native.InstructionSet, threads: int) -> None:
-        outputs = {name: aligned_zeros(*form) for name, form in resident.outputs(np.float64).items()}
-        self._arrays = resident.inputs | outputs
-        self._level_start = resident.problem.graph.level_start
+    def __init__(self, packed: PackedGraph, instruction_set: _native.InstructionSet, threads: int) -> None:
+        outputs = {name: aligned_zeros(*form) for name, form in packed.outputs(np.float64).items()}
+        self._arrays = packed.inputs | outputs
+        self._level_start = packed.problem.graph.level_start
         addresses = host_addresses(self._arrays[name] for name in LAYOUT_FIELDS)
         levels = len(self._level_start) - 1
         nodes, arcs, classes = (len(self._arrays[name]) for name in ("load", "arcs", "classes"))
@@ -44,7 +45,8 @@ class CpuEngine:
         if scope.seeds is None:
             for first, last in portions(self._level_start, scope.first_level, _PORTION_NODES, _PORTION_NODES):
                 checkpoint(int(self._level_start[first]) / nodes)
-                native.run_levels(first, last)
+                with starting_threads():
+                    native.run_levels(first, last)
         else:
             native.seed_cone(scope.seeds)
             while native.run_cone(_PORTION_NODES):
@@ -53,7 +55,7 @@ class CpuEngine:
         return Work(levels, evaluated, changed, 0, first_overflow)
 
     def prepare_cones(self) -> None:
-        self._native.prepare_cones()
+        self._native.fanout()
 
     def changed_nodes(self) -> Ints:
         scope, epoch = self._last

@@ -3,8 +3,9 @@
 import numpy as np
 
 from atlas_cli import _native
-from atlas_cli.backends.resident import host_addresses
+from atlas_cli.backends.packed_graph import host_addresses
 from atlas_cli.backends.sampling import PROGRAM_FIELDS, SampleSource, compile_program, variation_record
+from atlas_cli.core.threads import starting_threads
 from atlas_cli.core.timing.arrays import Array
 from atlas_cli.core.timing.sweep.variation import WORST, Variation
 
@@ -31,7 +32,7 @@ class CpuSampler:
         worst = np.empty(2 * count, WORST)
         record = variation_record(variation, first, count).tobytes()
         # A loop of latches can keep one batch going for minutes, and only a waiting thread hears Ctrl-C.
-        with ThreadPoolExecutor(1) as runner:
+        with starting_threads(), ThreadPoolExecutor(1) as runner:
             try:
                 runner.submit(self._native.run, record, worst.view(np.uint8)).result()
             except BaseException:

@@ -8,7 +8,7 @@ from atlas_cli.backends.cuda.engine import CudaEngine
 from atlas_cli.backends.cuda.modules import KernelLibrary, Module, load_module
 from atlas_cli.backends.cuda.sampler import CudaSampler
 from atlas_cli.backends.cuda.self_test import self_test
-from atlas_cli.backends.resident import Resident
+from atlas_cli.backends.packed_graph import PackedGraph
 from atlas_cli.backends.sampling import SampleSource
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
@@ -39,8 +39,8 @@ class CudaBackend(Backend):
         device = self._module.result().device
         return CudaSampler(source, load_module(device, SAMPLE, self._library), samples)
 
-    def _engine(self, resident: Resident) -> CudaEngine:
-        return CudaEngine(resident, self._module.result(), self.precision)
+    def _engine(self, packed: PackedGraph) -> CudaEngine:
+        return CudaEngine(packed, self._module.result(), self.precision)
 
 
 def _start(library: KernelLibrary, ordinal: int, tested: bool) -> Module:

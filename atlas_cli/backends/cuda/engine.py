@@ -1,4 +1,4 @@
-"""A resident problem on a GPU. kernels/timing/cuda/propagate.cu is its other half."""
+"""A packed graph on a GPU. kernels/timing/cuda/propagate.cu is its other half."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from atlas_cli.backends.cuda.modules import Module
 from atlas_cli.backends.cuda.stream import Graph
 from atlas_cli.backends.cuda.workspace import BLOCK, Form, Workspace
 from atlas_cli.backends.engine import Checkpoint, Epoch, Scope, Work, portions
-from atlas_cli.backends.resident import LAYOUT_FIELDS, Resident
+from atlas_cli.backends.packed_graph import LAYOUT_FIELDS, PackedGraph
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.timing.arrays import Array, Ints
 from atlas_cli.core.timing.problem.native import struct_type
@@ -44,19 +44,19 @@ def level_launches(level_start: Ints, first: int, last: int, most: int) -> Itera
 class CudaEngine:
     on_host = False
 
-    def __init__(self, resident: Resident, module: Module, precision: str) -> None:
+    def __init__(self, packed: PackedGraph, module: Module, precision: str) -> None:
         self._module, self._precision = module, precision
-        self._level_start = resident.problem.graph.level_start
-        self._node_count = resident.problem.graph.node_count
+        self._level_start = packed.problem.graph.level_start
+        self._node_count = packed.problem.graph.node_count
         self._epoch = Epoch(0, fresh=True)
         self._changed = 0
-        for name, array in resident.inputs.items():
+        for name, array in packed.inputs.items():
             self._require_representable(name, array)
-        self._workspace = space = Workspace(module, self._forms(resident))
+        self._workspace = space = Workspace(module, self._forms(packed))
         try:
             self._control = space.resources.enter_context(Staging(space.device, _CONTROL.itemsize))
             space.stream.fill(space.buffers["stamp"])
-            space.upload(resident.inputs)
+            space.upload(packed.inputs)
             spans = portions(self._level_start, 0, _PORTION_NODES, _PORTION_LEVELS)
             self._portions = [self._capture(first, last) for first, last in spans]
             space.stream.synchronize()
@@ -118,15 +118,13 @@ class CudaEngine:
     def close(self) -> None:
         self._workspace.close()
 
-    def _forms(self, resident: Resident) -> dict[str, Form]:
+    def _forms(self, packed: PackedGraph) -> dict[str, Form]:
         real = np.float32 if self._precision == "f32" else np.float64
         forms = {
             name: Form(array.shape, np.dtype(real) if array.dtype.kind == "f" else array.dtype)
-            for name, array in resident.inputs.items()
+            for name, array in packed.inputs.items()
         }
-        forms |= {
-            name: Form(shape, np.dtype(dtype)) for name, (shape, dtype) in resident.outputs(real).items()
-        }
+        forms |= {name: Form(shape, np.dtype(dtype)) for name, (shape, dtype) in packed.outputs(real).items()}
         return forms | {
             "control": Form((1,), _CONTROL),
             "found": Form((self._node_count + 1,), np.dtype(np.int32)),

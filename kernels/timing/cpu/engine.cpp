@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
-#include <numeric>
+#include <thread>
 
 #include "timing/cpu/float_mode.hpp"
 
@@ -40,11 +40,15 @@ void wait_until_reached(const std::atomic<int>& counter, int value) {
 }  // namespace
 
 Engine::Engine(const Layout<double>& layout, Counts counts, InstructionSet set, int threads)
-    : counts_(counts),
-      paired_(pair_tables(layout.tables, {layout.classes, static_cast<std::size_t>(counts.classes)})),
-      path_(path_for(set)),
-      job_{layout, paired_.view(), {}},
-      pool_(threads) {}
+    : counts_(counts), path_(path_for(set)), job_{layout, {}, {}}, pool_(threads) {
+  extend_tables(layout.tables, {layout.classes, static_cast<std::size_t>(counts.classes)});
+}
+
+void Engine::extend_tables(const Tables<double>& tables, std::span<const ArcClass> classes) {
+  job_.layout.tables = tables;
+  job_.layout.classes = classes.data();
+  job_.paired = pairer_.extend(tables, classes);
+}
 
 void Engine::begin(Epoch epoch) {
   job_.epoch = epoch;
@@ -119,23 +123,16 @@ Tally Engine::run_stages(const std::vector<Stage>& stages) {
   return total;
 }
 
-void Engine::prepare_cones() {
-  if (!successor_start_.empty()) return;
+Fanout& Engine::fanout() {
+  if (fanout_) return *fanout_;
   const Layout<double>& layout = job_.layout;
-  std::vector<int> start(counts_.nodes + std::size_t{1});
-  successors_.resize(counts_.arcs);
-  for (int arc = 0; arc < counts_.arcs; ++arc) ++start[layout.arcs[arc].source];
-  std::partial_sum(start.begin(), start.end(), start.begin());
-  for (int node = counts_.nodes - 1; node >= 0; --node) {
-    for (int arc = layout.nodes[node].first_arc; arc < layout.nodes[node + 1].first_arc; ++arc) {
-      successors_[--start[layout.arcs[arc].source]] = node;
-    }
-  }
-  successor_start_ = std::move(start);
+  return fanout_.emplace(
+      counts_.nodes, counts_.nodes, [&](int node) { return layout.nodes[node].first_arc; },
+      [&](int arc) { return layout.arcs[arc].source; });
 }
 
 void Engine::seed_cone(std::span<const int> nodes) {
-  prepare_cones();
+  fanout();
   for (const int node : nodes) enqueue(node);
 }
 
@@ -147,7 +144,7 @@ void Engine::enqueue(int node) {
   queue_.push(node);
   __builtin_prefetch(layout.load + node);
   __builtin_prefetch(layout.slew + node);
-  __builtin_prefetch(successor_start_.data() + node);
+  fanout_->prefetch_start(node);
   __builtin_prefetch(layout.arcs + layout.nodes[node].first_arc);
   __builtin_prefetch(layout.arrival + layout.nodes[node].first_row);
   __builtin_prefetch(layout.predecessor + layout.nodes[node].first_row);
@@ -169,14 +166,13 @@ bool Engine::run_cone(int budget) {
 }
 
 void Engine::evaluate_in_cone(int node) {
-  const int begin = successor_start_[node], end = successor_start_[node + 1];
-  __builtin_prefetch(successors_.data() + begin);
+  fanout_->prefetch_targets(node);
   const Tally tally = path_(job_, node, node + 1);
   ++work_.evaluated;
   add(work_.tally, tally);
   if (!tally.changed) return;
   changed_in_cone_.push_back(node);
-  for (int at = begin; at < end; ++at) enqueue(successors_[at]);
+  fanout_->for_each_target(node, [this](int target) { enqueue(target); });
 }
 
 }  // namespace atlas

@@ -1,6 +1,7 @@
 // Drives the CPU paths over whole levels, with threads, or over the cone of a change.
 #pragma once
 
+#include <optional>
 #include <queue>
 #include <span>
 #include <vector>
@@ -8,6 +9,8 @@
 #include "timing/cpu/instruction_sets.hpp"
 #include "timing/cpu/paths.hpp"
 #include "timing/cpu/pool.hpp"
+#include "timing/cpu/table_pairer.hpp"
+#include "timing/fanout.hpp"
 
 namespace atlas {
 
@@ -31,8 +34,11 @@ class Engine {
   void begin(Epoch epoch);
   void run_levels(int first, int last);
 
-  // Lists each node's successors, which only cones need.
-  void prepare_cones();
+  // Takes up tables and classes that have more entries after the present ones.
+  void extend_tables(const Tables<double>& tables, std::span<const ArcClass> classes);
+
+  // Each node's successors, which only cones need. They are listed at the first call.
+  Fanout& fanout();
   void seed_cone(std::span<const int> nodes);
   // Evaluates whole levels of the cone until `budget` nodes are done. Returns whether any are left.
   bool run_cone(int budget);
@@ -57,13 +63,13 @@ class Engine {
   void evaluate_in_cone(int node);
 
   const Counts counts_;
-  const PairedTables paired_;
+  TablePairer pairer_;
   Path* const path_;
   Evaluation job_;
   Pool pool_;
   Work work_;
 
-  std::vector<int> successor_start_, successors_;
+  std::optional<Fanout> fanout_;
   std::priority_queue<int, std::vector<int>, std::greater<>> queue_;
   std::vector<int> changed_in_cone_;
 };

@@ -5,9 +5,6 @@
 // lanes at once. Every other class is looked up lane by lane. Both ways give the same bits.
 #pragma once
 
-#include <span>
-#include <vector>
-
 #include "timing/layout.hpp"
 
 namespace atlas {
@@ -45,15 +42,5 @@ struct PairedView {
     return *reinterpret_cast<const Patch*>(reinterpret_cast<const char*>(patches) + bytes);
   }
 };
-
-struct PairedTables {
-  std::vector<PairedClass> classes;
-  std::vector<Thresholds> thresholds;
-  std::vector<Patch> patches;
-
-  PairedView view() const { return {classes.data(), thresholds.data(), patches.data()}; }
-};
-
-PairedTables pair_tables(const Tables<double>& tables, std::span<const ArcClass> classes);
 
 }  // namespace atlas

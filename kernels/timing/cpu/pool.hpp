@@ -1,11 +1,8 @@
 // Threads that sleep between jobs.
 #pragma once
 
-#include <condition_variable>
 #include <functional>
-#include <mutex>
-#include <thread>
-#include <vector>
+#include <memory>
 
 namespace atlas {
 
@@ -14,26 +11,23 @@ class Pool {
   // It is given the number of its thread, which is 0 for the caller's.
   using Job = std::function<void(int thread)>;
 
-  explicit Pool(int threads) : threads_(threads) {}
+  explicit Pool(int threads);
   ~Pool();
 
   int threads() const { return threads_; }
 
   // Runs `job` on the calling thread, and on each other thread that wakes before that returns. So a job must
   // take whatever work is left, and a busy machine delays it by no more than one piece of work.
+  // If a thread cannot start, it throws the std::runtime_error that Python has for this, and runs nothing.
   void run(const Job& job);
 
  private:
-  void serve(int thread);
+  class Workers;
+
+  void abandon_if_forked();
 
   const int threads_;
-  std::vector<std::thread> workers_;
-  std::mutex mutex_;
-  std::condition_variable posted_, finished_;
-  const Job* job_ = nullptr;
-  unsigned long generation_ = 0;
-  int busy_ = 0;
-  bool stopping_ = false;
+  std::unique_ptr<Workers> workers_;  // made by the first job
 };
 
 }  // namespace atlas

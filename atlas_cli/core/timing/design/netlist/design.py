@@ -1,6 +1,7 @@
 """The linked design: Q ports, I leaf instances, P pins and N nets, and the hierarchy they came from."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +12,15 @@ from atlas_cli.core.timing.design.liberty.library import Library
 from atlas_cli.core.timing.design.netlist.names import Names
 
 UNCONNECTED = -1  # in place of a net or a segment
-NOT_CONSTANT = -1  # in net_constant
+NOT_CONSTANT = -1  # in net_constant and segment_constant
+
+
+class SegmentForm(IntEnum):
+    """How Verilog spells a segment. The name alone does not tell bit 3 of a bus `a` from a wire `\\a[3] `."""
+
+    SCALAR = 0
+    BUS_BIT = 1
+    LITERAL = 2  # 1'b0 or 1'b1 in a connection
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +42,9 @@ class Hierarchy:
     boundary_inside: Ints  # [H] segment
     boundary_outside: Ints  # [H] segment of the parent scope, or UNCONNECTED
     segment_names: Names  # [G] full paths
+    segment_scope: Ints  # [G]
+    segment_form: Codes  # [G] a SegmentForm
+    segment_constant: Codes  # [G] 0 or 1 where its own module ties it, else NOT_CONSTANT
     segment_alias: Ints  # [G] the first segment of the same scope that `assign` joins it to, or itself
     segment_net: Ints  # [G]
     pin_segment: Ints  # [P] or UNCONNECTED

@@ -1,4 +1,4 @@
-"""A laid-out problem together with the engine that holds it: passes, reads and writes, with no checks."""
+"""A packed graph together with the engine that holds it: passes, reads and writes, with no checks."""
 
 from collections.abc import Callable
 from time import perf_counter
@@ -6,7 +6,7 @@ from time import perf_counter
 import numpy as np
 
 from atlas_cli.backends.engine import Checkpoint, Engine, Epoch, Scope, Work
-from atlas_cli.backends.resident import Resident
+from atlas_cli.backends.packed_graph import PackedGraph
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.arrays import Array, Ints
 from atlas_cli.core.timing.problem import codes
@@ -17,12 +17,12 @@ from atlas_cli.core.timing.spans import offsets_of
 _LAST_EPOCH = 2**32 - 2
 
 
-class Residence:
-    def __init__(self, resident: Resident, make_engine: Callable[[Resident], Engine]) -> None:
-        self.resident = resident
+class EngineState:
+    def __init__(self, packed: PackedGraph, make_engine: Callable[[PackedGraph], Engine]) -> None:
+        self.packed = packed
         self._make_engine = make_engine
         began = perf_counter()
-        self.engine = make_engine(resident)
+        self.engine = make_engine(packed)
         self.upload_seconds = perf_counter() - began
         self.changed: Ints | None = None  # by the last propagation; None while only the engine knows
         self._epoch = 0
@@ -51,9 +51,9 @@ class Residence:
 
     def read(self, nodes: Ints) -> Values:
         """A copy of the values of these increasing nodes."""
-        resident, read = self.resident, self.engine.read
-        rows = resident.rows_of(nodes)
-        row_start, row_tag = offsets_of(resident.row_counts(nodes)), resident.row_tag[rows]
+        packed, read = self.packed, self.engine.read
+        rows = packed.rows_of(nodes)
+        row_start, row_tag = offsets_of(packed.row_counts(nodes)), packed.row_tag[rows]
         return Values(
             nodes, read("slew", nodes), row_start, row_tag, read("arrival", rows), read("predecessor", rows)
         )
@@ -63,20 +63,20 @@ class Residence:
         slew, arrival, predecessor = (
             self.engine.read(name, None).view() for name in ("slew", "arrival", "predecessor")
         )
-        row_tag = self.resident.row_tag.view()
+        row_tag = self.packed.row_tag.view()
         for array in (slew, row_tag, arrival, predecessor):
             array.flags.writeable = False
-        return Values(self._all_nodes(), slew, self.resident.row_start.copy(), row_tag, arrival, predecessor)
+        return Values(self._all_nodes(), slew, self.packed.row_start.copy(), row_tag, arrival, predecessor)
 
     def write(self, name: str, rows: Array, values: Array) -> None:
         """Replace rows of an input, in the engine and in the host's copy."""
         began = perf_counter()
         self.engine.write(name, rows, values)
-        self.resident.inputs[name][rows] = values
+        self.packed.inputs[name][rows] = values
         self.upload_seconds += perf_counter() - began
 
-    def move_to(self, grown: Resident) -> None:
-        """Carry the values over to a layout with more rows. If that fails, this one is still whole."""
+    def move_to(self, grown: PackedGraph) -> None:
+        """Carry the values over to a packed graph with more rows. If that fails, this one is still whole."""
         began = perf_counter()
         engine = self._make_engine(grown)
         try:
@@ -93,8 +93,8 @@ class Residence:
             engine.close()
             raise
         self.engine.close()
-        self.resident, self.engine = grown, engine
+        self.packed, self.engine = grown, engine
         self.upload_seconds += perf_counter() - began
 
     def _all_nodes(self) -> Ints:
-        return np.arange(self.resident.problem.graph.node_count, dtype=np.int32)
+        return np.arange(self.packed.problem.graph.node_count, dtype=np.int32)

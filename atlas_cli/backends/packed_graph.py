@@ -1,4 +1,7 @@
-"""A problem rearranged as the kernels of either backend read it: see kernels/timing/layout.hpp."""
+"""The packed graph: a problem rearranged as the kernels of either backend read it.
+
+kernels/timing/layout.hpp describes its records.
+"""
 
 import math
 import os
@@ -18,7 +21,7 @@ from atlas_cli.core.timing.spans import offsets_of, spanned
 
 FIRST_ROW, START = map(field_order("Node").index, ("first_row", "start"))  # columns of `nodes`
 ARC_CLASS = field_order("Arc").index("arc_class")  # a column of `arcs`
-RECORD = field_order("Offer").index("record")  # of the three numbers of each offer
+RECORD = field_order("Candidate").index("record")  # of the three numbers of each candidate arrival
 LAYOUT_FIELDS = field_order("Layout")
 
 _ALIGNMENT = 64
@@ -27,10 +30,10 @@ _BYTES_PER_ROW = 64  # its arrival, predecessor and tag, rounded up
 
 
 @dataclass(frozen=True, eq=False)
-class Resident:
+class PackedGraph:
     """The arrays that kernels read. Patches write to `load`, `starts` and the classes in `arcs`."""
 
-    problem: Problem  # as it was when laid out
+    problem: Problem  # as it was when it was packed
     inputs: dict[str, Array]  # by their names in LAYOUT_FIELDS; the wire arrays may be empty
     row_tag: Ints  # [P]
 
@@ -79,8 +82,8 @@ class Resident:
         rows, start = self.find_rows(nodes, tags), self.start_of[nodes]
         return np.where((rows != NONE) & (start != NONE), start + 1 + rows - self.row_start[nodes], NONE)
 
-    def with_room_for(self, nodes: Array, launch_nodes: Array, launch_tags: Array) -> "Resident":
-        """The patched problem laid out again, with absent start rows added for these nodes and launches."""
+    def with_room_for(self, nodes: Array, launch_nodes: Array, launch_tags: Array) -> "PackedGraph":
+        """The patched problem packed again, with absent start rows added for these nodes and launches."""
         graph, starts = self.problem.graph, self.inputs["starts"]
         old = np.setdiff1d(np.flatnonzero(self.start_of != NONE), feedback_nodes(self.problem))
         old_keys = pair_keys(np.repeat(old, self.row_counts(old)), self.row_tag[self.rows_of(old)])
@@ -93,7 +96,7 @@ class Resident:
             self.inputs["load"], start_node.astype(np.int32), start_slew, launch_node, launch_tag, arrival
         )
         graph = replace(graph, arc_class=self.inputs["arcs"][:, ARC_CLASS].copy())
-        return lay_out(Problem(graph, self.problem.lut_bank, state), patchable=True)
+        return pack_graph(Problem(graph, self.problem.lut_bank, state), patchable=True)
 
 
 def feedback_nodes(problem: Problem) -> Ints:
@@ -114,20 +117,20 @@ def host_addresses(arrays: Iterable[Array]) -> bytes:
     return np.array([array.ctypes.data if array.size else 0 for array in arrays], np.uintp).tobytes()
 
 
-def lay_out(problem: Problem, *, patchable: bool) -> Resident:
+def pack_graph(problem: Problem, *, patchable: bool) -> PackedGraph:
     """Arrange a validated problem. Unless it is `patchable`, its loads may stay the problem's own."""
     graph, bank, state = problem.graph, problem.lut_bank, problem.state
     nodes = aligned_zeros((graph.node_count + 1, 4), np.int32)
     arcs = aligned_zeros((len(graph.arc_source), 4), np.int32)
-    row_tag, route_start, offers = _plan_rows(problem, nodes, arcs)
-    records = _take_records(graph.maps, offers) if graph.maps else np.zeros(0)
+    row_tag, route_start, candidates = _plan_rows(problem, nodes, arcs)
+    records = _take_records(graph.maps, candidates) if graph.maps else np.zeros(0)
     no_wires = np.zeros((0, 2, 2))
     inputs = {
         "level_start": graph.level_start,
         "nodes": nodes,
         "arcs": arcs,
         "route_start": route_start,
-        "offers": offers,
+        "candidates": candidates,
         "records": aligned(records),
         "classes": aligned(_classes(problem)),
         "table_shape": bank.table_shape,
@@ -138,9 +141,9 @@ def lay_out(problem: Problem, *, patchable: bool) -> Resident:
         "wire_slew": aligned(graph.wires.wire_slew if graph.wires else no_wires),
         "load": aligned(state.load, writeable=patchable),
     }
-    resident = Resident(problem, inputs, row_tag)
-    _place_starts(resident)
-    return resident
+    packed = PackedGraph(problem, inputs, row_tag)
+    _place_starts(packed)
+    return packed
 
 
 def aligned(array: Array, *, writeable: bool = False) -> Array:
@@ -169,27 +172,27 @@ def _plan_rows(problem: Problem, nodes: Array, arcs: Array) -> tuple[Ints, Ints,
         raise AtlasError(codes.TOO_MANY_ROWS, message, "use fewer tags, or more memory") from failure
 
 
-def _place_starts(resident: Resident) -> None:
-    state = resident.problem.state
-    has_start = np.zeros(resident.problem.graph.node_count, bool)
-    for nodes in (state.start_node, state.launch_node, feedback_nodes(resident.problem)):
+def _place_starts(packed: PackedGraph) -> None:
+    state = packed.problem.state
+    has_start = np.zeros(packed.problem.graph.node_count, bool)
+    for nodes in (state.start_node, state.launch_node, feedback_nodes(packed.problem)):
         has_start[nodes] = True
     owners = np.flatnonzero(has_start)
-    offsets = offsets_of(1 + resident.row_counts(owners))
-    resident.start_of[owners] = offsets[:-1]
-    starts = resident.inputs["starts"] = aligned_zeros((offsets[-1], 2, 2), np.float64)
+    offsets = offsets_of(1 + packed.row_counts(owners))
+    packed.start_of[owners] = offsets[:-1]
+    starts = packed.inputs["starts"] = aligned_zeros((offsets[-1], 2, 2), np.float64)
     starts[:] = ABSENT
-    starts[resident.start_of[state.start_node]] = state.start_slew
-    starts[resident.find_launch_places(state.launch_node, state.launch_tag)] = state.launch_arrival
+    starts[packed.start_of[state.start_node]] = state.start_slew
+    starts[packed.find_launch_places(state.launch_node, state.launch_tag)] = state.launch_arrival
 
 
-def _take_records(maps: TagMaps, offers: Ints) -> Reals:
-    """[K, field, transition, analysis]. Offers whose record only changes the tag are left with none."""
+def _take_records(maps: TagMaps, candidates: Ints) -> Reals:
+    """[K, field, rise/fall, min/max]. Candidates whose record only changes the tag are left with none."""
     is_bounded = (maps.map_open != -np.inf) | np.isfinite(maps.map_close) | (maps.map_limit != np.inf)
     kept = np.flatnonzero(is_bounded.any(axis=1) | (maps.map_shift != 0))
     renumbered = np.full(len(maps.map_shift) + 1, NONE, np.int32)  # the last stands for no record
     renumbered[kept] = np.arange(len(kept))
-    offers[RECORD::3] = renumbered[offers[RECORD::3]]
+    candidates[RECORD::3] = renumbered[candidates[RECORD::3]]
     columns = [getattr(maps, f"map_{name}")[kept] for name in field_order("MapRecord")]
     fields = [column if column.ndim == 2 else np.stack([column] * 2, axis=1) for column in columns]
     return np.stack([np.stack(fields, axis=1)] * 2, axis=2)

@@ -1,0 +1,107 @@
+#include "timing/cpu/table_pairer.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "timing/cpu/float_mode.hpp"
+
+namespace atlas {
+namespace {
+
+constexpr int kMostPoints = 32;  // the vector search is linear, so longer axes are better bisected
+constexpr std::size_t kMostBytes = std::size_t{256} << 20;
+constexpr double kBeyondAll = std::numeric_limits<double>::infinity();
+constexpr PairedClass kUnpaired{{}, kNone, 0, 0, 0};
+
+using LanePairs = TablePairer::LanePairs;
+
+// A lane that the class never uses borrows the tables of the other transition, and is masked later.
+int lender(const ArcClass& arc_class, int lane) {
+  return arc_class.input[0].lane[lane] == kNone ? lane ^ 2 : lane;
+}
+
+LanePairs lane_pairs(const ArcClass& arc_class) {
+  LanePairs pairs;
+  for (int lane = 0; lane < 4; ++lane) {
+    const int used = lender(arc_class, lane);
+    pairs[lane] = {arc_class.delay.lane[used], arc_class.slew.lane[used]};
+  }
+  return pairs;
+}
+
+}  // namespace
+
+PairedView TablePairer::extend(const Tables<double>& tables, std::span<const ArcClass> classes) {
+  const StandardFloatMode mode;
+  tables_ = tables;
+  for (const ArcClass& arc_class : classes.subspan(classes_.size())) {
+    const auto [entry, added] = class_of_.try_emplace(lane_pairs(arc_class), kUnpaired);
+    if (added && has_room() && can_pair(arc_class)) entry->second = add_class(entry->first);
+    classes_.push_back(entry->second);
+  }
+  return {classes_.data(), thresholds_.data(), patches_.data()};
+}
+
+bool TablePairer::has_room() const {
+  return patches_.size() * sizeof(Patch) + thresholds_.size() * sizeof(Thresholds) < kMostBytes;
+}
+
+// Of a table that is a twin, and so has two axes.
+std::optional<TablePairer::Form> TablePairer::form(int table) const {
+  const int* shape = tables_.shape + 3LL * table;
+  const int* argument = tables_.argument + 3LL * table;
+  const auto [fewest, most] = std::minmax(shape[0], shape[1]);
+  if (fewest < 2 || most > kMostPoints) return std::nullopt;
+  if ((argument[0] == 0) == (argument[1] == 0)) return std::nullopt;
+  return Form{shape[0], shape[1], argument[0] == 0};
+}
+
+bool TablePairer::can_pair(const ArcClass& arc_class) const {
+  std::optional<Form> common;
+  for (int lane = 0; lane < 4; ++lane) {
+    const int used = lender(arc_class, lane);
+    if (!arc_class.twins.lane[used]) return false;
+    const auto own = form(arc_class.delay.lane[used]);
+    if (!own || (common && own != common)) return false;
+    common = own;
+  }
+  return true;
+}
+
+PairedClass TablePairer::add_class(const LanePairs& pairs) {
+  const auto [rows, columns, slew_is_first] = *form(pairs[0][0]);
+  const int groups = std::max((std::max(rows, columns) - 2 + kGroup - 1) / kGroup, 1);
+  const int row_bytes = (columns - 1) * sizeof(Patch);
+  PairedClass added{{}, static_cast<int>(thresholds_.size()), groups, row_bytes, slew_is_first};
+  for (int k = 1; k <= groups * kGroup; ++k) {
+    Thresholds& each = thresholds_.emplace_back();
+    for (int lane = 0; lane < 4; ++lane) {
+      const double* axes = points(pairs[lane][0]);
+      each.first.lane[lane] = k < rows - 1 ? axes[k] : kBeyondAll;
+      each.last.lane[lane] = k < columns - 1 ? axes[rows + k] : kBeyondAll;
+    }
+  }
+  for (int lane = 0; lane < 4; ++lane) added.first_patch.lane[lane] = add_patches(pairs[lane], rows, columns);
+  return added;
+}
+
+long long TablePairer::add_patches(const Pair& pair, int rows, int columns) {
+  const auto [entry, added] = patches_of_.try_emplace(pair, patches_.size() * sizeof(Patch));
+  for (int row = 0; added && row < rows - 1; ++row) {
+    for (int column = 0; column < columns - 1; ++column) {
+      const double *first = points(pair[0]) + row, *last = points(pair[0]) + rows + column;
+      Patch patch{{first[0], last[0]}, {first[1] - first[0], last[1] - last[0]}, {}};
+      for (int line = 0; line < 2; ++line) {
+        for (int table = 0; table < 2; ++table) {
+          const double* value = points(pair[table]) + rows + columns + (row + line) * columns + column;
+          patch.lines[line].low[table] = value[0];
+          patch.lines[line].span[table] = value[1] - value[0];
+        }
+      }
+      patches_.push_back(patch);
+    }
+  }
+  return entry->second;
+}
+
+}  // namespace atlas

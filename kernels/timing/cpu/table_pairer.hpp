@@ -1,0 +1,45 @@
+// Makes the paired tables of paired_tables.hpp, and adds to them when an edit brings a new library cell.
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "timing/cpu/paired_tables.hpp"
+
+namespace atlas {
+
+class TablePairer {
+ public:
+  using Pair = std::array<int, 2>;  // a delay table and a slew table
+  using LanePairs = std::array<Pair, 4>;
+
+  // Pairs the classes that come after those of the earlier calls. The view is valid until the next call.
+  PairedView extend(const Tables<double>& tables, std::span<const ArcClass> classes);
+
+ private:
+  struct Form {
+    int first_count, last_count;
+    bool slew_is_first;
+
+    bool operator==(const Form&) const = default;
+  };
+
+  const double* points(int table) const { return tables_.data + tables_.start[table]; }
+  bool has_room() const;
+  std::optional<Form> form(int table) const;
+  bool can_pair(const ArcClass& arc_class) const;
+  PairedClass add_class(const LanePairs& pairs);
+  long long add_patches(const Pair& pair, int rows, int columns);
+
+  Tables<double> tables_{};
+  std::map<LanePairs, PairedClass> class_of_;
+  std::map<Pair, long long> patches_of_;
+  std::vector<PairedClass> classes_;
+  std::vector<Thresholds> thresholds_;
+  std::vector<Patch> patches_;
+};
+
+}  // namespace atlas
