@@ -112,9 +112,9 @@ def test_a_projector_adds_to_every_rung(model, tmp_path):
 
 
 def test_the_card_picks_the_ladder_and_the_label(model):
-    plans = [plan_model(model, card=name) for name in ("p150", "rtx 4090", "gb10")]
+    plans = [plan_model(model, card=name, runtime_bytes=0) for name in ("p150", "rtx 4090", "gb10")]
     assert [(plan.ladder, plan.kv_is_estimate) for plan in plans] == [("tt", True), *[("ggml", False)] * 2]
-    assert "shares this memory with the CPU" in plans[2].assumptions[-1]
+    assert "shares this memory with the CPU" in " ".join(plans[2].assumptions)
     assert [any("CUDA context" in each for each in plan.assumptions) for plan in plans] == [False, True, True]
 
 
@@ -174,7 +174,7 @@ def test_a_wrong_argument_is_named_before_the_model_is_read(options, named):
 
 def test_exit_codes_of_usage_and_input(tmp_path):
     assert "PATTERN=ROLE" in atlas("plan", "absent.gguf", "--role", "attention", status=2).stderr
-    assert f"{tmp_path}: Is a directory" in atlas("plan", tmp_path, status=3).stderr
+    assert f"{tmp_path}: holds no GGUF model" in atlas("plan", tmp_path, status=3).stderr
 
 
 def test_the_help_offers_what_the_planner_takes():

@@ -1,9 +1,15 @@
-"""How llama.cpp b9222 lays out each architecture's cache, where the metadata alone does not say."""
+"""How llama.cpp lays out each architecture's cache, where the metadata alone does not say.
 
-from dataclasses import dataclass
+The layouts are those of commit `SOURCE_VERSION`. Most were also measured on release `MEASURED_VERSION`.
+"""
+
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from atlas_cli.core.plan.model import Model
+
+SOURCE_VERSION = "f5e6915c2"
+MEASURED_VERSION = "b9222"
 
 
 class Mixing(Enum):
@@ -15,7 +21,9 @@ class Mixing(Enum):
     BOTH = auto()  # side by side in every layer
     BY_KV_HEADS = auto()  # a layer with no KV heads is recurrent
     BY_KV_HEADS_AND_FFN = auto()  # likewise, but a layer with a feed-forward length is neither
-    BY_INTERVAL = auto()  # every `full_attention_interval`-th layer attends
+    BY_INTERVAL = (
+        auto()
+    )  # as `attention.recurrent_layers` says, else one in `full_attention_interval` attends
     BY_TENSORS = auto()  # for an architecture that is not listed here
 
 
@@ -25,6 +33,17 @@ class State(Enum):
     SHORT_CONVOLUTION = auto()
     RWKV = auto()
     KIMI_DELTA = auto()
+    LINEAR_ATTENTION = auto()
+    CONVOLVED_KEYS = auto()  # ZAYA1's compressed convolutional attention
+    CONVOLVED_STREAMS = auto()  # Inkling's convolutions of keys, values and both residual branches
+
+
+class Indexer(Enum):
+    """Which layers of a sparse-attention model keep indexer keys, unless `attention.indexer.types` says."""
+
+    EVERY_LAYER = auto()
+    AFTER_DENSE_LAYERS = auto()
+    GLM = auto()  # every layer before GLM-5.2; since then the first three, and every fourth after them
 
 
 @dataclass(frozen=True)
@@ -44,27 +63,39 @@ class Architecture:
     state: State | None = None
     windows: Windows | None = None  # None: a window in the file is ignored
     latent: bool = False  # given the `_mla` keys, one compressed key serves as the value too
-    skips_prediction_layers: bool = False
     shares_last_layers: bool = False  # the last `shared_kv_layers` read earlier layers' caches
     cached_layers: int | None = None  # as above, at a fixed depth
     has_head: bool = True
+    interval: int = 4  # when the file gives no `full_attention_interval`
+    indexer: Indexer | None = None
+    indexer_rows: int = 1  # keys that the indexer keeps for a token, pooled ones included
+    compressed: bool = False  # beside its window, a layer keeps one key for every few tokens
+    router_layers: int = 0  # layers of one head that llama.cpp adds to those of the file
+    loads_prediction_layers: bool = True  # even when they are not used
+    caches_prediction_layers: bool = False  # likewise, as `MEASURED_VERSION` still does
+    flash_attention: bool = True  # False where llama.cpp turns it off whatever it is told
+    measured: bool = False  # against llama.cpp's own allocations, compute buffers included
 
 
-_GROUPS = {
+_MEASURED = {
     """apertus arcee arctic baichuan bailingmoe bitnet bloom chameleon chatglm codeshell cogvlm command-r dbrx
     deci deepseek deepseek2-ocr dots1 ernie4_5 ernie4_5-moe exaone falcon gemma gpt2 gptneox granite
-    granitemoe grok grovemoe hunyuan-dense hunyuan-moe hunyuan_vl internlm2 jais jais2 llama maincoder minicpm
+    granitemoe grovemoe hunyuan-dense hunyuan-moe hunyuan_vl internlm2 jais jais2 llama maincoder minicpm
     minicpm3 minimax-m2 mistral3 mpt nemotron olmo olmoe openelm orion paddleocr pangu-embedded phi2 phi3
     phimoe plamo plm qwen qwen2 qwen2moe qwen2vl qwen3 qwen3moe qwen3vl qwen3vlmoe refact seed_oss smollm3
-    stablelm starcoder starcoder2 t5 xverse""": Architecture(),
-    "llama-embed t5encoder": Architecture(has_head=False),
+    stablelm starcoder starcoder2 xverse""": Architecture(),
+    "grok t5": Architecture(flash_attention=False),
+    "llama-embed": Architecture(has_head=False),
+    "t5encoder": Architecture(has_head=False, flash_attention=False),
     """bert clip eurobert gemma-embedding jina-bert-v2 jina-bert-v3 modern-bert neo-bert nomic-bert
     nomic-bert-moe wavtokenizer-dec""": Architecture(Mixing.NONE, has_head=False),
     "dream llada llada-moe rnd1": Architecture(Mixing.NONE),
-    "bailingmoe2 glm4 glm4moe": Architecture(skips_prediction_layers=True),
+    "bailingmoe2 glm4 glm4moe": Architecture(loads_prediction_layers=False),
     "deepseek2 mistral4": Architecture(latent=True),
-    "glm-dsa": Architecture(latent=True, skips_prediction_layers=True),
-    "afmoe cohere2 exaone-moe olmo2": Architecture(windows=Windows(4)),
+    "afmoe cohere2 olmo2": Architecture(windows=Windows(4)),
+    "exaone-moe": Architecture(
+        windows=Windows(4), loads_prediction_layers=False, caches_prediction_layers=True
+    ),
     "exaone4": Architecture(windows=Windows(4, default_size=4096, only_at_depth=64)),
     "gemma2": Architecture(windows=Windows(2, default_size=4096)),
     "gemma3": Architecture(windows=Windows(6)),
@@ -72,7 +103,7 @@ _GROUPS = {
     "gemma4": Architecture(windows=Windows(), shares_last_layers=True),
     "gpt-oss": Architecture(windows=Windows(2)),
     "llama4": Architecture(windows=Windows(4, default_size=8192, fixed_size=8192)),
-    "mimo2": Architecture(windows=Windows(), skips_prediction_layers=True),
+    "mimo2": Architecture(windows=Windows(), loads_prediction_layers=False),
     "plamo3": Architecture(windows=Windows(8)),
     "smallthinker": Architecture(windows=Windows(4, full_first=True, fixed_size=4096)),
     "step35": Architecture(windows=Windows()),
@@ -86,10 +117,43 @@ _GROUPS = {
     "lfm2": Architecture(Mixing.BY_KV_HEADS, State.SHORT_CONVOLUTION, Windows(0)),
     "lfm2moe": Architecture(Mixing.BY_KV_HEADS, State.SHORT_CONVOLUTION),
     "nemotron_h nemotron_h_moe": Architecture(Mixing.BY_KV_HEADS_AND_FFN, State.MAMBA2),
-    "qwen3next": Architecture(Mixing.BY_INTERVAL, State.MAMBA2),
-    "qwen35 qwen35moe": Architecture(Mixing.BY_INTERVAL, State.MAMBA2, skips_prediction_layers=True),
+    "qwen3next qwen35 qwen35moe": Architecture(Mixing.BY_INTERVAL, State.MAMBA2),
 }
-KNOWN = {name: architecture for names, architecture in _GROUPS.items() for name in names.split()}
+_FROM_SOURCE = {
+    """eagle3 gptj hrm_text hy_v3 k2-horizon moshi nanbeige pockettts qwen3tts sensenova_u1 talkie
+    vllm-decision2""": Architecture(),
+    "graniteswitch": Architecture(router_layers=1),
+    "clef gemma-embedding2 gemma4-assistant kokoro tiny-voca": Architecture(Mixing.NONE, has_head=False),
+    "xing4_0": Architecture(latent=True),
+    "glm-dsa": Architecture(latent=True, indexer=Indexer.GLM, loads_prediction_layers=False),
+    "deepseek32 hy_v4 mistral-large4": Architecture(latent=True, indexer=Indexer.EVERY_LAYER),
+    "dots3note": Architecture(windows=Windows(), latent=True, indexer=Indexer.EVERY_LAYER),
+    "minimax-m3": Architecture(indexer=Indexer.AFTER_DENSE_LAYERS),
+    "deepseek4 deepseek41": Architecture(windows=Windows(0), compressed=True),
+    """beam dflash domynedge flint granite_swa kolibri1 maion-coder maple muse-spark
+    spark2_5""": Architecture(windows=Windows()),
+    "cohere2moe laguna": Architecture(windows=Windows(4, full_first=True)),
+    "limite mellum muse-glimmer": Architecture(windows=Windows(4)),
+    "ricursive": Architecture(windows=Windows(5)),
+    "clover_moe zonos3": Architecture(Mixing.BY_INTERVAL, State.MAMBA2),
+    "qwen4exp": Architecture(Mixing.BY_INTERVAL, State.MAMBA2, indexer=Indexer.EVERY_LAYER, indexer_rows=2),
+    "minimax-01": Architecture(Mixing.BY_INTERVAL, State.LINEAR_ATTENTION, interval=8),
+    "metis16": Architecture(Mixing.BY_KV_HEADS, State.MAMBA2),
+    "lfm3": Architecture(Mixing.BY_KV_HEADS, State.SHORT_CONVOLUTION, Windows()),
+    "bailingmoe3 kimi-k3": Architecture(Mixing.BY_KV_HEADS, State.KIMI_DELTA, latent=True),
+    "kimi-k31": Architecture(Mixing.BY_KV_HEADS, State.KIMI_DELTA, latent=True, indexer=Indexer.EVERY_LAYER),
+    "glm5-next": Architecture(
+        Mixing.BY_KV_HEADS, State.KIMI_DELTA, latent=True, indexer=Indexer.EVERY_LAYER, indexer_rows=3
+    ),
+    "zaya1": Architecture(Mixing.BOTH, State.CONVOLVED_KEYS),
+    "inkling2": Architecture(Mixing.BOTH, State.CONVOLVED_STREAMS, Windows()),
+}
+KNOWN = {
+    name: replace(architecture, measured=groups is _MEASURED)
+    for groups in (_MEASURED, _FROM_SOURCE)
+    for names, architecture in groups.items()
+    for name in names.split()
+}
 
 # The key that gives each kind of state away, most particular first.
 _STATE_KEYS = {
@@ -114,6 +178,6 @@ def architecture_of(model: Model) -> Architecture:
         state,
         Windows(pattern if isinstance(pattern, int) else None) if pattern else None,
         latent=True,
-        skips_prediction_layers=True,
         shares_last_layers=True,
+        indexer=Indexer.EVERY_LAYER,
     )

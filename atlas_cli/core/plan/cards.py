@@ -6,18 +6,34 @@ from typing import Literal
 
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.core.gpu.catalogue import CATALOGUE, find_gpu
+from atlas_cli.core.gpu.catalogue import CATALOGUE, CatalogueGpu, find_gpu
+from atlas_cli.core.plan.sizes import MIB, size_of
 
 # From tt-metal's SoC descriptors.
 _WORMHOLE_BANK = 1_073_741_824
 _BLACKHOLE_BANK = 4_278_190_080
+
+# The MiB that CUDA reports in public Linux logs. The driver keeps the rest of what nvidia-smi shows.
+_SEEN_BY_CUDA = {
+    "t4": 14_912,
+    "l4": 22_565,
+    "a10g": 22_587,
+    "rtx-3090": 24_124,
+    "rtx-4090": 24_080,
+    "rtx-5090": 32_109,
+    "h200": 143_155,
+    "b200": 182_631,
+}
+_SMALLEST_GPU = MIB  # a smaller number is the name of a card that is not listed, such as 4050
+MAX_CARDS = 16  # llama.cpp's limit
+_COUNTED = re.compile(r"(\d{1,3})\s*[x\xd7*]\s*(.+)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Card:
     memory_bytes: int
     name: str | None = None
-    maker: Literal["Tenstorrent", "NVIDIA"] | None = None
+    maker: Literal["Tenstorrent", "NVIDIA"] | None = None  # None for --card-bytes
     chips: int = 1
     shared_memory: bool = False  # with the CPU
 
@@ -36,16 +52,38 @@ _TENSTORRENT = (
 CARD_NAMES = ["auto", *(str(card.name) for card in _TENSTORRENT), *(gpu.key for gpu in CATALOGUE)]
 
 
-def named_card(name: str) -> Card:
+def named_cards(text: str) -> tuple[Card, ...]:
+    """The cards of one `--card`: a name or a GPU's size, with an optional count as in `2x3090`."""
+    counted = _COUNTED.fullmatch(text.strip())
+    if counted is None:
+        return (_named_card(text),)
+    if int(counted[1]) == 0:
+        raise AtlasError(codes.USAGE, f"--card: {text!r} is no card at all", "count from 1, as in 2x3090")
+    return (_named_card(counted[2]),) * int(counted[1])
+
+
+def _named_card(name: str) -> Card:
     plain = re.sub(r"tenstorrent|wormhole|blackhole|[\s_-]", "", name.lower())
     for card in _TENSTORRENT:
         # A last letter, as in n150d or p150b, gives the cooling.
         if card.name in (plain, re.sub(r"[abcds]$", "", plain)):
             return card
     if gpu := find_gpu(name):
-        return Card(gpu.memory_bytes, gpu.name, "NVIDIA", shared_memory=gpu.shared_memory)
+        return Card(_usable_bytes(gpu), gpu.name, "NVIDIA", shared_memory=gpu.shared_memory)
+    if (size := size_of(name) or 0) >= _SMALLEST_GPU:
+        return Card(size, "GPU", "NVIDIA")
     raise AtlasError(
         codes.USAGE,
         f"--card: {name!r} is not a card that Atlas knows",
-        f"give its size with --card-bytes, or use one of {', '.join(CARD_NAMES)}",
+        "give a GPU's size, as in 16GiB; its name, as in rtx-4090 or h100; auto for the GPU here; or one of "
+        + ", ".join(str(card.name) for card in _TENSTORRENT),
     )
+
+
+def _usable_bytes(gpu: CatalogueGpu) -> int:
+    if gpu.key in _SEEN_BY_CUDA:
+        return _SEEN_BY_CUDA[gpu.key] * MIB
+    if gpu.shared_memory:
+        return gpu.memory_bytes
+    # The driver keeps less than this on every card of the table.
+    return (gpu.mebibytes - max(512, gpu.mebibytes // 200)) * MIB

@@ -5,14 +5,16 @@ from collections.abc import Iterator, Sequence
 
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.plan import codes
-from atlas_cli.core.plan.architectures import KNOWN
+from atlas_cli.core.plan.architectures import KNOWN, MEASURED_VERSION, SOURCE_VERSION
 from atlas_cli.core.plan.cache_layout import CacheLayout
+from atlas_cli.core.plan.context_cost import DEFAULT_KV_TYPE
 from atlas_cli.core.plan.model import Model
 from atlas_cli.core.plan.quantize import RECIPES, odd_rows
-from atlas_cli.core.plan.request import DEFAULT_KV_TYPE, Request
+from atlas_cli.core.plan.request import Request
 from atlas_cli.core.plan.roles import matches
 from atlas_cli.core.plan.selection import Rung
-from atlas_cli.core.plan.sizes import exact
+from atlas_cli.core.plan.sizes import GIB, exact
+from atlas_cli.core.words import listed
 
 _UNQUANTIZED = {"F32", "F16", "BF16"}
 
@@ -23,16 +25,31 @@ def assumptions(request: Request, cache_is_estimate: bool) -> Iterator[str]:
         yield "The cache size is llama.cpp's, so for a Tenstorrent card it is an estimate."
     if card is None:
         return
-    yield "Compute buffers are not derived: count them in --runtime-bytes."
-    if card.maker == "NVIDIA":
-        yield "The driver and the CUDA context take memory too: count that there as well."
+    if request.for_tenstorrent:
+        yield "Compute buffers are not derived: count them in --runtime-bytes."
+    else:
+        yield f"The figures follow llama.cpp {SOURCE_VERSION}, and were measured on {MEASURED_VERSION}."
+    if request.for_tenstorrent or request.runtime_bytes is not None:
+        if card.maker == "NVIDIA":
+            yield "--runtime-bytes must cover the compute buffers and the CUDA context."
+        if card.shared_memory:
+            yield f"The {card.name} shares this memory with the CPU: count the system in --runtime-bytes."
     if card.chips > 1:
         yield (
             f"The {card.name} has {card.chips} chips of {exact(card.memory_bytes // card.chips)}."
             " Weights and reserve are assumed to split evenly over them, with nothing held twice."
         )
-    if card.shared_memory:
-        yield f"The {card.name} shares this memory with the CPU: count the system's use in --runtime-bytes."
+    if len(set(request.cards)) > 1:
+        yield "The cards are taken in the order given: make CUDA_VISIBLE_DEVICES list them in that order."
+
+
+def other_ways(request: Request) -> list[str]:
+    """For those who took --card-bytes to be the size of their GPU."""
+    if request.card is None or request.card.maker is not None:
+        return []
+    size = request.card.memory_bytes
+    typed = f"{size // GIB}GiB" if size % GIB == 0 else str(size)
+    return [f"these are Tenstorrent's formats, so for a GPU of that size use --card {typed}"]
 
 
 def assumed_layout(model: Model, layout: CacheLayout) -> Iterator[Notice]:
@@ -42,8 +59,8 @@ def assumed_layout(model: Model, layout: CacheLayout) -> Iterator[Notice]:
     window = model.value("attention.sliding_window")
     if window and not any(layer.window for layer in layout.kv_layers):
         message += "; its sliding window is left out, as the file does not say which layers use it"
-    if any(".indexer." in key or "compress" in key for key in model.metadata):
-        message += "; its indexer or compressed attention is not modelled"
+    if any("compress" in key for key in model.metadata):
+        message += "; its compressed attention is not modelled"
     yield codes.ASSUMED_CACHE.notice(message, "if you know the cost, give --kv-bytes-per-token")
 
 
@@ -56,6 +73,13 @@ def about_request(model: Model, request: Request, names: Sequence[str]) -> Itera
         )
     if request.kv_bytes_per_token is not None and (request.swa_full or request.kv_type != DEFAULT_KV_TYPE):
         yield codes.NO_EFFECT.notice("--kv-type and --swa-full have no effect beside --kv-bytes-per-token")
+    if request.for_tenstorrent and request.llama_options:
+        message = (
+            f"this plan is for Tenstorrent, so it leaves out llama.cpp's {listed(request.llama_options)}"
+        )
+        yield codes.NO_EFFECT.notice(message, "name a GPU with --card, as in --card 16GiB")
+    elif request.ram_bytes and (request.card is None or request.card.shared_memory):
+        yield codes.NO_EFFECT.notice("--ram has no effect without a card that has memory of its own")
     for pattern in request.roles:
         if not any(matches(pattern, name) for name in names):
             yield codes.NO_EFFECT.notice(f"--role: the pattern {pattern!r} matches no tensor")
@@ -67,7 +91,7 @@ def about_request(model: Model, request: Request, names: Sequence[str]) -> Itera
         yield codes.FOREIGN_LADDER.notice(message, "use --ladder tt or tt-mixed")
 
 
-def about_choice(model: Model, chosen: Rung, mixed: Rung | None) -> Iterator[Notice]:
+def about_choice(model: Model, chosen: Rung, mixed: Rung | None = None) -> Iterator[Notice]:
     """`mixed` is the rung of that name, on a ladder of tiles."""
     if chosen.name == "bfp4":
         fits = mixed is not None and mixed.fits
@@ -82,11 +106,19 @@ def about_choice(model: Model, chosen: Rung, mixed: Rung | None) -> Iterator[Not
             f"matrices whose rows are no multiple of 32 are counted as F16: {len(odd):,}, such as {odd[0]}",
             "if llama-quantize stops at them, give it --tensor-type NAME=f16",
         )
-    if (stored := main_type(model)) not in _UNQUANTIZED:
+    if is_quantized(model):
         yield codes.REQUANTIZED.notice(
-            f"this file is mostly {stored} already, and quantizing it again would lose more accuracy",
+            f"this file is mostly {main_type(model)} already, and quantizing it again loses more accuracy",
             f"get a {chosen.name} file that was made from the original weights",
         )
+
+
+def is_quantized(model: Model) -> bool:
+    return main_type(model) not in _UNQUANTIZED
+
+
+def has_quantized_tensors(model: Model) -> bool:
+    return any(tensor.type_name not in _UNQUANTIZED for tensor in model.tensors)
 
 
 def main_type(model: Model) -> str:

@@ -11,6 +11,7 @@ BAD_METADATA = ErrorCode("A0206", Kind.INPUT_REJECTED, "Metadata that the plan n
 FETCH_FAILED = ErrorCode("A0207", Kind.INPUT_REJECTED, "A remote model's directory cannot be fetched")
 UNSIZED_TENSOR = ErrorCode("A0208", Kind.INPUT_REJECTED, "A tensor of unknown type cannot be measured")
 MISSING_METADATA = ErrorCode("A0209", Kind.INPUT_REJECTED, "Metadata that the plan needs is missing")
+NO_MODEL = ErrorCode("A0210", Kind.INPUT_REJECTED, "A folder or repository has no GGUF model of that name")
 
 INCOMPLETE = WarningCode("A0220", "The file lacks some or all of its tensor data")
 UNKNOWN_TYPE = WarningCode("A0221", "Tensors of an unknown type were measured from their offsets")
@@ -22,3 +23,8 @@ PAST_TRAINED_CONTEXT = WarningCode("A0226", "The context is longer than the mode
 NO_EFFECT = WarningCode("A0227", "An option has no effect on this plan")
 FOREIGN_LADDER = WarningCode("A0228", "The ladder's formats are not those of the card")
 ODD_ROWS = WarningCode("A0229", "Some rows fit no quantized block, and are counted as F16")
+UNMEASURED = WarningCode(
+    "A0230", "Part of the memory could not be checked against llama.cpp, so a fit is not certain"
+)
+SKIPPED_FILE = WarningCode("A0231", "A file of a folder or repository was left out of the ranking")
+MIXED_MODELS = WarningCode("A0232", "The files of a folder or repository are of different models")

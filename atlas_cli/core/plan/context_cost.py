@@ -1,9 +1,10 @@
 """What a context of any length costs in bytes."""
 
-from bisect import bisect_right
-from collections import Counter
-from collections.abc import Mapping
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
@@ -17,48 +18,100 @@ KV_TYPES = {
     for name in ("f32", "f16", "bf16", "q8_0", "q5_1", "q5_0", "q4_1", "q4_0", "iq4_nl")
 } | {"bfp8": BY_NAME["Q8_0"]}
 
-_CELL_STEP = 256  # llama.cpp allocates cells in multiples of this
-_MICRO_BATCH = 512  # its default n_ubatch, which a sliding layer holds on top of its window
+DEFAULT_KV_TYPE = "f16"
+DEFAULT_UBATCH = 512  # llama.cpp's micro-batch
+CELL_STEP = 256  # llama.cpp allocates cells in multiples of this
 _STATE_ELEMENT_BYTES = 4
 
 
 @dataclass(frozen=True)
-class ContextCost:
-    token_bytes: Mapping[int, int] = field(default_factory=dict)  # by window; 0 is the whole context
-    recurrent_bytes: int = 0
+class CacheOptions:
+    """The settings of llama.cpp that size its caches."""
+
     sequences: int = 1
+    kv_type: str = DEFAULT_KV_TYPE
+    swa_full: bool = False
+    ubatch: int = DEFAULT_UBATCH
+    unified: bool = False  # the sequences share one cache, so each may use all of the context
+    flash_attention: bool = True
+
+    @property
+    def streams(self) -> int:
+        return 1 if self.unified else self.sequences
+
+
+class Span(NamedTuple):
+    """How much of the context a cache holds."""
+
+    window: int = 0  # 0 is the whole context
+    ratio: int = 1  # tokens to a cell
+
+
+@dataclass(frozen=True)
+class ContextCost:
+    cell_bytes: Mapping[Span, Mapping[int, int]] = field(default_factory=dict)  # by span, then by layer
+    state_bytes: Mapping[int, int] = field(default_factory=dict)  # by layer, for all sequences
+    options: CacheOptions = CacheOptions()
     step: int = 1
 
-    def kv_bytes(self, context: int) -> int:
-        """For `context` tokens, shared evenly among the sequences."""
+    @property
+    def recurrent_bytes(self) -> int:
+        return sum(self.state_bytes.values())
+
+    def cells(self, context: int, span: Span) -> int:
+        """The cells of one stream, when `context` tokens are shared evenly among the streams."""
         if context == 0:
             return 0
-        cells = round_up(max(round_up(context, self.step) // self.sequences, 1), self.step)
-        return self.sequences * sum(
-            size * (min(cells, round_up(window + _MICRO_BATCH, self.step)) if window else cells)
-            for window, size in self.token_bytes.items()
+        options = self.options
+        cells = round_up(max(round_up(context, self.step) // options.streams, 1), self.step)
+        if span.window and not options.swa_full:
+            held = span.window * (options.sequences // options.streams) + options.ubatch
+            cells = min(cells, round_up(held, self.step))
+        return round_up(-(-cells // span.ratio), self.step)
+
+    def layer_bytes(self, context: int) -> Counter[int]:
+        """The KV cache and the recurrent state of each layer."""
+        sizes = Counter(self.state_bytes)
+        for span, layers in self.cell_bytes.items():
+            cells = self.options.streams * self.cells(context, span)
+            sizes.update({layer: cells * size for layer, size in layers.items()})
+        return sizes
+
+    def kv_bytes(self, context: int) -> int:
+        return self.options.streams * sum(
+            self.cells(context, span) * sum(layers.values()) for span, layers in self.cell_bytes.items()
         )
 
-    def longest_context(self, room: int) -> int | None:
-        """The most tokens whose cache fits in `room` bytes, or None if any number does."""
-        beyond = 2 * LARGEST
-        if self.kv_bytes(beyond) <= room:
-            return None
-        return bisect_right(range(1, beyond), room, key=self.kv_bytes)
+
+def longest_context(fits: Callable[[int], bool]) -> int | None:
+    """The most tokens that fit, or None if any number does."""
+    beyond = 2 * LARGEST
+    if fits(beyond):
+        return None
+    too_long = 1
+    while fits(too_long):  # doubling first spares the bisection most of its 61 steps
+        too_long = min(too_long * 64, beyond)
+    return bisect_left(range(1, too_long), True, key=lambda context: not fits(context))
 
 
-def given_cost(bytes_per_token: int) -> ContextCost:
-    return ContextCost({0: bytes_per_token})
+def given_cost(bytes_per_token: int, layers: int, options: CacheOptions) -> ContextCost:
+    """The caller's own figure, spread evenly over the layers."""
+    shares = {layer: (bytes_per_token + layer) // layers for layer in range(layers)}
+    return ContextCost({Span(): shares}, options=options)
 
 
-def derived_cost(layout: CacheLayout, sequences: int, kv_type: str, swa_full: bool) -> ContextCost:
-    """As llama.cpp allocates it, with flash attention and a cache for each sequence."""
-    token_bytes: Counter[int] = Counter()
-    for layer in layout.kv_layers:
-        head = _head_bytes(layer.key_size, kv_type) + _head_bytes(layer.value_size, kv_type)
-        token_bytes[0 if swa_full else layer.window] += layer.heads * head
-    state = layout.recurrent_layers * layout.state_elements * _STATE_ELEMENT_BYTES
-    return ContextCost(token_bytes, sequences * state, sequences, _CELL_STEP)
+def derived_cost(layout: CacheLayout, options: CacheOptions) -> ContextCost:
+    """As llama.cpp allocates it."""
+    widest = max((cache.heads * cache.value_size for cache in layout.kv_layers), default=0)
+    cell_bytes: defaultdict[Span, Counter[int]] = defaultdict(Counter)
+    for cache in layout.kv_layers:
+        keys = cache.heads * _head_bytes(cache.key_size, options.kv_type)
+        values = cache.heads * _head_bytes(cache.value_size, options.kv_type)
+        if values and not options.flash_attention:  # transposed values are all as wide as the widest
+            values = _head_bytes(widest, options.kv_type)
+        cell_bytes[Span(cache.window, cache.ratio)][cache.layer] += keys + values
+    state = options.sequences * layout.state_elements * _STATE_ELEMENT_BYTES
+    return ContextCost(dict(cell_bytes), dict.fromkeys(layout.recurrent_layers, state), options, CELL_STEP)
 
 
 def _head_bytes(size: int, kv_type: str) -> int:

@@ -1,4 +1,4 @@
-"""The tensor types of ggml, as in the `gguf` package, whose import takes longer than a whole plan."""
+"""The tensor types of ggml, listed here because importing `gguf` takes longer than a whole plan."""
 
 from dataclasses import dataclass
 
@@ -49,6 +49,8 @@ _TYPES = (
     GgmlType(39, "MXFP4", 32, 17),
     GgmlType(40, "NVFP4", 64, 36),
     GgmlType(41, "Q1_0", 128, 18),
+    GgmlType(42, "Q2_0", 64, 18),
+    GgmlType(43, "F8_E4M3", 1, 1),
 )
 
 BY_NUMBER = {kind.number: kind for kind in _TYPES}

@@ -10,7 +10,7 @@ from atlas_cli.core.plan.architectures import architecture_of
 from atlas_cli.core.plan.ggml_types import GgmlType
 from atlas_cli.core.plan.model import Model, Tensor
 from atlas_cli.core.plan.quantize import RECIPES, quantized_types
-from atlas_cli.core.plan.roles import Role, is_matmul
+from atlas_cli.core.plan.roles import Role, classify, is_matmul
 from atlas_cli.core.plan.tiles import LOADABLE, Tile, tiled_bytes
 
 AS_IS = "as-is"
@@ -58,21 +58,24 @@ _TILE_RUNGS = {
 }
 
 
-def measure(model: Model, weights: Classified, projector: Classified, ladder: str) -> tuple[RungSize, ...]:
-    """Every rung, best first. The tile rungs that a ladder leaves out are measured too, as no candidates."""
-    if ladder == "ggml":
-        return _ggml_rungs(model, weights, projector)
-    tensors = [*weights, *_tied_head(model), *projector]
+def classified(model: Model | None, overrides: Mapping[str, Role]) -> Classified:
+    return list(zip(model.tensors, classify(model, overrides), strict=True)) if model else []
+
+
+def tile_rungs(model: Model, weights: Classified, projector: Classified, ladder: str) -> tuple[RungSize, ...]:
+    """Every rung, best first. Those that the ladder leaves out are measured too, as no candidates."""
+    head = tied_head(model)
+    tensors = [*weights, *([(head, Role.HEAD)] if head else []), *projector]
     return tuple(
         _tile_rung(name, model.architecture, tensors, name in LADDERS[ladder]) for name in _TILE_RUNGS
     )
 
 
-def _tied_head(model: Model) -> Classified:
-    """The embedding again, where it serves as the head: the card needs it in both layouts."""
+def tied_head(model: Model) -> Tensor | None:
+    """The embedding, where it serves as the head too and the card needs a copy for that."""
     by_name = {tensor.name: tensor for tensor in model.tensors}
-    tied = "output.weight" not in by_name and "token_embd.weight" in by_name
-    return [(by_name["token_embd.weight"], Role.HEAD)] if tied and architecture_of(model).has_head else []
+    tied = "output.weight" not in by_name and architecture_of(model).has_head
+    return by_name.get("token_embd.weight") if tied else None
 
 
 def _tile_rung(name: str, architecture: str, tensors: Classified, candidate: bool) -> RungSize:
@@ -83,16 +86,17 @@ def _tile_rung(name: str, architecture: str, tensors: Classified, candidate: boo
     return _summed(name, tensors, sizes, tile_bytes, loadable=used <= LOADABLE, candidate=candidate)
 
 
-def _ggml_rungs(model: Model, weights: Classified, projector: Classified) -> tuple[RungSize, ...]:
-    # A projector is a file of its own, which quantizing the model leaves as it is.
-    projector_sizes = [_ggml_bytes(tensor, None) for tensor, _ in projector]
-    rungs: list[RungSize] = []
-    for name in LADDERS["ggml"]:
-        types = {} if name == AS_IS else quantized_types(model, name)
-        sizes = [_ggml_bytes(tensor, types.get(tensor.name)) for tensor, _ in weights] + projector_sizes
-        candidate = name == AS_IS or sum(sizes) < rungs[0].artifact_bytes
-        rungs.append(_summed(name, [*weights, *projector], sizes, None, loadable=True, candidate=candidate))
-    return tuple(rungs)
+def ggml_tensor_bytes(model: Model, rung: str = AS_IS) -> list[int]:
+    """The size of each of the model's tensors on a rung of the ggml ladder."""
+    types = {} if rung == AS_IS else quantized_types(model, rung)
+    return [_ggml_bytes(tensor, types.get(tensor.name)) for tensor in model.tensors]
+
+
+def ggml_rung(name: str, weights: Classified, sizes: Sequence[int], projector: Classified) -> RungSize:
+    """`sizes` are those of the weights. A projector is a file of its own, which is never quantized."""
+    candidate = name == AS_IS or sum(sizes) < sum(_ggml_bytes(tensor, None) for tensor, _ in weights)
+    sizes = [*sizes, *(_ggml_bytes(tensor, None) for tensor, _ in projector)]
+    return _summed(name, [*weights, *projector], sizes, None, loadable=True, candidate=candidate)
 
 
 def _ggml_bytes(tensor: Tensor, new_type: GgmlType | None) -> int:

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.plan import codes
@@ -41,6 +42,8 @@ class Model:
     metadata: Mapping[str, Value]
     tensors: tuple[Tensor, ...]
     warnings: tuple[Notice, ...] = ()
+    path: str = ""  # of its first part on the user's disk, after these commands if it is on a server
+    download: tuple[tuple[str, ...], ...] = ()
 
     @property
     def architecture(self) -> str:
@@ -49,6 +52,10 @@ class Model:
     @property
     def is_projector(self) -> bool:
         return self.architecture == "clip"
+
+    @property
+    def parameter_count(self) -> int:
+        return sum(tensor.elements for tensor in self.tensors)
 
     @property
     def trained_context(self) -> int | None:
@@ -61,6 +68,14 @@ class Model:
         if not 1 <= count <= MAX_LAYERS:
             raise self.bad_key("block_count", f"is {count:,}, not between 1 and {MAX_LAYERS:,}")
         return count
+
+    @cached_property
+    def depth(self) -> int:
+        """The layer count, from the tensors where the metadata has none to use."""
+        count = self.value("block_count")
+        if isinstance(count, int) and 1 <= count <= MAX_LAYERS:
+            return count
+        return min(max((tensor.layer or 0 for tensor in self.tensors), default=0) + 1, MAX_LAYERS)
 
     def general(self, key: str) -> str | None:
         text = self.metadata.get(f"general.{key}")
@@ -84,6 +99,20 @@ class Model:
         if len(value) != self.layer_count:
             raise self.bad_key(key, f"has {len(value)} entries for {self.layer_count} layers")
         return tuple(self._count(key, entry) for entry in value)
+
+    def largest(self, key: str) -> int:
+        """The largest count of a key that may be an array, or 0 if it is missing."""
+        value = self.value(key, 0)
+        return max(
+            (self._count(key, each) for each in (value if isinstance(value, tuple) else [value])), default=0
+        )
+
+    def marked_layers(self, key: str) -> set[int]:
+        """The layers whose flag is set. An array may stop short of the prediction layers."""
+        value = self.value(key)
+        trunk = self.layer_count - self.number("nextn_predict_layers", 0)
+        flags = value if isinstance(value, tuple) and len(value) == trunk else self.per_layer(key)
+        return {layer for layer, flag in enumerate(flags) if flag}
 
     def bad_key(self, key: str, fault: str) -> AtlasError:
         cause = codes.BAD_METADATA if self.has(key) else codes.MISSING_METADATA

@@ -7,6 +7,7 @@ from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
 
 LARGEST = 2**60
+MIB, GIB = 2**20, 2**30
 
 _PREFIXES = "KMGTP"
 _UNITS = {"": 1, "b": 1, "byte": 1, "bytes": 1}
@@ -21,18 +22,33 @@ _SIZE = re.compile(
 
 
 def parse_size(text: str, option: str) -> int:
-    """The bytes that `text` stands for, rounded down."""
+    if (size := size_of(text)) is None:
+        raise AtlasError(
+            codes.USAGE,
+            f"{option} takes a size, and {text!r} is not one",
+            "give whole bytes, or a unit: 34225520640, 3.2e10, 32GB (10^9 each) or 32GiB (2^30 each)",
+        )
+    return size
+
+
+def size_of(text: str) -> int | None:
+    """The bytes that `text` stands for, rounded down, or None if it is no size."""
     match = _SIZE.fullmatch(text.strip().lower())
     if match and match[2] in _UNITS:
         unit = _UNITS[match[2]]
         size = Fraction(re.sub("[,_]", "", match[1])) * unit
         if unit > 1 or size.denominator == 1:
             return int(size)
-    raise AtlasError(
-        codes.USAGE,
-        f"{option} takes a size, and {text!r} is not one",
-        "give whole bytes, or a unit: 34225520640, 3.2e10, 32GB (10^9 each) or 32GiB (2^30 each)",
-    )
+    return None
+
+
+def parse_tokens(text: str, option: str) -> int:
+    """A count of tokens. As in the names of models, `32k` is 32,768 and `1M` is 1,048,576."""
+    count = size_of(re.sub(r"(?<=[km])$", "i", text.strip().lower())) if "b" not in text.lower() else None
+    if count is None:
+        message = f"{option} takes a number of tokens, and {text!r} is not one"
+        raise AtlasError(codes.USAGE, message, "write it as 32768 or 32k")
+    return count
 
 
 def rounded(size: int) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.core.plan.planner import Plan
+from atlas_cli.core.plan.answer import Plan
 from atlas_cli.render.plan.text import plan_text
 from atlas_cli.render.report import Report
 

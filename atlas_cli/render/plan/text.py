@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from atlas_cli.core.plan.planner import Plan
+from atlas_cli.core.plan.answer import Plan
+from atlas_cli.core.plan.placement import CardUse
 from atlas_cli.core.plan.selection import Rung
 from atlas_cli.core.plan.sizes import exact, rounded
 from atlas_cli.render.layout import (
@@ -20,6 +21,7 @@ from atlas_cli.render.layout import (
     styled,
     table,
 )
+from atlas_cli.render.plan.command import ShellCommand
 from atlas_cli.render.words import counted
 
 _BAR_WIDTH = 18
@@ -35,10 +37,14 @@ def plan_text(plan: Plan, by_role: bool) -> Iterator[Block]:
     if any(rung.fits is not None for rung in plan.rungs):
         legend = f"{_WEIGHTS} weights  {_RESERVE} reserve  {_SPARE} spare  {_OVER} over"
         yield from (BLANK, heading("On the card", legend), _fits(plan))
+    if len(plan.cards) > 1:
+        yield from (BLANK, heading("By card", "the head counts as a layer"), _cards(plan))
     if plan.assumptions:
         yield from (BLANK, *(styled(assumption, DIM) for assumption in plan.assumptions))
     if plan.verdict:
-        yield from (BLANK, styled(plan.verdict, GOOD))
+        yield from (BLANK, styled(plan.verdict, WARN if plan.doubts else GOOD))
+    if plan.commands:
+        yield from (BLANK, *map(ShellCommand, plan.commands))
 
 
 def _facts(plan: Plan) -> Iterator[tuple[str, Cell]]:
@@ -62,18 +68,46 @@ def _facts(plan: Plan) -> Iterator[tuple[str, Cell]]:
     if plan.recurrent_bytes:
         yield "recurrent state", exact(plan.recurrent_bytes) + estimate
     if plan.card_bytes is not None or plan.runtime_bytes:
-        yield "runtime", exact(plan.runtime_bytes)
+        yield from _runtime(plan)
         yield "reserve", exact(plan.reserve_bytes)
+    if plan.cards and plan.host_bytes:
+        yield "on the host", exact(plan.host_bytes)
+
+
+def _runtime(plan: Plan) -> Iterator[tuple[str, Cell]]:
+    if not plan.overhead_bytes:
+        yield "runtime", exact(plan.runtime_bytes)
+        return
+    parts = {
+        "compute buffers": plan.compute_bytes,
+        "driver overhead": plan.overhead_bytes,
+        "system and host": plan.system_bytes,
+    }
+    yield from ((label, f"{exact(size)}, estimate on the safe side") for label, size in parts.items() if size)
+
+
+def _cards(plan: Plan) -> Block:
+    titles = "layers", "weights", "cache", "runtime", "spare"
+
+    def row(card: CardUse) -> list[Cell]:
+        runtime = card.memory_bytes - card.weight_bytes - card.cache_bytes - card.spare_bytes
+        sizes = card.weight_bytes, card.cache_bytes, runtime, card.spare_bytes
+        return [card.name or "", str(card.layers), *map(rounded, sizes)]
+
+    return table([Column("card"), *(Column(title, number=True) for title in titles)], map(row, plan.cards))
 
 
 def _sizes(plan: Plan) -> Iterator[Block]:
     first = plan.rungs[0]  # the counts are the same on every rung
     counts = f"{first.matmul_tensor_count:,} matmul, {first.unclassified_count:,} unclassified"
-    yield heading("Weights", f"{plan.ladder} ladder; {counted(first.tensor_count, 'tensor')}, {counts}")
+    note = f"{plan.ladder} ladder; {counted(first.tensor_count, 'tensor')}, {counts}"
+    yield heading("Weights", counted(len(plan.rungs), "GGUF model") if first.file else note)
     columns = {
         "bytes": [f"{rung.artifact_bytes:,}" for rung in plan.rungs],
         "size": [rounded(rung.artifact_bytes) for rung in plan.rungs],
     }
+    if plan.cards:
+        columns["on the card"] = [rounded(rung.bytes_on_card) for rung in plan.rungs]
     if plan.ladder != "ggml":
         columns["matmul tile"] = [str(rung.matmul_tile_bytes) for rung in plan.rungs]
         columns["loadable"] = ["yes" if rung.loadable else "no" for rung in plan.rungs]
@@ -94,8 +128,8 @@ def _roles(plan: Plan) -> Iterator[Block]:
     yield table(
         [Column("role"), *(Column(rung.name, number=True) for rung in plan.rungs)],
         (
-            [role, *(amount(rung.bytes_by_role[role]) for rung in plan.rungs)]
-            for role in plan.rungs[0].bytes_by_role
+            [role, *(amount(rung.bytes_by_role.get(role, 0)) for rung in plan.rungs)]
+            for role in dict.fromkeys(role for rung in plan.rungs for role in rung.bytes_by_role)
         ),
     )
 
@@ -116,8 +150,8 @@ def _bar(rung: Rung, plan: Plan) -> Cell:
     def cells(size: int) -> int:
         return min(round(_BAR_WIDTH * size / (plan.card_bytes or 1)), _BAR_WIDTH)
 
-    weights = max(cells(rung.artifact_bytes), 1)
-    used = max(cells(rung.artifact_bytes + plan.reserve_bytes), weights)
+    weights = max(cells(rung.bytes_on_card), 1)
+    used = max(cells(rung.bytes_on_card + (rung.reserve_bytes or plan.reserve_bytes)), weights)
     return Styled(
         (_WEIGHTS * weights, GOOD if rung.name == plan.chosen else ""),
         (_RESERVE * (used - weights), WARN),
@@ -127,10 +161,15 @@ def _bar(rung: Rung, plan: Plan) -> Cell:
 
 
 def _status(rung: Rung, plan: Plan) -> Cell:
+    offload = f" with {rung.offload}" if rung.offload else ""
     if rung.name == plan.chosen:
-        return styled("chosen", GOOD)
+        return (
+            styled(f"chosen{offload}", GOOD) if not plan.doubts else styled(f"chosen, may fit{offload}", WARN)
+        )
     if not rung.loadable:
         return styled("no program", DIM)
     if not rung.candidate:
         return styled("not smaller" if plan.ladder == "ggml" else "shown only", DIM)
-    return "fits" if rung.fits else styled("too big", BAD)
+    if not rung.fits:
+        return styled("too big", BAD)
+    return ("may fit" if rung.certain is False else "fits") + offload

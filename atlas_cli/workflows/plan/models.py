@@ -4,39 +4,111 @@ import os
 import re
 import stat
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from urllib.parse import unquote, urlsplit, urlunsplit
 
+from atlas_cli.core.codes import USAGE
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.plan.model import Model
 from atlas_cli.core.progress import Progress, silent
 from atlas_cli.formats.gguf.directory import read_directory
 from atlas_cli.formats.gguf.parts import Part, join_parts, part_name, split_place
 from atlas_cli.workflows.files import opened
+from atlas_cli.workflows.plan import hub
 
 _CHUNK = 1 << 18
 
 
-def load_model(location: str | os.PathLike[str], progress: Progress = silent) -> Model:
+Location = str | os.PathLike[str]
+
+
+def resolve(location: Location) -> hub.HubName | Path | str:
+    """A place on the hub, one on this machine, or the URL of a file on another server."""
+    if not isinstance(location, str) or os.path.lexists(location):
+        return Path(location)
+    if name := hub.hub_name(location):
+        return name
+    return location if re.match(r"[A-Za-z][A-Za-z0-9+.-]*://", location) else Path(location)
+
+
+def load_model(location: Location | hub.HubName, progress: Progress = silent) -> Model:
     """`location` is a path, a URL or an hf:// name, of the model or any one of its parts."""
-    if isinstance(location, str) and re.match(r"[A-Za-z][A-Za-z0-9+.-]*://", location):
-        from atlas_cli.workflows.plan.remote_models import open_remote  # requests takes 0.1 s to import
+    place = location if isinstance(location, hub.HubName) else resolve(location)
+    if isinstance(place, str):
+        return _load_url(place, progress)
+    if isinstance(place, Path):
+        model, parts = _load(str(location), _read_local)
+        return replace(model, path=_argument(parts[0]))
+    if not place.is_file:
+        raise AtlasError(USAGE, f"{place}: names no file", "write hf://OWNER/REPO/FILE.gguf")
+    return load_model(hub.cached_path(place)) if hub.is_offline() else _load_from_hub(place, progress)
 
-        with open_remote(location, progress) as remote:
-            return _load(remote.name, remote.read_part)
-    return _load(os.fspath(location), _read_local)
+
+def _load_from_hub(name: hub.HubName, progress: Progress) -> Model:
+    from atlas_cli.workflows.plan.remote_models import read_remote_part  # requests takes 0.1 s to import
+
+    root = f"{replace(name, path='')}/"
+
+    def read(part: str) -> Part:
+        return read_remote_part(part, replace(name, path=part.removeprefix(root)).file_url, progress)
+
+    model, parts = _load(str(name), read)
+    files = [part.removeprefix(root) for part in parts]
+    revision = () if name.revision == "main" else (f"--revision={name.revision}",)
+    words = (name.repo, *files)
+    escape = ("--",) if any(word.startswith("-") for word in words) else ()
+    download = ("hf", "download", "--local-dir", ".", *revision, *escape, *words)
+    return replace(model, path=_argument(files[0]), download=(download,))
 
 
-def _load(name: str, read: Callable[[str], Part]) -> Model:
+def _load_url(url: str, progress: Progress) -> Model:
+    from atlas_cli.workflows.plan.remote_models import read_remote_part
+
+    name, credentials, query = _split(url)
+
+    def read(part: str) -> Part:
+        address = hub.download_url(part).replace("://", f"://{credentials}", 1)
+        return read_remote_part(part, f"{address}?{query}" if query else address, progress)
+
+    model, parts = _load(name, read)
+    files = [_argument(unquote(part).rpartition("/")[2] or "model.gguf") for part in parts]
+    downloads = (
+        ("curl", "-gfL", "-o", file, hub.download_url(part)) for file, part in zip(files, parts, strict=True)
+    )
+    return replace(model, path=files[0], download=tuple(downloads))
+
+
+def _argument(path: str) -> str:
+    """A path that no program takes for an option."""
+    return f"./{path}" if path.startswith("-") else path
+
+
+def _split(url: str) -> tuple[str, str, str]:
+    """The address for messages, then the credentials and the query, which may be secret."""
+    hint = "give a path, an https:// URL or hf://OWNER/REPO/FILE.gguf"
+    try:
+        parts = urlsplit(url)
+    except ValueError as failure:
+        raise AtlasError(USAGE, f"the model's URL is not valid: {failure}", hint) from failure
+    if parts.scheme not in ("http", "https"):
+        raise AtlasError(USAGE, f"Atlas does not fetch {parts.scheme}:// addresses", hint)
+    user, at, host = parts.netloc.rpartition("@")
+    return urlunsplit((parts.scheme, host, parts.path, "", "")), user + at, parts.query
+
+
+def _load(name: str, read: Callable[[str], Part]) -> tuple[Model, list[str]]:
+    """The model, and the names of its parts in order."""
     given = read(name)
     place, count = split_place(given.directory)
+    names = [name if index == place else part_name(name, index, count) for index in range(count)]
 
     def parts() -> Iterator[Part]:
-        for index in range(count):
+        for index, sibling in enumerate(names):
             if index == place:
                 yield given
                 continue
-            sibling = part_name(name, index, count)
             try:
                 yield read(sibling)
             except AtlasError as failure:
@@ -44,7 +116,7 @@ def _load(name: str, read: Callable[[str], Part]) -> Model:
                 hint = f"the directory of every part is needed; {failure.hint}"
                 raise AtlasError(failure.cause, message, hint) from failure
 
-    return join_parts(parts(), count, name)
+    return join_parts(parts(), count, name), names
 
 
 def _read_local(name: str) -> Part:

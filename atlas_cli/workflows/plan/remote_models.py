@@ -1,129 +1,88 @@
-"""Reading a model's directory from a server by range requests, without the weights behind it."""
+"""Reading from a server: a model's directory without the weights behind it, and a repository's files."""
 
 import re
-import ssl
-import time
 from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from contextlib import closing
 from http import HTTPStatus
-from http.client import IncompleteRead
-from urllib.parse import urlsplit, urlunsplit
+from urllib.parse import urljoin
 
 import requests
 
-from atlas_cli import __version__
-from atlas_cli.core.codes import USAGE
-from atlas_cli.core.errors import AtlasError
-from atlas_cli.core.plan import codes
 from atlas_cli.core.plan.sizes import rounded
 from atlas_cli.core.progress import Progress
 from atlas_cli.formats.gguf.directory import read_directory
 from atlas_cli.formats.gguf.parts import Part
 from atlas_cli.workflows.plan import hub
+from atlas_cli.workflows.plan.server import Connection, connect
 
 # The directory's length is not known in advance, so ranges double from the first size to the last.
 _FIRST_RANGE, _LARGEST_RANGE = 1 << 17, 1 << 22
 _CHUNK = 1 << 14
-_TIMEOUT_S = 20
-_ATTEMPTS = 3  # in a row that bring nothing new
-_PAUSE_S = 0.2
 _MAX_REQUESTS = 1024
-
-_BUSY = {429, 500, 502, 503, 504}
-_INTERRUPTED = (requests.ConnectionError, requests.Timeout, requests.exceptions.ChunkedEncodingError)
-_TRY_AGAIN = "check the address and the network, or download the file and plan that"
+_MAX_PAGES = 256  # the hub lists 1,000 entries on each
 
 
-@dataclass(frozen=True)
-class Remote:
-    name: str  # for messages, so without the password or query, which may be secret
-    credentials: str
-    query: str
-    session: requests.Session
-    progress: Progress
-
-    def read_part(self, name: str) -> Part:
-        file = _File(self, name)
+def read_remote_part(name: str, url: str, progress: Progress) -> Part:
+    with connect(name, progress) as connection:
+        file = _File(connection, url)
         with closing(file.chunks()) as chunks:
             directory = read_directory(chunks, name)
-        return Part(directory, file.size)
-
-    def url(self, name: str) -> str:
-        if name.lower().startswith("hf://"):
-            return hub.file_url(name)
-        address = hub.download_url(name).replace("://", f"://{self.credentials}", 1)
-        return f"{address}?{self.query}" if self.query else address
+    return Part(directory, file.size)
 
 
-@contextmanager
-def open_remote(location: str, progress: Progress) -> Iterator[Remote]:
-    name, credentials, query = (
-        (location, "", "") if location.lower().startswith("hf://") else _split(location)
-    )
-    with requests.Session() as session:
-        session.headers.update({"User-Agent": f"atlas/{__version__}", "Accept-Encoding": "identity"})
-        yield Remote(name, credentials, query, session, progress)
+def repository_files(name: hub.HubName, progress: Progress) -> list[str]:
+    """The paths of the files below a repository or one of its folders."""
+    url, paths = name.listing_url, []
+    with connect(str(name), progress) as connection:
+        for _ in range(_MAX_PAGES):
+            progress("listing the repository", None)
+            with connection.attempt(), connection.get(url) as response:
+                if response.status_code != HTTPStatus.OK:
+                    raise connection.refusal(response)
+                paths += _listed_files(connection, response)
+                connection.fruitless = 0
+                if "next" not in response.links:
+                    return paths
+                url = urljoin(url, response.links["next"]["url"])
+        raise connection.failed(
+            f"its listing has more than {_MAX_PAGES} pages", "name a folder or a file of it"
+        )
 
 
-def _split(url: str) -> tuple[str, str, str]:
-    hint = "give a path, an https:// URL or hf://OWNER/REPO/FILE.gguf"
+def _listed_files(connection: Connection, response: requests.Response) -> list[str]:
     try:
-        parts = urlsplit(url)
-    except ValueError as failure:
-        raise AtlasError(USAGE, f"the model's URL is not valid: {failure}", hint) from failure
-    if parts.scheme not in ("http", "https"):
-        raise AtlasError(USAGE, f"Atlas does not fetch {parts.scheme}:// addresses", hint)
-    user, at, host = parts.netloc.rpartition("@")
-    return urlunsplit((parts.scheme, host, parts.path, "", "")), user + at, parts.query
-
-
-def _authorize(request: requests.PreparedRequest) -> requests.PreparedRequest:
-    """For requests to the hub only. `requests` drops the header when a redirect leaves that host and port."""
-    if token := hub.token():
-        request.headers["Authorization"] = f"Bearer {token}"
-    return request
+        return [str(entry["path"]) for entry in response.json() if entry["type"] == "file"]
+    except (requests.JSONDecodeError, KeyError, TypeError) as failure:
+        raise connection.failed("the server's reply is not a list of files", "check HF_ENDPOINT") from failure
 
 
 class _File:
     """One file on a server, read from its start and resumed where a connection drops."""
 
-    def __init__(self, remote: Remote, name: str) -> None:
+    def __init__(self, connection: Connection, url: str) -> None:
         self.size: int | None = None
-        self._remote = remote
-        self._name = name
-        self._url = remote.url(name)
+        self._connection = connection
+        self._url = url
+        self._target = url  # where it last redirected to; asking there spares the hub's rate limit
         self._position = 0
         self._ended = False
         self._etag: str | None = None
 
     def chunks(self) -> Generator[bytes]:
-        fruitless = 0
+        connection = self._connection
         for _ in range(_MAX_REQUESTS):
-            before, cause = self._position, "the server sent nothing"
-            try:
+            before = self._position
+            with connection.attempt(f" at byte {before:,}"):
                 yield from self._next_range()
-            except (OSError, ValueError) as failure:  # all that `requests` raises
-                cause = _innermost(failure)
-                if not isinstance(failure, _INTERRUPTED) or isinstance(failure, requests.exceptions.SSLError):
-                    raise self._failed(cause) from failure
-            if self._ended:
-                return
-            fruitless = 0 if self._position > before else fruitless + 1
-            if fruitless == _ATTEMPTS:
-                raise self._failed(f"{cause}, {_ATTEMPTS} times at byte {self._position:,}")
-            time.sleep(_PAUSE_S * fruitless)
-        raise self._failed(f"{_MAX_REQUESTS} requests brought only {self._position:,} bytes")
+                if self._ended:
+                    return
+                if self._position == before:
+                    raise requests.ConnectionError("the server sent nothing")
+                connection.fruitless = 0
+        raise connection.failed(f"{_MAX_REQUESTS} requests brought only {self._position:,} bytes")
 
     def _next_range(self) -> Iterator[bytes]:
-        length = min(max(self._position, _FIRST_RANGE), _LARGEST_RANGE)
-        with self._remote.session.get(
-            self._url,
-            headers={"Range": f"bytes={self._position}-{self._position + length - 1}"},
-            auth=_authorize if hub.is_hub(self._url) else None,
-            stream=True,
-            timeout=_TIMEOUT_S,
-        ) as response:
+        with self._request() as response:
             if response.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
                 self._ended = True
                 return
@@ -134,46 +93,38 @@ class _File:
                 at += len(chunk)
                 if new:
                     self._position += len(new)
-                    self._remote.progress(f"fetching the directory: {rounded(self._position)}", None)
+                    self._connection.advanced()
+                    self._connection.progress(f"fetching the directory: {rounded(self._position)}", None)
                     yield new
             whole = response.status_code == HTTPStatus.OK
             self._ended = whole or (self.size is not None and self._position >= self.size)
 
+    def _request(self) -> requests.Response:
+        length = min(max(self._position, _FIRST_RANGE), _LARGEST_RANGE)
+        headers = {"Range": f"bytes={self._position}-{self._position + length - 1}"}
+        target, self._target = self._target, self._url
+        response = self._connection.get(target, headers)
+        if not response.ok and target != self._url:  # a signed address expires
+            response.close()
+            target, response = self._url, self._connection.get(self._url, headers)
+        if response.ok:
+            self._target = response.url if response.history else target
+        return response
+
     def _accept(self, response: requests.Response) -> int:
         """Check the reply, and return where in the file its body starts."""
-        status, headers = response.status_code, response.headers
-        if status in _BUSY:
-            raise requests.ConnectionError(f"the server answered {status} {response.reason}")
+        status, headers, failed = response.status_code, response.headers, self._connection.failed
         if status == HTTPStatus.OK:
             start, total = 0, "" if "Content-Encoding" in headers else headers.get("Content-Length", "")
         elif status == HTTPStatus.PARTIAL_CONTENT:
             sent = re.fullmatch(r"bytes (\d+)-\d+/(\d+|\*)", headers.get("Content-Range", ""))
             if sent is None or int(sent[1]) > self._position:
-                raise self._failed("the server sent another range than the one asked for")
+                raise failed("the server sent another range than the one asked for")
             start, total = int(sent[1]), sent[2]
         else:
-            raise self._failed(f"the server answered {status} {response.reason}", self._hint(status))
+            raise self._connection.refusal(response)
         size, etag = int(total) if total.isdecimal() else None, headers.get("ETag")
         if self._position and (size, etag) != (self.size, self._etag):
-            raise self._failed("the file changed while it was being read", "run the command again")
+            raise failed("the file changed while it was being read", "run the command again")
         self.size, self._etag = size, etag
         return start
-
-    def _hint(self, status: int) -> str:
-        if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN) and hub.is_hub(self._url):
-            return "check the name; for a gated or private model, accept its terms and set HF_TOKEN"
-        return "check the address"
-
-    def _failed(self, cause: str, hint: str = _TRY_AGAIN) -> AtlasError:
-        return AtlasError(codes.FETCH_FAILED, f"{self._name}: {cause}", hint)
-
-
-def _innermost(failure: BaseException) -> str:
-    """The first cause, such as `Connection refused`. The layers around it repeat the URL and its secrets."""
-    while inner := failure.__cause__ or failure.__context__:
-        failure = inner
-    if isinstance(failure, ValueError) and not isinstance(failure, ssl.SSLError):
-        return "the address, or one that it redirects to, is not valid"
-    if isinstance(failure, IncompleteRead):
-        return "the connection dropped"
-    return str(getattr(failure, "strerror", None) or failure)

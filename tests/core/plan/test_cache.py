@@ -33,8 +33,9 @@ def test_each_architecture_gets_what_llama_cpp_allocates(plan, architecture, cas
     assert "A0222" not in [warning.code for warning in answer.warnings]
 
 
-def test_no_language_model_is_called_known_without_a_figure():
-    assert set(KNOWN) - {case.values[0] for case in CASES} == {"clip", "wavtokenizer-dec"}
+def test_no_language_model_is_called_measured_without_a_figure():
+    measured = {name for name, architecture in KNOWN.items() if architecture.measured}
+    assert measured - {case.values[0] for case in CASES} == {"clip", "wavtokenizer-dec"}
 
 
 @pytest.mark.parametrize(

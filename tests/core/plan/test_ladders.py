@@ -35,17 +35,17 @@ def test_ggml_rungs_are_what_llama_quantize_writes(tmp_path, architecture, layer
 
 def test_a_rung_no_smaller_than_the_file_is_never_chosen(tmp_path):
     path = write_model(tmp_path / "m.gguf", tensors=transformer(kind="Q5_K"))
-    rungs = rungs_of(path, ladder="ggml")
+    rungs = rungs_of(path, card="h100")
     assert [name for name, rung in rungs.items() if rung.candidate] == ["as-is", "Q4_K_M", "Q4_0", "Q3_K_M"]
-    roomy = plan_model(path, ladder="ggml", card_bytes="1GB")
+    roomy = plan_model(path, ladder="ggml", card_bytes="2GB")
     assert (roomy.chosen, roomy.warnings) == ("as-is", ())
-    tight = plan_model(path, ladder="ggml", card_bytes=rungs["as-is"].artifact_bytes - 1)
+    tight = plan_model(path, ladder="ggml", card_bytes=rungs["as-is"].card_weight_bytes - 1, runtime_bytes=0)
     assert (tight.chosen, [warning.code for warning in tight.warnings]) == ("Q4_K_M", ["A0225"])
 
 
 def test_rows_that_fit_no_block_are_counted_as_f16_with_a_warning(tmp_path):
     path = write_model(tmp_path / "m.gguf", tensors=[Entry("blk.0.ssm_dt.weight", (48, 100), "F32")])
-    answer = plan_model(path, ladder="ggml", card_bytes=9600)
+    answer = plan_model(path, ladder="ggml", card_bytes=9600, runtime_bytes=0)
     assert (answer.chosen, answer.spare_bytes, answer.warnings[0].code) == ("Q8_0", 0, "A0229")
 
 
@@ -91,6 +91,8 @@ def test_the_type_table_is_the_gguf_packages():
     theirs = {kind.value: (kind.name, *sizes) for kind, sizes in gguf.GGML_QUANT_SIZES.items()}
     # The package still has Q8_1's two scales as floats. ggml has them as halves (block_q8_1).
     theirs[9] = ("Q8_1", 32, 32 + 2 * 2)
+    # These are newer than the package (block_q2_0 and ggml_fp8_e4m3_t).
+    theirs |= {42: ("Q2_0", 64, 2 + 64 // 4), 43: ("F8_E4M3", 1, 1)}
     ours = {number: (kind.name, kind.block_elements, kind.block_bytes) for number, kind in BY_NUMBER.items()}
     assert ours.items() <= theirs.items()
-    assert set(ours) >= {number for number in theirs if number <= 41}
+    assert set(ours) >= {number for number in theirs if number <= 43}

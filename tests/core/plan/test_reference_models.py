@@ -2,7 +2,7 @@
 
 from atlas_cli.api import plan_model
 from atlas_cli.core.plan.cache_layout import cache_layout
-from atlas_cli.core.plan.context_cost import derived_cost
+from atlas_cli.core.plan.context_cost import CacheOptions, derived_cost
 from atlas_cli.workflows.plan.models import load_model
 from tests.support.command import atlas_json
 from tests.support.models import shared_models, unpack
@@ -31,7 +31,7 @@ def test_every_cache_row_is_matched(shared, tmp_path):
     for name, entry in shared_models(shared).items():
         layout = cache_layout(load_model(unpack(shared, entry, tmp_path)[0]))
         for row in entry["cache"]:
-            cost = derived_cost(layout, row["n_seq"], row["kv_type"], row["swa_full"])
+            cost = derived_cost(layout, CacheOptions(row["n_seq"], row["kv_type"], row["swa_full"]))
             sizes = cost.kv_bytes(row["n_ctx"]), cost.recurrent_bytes
             assert sizes == (row["kv_bytes"], row["recurrent_bytes"]), (name, row)
             rows += 1

@@ -1,7 +1,7 @@
 import pytest
 
 from atlas_cli.api import AtlasError
-from atlas_cli.core.plan.cards import named_card
+from atlas_cli.core.plan.cards import named_cards
 from atlas_cli.core.plan.sizes import parse_size, rounded
 
 
@@ -52,9 +52,13 @@ def test_rounded_sizes():
         ("p100a", 29_947_330_560, 1),
         ("P150b", 34_225_520_640, 1),
         ("p300", 68_451_041_280, 2),
-        ("NVIDIA H100", 81_559 << 20, 1),
+        ("NVIDIA H100", 81_047 << 20, 1),
+        ("b300", 273_665 << 20, 1),
+        ("GeForce RTX 4090", 24_080 << 20, 1),
+        ("gb10", 122_570 << 20, 1),
+        ("16 gib", 16 << 30, 1),
     ],
 )
 def test_cards_by_name(name, size, chips):
-    card = named_card(name)
+    (card,) = named_cards(name)
     assert (card.memory_bytes, card.chips) == (size, chips)

@@ -206,9 +206,7 @@ def test_a_mangled_token_is_refused_unseen(serve, monkeypatch):
     assert hub.requests == []
 
 
-@pytest.mark.parametrize(
-    "location", ["hf://me/repo", "hf://me/repo/", "s3://bucket/m.gguf", "http://[/m.gguf"]
-)
+@pytest.mark.parametrize("location", ["hf://me", "hf://me/repo@", "s3://bucket/m.gguf", "http://[/m.gguf"])
 def test_a_wrong_address_is_a_usage_error(serve, location):
     serve()
     with pytest.raises(AtlasError) as refusal:

@@ -1,0 +1,40 @@
+"""A plan for a Tenstorrent card, or on a ladder of tiles: every tensor is on the card."""
+
+from dataclasses import replace
+
+from atlas_cli.core.plan import caveats, verdicts
+from atlas_cli.core.plan.answer import Plan, outline, unanswered, with_choice
+from atlas_cli.core.plan.cache import cache_of
+from atlas_cli.core.plan.ladders import LADDERS, classified, ggml_rung, ggml_tensor_bytes, tile_rungs
+from atlas_cli.core.plan.model import Model
+from atlas_cli.core.plan.request import Request
+from atlas_cli.core.plan.selection import Budget, select
+
+
+def plan_for_tenstorrent(model: Model, projector: Model | None, request: Request) -> Plan:
+    weights, extra = classified(model, request.roles), classified(projector, request.roles)
+    cache = cache_of(model, request)
+    plan = outline(model, projector, [*weights, *extra], request, cache)
+    budget = Budget(plan.card_bytes, plan.runtime_bytes, request.context or 0, cache.cost)
+    tiled = request.ladder != "ggml"
+    if tiled:
+        sizes = tile_rungs(model, weights, extra, request.ladder)
+    else:
+        sizes = tuple(
+            ggml_rung(name, weights, ggml_tensor_bytes(model, name), extra) for name in LADDERS["ggml"]
+        )
+    # llama-quantize goes by its own rules, so only tiles depend on roles.
+    blocked = tiled and bool(plan.unclassified)
+    measured, chosen = select(sizes, replace(budget, card_bytes=None) if blocked else budget)
+    shows_all = request.all_rungs or not tiled
+    plan = replace(plan, rungs=tuple(rung for rung in measured if rung.candidate or shows_all))
+    if blocked:
+        raise unanswered(plan, verdicts.unclassified(plan))
+    if request.card is None:
+        return plan
+    if chosen is None:
+        raise unanswered(plan, verdicts.no_fit(plan, caveats.other_ways(request)))
+    mixed = next((rung for rung in measured if rung.name == "mixed"), None)
+    verdict = verdicts.chosen_line(plan, chosen, " a Tenstorrent card" if request.card.maker is None else "")
+    verdict += "".join(f"; {way}" for way in caveats.other_ways(request))
+    return with_choice(plan, chosen, verdict, tuple(caveats.about_choice(model, chosen, mixed)))

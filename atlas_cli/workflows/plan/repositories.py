@@ -1,0 +1,135 @@
+"""Finding the GGUF models of a folder or of a repository on the hub."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from atlas_cli.core.codes import OVERSIZED, USAGE
+from atlas_cli.core.errors import AtlasError, Notice
+from atlas_cli.core.plan import codes
+from atlas_cli.core.plan.model import Model
+from atlas_cli.core.progress import Progress
+from atlas_cli.core.words import listed
+from atlas_cli.workflows.plan import hub
+from atlas_cli.workflows.plan.models import Location, load_model, resolve
+
+_MAX_MODELS = 256
+_MOST_NAMED = 40
+_READERS = 8  # at once, of a server
+_ENDING = re.compile(r"(-\d{5}-of-\d{5})?\.gguf$", re.IGNORECASE)
+# Projectors, importance matrices and draft heads are published beside a model.
+_NOT_A_MODEL = re.compile(
+    r"mmproj|(^|/)(mtp|eagle3|dflash)-[^/]*$|(^|/)imatrix[^/]*$|[-._]imatrix$", re.IGNORECASE
+)
+_QUANTIZATION = re.compile(
+    r"(?<![a-z0-9])(UD-)?([IT]?Q\d(_[a-z0-9]{1,3})+|B?FP?(16|32)|(MX|NV)FP4(_MOE)?)(?![a-z0-9])",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Found:
+    """The models at a location: one that was named, or several to rank, by the names that pick them."""
+
+    models: Mapping[str, Model]
+    ranked: bool = False
+    warnings: tuple[Notice, ...] = ()
+
+
+def find_models(location: Location, progress: Progress) -> Found:
+    place, tag = resolve(location), None
+    if isinstance(place, hub.HubName) and not place.is_file:
+        if not hub.is_offline():
+            from atlas_cli.workflows.plan.remote_models import repository_files
+
+            name, paths = place, repository_files(place, progress)
+            return _load(
+                name, paths, name.tag, lambda path: load_model(replace(name, path=path, tag=None)), progress
+            )
+        tag = place.tag
+        place = hub.cached_path(place)
+    elif isinstance(place, Path) and ":" in place.name and not os.path.lexists(place):
+        stem, _, tag = place.name.rpartition(":")
+        place = place.parent / stem
+    if isinstance(place, Path) and os.path.isdir(place):  # noqa: PTH112 - Path.is_dir raises where it may not look
+        folder = place
+        return _load(folder, _local_files(folder), tag, lambda path: load_model(folder / path), progress)
+    return Found({"": load_model(location, progress)})
+
+
+def _local_files(folder: Path) -> Iterable[str]:
+    """Split models are kept in folders of their own, so the walk goes two levels down."""
+    for root, folders, files in os.walk(folder, followlinks=True):
+        below = Path(root).relative_to(folder)
+        folders[:] = [name for name in folders if not name.startswith(".") and len(below.parts) < 2]
+        yield from (str(below / name) for name in files if not name.startswith("."))
+
+
+def _load(
+    place: object, paths: Iterable[str], tag: str | None, load: Callable[[str], Model], progress: Progress
+) -> Found:
+    from concurrent.futures import ThreadPoolExecutor
+
+    files = _named(paths)
+    if not files:
+        hint = "plan a GGUF of the model; llama.cpp's convert_hf_to_gguf.py makes one"
+        raise AtlasError(codes.NO_MODEL, f"{place}: holds no GGUF model", hint)
+    if tag is not None:
+        return Found({tag: load(_picked(place, files, tag))})
+    if len(files) > _MAX_MODELS:
+        message = f"{place}: {len(files):,} GGUF models, where the limit is {_MAX_MODELS}"
+        raise AtlasError(OVERSIZED, message, "name a folder or a file of it")
+    models, failures = {}, []
+    pool = ThreadPoolExecutor(_READERS if isinstance(place, hub.HubName) else 1)
+    try:
+        reads = {name: pool.submit(load, path) for name, path in files.items()}
+        for done, (name, read) in enumerate(reads.items()):
+            progress(f"reading the directories of {len(files)} files", done / len(files))
+            try:
+                models[name] = read.result()
+            except AtlasError as failure:
+                if failure.cause == codes.FETCH_FAILED:  # the file may well be the best
+                    raise
+                failures.append(failure)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+    models = {name: model for name, model in models.items() if not model.is_projector}
+    if not models:
+        raise failures[0] if failures else AtlasError(codes.NO_MODEL, f"{place}: holds only projectors")
+    skipped = (
+        codes.SKIPPED_FILE.notice(f"left out: {failure.message}", failure.hint) for failure in failures
+    )
+    return Found(models, ranked=True, warnings=tuple(skipped))
+
+
+def _named(paths: Iterable[str]) -> dict[str, str]:
+    """The first part of each model, under its quantization, or its whole name where that is not unique."""
+    firsts: dict[str, str] = {}
+    for path in sorted(filter(_ENDING.search, paths)):
+        firsts.setdefault(_ENDING.sub("", path), path)
+    marks = {stem: _quantization(stem) for stem in firsts if not _NOT_A_MODEL.search(stem)}
+    uses = Counter(marks.values())
+    return {mark if uses[mark] == 1 else stem: firsts[stem] for stem, mark in marks.items()}
+
+
+def _quantization(stem: str) -> str:
+    marks = [match[0].upper() for match in _QUANTIZATION.finditer(stem)]
+    return marks[-1] if marks else stem
+
+
+def _picked(place: object, files: Mapping[str, str], tag: str) -> str:
+    """The file of that name, or else the only one that has it as a whole word."""
+    word = re.compile(rf"(^|[-./_]){re.escape(tag)}[-./]", re.IGNORECASE)
+    exact = [name for name in files if name.lower() == tag.lower()]
+    names = exact or [name for name, path in files.items() if word.search(path)]
+    if len(names) == 1:
+        return files[names[0]]
+    if names:
+        message = f"{place}: {tag} could be {listed([files[name] for name in names], _MOST_NAMED)}"
+        raise AtlasError(USAGE, message, "name the file")
+    raise AtlasError(
+        codes.NO_MODEL, f"{place}: holds no {tag} file", f"use one of {listed(files, _MOST_NAMED)}"
+    )
