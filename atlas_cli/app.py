@@ -19,7 +19,7 @@ from typer._click.exceptions import UsageError
 from typer.core import TyperGroup
 
 from atlas_cli import __version__
-from atlas_cli.commands import doctor, plan, timing_import, timing_run, timing_sweep
+from atlas_cli.commands import doctor, plan, timing_import, timing_run, timing_shell, timing_sweep
 from atlas_cli.commands.base import AtlasCommand
 from atlas_cli.commands.kernels import kernels
 from atlas_cli.core import codes
@@ -76,6 +76,12 @@ app.command("plan", cls=AtlasCommand, epilog=plan.EPILOG)(plan.plan)
 timing.command("import", cls=AtlasCommand, epilog=timing_import.EPILOG)(timing_import.import_design)
 timing.command("run", cls=AtlasCommand, epilog=timing_run.EPILOG)(timing_run.run)
 timing.command("sweep", cls=AtlasCommand, epilog=timing_sweep.EPILOG)(timing_sweep.sweep)
+timing.command(
+    "shell",
+    cls=AtlasCommand,
+    epilog=timing_shell.EPILOG,
+    context_settings={"help_option_names": ["-h", "-help", "--help"]},
+)(timing_shell.shell)
 app.add_typer(timing, name="timing")
 app.add_typer(kernels, name="kernels")
 
@@ -105,6 +111,12 @@ def main() -> NoReturn:
         status = 128 + signal.SIGPIPE
     gc.freeze()  # or Python would search every module for cycles, just before they all go
     sys.exit(status)
+
+
+def sta_main() -> NoReturn:
+    """`atlas-sta`, which a flow can start in place of OpenSTA's `sta`."""
+    sys.argv[1:1] = ["timing", "shell"]
+    main()
 
 
 def _prepare_process() -> None:

@@ -151,6 +151,11 @@ class _Reading:
 
 def _as_script(name: str, content: bytearray) -> str:
     """The text with its lines kept, in which `info script` is the file's own name."""
+    escaped = "".join(f"\\u{ord(mark):04x}" if mark.isascii() else mark for mark in name)
+    return f"info script {escaped};{script_text(name, content)}"
+
+
+def script_text(name: str, content: bytearray) -> str:
     # Tcl would stop quietly at a Ctrl-Z, and does not take a backslash followed by blanks to continue a line.
     text = content.decode("utf-8-sig", errors="replace").replace("\x1a", " ")
     text = (
@@ -158,8 +163,7 @@ def _as_script(name: str, content: bytearray) -> str:
     )
     if "\0" in text:
         raise AtlasError(codes.TCL_ERROR, f"{name}: not a text file", "save it as UTF-8, not UTF-16")
-    escaped = "".join(f"\\u{ord(mark):04x}" if mark.isascii() else mark for mark in name)
-    return f"info script {escaped};{text}"
+    return text
 
 
 def _advice(tcl_message: str) -> str | None:

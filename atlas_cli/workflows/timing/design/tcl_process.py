@@ -69,8 +69,7 @@ class TclProcess:
         return list(map(int, result.split()))
 
 
-@contextmanager
-def tcl_process() -> Iterator[TclProcess]:
+def require_tcl() -> None:
     if not tcl_available():
         version = f"{sys.version_info.major}.{sys.version_info.minor}"
         raise AtlasError(
@@ -79,6 +78,11 @@ def tcl_process() -> Iterator[TclProcess]:
             f"install python3-tk (Debian, Ubuntu), python3-tkinter (Fedora), python-tk@{version} (Homebrew) "
             "or tk (conda); a Python built from source needs tk-dev and a rebuild",
         )
+
+
+@contextmanager
+def tcl_process() -> Iterator[TclProcess]:
+    require_tcl()
     program = [sys.executable, "-I", str(Path(sdc.__file__).with_name("interpreter.py"))]
     child = subprocess.Popen(
         program, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL

@@ -16,37 +16,53 @@ from atlas_cli.core.timing.analysis.rules.record import (
     SlewLimits,
 )
 from atlas_cli.core.timing.analysis.signoff.record import CheckKind, Checks, Relations, Signoff
-from atlas_cli.core.timing.arrays import Ints, Reals
+from atlas_cli.core.timing.arrays import Codes, Ints, Reals
 from atlas_cli.core.timing.problem.array_checks import pair_keys
 from atlas_cli.core.timing.problem.record import EARLY, FALL, LATE, RISE, Problem
 
+_UNITS = {
+    "max_transition": "ns",
+    "max_capacitance": "pF",
+    "min_capacitance": "pF",
+    "max_fanout": None,
+    "min_pulse_width": "ns",
+}
+
 
 @dataclass(frozen=True, eq=False)
-class _Readings:
+class Readings:
     """At most one for each pin. An infinite slack means that the pin has no limit or no value."""
 
     pin: Ints
     slack: Reals
     limit: Reals
     count: int | None = None  # of the pins that have a limit, if not all are here
+    transition: Codes | None = None  # of a pulse: the edge that opens it
+
+
+def rule_readings(
+    name: str, rules: Rules, signoff: Signoff, problem: Problem, source: ValueSource
+) -> Readings:
+    """Of one rule, by its field of `Rules`: every pin that breaks it, and the closest pin if none does."""
+    if name == "max_transition":
+        return _slews(rules.max_transition, signoff, source)
+    if name == "min_pulse_width":
+        return _pulses(rules.min_pulse_width, signoff, problem, source)
+    return _nets(getattr(rules, name), sign=1 if name.startswith("max") else -1)
 
 
 def evaluate_rules(
     rules: Rules, signoff: Signoff, problem: Problem, source: ValueSource, count: int
 ) -> tuple[RuleResult, ...]:
     """The rules that bind any pin, each with the `count` pins that break it worst."""
-    measured = (
-        ("max_transition", "ns", _slews(rules.max_transition, signoff, source)),
-        ("max_capacitance", "pF", _nets(rules.max_capacitance, sign=1)),
-        ("min_capacitance", "pF", _nets(rules.min_capacitance, sign=-1)),
-        ("max_fanout", None, _nets(rules.max_fanout, sign=1)),
-        ("min_pulse_width", "ns", _pulses(rules.min_pulse_width, signoff, problem, source)),
+    results = (
+        _result(name, unit, rule_readings(name, rules, signoff, problem, source), signoff, count)
+        for name, unit in _UNITS.items()
     )
-    results = (_result(name, unit, readings, signoff, count) for name, unit, readings in measured)
     return tuple(result for result in results if np.isfinite(result.worst_slack))
 
 
-def _result(name: str, unit: str | None, readings: _Readings, signoff: Signoff, count: int) -> RuleResult:
+def _result(name: str, unit: str | None, readings: Readings, signoff: Signoff, count: int) -> RuleResult:
     slack, limit = readings.slack, readings.limit
     broken = np.flatnonzero(slack < -ROUNDING)
     rows = broken[least(slack[broken], count)]
@@ -63,25 +79,25 @@ def _result(name: str, unit: str | None, readings: _Readings, signoff: Signoff, 
     )
 
 
-def _nets(limits: NetLimits, sign: int) -> _Readings:
-    return _Readings(limits.pin, sign * (limits.limit - limits.value), limits.limit, int(limits.count))
+def _nets(limits: NetLimits, sign: int) -> Readings:
+    return Readings(limits.pin, sign * (limits.limit - limits.value), limits.limit, int(limits.count))
 
 
-def _slews(limits: SlewLimits, signoff: Signoff, source: ValueSource) -> _Readings:
+def _slews(limits: SlewLimits, signoff: Signoff, source: ValueSource) -> Readings:
     if not len(limits.pin):
-        return _Readings(limits.pin, np.empty(0), np.empty(0))
+        return Readings(limits.pin, np.empty(0), np.empty(0))
     slew, node = source.view().slew[:, :, LATE], signoff.layout.pin_node[limits.pin]
     if limits.limit.shape[1] == 1:
         limit = limits.limit[:, 0]
-        return _Readings(limits.pin, limit - np.maximum(slew[:, RISE], slew[:, FALL])[node], limit)
+        return Readings(limits.pin, limit - np.maximum(slew[:, RISE], slew[:, FALL])[node], limit)
     slack = limits.limit - slew[node]
     worse = np.arange(len(node)), slack.argmin(axis=1)
-    return _Readings(limits.pin, slack[worse], limits.limit[worse])
+    return Readings(limits.pin, slack[worse], limits.limit[worse])
 
 
-def _pulses(pulses: Pulses, signoff: Signoff, problem: Problem, source: ValueSource) -> _Readings:
+def _pulses(pulses: Pulses, signoff: Signoff, problem: Problem, source: ValueSource) -> Readings:
     if not len(pulses.pin):
-        return _Readings(pulses.pin, np.empty(0), np.empty(0))
+        return Readings(pulses.pin, np.empty(0), np.empty(0))
     rows, offset, credit = checker_for_slacks(_as_checks(pulses, signoff), problem, source).offsets()
     pin, node, kind, kinds = pulses.pin[rows], pulses.node[rows], pulses.kind[rows], pulses.kinds
     values, opening = source.read(node), kinds.transition[kind]
@@ -91,7 +107,7 @@ def _pulses(pulses: Pulses, signoff: Signoff, problem: Problem, source: ValueSou
     slack, limit = closes - opens + offset, kinds.shift[kind] + credit - offset
     order = np.lexsort((slack, pin))
     worst = order[np.diff(pin[order], prepend=-1) != 0]
-    return _Readings(pin[worst], slack[worst], limit[worst])
+    return Readings(pin[worst], slack[worst], limit[worst], transition=opening[worst])
 
 
 def _as_checks(pulses: Pulses, signoff: Signoff) -> Signoff:

@@ -212,12 +212,13 @@ def _element(text: str) -> str:
     return "".join(f"\\{mark}" if mark in ' {}"\\' else mark for mark in text)
 
 
-def _values(draft: Draft, found: Objects, name: str) -> str:
-    def text(value: Value) -> str:
-        return str(int(value)) if isinstance(value, bool) else str(value)
+def property_text(value: Value) -> str:
+    return str(int(value)) if isinstance(value, bool) else str(value)
 
+
+def _values(draft: Draft, found: Objects, name: str) -> str:
     columns = [column(draft, kind, ids, name) for kind, ids in found.ids.items()]
-    values = [text(found.values[row]) for found in columns for row in found.rows.tolist()]
+    values = [property_text(found.values[row]) for found in columns for row in found.rows.tolist()]
     return values[0] if len(values) == 1 else " ".join(map(_element, values))
 
 

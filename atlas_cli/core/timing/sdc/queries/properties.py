@@ -19,7 +19,7 @@ from atlas_cli.core.timing.sdc.words import quoted, unsupported
 
 Value = str | bool | float
 DIRECTIONS = ("direction", "port_direction", "pin_direction")
-_DIRECTION_NAMES = [{Direction.INOUT: "bidirect"}.get(way, way.name.lower()) for way in Direction]
+DIRECTION_NAMES = [{Direction.INOUT: "bidirect"}.get(way, way.name.lower()) for way in Direction]
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,7 @@ _OF_CELL_PIN: dict[str, Callable[[Cell, int], Value]] = {
     "lib_pin_name": lambda cell, index: cell.pins[index].name,
     "is_clock_pin": lambda cell, index: cell.pins[index].is_clock or _is_register_clock(cell, index),
     "is_register_clock": _is_register_clock,
-    **dict.fromkeys(DIRECTIONS, lambda cell, index: _DIRECTION_NAMES[cell.pins[index].direction]),
+    **dict.fromkeys(DIRECTIONS, lambda cell, index: DIRECTION_NAMES[cell.pins[index].direction]),
 }
 _OF_CLOCK: dict[str, Callable[[Draft, Clock], Value]] = {
     "period": lambda draft, clock: _waveform(draft, clock)[0] / draft.units.time_ns,
@@ -145,7 +145,7 @@ def _pin_column(draft: Draft, kind: Kind, ids: Ints, name: str) -> Column | None
     if kind in (Kind.PORT, Kind.BOUNDARY):
         directions = design.port_direction if kind == Kind.PORT else design.hierarchy.boundary_direction
         if name in DIRECTIONS:
-            return Column(_DIRECTION_NAMES, as_ids(directions[ids]))
+            return Column(DIRECTION_NAMES, as_ids(directions[ids]))
         return Column([False], np.zeros_like(ids)) if name in _OF_CELL_PIN and kind == Kind.BOUNDARY else None
     if name not in _OF_CELL_PIN or kind not in (Kind.PIN, Kind.LIBRARY_PIN):
         return None

@@ -1,0 +1,122 @@
+"""The methods of design objects that flows call, as in `[$instance cell] liberty_cell`.
+
+A method gets the handle, followed by its argument if it takes one. As in OpenSTA, its times are in seconds.
+"""
+
+from collections.abc import Callable
+
+from atlas_cli.commands.shell.shell import PORT_PIN, Shell
+from atlas_cli.commands.shell.table import NULL
+from atlas_cli.core.timing.sdc.objects import Kind
+from atlas_cli.core.timing.sdc.queries.commands import property_text
+from atlas_cli.core.timing.sdc.words import invalid
+from atlas_cli.workflows.timing.shell.interpreter import Value
+
+Method = Callable[[Shell, str], Value]
+WITH_ARGUMENT = ("find_pin",)
+# The cell or module of an instance. Its handle is that of the instance with this in front.
+_MASTER = "masterof"
+
+
+def _one(shell: Shell, handle: str) -> tuple[Kind, int]:
+    if found := shell.workspace.lookups.one_object(handle.replace(PORT_PIN, "port@").removeprefix(_MASTER)):
+        return found
+    raise invalid(f"{handle} is not a handle that a query returned")
+
+
+def _property(name: str) -> Method:
+    def read(shell: Shell, handle: str) -> str:
+        if handle.startswith((Kind.CLOCK, Kind.LIBRARY, Kind.DESIGN)):
+            return shell.run_sdc("get_property", [handle, name])
+        return property_text(shell.workspace.lookups.property(*_one(shell, handle), name))
+
+    return read
+
+
+def _properties(names: str) -> dict[str, Method]:
+    return {name: _property(name) for name in names.split()}
+
+
+def _related(query: str) -> Method:
+    return lambda shell, handle: shell.run_sdc(query, ["-quiet", "-of_objects", handle]) or NULL
+
+
+def _is(*kinds: Kind) -> Method:
+    return lambda shell, handle: int(_one(shell, handle)[0] in kinds)
+
+
+def _liberty_cell(shell: Shell, handle: str) -> str:
+    kind, instance = _one(shell, handle)
+    cell = shell.workspace.lookups.library_cell(instance) if kind is Kind.INSTANCE else None
+    return NULL if cell is None else f"{Kind.LIBRARY_CELL}@{cell}"
+
+
+def _find_pin(shell: Shell, words: str) -> str:
+    handle, _, name = words.partition(" ")
+    pin = f"{_property('full_name')(shell, handle)}/{name}"
+    return shell.run_sdc("get_pins", ["-quiet", pin]).partition(" ")[0] or NULL
+
+
+def _faces(*, as_driver: bool) -> Method:
+    def faces(shell: Shell, handle: str) -> int:
+        (kind, pin), connections = _one(shell, handle), shell.workspace.mode.draft.connections
+        return int(
+            kind is not Kind.BOUNDARY and (connections.drives if as_driver else connections.receives)[pin]
+        )
+
+    return faces
+
+
+def _period(shell: Shell, handle: str) -> float:
+    return float(shell.run_sdc("get_property", [handle, "period"])) * shell.workspace.units.time_ns * 1e-9
+
+
+_OF_INSTANCE: dict[str, Method] = {
+    "name": _property("name"),
+    "cell": lambda shell, handle: _MASTER + handle,
+    "liberty_cell": _liberty_cell,
+    "is_leaf": _is(Kind.INSTANCE),
+    "find_pin": _find_pin,
+}
+_OF_MASTER = {"name": _property("ref_name"), "liberty_cell": _liberty_cell, "is_leaf": _is(Kind.INSTANCE)}
+_OF_PIN: dict[str, Method] = {
+    **_properties("name direction is_hierarchical"),
+    "port_name": _property("name"),
+    "is_driver": _faces(as_driver=True),
+    "is_load": _faces(as_driver=False),
+    "is_leaf": _is(Kind.PIN),
+    "is_top_level_port": _is(Kind.PORT),
+}
+_OF_INSTANCE_PIN = _OF_PIN | {"instance": _related("get_cells"), "net": _related("get_nets")}
+
+METHODS: dict[str, dict[str, Method]] = {
+    Kind.INSTANCE: _OF_INSTANCE,
+    Kind.SCOPE: _OF_INSTANCE,
+    _MASTER + Kind.INSTANCE: _OF_MASTER,
+    _MASTER + Kind.SCOPE: _OF_MASTER,
+    Kind.PIN: _OF_INSTANCE_PIN,
+    Kind.BOUNDARY: _OF_INSTANCE_PIN,
+    Kind.PORT: _OF_PIN,
+    "portpin": _OF_PIN | {"net": lambda shell, handle: NULL},
+    Kind.NET: _properties("name"),
+    Kind.CLOCK: _properties("name sources is_generated is_virtual is_propagated") | {"period": _period},
+    Kind.DESIGN: _properties("name"),
+    Kind.LIBRARY: _properties("name"),
+    Kind.LIBRARY_CELL: _properties("name is_buffer is_inverter"),
+    Kind.LIBRARY_PIN: _properties("name direction") | {"bus_name": _property("name")},
+    "scene": {"name": lambda shell, handle: shell.workspace.corner_named(handle).name},
+}
+CLASSES: dict[str, str] = {
+    **dict.fromkeys([Kind.INSTANCE, Kind.SCOPE], "Instance"),
+    **dict.fromkeys([_MASTER + Kind.INSTANCE, _MASTER + Kind.SCOPE, Kind.DESIGN], "Cell"),
+    **dict.fromkeys([Kind.PIN, Kind.BOUNDARY, "portpin"], "Pin"),
+    Kind.PORT: "Port",
+    Kind.NET: "Net",
+    Kind.CLOCK: "Clock",
+    Kind.LIBRARY: "LibertyLibrary",
+    Kind.LIBRARY_CELL: "LibertyCell",
+    Kind.LIBRARY_PIN: "LibertyPort",
+    "scene": "Scene",
+    "pathend": "PathEnd",
+    "path": "Path",
+}

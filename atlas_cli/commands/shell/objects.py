@@ -1,0 +1,119 @@
+"""Properties and methods of objects. The SDC queries answer for all but paths, corners and timing values."""
+
+from collections.abc import Callable, Sequence
+
+from atlas_cli.commands.shell import methods
+from atlas_cli.commands.shell.shell import PORT_PIN, Shell
+from atlas_cli.commands.shell.table import NULL, Commands
+from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.timing.design.netlist.design import UNCONNECTED
+from atlas_cli.core.timing.sdc.calls import Call
+from atlas_cli.core.timing.sdc.objects import CELLS, PINS, Kind
+from atlas_cli.core.timing.sdc.queries.commands import property_text
+from atlas_cli.core.timing.sdc.words import flatten, quoted, unsupported
+from atlas_cli.workflows.timing.shell import codes
+from atlas_cli.workflows.timing.shell.interpreter import Value
+from atlas_cli.workflows.timing.shell.workspace import CORNER_HANDLE
+
+COMMANDS = Commands()
+_FINDERS = {
+    "find_pin": (Kind.PORT, *PINS),
+    "find_instance": CELLS,
+    "find_net": (Kind.NET,),
+    "find_clock": (Kind.CLOCK,),
+    "find_liberty_cell": (Kind.LIBRARY_CELL,),
+}
+_WITH_UNITS = ("period", "capacitance", "drive_resistance", "intrinsic_delay")  # printed with six decimals
+
+
+@COMMANDS.add_quick("get_property")
+def get_property(shell: Shell, words: Sequence[str]) -> Value:
+    if len(words) == 2:
+        word, name = words
+        if word.startswith(CORNER_HANDLE):
+            if name not in ("name", "full_name"):
+                raise unsupported(f"the property {quoted(name)} of a corner is not supported")
+            return shell.workspace.corner_named(word).name
+        lookups = shell.workspace.lookups
+        if found := lookups.one_object(word.replace(PORT_PIN, "port@")):
+            return property_text(lookups.property(*found, name))
+    text = shell.run_sdc("get_property", words)
+    if words[-1].startswith(_WITH_UNITS):
+        return " ".join(f"{float(value):.6f}" for value in text.split())
+    return text
+
+
+def _named_by(command: str, name: str) -> Callable[[Shell, Sequence[str]], Value]:
+    def get_name(shell: Shell, words: Sequence[str]) -> Value:
+        if len(words) == 1 and "@" in words[0]:
+            return get_property(shell, [words[0], name])
+        return shell.run_sdc(command, words)
+
+    return get_name
+
+
+COMMANDS.add_quick("get_name")(_named_by("get_name", "name"))
+COMMANDS.add_quick("get_full_name")(_named_by("get_full_name", "full_name"))
+
+
+@COMMANDS.add_quick("get_nets")
+def get_nets(shell: Shell, words: Sequence[str]) -> Value:
+    """The net of one pin is NULL if it has none, as the pin of a port has not."""
+    if len(words) == 2 and words[0].startswith("-of") and "-of_objects".startswith(words[0]):
+        if words[1].startswith(PORT_PIN) and " " not in words[1]:
+            return NULL
+        found = shell.workspace.lookups.one_object(words[1])
+        if found and found[0] is Kind.PIN:
+            segment = shell.workspace.design.hierarchy.pin_segment.item(found[1])
+            return NULL if segment == UNCONNECTED else f"net@{segment}"
+    return shell.run_sdc("get_nets", words)
+
+
+@COMMANDS.add_quick("method")
+def method(shell: Shell, words: Sequence[str]) -> Value:
+    """`$object name ...`. The handle is the first word."""
+    handle, name, *arguments = words if len(words) > 1 else (*words, "")
+    kind = handle.partition("@")[0]
+    known = methods.METHODS.get(kind, {})
+    if name not in known:
+        hint = f"its methods are {' '.join(known)}" if known else None
+        raise AtlasError(codes.UNKNOWN_COMMAND, f"{handle} has no method {quoted(name)}", hint)
+    if len(arguments) != (name in methods.WITH_ARGUMENT):
+        raise AtlasError(codes.UNKNOWN_COMMAND, f"{name} takes {'no' if arguments else 'one'} argument")
+    return known[name](shell, " ".join([handle, *arguments]))
+
+
+@COMMANDS.add("sta::is_object", "word")
+def is_object(shell: Shell, call: Call) -> int:
+    kind, _, number = call.arguments[0].partition("@")
+    return int(number.isdecimal() and kind in methods.METHODS)
+
+
+@COMMANDS.add("sta::object_type", "object")
+def object_type(shell: Shell, call: Call) -> str:
+    """The name of OpenSTA's class."""
+    return methods.CLASSES.get(call.arguments[0].partition("@")[0], "")
+
+
+def _with_names(shell: Shell, objects: str, name: str) -> list[tuple[str, str]]:
+    """(name, handle), sorted."""
+    return sorted((str(get_property(shell, [handle, name])), handle) for handle in flatten(objects))
+
+
+@COMMANDS.add("sta::sort_by_name sta::sort_by_full_name", "objects")
+def sort_by_name(shell: Shell, call: Call) -> Value:
+    return [each for _, each in _with_names(shell, call.arguments[0], shell.command.removeprefix("sort_by_"))]
+
+
+@COMMANDS.add("report_object_names report_object_full_names", "objects")
+def report_object_names(shell: Shell, call: Call) -> None:
+    """Print the name of each object, in alphabetical order."""
+    name = "full_name" if "full" in shell.command else "name"
+    shell.print(text for text, _ in _with_names(shell, call.arguments[0], name))
+
+
+@COMMANDS.add(" ".join(f"sta::{name}" for name in _FINDERS), "name")
+def find_object(shell: Shell, call: Call) -> str:
+    with shell.draft() as draft:
+        found = draft.objects(call.arguments[0], *_FINDERS[shell.command], quiet=True).handles.split()
+    return found[0].replace("port@", PORT_PIN) if found else NULL

@@ -1,0 +1,1 @@
+"""What the Tcl shell works on: its interpreter, its output, and the design that a script has loaded."""

@@ -1,0 +1,79 @@
+"""The modes and corners of a session. A corner is timed when it is asked about, and again after a change."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from atlas_cli.core.errors import Notice
+from atlas_cli.core.timing.design.constraints import Constraints
+from atlas_cli.core.timing.design.liberty.library import Library
+from atlas_cli.core.timing.design.netlist.design import Design
+from atlas_cli.core.timing.design.parasitics import Parasitics
+from atlas_cli.core.timing.sdc import codes
+from atlas_cli.core.timing.sdc.draft import Draft
+from atlas_cli.core.timing.sdc.evaluator import Evaluator
+from atlas_cli.core.timing.sdc.queries.finder import RegexpSearch
+from atlas_cli.workflows.timing.timer import Timer
+
+Blocks = tuple[tuple[Parasitics, int], ...]  # as in `Routing`
+
+
+class Mode:
+    """One set of constraints, to which commands may add at any time."""
+
+    def __init__(
+        self, name: str, design: Design, search: RegexpSearch, warn: Callable[[Notice], None]
+    ) -> None:
+        self.name = name
+        self.evaluator = Evaluator(design, search, lambda: None, capped=False)
+        self._warn = warn
+        self._without_effect: set[str] = set()
+        self._finished: tuple[int, Constraints] | None = None
+
+    @property
+    def draft(self) -> Draft:
+        return self.evaluator.draft
+
+    def run(self, place: str, name: str, words: Sequence[str]) -> str:
+        try:
+            return self.evaluator.run(place, name, words)
+        finally:
+            self.pass_on_warnings()
+
+    def pass_on_warnings(self) -> None:
+        for notice in self.evaluator.take_notices():
+            self._warn(notice)
+        draft = self.draft
+        while draft.without_effect:
+            name, _ = draft.without_effect.popitem()
+            if name not in self._without_effect:
+                self._without_effect.add(name)
+                self._warn(
+                    codes.NO_EFFECT.notice(f"{draft.place}: {name}: accepted with no effect on timing")
+                )
+
+    def constraints(self, warn: Callable[[Notice], None]) -> Constraints:
+        """The same object until a command changes them."""
+        if self._finished is None or self._finished[0] != self.evaluator.revision:
+            constraints, notices = self.evaluator.finish()
+            self.evaluator.take_notices()
+            for notice in notices:
+                warn(notice)
+            self._finished = self.evaluator.revision, constraints
+        return self._finished[1]
+
+
+@dataclass(eq=False)
+class Corner:
+    """Libraries and parasitics under one mode. OpenSTA 3 calls it a scene."""
+
+    name: str
+    mode: str
+    libraries: list[Library] = field(default_factory=list)  # its own; they come before the common ones
+    takes_common_libraries: bool = True
+    parasitics: Blocks = ()
+    timer: Timer | None = None
+
+    def forget_timing(self) -> None:
+        if self.timer:
+            self.timer.close()
+        self.timer = None

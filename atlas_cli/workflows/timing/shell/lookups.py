@@ -1,0 +1,60 @@
+"""Facts about one object at a time, as scripts ask for them in loops over a whole design.
+
+The SDC queries work on arrays, and take as long for one object as for thousands. So a property that is asked
+for again and again is found for every object at once, by those same queries, and kept.
+"""
+
+from collections import Counter
+
+import numpy as np
+
+from atlas_cli.core.timing.sdc.draft import Draft
+from atlas_cli.core.timing.sdc.objects import Kind
+from atlas_cli.core.timing.sdc.queries.properties import Column, Value, column
+
+_OFTEN = 16
+_NUMEROUS = {
+    kind.value: kind for kind in (Kind.PORT, Kind.PIN, Kind.BOUNDARY, Kind.INSTANCE, Kind.SCOPE, Kind.NET)
+}
+_NOT_KEPT = ("name", "full_name", "clocks")  # names are quick to find, and constraints change the clocks
+
+
+class Lookups:
+    """It holds for one design, and is replaced after an edit."""
+
+    def __init__(self, draft: Draft) -> None:
+        self._draft, self._design = draft, draft.design
+        self._ids = {text: draft.finder.ids_of(kind) for text, kind in _NUMEROUS.items()}
+        self._asked: Counter[tuple[Kind, str]] = Counter()
+        self._columns: dict[tuple[Kind, str], Column] = {}
+        self._library_cells: dict[int, int | None] = {}
+
+    def one_object(self, word: str) -> tuple[Kind, int] | None:
+        """If the word is the handle of a single port, pin, cell or net."""
+        kind, _, digits = word.partition("@")
+        if kind in self._ids and digits.isdecimal() and len(digits) < 10 and int(digits) in self._ids[kind]:
+            return _NUMEROUS[kind], int(digits)
+        return None
+
+    def property(self, kind: Kind, number: int, name: str) -> Value:
+        if name == "full_name" and kind is Kind.PIN:
+            return self._design.pin_name(number)
+        key, ids = (kind, name), self._ids[kind.value]
+        self._asked[key] += 1
+        if name in _NOT_KEPT or self._asked[key] < _OFTEN:
+            found = column(self._draft, kind, np.array([number], np.int32), name)
+            return found.values[int(found.rows[0])]
+        if key not in self._columns:
+            self._columns[key] = column(
+                self._draft, kind, np.arange(ids.start, ids.stop, dtype=np.int32), name
+            )
+        found = self._columns[key]
+        return found.values[int(found.rows[number - ids.start])]
+
+    def library_cell(self, instance: int) -> int | None:
+        """None for a black box."""
+        cell = int(self._design.instance_cell[instance])
+        if cell not in self._library_cells:
+            found = self._draft.finder.library_cells_of(np.array([instance], np.int32))
+            self._library_cells[cell] = int(found[0]) if len(found) else None
+        return self._library_cells[cell]

@@ -1,0 +1,42 @@
+"""The pins that break a design rule, or come closest to it, over several corners."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from atlas_cli.core.timing.analysis.rules.evaluate import rule_readings
+from atlas_cli.core.timing.analysis.rules.record import ROUNDING
+from atlas_cli.core.timing.arrays import Codes, Ints, Reals
+from atlas_cli.workflows.timing.timer import Timer
+
+
+@dataclass(frozen=True, eq=False)
+class RuleRows:
+    """Each pin once, at its worst corner, the worst pin first."""
+
+    rule: str  # a field of `Rules`
+    pin: Ints
+    limit: Reals
+    slack: Reals
+    transition: Codes  # of a pulse: the edge that opens it
+
+    @property
+    def value(self) -> Reals:
+        return self.limit - self.slack if self.rule.startswith("max") else self.limit + self.slack
+
+
+def rule_rows(timers: Sequence[Timer], rule: str, *, violators: bool, count: int | None = None) -> RuleRows:
+    parts = []
+    for timer in timers:
+        compiled = timer.compiled
+        assert compiled.rules and compiled.signoff
+        found = rule_readings(rule, compiled.rules, compiled.signoff, compiled.problem, timer.inspection)
+        rows = np.flatnonzero(found.slack < (-ROUNDING if violators else np.inf))
+        transition = np.zeros(len(found.pin), np.int8) if found.transition is None else found.transition
+        parts.append((found.pin[rows], found.limit[rows], found.slack[rows], transition[rows]))
+    pin, limit, slack, transition = map(np.concatenate, zip(*parts, strict=True))
+    order = np.argsort(slack, kind="stable")
+    order = order[np.sort(np.unique(pin[order], return_index=True)[1])][:count]
+    slack = np.where(slack < -ROUNDING, slack, np.maximum(slack, 0.0))
+    return RuleRows(rule, pin[order], limit[order], slack[order], transition[order])
