@@ -1,11 +1,12 @@
 PYTHON ?= python3
+DIST ?= dist
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install -q --disable-pip-version-check
 NATIVE := $(shell find kernels -type f)
 PACKAGES := $(shell find atlas_cli -name __init__.py)
 CXX_SOURCES = $(shell find kernels tests -name '*.cpp' -o -name '*.hpp' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: demo test bench gpu sanitize build dev lint format generated clean
+.PHONY: demo test wheel bench gpu sanitize build dev lint format generated clean
 
 # With paths under kernels/ taken as relative, ccache serves the install test's clone from this build.
 demo test: export CCACHE_BASEDIR := $(CURDIR)/kernels
@@ -15,6 +16,13 @@ demo: build
 
 test: lint
 	$(BIN)/python -m pytest -q -n auto
+
+# A manylinux wheel for $(PYTHON), in $(DIST). The extension links only system libraries, so nothing is patched.
+wheel: .venv/wheel.stamp
+	@rm -rf $(DIST)/unrepaired
+	$(PYTHON) -m pip wheel -q --disable-pip-version-check --no-deps $(WHEEL_OPTIONS) -w $(DIST)/unrepaired .
+	$(BIN)/auditwheel repair --patcher none -w $(DIST) $(DIST)/unrepaired/*.whl
+	@rm -r $(DIST)/unrepaired
 
 # For the options: make bench BENCH=--help
 bench: build
@@ -54,7 +62,7 @@ clean:
 build: .venv/build.stamp
 	@$(BIN)/python -m compileall -q atlas_cli
 
-dev: build .venv/extras.stamp
+dev: build .venv/extras.stamp .venv/wheel.stamp
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -75,4 +83,8 @@ $(BIN)/python:
 
 .venv/extras.stamp: pyproject.toml | .venv/build.stamp
 	$(BIN)/python tools/requirements.py extras | $(PIP) -r /dev/stdin
+	@touch $@
+
+.venv/wheel.stamp: pyproject.toml | $(BIN)/python
+	$(BIN)/python tools/requirements.py wheel | $(PIP) -r /dev/stdin
 	@touch $@

@@ -1,6 +1,7 @@
-"""Atlas installed outside the checkout, with no extras, from a git URL and from a wheel."""
+"""Atlas installed outside the checkout, with no extras, from a git URL and, with no compiler, from a wheel."""
 
 import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -44,15 +45,21 @@ def git_url(folder):
 
 
 def built_wheel(folder):
-    settings = [f"-C{setting}" for setting in AS_MAKE_BUILDS]
-    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", *settings, "-o", folder, ROOT)
-    return next(folder.glob("*.whl"))
+    options = shlex.join(["--no-build-isolation", *(f"--config-settings={each}" for each in AS_MAKE_BUILDS)])
+    run("make", "wheel", f"PYTHON={sys.executable}", f"DIST={folder}", f"WHEEL_OPTIONS={options}", cwd=ROOT)
+    (wheel,) = folder.iterdir()
+    assert "manylinux" in wheel.name
+    return wheel
+
+
+def without_compiler(prefix):
+    return os.environ | {"PATH": str(prefix / "bin"), "CC": "false", "CXX": "false"}
 
 
 def check_installation(prefix, folder):
     python = prefix / "bin/python"
     # The demo runs all three commands with the `atlas` that lies beside this Python.
-    shown = run(python, ROOT / "examples/demo.py", folder, cwd=prefix)
+    shown = run(python, ROOT / "examples/demo.py", folder, cwd=prefix, env=without_compiler(prefix))
     assert [text for text in ("sm_90a", "bfp8", "worst slack") if text not in shown] == []
 
     script = "from atlas_cli.workflows.files import kernels_dir; print(kernels_dir())"
@@ -75,8 +82,8 @@ def test_all_three_commands_work_from_a_git_url_and_from_a_wheel(tmp_path):
     pip = [sys.executable, "-m", "pip", "--disable-pip-version-check", "--python", prefix / "bin/python"]
     settings = [f"--config-settings={setting}" for setting in AS_MAKE_BUILDS]
     clone_here = os.environ | {"TMPDIR": str(tmp_path), "CCACHE_BASEDIR": str(tmp_path)}
-    for name, source in (("git", git_url), ("wheel", built_wheel)):
-        run(*pip, "install", "--no-compile", *settings, source(tmp_path / name), env=clone_here)
+    for name, source, env in ("wheel", built_wheel, without_compiler(prefix)), ("git", git_url, clone_here):
+        run(*pip, "install", "--no-compile", *settings, source(tmp_path / name), env=env)
         check_installation(prefix, tmp_path / f"{name}-demo")
         run(*pip, "uninstall", "-y", "atlas-cli")
         assert not (prefix / "bin/atlas").exists()

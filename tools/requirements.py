@@ -13,6 +13,8 @@ def requirements(group: str) -> list[str]:
     project = tomllib.loads(Path("pyproject.toml").read_text())
     if group == "build":
         return list(project["build-system"]["requires"])
+    if group in project["dependency-groups"]:
+        return list(project["dependency-groups"][group])
     return [line for extra in project["project"]["optional-dependencies"].values() for line in extra]
 
 

@@ -22,7 +22,7 @@ class SourceCorners:
 
     def compiled(self, index: int, progress: Progress) -> CompiledDesign:
         if index:
-            gc.collect()  # the SDC evaluator of the last corner is in a cycle, and holds that corner's netlist
+            gc.collect()  # the last corner's SDC evaluator is in a cycle, and holds its netlist
         self._shared.expect(file for corner in self._sources[index + 1 :] for file in corner.files)
         try:
             return compile_sources(self._sources[index], Phases(progress), self._shared).compiled
