@@ -4,7 +4,7 @@ from atlas_cli.backends.backend import Backend
 from atlas_cli.backends.session import Session
 from atlas_cli.core.errors import AtlasError, Kind, Notice
 from atlas_cli.core.plan.answer import Plan
-from atlas_cli.core.timing.analysis.paths import TimingPath
+from atlas_cli.core.timing.analysis.paths.record import TimingPath
 from atlas_cli.core.timing.analysis.summary.record import TimingRun
 from atlas_cli.core.timing.problem.builder import BuiltProblem, Table, build_problem
 from atlas_cli.core.timing.problem.record import Feedback, Graph, LutBank, Problem, State, TagMaps, Wires

@@ -1,10 +1,11 @@
 #include <nanobind/stl/tuple.h>
-#include <nanobind/stl/vector.h>
 
 #include "binding/arrays.hpp"
-#include "signoff/checker.hpp"
+#include "signoff/path_search.hpp"
+#include "signoff/pin_slacks.hpp"
 
 namespace nb = nanobind;
+using namespace nb::literals;
 using namespace atlas::binding;
 using namespace atlas::signoff;
 
@@ -12,12 +13,12 @@ namespace {
 
 Propagated propagated_from(const NamedArrays& take) {
   Propagated p;
-  static_cast<atlas::ArcModel&>(p) = arc_model_from(take);
+  p.arcs = arc_model_from(take);
 #define TAKE(name) take(#name, p.name)
-  TAKE(arc_role), TAKE(load);
-  TAKE(launch_node), TAKE(launch_tag), TAKE(launch_arrival);
+  TAKE(load), TAKE(launch_node), TAKE(launch_tag), TAKE(launch_arrival);
   TAKE(arc_map), TAKE(map_start), TAKE(map_from), TAKE(map_to), TAKE(map_shift);
   TAKE(map_open), TAKE(map_close), TAKE(map_limit), TAKE(map_close_slew);
+  TAKE(arc_role), TAKE(pin_node), TAKE(node_pin), TAKE(arc_pin), TAKE(hidden_tags);
 #undef TAKE
   take("value_nodes", p.nodes), take("value_row_start", p.row_start), take("value_row_tag", p.row_tag);
   take("value_slew", p.slews), take("value_arrival", p.arrivals);
@@ -26,7 +27,7 @@ Propagated propagated_from(const NamedArrays& take) {
 
 Checks checks_from(const NamedArrays& take) {
   Checks c;
-  take("endpoint_node", c.endpoint_node);
+  take("endpoint_pin", c.endpoint_pin), take("endpoint_node", c.endpoint_node);
 #define TAKE(name) take("check_" #name, c.name)
   TAKE(endpoint), TAKE(relation), TAKE(capture_node), TAKE(load_node);
 #undef TAKE
@@ -42,45 +43,138 @@ void raise_if_interrupted() {
   if (PyErr_CheckSignals()) throw nb::python_error();
 }
 
-auto worst_to_numpy(CheckValues&& worst) {
-  return std::pair(to_numpy(std::move(worst.checks)), to_numpy(std::move(worst.values)));
+// A checker with the tables that pin slacks need, which are made when they are first asked for.
+struct OpenChecker : Checker {
+  using Checker::Checker;
+  std::optional<ConeSlacks> cones;
+};
+
+void forget(OpenChecker& self, bool topology) {
+  if (topology) self.cones.reset();
+  if (self.cones) self.cones->forget();
+  self.forget();
+}
+
+void put_pins(Record& record, PinLists&& pins) {
+#define PUT(field) put(record, #field, std::move(pins.field))
+  PUT(offset), PUT(pin), PUT(node), PUT(transition), PUT(owns_node), PUT(arrival);
+#undef PUT
+}
+
+Record paths(OpenChecker& self, Record given) {
+  const NamedArrays take{given};
+  PathRequest request;
+#define SET(name) request.name = nb::cast<decltype(request.name)>(given[#name])
+  SET(min_max), SET(count), SET(per_endpoint), SET(unique_pins), SET(with_pins), SET(slack_min),
+      SET(slack_max);
+#undef SET
+  take("wanted_checks", request.wanted_checks), take("needs_start", request.needs_start);
+  take("unconstrained_pins", request.unconstrained_pins), take("starts", request.filter.starts);
+  const auto throughs = take.get<const uint8_t>("throughs");
+  const size_t pins = self.values.pin_node.size();
+  for (size_t first = 0; first < throughs.size(); first += pins)
+    request.filter.throughs.push_back(throughs.subspan(first, pins));
+  if (request.wanted_checks.size() != self.checks.relation.size() ||
+      request.needs_start.size() != self.checks.kind.size())
+    throw std::invalid_argument("a flag is needed for each check and relation");
+
+  FoundPaths found = find_paths(self, request);
+  Record record;
+#define PUT(field) put(record, #field, std::move(found.field))
+  PUT(check), PUT(endpoint_pin), PUT(slack), PUT(borrowed), PUT(crpr), PUT(capture_arrival), PUT(margin);
+  PUT(common_node), PUT(first_arc), PUT(from_node), PUT(from_tag), PUT(from_transition), PUT(departure),
+      PUT(drive_delay);
+#undef PUT
+  put_pins(record, std::move(found.pins));
+  return record;
+}
+
+// For each (node, tag, transition): the pins of its clock path, none if the clock is ideal or absent, and
+// the arrival where that clock is defined.
+Record clock_paths(OpenChecker& self, VectorIn<int32_t> nodes, VectorIn<int32_t> tags,
+                   VectorIn<int8_t> transitions, VectorIn<int32_t> last_pins, int min_max, bool with_pins) {
+  PinLists pins;
+  std::vector<double> source_arrival(nodes.size(), NAN);
+  std::vector<uint8_t> is_propagated(nodes.size());
+  for (size_t row = 0; row < nodes.size(); ++row) {
+    const Point at =
+        nodes(row) == kNone ? Point{} : self.values.point(nodes(row), tags(row), transitions(row));
+    if (self.values.has_arrival(at, min_max)) {
+      const int32_t path = self.clock_paths.path_to(at, min_max);
+      source_arrival[row] = self.values.arrival(self.clock_paths[self.clock_paths[path].root].at, min_max);
+      is_propagated[row] = !self.clock_paths[path].is_ideal;
+      if (with_pins && is_propagated[row])
+        pins.add_clock_path(self.values, self.clock_paths, path, last_pins(row));
+    }
+    pins.end_path();
+  }
+  Record record;
+  put(record, "source_arrival", std::move(source_arrival));
+  put(record, "is_propagated", std::move(is_propagated));
+  put_pins(record, std::move(pins));
+  return record;
+}
+
+// The capturing clock's arrival and the margin of one check; NaN if its arrivals are not present.
+std::pair<double, double> check_terms(const OpenChecker& self, size_t check) {
+  const auto comparison = check < self.checks.relation.size() ? self.compare(int32_t(check)) : std::nullopt;
+  return comparison ? std::pair(comparison->capture_arrival, comparison->margin)
+                    : std::pair<double, double>(NAN, NAN);
+}
+
+auto pin_slacks(OpenChecker& self, VectorIn<int32_t> pins) {
+  if (!self.cones) self.cones.emplace(self);
+  std::vector<double> slacks;
+  std::vector<uint8_t> is_exact(pins.size(), true);
+  slacks.reserve(4 * pins.size());
+  for (size_t row = 0; row < pins.size(); ++row) {
+    if (row % 16384 == 0) self.poll();
+    for (const Bound& slack : self.cones->at(pins(row)))
+      slacks.push_back(slack.value), is_exact[row] &= slack.is_exact;
+  }
+  return std::pair(to_numpy(std::move(slacks)), to_numpy(std::move(is_exact)));
 }
 
 }  // namespace
 
 void bind_signoff(nb::module_& module) {
-  nb::class_<Trace>(module, "Trace")
-      .def_ro("nodes", &Trace::nodes)
-      .def_ro("transitions", &Trace::transitions)
-      .def_ro("arcs", &Trace::arcs)
-      .def_ro("arrivals", &Trace::arrivals)
-      .def_ro("capture_arrival", &Trace::capture_arrival)
-      .def_ro("margin", &Trace::margin)
-      .def_ro("credit", &Trace::credit)
-      .def_ro("slack", &Trace::slack);
-
-  nb::class_<Checker>(module, "Checker")
+  nb::class_<OpenChecker>(module, "Checker")
       .def(
           "__init__",
-          [](Checker* self, nb::dict arrays) {
-            new (self) Checker(propagated_from({arrays}), checks_from({arrays}), raise_if_interrupted);
+          [](OpenChecker* self, Record arrays) {
+            new (self) OpenChecker(propagated_from({arrays}), checks_from({arrays}), raise_if_interrupted);
           },
-          nb::keep_alive<1, 2>(), nb::sig("def __init__(self, arrays: dict[str, object], /) -> None"))
-      .def("has_pessimism", &Checker::has_pessimism)
-      .def("start_only_at",
-           [](Checker& self, VectorIn<bool> nodes, VectorIn<bool> arcs, VectorIn<bool> relations) {
-             self.start_only_at(span_of(nodes), span_of(arcs), span_of(relations));
-           })
-      .def("worst_checks", [](Checker& self) { return worst_to_numpy(self.worst_checks({})); })
+          nb::keep_alive<1, 2>())
+      .def("forget", forget, "topology"_a = false)
+      .def("has_pessimism", [](OpenChecker& self) { return self.has_pessimism(); })
       .def("worst_checks",
-           [](Checker& self, VectorIn<bool> wanted) {
-             return worst_to_numpy(self.worst_checks(span_of(wanted)));
+           [](OpenChecker& self) {
+             CheckValues worst = self.worst_checks(0, self.check_count());
+             return std::pair(to_numpy(std::move(worst.checks)), to_numpy(std::move(worst.values)));
+           })
+      .def("endpoint_slacks",
+           [](OpenChecker& self, VectorIn<int32_t> endpoints) {
+             return to_numpy(self.endpoint_slacks(span_of(endpoints)));
            })
       .def("offsets",
-           [](Checker& self) {
+           [](OpenChecker& self) {
              CheckValues found = self.offsets();
              return std::tuple(to_numpy(std::move(found.checks)), to_numpy(std::move(found.values)),
-                               to_numpy(std::move(found.credits)));
+                               to_numpy(std::move(found.crpr)));
            })
-      .def("trace", &Checker::trace);
+      .def("check_terms", check_terms)
+      .def("paths", paths)
+      .def("clock_paths", clock_paths)
+      .def("pin_slacks", pin_slacks)
+      .def("find_check_slacks",
+           [](OpenChecker& self, Record arrays) {
+             const NamedArrays take{arrays};
+             find_check_slacks(self, take.get<const int32_t>("first_row"), take.get<double>("slacks"));
+           })
+      .def("gather_pin_slacks", [](OpenChecker& self, Record arrays) {
+        const NamedArrays take{arrays};
+        return to_numpy(gather_pin_slacks(self, take.get<const double>("node_slack"),
+                                          take.get<const int32_t>("first_row"),
+                                          take.get<const double>("use_slack")));
+      });
 }

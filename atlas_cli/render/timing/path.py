@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from atlas_cli.core.timing.analysis.paths import ClockEdge, Start, TimingPath
+from atlas_cli.core.timing.analysis.paths.record import ClockEdge, Start, TimingPath
 from atlas_cli.render.layout import BAD, DIM, GOOD, Block, Cell, Column, Styled, facts, heading, styled, table
 from atlas_cli.render.timing.numbers import fixed, slack
 

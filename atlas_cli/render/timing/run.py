@@ -4,7 +4,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.core.timing.analysis.paths import TimingPath
+from atlas_cli.core.timing.analysis.paths.record import TimingPath
 from atlas_cli.core.timing.analysis.summary.record import TimingRun
 from atlas_cli.render.report import Report
 from atlas_cli.render.timing.summary import run_blocks

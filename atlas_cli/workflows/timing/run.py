@@ -7,7 +7,7 @@ from atlas_cli.core.codes import USAGE
 from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.progress import Progress, silent
 from atlas_cli.core.timing.analysis import codes
-from atlas_cli.core.timing.analysis.inspection import PathQuery
+from atlas_cli.core.timing.analysis.paths.query import PathQuery
 from atlas_cli.core.timing.analysis.summary.record import Outcome, TimingRun
 from atlas_cli.core.timing.analysis.summary.verdict import Gate, is_timed
 from atlas_cli.workflows.files import require_distinct
@@ -55,7 +55,7 @@ def run_timing(
     `starts` and `ends` are its --from and --to.
     """
     query, gate = PathQuery.of(paths, starts, ends, hold), Gate.of(check, strict, waive)
-    for name, value, least in ("worst", worst, 0), ("paths", query.count, 0), ("repeat", repeat, 1):
+    for name, value, least in ("worst", worst, 0), ("repeat", repeat, 1):
         if value < least:
             raise AtlasError(USAGE, f"--{name} is {value}, but must be at least {least}")
     wanted = {"out": out, "endpoints": endpoints, "pins": pins}

@@ -26,17 +26,15 @@ class ValueSource(Protocol):
 
 def open_checker(signoff: Signoff, problem: Problem, values: Values) -> _native.Checker:
     """`problem` must hold the loads and classes that gave `values`, patches included."""
-    arrays = native_arrays(problem) | {
-        "arc_role": signoff.layout.arc_role,
-        "endpoint_node": signoff.endpoint_node,
-    }
+    arrays = native_arrays(problem) | vars(signoff.layout)
+    arrays |= {"endpoint_pin": signoff.endpoint_pin, "endpoint_node": signoff.endpoint_node}
     for prefix, record in ("check", signoff.checks), ("relation", signoff.relations), ("value", values):
         arrays |= {f"{prefix}_{field.name}": getattr(record, field.name) for field in fields(record)}
     return _native.Checker(arrays)
 
 
 def checker_for_slacks(signoff: Signoff, problem: Problem, source: ValueSource) -> _native.Checker:
-    """Reads only the nodes that checks touch, unless pessimism must be traced through the others."""
+    """Reads only the nodes that checks touch, unless CRPR must be traced through the others."""
     if source.view_is_free:
         return open_checker(signoff, problem, source.view())
     touched = np.zeros(problem.graph.node_count + 1, np.bool_)  # the last stands for no node

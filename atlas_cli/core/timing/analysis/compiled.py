@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from atlas_cli.core.timing.analysis.details import Details, detail_arrays, read_details
 from atlas_cli.core.timing.analysis.gaps import Gaps, gap_arrays, read_gaps
 from atlas_cli.core.timing.analysis.provenance import Provenance, provenance_arrays, read_provenance
 from atlas_cli.core.timing.analysis.rules.arrays import read_rules, rule_arrays
@@ -25,6 +26,7 @@ class CompiledDesign:
     rules: Rules | None = None
     provenance: Provenance | None = None  # also None in a file from a release that did not record it
     gaps: Gaps | None = None  # likewise
+    details: Details | None = None  # likewise
 
     @classmethod
     def from_arrays(cls, problem: Problem, arrays: Mapping[str, Array], file: str) -> "CompiledDesign":
@@ -38,6 +40,7 @@ class CompiledDesign:
             read_rules(arrays, problem, signoff, file),
             read_provenance(arrays, file),
             read_gaps(arrays, file),
+            read_details(arrays, signoff, file),
         )
 
     def design_arrays(self) -> dict[str, Array]:
@@ -47,4 +50,5 @@ class CompiledDesign:
             | (rule_arrays(self.rules) if self.rules else {})
             | (provenance_arrays(self.provenance) if self.provenance else {})
             | (gap_arrays(self.gaps) if self.gaps else {})
+            | (detail_arrays(self.details) if self.details else {})
         )

@@ -1,15 +1,18 @@
 """Questions put to one propagation, which share the work of their answers."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from atlas_cli import _native
 from atlas_cli.core.timing.analysis.arcs import arc_delays
 from atlas_cli.core.timing.analysis.checker import ValueSource, open_checker
 from atlas_cli.core.timing.analysis.compiled import CompiledDesign
-from atlas_cli.core.timing.analysis.paths import TimingPath, worst_paths
+from atlas_cli.core.timing.analysis.paths.describe import Description
+from atlas_cli.core.timing.analysis.paths.query import PathQuery
+from atlas_cli.core.timing.analysis.paths.record import TimingPath
+from atlas_cli.core.timing.analysis.paths.search import FoundPaths, find_paths
 from atlas_cli.core.timing.analysis.pins import PinValues, numbered_values, pin_values
 from atlas_cli.core.timing.analysis.rules.evaluate import evaluate_rules
 from atlas_cli.core.timing.analysis.rules.record import RuleResult
@@ -20,22 +23,6 @@ from atlas_cli.core.timing.analysis.summary.record import Outcome, Size
 from atlas_cli.core.timing.arrays import Ints, Reals
 from atlas_cli.core.timing.problem.record import Problem
 from atlas_cli.core.timing.problem.values import Values
-
-
-@dataclass(frozen=True)
-class PathQuery:
-    count: int
-    starts: Sequence[str]
-    ends: Sequence[str]
-    hold: bool
-
-    @classmethod
-    def of(
-        cls, count: int | None, starts: str | Sequence[str], ends: str | Sequence[str], hold: bool
-    ) -> "PathQuery":
-        """To say which paths without saying how many is to ask for one."""
-        starts, ends = ([given] if isinstance(given, str) else given for given in (starts, ends))
-        return cls(int(bool(starts or ends or hold)) if count is None else count, starts, ends, hold)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +55,12 @@ class Inspection:
         return self.session.view()
 
     @cached_property
+    def checker(self) -> _native.Checker:
+        """Over the values of every node."""
+        assert self.signoff
+        return open_checker(self.signoff, self.problem, self.view())
+
+    @cached_property
     def slacks(self) -> Slacks:
         assert self.signoff
         return find_slacks(self.signoff, self.problem, self)
@@ -91,23 +84,18 @@ class Inspection:
         row = np.searchsorted(signoff.endpoint_pin, np.int32(pin))
         if pin not in signoff.endpoint_pin[row : row + 1]:
             return None
-        first, last = np.searchsorted(signoff.checks.endpoint, np.array([row, row + 1], np.int32))
-        wanted = np.zeros(len(signoff.checks.endpoint), np.bool_)
-        wanted[first:last] = signoff.relations.kind[signoff.checks.relation[first:last]] % 2 == hold
-        _, slacks = open_checker(signoff, self.problem, self.view()).worst_checks(wanted)
-        return float(slacks.min()) if len(slacks) else None
+        slack = float(self.checker.endpoint_slacks(np.array([row], np.int32))[int(hold)])
+        return slack if slack < np.inf else None
+
+    def find_paths(self, query: PathQuery, *, with_pins: bool = True) -> FoundPaths:
+        assert self.signoff
+        return find_paths(self.checker, self.signoff, self.compiled.details, query, with_pins=with_pins)
+
+    def describe(self, found: FoundPaths) -> Description:
+        return Description(self.compiled, self.view(), self.checker, found)
 
     def paths(self, query: PathQuery) -> tuple[TimingPath, ...]:
-        assert self.signoff
-        return worst_paths(
-            self.signoff,
-            self.problem,
-            self.view(),
-            query.count,
-            setup=not query.hold,
-            starts=query.starts,
-            ends=query.ends,
-        )
+        return self.describe(self.find_paths(query)).paths(clock_trees=query.clock_trees, nets=query.nets)
 
     def rules(self, listed: int) -> tuple[RuleResult, ...]:
         """Each design rule, with its `listed` worst pins."""

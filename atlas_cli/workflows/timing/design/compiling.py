@@ -9,6 +9,7 @@ from atlas_cli.core.timing.analysis.provenance import Provenance, WireCoverage
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.design.netlist.names import Names
+from atlas_cli.core.timing.lowering.details import details_of
 from atlas_cli.core.timing.lowering.lower import Lowered, lower
 from atlas_cli.core.timing.lowering.rules.lower import lower_rules
 from atlas_cli.core.timing.lowering.wires.routing import Routing, Wired, WireSummary, wire_design
@@ -41,7 +42,8 @@ def compile_design(source: SourceDesign, progress: Progress = silent) -> Compila
     problem, rules = lower_rules(source.design, source.constraints, lowered)
     warnings = (*source.netlist_warnings, *source.constraint_warnings, *wired.notices, *lowered.notices)
     provenance = Provenance(source.sources.labels(), _coverage(wired.summary), warnings)
-    compiled = CompiledDesign(problem, lowered.signoff, rules, provenance, _gaps(lowered, wired.summary))
+    gaps, details = _gaps(lowered, wired.summary), details_of(source.design, source.constraints, lowered)
+    compiled = CompiledDesign(problem, lowered.signoff, rules, provenance, gaps, details)
     return Compilation(source, wired, lowered, compiled)
 
 

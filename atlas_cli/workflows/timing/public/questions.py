@@ -6,8 +6,8 @@ import numpy as np
 
 from atlas_cli.core.codes import USAGE
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.core.timing.analysis.inspection import PathQuery
-from atlas_cli.core.timing.analysis.paths import TimingPath
+from atlas_cli.core.timing.analysis.paths.query import PathQuery
+from atlas_cli.core.timing.analysis.paths.record import TimingPath
 from atlas_cli.core.timing.analysis.slacks import Totals
 from atlas_cli.core.timing.arrays import Reals
 from atlas_cli.workflows.timing.public.handle import DesignHandle

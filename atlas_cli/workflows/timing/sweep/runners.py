@@ -11,7 +11,7 @@ from atlas_cli.backends.sampling import Sampler, SampleSource
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.progress import Progress
 from atlas_cli.core.timing.analysis.compiled import CompiledDesign
-from atlas_cli.core.timing.analysis.inspection import PathQuery
+from atlas_cli.core.timing.analysis.paths.query import PathQuery
 from atlas_cli.core.timing.analysis.summary.record import Outcome
 from atlas_cli.core.timing.analysis.sums import check_sums
 from atlas_cli.core.timing.arrays import Array

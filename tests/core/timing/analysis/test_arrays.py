@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.core.timing.analysis.paths import worst_paths
+from atlas_cli.core.timing.analysis.compiled import CompiledDesign
+from atlas_cli.core.timing.analysis.inspection import Inspection
+from atlas_cli.core.timing.analysis.paths.query import PathQuery
 from atlas_cli.core.timing.analysis.pins import pin_values
 from atlas_cli.core.timing.analysis.signoff.arrays import read_signoff
 from atlas_cli.core.timing.analysis.slacks import find_slacks
@@ -81,6 +83,9 @@ def test_damaged_arrays_give_a_result_or_a_refusal(loaded):
             pin_values(signoff, values)
             check_sums(signoff, problem, values)
             for setup in True, False:
-                worst_paths(signoff, problem, values, 9, setup=setup, starts=chance.choice([[], ["*"]]))
+                query = PathQuery(
+                    9, chance.choice([[], ["*"]]), hold=not setup, per_endpoint=3, clock_trees=True
+                )
+                Inspection(CompiledDesign(problem, signoff), session).paths(query)
             outcomes.add("result")
     assert outcomes == {"result", "A0505"}

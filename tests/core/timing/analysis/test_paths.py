@@ -3,7 +3,7 @@
 import pytest
 
 from atlas_cli import api
-from atlas_cli.core.timing.analysis.paths import ClockEdge, Start
+from atlas_cli.core.timing.analysis.paths.record import ClockEdge, Start
 from tests.support.circuits import write
 
 CLOCK = "create_clock -name c -period 10 clk\n"

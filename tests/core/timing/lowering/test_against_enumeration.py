@@ -11,7 +11,9 @@ from itertools import count
 import numpy as np
 import pytest
 
-from atlas_cli.core.timing.analysis.paths import worst_paths
+from atlas_cli.core.timing.analysis.compiled import CompiledDesign
+from atlas_cli.core.timing.analysis.inspection import Inspection
+from atlas_cli.core.timing.analysis.paths.query import PathQuery
 from atlas_cli.core.timing.analysis.slacks import find_slacks
 from atlas_cli.core.timing.analysis.sums import check_sums
 from atlas_cli.core.timing.design.constraints import (
@@ -278,6 +280,8 @@ def test_slacks_and_paths_equal_those_of_every_path(seeds):
         with open_backend(threads=1).open(problem) as session:
             session.propagate()
             slacks, values = find_slacks(signoff, problem, session), session.read()
+            inspection = Inspection(CompiledDesign(problem, signoff), session)
+            inspection.view()
         names = signoff.names.take(slacks.pins).tolist()
         for late, side in (1, slacks.setup), (0, slacks.hold):
             found = {
@@ -286,9 +290,7 @@ def test_slacks_and_paths_equal_those_of_every_path(seeds):
             assert found == pytest.approx(circuit.slacks(late), abs=1e-9), seed
             assert summed(signoff, problem, values, late) == found, seed
             for start in None, *list(circuit.registers)[:2], "in0":
-                paths = worst_paths(
-                    signoff, problem, values, 99, setup=bool(late), starts=[start] if start else []
-                )
+                paths = inspection.paths(PathQuery(99, [start] if start else [], hold=not late))
                 expected = pytest.approx(circuit.slacks(late, start), abs=1e-9)
                 assert {path.endpoint: path.slack for path in paths} == expected, seed
                 sign = 1 if late else -1

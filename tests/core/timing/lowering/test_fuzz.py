@@ -4,7 +4,9 @@ import random
 
 import numpy as np
 
-from atlas_cli.core.timing.analysis.paths import worst_paths
+from atlas_cli.core.timing.analysis.compiled import CompiledDesign
+from atlas_cli.core.timing.analysis.inspection import Inspection
+from atlas_cli.core.timing.analysis.paths.query import PathQuery
 from atlas_cli.core.timing.analysis.signoff.arrays import read_signoff, signoff_arrays
 from atlas_cli.core.timing.analysis.slacks import find_slacks
 from atlas_cli.core.timing.design.constraints import Clock, Constraints, Derates, Generation
@@ -73,7 +75,7 @@ def time_it(seed):
     with open_backend(threads=1).open(problem) as session:
         session.propagate()
         slacks = find_slacks(signoff, problem, session).setup.slack
-        paths = worst_paths(signoff, problem, session.view(), 99)
+        paths = Inspection(CompiledDesign(problem, signoff), session).paths(PathQuery(99))
     assert [path.slack for path in paths] == sorted(slacks[~np.isnan(slacks)]), seed
 
 

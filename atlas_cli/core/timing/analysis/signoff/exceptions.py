@@ -36,6 +36,15 @@ class NamedException(NamedTuple):
     for_max: bool
     place: str  # "file:line"
 
+    @property
+    def label(self) -> str:
+        """As a report shows it, such as "multicycle path 2 (setup) at chip.sdc:7"."""
+        side = "" if self.for_min == self.for_max else " (setup)" if self.for_max else " (hold)"
+        value = {"path delay": f" {self.value:g} ns", "multicycle path": f" {self.value:g}"}.get(
+            self.kind, ""
+        )
+        return f"{self.kind}{value}{side} at {self.place}"
+
 
 @dataclass(frozen=True, eq=False)
 class PointLists:

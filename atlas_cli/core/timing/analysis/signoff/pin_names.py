@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
+from atlas_cli import _native
 from atlas_cli.core.timing.arrays import Flags, Ints
 from atlas_cli.core.timing.design.netlist.names import DIVIDER, Names
 
@@ -78,15 +79,15 @@ class PinNames:
         return Names.of(["", *(DIVIDER + name for name in self.members.tolist())])
 
     def match(self, pattern: str) -> Flags:
-        """[P] the ports and pins that `pattern` names, and all pins of the instances that it names."""
+        """[P] the ports and pins that `pattern` names, and all pins of its instances and blocks."""
         found = np.zeros(len(self), np.bool_)
         found[self.ports.match(pattern)] = True
         found[self.ports.match(f"{pattern}[*]")] = True
         whole = np.zeros(len(self.instances), np.bool_)
-        whole[self.instances.match(pattern)] = True
+        whole[self._instances(pattern, or_inside=True)] = True
         found[len(self.ports) :] = np.repeat(whole, np.diff(self.pin_start))
         path, _, pin_name = pattern.rpartition("/")
-        owners = self.instances.match(path) if path else np.empty(0, np.int32)
+        owners = self._instances(path, or_inside=False) if path else np.empty(0, np.int32)
         # Many cells have a pin of one name, and only a scan finds more than the first.
         members = (self.members.match(text, hierarchical=True) for text in (pin_name, f"{pin_name}[*]"))
         for member in np.union1d(*members):
@@ -94,6 +95,11 @@ class PinNames:
             instances = owners[self.instance_cell[owners] == cell]
             found[self.pin_start[instances] + (member - self.member_start[cell])] = True
         return found
+
+    def _instances(self, pattern: str, *, or_inside: bool) -> Ints:
+        if not (or_inside or "**" in pattern):
+            return self.instances.match(pattern)
+        return _native.match_paths(self.instances.blob, self.instances.start, pattern.encode(), or_inside)
 
 
 def _concatenate(tables: Iterable[Names]) -> Names:

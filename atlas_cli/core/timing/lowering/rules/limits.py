@@ -38,9 +38,14 @@ class LimitFinder:
         bound = ~np.isnan(limits).all(axis=1)
         return SlewLimits(pins[bound], np.nan_to_num(limits[bound], nan=np.inf, posinf=np.inf))
 
+    def capacitance_limits(self) -> tuple[Ints, Reals]:
+        return self._on_nets(self._constraints.limits.max_capacitance, lambda pin: pin.limits.max_capacitance)
+
+    def fanout_limits(self) -> tuple[Ints, Reals]:
+        return self._on_nets(self._constraints.limits.max_fanout, lambda pin: pin.limits.max_fanout)
+
     def max_capacitance(self) -> NetLimits:
-        scoped = self._constraints.limits.max_capacitance
-        pins, limit = self._on_nets(scoped, lambda pin: pin.limits.max_capacitance)
+        pins, limit = self.capacitance_limits()
         return _settled(pins, np.maximum(*self._capacitances(pins, LATE)), limit, sign=1)
 
     def min_capacitance(self) -> NetLimits:
@@ -50,7 +55,7 @@ class LimitFinder:
 
     def max_fanout(self) -> NetLimits:
         design = self._design
-        pins, limit = self._on_nets(self._constraints.limits.max_fanout, lambda pin: pin.limits.max_fanout)
+        pins, limit = self.fanout_limits()
         if not len(pins):
             return _settled(pins, limit, limit, sign=1)
         # Where a library gives no fanout loads, counting none would pass every limit.

@@ -1,0 +1,142 @@
+"""What no slack depends on, but explanations and optimisers need: nets, constants and other causes.
+
+P pins, N nets and C library cells. The first release did not store these.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from atlas_cli.core.timing.analysis.signoff.record import Signoff
+from atlas_cli.core.timing.analysis.signoff.storage import ArraySpec, Reader, flattened, indices
+from atlas_cli.core.timing.arrays import NONE, Array, Codes, Flags, Ints, Reals
+from atlas_cli.core.timing.design.liberty.cell import Direction
+from atlas_cli.core.timing.design.netlist.names import Names
+
+VERSION = 1
+_PREFIX = "details"
+
+
+@dataclass(frozen=True, eq=False)
+class Nets:
+    """A net has a name in each module that it passes. Those are its aliases."""
+
+    aliases: Names
+    alias_net: Ints  # [aliases]
+    net_alias: Ints  # [N] the name that reports use
+    pin_net: Ints  # [P] or NONE
+    pin_direction: Codes  # [P] as declared, so an input port is an input although it drives its net
+    port_count: Ints  # scalar
+    total_load: Reals  # [N, 2, 2] if drivers see an effective capacitance instead, else [0, 2, 2]
+
+    def names(self, nets: Ints) -> Names:
+        return self.aliases.take(self.net_alias[nets])
+
+    def drives(self, pins: Array) -> Flags:
+        return self._faces(pins, port=Direction.INPUT, cell=Direction.OUTPUT)
+
+    def receives(self, pins: Array) -> Flags:
+        return self._faces(pins, port=Direction.OUTPUT, cell=Direction.INPUT)
+
+    @cached_property
+    def fanout(self) -> Array:
+        """[N] the pins and ports that listen to each net."""
+        sinks = self.pin_net[self.receives(np.arange(len(self.pin_net)))]
+        return np.bincount(sinks + 1, minlength=len(self.net_alias) + 1)[1:]
+
+    def total_loads(self, pins: Ints, driven: Reals) -> Reals:
+        """[pins, 2, 2] all the capacitance on each one's net, given the loads that their nodes drive."""
+        if not len(self.total_load):
+            return driven
+        nets = self.pin_net[pins]
+        return np.where((nets != NONE)[:, None, None], self.total_load[nets], driven)
+
+    def pins_named(self, pattern: str) -> Ints:
+        """The pins of the nets that have a matching alias. A bus's name stands for its bits."""
+        aliases = np.concatenate([self.aliases.match(each) for each in (pattern, f"{pattern}[*]")])
+        return np.flatnonzero(np.isin(self.pin_net, self.alias_net[aliases])).astype(np.int32)
+
+    def _faces(self, pins: Array, port: Direction, cell: Direction) -> Flags:
+        direction = self.pin_direction[pins]
+        faces: Flags = direction == np.where(pins < self.port_count, np.int8(port), np.int8(cell))
+        faces |= direction == Direction.INOUT
+        return faces
+
+
+@dataclass(frozen=True, eq=False)
+class PinLimits:
+    pin: Ints
+    limit: Reals
+
+
+@dataclass(frozen=True, eq=False)
+class Cited:
+    """Objects that commands name, each with the "file:line" of its command."""
+
+    ids: Ints
+    places: Names
+
+
+@dataclass(frozen=True, eq=False)
+class Details:
+    nets: Nets
+    max_capacitance: PinLimits
+    max_fanout: PinLimits
+    pin_constant: Codes  # [P] 0 or 1, or NONE
+    case_pins: Cited  # set_case_analysis and set_logic_*
+    disabled_pins: Ints  # set_disable_timing on a pin or port
+    disabled_instances: Cited  # set_disable_timing on all or some of a cell's arcs
+    # set_clock_groups: a row for each clock that a command lists, with the command's number and the group's.
+    grouped_clocks: Cited
+    clock_group: Ints  # [rows, command/group]
+    is_black_box: Flags  # [C]
+
+
+_ANY = 2**31
+_SPECS = {
+    "nets_alias_net": indices("aliases", "nets"),
+    "nets_net_alias": indices("nets", "aliases"),
+    "nets_pin_net": indices("pins", "nets", NONE),
+    "nets_pin_direction": ArraySpec(np.int8, ("pins",), len(Direction)),
+    "nets_port_count": ArraySpec(np.int32, (), _ANY),
+    "nets_total_load": ArraySpec(np.float64, ("routed nets", 2, 2)),
+    "max_capacitance_pin": indices("loads", "pins"),
+    "max_capacitance_limit": ArraySpec(np.float64, ("loads",)),
+    "max_fanout_pin": indices("fanouts", "pins"),
+    "max_fanout_limit": ArraySpec(np.float64, ("fanouts",)),
+    "pin_constant": ArraySpec(np.int8, ("pins",), 2, NONE),
+    "case_pins_ids": indices("cases", "pins"),
+    "disabled_pins": indices("disabled pins", "pins"),
+    "disabled_instances_ids": indices("disabled instances", "instances"),
+    "grouped_clocks_ids": indices("grouped clocks", "clocks"),
+    "clock_group": ArraySpec(np.int32, ("grouped clocks", 2), _ANY),
+    "is_black_box": ArraySpec(np.bool_, ("cells",)),
+}
+
+
+def detail_arrays(details: Details) -> dict[str, Array]:
+    return flattened(details, _PREFIX, VERSION)
+
+
+def read_details(arrays: Mapping[str, Array], signoff: Signoff, file: str) -> Details | None:
+    """None for a file from a release that did not record them."""
+    reader = Reader(arrays, _PREFIX, file)
+    details, names = reader.read(Details, VERSION), signoff.names
+    if details is None:
+        return None
+    counts = {
+        "pins": len(names),
+        "instances": len(names.instances),
+        "cells": len(names.cells),
+        "clocks": len(signoff.clocks.names),
+        "aliases": len(details.nets.aliases),
+        "cases": len(details.case_pins.places),
+        "disabled instances": len(details.disabled_instances.places),
+        "grouped clocks": len(details.grouped_clocks.places),
+    }
+    reader.check(_SPECS, counts)
+    if len(details.nets.total_load) not in (0, len(details.nets.net_alias)):
+        reader.refuse("nets_total_load", "must have a row for every net or for none")
+    return details

@@ -1,0 +1,1 @@
+"""Internal: timing paths: which are asked for, the search for them, and their description."""

@@ -1,0 +1,106 @@
+#include "signoff/launches.hpp"
+
+namespace atlas::signoff {
+namespace {
+
+constexpr Rival kWorstPathOnly{0.0, kNone};
+
+bool lists_pin(Array<uint8_t> list, int32_t pin, int transition) {
+  return pin != kNone && (list[pin] >> transition & 1);
+}
+
+}  // namespace
+
+Launches::Launches(const Propagated& values, ClockPaths& clock_paths, bool with_crpr, PathFilter filter,
+                   const std::function<void()>& poll)
+    : values_(values),
+      clock_paths_(clock_paths),
+      with_crpr_(with_crpr),
+      filter_(std::move(filter)),
+      poll_(poll),
+      list_of_(4 * (filter_.throughs.size() + 1)) {}
+
+// Each list is ticked off at the last pin that it names, so a path does its duty in one way only.
+Duty Launches::after(Duty duty, int32_t pin, int transition) const {
+  while (duty.throughs > 0 && lists_pin(filter_.throughs[duty.throughs - 1], pin, transition))
+    --duty.throughs;
+  return duty;
+}
+
+void Launches::list_branches(Point at, int min_max, Duty duty, std::vector<Branch>& branches) {
+  candidates_.clear();
+  const double worst = values_.list_candidates(at, min_max, candidates_);
+  for (const Candidate& candidate : candidates_) {
+    Branch branch{candidate, excess(worst, candidate.arrival(), min_max), values_.begins_path(candidate),
+                  duty, kNone};
+    if (!duty.is_done()) {
+      const Point from = candidate.from;
+      const int32_t pin = candidate.arc == kNone ? kNone : values_.arc_pin[candidate.arc];
+      branch.duty = after(duty, pin, from.transition);
+      if (!branch.begins_path) {
+        branch.duty = after(branch.duty, values_.node_pin[from.node], from.transition);
+      } else if (branch.duty.throughs > 0 ||
+                 (duty.start && !lists_pin(filter_.starts, pin, from.transition) &&
+                  !lists_pin(filter_.starts, values_.node_pin[at.node], at.transition))) {
+        continue;
+      }
+    }
+    if (branch.begins_path && with_crpr_) branch.clock_path = clock_paths_.launching(candidate, min_max);
+    branches.push_back(branch);
+  }
+}
+
+uint32_t& Launches::list_of(Point at, int min_max, Duty duty) {
+  std::vector<uint32_t>& by_point = list_of_[4 * duty.throughs + 2 * duty.start + min_max];
+  if (by_point.empty()) by_point.resize(2 * values_.row_tag.size());
+  return by_point[at.index()];
+}
+
+Array<Rival> Launches::rivals(Point at, int min_max, Duty duty) {
+  if (duty.is_done() && !with_crpr_) return {&kWorstPathOnly, 1};
+  if (!list_of(at, min_max, duty)) {
+    visits_.clear(), branches_.clear();  // an interrupt may have left some
+    begin_visit(at, min_max, duty);
+  }
+  while (!visits_.empty() && !list_of(at, min_max, duty)) {
+    if (visits_.back().next_branch == branches_.size()) {
+      end_visit(min_max);
+      continue;
+    }
+    const Branch& branch = branches_[visits_.back().next_branch++];
+    const bool needs_list = !branch.begins_path && (with_crpr_ || !branch.duty.is_done());
+    if (needs_list && !list_of(branch.candidate.from, min_max, branch.duty))
+      begin_visit(branch.candidate.from, min_max, branch.duty);
+  }
+  return lists_[list_of(at, min_max, duty)];
+}
+
+void Launches::begin_visit(Point at, int min_max, Duty duty) {
+  visits_.push_back({at, duty, branches_.size(), branches_.size()});
+  list_branches(at, min_max, duty, branches_);
+}
+
+void Launches::end_visit(int min_max) {
+  const Visit visit = visits_.back();
+  merged_.clear();
+  for (const Branch& branch : std::span(branches_).subspan(visit.first_branch)) {
+    if (branch.begins_path) {
+      merged_.push_back({branch.behind, branch.clock_path});
+    } else {
+      for (const Rival& rival : rivals(branch.candidate.from, min_max, branch.duty))  // made by now
+        merged_.push_back({branch.behind + rival.behind, rival.clock_path});
+    }
+  }
+  const uint32_t list = list_of(visit.at, min_max, visit.duty) = lists_.add(merged_);
+  branches_.resize(visit.first_branch);
+  visits_.pop_back();
+  if (list % 65536 == 0) poll_();
+}
+
+Bound Launches::gain(Point at, int min_max, Duty duty, int32_t capture) {
+  if (duty.is_done() && capture == kNone) return {0.0};
+  const Rival captures[] = {{0.0, capture}};
+  return worst_pair(clock_paths_, rivals(at, min_max, duty), captures);
+}
+
+}  // namespace atlas::signoff
