@@ -3,7 +3,6 @@
 kernels/timing/layout.hpp describes its records.
 """
 
-import math
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -12,7 +11,7 @@ import numpy as np
 
 from atlas_cli import _native
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.core.timing.arrays import NONE, Array, Flags, Ints, Reals
+from atlas_cli.core.timing.arrays import ALIGNMENT, NONE, Array, Flags, Ints, Reals, aligned_zeros
 from atlas_cli.core.timing.problem import codes
 from atlas_cli.core.timing.problem.array_checks import pair_keys
 from atlas_cli.core.timing.problem.native import field_order, native_arrays, struct_type
@@ -24,7 +23,6 @@ ARC_CLASS = field_order("Arc").index("arc_class")  # a column of `arcs`
 RECORD = field_order("Candidate").index("record")  # of the three numbers of each candidate arrival
 LAYOUT_FIELDS = field_order("Layout")
 
-_ALIGNMENT = 64
 _MOST_TWIN_POINTS = 64  # on both axes together; far more than a library's tables have
 _BYTES_PER_ROW = 64  # its arrival, predecessor and tag, rounded up
 
@@ -104,14 +102,6 @@ def feedback_nodes(problem: Problem) -> Ints:
     return feedback.feedback_node if feedback else np.zeros(0, np.int32)
 
 
-def aligned_zeros(shape: tuple[int, ...], dtype: type[np.generic]) -> Array:
-    """Zeros that begin on a cache line, as the kernels' vector loads require."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + _ALIGNMENT, np.uint8)
-    begin = -raw.ctypes.data % _ALIGNMENT
-    return raw[begin : begin + size].view(dtype).reshape(shape)
-
-
 def host_addresses(arrays: Iterable[Array]) -> bytes:
     """A struct of pointers to these arrays, null for an empty one. The caller keeps the arrays alive."""
     return np.array([array.ctypes.data if array.size else 0 for array in arrays], np.uintp).tobytes()
@@ -148,7 +138,7 @@ def pack_graph(problem: Problem, *, patchable: bool) -> PackedGraph:
 
 def aligned(array: Array, *, writeable: bool = False) -> Array:
     """The array itself where it will do, as those of a mapped file of ours do, and otherwise a copy."""
-    if not writeable and array.flags.c_contiguous and not array.ctypes.data % _ALIGNMENT:
+    if not writeable and array.flags.c_contiguous and not array.ctypes.data % ALIGNMENT:
         return array
     copy = aligned_zeros(array.shape, array.dtype.type)
     copy[...] = array

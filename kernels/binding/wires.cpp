@@ -1,74 +1,163 @@
-// The SPEF reader and the wire models.
-#include <nanobind/stl/string.h>
-
+// The RC networks and the delay calculator. atlas_cli/core/timing/lowering/wires wraps them.
+#include "binding/arrays.hpp"
+#include "binding/interrupt.hpp"
 #include "binding/records.hpp"
-#include "spef/scan.hpp"
 #include "wires/settle.hpp"
 
 namespace nb = nanobind;
 using namespace atlas;
 using namespace atlas::binding;
+using wires::DelayCalculator, wires::Lanes, wires::Network;
 
 namespace {
 
-// These jobs take many seconds on a large design, and Ctrl-C should not wait for them.
-void raise_if_interrupted() {
-  const nb::gil_scoped_acquire lock;
-  if (PyErr_CheckSignals() != 0) throw nb::python_error();
-}
-
-Record scan_spef(Text text, const std::string& file) {
-  spef::Parasitics found = unlocked([&] { return spef::scan(view_of(text), file, raise_if_interrupted); });
-  Record record;
-#define PUT(field) put(record, #field, std::move(found.field))
-  PUT(net_names), PUT(net_line), PUT(capacitance), PUT(resistor_nodes), PUT(resistance);
-  PUT(terminal_net), PUT(terminal_node), PUT(terminal_instance), PUT(terminal_pin);
-#undef PUT
-  put(record, "instance_names", Names(found.instance_names.names()));
-  put(record, "pin_names", Names(found.pin_names.names()));
-  record["may_include_pins"] = found.may_include_pins;
-  return record;
-}
-
-// The caller's dictionary keeps each array alive, so none may be converted on the way.
 template <class T>
-std::span<const T> get(const Record& arrays, const char* name) {
-  const auto array = nb::cast<nb::ndarray<const T, nb::c_contig, nb::device::cpu>>(arrays[name], false);
-  return {array.data(), array.size()};
+std::vector<T> copy_of(std::span<const T> values) {
+  return {values.begin(), values.end()};
 }
 
-Record settle_wires(const Record& arrays) {
-  const auto ints = [&](const char* name) { return get<int32_t>(arrays, name); };
-  const auto reals = [&](const char* name) { return get<double>(arrays, name); };
-  const auto flags = [&](const char* name) { return get<bool>(arrays, name); };
-  const Tables<double> tables{ints("table_shape").data(), ints("table_argument").data(),
-                              get<long long>(arrays, "table_start").data(), reals("table_data").data()};
-  const wires::TimingGraph graph{ints("arc_start"),   ints("arc_source"), ints("arc_class"),
-                                 ints("class_delay"), ints("class_slew"), flags("class_edges"),
-                                 flags("class_wire"), reals("load"),      tables};
-  const wires::Network network{reals("capacitance"), ints("resistor_nodes"), reals("resistance")};
-  const wires::Terminals terminals{
-      ints("driver_node"),        ints("driver_point"),       ints("driver_net"),
-      ints("driver_delay_class"), reals("driver_thresholds"), flags("driver_is_ideal"),
-      ints("sink_start"),         ints("sink_node"),          ints("sink_point")};
-  const std::span<const double> slew = reals("slew");
-  wires::Settled settled = unlocked([&] {
-    return wires::settle(graph, {slew.begin(), slew.end()}, network, terminals, raise_if_interrupted);
-  });
+Lanes row_of(std::span<const double> values, size_t row) {
+  if (4 * row + 4 > values.size()) throw std::invalid_argument("four values are needed for each row");
+  return {values[4 * row], values[4 * row + 1], values[4 * row + 2], values[4 * row + 3]};
+}
+
+void make_network(Network* self, Record arrays, int32_t columns, int32_t weightless_pins) {
+  const NamedArrays take{arrays};
+  wires::NetArrays nets{columns, {}, {}, {}, {}, weightless_pins};
+#define TAKE(name) take(#name, nets.name)
+  TAKE(net_extent), TAKE(capacitance), TAKE(resistance), TAKE(resistor_points);
+#undef TAKE
+  const auto net = take.get<const int32_t>("pin_net"), point = take.get<const int32_t>("pin_point");
+  const auto kind = take.get<const int32_t>("pin_kind");
+  const auto drives = take.get<const bool>("pin_drives");
+  std::vector<wires::Pin> pins(net.size());
+  for (size_t pin = 0; pin < pins.size(); ++pin) pins[pin] = {net[pin], point[pin], kind[pin], drives[pin]};
+  const auto values = take.get<const double>("kind_capacitance");
+  std::vector<Lanes> capacitance(values.size() / 4);
+  for (size_t row = 0; row < capacitance.size(); ++row) capacitance[row] = row_of(values, row);
+  new (self) Network(nets, std::move(pins), std::move(capacitance));
+}
+
+Record get_net(const Network& network, int32_t number) {
+  const wires::RcNet net = network.net(number);
+  std::vector<double> capacitance, resistance;
+  std::vector<int32_t> resistor_points, pins, points;
+  std::vector<uint8_t> drives;
+  for (int32_t at = 0; at < net.point_count(); ++at) {
+    for (const double value : net.capacitor(at)) capacitance.push_back(value);
+  }
+  for (int32_t at = 0; at < net.resistor_count(); ++at) {
+    for (const double value : net.resistor(at)) resistance.push_back(value);
+    for (const int side : {0, 1}) resistor_points.push_back(net.end(at, side));
+  }
+  for (const int32_t each : net.pins) {
+    const wires::Pin pin = network.pin(each);
+    if (pin.net == number) pins.push_back(each), points.push_back(pin.point), drives.push_back(pin.drives);
+  }
   Record record;
-  put(record, "net_load", std::move(settled.net_load));
-  put(record, "wire_delay", std::move(settled.wire_delay));
-  put(record, "sink_slew", std::move(settled.sink_slew));
-  put(record, "source_slew", std::move(settled.source_slew));
-  record["too_dense"] = settled.too_dense;
+#define PUT(name) put(record, #name, std::move(name))
+  PUT(capacitance), PUT(resistor_points), PUT(resistance), PUT(pins), PUT(points), PUT(drives);
+#undef PUT
   return record;
+}
+
+void set_net(Network& network, int32_t number, VectorIn<double> capacitance,
+             VectorIn<int32_t> resistor_points, VectorIn<double> resistance, VectorIn<int32_t> pins,
+             VectorIn<int32_t> points, VectorIn<bool> drives) {
+  network.set_net(number,
+                  {copy_of(span_of(capacitance)), copy_of(span_of(resistance)),
+                   copy_of(span_of(resistor_points)), copy_of(span_of(pins))},
+                  span_of(points), span_of(drives));
+}
+
+void bind_network(nb::module_& module) {
+  nb::class_<Network>(module, "RcNetwork")
+      .def("__init__", make_network, nb::keep_alive<1, 2>())
+      .def("net", get_net)
+      .def("set_net", set_net)
+      .def("make_ideal",
+           [](Network& self, VectorIn<int32_t> nets) {
+             for (const int32_t net : span_of(nets)) self.make_ideal(net);
+           })
+      .def("set_capacitance",
+           [](Network& self, VectorIn<int32_t> pins, VectorIn<double> values) {
+             for (size_t at = 0; at < pins.size(); ++at)
+               self.set_capacitance(pins(at), row_of(span_of(values), at));
+           })
+      .def("routed_load",
+           [](const Network& self, int32_t net) {
+             std::vector<int32_t> scratch;
+             return to_numpy(copy_of<double>(self.routed_load(net, scratch, nullptr)));
+           })
+      .def("survey", [](const Network& self, int threads) {
+        wires::Survey found = unlocked([&] { return wires::survey(self, threads); });
+        return std::pair(to_numpy(std::move(found.routed_load)), to_numpy(std::move(found.pin_is_reached)));
+      });
+}
+
+void make_calculator(DelayCalculator* self, Record arrays, const Network& network, int64_t work_limit) {
+  const NamedArrays take{arrays};
+  wires::Annotation notes;
+#define TAKE(name) take(#name, notes.name)
+  TAKE(node_pin), TAKE(node_thresholds), TAKE(arc_derate), TAKE(node_role), TAKE(derate_factors);
+  TAKE(slew), TAKE(load), TAKE(wire_delay), TAKE(wire_slew);
+#undef TAKE
+  new (self) DelayCalculator(arc_model_from(take), notes, network, work_limit);
+}
+
+// `too_dense` is the net that stopped the work, or -1.
+template <class Work>
+Record changes_of(Work work) {
+  Record record;
+  record["too_dense"] = wires::kNone;
+  try {
+    wires::Changes changes = work();
+    put(record, "nodes", std::move(changes.nodes)), put(record, "arcs", std::move(changes.arcs));
+    put(record, "start_slew", std::move(changes.start_slew));
+  } catch (const wires::TooDense& refused) {
+    record["too_dense"] = refused.net;
+  }
+  return record;
+}
+
+void bind_calculator(nb::module_& module) {
+  nb::class_<DelayCalculator>(module, "DelayCalculator")
+      .def("__init__", make_calculator, nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>())
+      .def("set_model",
+           [](DelayCalculator& self, Record arrays) { self.set_model(arc_model_from({arrays})); })
+      .def("add_thresholds",
+           [](DelayCalculator& self, VectorIn<double> at) {
+             if (at.size() != 10) throw std::invalid_argument("five values are needed for each transition");
+             self.add_thresholds({at(0), at(1), at(2), at(3), at(4)}, {at(5), at(6), at(7), at(8), at(9)});
+           })
+      .def("set_given_slews",
+           [](DelayCalculator& self, VectorIn<int32_t> nodes, VectorIn<double> slews) {
+             for (size_t at = 0; at < nodes.size(); ++at)
+               self.set_given_slew(nodes(at), row_of(span_of(slews), at));
+           })
+      .def("reconnect",
+           [](DelayCalculator& self, VectorIn<int32_t> arcs) {
+             for (const int32_t arc : span_of(arcs)) self.reconnect(arc);
+           })
+      .def("run",
+           [](DelayCalculator& self, VectorIn<int32_t> level_start, int threads) {
+             return changes_of([&] {
+               const nb::gil_scoped_release unlock;
+               self.run(span_of(level_start), threads, raise_if_interrupted);
+               return self.start_rows();
+             });
+           })
+      .def("update", [](DelayCalculator& self, VectorIn<int32_t> nodes) {
+        return changes_of([&] { return self.update(span_of(nodes)); });
+      });
 }
 
 }  // namespace
 
+void bind_spef(nb::module_& module);
+
 void bind_wires(nb::module_& module) {
-  module.def("scan_spef", &scan_spef);
-  module.def("settle_wires", &settle_wires);
+  bind_spef(module), bind_network(module), bind_calculator(module);
   module.def("connected_parts", [](int32_t count, VectorIn<int32_t> pairs) {
     return to_numpy(wires::connected_parts(count, span_of(pairs)));
   });

@@ -132,6 +132,8 @@ class Scanner {
       for (size_t node = 1; node < nodes_.size(); ++node)
         add_resistor(first_node_, first_node_ + node, {0, 0});
     }
+    out_.net_node_start.push_back(out_.capacitance.size() / 2);
+    out_.net_resistor_start.push_back(out_.resistance.size() / 2);
   }
 
   int32_t node_called(std::string_view name) {

@@ -10,7 +10,7 @@ namespace atlas::spef {
 
 struct Parasitics {
   Names net_names;
-  std::vector<int32_t> net_line;
+  std::vector<int32_t> net_line, net_node_start{0}, net_resistor_start{0};
   std::vector<double> capacitance;      // [nodes, analysis]
   std::vector<int32_t> resistor_nodes;  // [resistors, 2]
   std::vector<double> resistance;       // [resistors, analysis]

@@ -1,74 +1,75 @@
-// The first moments of one net of resistors and grounded capacitors, exactly, with or without loops.
+// The Elmore delays and the pi model of one net, exactly, with or without resistor loops.
 #pragma once
 
-#include <array>
-#include <cstdint>
-#include <span>
+#include <atomic>
 #include <unordered_map>
 #include <vector>
 
 #include "wires/driver.hpp"
+#include "wires/network.hpp"
 
 namespace atlas::wires {
 
-// The arrays of `Network` in atlas_cli/core/timing/lowering/wires/network.py, with the pins' capacitance
-// added.
-struct Network {
-  std::span<const double> capacitance;      // [nodes, transition, analysis]
-  std::span<const int32_t> resistor_nodes;  // [resistors, 2]
-  std::span<const double> resistance;       // [resistors, analysis]
-};
+// The steps that meshes and nets of many drivers may still take. A tree with one driver takes none of them.
+using WorkLimit = std::atomic<int64_t>;
 
-// A corner is 2 * transition + analysis.
+// One for each thread. A corner here is a lane: 2 * transition + analysis.
 class NetSolver {
  public:
-  explicit NetSolver(const Network& network);
-
-  // Takes up the net around `driver`. False if it is too dense a mesh to solve.
-  bool solve(int32_t driver);
+  // Takes up a net as seen from the pin `driver`. False if that would pass the limit.
+  bool solve(const Network& network, const Pin& driver, WorkLimit& work_left);
 
   Pi pi(int corner) const;
-  bool reaches(int32_t node) const { return local_[node] >= 0; }
-  Response response(int32_t node, int corner) const;
+  bool reaches(int32_t point) const { return points_[point].is_reached; }
+  double elmore(int32_t point, int corner) const { return points_[point].moment[corner]; }
+  // The pins that the wire does not reach count too.
+  double pin_capacitance(int corner) const { return pin_capacitance_[corner]; }
+  bool reaches_all_pins() const { return reaches_all_pins_; }
 
  private:
-  using Pair = std::array<double, 2>;  // by analysis
-  using Corners = std::array<double, 4>;
-
+  struct Point {
+    Lanes capacitance;
+    Lanes moment;  // first the capacitance downstream, then the Elmore delay
+    int32_t degree;
+    int32_t resistors;  // the exclusive or of their numbers, which is the number of the last one left
+    bool is_reached;
+  };
+  struct Branch {
+    int32_t point, parent, resistor;
+  };
   struct Edge {
     int32_t ends;  // the exclusive or of the two; an end finds the other with it
-    Pair conductance;
+    MinMax conductance;
   };
   struct Neighbour {
-    int32_t node;
-    Pair share;  // of the eliminated node's conductance
+    int32_t point;
+    MinMax share;  // of the eliminated point's conductance
   };
   struct Step {
-    int32_t node;
+    int32_t point;
     size_t first_neighbour, last_neighbour;
-    Pair resistance;
+    MinMax resistance;
   };
 
-  void gather(int32_t driver);
-  bool factor();
-  void eliminate(int32_t node);
-  void link(int32_t a, int32_t b, Pair conductance);
-  void find_next_moment(const std::vector<Corners>& earlier, std::vector<Corners>& moment) const;
+  int32_t gather(const Network& network, int32_t number);
+  void peel_branches(int32_t root);
+  bool factor_mesh(int32_t root, WorkLimit& work_left);
+  MinMax& edge_between(int32_t a, int32_t b);
+  void eliminate(int32_t point);
+  void find_elmore_delays(int32_t root);
+  void sum_admittance();
 
-  const Network network_;
-  std::vector<int64_t> incident_start_;  // by node, into `incident_`
-  std::vector<int32_t> incident_;        // places in `resistor_nodes`
-  std::vector<int32_t> local_;           // by node: its number in the net in hand, or -1
-  int64_t work_left_;
-
-  // The net in hand. Its driver is node 0.
-  std::vector<int32_t> nodes_, degree_, last_edge_;
+  RcNet net_;
+  std::vector<Point> points_;
+  std::vector<Branch> branches_;  // leaves first
+  Lanes pin_capacitance_, admittance_[3];
+  bool reaches_all_pins_;
+  // What is left of a net with loops once its branches are gone.
   std::vector<Edge> edges_;
   std::vector<std::vector<int32_t>> edges_at_;
-  std::unordered_map<uint64_t, int32_t> edge_between_;  // filled only if there are loops
+  std::unordered_map<uint64_t, int32_t> edge_numbers_;
   std::vector<Step> steps_;
   std::vector<Neighbour> neighbours_;
-  std::vector<Corners> moments_[4];  // without their alternating signs
 };
 
 }  // namespace atlas::wires

@@ -2,188 +2,359 @@
 
 #include <limits>
 #include <numeric>
+#include <queue>
+#include <utility>
 
-#include "names/disjoint_sets.hpp"
+#include "timing/cpu/pool.hpp"
 
 namespace atlas::wires {
 namespace {
 
-constexpr double kUnset = std::numeric_limits<double>::quiet_NaN();
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr Lanes kAbsent = {kInfinity, -kInfinity, kInfinity, -kInfinity};
 
-// Early keeps the least and late the most.
-bool keep_worse(double& kept, double offered, int corner) {
-  const bool wins = std::isnan(kept) || (corner & 1 ? offered > kept : offered < kept);
-  if (wins) kept = offered;
+// Min keeps the least and max the most.
+bool keep_worse(double& kept, double candidate, int lane) {
+  const bool wins = lane % 2 == kMax ? candidate > kept : candidate < kept;
+  if (wins) kept = candidate;
   return wins;
 }
 
-struct Arrival {
-  double delay, slew;
-};
-
-// Tutuianu, Dartu and Pileggi (1996), which OpenSTA follows too: a guess from the dominant pole, and
-// one step of Newton's method. Where that lands far off, the root is found instead.
-double explicit_crossing(const Response& wire, double level, double duration) {
-  constexpr double kLargestMiss = 0.2;  // of the swing
-  const double tau = wire.tau[0], at_end = wire.ramp(duration, duration).value;
-  const double tail = wire.weight[0] * tau * Response::settling(duration, tau) / duration;
-  const double guess =
-      at_end >= level ? duration * level / at_end : duration + tau * std::log(tail / (1 - level));
-  const Sample there = wire.ramp(guess, duration);
-  const double time = guess + (level - there.value) / there.slope;
-  const double miss = std::abs(wire.ramp(time, duration).value - level);
-  return miss < std::min({kLargestMiss, level, 1 - level}) ? time : wire.crossing(level, duration);
+// Modelled slews keep 16 bits, far more than the model is good for. The effect of an edit then dies out
+// within a few gates, where it would else change last bits all the way to the registers.
+double rounded(double slew) {
+  constexpr uint64_t kUnit = uint64_t(1) << 36;
+  return std::bit_cast<double>((std::bit_cast<uint64_t>(slew) + kUnit / 2) & ~(kUnit - 1));
 }
 
-Arrival through_wire(const Response& wire, double slew, const Thresholds& at) {
-  const double duration = at.duration(slew), elmore = wire.elmore();
-  // A ramp that is slow beside the poles arrives whole, later by the first moment.
-  if (12 * std::max(wire.tau[0], wire.tau[1]) <= at.lower * duration) return {elmore, slew};
-  const double ramp = std::max(duration, 1e-6 * elmore);
-  const auto crossing = [&](double level) { return explicit_crossing(wire, level, ramp); };
-  return {crossing(at.output) - at.output * ramp, (crossing(at.upper) - crossing(at.lower)) / at.derate};
+Lanes lanes_at(std::span<const double> values, size_t row) {
+  return {values[4 * row], values[4 * row + 1], values[4 * row + 2], values[4 * row + 3]};
 }
 
-// As in OpenSTA, the wire from a port adds the step response of its dominant pole.
-Arrival from_port(const Response& wire, double slew, const Thresholds& at) {
-  const double tau = wire.tau[0];
-  return {-tau * std::log(1 - at.input), slew + tau * std::log((1 - at.lower) / (1 - at.upper)) / at.derate};
+void store(std::span<double> values, size_t row, const Lanes& lanes) {
+  std::ranges::copy(lanes, &values[4 * row]);
 }
 
-class Sweep {
+bool is_driver(int8_t role) { return role == kDriver || role == kIdealPort || role == kDrivenPort; }
+
+}  // namespace
+
+template <class Visit>
+void DelayCalculator::for_each_fanout(int32_t node, Visit visit) const {
+  const auto visit_if_current = [&](int32_t arc) {
+    if (model_.arc_source[arc] == node) visit(arc, arc_target_[arc]);
+  };
+  for (int32_t at = fanout_start_[node]; at < fanout_start_[node + 1]; ++at) visit_if_current(fanout_[at]);
+  if (moved_fanout_.empty()) return;
+  for (auto [at, end] = moved_fanout_.equal_range(node); at != end; ++at) visit_if_current(at->second);
+}
+
+// Evaluates one node at a time. It writes only to that node and to the wires out of it.
+class DelayCalculator::Worker {
  public:
-  Sweep(const TimingGraph& graph, std::vector<double> slew, const Network& network,
-        const Terminals& terminals)
-      : graph_(graph),
-        terminals_(terminals),
-        solver_(network),
-        slew_(std::move(slew)),
-        is_sink_(slew_.size() / 4) {
-    out_.net_load.assign(4 * (terminals.sink_start.size() - 1), kUnset);
-    out_.wire_delay.assign(4 * terminals.sink_node.size(), kUnset);
-    out_.source_slew = out_.sink_slew = out_.wire_delay;
-  }
+  std::vector<int32_t>* changed_wires = nullptr;  // is told of each, if it is set
 
-  Settled run(void (*poll)()) {
-    size_t driver = 0;
-    for (int32_t node = 0; size_t(node) < is_sink_.size(); ++node) {
-      if (node % 16384 == 0) poll();
-      for (int corner = 0; corner < 4 && !is_sink_[node]; ++corner) {
-        const double slew = find_offers(node, corner, graph_.load[4 * size_t(node) + corner]);
-        if (!std::isnan(slew)) slew_[4 * size_t(node) + corner] = slew;
-      }
-      for (; driver < terminals_.driver_node.size() && terminals_.driver_node[driver] == node; ++driver) {
-        if (!solver_.solve(terminals_.driver_point[driver]))
-          return {{}, {}, {}, {}, terminals_.driver_net[driver]};
-        for (int corner = 0; corner < 4; ++corner) drive_net(driver, corner);
-      }
-    }
-    return std::move(out_);
+  Worker(const DelayCalculator& owner, WorkLimit& work_left)
+      : owner_(owner), model_(owner.model_), notes_(owner.notes_), work_left_(work_left) {}
+
+  void evaluate(int32_t node) {
+    const int8_t role = notes_.node_role[node];
+    sinks_.clear();
+    if (is_driver(role) || role == kRelay) find_sinks(node);
+    if (!is_driver(role) || !drive_net(node, true)) merge_slews(node);
+    if (role == kRelay) relay(node, node);
+    store_wires(node);
   }
 
  private:
-  struct Offer {
-    int32_t arc_class;
-    double input_slew, slew = kUnset;
+  struct Sink {
+    int32_t arc;
+    Pin pin;
+    Lanes delay = kAbsent, slew = kAbsent;
+  };
+  // An arc into a driver with one of its input transitions, and its table's slew at the net's whole load.
+  struct Candidate {
+    int32_t arc;
+    double input_slew, slew;
   };
 
-  double table_slew(const Offer& offer, int corner, double load) const {
-    const int32_t table = graph_.class_slew[4 * offer.arc_class + corner];
-    return std::max(look_up(graph_.tables, table, offer.input_slew, load, load), 0.0);
+  void find_sinks(int32_t node) {
+    owner_.for_each_fanout(node, [&](int32_t arc, int32_t target) {
+      if (notes_.node_role[target] == kSink && model_.is_wire(arc)) {
+        sinks_.push_back({arc, owner_.network_.pin(notes_.node_pin[target])});
+      }
+    });
   }
 
-  // Fills `offers_` with each arc's slew at this load, and returns the one that the node would keep.
-  double find_offers(int32_t node, int corner, double load) {
-    double worst = kUnset;
-    offers_.clear();
-    for (int32_t arc = graph_.arc_start[node]; arc < graph_.arc_start[node + 1]; ++arc) {
-      for (int input = 0; input < 2; ++input) {
-        Offer offer{graph_.arc_class[arc],
-                    slew_[4 * size_t(graph_.arc_source[arc]) + 2 * input + corner % 2]};
-        const int32_t first = 4 * offer.arc_class;
-        if (!graph_.class_edges[first + 2 * input + corner / 2] || std::isinf(offer.input_slew)) continue;
-        const bool is_wire = graph_.class_wire[offer.arc_class];
-        if (!is_wire && graph_.class_slew[first + corner] == kNoSlew) continue;
-        offer.slew = is_wire ? offer.input_slew : table_slew(offer, corner, load);
-        keep_worse(worst, offer.slew, corner);
-        if (!is_wire) offers_.push_back(offer);
+  // What a propagation does for a node's slew.
+  void merge_slews(int32_t node) {
+    Lanes slew = owner_.given_slew(node);
+    for (int32_t arc = model_.arc_start[node]; arc < model_.arc_start[node + 1]; ++arc) {
+      for (int lane = 0; lane < 4; ++lane) {
+        if (!model_.gives_slew(model_.arc_class[arc], lane)) continue;
+        model_.for_each_input(arc, lane, notes_.slew, [&](int, double input_slew) {
+          const double load = model_.is_wire(arc) ? 0 : notes_.load[lane_index(node, lane)];
+          keep_worse(slew[lane], model_.slew(arc, lane, input_slew, load), lane);
+        });
       }
+    }
+    store(notes_.slew, node, slew);
+  }
+
+  // The wires out of `relay` start at the drivers before it. After a port, it also bears the port's load.
+  void relay(int32_t relay_node, int32_t node) {
+    for (int32_t arc = model_.arc_start[node], last = kNone; arc < model_.arc_start[node + 1]; ++arc) {
+      const int32_t source = model_.arc_source[arc];
+      if (source == std::exchange(last, source)) continue;
+      const int8_t role = notes_.node_role[source];
+      if (role == kRelay) relay(relay_node, source);
+      if (role == kDrivenPort && node == relay_node) store(notes_.load, node, lanes_at(notes_.load, source));
+      if (is_driver(role) && !sinks_.empty()) drive_net(source, false);
+    }
+  }
+
+  // Times the wires from this driver to `sinks_`, and with `is_stored` keeps its own load and slew too.
+  // Returns false if its wire is ideal.
+  bool drive_net(int32_t node, bool is_stored) {
+    const Pin driver = owner_.network_.pin(notes_.node_pin[node]);
+    if (driver.point == kNone) return false;
+    if (!solver_.solve(owner_.network_, driver, work_left_)) throw TooDense{driver.net};
+    Lanes slews = owner_.given_slew(node), loads;
+    for (int lane = 0; lane < 4; ++lane) {
+      const RampFitter& fitter = owner_.fitters_[2 * notes_.node_thresholds[node] + lane / 2];
+      Pi pi = solver_.pi(lane);
+      // As in OpenSTA, a wire that has lost so many pins that it would lighten the load is not used.
+      const bool is_used = solver_.reaches_all_pins() || pi.total() >= solver_.pin_capacitance(lane);
+      if (!is_used) pi = {solver_.pin_capacitance(lane), 0, 0};
+      const Drive found = worst_drive(node, lane, pi, fitter, slews[lane]);
+      loads[lane] = found.load;
+      for (Sink& sink : sinks_) {
+        const bool is_reached = sink.pin.net == driver.net && sink.pin.point != kNone && is_used &&
+                                solver_.reaches(sink.pin.point);
+        const double elmore = is_reached ? solver_.elmore(sink.pin.point, lane) : 0;
+        const WireTiming wire = notes_.node_role[node] == kIdealPort || candidates_.empty()
+                                    ? from_ideal_port(elmore, found.slew, fitter.at)
+                                    : found.at_sink(elmore, fitter.at);
+        keep_worse(sink.delay[lane], wire.delay, lane);
+        keep_worse(sink.slew[lane], rounded(wire.slew), lane);
+      }
+    }
+    if (is_stored) store(notes_.slew, node, slews), store(notes_.load, node, loads);
+    return true;
+  }
+
+  // The problem has one load for a node, so the arc with the worst slew stands for all. `slew` takes its
+  // slew.
+  Drive worst_drive(int32_t node, int lane, const Pi& pi, const RampFitter& fitter, double& slew) {
+    constexpr double kNear = 0.04;  // an arc further than this from the worst by table is not modelled
+    const double by_table = find_candidates(node, lane, pi.total());
+    if (candidates_.empty()) return {pi.total(), std::isfinite(slew) ? slew : 0};
+    Drive worst{pi.total(), kAbsent[lane]};
+    for (const Candidate& each : candidates_) {
+      if (std::abs(each.slew - by_table) > kNear * by_table) continue;
+      const int32_t delay_arc = notes_.node_role[node] == kDrivenPort ? arc_after(node) : each.arc;
+      // A derate scales delays, but not the gate's resistance.
+      const auto delay = [&](double load) {
+        return model_.delay(delay_arc, lane, each.input_slew, load) / derate(delay_arc, lane);
+      };
+      const auto slew_at = [&](double load) { return model_.slew(each.arc, lane, each.input_slew, load); };
+      const Drive found = drive(pi, delay, slew_at, each.slew, fitter);
+      if (keep_worse(worst.slew, found.slew, lane)) worst = found;
+    }
+    keep_worse(slew, rounded(worst.slew), lane);
+    return worst;
+  }
+
+  // Returns the worst of their slews.
+  double find_candidates(int32_t node, int lane, double load) {
+    double worst = kAbsent[lane];
+    candidates_.clear();
+    for (int32_t arc = model_.arc_start[node]; arc < model_.arc_start[node + 1]; ++arc) {
+      const int32_t arc_class = model_.arc_class[arc];
+      if (model_.is_wire(arc) || !model_.gives_slew(arc_class, lane)) continue;
+      model_.for_each_input(arc, lane, notes_.slew, [&](int, double input_slew) {
+        candidates_.push_back({arc, input_slew, model_.cell_slew(arc_class, lane, input_slew, load)});
+        keep_worse(worst, candidates_.back().slew, lane);
+      });
     }
     return worst;
   }
 
-  // The load and the slew of the arc whose slew is worst. Only those near the worst by table are tried.
-  Drive worst_drive(size_t driver, int corner, const Thresholds& at, double idle_slew) {
-    constexpr double kNear = 0.04;
-    const Pi pi = solver_.pi(corner);
-    const double by_table = find_offers(terminals_.driver_node[driver], corner, pi.total());
-    Drive worst{pi.total(), kUnset};
-    for (const Offer& offer : offers_) {
-      if (std::abs(offer.slew - by_table) > kNear * by_table) continue;
-      const int32_t outside = terminals_.driver_delay_class[driver];
-      const int32_t table = graph_.class_delay[4 * (outside < 0 ? offer.arc_class : outside) + corner];
-      const auto delay = [&](double load) {
-        return look_up(graph_.tables, table, offer.input_slew, load, load);
-      };
-      const Drive found = drive(pi, delay, [&](double load) { return table_slew(offer, corner, load); }, at);
-      if (keep_worse(worst.slew, found.slew, corner)) worst.load = found.load;
-    }
-    return {worst.load, std::isnan(worst.slew) ? idle_slew : worst.slew};
+  // A port shows its driving cell's slew, and that cell's delay is on the arc to the relay after it.
+  int32_t arc_after(int32_t port) const {
+    int32_t found = model_.arc_start[port];
+    owner_.for_each_fanout(port, [&](int32_t arc, int32_t target) {
+      if (notes_.node_role[target] == kRelay) found = arc;
+    });
+    return found;
   }
 
-  void drive_net(size_t driver, int corner) {
-    const int32_t node = terminals_.driver_node[driver], net = terminals_.driver_net[driver];
-    const double* levels = &terminals_.driver_thresholds[10 * driver + 5 * (corner / 2)];
-    const Thresholds at{levels[0], levels[1], levels[2], levels[3], levels[4]};
-    const double given = slew_[4 * size_t(node) + corner];
-    const Drive found = worst_drive(driver, corner, at, std::isinf(given) ? 0 : given);
-    const double by_table = find_offers(node, corner, found.load);
-    keep_worse(out_.net_load[4 * size_t(net) + corner], found.load, corner);
+  double derate(int32_t arc, int lane) const {
+    return notes_.derate_factors[lane_index(notes_.arc_derate[arc], lane)];
+  }
 
-    for (int32_t sink = terminals_.sink_start[net]; sink < terminals_.sink_start[net + 1]; ++sink) {
-      const int32_t point = terminals_.sink_point[sink], sink_node = terminals_.sink_node[sink];
-      if (point == terminals_.driver_point[driver] || !solver_.reaches(point)) continue;
-      const auto model = terminals_.driver_is_ideal[driver] ? from_port : through_wire;
-      const Arrival arrival = model(solver_.response(point, corner), found.slew, at);
-      const size_t row = 4 * size_t(sink) + corner;
-      keep_worse(out_.wire_delay[row], arrival.delay, corner);
-      if (std::isinf(given)) continue;
-      keep_worse(out_.source_slew[row], std::isnan(by_table) ? given : by_table, corner);
-      keep_worse(out_.sink_slew[row], std::max(arrival.slew, found.slew), corner);
-      if (!is_reached_by_wire(sink_node)) continue;
-      slew_[4 * size_t(sink_node) + corner] = out_.sink_slew[row];
-      is_sink_[sink_node] = true;
+  void store_wires(int32_t node) {
+    for (const Sink& sink : sinks_) {
+      Lanes delay{}, degradation{};
+      for (int lane = 0; lane < 4; ++lane) {
+        if (std::isinf(sink.delay[lane])) continue;
+        delay[lane] = sink.delay[lane] * derate(sink.arc, lane);
+        const double from = notes_.slew[lane_index(node, lane)], to = sink.slew[lane];
+        if (std::isfinite(from) && to > rounded(from)) degradation[lane] = std::sqrt(to * to - from * from);
+      }
+      if (changed_wires && (delay != lanes_at(notes_.wire_delay, sink.arc) ||
+                            degradation != lanes_at(notes_.wire_slew, sink.arc))) {
+        changed_wires->push_back(sink.arc);
+      }
+      store(notes_.wire_delay, sink.arc, delay), store(notes_.wire_slew, sink.arc, degradation);
     }
   }
 
-  bool is_reached_by_wire(int32_t node) const {
-    const int32_t arc = graph_.arc_start[node];
-    return arc < graph_.arc_start[node + 1] && graph_.class_wire[graph_.arc_class[arc]];
-  }
-
-  const TimingGraph& graph_;
-  const Terminals& terminals_;
+  const DelayCalculator& owner_;
+  const ArcModel& model_;
+  const Annotation& notes_;
+  WorkLimit& work_left_;
   NetSolver solver_;
-  std::vector<double> slew_;   // by node
-  std::vector<bool> is_sink_;  // by node: its slew is settled
-  std::vector<Offer> offers_;  // of the cell arcs into the node in hand
-  Settled out_;
+  std::vector<Sink> sinks_;
+  std::vector<Candidate> candidates_;
 };
 
-}  // namespace
-
-Settled settle(const TimingGraph& graph, std::vector<double> slew, const Network& network,
-               const Terminals& terminals, void (*poll)()) {
-  return Sweep(graph, std::move(slew), network, terminals).run(poll);
+DelayCalculator::DelayCalculator(const ArcModel& model, const Annotation& annotation, const Network& network,
+                                 int64_t work_limit)
+    : model_(model),
+      notes_(annotation),
+      network_(network),
+      work_limit_(work_limit),
+      given_of_(model.node_count(), kNone),
+      had_cell_slew_(model.node_count()),
+      is_queued_(model.node_count()),
+      fanout_start_(model.node_count() + 1),
+      fanout_(model.arc_source.size()),
+      arc_target_(model.arc_source.size()) {
+  for (const int32_t source : model.arc_source) ++fanout_start_[source];
+  std::partial_sum(fanout_start_.begin(), fanout_start_.end(), fanout_start_.begin());
+  for (int32_t node = model.node_count(); node-- > 0;) {
+    had_cell_slew_[node] = has_cell_slew(node);
+    for (int32_t arc = model.arc_start[node + 1]; arc-- > model.arc_start[node];) {
+      fanout_[--fanout_start_[model.arc_source[arc]]] = arc;
+      arc_target_[arc] = node;
+    }
+  }
 }
 
-std::vector<int32_t> connected_parts(int32_t count, std::span<const int32_t> pairs) {
-  std::vector<int32_t> parent(count);
-  std::iota(parent.begin(), parent.end(), 0);
-  for (size_t at = 0; at + 1 < pairs.size(); at += 2)
-    join(parent, parent.at(pairs[at]), parent.at(pairs[at + 1]));
-  for (int32_t member = 0; member < count; ++member) parent[member] = parent[parent[member]];
-  return parent;
+void DelayCalculator::add_thresholds(const Thresholds& rise, const Thresholds& fall) {
+  fitters_.emplace_back(rise), fitters_.emplace_back(fall);
+}
+
+void DelayCalculator::set_given_slew(int32_t node, const Lanes& slew) {
+  if (given_of_.at(node) == kNone) given_of_[node] = given_.size(), given_.emplace_back();
+  given_[given_of_[node]] = slew;
+}
+
+void DelayCalculator::reconnect(int32_t arc) {
+  arc_target_.at(arc) = std::ranges::upper_bound(model_.arc_start, arc) - model_.arc_start.begin() - 1;
+  bool is_listed = false;
+  for_each_fanout(model_.arc_source[arc], [&](int32_t listed, int32_t) { is_listed |= listed == arc; });
+  if (!is_listed) moved_fanout_.emplace(model_.arc_source[arc], arc);
+}
+
+Lanes DelayCalculator::given_slew(int32_t node) const {
+  return given_of_[node] == kNone ? kAbsent : given_[given_of_[node]];
+}
+
+bool DelayCalculator::has_cell_slew(int32_t node) const {
+  for (int32_t arc = model_.arc_start[node]; arc < model_.arc_start[node + 1]; ++arc) {
+    for (int lane = 0; lane < 4 && !model_.is_wire(arc); ++lane) {
+      if (model_.gives_slew(model_.arc_class[arc], lane)) return true;
+    }
+  }
+  return false;
+}
+
+void DelayCalculator::add_start_row(Changes& changes, int32_t node) const {
+  const Lanes slew = had_cell_slew_[node] ? lanes_at(notes_.slew, node) : given_slew(node);
+  changes.nodes.push_back(node);
+  changes.start_slew.insert(changes.start_slew.end(), slew.begin(), slew.end());
+}
+
+Changes DelayCalculator::start_rows() const {
+  Changes rows;
+  for (size_t node = 0; node < model_.node_count(); ++node) {
+    if (had_cell_slew_[node] || given_of_[node] != kNone) add_start_row(rows, node);
+  }
+  return rows;
+}
+
+void DelayCalculator::run(std::span<const int32_t> level_start, int threads, void (*poll)()) {
+  constexpr int32_t kPiece = 256, kBetweenPolls = 1 << 16, kAhead = 8;
+  WorkLimit work_left = work_limit_;
+  std::atomic<int32_t> too_dense = kNone;
+  std::vector<Worker> workers(std::max(threads, 1), Worker(*this, work_left));
+  Pool pool(workers.size());
+  const auto run_nodes = [&](int32_t begin, int32_t end) {
+    std::atomic<int64_t> next = begin;
+    const auto job = [&](int thread) {
+      try {
+        for (int64_t first; (first = next.fetch_add(kPiece)) < end;) {
+          for (int32_t node = first; node < std::min<int64_t>(first + kPiece, end); ++node) {
+            if (end - node > kAhead && notes_.node_role[node + kAhead] == kDriver) {
+              network_.prefetch(network_.pin(notes_.node_pin[node + kAhead]).net);
+            }
+            workers[thread].evaluate(node);
+          }
+        }
+      } catch (const TooDense& refused) {
+        too_dense = refused.net;
+      }
+    };
+    end - begin > 2 * kPiece ? pool.run(job) : job(0);
+    if (too_dense != kNone) throw TooDense{too_dense};
+  };
+  for (size_t level = 0, polled = 0; level + 1 < level_start.size(); ++level) {
+    for (int64_t begin = level_start[level]; begin < level_start[level + 1]; begin += kBetweenPolls) {
+      if (begin - polled >= kBetweenPolls) poll(), polled = begin;
+      run_nodes(begin, std::min<int64_t>(begin + kBetweenPolls, level_start[level + 1]));
+    }
+  }
+}
+
+Changes DelayCalculator::update(std::span<const int32_t> nodes) {
+  Changes changes;
+  WorkLimit work_left = work_limit_;
+  Worker worker(*this, work_left);
+  worker.changed_wires = &changes.arcs;
+  std::priority_queue<int32_t, std::vector<int32_t>, std::greater<>> queue;
+  const auto enqueue = [&](int32_t node) {
+    if (!is_queued_.at(node)) is_queued_[node] = true, queue.push(node);
+  };
+  for (const int32_t node : nodes) enqueue(node);
+  while (!queue.empty()) {
+    const int32_t node = queue.top();
+    queue.pop(), is_queued_[node] = false;
+    const Lanes slew = lanes_at(notes_.slew, node), load = lanes_at(notes_.load, node);
+    const size_t wires_before = changes.arcs.size();
+    try {
+      worker.evaluate(node);
+    } catch (const TooDense&) {
+      is_queued_.assign(is_queued_.size(), false);
+      throw;
+    }
+    const bool is_new_slew = slew != lanes_at(notes_.slew, node);
+    const bool had_cell_slew = had_cell_slew_[node];
+    had_cell_slew_[node] = has_cell_slew(node);
+    if (had_cell_slew != had_cell_slew_[node] || (is_new_slew && had_cell_slew) ||
+        load != lanes_at(notes_.load, node)) {
+      add_start_row(changes, node);
+    }
+    for (size_t at = wires_before; at < changes.arcs.size(); ++at) enqueue(arc_target_[changes.arcs[at]]);
+    // A relay times the wires of the drivers before it, so it follows them even if their slews stay.
+    const bool is_before_relay = is_driver(notes_.node_role[node]) || notes_.node_role[node] == kRelay;
+    if (!is_new_slew && !is_before_relay) continue;
+    for_each_fanout(node, [&](int32_t, int32_t target) {
+      if (is_new_slew || notes_.node_role[target] == kRelay) enqueue(target);
+    });
+  }
+  return changes;
 }
 
 }  // namespace atlas::wires

@@ -1,44 +1,75 @@
-// Effective loads and wire records for a whole problem. A gate's effective load depends on its input
-// slew, and that on the wires before it, so the nodes are taken in level order, once.
+// Delay calculation with RC wires: every slew, each driver's effective capacitance, and each wire's delay.
+// A gate's effective capacitance depends on its input slew, so nodes are taken in level order.
 #pragma once
 
-#include "timing/tables.hpp"
+#include "timing/arc_model.hpp"
 #include "wires/moments.hpp"
 
 namespace atlas::wires {
 
-// Arrays of a validated problem, under their names in problem.npz.
-struct TimingGraph {
-  std::span<const int32_t> arc_start, arc_source, arc_class, class_delay, class_slew;
-  std::span<const bool> class_edges, class_wire;
-  std::span<const double> load;
-  Tables<double> tables;
+// Role in atlas_cli/core/timing/lowering/wires/calculator.py.
+enum Role : int8_t { kNoRole, kDriver, kIdealPort, kDrivenPort, kRelay, kSink };
+
+// The arrays of Annotation in that file, and those of the problem that are filled in. All are used in place.
+struct Annotation {
+  std::span<const int32_t> node_pin, node_thresholds, arc_derate;
+  std::span<const int8_t> node_role;
+  std::span<const double> derate_factors;
+  std::span<double> slew, load, wire_delay, wire_slew;
 };
 
-// The pins of the routed nets. Each has a node in the problem and a node in the network.
-struct Terminals {
-  std::span<const int32_t> driver_node, driver_point, driver_net;  // by increasing node
-  std::span<const int32_t> driver_delay_class;  // of a driving cell, whose delay comes after its port; or -1
-  std::span<const double> driver_thresholds;    // [drivers, transition, 5]
-  std::span<const bool> driver_is_ideal;        // a port with no driving cell
-  std::span<const int32_t> sink_start;          // [nets + 1]
-  std::span<const int32_t> sink_node, sink_point;
+// What an update has changed. A start slew is a row of the problem's `start_slew`.
+struct Changes {
+  std::vector<int32_t> nodes, arcs;
+  std::vector<double> start_slew;
 };
 
-// A trailing [transition, analysis] on each. What no driver reaches stays NaN.
-struct Settled {
-  std::vector<double> net_load;
-  std::vector<double> wire_delay, sink_slew;
-  std::vector<double> source_slew;  // by sink: what a propagation will give its driver, from the tables
-  int32_t too_dense = -1;           // a net that could not be solved
+// Thrown for a net that takes too much work to solve.
+struct TooDense {
+  int32_t net;
 };
 
-// `slew` is that of a propagation with the problem's own loads. It stands where no arc gives a better one.
-// `poll` is called now and then, and may throw to stop the work.
-Settled settle(const TimingGraph& graph, std::vector<double> slew, const Network& network,
-               const Terminals& terminals, void (*poll)());
+class DelayCalculator {
+ public:
+  // `model` has the library's slew tables. `work_limit` bounds the steps for meshes in each run or update.
+  DelayCalculator(const ArcModel& model, const Annotation& annotation, const Network& network,
+                  int64_t work_limit);
 
-// Numbers the connected parts of a graph, each by its lowest member.
-std::vector<int32_t> connected_parts(int32_t count, std::span<const int32_t> pairs);
+  void set_model(const ArcModel& model) { model_ = model; }
+  void add_thresholds(const Thresholds& rise, const Thresholds& fall);
+  // The slew that a node has before any arc gives it one.
+  void set_given_slew(int32_t node, const Lanes& slew);
+  // To be called for an arc whose source or target has changed.
+  void reconnect(int32_t arc);
+
+  // Every node. The result does not depend on `threads`. `poll` may throw to stop the work.
+  void run(std::span<const int32_t> level_start, int threads, void (*poll)());
+  // These nodes, and those after them for as long as slews change. It gives the bits that `run` would.
+  Changes update(std::span<const int32_t> nodes);
+  // The nodes that need a start row, with their rows.
+  Changes start_rows() const;
+
+ private:
+  class Worker;
+
+  template <class Visit>
+  void for_each_fanout(int32_t node, Visit visit) const;
+  Lanes given_slew(int32_t node) const;
+  bool has_cell_slew(int32_t node) const;
+  void add_start_row(Changes& changes, int32_t node) const;
+
+  ArcModel model_;
+  const Annotation notes_;
+  const Network& network_;
+  const int64_t work_limit_;
+  std::vector<RampFitter> fitters_;  // by thresholds, then transition
+  std::vector<int32_t> given_of_;    // by node: its row in `given_`, or kNone
+  std::vector<Lanes> given_;
+  std::vector<bool> had_cell_slew_;  // by node, when its start row was last told
+  std::vector<bool> is_queued_;
+  // The arcs out of each node. An arc that has moved is still listed at its old source, and skipped there.
+  std::vector<int32_t> fanout_start_, fanout_, arc_target_;
+  std::unordered_multimap<int32_t, int32_t> moved_fanout_;
+};
 
 }  // namespace atlas::wires

@@ -44,12 +44,17 @@ class Routed:
         self.values = propagate_on_cpu(self.lowered.problem)
         self.warnings = {notice.code: notice.message for notice in self.wired.notices}
 
+    def node(self, pin):
+        return self.lowered.signoff.layout.pin_node[self.design.find_pin(pin)]
+
     def load(self, net):
-        return self.wired.wiring.net_load[self.design.find_net(net), 0].tolist()
+        """What its last driver feels."""
+        node = self.lowered.load_nodes(self.design.find_net(net))[-1]
+        return self.lowered.problem.state.load[node, 0].tolist()
 
     def wire_delay(self, pin):
-        wiring = self.wired.wiring
-        return wiring.wire_delay[wiring.sink_pins.tolist().index(self.design.find_pin(pin)), 0].tolist()
+        graph = self.lowered.problem.graph
+        return graph.wires.wire_delay[graph.arc_start[self.node(pin)], 0].tolist()
 
     def slew(self, pin):
-        return self.values.slew[self.lowered.signoff.layout.pin_node[self.design.find_pin(pin)], 0].tolist()
+        return self.values.slew[self.node(pin), 0].tolist()

@@ -6,10 +6,10 @@ import numpy as np
 
 from atlas_cli import _native
 from atlas_cli.backends.engine import Checkpoint, Epoch, Scope, Work, portions
-from atlas_cli.backends.packed_graph import LAYOUT_FIELDS, PackedGraph, aligned_zeros, host_addresses
+from atlas_cli.backends.packed_graph import LAYOUT_FIELDS, PackedGraph, host_addresses
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.threads import starting_threads
-from atlas_cli.core.timing.arrays import Array, Ints
+from atlas_cli.core.timing.arrays import Array, Ints, aligned_zeros
 
 _PORTION_NODES = 1 << 19
 _MOST_DEFAULT_THREADS = 16  # memory, not arithmetic, is the limit well before this

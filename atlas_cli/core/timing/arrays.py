@@ -1,5 +1,6 @@
 """The array types that all of timing shares."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -12,3 +13,12 @@ Reals = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
 NONE = -1  # in place of the number of a pin, net, node, tag, clock, table or instance
+ALIGNMENT = 64  # a cache line
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: type[np.generic]) -> Array:
+    """Zeros that begin on a cache line, as the kernels' vector loads require."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + ALIGNMENT, np.uint8)
+    begin = -raw.ctypes.data % ALIGNMENT
+    return raw[begin : begin + size].view(dtype).reshape(shape)

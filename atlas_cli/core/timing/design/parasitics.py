@@ -15,9 +15,11 @@ class Parasitics:
     file: str
     net_names: Names  # [W]
     net_line: Ints  # [W]
-    capacitance: Reals  # [n, analysis] pF to ground, coupling capacitors included
+    net_node_start: Ints  # [W+1] each net's nodes lie together, and so do its resistors
+    net_resistor_start: Ints  # [W+1]
+    capacitance: Reals  # [n, 1 or min/max] pF to ground, coupling capacitors included
     resistor_nodes: Ints  # [r, 2]
-    resistance: Reals  # [r, analysis] kilohms
+    resistance: Reals  # [r, as many columns] kilohms
     instance_names: Names
     pin_names: Names  # of ports too
     terminal_net: Ints  # [t] never decreasing

@@ -12,6 +12,7 @@ from atlas_cli.core.timing.arrays import Flags, Ints
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.design.netlist.names import Names
+from atlas_cli.core.timing.lowering.assembling.annotation import annotate
 from atlas_cli.core.timing.lowering.assembling.packing import Packed, Packer
 from atlas_cli.core.timing.lowering.assembling.state import node_loads, node_nets, start_rows
 from atlas_cli.core.timing.lowering.assembling.windows import Propagate, Windows
@@ -21,7 +22,6 @@ from atlas_cli.core.timing.lowering.checking.relations import Relater
 from atlas_cli.core.timing.lowering.checking.sites import SiteFinder
 from atlas_cli.core.timing.lowering.connecting.kinds import Origin
 from atlas_cli.core.timing.lowering.derates import DerateTable
-from atlas_cli.core.timing.lowering.loads import Wiring, ideal_wiring
 from atlas_cli.core.timing.lowering.numbering import ids, marked, or_none, where
 from atlas_cli.core.timing.lowering.structure import Structure, build_structure
 from atlas_cli.core.timing.lowering.tables import Bank
@@ -32,6 +32,8 @@ from atlas_cli.core.timing.lowering.tagging.origins import Origins
 from atlas_cli.core.timing.lowering.tagging.scope import make_mover
 from atlas_cli.core.timing.lowering.tags import Reach, Signal, Tag, number_tags
 from atlas_cli.core.timing.lowering.untimed import Untimed, find_untimed
+from atlas_cli.core.timing.lowering.wires.calculator import Annotation
+from atlas_cli.core.timing.lowering.wires.loads import Wiring, ideal_wiring
 from atlas_cli.core.timing.problem.record import Problem, State
 
 _WARNINGS_SHOWN = 20  # of each code
@@ -58,6 +60,7 @@ class Lowered:
     check_table: CheckTable  # `check_table.rows[relation]` has the same of a check
     derates: DerateTable
     untimed: Untimed
+    annotation: Annotation | None  # with RC wires: what a DelayCalculator needs to time a net again
 
     def arc_origin(self, arc: int) -> Origin | None:
         return self.packed.recipes[int(self.packed.recipe[arc])].kind.origin
@@ -80,7 +83,7 @@ def lower(
     """`propagate` gives the values of every node. It is called only to find when latches are open."""
     progress("building the timing graph", None)
     wiring = wiring or ideal_wiring(design, constraints)
-    built = build_structure(design, constraints, wiring)
+    built = build_structure(design, constraints, wiring.sink_pins)
     graph, book = built.graph, built.book
 
     progress("applying the constraints", None)
@@ -96,7 +99,7 @@ def lower(
     notices = [*built.notices, *origins.start_untraceable(reach, rules)]
 
     numbers, bank, derates = number_tags(reach), Bank(), DerateTable(design, constraints.derates)
-    packed = Packer(graph, rules, reach, numbers, derates, bank).pack(built.level_start, wiring)
+    packed = Packer(graph, rules, reach, numbers, derates, bank).pack(built.level_start)
     finder = SiteFinder(graph, design, book, built.ideal_clock_nodes)
     sites = finder.find(built.instances, built.gates, built.segments.ends)
     table = tabulate(graph, sites, finder.groups, reach, Relater(mover, numbers, bank), exceptions, derates)
@@ -107,6 +110,10 @@ def lower(
         bank.packed(),
         State(node_loads(graph, design, wiring), start_node, start_slew, *launches),
     )
+    annotation = None
+    if wiring.nets and wiring.is_rc:
+        progress("timing the wires", None)
+        problem, annotation = annotate(design, constraints, wiring.nets, graph, packed, bank, problem)
     applied = exception_table(constraints.exceptions, exceptions, [row.applied for row in table.rows])
     signoff = replace(_signoff(design, built, packed, table, numbers), exceptions=applied)
 
@@ -131,6 +138,7 @@ def lower(
         packed=packed,
         check_table=table,
         derates=derates,
+        annotation=annotation,
         untimed=find_untimed(design, constraints, built, windows.unsettled_pins if windows else ids([])),
     )
 

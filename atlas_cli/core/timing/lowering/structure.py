@@ -24,7 +24,6 @@ from atlas_cli.core.timing.lowering.connecting.instances import Instances, insta
 from atlas_cli.core.timing.lowering.connecting.kinds import Action, ArcKind
 from atlas_cli.core.timing.lowering.connecting.loops import cut_loops, feed_back
 from atlas_cli.core.timing.lowering.connecting.nets import connect
-from atlas_cli.core.timing.lowering.loads import Wiring
 from atlas_cli.core.timing.lowering.numbering import Numbered, Sets, joined, marked, where
 from atlas_cli.core.timing.lowering.tagging.segments import Segments, find_segments, stray_notice
 from atlas_cli.core.timing.lowering.tags import Reach
@@ -45,7 +44,7 @@ class Structure:
     notices: list[Notice]
 
 
-def build_structure(design: Design, constraints: Constraints, wiring: Wiring) -> Structure:
+def build_structure(design: Design, constraints: Constraints, routed_sinks: Ints) -> Structure:
     notices = [notice for cell in design.cells for notice in unapplied_arcs(cell)]
     kinds: Numbered[ArcKind] = Numbered()
     instances = instantiate(design, constraints, kinds)
@@ -53,7 +52,7 @@ def build_structure(design: Design, constraints: Constraints, wiring: Wiring) ->
     pins, graph = ClockPins(constraints), TimingGraph(design.pin_count, kinds)
     throughs = [points.pins for exception in constraints.exceptions for points in exception.throughs]
     apart = joined([pins.pins, constraints.constants.ids, segments.starts, segments.ends, *throughs])
-    notices += connect(graph, design, constraints, wiring, instances.arcs, apart)
+    notices += connect(graph, design, constraints, routed_sinks, instances.arcs, apart)
 
     clocks = trace_clocks(graph, pins, instances.is_constant)
     cuts = cut_loops(graph, design, clocks.sets.of != 0)

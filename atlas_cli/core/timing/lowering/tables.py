@@ -8,6 +8,7 @@ import numpy as np
 from atlas_cli.core.timing.arrays import Ints, Reals
 from atlas_cli.core.timing.design.liberty.cell import Table, Variable
 from atlas_cli.core.timing.lowering.numbering import Numbered, ids
+from atlas_cli.core.timing.lowering.wires.calculator import without_cell_slews
 from atlas_cli.core.timing.problem.record import ZERO_TABLE, LutBank
 
 # A delay table reads a slew and then loads. A check table reads the clock's slew, the data's, and a load.
@@ -63,6 +64,8 @@ class Bank:
         self._contents: Numbered[tuple[tuple[int, ...], tuple[int, ...], bytes]] = Numbered()
         self._known: dict[tuple[Table, float], int] = {}
         self._factors: set[float] = set()
+        # With RC wires the problem's slews are start rows, and only the delay calculator reads slew tables.
+        self.slews_are_annotated = False
 
     @property
     def table_count(self) -> int:
@@ -88,6 +91,11 @@ class Bank:
         return ids([each.setup for each in self.classes]).reshape(-1, 2)
 
     def packed(self) -> LutBank:
+        """As the problem has them."""
+        bank = self.with_slew_tables()
+        return without_cell_slews(bank) if self.slews_are_annotated else bank
+
+    def with_slew_tables(self) -> LutBank:
         edges = ids([each.edges for each in self.classes])
         sizes = [len(data) // 8 for _, _, data in self._contents]
         return LutBank(

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from atlas_cli.backends.cpu.engine import default_threads
 from atlas_cli.core.progress import Progress, silent
 from atlas_cli.core.timing.analysis.compiled import CompiledDesign
 from atlas_cli.core.timing.analysis.gaps import Gaps
@@ -51,7 +52,7 @@ def lower_design(
     design: Design, constraints: Constraints, routing: Routing, progress: Progress = silent
 ) -> tuple[Lowered, Wired]:
     progress("modelling the wires", None)
-    wired = wire_design(design, constraints, routing, propagate_on_cpu)
+    wired = wire_design(design, constraints, routing, default_threads())
     lowered = lower(design, constraints, propagate=propagate_on_cpu, wiring=wired.wiring, progress=progress)
     return lowered, wired
 

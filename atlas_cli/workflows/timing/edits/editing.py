@@ -14,7 +14,7 @@ from atlas_cli.core.timing.edits.cells import with_cell
 from atlas_cli.core.timing.edits.loads import ideal_load, with_net_loads
 from atlas_cli.core.timing.edits.patches import Patched
 from atlas_cli.core.timing.lowering.wires.routing import wire_design
-from atlas_cli.workflows.timing.design.compiling import compile_design, propagate_on_cpu
+from atlas_cli.workflows.timing.design.compiling import compile_design
 from atlas_cli.workflows.timing.design.constraints import read_constraints
 from atlas_cli.workflows.timing.timer import Timer
 
@@ -103,8 +103,8 @@ class Editor:
 
     def _loads(self, nets: list[int], constraints: Constraints) -> list[Reals]:
         if self._wire_model == WireModel.LUMPED:
-            wired = wire_design(self.design, constraints, self._source.routing, propagate_on_cpu)
-            return list(wired.wiring.net_load[nets])
+            wired = wire_design(self.design, constraints, self._source.routing)
+            return list(wired.wiring.total_load[nets])
         return [ideal_load(self.design, constraints, net, self._linked.pins_on(net)) for net in nets]
 
     def _propagate_patches(self) -> Update:

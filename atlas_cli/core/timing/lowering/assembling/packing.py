@@ -5,18 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from atlas_cli.core.timing.arrays import NONE, Codes, Flags, Ints, Reals
+from atlas_cli.core.timing.arrays import NONE, Codes, Flags, Ints
 from atlas_cli.core.timing.lowering.assembling.maps import MapMaker, Piece
 from atlas_cli.core.timing.lowering.connecting.graph import Arcs, TimingGraph
 from atlas_cli.core.timing.lowering.connecting.kinds import Action, ArcKind
 from atlas_cli.core.timing.lowering.derates import DerateTable, Factors
-from atlas_cli.core.timing.lowering.loads import Wiring
 from atlas_cli.core.timing.lowering.numbering import distinct_rows, expand, ids, where
 from atlas_cli.core.timing.lowering.tables import ArcClass, Bank
 from atlas_cli.core.timing.lowering.tagging.arc_rules import ArcRules
 from atlas_cli.core.timing.lowering.tagging.moves import Window
 from atlas_cli.core.timing.lowering.tags import Reach, Signal, Tag
-from atlas_cli.core.timing.problem.record import LATE, NO_MAP, NO_SLEW, Feedback, Graph, Wires
+from atlas_cli.core.timing.problem.record import LATE, NO_MAP, NO_SLEW, Feedback, Graph
 from atlas_cli.core.timing.spans import offsets_of
 
 # A loop of latches that gains a little each time round takes many passes to reach its closing edges.
@@ -80,7 +79,7 @@ class Packer:
         self._classes: dict[tuple[int, ...], int] = {}
         self._kind_derate = ids([self._derate_of(kind) for kind in graph.kinds])
 
-    def pack(self, level_start: Ints, wiring: Wiring) -> Packed:
+    def pack(self, level_start: Ints) -> Packed:
         graph, arcs, rule = self._graph, self._graph.arcs, self._rules.of_arc
         is_special = self._is_special()
         choice, outcomes = self._choose(where(is_special))
@@ -97,7 +96,6 @@ class Packer:
             np.maximum(tag_maps.take(entry), pruning_map), self._bank.class_setup()
         )
         recipes = [outcome.recipe for outcome in listed]
-        factors = np.array([recipe.delay_factors for recipe in recipes]).reshape(-1, 2, 2)
         repeated, repeaters = graph.feedback
         packed = Graph(
             level_start=level_start,
@@ -105,7 +103,6 @@ class Packer:
             arc_source=arcs.source,
             arc_class=classes.take(entry),
             maps=maps,
-            wires=self._wires(arcs, wiring, factors, entry) if len(wiring.sink_pins) else None,
             feedback=Feedback(repeated, repeaters, len(repeaters) + _SPARE_PASSES)
             if len(repeaters)
             else None,
@@ -160,12 +157,3 @@ class Packer:
         if key not in self._classes:
             self._classes[key] = recipe.arc_class(self._bank)
         return _Outcome(self._classes[key], piece.map, piece.role, recipe)
-
-    def _wires(self, arcs: Arcs, wiring: Wiring, factors: Reals, entry: Ints) -> Wires:
-        is_wire = np.array([kind.is_wire for kind in self._graph.kinds], np.bool_)[arcs.kind]
-        routed = where(is_wire & (self._graph.node_sink[arcs.target] != NONE))
-        row = self._graph.node_sink[arcs.target[routed]]
-        wires = Wires(np.zeros((len(arcs), 2, 2)), np.zeros((len(arcs), 2, 2)))
-        wires.wire_delay[routed] = wiring.wire_delay[row] * factors[entry[routed]]
-        wires.wire_slew[routed] = wiring.wire_slew[row]
-        return wires

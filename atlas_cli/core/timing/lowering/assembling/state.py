@@ -9,8 +9,8 @@ from atlas_cli.core.timing.lowering.clocking.network import IdealClockNodes
 from atlas_cli.core.timing.lowering.connecting.drives import port_slews
 from atlas_cli.core.timing.lowering.connecting.graph import Arcs, TimingGraph
 from atlas_cli.core.timing.lowering.connecting.kinds import TO
-from atlas_cli.core.timing.lowering.loads import Wiring
 from atlas_cli.core.timing.lowering.numbering import marked, or_none, where
+from atlas_cli.core.timing.lowering.wires.loads import Wiring
 from atlas_cli.core.timing.problem.record import ABSENT
 
 # A launch needs a start slew. At a node whose slew comes from its arcs, this one loses to any of theirs.
@@ -24,7 +24,7 @@ def node_nets(graph: TimingGraph, design: Design) -> Ints:
 
 def node_loads(graph: TimingGraph, design: Design, wiring: Wiring) -> Reals:
     net = node_nets(graph, design)
-    load = wiring.net_load.take(net, axis=0) if len(wiring.net_load) else np.zeros((len(net), 2, 2))
+    load = wiring.total_load.take(net, axis=0) if len(wiring.total_load) else np.zeros((len(net), 2, 2))
     unwired = where(net == NONE)
     pins = graph.node_driver[unwired]
     load[unwired] = design.cell_pin_capacitance()[or_none(design.pin_cell_pin, pins)]

@@ -34,7 +34,7 @@ class TimingGraph:
         self.drive_node = np.zeros(pin_count, np.int32)  # where what a pin sends sets out
         self.node_pin = ids([NONE])
         self.node_driver = ids([NONE])  # the pin whose net's load the node bears
-        self.node_sink = ids([NONE])  # the row of `Wiring` that the wires into the node take
+        self.node_sink = ids([NONE])  # the pin whose RC wire ends at the node
         self.feedback = np.empty((2, 0), np.int32)  # sources, and the nodes that repeat them a pass later
         self._batches = [Arcs(ids([]), ids([]), ids([]), ids([]))]
 

@@ -16,12 +16,10 @@ from atlas_cli.core.timing.lowering.connecting.drives import drive_ports, drivin
 from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
 from atlas_cli.core.timing.lowering.connecting.instances import PinArcs
 from atlas_cli.core.timing.lowering.connecting.kinds import WIRE, ArcKind, lane_tables
-from atlas_cli.core.timing.lowering.loads import SHARPENING, Wiring
 from atlas_cli.core.timing.lowering.numbering import Numbered, distinct, expand, ids, marked, where
 from atlas_cli.core.timing.problem.record import FALL, RISE
 
 MOST_INOUT_WIRES = 20_000_000
-_SHARPEN = ArcKind(slew=(tables.proportional(Variable.INPUT_SLEW, SHARPENING),) * 4, on_net=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +32,9 @@ class _Nets:
 
 
 def connect(
-    graph: TimingGraph, design: Design, constraints: Constraints, wiring: Wiring, arcs: PinArcs, apart: Ints
+    graph: TimingGraph, design: Design, constraints: Constraints, routed: Ints, arcs: PinArcs, apart: Ints
 ) -> list[Notice]:
-    """Fills an empty graph. The pins in `apart` get nodes of their own."""
+    """Fills an empty graph. The `routed` sinks and the pins in `apart` get nodes of their own."""
     drives, receives = design.drives(), design.receives()
     sends = marked(arcs.target, design.pin_count)
     # An inout that no arc leads to, as some libraries declare a power pin, has nothing to send.
@@ -59,7 +57,7 @@ def connect(
 
     scale = _Scales(design, constraints)
     needs_node = sends & receives | scale.differing(listens, nets)
-    needs_node[wiring.sink_pins] = True
+    needs_node[routed] = True
     needs_node[apart] = True
     own = where(needs_node & (receives | ~sends))
     graph.pin_node[own] = graph.add_nodes(len(own), own)
@@ -67,7 +65,7 @@ def connect(
 
     sinks = own[listens[own]]
     source, driver, sink = _wires_to(design, sinks, drives[sinks], drivers, nets, onward)
-    _add_wires(graph, constraints, wiring, scale, source, driver, sink)
+    _add_wires(graph, constraints, marked(routed, design.pin_count), scale, source, driver, sink)
     graph.add_arcs(graph.pin_node[arcs.source], graph.drive_node[arcs.target], arcs.kind, arcs.source)
     shared = drivers[nets.driver_count[design.pin_net[drivers]] > 1]
     return share_loads(graph, design, shared) if len(shared) else []
@@ -159,26 +157,18 @@ class _Scales:
 def _add_wires(
     graph: TimingGraph,
     constraints: Constraints,
-    wiring: Wiring,
+    is_routed: Flags,
     scale: _Scales,
     source: Ints,
     driver: Ints,
     sink: Ints,
 ) -> None:
-    row = np.full(len(graph.pin_node), NONE, np.int32)
-    row[wiring.sink_pins] = np.arange(len(wiring.sink_pins))
-    row, target = row[sink], graph.pin_node[sink]
-    graph.node_sink[target] = row
+    routed_pin, target = np.where(is_routed[sink], sink, NONE), graph.pin_node[sink]
+    graph.node_sink[target] = routed_pin
     from_scale, to_scale = scale.of(driver, driving=True), scale.of(sink, driving=False)
 
-    sharpened = marked(wiring.sharpened_pins, len(graph.pin_node))[sink]
-    sources, which = np.unique(source[sharpened], return_inverse=True)
-    starts = graph.add_nodes(len(sources))
-    graph.add_arcs(sources, starts, _SHARPEN)
-    source[sharpened] = starts[which]
-
-    routed = where((from_scale != to_scale) & (row != NONE))  # the wire comes first, then the conversion
-    ends = graph.add_nodes(len(routed), sink=row[routed])
+    routed = where((from_scale != to_scale) & is_routed[sink])  # the wire comes first, then the conversion
+    ends = graph.add_nodes(len(routed), sink=sink[routed])
     graph.add_arcs(source[routed], ends, WIRE)
     source[routed] = ends
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from atlas_cli.core.errors import Notice
-from atlas_cli.core.timing.arrays import NONE, Flags, Ints
+from atlas_cli.core.timing.arrays import Flags, Ints
 from atlas_cli.core.timing.design.netlist.design import NOT_CONSTANT, UNCONNECTED, Design
 from atlas_cli.core.timing.lowering.wires import codes
 from atlas_cli.core.timing.lowering.wires.network import Network
@@ -21,9 +21,10 @@ class Coverage:
     net_count: int
     uncovered_nets: Ints  # no file describes them, or none describes some stretch of them
     unreached_pins: Ints  # their net's parasitics do not lead to them from the driver
+    is_routed: Flags  # [N] of all nets: a file has the wire at its driver
 
 
-def find_coverage(design: Design, network: Network) -> Coverage:
+def find_coverage(design: Design, network: Network, is_routed: Flags, pin_is_reached: Flags) -> Coverage:
     def count(pins: Flags) -> Ints:
         nets = design.pin_net[pins & (design.pin_net != UNCONNECTED)]
         return np.bincount(nets, minlength=design.net_count).astype(np.int32)
@@ -31,16 +32,12 @@ def find_coverage(design: Design, network: Network) -> Coverage:
     drives, receives = design.drives(), design.receives()
     is_signal = (count(drives) > 0) & (count(receives) > 0) & (count(drives | receives) > 1)
     is_signal &= design.net_constant == NOT_CONSTANT
-    is_routed = network.net_part != NONE
     uncovered = is_signal & (~is_routed | (count(network.pin_is_bare) > 0))
     unreached = (
-        np.append(is_signal & is_routed, False)[design.pin_net]
-        & (drives | receives)
-        & ~network.pin_is_reached
+        np.append(is_signal & is_routed, False)[design.pin_net] & (drives | receives) & ~pin_is_reached
     )
-    return Coverage(
-        int(is_signal.sum()), *(np.flatnonzero(each).astype(np.int32) for each in (uncovered, unreached))
-    )
+    nets, pins = (np.flatnonzero(each).astype(np.int32) for each in (uncovered, unreached))
+    return Coverage(int(is_signal.sum()), nets, pins, is_routed)
 
 
 def review(design: Design, blocks: Sequence[Block], coverage: Coverage) -> Iterator[Notice]:

@@ -1,11 +1,13 @@
 """Wires guessed from fanout alone, for a design that is not yet routed."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from atlas_cli.core.timing.arrays import NONE
 from atlas_cli.core.timing.design.liberty.library import WireLoad
 from atlas_cli.core.timing.design.netlist.design import UNCONNECTED, Design
-from atlas_cli.core.timing.lowering.wires.network import Network, connect
+from atlas_cli.core.timing.lowering.wires.network import Network, grouped_by_net
 
 
 def estimate_network(design: Design, model: WireLoad) -> Network:
@@ -25,5 +27,10 @@ def estimate_network(design: Design, model: WireLoad) -> Network:
     nodes = np.stack([branch_net, design.net_count + np.arange(len(branch_net))], axis=1, dtype=np.int32)
     pin_point = np.where(design.drives(), design.pin_net, np.int32(NONE))
     pin_point[sinks] = design.net_count + branch
-    capacitance, resistance = (np.stack([each, each], axis=1) for each in (capacitance, resistance))
-    return connect(design, capacitance, nodes, resistance, pin_point, np.zeros(design.pin_count, bool))
+    point_net = np.append(np.arange(design.net_count), branch_net).astype(np.int32)
+    none_bare = np.zeros(design.pin_count, np.bool_)
+    network = grouped_by_net(
+        design, point_net, capacitance[:, None], nodes, resistance[:, None], pin_point, none_bare
+    )
+    # As in OpenSTA, the load outside a port adds nothing to the delay of the branch to that port.
+    return replace(network, weightless_pins=design.port_count * (model.tree == "balanced_tree"))

@@ -1,4 +1,7 @@
-"""The parasitics of all blocks as one network of n points, joined where their files meet."""
+"""The parasitics of all SPEF files as one RC network for each net, joined where the files meet.
+
+A point is a node of such a network, to tell it from a node of the timing graph.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,14 +18,15 @@ from atlas_cli.core.timing.lowering.wires.terminals import Block
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    capacitance: Reals  # [n, analysis] of the wires alone
-    resistor_nodes: Ints  # [r, 2]
-    resistance: Reals  # [r, analysis]
-    point_part: Ints  # [n] the lowest point that resistors connect it to
+    """n points and r resistors. Values have one column, or two where min and max differ."""
+
+    net_extent: Ints  # [N, 4] a net's first point, its number of points, and the same of its resistors
+    capacitance: Reals  # [n, columns] of the wires alone
+    resistor_points: Ints  # [r, 2]
+    resistance: Reals  # [r, columns]
     pin_point: Ints  # [P] or NONE
-    net_part: Ints  # [N] the part that its first driver is on, or NONE
-    pin_is_reached: Flags  # [P] on that part
     pin_is_bare: Flags  # [P] in a stretch of its net that no file describes
+    weightless_pins: int = 0  # the pins numbered below this load their driver, but add no delay to their wire
 
 
 def join_blocks(design: Design, blocks: Sequence[Block]) -> Network:
@@ -37,31 +41,66 @@ def join_blocks(design: Design, blocks: Sequence[Block]) -> Network:
     pin_point[pin[pin >= 0]] = point[pin >= 0]
     if len(repeated := np.flatnonzero((pin >= 0) & (pin_point[pin] != point))):
         raise _described_twice(design, blocks, int(pin[repeated[0]]))
+    if len(blocks) == 1 and boundary.max() < 0 and np.bincount(blocks[0].net + 1)[1:].max() == 1:
+        return _in_place(design, blocks[0], pin_point)
 
     seams = _Seams(design, boundary, segment, first_point=int(firsts[-1]))
     shorts = seams.shorts(boundary[boundary >= 0], point[boundary >= 0])
     pin_is_bare = seams.attach_bare_pins(pin_point)
-    capacitance = np.concatenate(
-        [*(block.parasitics.capacitance for block in blocks), np.zeros((seams.count, 2))]
+    files = [block.parasitics for block in blocks]
+    columns = max(file.capacitance.shape[1] for file in files)
+
+    def rows(values: list[Reals], zeros: int) -> Reals:
+        wide = (np.broadcast_to(each, (len(each), columns)) for each in values)
+        return np.concatenate([*wide, np.zeros((zeros, columns))])
+
+    point_nets = (np.repeat(block.net, np.diff(block.parasitics.net_node_start)) for block in blocks)
+    return grouped_by_net(
+        design,
+        np.concatenate([*point_nets, seams.point_net]),
+        rows([file.capacitance for file in files], len(seams.point_net)),
+        np.concatenate([*(block.parasitics.resistor_nodes + first for block, first in placed), shorts]),
+        rows([file.resistance for file in files], len(shorts)),
+        pin_point,
+        pin_is_bare,
     )
-    nodes = np.concatenate([*(block.parasitics.resistor_nodes + first for block, first in placed), shorts])
-    resistance = np.concatenate([*(block.parasitics.resistance for block in blocks), np.zeros(shorts.shape)])
-
-    return connect(design, capacitance, nodes, resistance, pin_point, pin_is_bare)
 
 
-def connect(
-    design: Design, capacitance: Reals, nodes: Ints, resistance: Reals, pin_point: Ints, pin_is_bare: Flags
+def _in_place(design: Design, block: Block, pin_point: Ints) -> Network:
+    """One file that has each net whole needs no copy, and on a large design it is most of the memory."""
+    file, used = block.parasitics, block.net != NONE
+    extent = np.zeros((design.net_count, 4), np.int32)
+    for column, start in (0, file.net_node_start), (2, file.net_resistor_start):
+        extent[block.net[used], column] = start[:-1][used]
+        extent[block.net[used], column + 1] = np.diff(start)[used]
+    none_bare = np.zeros(design.pin_count, np.bool_)
+    return Network(extent, file.capacitance, file.resistor_nodes, file.resistance, pin_point, none_bare)
+
+
+def grouped_by_net(
+    design: Design,
+    point_net: Ints,
+    capacitance: Reals,
+    resistor_points: Ints,
+    resistance: Reals,
+    pin_point: Ints,
+    pin_is_bare: Flags,
 ) -> Network:
-    """Finds what each net's driver reaches."""
-    point_part = _native.connected_parts(len(capacitance), nodes.ravel())
-    pin_part = np.append(point_part, np.int32(NONE))[pin_point]
-    net_part = np.full(design.net_count + 1, NONE, np.int32)
-    drivers = np.flatnonzero(design.drives() & (pin_part != NONE))[::-1]
-    net_part[design.pin_net[drivers]] = pin_part[drivers]
-    is_reached = (pin_part != NONE) & (pin_part == net_part[design.pin_net])
+    """From points and resistors in any order. Those of no net, NONE, are never read."""
+    points, point_start = _native.group_by_key(point_net + 1, design.net_count + 1)
+    resistors, resistor_start = _native.group_by_key(
+        point_net[resistor_points[:, 0]] + 1, design.net_count + 1
+    )
+    moved = np.full(len(points) + 1, NONE, np.int32)
+    moved[points] = np.arange(len(points), dtype=np.int32)
+    extent = [each for start in (point_start, resistor_start) for each in (start[1:-1], np.diff(start[1:]))]
     return Network(
-        capacitance, nodes, resistance, point_part, pin_point, net_part[:-1], is_reached, pin_is_bare
+        np.stack(extent, axis=1, dtype=np.int32),
+        capacitance[points],
+        moved[resistor_points[resistors]],
+        resistance[resistors],
+        moved[pin_point],
+        pin_is_bare,
     )
 
 
@@ -83,9 +122,9 @@ class _Seams:
         self._stretch = np.append(_native.connected_parts(len(aliases), joins.ravel()), np.int32(NONE))
         self._beside = self._stretch[sides[self._seams]]  # [seams, 2]
         bare = np.setdiff1d(self._beside[self._beside != NONE], self._stretch[segment])
-        self.count = len(self._seams) + len(bare)
+        self.point_net = tree.segment_net[np.append(tree.boundary_inside[self._seams], bare)]
         self._bare_point = np.full(len(self._stretch), NONE, np.int32)
-        self._bare_point[bare] = first_point + np.arange(len(self._seams), self.count)
+        self._bare_point[bare] = first_point + np.arange(len(self._seams), len(self.point_net))
 
     def shorts(self, boundary: Ints, point: Ints) -> Ints:
         """[k, 2] from each seam's point to the terminals on it, and to the bare stretches beside it."""

@@ -2,22 +2,19 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from atlas_cli.core.errors import Notice
-from atlas_cli.core.timing.analysis.signoff.record import Layout
-from atlas_cli.core.timing.arrays import Reals
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.design.parasitics import Parasitics
 from atlas_cli.core.timing.design.wire_model import WireModel
-from atlas_cli.core.timing.lowering.assembling.windows import Propagate
-from atlas_cli.core.timing.lowering.loads import Wiring, ideal_wiring
-from atlas_cli.core.timing.lowering.lower import lower
 from atlas_cli.core.timing.lowering.wires.coverage import Coverage, find_coverage, review
 from atlas_cli.core.timing.lowering.wires.estimate import estimate_network
-from atlas_cli.core.timing.lowering.wires.models import lumped_wiring, rc_wiring
+from atlas_cli.core.timing.lowering.wires.loads import Wiring, ideal_wiring
+from atlas_cli.core.timing.lowering.wires.nets import RoutedNets
 from atlas_cli.core.timing.lowering.wires.network import join_blocks
 from atlas_cli.core.timing.lowering.wires.terminals import place_block
-from atlas_cli.core.timing.problem.record import Problem
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,30 +39,36 @@ class Wired:
     wiring: Wiring
     summary: WireSummary = WireSummary()
     notices: tuple[Notice, ...] = ()
+    coverage: Coverage | None = None  # None without parasitics
 
 
-def wire_design(design: Design, constraints: Constraints, routing: Routing, propagate: Propagate) -> Wired:
+def wire_design(design: Design, constraints: Constraints, routing: Routing, threads: int = 1) -> Wired:
     """Parasitics come before a wire-load model, which comes before ideal wires."""
-    notices: tuple[Notice, ...] = ()
-    if routing.blocks:
-        blocks = [place_block(design, parasitics, scope) for parasitics, scope in routing.blocks]
+    blocks = [place_block(design, parasitics, scope) for parasitics, scope in routing.blocks]
+    if blocks:
         network = join_blocks(design, blocks)
-        coverage = find_coverage(design, network)
-        notices = tuple(review(design, blocks, coverage))
-        summary = _summary(design, coverage, routing.model)
     elif constraints.wire_load:
         network = estimate_network(design, constraints.wire_load)
-        summary = WireSummary(routing.model, wire_load=constraints.wire_load.name)
     else:
         return Wired(ideal_wiring(design, constraints))
 
-    def trial(wiring: Wiring) -> tuple[Problem, Layout, Reals]:
-        lowered = lower(design, constraints, propagate=propagate, wiring=wiring)
-        return lowered.problem, lowered.signoff.layout, propagate(lowered.problem).slew
+    nets = RoutedNets(design, constraints, network, threads)
+    load, is_reached = nets.survey()
+    coverage = find_coverage(design, network, ~np.isnan(load[:, 0, 0]), is_reached) if blocks else None
 
-    if routing.model is WireModel.LUMPED:
-        return Wired(lumped_wiring(design, constraints, network), summary, notices)
-    return Wired(rc_wiring(design, constraints, network, trial), summary, notices)
+    # `set_load` on a net overrides its parasitics.
+    overridden = np.union1d(constraints.net_loads.ids, constraints.net_total_loads.ids).astype(np.int32)
+    nets.make_ideal(overridden)
+    load[overridden] = np.nan
+    np.fmax(load, ideal_wiring(design, constraints).total_load, out=load)
+    is_rc = routing.model is WireModel.RC
+    is_sink = is_reached & design.receives() & ~np.isin(design.pin_net, overridden) & is_rc
+    wiring = Wiring(load, nets, is_rc, np.flatnonzero(is_sink).astype(np.int32))
+    if coverage:
+        notices = tuple(review(design, blocks, coverage))
+        return Wired(wiring, _summary(design, coverage, routing.model), notices, coverage)
+    assert constraints.wire_load
+    return Wired(wiring, WireSummary(routing.model, wire_load=constraints.wire_load.name))
 
 
 def _summary(design: Design, coverage: Coverage, model: WireModel) -> WireSummary:

@@ -24,6 +24,7 @@ class Block:
     boundary: Ints  # ... a pin of a hierarchical instance, where another file may take over
     segment: Ints  # where the file's wire lies
     is_unknown: Flags  # the netlist has no such pin, or has it on another net
+    net: Ints  # [W] the design's net that each net of the file is a part of
 
 
 def place_block(design: Design, parasitics: Parasitics, scope: int) -> Block:
@@ -43,7 +44,7 @@ def place_block(design: Design, parasitics: Parasitics, scope: int) -> Block:
     segment[pin >= 0] = tree.pin_segment[pin[pin >= 0]]
     for side, here in ((tree.boundary_inside, is_port), (tree.boundary_outside, ~is_port)):
         segment[here & (boundary >= 0)] = side[boundary[here & (boundary >= 0)]]
-    fits = _on_own_net(design, parasitics, segment, prefix)
+    net, fits = _match_nets(design, parasitics, segment, prefix)
     # Extractors give a pin that is left open a net of its own.
     is_alone = np.bincount(parasitics.terminal_net)[parasitics.terminal_net] == 1
     is_unknown = ~fits & (pin != _NO_SIGNAL) & ~(is_alone & (pin >= 0))
@@ -53,7 +54,7 @@ def place_block(design: Design, parasitics: Parasitics, scope: int) -> Block:
         message = f"only {np.count_nonzero(fits):,} of its {len(fits):,} pins fit module {module!r}"
         raise AtlasError(codes.WRONG_SPEF, f"{parasitics.file}: {message}", hint)
     pin, boundary, segment = (np.where(fits, each, NONE) for each in (pin, boundary, segment))
-    return Block(parasitics, pin, boundary, segment, is_unknown)
+    return Block(parasitics, pin, boundary, segment, is_unknown, net)
 
 
 def _for_terminals(by_instance: Ints, parasitics: Parasitics) -> Ints:
@@ -92,8 +93,8 @@ def _inner_boundaries(design: Design, parasitics: Parasitics, owners: Names) -> 
     return boundary
 
 
-def _on_own_net(design: Design, parasitics: Parasitics, segment: Ints, prefix: str) -> Flags:
-    """Whether each terminal is on the net that its own net in the file stands for.
+def _match_nets(design: Design, parasitics: Parasitics, segment: Ints, prefix: str) -> tuple[Ints, Flags]:
+    """The design's net that each net of the file stands for, and whether each terminal is on that net.
 
     That is the net of the same name if any terminal agrees, and else the first terminal's: tools
     rename nets more freely than pins.
@@ -107,11 +108,10 @@ def _on_own_net(design: Design, parasitics: Parasitics, segment: Ints, prefix: s
 
     net, wire = nets_of(segment), parasitics.terminal_net
     meant = np.full(len(parasitics.net_names), NONE, np.int32)
-    wires, firsts = np.unique(wire[net >= 0], return_index=True)
-    meant[wires] = net[net >= 0][firsts]
+    backwards = np.flatnonzero(net >= 0)[::-1]
+    meant[wire[backwards]] = net[backwards]
     if len(disputed := np.flatnonzero((net >= 0) & (net != meant[wire]))):
         named = nets_of(tree.segment_names.find_all(parasitics.net_names.take(wire[disputed], prefix)))
         agreeing = disputed[named == net[disputed]]
         meant[wire[agreeing]] = net[agreeing]
-    fits: Flags = (net >= 0) & (net == meant[wire])
-    return fits
+    return meant, (net >= 0) & (net == meant[wire])

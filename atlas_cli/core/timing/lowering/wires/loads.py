@@ -1,4 +1,4 @@
-"""The load on each net, and the delays of its wires."""
+"""The load on each net, and what lowering needs to know of its wires."""
 
 from dataclasses import dataclass, field
 
@@ -7,27 +7,15 @@ import numpy as np
 from atlas_cli.core.timing.arrays import Ints, Reals
 from atlas_cli.core.timing.design.constraints import Constraints, no_ids
 from atlas_cli.core.timing.design.netlist.design import Design
-
-# A wire record can only slow an edge, but a gate's modelled waveform may be a little faster than its
-# table. Such a wire begins at this fraction of the driver's slew, and its record makes up the rest.
-SHARPENING = 0.875
+from atlas_cli.core.timing.lowering.wires.nets import RoutedNets
 
 
 @dataclass(frozen=True, eq=False)
 class Wiring:
-    """Every driver of a net sees its one load. A sink that is not listed has an ideal wire."""
-
-    net_load: Reals  # [nets, 2, 2]
-    sink_pins: Ints = field(default_factory=no_ids)  # [n], each once
-    wire_delay: Reals = field(default_factory=lambda: np.empty((0, 2, 2)))  # [n, 2, 2]
-    wire_slew: Reals = field(default_factory=lambda: np.empty((0, 2, 2)))  # [n, 2, 2]
-    sharpened_pins: Ints = field(default_factory=no_ids)  # sinks whose wire begins at SHARPENING
-    unshielded_load: Reals | None = None  # [nets, 2, 2] where `net_load` is only what a driver feels of it
-
-    @property
-    def total_load(self) -> Reals:
-        """All the capacitance on each net, which is what a limit on capacitance means."""
-        return self.net_load if self.unshielded_load is None else self.unshielded_load
+    total_load: Reals  # [nets, 2, 2] all the capacitance on each net, however much of it the driver feels
+    nets: RoutedNets | None = None  # None if every wire is ideal
+    is_rc: bool = False  # wires have delays, and hide capacitance from their drivers
+    sink_pins: Ints = field(default_factory=no_ids)  # those at the end of an RC wire, which need a node
 
 
 def ideal_wiring(design: Design, constraints: Constraints) -> Wiring:
