@@ -1,6 +1,9 @@
 // Power, SDF and timing models. The arrays are made in the same process, never read from a file.
-#include "binding/vectors.hpp"
+#include <nanobind/stl/vector.h>
+
+#include "binding/arrays.hpp"
 #include "exports/activity.hpp"
+#include "exports/input_paths.hpp"
 #include "exports/internal_power.hpp"
 #include "exports/sdf.hpp"
 
@@ -30,15 +33,6 @@ struct HeldTables {
   }
 };
 
-struct HeldFunctions {
-  IdsIn root, decision_start, decisions, input_start, inputs;
-
-  Functions open() const {
-    return Functions(
-        {span_of(root), span_of(decision_start), span_of(decisions), span_of(input_start), span_of(inputs)});
-  }
-};
-
 void bind_tables(nb::module_& module) {
   nb::class_<HeldTables>(module, "Tables")
       .def(nb::init<IdsIn, IdsIn, VectorIn<int64_t>, RealsIn>())
@@ -54,10 +48,11 @@ void bind_tables(nb::module_& module) {
 }
 
 void bind_power(nb::module_& module) {
-  nb::class_<HeldFunctions>(module, "Functions")
-      .def(nb::init<IdsIn, IdsIn, IdsIn, IdsIn, IdsIn>())
-      .def("probabilities", [](const HeldFunctions& self, IdsIn chosen, IdsIn first_pins, RealsIn duty) {
-        Functions functions = self.open();
+  nb::class_<Functions>(module, "Functions")
+      .def(nb::init<>())
+      .def("add", &Functions::add)
+      .def("add_signal", &Functions::add_signal)
+      .def("probabilities", [](Functions& functions, IdsIn chosen, IdsIn first_pins, RealsIn duty) {
         std::vector<double> values;
         values.reserve(first_pins.size() * chosen.size());
         for (const int32_t first : span_of(first_pins))
@@ -66,19 +61,17 @@ void bind_power(nb::module_& module) {
         return to_numpy(std::move(values));
       });
   module.def("spread_activity",
-             [](const HeldFunctions& held, IdsIn pin_start, IdsIn pin_instance, IdsIn pin_cell_pin,
-                IdsIn sources, IdsIn sink_start, IdsIn sinks, IdsIn seeds, IdsIn gates, IdsIn registers,
+             [](Functions& functions, IdsIn pin_start, IdsIn pin_instance, IdsIn pin_cell_pin, IdsIn sources,
+                IdsIn sink_start, IdsIn sinks, IdsIn seeds, IdsIn gates, IdsIn registers,
                 RealsIn most_density, RealsInOut density, RealsInOut duty) {
-               Functions functions = held.open();
                spread_activity({span_of(pin_start), span_of(pin_instance), span_of(pin_cell_pin),
                                 records_of<ActivitySource>(sources), span_of(sink_start), span_of(sinks),
                                 span_of(seeds), span_of(gates), span_of(registers), span_of(most_density)},
                                functions, {density.data(), density.size()}, {duty.data(), duty.size()});
              });
-  module.def("internal_power", [](const HeldFunctions& held, const HeldTables& tables, IdsIn term_start,
+  module.def("internal_power", [](Functions& functions, const HeldTables& tables, IdsIn term_start,
                                   IdsIn terms, IdsIn pin_start, IdsIn instance_cell, RealsIn density,
                                   RealsIn duty, RealsIn load, RealsIn slew) {
-    Functions functions = held.open();
     const SwitchingInstances instances{span_of(pin_start), span_of(instance_cell), span_of(density),
                                        span_of(duty),      span_of(load),          span_of(slew)};
     return to_numpy(internal_power(instances, span_of(term_start), records_of<PowerTerm>(terms),
@@ -104,10 +97,28 @@ void bind_sdf(nb::module_& module) {
   });
 }
 
+Record find_input_paths(Record arrays, IdsIn group, IdsIn point, RealsIn extra, int min_max) {
+  const NamedArrays take{arrays};
+  TimedGraph graph;
+  static_cast<ArcModel&>(graph) = arc_model_from(take);
+#define TAKE(name) take(#name, graph.name)
+  TAKE(arc_map), TAKE(map_start), TAKE(map_from), TAKE(map_to), TAKE(map_open), TAKE(load);
+  TAKE(row_start), TAKE(row_tag), TAKE(slew), TAKE(arrival), TAKE(node_input);
+#undef TAKE
+  InputPaths paths = input_paths(graph, {span_of(group), span_of(point), span_of(extra)}, min_max);
+  Record record;
+  put(record, "group", std::move(paths.group));
+  put(record, "input", std::move(paths.input));
+  put(record, "transition", std::move(paths.transition));
+  put(record, "length", std::move(paths.length));
+  return record;
+}
+
 }  // namespace
 
 void bind_exports(nb::module_& module) {
   bind_tables(module);
   bind_power(module);
   bind_sdf(module);
+  module.def("input_paths", find_input_paths);
 }

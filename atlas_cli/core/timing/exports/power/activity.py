@@ -55,7 +55,7 @@ def find_activity(timed: Timed, powers: Sequence[CellPower], clocks: PinClocks) 
     gates = _in_order(design, [reads for some in rules for _, reads in some], where(is_gate), driver)
     sinks, sink_start = _native.group_by_key(driver, design.pin_count)
     _native.spread_activity(
-        functions.packed(),
+        functions.native,
         *(design.pin_start, design.pin_instance, design.pin_cell_pin, sources.ravel(), sink_start, sinks),
         *(
             joined([inputs, ids([pin for pin, _ in given.pins])]),

@@ -37,7 +37,7 @@ def internal_power(
         [*_terms(cell, power, functions, bank)] for cell, power in zip(design.cells, powers, strict=True)
     ]
     return _native.internal_power(
-        functions.packed(),
+        functions.native,
         open_tables(bank.packed()),
         offsets_of(ids([*map(len, terms)])),
         ids([term for some in terms for term in some]).ravel(),

@@ -31,16 +31,16 @@ def leakage_power(design: Design, powers: Sequence[CellPower], duty: Reals, cons
             else:
                 leakage[instances] += groups[-1].power
 
-    packed, known = functions.packed(), np.where(constant < 0, 0.5, constant)
+    native, known = functions.native, np.where(constant < 0, 0.5, constant)
     has_constant = marked(design.pin_instance[constant >= 0], design.instance_count + 1)
     for instances, chosen, values, otherwise in states:
         first = design.pin_start[instances]
-        shares = packed.probabilities(chosen, first, duty).reshape(-1, len(chosen))
+        shares = native.probabilities(chosen, first, duty).reshape(-1, len(chosen))
         # The cell's own figure stands for the states that no group with a value covers.
         mean = otherwise + np.einsum("is,s->i", shares, values - otherwise * (values > 0))
         held = np.flatnonzero(has_constant[instances])
         rows, certain = np.nonzero(
-            packed.probabilities(chosen, first[held], known).reshape(-1, len(chosen)) == 1
+            native.probabilities(chosen, first[held], known).reshape(-1, len(chosen)) == 1
         )
         mean[held[rows]] = values[certain]
         leakage[instances] += mean

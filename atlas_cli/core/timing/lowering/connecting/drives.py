@@ -105,7 +105,9 @@ def share_loads(graph: TimingGraph, design: Design, drivers: Ints) -> list[Notic
     arcs = graph.arcs
     changed = where(marked(where(shares > 1), graph.node_count)[arcs.target])
     firsts, way = distinct(arcs.kind[changed], shares[arcs.target[changed]])
-    kinds = [_shared(graph.kinds[arcs.kind[arc]], int(shares[arcs.target[arc]])) for arc in changed[firsts]]
+    kinds = [
+        shared_kind(graph.kinds[arcs.kind[arc]], int(shares[arcs.target[arc]])) for arc in changed[firsts]
+    ]
     arcs.kind[changed] = ids([*map(graph.kinds.number, kinds)])[way]
 
     unequal = drivers[together & ~alike]
@@ -118,7 +120,7 @@ def share_loads(graph: TimingGraph, design: Design, drivers: Ints) -> list[Notic
     return [codes.UNEQUAL_DRIVERS.notice(f"{message}; each cell is timed with the whole load")]
 
 
-def _shared(kind: ArcKind, count: int) -> ArcKind:
+def shared_kind(kind: ArcKind, count: int) -> ArcKind:
     def delay(table: Table) -> Table:
         return replace(table, values=table.values - tables.due_to_load(table) * (1 - 1 / count))
 

@@ -76,13 +76,13 @@ def _library_widths(cell: Cell, index: int, lowered: Lowered) -> tuple[Widths, W
 
     def widths(transition: int, plain: float | None) -> Widths:
         tables = [table for arc in arcs if (table := arc.constraint[transition])]
-        listed = [(lowered.bank.table(_by_opening_slew(table)), 0.0) for table in tables]
+        listed = [(lowered.bank.table(by_opening_slew(table)), 0.0) for table in tables]
         return listed or ([] if plain is None else [(NONE, plain)])
 
     return widths(RISE, limits.min_pulse_width_high), widths(FALL, limits.min_pulse_width_low)
 
 
-def _by_opening_slew(table: Table) -> Table:
+def by_opening_slew(table: Table) -> Table:
     """The pin is both the related and the constrained one, and libraries name it either way."""
     slew, loads = Variable.CONSTRAINED_SLEW, (Variable.LOAD, Variable.RELATED_OUTPUT_LOAD)
     return replace(table, variables=tuple(loads[1] if v in loads else slew for v in table.variables))
