@@ -36,7 +36,7 @@ def details_of(design: Design, constraints: Constraints, lowered: Lowered) -> De
 
 
 def _nets(design: Design, lowered: Lowered) -> Nets:
-    total = lowered.wiring.unshielded_load
+    wiring = lowered.wiring
     return Nets(
         aliases=design.hierarchy.segment_names,
         alias_net=design.hierarchy.segment_net,
@@ -44,7 +44,7 @@ def _nets(design: Design, lowered: Lowered) -> Nets:
         pin_net=design.pin_net,
         pin_direction=design.pin_direction,
         port_count=np.array(design.port_count, np.int32),
-        total_load=np.empty((0, 2, 2)) if total is None else total,
+        total_load=wiring.total_load if wiring.is_rc else np.empty((0, 2, 2)),
     )
 
 
