@@ -6,6 +6,7 @@ from atlas_cli.core.errors import AtlasError, Kind, Notice
 from atlas_cli.core.plan.answer import Plan
 from atlas_cli.core.timing.analysis.paths.record import TimingPath
 from atlas_cli.core.timing.analysis.summary.record import TimingRun
+from atlas_cli.core.timing.exports.power.record import DesignPower, Power
 from atlas_cli.core.timing.problem.builder import BuiltProblem, Table, build_problem
 from atlas_cli.core.timing.problem.record import Feedback, Graph, LutBank, Problem, State, TagMaps, Wires
 from atlas_cli.core.timing.problem.values import Propagation, Values
@@ -21,6 +22,7 @@ __all__ = [
     "AtlasError",
     "Backend",
     "BuiltProblem",
+    "DesignPower",
     "DoctorResult",
     "Feedback",
     "Graph",
@@ -28,6 +30,7 @@ __all__ = [
     "LutBank",
     "Notice",
     "Plan",
+    "Power",
     "Problem",
     "Propagation",
     "Session",

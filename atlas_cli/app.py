@@ -19,7 +19,15 @@ from typer._click.exceptions import UsageError
 from typer.core import TyperGroup
 
 from atlas_cli import __version__
-from atlas_cli.commands import doctor, plan, timing_import, timing_run, timing_shell, timing_sweep
+from atlas_cli.commands import (
+    doctor,
+    plan,
+    timing_exports,
+    timing_import,
+    timing_run,
+    timing_shell,
+    timing_sweep,
+)
 from atlas_cli.commands.base import AtlasCommand
 from atlas_cli.commands.kernels import kernels
 from atlas_cli.core import codes
@@ -76,6 +84,9 @@ app.command("plan", cls=AtlasCommand, epilog=plan.EPILOG)(plan.plan)
 timing.command("import", cls=AtlasCommand, epilog=timing_import.EPILOG)(timing_import.import_design)
 timing.command("run", cls=AtlasCommand, epilog=timing_run.EPILOG)(timing_run.run)
 timing.command("sweep", cls=AtlasCommand, epilog=timing_sweep.EPILOG)(timing_sweep.sweep)
+timing.command("power", cls=AtlasCommand, epilog=timing_exports.POWER_EPILOG)(timing_exports.power)
+timing.command("sdf", cls=AtlasCommand, epilog=timing_exports.SDF_EPILOG)(timing_exports.sdf)
+timing.command("model", cls=AtlasCommand, epilog=timing_exports.MODEL_EPILOG)(timing_exports.model)
 timing.command(
     "shell",
     cls=AtlasCommand,

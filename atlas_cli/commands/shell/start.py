@@ -12,6 +12,7 @@ from atlas_cli.commands.shell import (
     OPENSTA_VERSION,
     checks,
     clocks,
+    exports,
     loading,
     netlist,
     objects,
@@ -24,7 +25,7 @@ from atlas_cli.core.errors import AtlasError
 from atlas_cli.render.timing.sta.messages import error_text
 from atlas_cli.workflows.timing.shell.interpreter import ScriptError
 
-TABLES = [module.COMMANDS for module in (checks, clocks, loading, netlist, objects, session, slacks)]
+TABLES = [module.COMMANDS for module in (checks, clocks, exports, loading, netlist, objects, session, slacks)]
 _INIT_FILE = "~/.sta"
 _BANNER = f"Atlas {__version__}, with the commands of OpenSTA {OPENSTA_VERSION}. `help` lists them."
 

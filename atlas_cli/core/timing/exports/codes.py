@@ -7,3 +7,4 @@ LIBRARY_CHANGED = ErrorCode(
 )
 NO_POWER_DATA = WarningCode("A0871", "Some cells have no power data, so the power is too low")
 NOT_MODELLED = WarningCode("A0872", "A timing model leaves out paths that Liberty cannot express")
+NO_WIRE_DELAYS = ErrorCode("A0873", Kind.INPUT_REJECTED, "SDF cannot be written under a net derate of 0")

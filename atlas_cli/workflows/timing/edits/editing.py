@@ -66,6 +66,14 @@ class Editor:
             self.last_update = self._lower(constraints, progress)
         self._edited_nets, self._edited_instances, self._timed = set(), set(), self.design
 
+    def compiled_timer(self, progress: Progress) -> Timer:
+        """Up to date, and so is its `compilation`, which a patch leaves behind and exports read."""
+        self.update(progress)
+        if self.last_update.method != "lowered":
+            self._timed = None
+            self.update(progress)
+        return self.timer
+
     def _reread_constraints(self) -> bool:
         """A file that selects by kind of cell may mean something else after a swap. True if it does not."""
         before = self._source.constraints

@@ -2,28 +2,30 @@
 
 from pathlib import Path
 
+from atlas_cli.backends.backend import Backend
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.timing.exports.model.context import without_context
 from atlas_cli.core.timing.exports.model.extract import extract_model
 from atlas_cli.core.timing.exports.timed import Timed
 from atlas_cli.formats.liberty.model import model_text
-from atlas_cli.workflows.files import atomic_output
 from atlas_cli.workflows.timing.design.compiling import lower_design
 from atlas_cli.workflows.timing.design.sources import SourceDesign
-from atlas_cli.backends.backend import Backend
+from atlas_cli.workflows.timing.exports.files import write_pieces
 
 
 def write_timing_model(
-    source: SourceDesign, backend: Backend, path: Path, library_name: str | None = None, cell_name: str | None = None
+    source: SourceDesign,
+    backend: Backend,
+    path: Path,
+    library_name: str | None = None,
+    cell_name: str | None = None,
 ) -> tuple[Notice, ...]:
-    """Both names are by default that of the top module. Returns what the model had to leave out."""
+    """The cell is by default named as the top module, and the library as the cell. Returns the warnings."""
+    cell_name = cell_name or source.design.name
     design, constraints = source.design, without_context(source.design, source.constraints)
-    lowered, _ = lower_design(design, constraints, source.routing)
+    lowered, wired = lower_design(design, constraints, source.routing)
     with backend.open(lowered.problem, incremental=False) as session:
         session.propagate()
         model = extract_model(Timed(design, constraints, lowered, session.view()))
-    with atomic_output(path) as file:
-        file.writelines(
-            map(str.encode, model_text(model, library_name or design.name, cell_name or design.name))
-        )
-    return model.warnings
+    write_pieces(path, map(str.encode, model_text(model, library_name or cell_name, cell_name)))
+    return (*wired.notices, *lowered.notices, *model.warnings)

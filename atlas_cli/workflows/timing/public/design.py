@@ -7,11 +7,12 @@ from atlas_cli.workflows.timing.edits.editing import Editor
 from atlas_cli.workflows.timing.file_lists import Files
 from atlas_cli.workflows.timing.phases import Phases
 from atlas_cli.workflows.timing.public.editing import Editing
+from atlas_cli.workflows.timing.public.exports import Exports
 from atlas_cli.workflows.timing.public.questions import Questions
 from atlas_cli.workflows.timing.timer import Timer
 
 
-class TimedDesign(Questions, Editing):
+class TimedDesign(Questions, Editing, Exports):
     """Made by `load_design`. Times are in ns and capacitances in pF. One thread uses it at a time.
 
     Edits take effect, together, at the next question. Its answer is that of a fresh import.

@@ -184,13 +184,13 @@ class Workspace:
         libraries = self.libraries_of(corner)
         sources = Sources([Path(library.file) for library in libraries], self._netlist_paths)
         design = with_libraries(self.design, libraries, corner.name)
-        constraints = self.mode_named(corner.mode).constraints(self._note)
+        constraints = self.mode_named(corner.mode).constraints(self.note)
         return SourceDesign(sources, design, constraints, Routing(corner.parasitics, self.wire_model))
 
     def timer(self, corner: Corner) -> Timer:
         """Up to date with every command so far. It has its `compilation`."""
         self.require_link()
-        constraints = self.mode_named(corner.mode).constraints(self._note)
+        constraints = self.mode_named(corner.mode).constraints(self.note)
         made = corner.timer.compilation if corner.timer else None
         if not (corner.timer and made and made.source.constraints is constraints):
             corner.forget_timing()
@@ -198,7 +198,7 @@ class Workspace:
             made = compile_design(self.source(corner))
             corner.timer = Timer(made.compiled, self.backend, made)
             for notice in corner.timer.warnings:
-                self._note(notice)
+                self.note(notice)
         return corner.timer
 
     def compilation(self, corner: Corner) -> Compilation:
@@ -212,7 +212,7 @@ class Workspace:
         self._timing_warnings = dict.fromkeys(self._timing_warnings, True)
         return fresh
 
-    def _note(self, notice: Notice) -> None:
+    def note(self, notice: Notice) -> None:
         self._timing_warnings.setdefault(notice, False)
 
     def _begin_with(self, design: Design, units: Units) -> None:

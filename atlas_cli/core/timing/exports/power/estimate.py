@@ -1,14 +1,11 @@
-"""The power of every instance, and its sums by kind of cell."""
+"""The power of every instance: internal, switching and leakage."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from enum import IntEnum
-from typing import NamedTuple
 
 import numpy as np
 
 from atlas_cli.core.errors import Notice
-from atlas_cli.core.timing.arrays import NONE, Codes, Flags, Ints, Reals
+from atlas_cli.core.timing.arrays import NONE, Ints, Reals
 from atlas_cli.core.timing.design.liberty.cell import Cell
 from atlas_cli.core.timing.design.liberty.power import CellPower
 from atlas_cli.core.timing.design.netlist.design import Design
@@ -17,59 +14,13 @@ from atlas_cli.core.timing.exports.power.activity import find_activity
 from atlas_cli.core.timing.exports.power.clocks import pin_clocks
 from atlas_cli.core.timing.exports.power.internal import internal_power
 from atlas_cli.core.timing.exports.power.leakage import leakage_power
+from atlas_cli.core.timing.exports.power.record import DesignPower, PowerGroup
 from atlas_cli.core.timing.exports.timed import Timed
 from atlas_cli.core.timing.lowering.numbering import marked, where
 from atlas_cli.core.timing.problem.record import LATE
 from atlas_cli.core.words import listed
 
 _WATTS = 1e-3  # of a pJ per ns
-
-
-class PowerGroup(IntEnum):
-    SEQUENTIAL = 0
-    COMBINATIONAL = 1
-    CLOCK = 2
-    MACRO = 3
-    PAD = 4
-
-
-class Power(NamedTuple):
-    """In watts."""
-
-    internal: float
-    switching: float
-    leakage: float
-
-    @property
-    def total(self) -> float:
-        return self.internal + self.switching + self.leakage
-
-
-@dataclass(frozen=True, eq=False)
-class DesignPower:
-    design: Design
-    by_instance: Reals  # [instances, internal/switching/leakage] in W
-    group: Codes  # [instances]
-    warnings: tuple[Notice, ...]
-
-    def of(self, instances: Ints | Flags | slice = slice(None)) -> Power:
-        return Power(*self.by_instance[instances].sum(axis=0).tolist())
-
-    def of_scope(self, scope: int) -> Power:
-        """Of all the instances inside a hierarchical one, at any depth."""
-        names = self.design.hierarchy.scope_names
-        inside = np.array([name.startswith(names[scope] + "/") for name in names.tolist()])
-        inside[scope] = True
-        return self.of(inside[self.design.instance_scope])
-
-    def groups(self) -> dict[PowerGroup, Power]:
-        return {group: self.of(self.group == group) for group in PowerGroup}
-
-    def highest(self, count: int) -> list[tuple[str, Power]]:
-        """The leaf instances that take the most, by name."""
-        instances = np.argsort(-self.by_instance.sum(axis=1), kind="stable")[:count]
-        powers = (Power(*row) for row in self.by_instance[instances].tolist())
-        return list(zip(self.design.instance_names.take(instances).tolist(), powers, strict=True))
 
 
 def estimate_power(timed: Timed, powers: Sequence[CellPower]) -> DesignPower:

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from atlas_cli import _native
+from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.arrays import NONE, Ints, Reals
 from atlas_cli.core.timing.design.netlist.names import Names
+from atlas_cli.core.timing.exports import codes
 from atlas_cli.core.timing.exports.sdf.style import NAME, RISE_FALL, SdfStyle, port
 from atlas_cli.core.timing.exports.timed import Timed, open_tables
 from atlas_cli.core.timing.lowering.connecting.kinds import Action
@@ -50,15 +52,16 @@ def _lags(timed: Timed) -> tuple[Ints, Reals, Reals]:
 
     A port's is what its driving cell or resistance adds for the load. The last row is 0.
     """
-    graph, wiring = timed.lowered.structure.graph, timed.lowered.wiring
+    graph, packed = timed.lowered.structure.graph, timed.lowered.packed
     on_net = np.array(
         [kind.on_net and kind.behaviour.action is Action.PASS for kind in graph.kinds], np.bool_
     )
-    arcs = graph.arcs[on_net[graph.arcs.kind]]
+    chosen = where(on_net[packed.arcs.kind])
+    arcs = packed.arcs[chosen]
     delay, bank = np.zeros((len(arcs) + 1, 2, 2)), Bank()
     is_wire = np.array([kind.is_wire for kind in graph.kinds], np.bool_)[arcs.kind]
     routed, rest = where(is_wire & (graph.node_sink[arcs.target] != NONE)), where(~is_wire)
-    delay[routed] = wiring.wire_delay[graph.node_sink[arcs.target[routed]]]
+    delay[routed] = _without_derates(timed, chosen[routed])
     kinds, kind_of = np.unique(arcs.kind[rest], return_inverse=True)
     table = ids([[*map(bank.table, graph.kinds[kind].delay)] for kind in kinds])[kind_of].ravel()
     slew = np.nan_to_num(timed.values.slew[arcs.source[rest]], posinf=0.0, neginf=0.0).ravel()
@@ -72,9 +75,22 @@ def _lags(timed: Timed) -> tuple[Ints, Reals, Reals]:
     row_of_node[arcs.target[driver == NONE]] = where(driver == NONE)
     before = row_of_node[arcs.source]
     lag, row = delay.copy(), before
-    while np.any(
-        row != NONE
-    ):  # a few steps at most: the joining of drivers, the wire, a change of thresholds
+    # A few steps at most: the joining of drivers, the wire, and a change of thresholds.
+    while np.any(row != NONE):
         lag[:-1] += delay[row]
         row = or_none(before, row)
     return row_of_node, lag, port_lag
+
+
+def _without_derates(timed: Timed, arcs: Ints) -> Reals:
+    """[arcs, rise/fall, min/max] the delays of these wires of the problem, which holds them derated."""
+    wires, packed = timed.lowered.problem.graph.wires, timed.lowered.packed
+    if wires is None or not len(arcs):
+        return np.zeros((len(arcs), 2, 2))
+    factors = np.array([recipe.delay_factors for recipe in packed.recipes]).reshape(-1, 2, 2)
+    factors = factors.take(packed.recipe[arcs], axis=0)
+    if not factors.all():
+        message = f"{timed.constraints.derates.place}: a derate of 0 hides the wires' delays, which SDF needs"
+        raise AtlasError(codes.NO_WIRE_DELAYS, message, "write the file without that set_timing_derate")
+    delays: Reals = wires.wire_delay.take(arcs, axis=0) / factors
+    return delays
