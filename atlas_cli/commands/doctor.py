@@ -10,7 +10,8 @@ from atlas_cli.render.report import Report
 EPILOG = """\b
 Examples:
   atlas doctor --target hopper
-  atlas doctor --package torch
+  atlas doctor --package torch --dependencies
+  atlas doctor --env .venv --gpu t4@535 --gpu h100@580
   atlas doctor --binary app.whl --gpu h100 --gpu b200 --driver 12.8
   atlas doctor --binary libkernels.so --matrix
   atlas doctor --self-test --strict --expect-gpus 8
@@ -42,13 +43,39 @@ def doctor(
         list[str] | None,
         Option(metavar="NAME", help="Judge an installed Python package, without importing it. Repeatable."),
     ] = None,
+    dependencies: Annotated[
+        bool, Option("--dependencies", help="Also judge the installed packages that --package requires.")
+    ] = False,
+    env: Annotated[
+        Path | None,
+        Option(
+            metavar="PATH",
+            help="Judge every package of a Python environment, given by its folder or its interpreter, "
+            "or look for --package there.",
+        ),
+    ] = None,
+    image: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Judge an unpacked container image, or look for --package there."),
+    ] = None,
+    only: Annotated[
+        list[str] | None,
+        Option(metavar="GLOB", help="Judge only the files or packages of this name. Repeatable."),
+    ] = None,
+    exclude: Annotated[
+        list[str] | None,
+        Option(metavar="GLOB", help="Leave out the files or packages of this name. Repeatable."),
+    ] = None,
     kernels_dir: Annotated[
         Path | None, Option(metavar="DIR", help="Take the targets from DIR/<name>/HARDWARE.toml.")
     ] = None,
     device: Annotated[int | None, Option(metavar="N", help="Check only the GPU of this ordinal.")] = None,
     gpu: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="Judge a GPU that is not here, such as h100 or 9.0. Repeatable."),
+        Option(
+            metavar="NAME",
+            help="Judge a GPU that is not here, such as h100, 9.0 or, with its driver, t4@535. Repeatable.",
+        ),
     ] = None,
     driver: Annotated[
         str | None,
@@ -61,7 +88,7 @@ def doctor(
     ] = None,
     self_test: Annotated[bool, Option("--self-test", help="Run a real kernel on each GPU.")] = False,
     expect_gpus: Annotated[int | None, Option(metavar="N", help="Fail with fewer than N GPUs.")] = None,
-    strict: Annotated[bool, Option("--strict", help="Fail on any warning but the SM count's.")] = False,
+    strict: Annotated[bool, Option("--strict", help="Fail on any warning but A0150 and A0158.")] = False,
     allow: Annotated[
         list[str] | None, Option(metavar="CODE", help="Waive a warning, such as A0151. Repeatable.")
     ] = None,
@@ -71,9 +98,9 @@ def doctor(
 ) -> Report:
     """Check that GPU code runs on a GPU, and say what to rebuild if not.
 
-    The code is what --target, --arch, --binary or --package names, else this installation's recorded build,
-    else the target in ATLAS_TARGET_HW. The GPUs are this machine's, unless --gpu, --matrix or --snapshot
-    names others.
+    The code is what --target, --arch, --binary, --package, --env or --image names, else this installation's
+    recorded build, else the target in ATLAS_TARGET_HW. The GPUs are this machine's, unless --gpu, --matrix or
+    --snapshot names others.
     """
     from atlas_cli.render.doctor.report import doctor_report
     from atlas_cli.render.terminal import progress
@@ -84,6 +111,11 @@ def doctor(
         arch=arch,
         binaries=binary or (),
         packages=package or (),
+        dependencies=dependencies,
+        environment=env,
+        image=image,
+        only=only or (),
+        exclude=exclude or (),
         kernels_dir=kernels_dir,
         gpus=gpu or (),
         driver=driver,

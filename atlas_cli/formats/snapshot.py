@@ -22,6 +22,7 @@ def machine_fields(machine: Machine) -> dict[str, Any]:
     nvrtc = machine.nvrtc
     return {
         "host": machine.host,
+        "cpu": machine.cpu,
         "driver": machine.driver._asdict() | {"cuda": _text(machine.driver.cuda)},
         "nvrtc": nvrtc and {"version": str(nvrtc.version), "capabilities": [*map(str, nvrtc.capabilities)]},
     }
@@ -97,9 +98,8 @@ def _machine(machine: _Object) -> Machine:
     if not gpus and not driver_failure(driver):
         machine.refuse("gpus", "is empty, although the driver works")
     nvrtc = machine.child("nvrtc")
-    return Machine(
-        machine.optional("host", str), driver, tuple(map(_gpu, gpus)), _nvrtc(nvrtc) if nvrtc else None
-    )
+    host, cpu = machine.optional("host", str), machine.optional("cpu", str)
+    return Machine(host, driver, tuple(map(_gpu, gpus)), _nvrtc(nvrtc) if nvrtc else None, cpu)
 
 
 def _driver(driver: _Object) -> Driver:
@@ -114,6 +114,8 @@ def _driver(driver: _Object) -> Driver:
         visible_devices=driver.optional("visible_devices", str),
         hung_in=driver.optional("hung_in", str),
         crashed_in=driver.optional("crashed_in", str),
+        wsl=driver.optional("wsl", bool),
+        release=driver.optional("release", str),
     )
 
 

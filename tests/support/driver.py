@@ -23,7 +23,7 @@ DO_NOTHING = -3  # for "run KERNEL", the line that is logged when the GPU gets t
 
 # CUdevice_attribute, without its prefix.
 MULTIPROCESSOR_COUNT, COMPUTE_MODE, PCI_BUS_ID, L2_CACHE_SIZE = 16, 20, 33, 38
-COMPUTE_CAPABILITY_MAJOR, COMPUTE_CAPABILITY_MINOR = 75, 76
+INTEGRATED, COMPUTE_CAPABILITY_MAJOR, COMPUTE_CAPABILITY_MINOR = 18, 75, 76
 _H100 = {
     1: 1024,  # threads in a block
     2: 1024,
@@ -37,7 +37,7 @@ _H100 = {
     12: 65536,  # registers of a block
     13: 1_980_000,
     36: 2_619_000,  # clocks, kHz
-    18: 0,  # integrated
+    INTEGRATED: 0,
     COMPUTE_MODE: 0,
     32: 1,  # ECC
     34: 0,

@@ -7,22 +7,25 @@ import sysconfig
 from collections import Counter
 from pathlib import Path
 
+from atlas_cli.core.doctor.findings import errors
 from atlas_cli.core.gpu.names import ImageKind
 from atlas_cli.core.progress import silent
-from atlas_cli.workflows.doctor.binaries import read_binary
+from atlas_cli.workflows.doctor.binaries import Reader, Selection
 
 TOOLKIT = Path(sysconfig.get_path("purelib"), "nvidia", "cu13")  # from the dev extra's wheels
 
 _SUFFIX_FLAGS = {"": 0, "a": 0x10_0000, "f": 0x20_0000}
-_ZSTD = 0x8000
+_LZ4, _ZSTD = 0x2000, 0x8000
+X86, ARM = 62, 183  # ELF machines
 
 
-def unit(cubin=(), ptx=(), lto=(), *, cuda=12, ptx_version="8.0"):
+def unit(cubin=(), ptx=(), lto=(), *, cuda=12, ptx_version="8.0", zstd=False):
     """A fat binary container whose payloads claim to be compressed, so that they can be anything."""
+    packing = _ZSTD if zstd else _LZ4
     ptx_major, ptx_minor = map(int, ptx_version.split("."))
-    entries = [_entry(2, arch, 1, 8 if cuda >= 13 or _number(arch) >= 100 else 7) for arch in cubin]
-    entries += [_entry(1, arch, ptx_major, ptx_minor) for arch in ptx]
-    entries += [_entry(8, arch, 1, 0) for arch in lto]
+    entries = [_entry(2, arch, packing, 1, 8 if cuda >= 13 or _number(arch) >= 100 else 7) for arch in cubin]
+    entries += [_entry(1, arch, packing, ptx_major, ptx_minor) for arch in ptx]
+    entries += [_entry(8, arch, packing, 1, 0) for arch in lto]
     body = b"".join(entries)
     return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(body)) + body
 
@@ -31,16 +34,19 @@ def _number(arch):
     return int(re.search(r"\d+", arch)[0])
 
 
-def _entry(kind, arch, major, minor):
-    flags = 0x11 | _ZSTD | _SUFFIX_FLAGS[arch.lstrip("sm_0123456789")]
+def _entry(kind, arch, packing, major, minor):
+    flags = 0x11 | packing | _SUFFIX_FLAGS[arch.lstrip("sm_0123456789")]
     fields = (kind, 0x101, 64, 16, 16, 0, minor, major, _number(arch), 0, flags, 0, 50_000)
     return struct.pack("<HHIQIIHHIQQQQ", *fields) + bytes(range(16))
 
 
-def library(*units, runtime=None, sections=None):
+def library(*units, runtime=None, sections=None, cpu=X86, links=()):
     """A host ELF file with these units, linked to `libcudart.so.<runtime>` if that is given."""
     contents = {".nv_fatbin": b"".join(units)} if units else {}
-    contents |= {".dynstr": f"\0libcudart.so.{runtime}\0".encode()} if runtime else {}
+    if needed := [*links, *([f"libcudart.so.{runtime}"] if runtime else [])]:
+        strings = "\0".join(["", *needed, ""])
+        entries = (struct.pack("<qQ", 1, strings.index(f"\0{name}\0") + 1) for name in needed)
+        contents |= {".dynstr": strings.encode(), ".dynamic": b"".join(entries)}
     contents |= sections or {}
     names = b"\0" + b"".join(name.encode() + b"\0" for name in [*contents, ".shstrtab"])
     body, table = b"", bytes(64)
@@ -49,7 +55,7 @@ def library(*units, runtime=None, sections=None):
         table += struct.pack("<IIQQQQ24x", place, 1, 2, 0, 64 + len(body), len(content))
         body += content
     count = len(table) // 64
-    header = struct.pack("<HHIQQQIHHHHHH", 3, 62, 1, 0, 0, 64 + len(body), 0, 64, 0, 0, 64, count, count - 1)
+    header = struct.pack("<HHIQQQIHHHHHH", 3, cpu, 1, 0, 0, 64 + len(body), 0, 64, 0, 0, 64, count, count - 1)
     return b"\x7fELF\x02\x01\x01".ljust(16, b"\0") + header + body + table
 
 
@@ -73,7 +79,10 @@ def cuobjdump_listing(path):
 
 
 def libraries(path):
-    return read_binary(path, silent).libraries
+    binary = Reader(silent, Selection()).read_path(path)
+    for error in errors(binary.findings):
+        raise error
+    return binary.libraries
 
 
 def listing(path):

@@ -26,6 +26,7 @@ _OPTIONAL = {
     "fp64_ratio": ("SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO", "FP64 ratio", 0),
     "concurrent_managed_access": ("CONCURRENT_MANAGED_ACCESS", "support for concurrent managed access", 0),
     "memory_pools": ("MEMORY_POOLS_SUPPORTED", "support for memory pools", 0),
+    "integrated": ("INTEGRATED", "sharing of host memory", 0),
 }
 
 # Entries are whole before they are stored and never change, so only filling takes the lock.

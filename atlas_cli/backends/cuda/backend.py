@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from atlas_cli.backends.backend import Backend
 from atlas_cli.backends.cuda.device import open_device
 from atlas_cli.backends.cuda.engine import CudaEngine
+from atlas_cli.backends.cuda.forks import claim_process
 from atlas_cli.backends.cuda.modules import KernelLibrary, Module, load_module
 from atlas_cli.backends.cuda.sampler import CudaSampler
 from atlas_cli.backends.cuda.self_test import self_test
@@ -21,6 +22,7 @@ class CudaBackend(Backend):
     name = "cuda"
 
     def __init__(self, library: KernelLibrary, ordinal: int, precision: str, *, tested: bool) -> None:
+        claim_process()
         self.precision = precision
         self._library = library
         starter = ThreadPoolExecutor(1, "atlas-cuda")
@@ -29,18 +31,22 @@ class CudaBackend(Backend):
 
     @property
     def description(self) -> str:
-        module = self._module.result()
+        module = self._started()
         return f"{module.device.attributes.name}, {module.arch}"
 
+    def _started(self) -> Module:
+        claim_process()  # a forked child would wait for ever, as it lacks the thread
+        return self._module.result()
+
     def _wait(self) -> None:
-        self._module.result()
+        self._started()
 
     def _sampler(self, source: SampleSource, samples: int) -> CudaSampler:
-        device = self._module.result().device
+        device = self._started().device
         return CudaSampler(source, load_module(device, SAMPLE, self._library), samples)
 
     def _engine(self, packed: PackedGraph) -> CudaEngine:
-        return CudaEngine(packed, self._module.result(), self.precision)
+        return CudaEngine(packed, self._started(), self.precision)
 
 
 def _start(library: KernelLibrary, ordinal: int, tested: bool) -> Module:

@@ -7,7 +7,8 @@ from typing import Any, Self
 
 from atlas_cli.backends.cuda.attributes import device_attributes, device_handle
 from atlas_cli.backends.cuda.driver import DriverError, bindings, call
-from atlas_cli.backends.cuda.probe import require_driver
+from atlas_cli.backends.cuda.forks import claim_process, is_forked
+from atlas_cli.backends.cuda.probe import available_host_memory, require_driver
 from atlas_cli.core.gpu.attributes import MemoryInfo
 from atlas_cli.core.gpu.names import Version
 
@@ -32,12 +33,17 @@ class Device:
 
     def memory(self) -> MemoryInfo:
         """The free and total bytes, asked afresh."""
-        return MemoryInfo(*self.call("cuMemGetInfo"))
+        free, total = self.call("cuMemGetInfo")
+        # Where the GPU shares the host's memory, as on GB10, the driver counts the page cache as used.
+        if self.attributes.integrated:
+            free = max(free, min(available_host_memory(), total))
+        return MemoryInfo(free, total)
 
     def release(self, function: str, handle: object) -> None:
         """Give something back. A context that has failed refuses even this, which must not hide the cause."""
-        with suppress(DriverError):
-            self.call(function, handle)
+        if not is_forked():  # it is still the parent's
+            with suppress(DriverError):
+                self.call(function, handle)
 
 
 class Resource:
@@ -73,6 +79,7 @@ _devices: dict[int, Device] = {}
 
 def open_device(ordinal: int = 0) -> Device:
     """Start the driver and make the GPU's context, once. This is the slow step to overlap with other work."""
+    claim_process()
     if ordinal not in _devices:
         with _opening:
             if ordinal not in _devices:

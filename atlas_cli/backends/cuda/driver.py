@@ -3,11 +3,14 @@
 from functools import cache
 from typing import Any
 
+from atlas_cli.backends.cuda.forks import claim_process
 from atlas_cli.core import codes
+from atlas_cli.core.doctor.driver import USE_SPAWN
 from atlas_cli.core.errors import AtlasError, ErrorCode
 
 _ASK_DOCTOR = "`atlas doctor` gives the cause and the fix"
 INVALID_VALUE, OUT_OF_MEMORY, NOT_READY = 1, 2, 600
+_NOT_INITIALIZED = 3
 # No driver that works, no such device, one that is taken, or one that the kernels cannot load on.
 _UNAVAILABLE = {3, 34, 36, 46, 100, 101, 102, 209, 222, 802, 803, 804, 805, 807, 808, 809}
 
@@ -20,6 +23,7 @@ class DriverError(AtlasError):
 
 def call(function: str, *arguments: object) -> Any:
     """The output of a driver function: None, one value, or a tuple of several."""
+    claim_process()
     try:
         result, *outputs = getattr(bindings(), function)(*arguments)
     except RuntimeError as failure:  # the library or the function is missing
@@ -70,6 +74,8 @@ def _failure(function: str, result: int, name: str) -> DriverError:
     hint = _ASK_DOCTOR
     if result == OUT_OF_MEMORY:
         hint = "end other processes that hold memory (`nvidia-smi` lists the GPU's), or use `--backend cpu`"
+    elif result == _NOT_INITIALIZED:
+        hint = f"if this process was forked, {USE_SPAWN}; otherwise {_ASK_DOCTOR}"
     elif cause is codes.DEVICE_FAILURE:
         hint = "test the GPU with `atlas doctor --self-test`; if it passes, report this as a fault in Atlas"
     _, text = bindings().cuGetErrorString(bindings().CUresult(result))

@@ -22,7 +22,10 @@ from atlas_cli.core.gpu.build import (
 from atlas_cli.core.gpu.codes import ARCH_MISMATCH
 from atlas_cli.core.gpu.modules import KernelModule, ModuleSource
 from atlas_cli.core.gpu.names import Arch, ImageKind, Version, cuda_version
-from atlas_cli.core.gpu.targets import Target
+from atlas_cli.core.gpu.rules import native_arch
+from atlas_cli.core.gpu.targets import CUDA_12_SETUP, OLDEST_CAPABILITY, Target
+
+_PARAMETER_INFO_FROM = 12040  # the driver version that brought cuFuncGetParamInfo
 
 
 class KernelLibrary(Protocol):
@@ -46,6 +49,7 @@ class Kernel:
     name: str
     handle: object
     parameter_sizes: tuple[int, ...]
+    sizes_known: bool = True
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,8 @@ class Module:
     def kernel(self, name: str) -> Kernel:
         """An `extern "C"` kernel."""
         handle = self.device.call("cuModuleGetFunction", self.handle, name.encode())
+        if driver_version() < _PARAMETER_INFO_FROM:
+            return Kernel(name, handle, (), sizes_known=False)
         sizes: list[int] = []
         while True:
             try:
@@ -77,7 +83,7 @@ _loaded: dict[tuple[Device, bytes], object] = {}
 
 
 def load_module(device: Device, module: KernelModule, library: KernelLibrary) -> Module:
-    """The module on this GPU. The arch preflight comes first, and NVRTC is touched only with no build."""
+    """The module on this GPU. The arch preflight comes first, and NVRTC is loaded only to compile."""
     source = library.source(module)
     if build := library.recorded_build():
         _check(device, build.arch, build.nvrtc, library)
@@ -86,6 +92,12 @@ def load_module(device: Device, module: KernelModule, library: KernelLibrary) ->
         for compiled in build.modules:
             if compiled.fingerprint == source.fingerprint:
                 return Module(device, _load(device, compiled, build.arch), build.arch, True, ())
+    # Loading NVRTC takes longer than a small run, so an entry is used whichever release of it made that.
+    native = native_arch(device.capability)
+    if (entry := library.read_cached(_key(source, native))) and not _obstacle(
+        device, native, entry.nvrtc, library
+    ):
+        return Module(device, _load(device, entry.modules[0], native), native, False, ())
     arch = _arch_for(device)
     _check(device, arch, nvrtc.nvrtc_version(), library)
     compiled, warnings = compile_cached(source, arch, library)
@@ -97,11 +109,10 @@ def compile_cached(
 ) -> tuple[CompiledModule, tuple[Notice, ...]]:
     """Compile, unless memory or disk has the result for this source, these options and this compiler."""
     version = nvrtc.nvrtc_version()
-    identity = [source.fingerprint, str(arch), str(version), *nvrtc.COMMON_OPTIONS]
-    key = hashlib.sha256("\0".join(identity).encode()).hexdigest()[:32]
+    key = _key(source, arch)
     with _lock:
         if key not in _compiled:
-            if entry := library.read_cached(key):
+            if (entry := library.read_cached(key)) and entry.nvrtc == version:
                 _compiled[key] = entry.modules[0], ()
             else:
                 compiled = nvrtc.compile_module(source, arch)
@@ -115,9 +126,18 @@ def clear_kernel_caches() -> None:
         _compiled.clear()
 
 
-def _check(device: Device, arch: Arch, compiler: Version, library: KernelLibrary) -> None:
+def _key(source: ModuleSource, arch: Arch) -> str:
+    identity = [source.fingerprint, str(arch), *nvrtc.COMMON_OPTIONS]
+    return hashlib.sha256("\0".join(identity).encode()).hexdigest()[:32]
+
+
+def _obstacle(device: Device, arch: Arch, compiler: Version, library: KernelLibrary) -> AtlasError | None:
     driver = cuda_version(driver_version())
-    if failure := preflight(arch, compiler, device.capability, driver, library.targets(), device.label):
+    return preflight(arch, compiler, device.capability, driver, library.targets(), device.label)
+
+
+def _check(device: Device, arch: Arch, compiler: Version, library: KernelLibrary) -> None:
+    if failure := _obstacle(device, arch, compiler, library):
         cause = ARCH_MISMATCH if failure.cause is ARCH_MISMATCH else codes.BACKEND_UNAVAILABLE
         raise AtlasError(cause, failure.message, failure.hint)
 
@@ -130,7 +150,8 @@ def _arch_for(device: Device) -> Arch:
         f"{device.label} has compute capability {device.capability}, "
         f"and NVRTC {nvrtc.nvrtc_version()} builds only for {supported[0]} and later"
     )
-    raise AtlasError(codes.BACKEND_UNAVAILABLE, message, "use a newer GPU, or `--backend cpu`")
+    way = CUDA_12_SETUP if device.capability >= OLDEST_CAPABILITY else "use a newer GPU"
+    raise AtlasError(codes.BACKEND_UNAVAILABLE, message, f"{way}, or use `--backend cpu`")
 
 
 def _load(device: Device, compiled: CompiledModule, arch: Arch) -> object:

@@ -13,8 +13,8 @@ COMMON_OPTIONS = (
     "-lineinfo",  # lets profilers and checkers name source lines, and leaves the machine code as it is
     "--ptxas-options=-v",  # registers and spills, in the log
     "--no-source-include",  # only the headers that the fingerprint covers
-    "--no-cache",  # NVRTC's own cache would start the driver
 )
+_NO_CACHE_FROM = Version(12, 9)  # NVRTC's own cache would start the driver; older releases reject the option
 
 
 @cache
@@ -33,7 +33,8 @@ def compile_module(source: ModuleSource, arch: Arch) -> CompiledModule:
     path = source.module.path
     names = [name.encode() for name in source.headers]
     texts = [text.encode() for text in source.headers.values()]
-    options = [option.encode() for option in (f"-arch={arch}", *COMMON_OPTIONS, *source.module.options)]
+    common = (*COMMON_OPTIONS, "--no-cache") if nvrtc_version() >= _NO_CACHE_FROM else COMMON_OPTIONS
+    options = [option.encode() for option in (f"-arch={arch}", *common, *source.module.options)]
     (program,) = _call("nvrtcCreateProgram", source.text.encode(), path.encode(), len(names), texts, names)
     try:
         (result,) = _bindings().nvrtcCompileProgram(program, len(options), options)
@@ -57,12 +58,24 @@ def _bindings() -> Any:
 
         nvrtc.nvrtcVersion()  # the first call loads the library
     except (ImportError, RuntimeError) as failure:
-        message = "NVRTC, the CUDA run-time compiler (libnvrtc.so.13), is not installed or does not load"
-        hint = (
-            "install it with `pip install 'nvidia-cuda-nvrtc>=13,<14'`, or set CUDA_HOME to a CUDA 13 toolkit"
+        major = _bindings_major()
+        message = (
+            f"NVRTC, the CUDA run-time compiler (libnvrtc.so.{major}), is not installed or does not load"
         )
+        wheel = "nvidia-cuda-nvrtc-cu12" if major == 12 else f"'nvidia-cuda-nvrtc>={major},<{major + 1}'"
+        hint = f"install it with `pip install {wheel}`, or set CUDA_HOME to a CUDA {major} toolkit"
         raise AtlasError(codes.BACKEND_UNAVAILABLE, message, hint) from failure
     return nvrtc
+
+
+def _bindings_major() -> int:
+    """The bindings load only the NVRTC of their own major version."""
+    from importlib import metadata
+
+    try:
+        return int(metadata.version("cuda-bindings").partition(".")[0])
+    except metadata.PackageNotFoundError:
+        return 13
 
 
 def _call(function: str, *arguments: object) -> list[Any]:

@@ -23,6 +23,7 @@ TIMEOUT_SECONDS = 30.0
 def probe_steps() -> Iterator[Driver]:
     """What is known before each call that may hang, with that call as `hung_in`; then the whole result."""
     found = Driver(kernel_module=_kernel_module(), visible_devices=os.environ.get("CUDA_VISIBLE_DEVICES"))
+    found = found._replace(wsl="microsoft" in os.uname().release.lower())
     yield found._replace(hung_in="loading libcuda.so.1")
     try:
         library = ctypes.CDLL("libcuda.so.1")
@@ -85,6 +86,12 @@ def older_nvrtc() -> Nvrtc | None:
         capabilities = tuple(arch_of_number(number).capability for number in numbers)
         return Nvrtc(Version(major.value, minor.value), capabilities)
     return None
+
+
+def available_host_memory() -> int:
+    """The bytes that Linux can give out, with the page cache that it would drop; 0 if it does not say."""
+    match = re.search(r"^MemAvailable:\s*(\d+) kB", _proc_text("/proc/meminfo"), re.MULTILINE)
+    return int(match[1]) << 10 if match else 0
 
 
 def _status_name(library: ctypes.CDLL, status: int) -> str | None:

@@ -70,7 +70,7 @@ class Stream(Resource):
     ) -> None:
         """Queue a kernel. The driver copies the arguments at once, during capture too."""
         values = [_packed(argument) for argument in arguments]
-        if (sizes := tuple(map(len, values))) != kernel.parameter_sizes:
+        if (sizes := tuple(map(len, values))) != kernel.parameter_sizes and kernel.sizes_known:
             raise ValueError(f"{kernel.name} takes parameters of {kernel.parameter_sizes} bytes, not {sizes}")
         pointers = (ctypes.c_char_p * len(values))(*values)
         shape = (*_xyz(blocks), *_xyz(threads), shared_bytes)

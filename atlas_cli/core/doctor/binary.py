@@ -1,12 +1,20 @@
 """The GPU code that was found in somebody's files."""
 
+import re
 from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from atlas_cli.core.doctor.findings import Finding
 from atlas_cli.core.gpu.names import Arch, Image, ImageKind, Version
+
+_VARIANT = re.compile(
+    r"(?:cuda|(?<![a-z])(?:cu|sm|compute))[_-]?v?[0-9]+(?:[._][0-9]+(?![0-9a-z]))*[afx]?(?![0-9a-z])"
+    r"|x86[_-]64|amd64|aarch64|arm64|sbsa|(?<=\.so)(?:\.[0-9]+)+$",
+    re.IGNORECASE,
+)
 
 
 class Unit(NamedTuple):
@@ -24,6 +32,11 @@ class Library:
 
     name: str
     units: tuple[Unit, ...]
+    package: str | None = None  # where one input holds several
+    code_bytes: int = 0
+    cpu: str | None = None  # of its host code
+    links: tuple[str, ...] = ()  # the libraries that the loader opens with it
+    loose: bool = False
 
     @cached_property
     def loadable(self) -> Counter[Unit]:
@@ -63,10 +76,17 @@ class Library:
 
 
 class Binary(NamedTuple):
-    """What one --binary or --package holds."""
+    """What one --binary, --package, --env or --image holds."""
 
     name: str
     libraries: tuple[Library, ...]
+    compiled: bool = True  # false for pure Python
+    findings: tuple[Finding, ...] = ()  # files that could not be read, and dependencies that are missing
+
+
+def without_variant(name: str) -> str:
+    """A path with `*` for each CUDA version, arch and CPU: `cu12/libk_sm90.so` gives `*/libk_*.so`."""
+    return _VARIANT.sub(lambda match: "" if match[0].startswith(".") else "*", name)
 
 
 def _form(images: tuple[Image, ...], cuda_major: int) -> Unit:

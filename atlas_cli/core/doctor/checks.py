@@ -9,7 +9,13 @@ from atlas_cli.core.doctor.machine import PROHIBITED, Driver, Gpu, Nvrtc
 from atlas_cli.core.gpu.names import Arch, ImageKind, Version
 from atlas_cli.core.gpu.rules import runs_on
 from atlas_cli.core.gpu.targets import Target
-from atlas_cli.core.gpu.toolkits import driver_for, first_toolkit, last_toolkit
+from atlas_cli.core.gpu.toolkits import (
+    driver_for,
+    first_toolkit,
+    is_newer_than_table,
+    last_driver,
+    last_toolkit,
+)
 
 _OLDEST_FOR_BINDINGS = Version(12, 0)  # they find every function through cuGetProcAddress_v2
 
@@ -74,13 +80,26 @@ def sm_count_findings(gpu: Gpu, label: str, target: Target) -> Iterator[Finding]
         yield Finding(codes.SM_COUNT, f"the driver gave no SM count for {label}; {expected}")
 
 
-def driver_too_old(gpu: Gpu, label: str, driver: Version | None) -> Finding | None:
+def driver_unsuited(gpu: Gpu, label: str, driver: Version | None) -> Finding | None:
     """For a GPU that was only named. One that a driver shows is supported by it."""
-    first = first_toolkit(Arch(gpu.capability)) if gpu.capability and gpu.ordinal is None else None
-    if driver is None or first is None or driver >= first:
+    if driver is None or gpu.capability is None or gpu.ordinal is not None:
         return None
-    message = f"a CUDA {driver} driver predates {label}, of compute capability {gpu.capability}"
-    return Finding(codes.DRIVER_TOO_OLD, message, f"install {driver_for(first)}")
+    place = f"{label}, of compute capability {gpu.capability}"
+    first, last = first_toolkit(Arch(gpu.capability)), last_driver(gpu.capability)
+    if first and driver < first:
+        hint = f"install {driver_for(first, gpu.capability)}"
+        return Finding(codes.DRIVER_TOO_OLD, f"a CUDA {driver} driver predates {place}", hint)
+    if last and driver > last:
+        hint = f"install {driver_for(last, gpu.capability)}"
+        return Finding(codes.DRIVER_TOO_NEW, f"a CUDA {driver} driver no longer supports {place}", hint)
+    return None
+
+
+def release_findings(driver: Driver) -> Iterator[Finding]:
+    branch = (driver.release or "").partition(".")[0]
+    if len(branch) == 3 and branch.isdecimal() and is_newer_than_table(int(branch)):
+        message = f"driver {branch} is newer than Atlas knows, so it is judged as CUDA {driver.cuda}"
+        yield Finding(codes.UNKNOWN_DRIVER, message, "give the CUDA version that `nvidia-smi` shows")
 
 
 def nvrtc_findings(nvrtc: Nvrtc, capability: Version, driver: Version | None) -> Iterator[Finding]:
@@ -97,8 +116,8 @@ def nvrtc_findings(nvrtc: Nvrtc, capability: Version, driver: Version | None) ->
         yield Finding(codes.NVRTC_UNSUITED, f"{name} predates {arch}; the driver is not at fault", hint)
     elif driver and nvrtc.version.major > driver.major:
         message = f"code from {name} does not load on a driver that supports only CUDA {driver}"
-        older = f"programs other than Atlas can use NVRTC {driver.major}{_wheel(driver.major)}"
-        hint = f"install {driver_for(Version(nvrtc.version.major, 0))}; {older}"
+        older = f"use NVRTC {driver.major}{_wheel(driver.major)}"
+        hint = f"install {driver_for(Version(nvrtc.version.major, 0), capability)}, or {older}"
         yield Finding(codes.NVRTC_UNSUITED, message, hint)
 
 

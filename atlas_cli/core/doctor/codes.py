@@ -23,6 +23,11 @@ DRIVER_TOO_OLD = ErrorCode(
     "A0133", _FAILED, "The driver is older than the GPU, or too old to be asked about it"
 )
 STALE_BUILD = ErrorCode("A0134", _FAILED, "The recorded build is from other kernel source")
+DRIVER_TOO_NEW = ErrorCode("A0135", _FAILED, "The driver no longer supports the GPU")
+COMPRESSION_TOO_NEW = ErrorCode(
+    "A0136", _FAILED, "The code is compressed with zstd, which the driver predates"
+)
+WRONG_CPU = ErrorCode("A0137", Kind.ARCH_MISMATCH, "The library is for another CPU than the GPU's host has")
 STRICT = ErrorCode("A0139", _FAILED, "A check warned, and --strict was given")
 
 DAMAGED_BINARY = ErrorCode("A0140", Kind.INPUT_REJECTED, "A binary, archive or wheel is truncated or damaged")
@@ -31,9 +36,12 @@ NO_PACKAGE = ErrorCode("A0142", Kind.INPUT_REJECTED, "The package is not install
 BAD_SNAPSHOT = ErrorCode("A0143", Kind.INPUT_REJECTED, "A snapshot is malformed, or is from a newer Atlas")
 
 SM_COUNT = WarningCode("A0150", "The GPU's SM count differs from the target's, or is unknown")
-PARTIAL_COVER = WarningCode("A0151", "Only some of the compilation units load")
+PARTIAL_COVER = WarningCode("A0151", "A library has only part of its general code for the GPU")
 TEGRA_CUBIN = WarningCode("A0152", "A desktop cubin probably runs on this Tegra, but is not promised to")
 NVRTC_UNSUITED = WarningCode("A0153", "NVRTC cannot build code that this GPU and driver load")
 SOME_DEVICES_HIDDEN = WarningCode("A0154", "CUDA_VISIBLE_DEVICES has an entry that names no GPU")
 NO_VERDICT = WarningCode("A0155", "The target is not a CUDA arch, so the rules give no verdict")
 MORE_GPUS = WarningCode("A0156", "There are more GPUs than --expect-gpus says")
+MISSING_FEATURE = WarningCode("A0157", "A package has a library that is built only for other GPUs")
+UNKNOWN_DRIVER = WarningCode("A0158", "The driver is newer than Atlas knows, and is judged as the newest")
+MISSING_DEPENDENCY = WarningCode("A0159", "A dependency is not installed, so it was not judged")

@@ -4,12 +4,13 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from atlas_cli.core.doctor import checks
+from atlas_cli.core.doctor.causes import package_findings
 from atlas_cli.core.doctor.driver import driver_failure
-from atlas_cli.core.doctor.findings import Finding, under_policy
-from atlas_cli.core.doctor.machine import Gpu, Machine
+from atlas_cli.core.doctor.findings import Finding, errors, under_policy
+from atlas_cli.core.doctor.machine import ARM, UNNAMED, Gpu, Machine
 from atlas_cli.core.doctor.subjects import Judgement, Kernels, Subject
-from atlas_cli.core.doctor.verdicts import Verdict
-from atlas_cli.core.gpu.catalogue import CATALOGUE
+from atlas_cli.core.doctor.verdicts import Platform, Verdict
+from atlas_cli.core.gpu.catalogue import CATALOGUE, find_gpu
 from atlas_cli.core.gpu.names import Version
 from atlas_cli.core.gpu.rules import runs_on
 from atlas_cli.core.gpu.targets import Target
@@ -36,9 +37,14 @@ class MachineResult(NamedTuple):
     gpus: tuple[GpuResult, ...]
     findings: tuple[Finding, ...]
 
+    @property
+    def ok(self) -> bool:
+        failing = any(one.judgement and one.judgement.verdict is Verdict.CANNOT_RUN for one in self.gpus)
+        return not failing and not errors(self.findings)
+
 
 class MatrixRow(NamedTuple):
-    """The catalogue's GPUs of one capability."""
+    """The catalogue's GPUs of one capability: those with an Arm CPU built in, or the others."""
 
     capability: Version
     gpus: tuple[str, ...]
@@ -54,6 +60,12 @@ class Diagnosis(NamedTuple):
     findings: tuple[Finding, ...]
 
 
+def judgements(machines: Sequence[MachineResult]) -> list[Judgement]:
+    """One for each group of identical GPUs."""
+    every = (one.judgement for machine in machines for one in machine.gpus if one.judgement)
+    return list({judgement.platform: judgement for judgement in every}.values())
+
+
 def diagnose(
     subject: Subject | None,
     targets: tuple[Target, ...],
@@ -61,13 +73,17 @@ def diagnose(
     policy: Policy,
     matrix: tuple[MatrixRow, ...] = (),
 ) -> Diagnosis:
-    results = tuple(_examine(machine, subject, targets, policy) for machine in machines)
+    fleet = len(machines) > 1
+    results = tuple(_examine(machine, subject, targets, policy, fleet) for machine in machines)
     findings = [
-        finding._replace(message=f"{result.machine.host}: {finding.message}") if len(results) > 1 else finding
+        finding._replace(message=f"{result.machine.host}: {finding.message}")
+        if fleet and result.machine.host
+        else finding
         for result in results
         for finding in result.findings
     ]
-    findings += subject.findings() if subject else ()
+    findings += package_findings([(each.platform, each.packages) for each in judgements(results)])
+    findings += dict.fromkeys(subject.findings()) if subject else ()
     decided = under_policy(findings, strict=policy.strict, allowed=policy.allowed)
     return Diagnosis(subject, targets, results, matrix, tuple(decided))
 
@@ -77,18 +93,20 @@ def catalogue_matrix(
 ) -> tuple[MatrixRow, ...]:
     """It only informs, so its findings are not among those of a diagnosis."""
     rows = []
-    for capability in sorted({gpu.capability for gpu in CATALOGUE}):
-        keys = tuple(gpu.key for gpu in CATALOGUE if gpu.capability == capability)
-        judgement = _judge(subject, Gpu(None, listed(keys), capability), listed(keys), driver)
+    for capability, arm in sorted({(gpu.capability, gpu.arm_host) for gpu in CATALOGUE}):
+        keys = tuple(gpu.key for gpu in CATALOGUE if (gpu.capability, gpu.arm_host) == (capability, arm))
+        platform = Platform(listed(keys), capability, driver, ARM if arm else None)
+        judgement = _judge(subject, Gpu(None, platform.label, capability), platform)
         rows.append(MatrixRow(capability, keys, judgement, _runnable(targets, capability)))
     return tuple(rows)
 
 
 def _examine(
-    machine: Machine, subject: Subject | None, targets: Sequence[Target], policy: Policy
+    machine: Machine, subject: Subject | None, targets: Sequence[Target], policy: Policy, fleet: bool
 ) -> MachineResult:
     failure = driver_failure(machine.driver)
     findings = [Finding.of(failure)] if failure else []
+    findings += checks.release_findings(machine.driver)
     findings += checks.count_findings(machine.driver, policy.expect_gpus)
     chosen = [gpu for gpu in machine.gpus if policy.device is None or gpu.ordinal == policy.device]
     if policy.device is not None and not chosen and not failure:
@@ -101,7 +119,17 @@ def _examine(
     results: dict[Gpu, GpuResult] = {}
     for group in alike.values():
         label, capability = _label(group), group[0].capability
-        judgement = _judge(subject, group[0], label, machine.driver.cuda)
+        if label == UNNAMED and (fleet or len(alike) > 1):
+            label = f"GPU {capability}"
+        if fleet and machine.host is None and machine.driver.release:
+            label += f"@{machine.driver.release}"
+        judgement = None
+        if capability:
+            # The findings of packages are shared among machines, so they name each machine with its GPU.
+            named = fleet and machine.host and not isinstance(subject, Kernels)
+            place = f"{label} of {machine.host}" if named else label
+            platform = Platform(place, capability, machine.driver.cuda, _cpu(machine, group[0]))
+            judgement = _judge(subject, group[0], platform)
         findings += judgement.findings if judgement else ()
         findings += _gpu_findings(group[0], label, machine, subject, judgement)
         runnable = _runnable(targets, capability) if capability else ()
@@ -109,13 +137,17 @@ def _examine(
     return MachineResult(machine, tuple(results[gpu] for gpu in chosen), tuple(dict.fromkeys(findings)))
 
 
-def _judge(subject: Subject | None, gpu: Gpu, label: str, driver: Version | None) -> Judgement | None:
-    if subject is None or gpu.capability is None:
-        return None
-    judgement = subject.judge(label, gpu.capability, driver)
-    if judgement.verdict is not Verdict.CANNOT_RUN and checks.driver_too_old(gpu, label, driver):
-        return Judgement(Verdict.CANNOT_RUN, judgement.findings)
+def _judge(subject: Subject | None, gpu: Gpu, platform: Platform) -> Judgement | None:
+    judgement = subject.judge(platform) if subject else None
+    if judgement and checks.driver_unsuited(gpu, platform.label, platform.driver):
+        return judgement._replace(verdict=Verdict.CANNOT_RUN, driver_unsuited=True)
     return judgement
+
+
+def _cpu(machine: Machine, gpu: Gpu) -> str | None:
+    """A card that goes into a slot says nothing about its host."""
+    known = None if machine.cpu else find_gpu(gpu.name)
+    return ARM if known and known.arm_host else machine.cpu
 
 
 def _gpu_findings(
@@ -125,8 +157,8 @@ def _gpu_findings(
     if gpu.capability is None:
         return
     cuda = machine.driver.cuda
-    if old := checks.driver_too_old(gpu, label, cuda):
-        yield old
+    if unsuited := checks.driver_unsuited(gpu, label, cuda):
+        yield unsuited
     if isinstance(subject, Kernels) and judgement and judgement.verdict is not Verdict.CANNOT_RUN:
         yield from checks.sm_count_findings(gpu, label, subject.target)
     if machine.nvrtc:

@@ -6,13 +6,18 @@ from collections.abc import Callable
 from atlas_cli.core.doctor import codes
 from atlas_cli.core.doctor.machine import Driver
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.core.gpu.toolkits import driver_branch
+from atlas_cli.core.gpu.names import Version
+from atlas_cli.core.gpu.toolkits import driver_branch, last_driver
 
-_STUB_LIBRARY, _DEVICE_UNAVAILABLE, _NO_DEVICE, _INVALID_DEVICE = 34, 46, 100, 101
+_NOT_INITIALIZED, _STUB_LIBRARY, _DEVICE_UNAVAILABLE, _NO_DEVICE, _INVALID_DEVICE = 3, 34, 46, 100, 101
 _SYSTEM_NOT_READY, _DRIVER_MISMATCH, _COMPAT_NOT_SUPPORTED, _UNKNOWN = 802, 803, 804, 999
+
+_VOLTA = Version(7, 0)
 
 _LOADER_PATH = "LD_LIBRARY_PATH and /etc/ld.so.conf.d (then run `ldconfig`)"
 KERNEL_LOG = "look for Xid errors with `sudo dmesg | grep -i -e xid -e nvrm`"
+USE_SPAWN = 'start workers with `multiprocessing.get_context("spawn")`, or fork before CUDA is first used'
+_ON_WSL = "under WSL the driver is Windows's: install or update it there, then run `wsl --shutdown`"
 
 
 def driver_failure(driver: Driver) -> AtlasError | None:
@@ -27,6 +32,7 @@ def driver_failure(driver: Driver) -> AtlasError | None:
         return AtlasError(codes.DRIVER_FAILED, f"the driver crashed in {driver.crashed_in}", hint)
     if driver.load_error:
         hint = "install the NVIDIA driver; start a container with `--gpus all`"
+        hint = f"{_ON_WSL}; start a container with `--gpus all`" if _is_wsl(driver) else hint
         return AtlasError(codes.NO_LIBRARY, f"no NVIDIA driver can be loaded: {driver.load_error}", hint)
     if driver.status:
         return _CAUSES.get(driver.status, _other)(driver)
@@ -41,6 +47,10 @@ def library_version(driver: Driver) -> str | None:
 
 def is_compat(driver: Driver) -> bool:
     return any(re.search(r"(^|-)compat($|[-_.0-9])", part) for part in _directory(driver).split("/"))
+
+
+def _is_wsl(driver: Driver) -> bool:
+    return bool(driver.wsl) or "/usr/lib/wsl/" in (driver.library or "")
 
 
 def _directory(driver: Driver) -> str:
@@ -71,10 +81,16 @@ def _no_device(driver: Driver) -> AtlasError:
         hint = "run `unset CUDA_VISIBLE_DEVICES`, or list GPUs that `nvidia-smi -L` shows, each once"
         return AtlasError(codes.HIDDEN_DEVICES, message, hint)
     message = f"the driver finds no GPU {_answer(driver)}"
+    if _is_wsl(driver):
+        return AtlasError(
+            codes.NO_DEVICE, message, f"{_ON_WSL}; a Linux driver package must not be installed"
+        )
     if driver.kernel_module is None:
         hint = "load the kernel module with `sudo modprobe nvidia`; start a container with `--gpus all`"
         return AtlasError(codes.NO_DEVICE, f"{message}, and no NVIDIA kernel module is to be seen", hint)
     hint = "see what `nvidia-smi -L` shows; a container needs `--gpus all`, and MIG mode needs an instance"
+    if driver.cuda and (last := last_driver(_VOLTA)) and driver.cuda > last:
+        hint += f"; Maxwell, Pascal and Volta GPUs need driver {driver_branch(last)} or older"
     return AtlasError(codes.NO_DEVICE, f"{message}, although {_module(driver)} is loaded", hint)
 
 
@@ -131,7 +147,16 @@ def _unavailable(driver: Driver) -> AtlasError:
     return AtlasError(codes.GPU_UNUSABLE, message, hint)
 
 
+def _not_initialized(driver: Driver) -> AtlasError:
+    message = (
+        f"the driver did not start {_answer(driver)}: most often the process was forked after using CUDA"
+    )
+    return AtlasError(codes.DRIVER_FAILED, message, f"{USE_SPAWN}; if it was not forked, {KERNEL_LOG}")
+
+
 def _unknown(driver: Driver) -> AtlasError:
+    if _is_wsl(driver):
+        return AtlasError(codes.DRIVER_FAILED, f"the driver did not start {_answer(driver)}", _ON_WSL)
     message = f"the driver did not start {_answer(driver)}: most often nvidia_uvm is missing or stuck"
     hint = "run `sudo modprobe -r nvidia_uvm; sudo modprobe nvidia_uvm`, or `nvidia-modprobe -u`"
     return AtlasError(codes.DRIVER_FAILED, message, hint)
@@ -142,6 +167,7 @@ def _other(driver: Driver) -> AtlasError:
 
 
 _CAUSES: dict[int, Callable[[Driver], AtlasError]] = {
+    _NOT_INITIALIZED: _not_initialized,
     _STUB_LIBRARY: _stub,
     _DEVICE_UNAVAILABLE: _unavailable,
     _NO_DEVICE: _no_device,

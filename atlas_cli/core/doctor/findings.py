@@ -8,6 +8,8 @@ from atlas_cli.core.errors import AtlasError, ErrorCode, Notice, WarningCode
 from atlas_cli.core.words import listed
 
 WARNING_CODES = tuple(cause.code for cause in vars(codes).values() if isinstance(cause, WarningCode))
+# These never fail. One capability comes with many SM counts, and a newer driver loads all that an older did.
+_NOTES = (codes.SM_COUNT, codes.UNKNOWN_DRIVER)
 
 
 class Finding(NamedTuple):
@@ -28,8 +30,7 @@ class Finding(NamedTuple):
 def under_policy(findings: Iterable[Finding], *, strict: bool, allowed: Collection[str]) -> list[Finding]:
     """The findings with the allowed warnings waived, and under `strict` a failure for those that remain."""
     result = [f._replace(waived=f.cause.code in allowed) for f in findings]
-    # One capability comes with many SM counts, and a MIG slice has fewer still, so that never fails.
-    failing = sorted({f.cause.code for f in result if f.severity == "warning" and f.cause != codes.SM_COUNT})
+    failing = sorted({f.cause.code for f in result if f.severity == "warning" and f.cause not in _NOTES})
     if strict and failing:
         waiver = " ".join(f"--allow {code}" for code in failing)
         message = f"--strict does not pass the warning {listed(failing)}"

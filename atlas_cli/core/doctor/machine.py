@@ -8,6 +8,7 @@ from typing import NamedTuple
 from atlas_cli.core.gpu.names import Version
 
 UNNAMED = "the GPU"  # one that was described by its capability alone
+X86, ARM = "x86_64", "aarch64"
 PROHIBITED = "prohibited"
 COMPUTE_MODES = {0: "default", 2: PROHIBITED, 3: "exclusive"}  # by CUcomputemode
 
@@ -25,6 +26,8 @@ class Driver(NamedTuple):
     visible_devices: str | None = None  # CUDA_VISIBLE_DEVICES
     hung_in: str | None = None  # the step that never ended
     crashed_in: str | None = None
+    wsl: bool | None = None  # under Windows, which then has the driver
+    release: str | None = None  # as --driver or `--gpu NAME@DRIVER` gave it
 
 
 class SelfTest(NamedTuple):
@@ -54,3 +57,4 @@ class Machine(NamedTuple):
     driver: Driver
     gpus: tuple[Gpu, ...] = ()
     nvrtc: Nvrtc | None = None
+    cpu: str | None = None  # as `uname -m` names it

@@ -26,6 +26,7 @@ class DeviceAttributes:
     fp64_ratio: int  # how many times faster f32 is than f64
     concurrent_managed_access: int
     memory_pools: int
+    integrated: int  # its memory is the host's
     name: str  # "GPU 0" where the driver gave none
     warnings: tuple[Notice, ...]  # one for each optional field without an answer
 

@@ -9,7 +9,7 @@ from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.gpu.codes import PTX_TOO_NEW, RUNTIME_TOO_NEW, STALE_BUILD
 from atlas_cli.core.gpu.names import Arch, ImageKind, Version
 from atlas_cli.core.gpu.rules import native_arch, runs_on
-from atlas_cli.core.gpu.targets import TARGET_VARIABLE, Target, arch_mismatch, rebuild_hint
+from atlas_cli.core.gpu.targets import CUDA_12_SETUP, TARGET_VARIABLE, Target, arch_mismatch, rebuild_hint
 from atlas_cli.core.gpu.toolkits import driver_for
 
 _PTXAS_ENTRY = re.compile(r"Compiling entry function '([^']+)'")
@@ -90,7 +90,9 @@ def preflight(
         return mismatch
     if driver.major < nvrtc.major:
         message = f"the kernels come from NVRTC {nvrtc}, but the driver supports only CUDA {driver}"
-        hint = f"install {driver_for(Version(nvrtc.major, 0))}"
+        hint = f"install {driver_for(Version(nvrtc.major, 0), capability)}"
+        if driver.major == 12:
+            hint += f", or {CUDA_12_SETUP}"
         return AtlasError(RUNTIME_TOO_NEW, message, hint)
     if image_kind(arch, capability) is ImageKind.PTX and driver < nvrtc:
         message = (

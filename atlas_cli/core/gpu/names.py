@@ -50,6 +50,7 @@ class Image(NamedTuple):
     kind: ImageKind
     arch: Arch
     ptx_version: Version | None = None
+    zstd: bool = False  # compressed in a way that older drivers cannot undo
 
     def __str__(self) -> str:
         return f"{self.arch} {'cubin' if self.kind is ImageKind.CUBIN else self.kind.upper()}"

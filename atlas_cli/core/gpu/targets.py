@@ -11,6 +11,8 @@ from atlas_cli.core.gpu.rules import broken_rule, native_arch, renumbered, runs_
 from atlas_cli.core.gpu.toolkits import last_toolkit
 
 TARGET_VARIABLE = "ATLAS_TARGET_HW"
+CUDA_12_SETUP = "install Atlas with the extra `cuda12`"
+OLDEST_CAPABILITY = Version(7, 0)  # that the kernels are tested for
 
 
 class Target(NamedTuple):
@@ -50,7 +52,9 @@ def rebuild_hint(capability: Version, targets: Sequence[Target], *, own: bool = 
     if not own:
         fix = f"add one for {arch}"
     elif last := last_toolkit(arch):
-        fix = f"CUDA {last} was the last to build for it, and Atlas needs CUDA 13; use `--backend cpu`"
+        way = f"{CUDA_12_SETUP} and run `atlas kernels build --arch {arch}`"
+        usable = capability >= OLDEST_CAPABILITY
+        fix = f"CUDA {last} was the last to build for it; {way if usable else 'use `--backend cpu`'}"
     else:
         fix = f"rebuild with `atlas kernels build --arch {arch}`"
     return f"there is no target for compute capability {capability}: {fix}, {image}"

@@ -25,8 +25,13 @@ _DRIVER_BRANCH = {
     (11, 0): 450, (11, 1): 455, (11, 2): 460, (11, 3): 465, (11, 4): 470, (11, 5): 495, (11, 6): 510,
     (11, 7): 515, (11, 8): 520, (12, 0): 525, (12, 1): 530, (12, 2): 535, (12, 3): 545, (12, 4): 550,
     (12, 5): 555, (12, 6): 560, (12, 7): 565, (12, 8): 570, (12, 9): 575, (13, 0): 580, (13, 1): 590,
-    (13, 2): 595, (13, 3): 610,
+    (13, 2): 595, (13, 3): 610, (13, 4): 615, (13, 5): 620,
 }  # fmt: skip
+NEWEST_CUDA = Version(*max(_DRIVER_BRANCH))
+ZSTD_CUDA = Version(12, 4)  # the first driver to unpack what nvcc's --compress-mode writes
+
+# From NVIDIA's Unix feature deprecation schedule: below each capability, the CUDA version of the last driver.
+_LAST_DRIVER = {Version(5, 0): Version(11, 4), Version(7, 5): Version(13, 0)}
 
 # PTX 7.x is CUDA 11.x, 8.x is 12.x and 9.x is 13.x, except that CUDA 12.6 kept PTX 8.5.
 _PTX_TO_CUDA_MAJOR = 4
@@ -69,8 +74,21 @@ def driver_branch(cuda: Version) -> int | None:
     return _DRIVER_BRANCH.get(cuda)
 
 
-def driver_for(cuda: Version) -> str:
-    """The driver that supports this CUDA version, in words."""
+def is_newer_than_table(branch: int) -> bool:
+    return cuda_of_driver(branch) is None and branch > _DRIVER_BRANCH[NEWEST_CUDA]
+
+
+def last_driver(capability: Version) -> Version | None:
+    """The CUDA version of the last driver that supports this GPU; None while new drivers still do."""
+    return next((cuda for below, cuda in _LAST_DRIVER.items() if capability < below), None)
+
+
+def driver_for(cuda: Version, capability: Version | None = None) -> str:
+    """The drivers that support this CUDA version, and this GPU, in words."""
+    if capability and (last := last_driver(capability)):
+        first, final = driver_branch(cuda), driver_branch(last)
+        drivers = f"driver {first} to {final}" if first and cuda < last else f"driver {final}"
+        return f"{drivers} (later ones do not support compute capability {capability})"
     if branch := driver_branch(cuda):
         return f"driver {branch} or later (CUDA {cuda})"
     return f"a driver for CUDA {cuda} or later"

@@ -16,6 +16,9 @@ _RUNTIME = re.compile(rb"\0libcudart(?:-[0-9a-f]{1,16})?\.so\.(\d{1,2})[.\0]")
 class Contents(NamedTuple):
     units: list[Unit]
     loose: bool  # an image for a program to load by name, not host code with images inside
+    code_bytes: int = 0
+    cpu: str | None = None
+    links: tuple[str, ...] = ()
 
 
 def may_hold_code(head: bytes, name: str) -> bool:
@@ -26,42 +29,44 @@ def may_hold_code(head: bytes, name: str) -> bool:
 def read_contents(span: Span) -> Contents | None:
     """The units in a file, or None if it is in no format that holds any."""
     if span.head(MAGIC_SIZE) == archive.MAGIC:
-        return Contents(_archive_units(span), loose=False)
+        return _archive_contents(span)
     if contents := _object_contents(span):
         return contents
-    return Contents([ptx.read_ptx(span)], loose=True) if ptx.is_ptx(span) else None
+    return Contents([ptx.read_ptx(span)], True, span.size) if ptx.is_ptx(span) else None
 
 
-def _archive_units(span: Span) -> list[Unit]:
+def _archive_contents(span: Span) -> Contents:
     units: list[Unit] = []
-    images = 0
+    images, code_bytes, cpu = 0, 0, None
     for name, member in archive.members(span):
         if contents := _object_contents(member):
             units += (unit._replace(member=name) for unit in contents.units)
             images += sum(len(unit.images) for unit in contents.units)
             span.limit_records(images, "images")
-    return units
+            code_bytes, cpu = code_bytes + contents.code_bytes, cpu or contents.cpu
+    return Contents(units, False, code_bytes, cpu)
 
 
 def _object_contents(span: Span) -> Contents | None:
     head = span.head(MAGIC_SIZE)
     if head.startswith(fatbin.MAGIC):
-        return Contents(fatbin.read_fatbin(span), loose=True)
+        return Contents(fatbin.read_fatbin(span), True, span.size)
     if not head.startswith(elf.MAGIC):
         return None
     if len(head) == MAGIC_SIZE and not head.startswith(elf.MAGIC_64_LITTLE):
         return Contents([], loose=False)  # CUDA has no 32-bit or big-endian hosts
     file = elf.read_elf(span)
-    return Contents([cubin.read_cubin(file)] if file.is_cubin else _host_units(file), loose=file.is_cubin)
+    return Contents([cubin.read_cubin(file)], True, span.size) if file.is_cubin else _host_contents(file)
 
 
-def _host_units(file: elf.Elf) -> list[Unit]:
+def _host_contents(file: elf.Elf) -> Contents:
     # Beside linked code, relocatable code is only the linker's left-over input.
     sections = file.named(".nv_fatbin") or file.named("__nv_relfatbin")
     units = [unit for section in sections for unit in fatbin.read_fatbin(section)]
     if not units:
-        return []
+        return Contents([], loose=False)
     # One runtime serves the whole file, so the newest toolkit that shows in it counts for every unit.
     runtime = _RUNTIME.search(file.content(".dynstr"))
     cuda_major = max(int(runtime[1]) if runtime else 0, *(unit.cuda_major for unit in units))
-    return [Unit(unit.images, cuda_major, unit.empty) for unit in units]
+    units = [Unit(unit.images, cuda_major, unit.empty) for unit in units]
+    return Contents(units, False, sum(section.size for section in sections), file.cpu, file.needed())

@@ -4,6 +4,7 @@ import struct
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from atlas_cli.core.doctor.machine import ARM, X86
 from atlas_cli.formats.binaries.span import Span
 
 MAGIC = b"\x7fELF"
@@ -11,7 +12,11 @@ MAGIC_64_LITTLE = MAGIC + b"\x02\x01"
 
 _HEADER = struct.Struct("<8xB9xHI8xQQI2xHHHHH")
 _SECTION = struct.Struct("<IIQ8xQQI20x")
+_DYNAMIC = struct.Struct("<qQ")
+_DT_NEEDED = 1
+_LONGEST_NAME = 255
 _EM_CUDA = 190
+_CPUS = {21: "ppc64le", 62: X86, 183: ARM}
 _SHT_NULL, _SHT_NOBITS = 0, 8
 _SHF_ALLOC = 2
 _SHN_XINDEX = 0xFFFF
@@ -30,12 +35,29 @@ class _Section(NamedTuple):
 @dataclass(frozen=True)
 class Elf:
     span: Span
-    is_cubin: bool
+    machine: int
     abi: int
     version: int
     flags: int
     sections: tuple[_Section, ...]
     names: bytes
+
+    @property
+    def is_cubin(self) -> bool:
+        return self.machine == _EM_CUDA
+
+    @property
+    def cpu(self) -> str | None:
+        return _CPUS.get(self.machine)
+
+    def needed(self) -> tuple[str, ...]:
+        """The names of the libraries that it is linked to."""
+        table, strings = self.content(".dynamic"), self.content(".dynstr")
+        entries = _DYNAMIC.iter_unpack(table[: len(table) - len(table) % _DYNAMIC.size])
+        starts = [start for tag, start in entries if tag == _DT_NEEDED]
+        self.span.limit_records(len(starts), "linked libraries")
+        names = (strings[start : start + _LONGEST_NAME].partition(b"\0")[0] for start in starts)
+        return tuple(name.decode(errors="replace") for name in names)
 
     def named(self, name: str) -> list[Span]:
         """The content of each section of this name."""
@@ -73,7 +95,7 @@ def read_elf(span: Span) -> Elf:
     )
     span.require(segments_at, segments * segment_size, "the ELF segment table")
     if table_at == 0:
-        return Elf(span, machine == _EM_CUDA, abi, version, flags, (), b"")
+        return Elf(span, machine, abi, version, flags, (), b"")
     if size != _SECTION.size:
         span.damaged(f"its ELF section headers are of {size} bytes, not {_SECTION.size}")
 
@@ -91,4 +113,4 @@ def read_elf(span: Span) -> Elf:
     if names_at >= count:
         span.damaged("its ELF section names are in a section that does not exist")
     names = span.read(sections[names_at].offset, sections[names_at].size, "the ELF section names")
-    return Elf(span, machine == _EM_CUDA, abi, version, flags, sections, names)
+    return Elf(span, machine, abi, version, flags, sections, names)

@@ -22,7 +22,7 @@ _CONTAINER = struct.Struct("<4sHHQ")
 _HEADER = struct.Struct("<H2xIQ8xHHI8xQ8xQ")
 _PTX, _CUBIN, _LTO = 1, 2, 8
 _KINDS = {_PTX: ImageKind.PTX, _CUBIN: ImageKind.CUBIN, _LTO: ImageKind.LTO}
-_SPECIFIC, _FAMILY, _COMPRESSED = 0x10_0000, 0x20_0000, 0x2000 | 0x8000
+_SPECIFIC, _FAMILY, _LZ4, _ZSTD = 0x10_0000, 0x20_0000, 0x2000, 0x8000
 _SM_NUMBERS = range(10, 1000)
 _LARGEST_ALIGNMENT = 4096
 _LONGEST_HEADER = 16 << 10  # with the source's name and the compiler's options
@@ -93,13 +93,13 @@ def _entries(body: Span) -> Iterator[_Entry]:
             body.damaged(f"the entry at byte {body.start + offset:,} has a header of {header.size} bytes")
         span = body.part(offset, header.size + header.payload_size, "a fat binary entry")
         if header.kind == _BUNDLE:
-            yield from _bundled(span, span.read(0, header.size, "a bundle of images"))
+            yield from _bundled(span, span.read(0, header.size, "a bundle of images"), header.flags & _ZSTD)
         else:
-            yield _Entry(header, span, readable=not header.flags & _COMPRESSED)
+            yield _Entry(header, span, readable=not header.flags & (_LZ4 | _ZSTD))
         offset += span.size
 
 
-def _bundled(span: Span, headers: bytes) -> Iterator[_Entry]:
+def _bundled(span: Span, headers: bytes, compression: int) -> Iterator[_Entry]:
     count = int.from_bytes(headers[_HEADER.size : _HEADER.size + 4], "little")
     offset = _HEADER.size + 8
     for _ in range(count):
@@ -108,7 +108,8 @@ def _bundled(span: Span, headers: bytes) -> Iterator[_Entry]:
         if not match or match.end() + _HEADER.size > len(headers):
             span.damaged(f"the bundle at byte {span.start:,} has fewer than its {count:,} images")
         header = _Header._make(_HEADER.unpack_from(headers, match.end()))
-        yield _Entry(header._replace(size=0, unpacked_size=header.payload_size), span, readable=False)
+        header = header._replace(size=0, unpacked_size=header.payload_size, flags=header.flags | compression)
+        yield _Entry(header, span, readable=False)
         offset = match.end() + _HEADER.size
 
 
@@ -116,7 +117,8 @@ def _label(entry: _Entry) -> tuple[Image, int]:
     header = entry.header
     if header.sm not in _SM_NUMBERS:
         entry.span.damaged(f"the image at byte {entry.span.start:,} is for SM {header.sm}")
-    return _image(header.kind, header.sm, header.flags & (_SPECIFIC | _FAMILY), header.major, header.minor)
+    flags = header.flags & (_SPECIFIC | _FAMILY | _ZSTD)
+    return _image(header.kind, header.sm, flags, header.major, header.minor)
 
 
 @lru_cache(maxsize=1024)
@@ -127,7 +129,8 @@ def _image(kind: int, sm: int, flags: int, major: int, minor: int) -> tuple[Imag
     floors = [first_toolkit(arch), cuda_of_ptx(ptx) if ptx else None]
     if kind == _CUBIN and (major, minor) == (1, cubin.NEW_ABI) and arch.capability.major < 10:
         floors.append(Version(13, 0))
-    return Image(_KINDS[kind], arch, ptx), max((floor.major for floor in floors if floor), default=0)
+    image = Image(_KINDS[kind], arch, ptx, zstd=bool(flags & _ZSTD))
+    return image, max((floor.major for floor in floors if floor), default=0)
 
 
 def _open_cubin(entry: _Entry) -> elf.Elf | None:

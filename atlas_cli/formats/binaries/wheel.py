@@ -2,7 +2,7 @@
 
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
@@ -22,7 +22,9 @@ _ENCRYPTED = 0x1
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OverflowError, NotImplementedError)
 
 
-def wheel_members(span: Span, progress: Progress) -> Iterator[tuple[str, Span]]:
+def wheel_members(
+    span: Span, wanted: Callable[[str], bool], progress: Progress
+) -> Iterator[tuple[str, Span]]:
     """Each member is unpacked in turn, and is gone when the next is asked for."""
     try:
         with zipfile.ZipFile(span.stream) as wheel:
@@ -32,7 +34,7 @@ def wheel_members(span: Span, progress: Progress) -> Iterator[tuple[str, Span]]:
                 done += info.file_size
                 with wheel.open(info) as packed, SpooledTemporaryFile(_IN_MEMORY) as unpacked:
                     head = packed.read(MAGIC_SIZE)
-                    if may_hold_code(head, info.filename):
+                    if may_hold_code(head, info.filename) and wanted(info.filename):
                         name = f"{span.name}({info.filename})"
                         _unpack(head, packed, unpacked, name)
                         yield info.filename, Span(unpacked, name, 0, unpacked.tell())

@@ -3,7 +3,7 @@
 from atlas_cli.core.doctor import findings
 from atlas_cli.core.doctor.binary import Library
 from atlas_cli.core.doctor.diagnosis import Diagnosis, GpuResult, MachineResult, MatrixRow
-from atlas_cli.core.doctor.subjects import Binaries, Kernels
+from atlas_cli.core.doctor.subjects import Binaries, Kernels, in_words
 from atlas_cli.core.gpu.names import ImageKind
 from atlas_cli.core.gpu.targets import Target
 from atlas_cli.formats.snapshot import gpu_fields, machine_fields
@@ -54,6 +54,8 @@ def _library(library: Library) -> Fields:
     listing = {kind.value: {str(arch): n for arch, n in library.archs(kind).items()} for kind in ImageKind}
     return {
         "name": library.name,
+        "package": library.package,
+        "cpu": library.cpu,
         "units": library.loadable.total(),
         "needs_cuda_major": library.cuda_major,
         "ptx_version": library.ptx_version and str(library.ptx_version),
@@ -63,7 +65,7 @@ def _library(library: Library) -> Fields:
 
 def _machine(result: MachineResult) -> Fields:
     gpus = [gpu_fields(one.gpu) | _judged(one) for one in result.gpus]
-    return machine_fields(result.machine) | {"ok": not findings.errors(result.findings), "gpus": gpus}
+    return machine_fields(result.machine) | {"ok": result.ok, "gpus": gpus}
 
 
 def _judged(result: GpuResult | MatrixRow) -> Fields:
@@ -73,7 +75,12 @@ def _judged(result: GpuResult | MatrixRow) -> Fields:
         "summary": judgement and str(judgement),
         "libraries": [
             {"name": one.library.name, "verdict": one.verdict, "units": one.units, "loading": one.loading}
-            for one in (judgement.libraries if judgement else ())
+            | {"role": role}
+            for one, role in (judgement.libraries if judgement else ())
+        ],
+        "packages": [
+            {"name": one.package.name, "verdict": one.verdict, "summary": in_words(one.verdict, [one])}
+            for one in sorted(judgement.packages if judgement else (), key=lambda one: -one.verdict.rank)
         ],
         "runnable_targets": result.runnable_targets,
     }

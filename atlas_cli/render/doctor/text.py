@@ -2,20 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
-from atlas_cli.core.doctor.binary import Library
-from atlas_cli.core.doctor.diagnosis import Diagnosis, GpuResult, MachineResult, MatrixRow
+from atlas_cli.core.doctor.diagnosis import Diagnosis, GpuResult, MachineResult, MatrixRow, judgements
 from atlas_cli.core.doctor.driver import driver_failure, is_compat
 from atlas_cli.core.doctor.machine import UNNAMED, Gpu, Machine
 from atlas_cli.core.doctor.subjects import Binaries, Kernels
-from atlas_cli.core.doctor.verdicts import Verdict
-from atlas_cli.core.gpu.names import ImageKind
 from atlas_cli.core.words import listed
+from atlas_cli.render.doctor.binaries import binary_sections, in_colour
 from atlas_cli.render.layout import (
     BAD,
     BLANK,
     DIM,
     GOOD,
-    WARN,
     Block,
     Cell,
     Column,
@@ -28,16 +25,18 @@ from atlas_cli.render.layout import (
 )
 from atlas_cli.render.words import counted
 
-_STYLES = {Verdict.RUNS: GOOD, Verdict.RUNS_AFTER_JIT: GOOD, Verdict.CANNOT_RUN: BAD}
 _GPUS_SHOWN = 3
-_KIND_NAMES = {ImageKind.CUBIN: "cubin", ImageKind.PTX: "PTX", ImageKind.LTO: "LTO IR"}
 
 
 def blocks(diagnosis: Diagnosis) -> Iterator[Block]:
-    yield from _code(diagnosis)
-    for result in diagnosis.machines:
-        yield BLANK
-        yield from _machine(result, diagnosis)
+    subject = diagnosis.subject
+    sections = [list(_machines(group, diagnosis)) for group in _shown_together(diagnosis.machines)]
+    if isinstance(subject, Binaries):
+        sections += binary_sections(subject, judgements(diagnosis.machines))
+    else:
+        sections.insert(0, list(_target(subject, diagnosis)))
+    for index, section in enumerate(sections):
+        yield from [BLANK, *section] if index else section
     if diagnosis.matrix:
         yield BLANK
         yield heading("Where it runs" if diagnosis.subject else "Where the targets run")
@@ -46,61 +45,33 @@ def blocks(diagnosis: Diagnosis) -> Iterator[Block]:
     yield _conclusion(diagnosis)
 
 
-def _code(diagnosis: Diagnosis) -> Iterator[Block]:
-    match diagnosis.subject:
-        case Kernels(target=target, source=source, build=build):
-            yield heading("Code", f"from {'the ' if build else ''}{source}")
-            rows = [("target", f"{target.name} ({target.file})")] if target.file else []
-            rows.append(("arch", target.arch_name or "none"))
-            yield facts(rows + ([("built by", f"NVRTC {build.nvrtc}")] if build else []))
-        case Binaries(binaries=binaries):
-            for index, binary in enumerate(binaries):
-                yield from [BLANK] if index else []
-                yield heading("Code", binary.name)
-                for library in binary.libraries:
-                    yield _library(library)
-                if not binary.libraries:
-                    yield facts([("found", "no GPU code")])
-        case None:
-            yield heading("Code", "none named, so the arch check is skipped")
-            known = (f"{target.name} ({target.arch_name or 'no arch'})" for target in diagnosis.targets)
-            yield facts([("targets", ", ".join(known))])
-
-
-def _library(library: Library) -> Grid:
-    units = library.loadable.total()
-    notes = [counted(units, "unit") if units else "nothing to load"]
-    notes += [f"needs CUDA {library.cuda_major}"] if library.cuda_major else []
-    notes += [f"PTX {library.ptx_version}"] if library.ptx_version else []
-    rows: list[tuple[str, Cell]] = [("file", Styled(library.name, (f"  {', '.join(notes)}", DIM)))]
-    for kind, name in _KIND_NAMES.items():
-        if (archs := library.archs(kind)) or kind is not ImageKind.LTO:
-            rows.append((f"  {name}", " ".join(map(str, archs)) or "none"))
-    return facts(rows)
-
-
-def _machine(result: MachineResult, diagnosis: Diagnosis) -> Iterator[Block]:
-    machine = result.machine
-    yield heading("Machine", machine.host or "as described")
-    yield facts(_driver(machine))
-    if not result.gpus:
+def _target(kernels: Kernels | None, diagnosis: Diagnosis) -> Iterator[Block]:
+    if kernels is None:
+        yield heading("Code", "none named, so the arch check is skipped")
+        known = (f"{target.name} ({target.arch_name or 'no arch'})" for target in diagnosis.targets)
+        yield facts([("targets", ", ".join(known))])
         return
-    yield BLANK
-    yield _gpus(result.gpus, has_code=diagnosis.subject is not None)
-    # Cards of one capability share their verdicts on the libraries.
-    judgements = {one.gpu.capability: one.judgement for one in result.gpus if one.judgement}
-    for capability, judgement in judgements.items():
-        if len(judgement.libraries) > 1 and judgement.verdict is not Verdict.RUNS:
-            yield BLANK
-            yield table(
-                [Column(f"on {capability}"), Column("library", wrap=True)],
-                ([_in_colour(one.verdict, str(one)), one.library.name] for one in judgement.libraries),
-            )
-        units = sum(one.units for one in judgement.libraries)
-        # The listing then shows a cubin for this GPU, which seems to contradict the verdict.
-        if 0 < (needing := sum(one.needing_jit for one in judgement.libraries)) < units:
-            yield BLANK
-            yield styled(f"On {capability}, JIT is needed for {needing:,} of {units:,} units.", DIM)
+    target, build = kernels.target, kernels.build
+    yield heading("Code", f"from {'the ' if build else ''}{kernels.source}")
+    rows = [("target", f"{target.name} ({target.file})")] if target.file else []
+    rows.append(("arch", target.arch_name or "none"))
+    yield facts(rows + ([("built by", f"NVRTC {build.nvrtc}")] if build else []))
+
+
+def _shown_together(results: Sequence[MachineResult]) -> list[Sequence[MachineResult]]:
+    """GPUs that were described share one table, whatever their drivers."""
+    return [results] if results and results[0].machine.host is None else [[result] for result in results]
+
+
+def _machines(results: Sequence[MachineResult], diagnosis: Diagnosis) -> Iterator[Block]:
+    machine, several = results[0].machine, len(results) > 1
+    yield heading("Machines" if several else "Machine", machine.host or "as described")
+    if not several:
+        yield facts(_driver(machine))
+    if gpus := [gpu for result in results for gpu in result.gpus]:
+        drivers = [result.machine.driver.release or "any" for result in results for _ in result.gpus]
+        yield from [] if several else [BLANK]
+        yield _gpus(gpus, drivers if several else [], has_code=diagnosis.subject is not None)
 
 
 def _driver(machine: Machine) -> Iterator[tuple[str, Cell]]:
@@ -126,7 +97,7 @@ def _driver(machine: Machine) -> Iterator[tuple[str, Cell]]:
         yield "NVRTC", styled("not installed", DIM)
 
 
-def _gpus(results: Sequence[GpuResult], *, has_code: bool) -> Grid:
+def _gpus(results: Sequence[GpuResult], drivers: Sequence[str], *, has_code: bool) -> Grid:
     gpus = [result.gpu for result in results]
     columns: list[tuple[Column, list[Cell]]] = [
         (Column("GPU", number=True), ["" if gpu.ordinal is None else str(gpu.ordinal) for gpu in gpus]),
@@ -137,6 +108,7 @@ def _gpus(results: Sequence[GpuResult], *, has_code: bool) -> Grid:
             Column("GiB", number=True),
             [f"{g.memory_bytes / 2**30:.1f}" if g.memory_bytes else "" for g in gpus],
         ),
+        (Column("driver"), list(drivers)),
         (Column("mode"), ["" if g.compute_mode in (None, "default") else str(g.compute_mode) for g in gpus]),
         (Column("self-test"), [_self_test(gpu) for gpu in gpus]),
         (_outcome_column(has_code), [_outcome(result) for result in results]),
@@ -163,19 +135,15 @@ def _matrix(rows: Sequence[MatrixRow], *, has_code: bool) -> Grid:
 
 
 def _outcome_column(has_code: bool) -> Column:
-    return Column("verdict") if has_code else Column("targets that run", wrap=True)
+    return Column("verdict", wrap=True) if has_code else Column("targets that run", wrap=True)
 
 
 def _outcome(result: GpuResult | MatrixRow) -> Cell:
     if isinstance(result, GpuResult) and result.gpu.error:
         return styled("does not answer", BAD)
     if result.judgement:
-        return _in_colour(result.judgement.verdict, str(result.judgement))
+        return in_colour(result.judgement.verdict, str(result.judgement))
     return ", ".join(result.runnable_targets) or styled("none", DIM)
-
-
-def _in_colour(verdict: Verdict, words: str) -> Styled:
-    return styled(words, _STYLES.get(verdict, WARN))
 
 
 def _conclusion(diagnosis: Diagnosis) -> Styled:

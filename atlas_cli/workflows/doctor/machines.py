@@ -10,7 +10,7 @@ from atlas_cli.core.doctor.machine import UNNAMED, Driver, Gpu, Machine
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.gpu.catalogue import CATALOGUE, find_gpu
 from atlas_cli.core.gpu.names import Version, cuda_version, parse_arch, parse_version
-from atlas_cli.core.gpu.toolkits import cuda_of_driver
+from atlas_cli.core.gpu.toolkits import NEWEST_CUDA, cuda_of_driver, is_newer_than_table
 from atlas_cli.formats import snapshot
 from atlas_cli.workflows.files import read_input
 
@@ -18,21 +18,32 @@ _DOTTED = re.compile(r"([0-9]{1,5})(?:\.([0-9]{1,3})(?:\.[0-9]{1,3})?)?")
 _CAPABILITY_MAJORS = range(1, 100)
 
 
-def described_machine(names: Sequence[str], driver: Version | None) -> Machine:
-    return Machine(None, Driver(cuda=driver), tuple(dict.fromkeys(map(_described_gpu, names))))
+def described_machines(names: Sequence[str], default: Driver) -> list[Machine]:
+    """One machine for each driver, from names such as `h100` and `t4@535`."""
+    gpus: dict[Driver, dict[Gpu, None]] = {}
+    for text in names:
+        name, at, release = text.partition("@")
+        gpus.setdefault(described_driver(release, "--gpu") if at else default, {})[_described_gpu(name)] = (
+            None
+        )
+    return [Machine(None, driver, tuple(its)) for driver, its in gpus.items()]
 
 
-def described_driver(text: str) -> Version:
-    """The CUDA version behind `13.0`, `13000` or a driver release such as `580.65.06`."""
+def described_driver(text: str, option: str = "--driver") -> Driver:
+    """The driver behind `13.0`, `13000` or a release such as `580.65.06`."""
     match = _DOTTED.fullmatch(text.strip())
     major, minor = (int(match[1]), int(match[2] or 0)) if match else (0, 0)
-    if major >= 1000 and not minor:
-        return cuda_version(major)
-    cuda = cuda_of_driver(major) if major >= 100 else Version(major, minor) if major and minor < 100 else None
+    cuda = None
+    if major >= 1000:
+        cuda = None if minor else cuda_version(major)
+    elif major >= 100:
+        cuda = NEWEST_CUDA if is_newer_than_table(major) else cuda_of_driver(major)
+    elif major and minor < 100:
+        cuda = Version(major, minor)
     if cuda is None:
         hint = "give the CUDA version that `nvidia-smi` shows, such as 13.0"
-        raise AtlasError(codes.USAGE, f"--driver: {text!r} is no CUDA version or known driver release", hint)
-    return cuda
+        raise AtlasError(codes.USAGE, f"{option}: {text!r} is no CUDA version or known driver release", hint)
+    return Driver(cuda=cuda, release=text.strip())
 
 
 def snapshot_machines(paths: Sequence[Path]) -> list[Machine]:

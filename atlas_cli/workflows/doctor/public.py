@@ -26,6 +26,11 @@ def run_doctor(
     arch: str | None = None,
     binary: str | os.PathLike[str] | None = None,
     package: str | None = None,
+    dependencies: bool = False,
+    env: str | os.PathLike[str] | None = None,
+    image: str | os.PathLike[str] | None = None,
+    only: Iterable[str] = (),
+    exclude: Iterable[str] = (),
     gpu: str | None = None,
     driver: str | None = None,
     device: int | None = None,
@@ -47,13 +52,22 @@ def run_doctor(
         arch=arch,
         binaries=() if binary is None else (Path(binary),),
         packages=() if package is None else (package,),
+        dependencies=dependencies,
+        environment=None if env is None else Path(env),
+        image=None if image is None else Path(image),
+        only=_several(only),
+        exclude=_several(exclude),
         gpus=() if gpu is None else (gpu,),
         driver=driver,
         device=device,
         self_test=self_test,
         expect_gpus=expect_gpus,
         strict=strict,
-        allow=(allow,) if isinstance(allow, str) else tuple(allow),
+        allow=_several(allow),
     )
     findings = examine(request).findings
     return DoctorResult(tuple(errors(findings)), tuple(warnings(findings)))
+
+
+def _several(values: Iterable[str]) -> tuple[str, ...]:
+    return (values,) if isinstance(values, str) else tuple(values)

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from atlas_cli.core import codes
 from atlas_cli.core.doctor.diagnosis import Diagnosis, Policy, catalogue_matrix, diagnose
 from atlas_cli.core.doctor.findings import WARNING_CODES
-from atlas_cli.core.doctor.machine import Machine
+from atlas_cli.core.doctor.machine import Driver, Machine
+from atlas_cli.core.doctor.packages import packages_of
 from atlas_cli.core.doctor.subjects import Binaries, Kernels, Subject
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.core.gpu.names import Version
 from atlas_cli.core.gpu.targets import TARGET_VARIABLE, Target, bare_target
 from atlas_cli.core.progress import Progress, silent
-from atlas_cli.workflows.doctor.machines import described_driver, described_machine, snapshot_machines
+from atlas_cli.workflows.doctor.machines import described_driver, described_machines, snapshot_machines
 from atlas_cli.workflows.targets import build_file, environment_target, flagged_target, load_targets
 
 _LONGEST_TIMEOUT = 86_400
@@ -27,6 +27,11 @@ class Request(NamedTuple):
     arch: str | None = None
     binaries: Sequence[Path] = ()
     packages: Sequence[str] = ()
+    dependencies: bool = False
+    environment: Path | None = None
+    image: Path | None = None
+    only: Sequence[str] = ()
+    exclude: Sequence[str] = ()
     kernels_dir: Path | None = None
     gpus: Sequence[str] = ()
     driver: str | None = None
@@ -40,6 +45,10 @@ class Request(NamedTuple):
     allow: Sequence[str] = ()
 
     @property
+    def names_binaries(self) -> bool:
+        return bool(self.binaries or self.packages or self.environment or self.image)
+
+    @property
     def asks_this_machine(self) -> bool:
         return not (self.gpus or self.snapshots or self.matrix)
 
@@ -47,14 +56,14 @@ class Request(NamedTuple):
 def examine(request: Request, progress: Progress = silent) -> Diagnosis:
     _check_usage(request)
     policy = Policy(request.device, request.expect_gpus, request.strict, _allowed(request.allow))
-    driver = None if request.driver is None else described_driver(request.driver)
+    driver = Driver() if request.driver is None else described_driver(request.driver)
     targets = load_targets(request.kernels_dir)
     elsewhere = _machines_elsewhere(request, driver)
     subject = _subject(request, targets, progress)
     machines = [_this_machine(request, progress)] if request.asks_this_machine else elsewhere
     # With no GPU to judge against, where the code would run is the next best answer.
     wants_matrix = request.matrix or (subject and not any(machine.gpus for machine in machines))
-    matrix = catalogue_matrix(subject, targets, driver) if wants_matrix else ()
+    matrix = catalogue_matrix(subject, targets, driver.cuda) if wants_matrix else ()
     return diagnose(subject, targets, machines, policy, matrix)
 
 
@@ -63,8 +72,13 @@ def _check_usage(request: Request) -> None:
     real_machines = request.asks_this_machine or request.snapshots
     timeout = request.timeout
     conflicts = {
-        "--binary and --package do not go with --target or --arch": (
-            has_target and (request.binaries or request.packages)
+        "--binary, --package, --env and --image do not go with --target or --arch": (
+            has_target and request.names_binaries
+        ),
+        "--env does not go with --image": request.environment and request.image,
+        "--dependencies follows those of --package": request.dependencies and not request.packages,
+        "--only and --exclude choose among the libraries of --binary, --package, --env or --image": (
+            (request.only or request.exclude) and not request.names_binaries
         ),
         "--gpu does not go with --snapshot": request.gpus and request.snapshots,
         "--driver describes the driver of --gpu or --matrix": request.driver is not None and real_machines,
@@ -91,8 +105,8 @@ def _allowed(options: Sequence[str]) -> frozenset[str]:
     return allowed
 
 
-def _machines_elsewhere(request: Request, driver: Version | None) -> list[Machine]:
-    return [described_machine(request.gpus, driver)] if request.gpus else snapshot_machines(request.snapshots)
+def _machines_elsewhere(request: Request, driver: Driver) -> list[Machine]:
+    return described_machines(request.gpus, driver) if request.gpus else snapshot_machines(request.snapshots)
 
 
 def _this_machine(request: Request, progress: Progress) -> Machine:
@@ -103,10 +117,8 @@ def _this_machine(request: Request, progress: Progress) -> Machine:
 
 def _subject(request: Request, targets: tuple[Target, ...], progress: Progress) -> Subject | None:
     """A flag's code, else the recorded build, else the variable's target."""
-    if request.binaries or request.packages:
-        from atlas_cli.workflows.doctor.binaries import read_binaries
-
-        return Binaries(read_binaries(request.binaries, request.packages, progress))
+    if request.names_binaries:
+        return _binaries(request, progress)
     own = request.kernels_dir is None
     if target := flagged_target(request.target, request.arch, targets):
         return Kernels(target, "--arch" if request.target is None else "--target", targets, own)
@@ -114,6 +126,23 @@ def _subject(request: Request, targets: tuple[Target, ...], progress: Progress) 
         return recorded
     target = environment_target(targets)
     return Kernels(target, TARGET_VARIABLE, targets, own) if target else None
+
+
+def _binaries(request: Request, progress: Progress) -> Binaries:
+    from atlas_cli.workflows.doctor.binaries import Reader, Selection, told_apart
+
+    reader = Reader(progress, Selection(request.only, request.exclude))
+    found = [reader.read_path(path) for path in dict.fromkeys(request.binaries)]
+    if request.packages or request.environment or request.image:
+        from atlas_cli.workflows.doctor.environments import Environment
+
+        environment = Environment.find(request.environment, request.image)
+        names = dict.fromkeys(request.packages)
+        found += (reader.read_files(environment.package(name, request.dependencies)) for name in names)
+        found += [] if names else [reader.read_files(environment.everything())]
+    reader.selection.require_matches()
+    binaries = told_apart(found)
+    return Binaries(binaries, packages_of(binaries))
 
 
 def _recorded(targets: tuple[Target, ...]) -> Kernels | None:

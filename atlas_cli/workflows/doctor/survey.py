@@ -4,6 +4,7 @@ Before each step the child sends the machine as far as it is known, with that st
 whatever the parent heard last is the answer, whether the child finishes, stalls or dies.
 """
 
+import os
 import socket
 import subprocess
 import sys
@@ -71,13 +72,13 @@ def _follow(reader: Connection, timeout: float, progress: Progress) -> Machine:
 
 
 def _steps(device: int | None, self_test: bool) -> Iterator[Machine]:
-    host = socket.gethostname()
+    host, cpu = socket.gethostname(), os.uname().machine
     for driver in probe.probe_steps():
-        yield Machine(host, driver)
+        yield Machine(host, driver, cpu=cpu)
     if driver_failure(driver):
         return
     # The slow imports come here, so that their time is not put down to the driver.
-    machine = Machine(host, driver, nvrtc=_nvrtc())
+    machine = Machine(host, driver, nvrtc=_nvrtc(), cpu=cpu)
     with suppress(AtlasError):
         bindings()
     for ordinal in range(driver.device_count or 0):

@@ -27,6 +27,7 @@ OPTIONAL = {
     "fp64_ratio": 87,
     "concurrent_managed_access": 89,
     "memory_pools": 115,
+    "integrated": 18,
 }
 
 

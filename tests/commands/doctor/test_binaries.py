@@ -1,12 +1,14 @@
 """Verdicts on other people's binaries."""
 
 import gzip
+import platform
+from itertools import count
 
 import pytest
 
 from atlas_cli import api
 from tests.support.command import atlas, atlas_json
-from tests.support.gpu_code import library, unit, write
+from tests.support.gpu_code import ARM, X86, library, unit, write
 
 BOTH, HOPPER = unit(["sm_80", "sm_90"]), unit(["sm_90a"])
 
@@ -17,16 +19,11 @@ def judged(tmp_path, content, gpu, driver=None):
 
 
 def test_units_are_judged_one_by_one_and_partial_cover_fails_only_under_strict(tmp_path):
-    options = [
-        "doctor",
-        "--binary",
-        write(tmp_path / "libk.so", library(BOTH, BOTH, HOPPER)),
-        "--gpu",
-        "a100",
-    ]
+    content = library(*[unit(ptx=["sm_80"])] * 2, unit(["sm_80"]))
+    options = ["doctor", "--binary", write(tmp_path / "libk.so", content), "--gpu", "h100"]
     done = atlas(*options)
     assert "2 of 3 units load" in done.stdout
-    assert "warning A0151: libk.so: 2 of 3 units load on A100 80GB" in done.stderr
+    assert "warning A0151: libk.so: 2 of 3 units load on H100 SXM" in done.stderr
     error = atlas_json(*options, "--strict", status=1)["error"]
     assert (error["kind"], "`--allow A0151`" in error["hint"]) == ("PREFLIGHT_FAILED", True)
     document = atlas_json(*options, "--strict", "--allow", "a0151")
@@ -57,18 +54,30 @@ def test_the_fix_can_be_pasted_into_each_build_system(tmp_path):
         (library(unit(["sm_80"], ["sm_80"], ptx_version="8.8")), "h100", "12.8", ["A0130"]),
         (library(unit(["sm_80"], ["sm_80"], ptx_version="8.8")), "h100", "12.9", []),
         (library(unit(ptx=["sm_80"], ptx_version="8.5")), "h100", "12.5", []),
-        (library(BOTH, unit(ptx=["sm_80"], ptx_version="8.8")), "h100", "12.8", ["A0151"]),
+        (library(BOTH, unit(ptx=["sm_80"], ptx_version="8.8")), "h100", "12.8", ["A0130"]),
         (library(unit(ptx=["sm_90a"])), "rtx-5090", "13.0", ["A0101"]),
         (library(BOTH, runtime=13), "h100", "12.9", ["A0131"]),
         (library(BOTH, runtime=13), "h100", None, []),
         (library(BOTH, runtime=11), "h100", "13.0", []),
-        (library(BOTH), "orin", "13.0", ["A0101"]),
-        (library(BOTH), "orin", "13.2", ["A0152"]),
+        (library(BOTH, cpu=ARM), "orin", "13.0", ["A0101"]),
+        (library(BOTH, cpu=ARM), "orin", "13.2", ["A0152"]),
         (library(BOTH, unit(lto=["sm_100"])), "h100", None, []),
         (library(unit(lto=["sm_90"])), "h100", None, ["A0132"]),
         (library(), "h100", None, ["A0132"]),
+        *((library(BOTH, unit(["sm_120"])), gpu, None, ["A0137"]) for gpu in ("gb10", "gh200", "orin")),
+        (library(BOTH, cpu=ARM), "gh200", None, []),
+        (library(unit(["sm_120"])), "12.1", None, []),
+        (library(unit(["sm_90"], zstd=True)), "h100", "12.3", ["A0136"]),
+        (library(unit(["sm_90"], zstd=True)), "h100", "12.4", []),
+        (library(unit(["sm_70"])), "v100", "580.95.05", []),
+        (library(unit(["sm_70"])), "v100", "590", ["A0135"]),
+        (library(unit(["sm_60"])), "p40", "13.1", ["A0135"]),
+        (library(unit(["sm_75"])), "t4", "590", []),
+        (library(unit(ptx=["sm_80"], ptx_version="9.5")), "h100", "615", ["A0130"]),
+        (library(unit(ptx=["sm_80"], ptx_version="9.5")), "h100", "620", []),
+        (library(unit(ptx=["sm_80"], ptx_version="9.5")), "h100", "640.12", ["A0158"]),
     ],
-    ids=range(14),
+    ids=count(),
 )
 def test_the_driver_and_the_images_decide(tmp_path, content, gpu, driver, codes):
     assert [finding.code for finding in judged(tmp_path, content, gpu, driver)] == codes
@@ -84,10 +93,40 @@ def test_the_driver_is_cleared_only_when_it_is_good_enough(tmp_path):
     assert error.hint.endswith("code from CUDA 13 also needs driver 580 or later (CUDA 13.0)")
 
 
-def test_the_driver_is_not_cleared_while_it_stops_other_units(tmp_path):
-    units = BOTH, unit(["sm_80"]), unit(["sm_80"]), unit(ptx=["sm_80"], ptx_version="8.8")
-    (warning,) = judged(tmp_path, library(*units), "h100", "12.4")
-    assert warning.hint.endswith("other units need a newer driver")
+@pytest.mark.parametrize(
+    ("ptx", "hint"),
+    [
+        (
+            "8.7",
+            "install driver 570 to 580 (later ones do not support compute capability 7.0), or add an sm_70",
+        ),
+        ("9.2", "get a CUDA 12 build; no driver for CUDA 13.2 supports compute capability 7.0"),
+    ],
+)
+def test_volta_is_never_sent_to_a_driver_that_drops_it(tmp_path, ptx, hint):
+    (error,) = judged(tmp_path, library(unit(ptx=["sm_70"], ptx_version=ptx)), "v100", "535")
+    assert error.hint.startswith(hint)
+
+
+def test_a_fleet_has_a_driver_for_each_gpu_and_one_finding_for_each_cause(tmp_path):
+    path = write(tmp_path / "libk.so", library(unit(["sm_75", "sm_80", "sm_90"], cuda=13)))
+    gpus = [f"--gpu={gpu}" for gpu in ("t4@535", "l4@535", "h100", "a100@700")]
+    document = atlas_json("doctor", "--binary", path, *gpus, "--driver=580", "--strict", status=1)
+    machines = [(machine["driver"]["cuda"], machine["ok"]) for machine in document["machines"]]
+    assert machines == [("12.2", False), ("13.0", True), ("13.5", True)]
+    assert [finding["code"] for finding in document["findings"]] == ["A0158", "A0131"]
+    assert document["error"]["message"].startswith("libk.so cannot run on T4@535 and L4@535: ")
+    lines = atlas("doctor", "--binary", path, *gpus, status=1).stdout.splitlines()
+    assert " ".join(lines[2].split()) == "T4 7.5 40 15.0 535 cannot run: CUDA too new for the driver"
+
+
+def test_a_machine_knows_its_own_cpu(standin, tmp_path):
+    other = ARM if platform.machine() == "x86_64" else X86
+    path = write(tmp_path / "libk.so", library(BOTH, cpu=other))
+    snapshot = write(tmp_path / "m.json", atlas("doctor", "--json", env=standin().env).stdout.encode())
+    assert (
+        atlas_json("doctor", "--binary", path, "--snapshot", snapshot, status=1)["error"]["code"] == "A0137"
+    )
 
 
 def test_a_folder_hides_nothing_behind_a_link_or_gzip_and_no_link_leads_up(tmp_path):
@@ -102,15 +141,15 @@ def test_a_folder_hides_nothing_behind_a_link_or_gzip_and_no_link_leads_up(tmp_p
         "store/back": "app",
     }.items():
         (tmp_path / link).symlink_to(tmp_path / folder)
-    document = atlas_json("doctor", "--binary", tmp_path / "app", "--gpu", "a100", status=1)
+    document = atlas_json("doctor", "--binary", tmp_path / "app", "--gpu", "a100")
     verdicts = {one["name"]: one["verdict"] for one in document["machines"][0]["gpus"][0]["libraries"]}
     assert verdicts == {"good.so": "runs", "lib/hopper.so": "cannot_run", "k.ptx.gz": "cannot_run"}
 
 
 def test_a_release_gate_reports_every_gpu_that_fails(tmp_path):
-    write(tmp_path / "good[1].so", library(unit(ptx=["sm_70"])))
-    write(tmp_path / "a.so", library(HOPPER))
-    write(tmp_path / "b.so", library(HOPPER))
+    write(tmp_path / "small[1].so", library(unit(ptx=["sm_70"])))
+    write(tmp_path / "a.so", library(*[HOPPER] * 9))
+    write(tmp_path / "b.so", library(*[HOPPER] * 9))
     done = atlas(
         "doctor", "--binary", tmp_path, "--gpu", "h100", "--gpu", "t4", "--gpu", "l4", "--matrix", status=1
     )
@@ -119,7 +158,7 @@ def test_a_release_gate_reports_every_gpu_that_fails(tmp_path):
         "a.so and b.so cannot run on T4",
         "a.so and b.so cannot run on L4",
     ]
-    assert "runs after JIT  good[1].so" in done.stdout
+    assert "small[1].so  1 unit" in done.stdout
     assert "Where it runs" in done.stdout
 
 
@@ -158,7 +197,7 @@ def test_a_driver_that_stops_the_suitable_code_is_blamed_before_code_for_other_g
 
 def test_loose_images_that_do_not_load_are_named(tmp_path):
     write(tmp_path / "ampere.fatbin", unit(["sm_80"]))
-    write(tmp_path / "hopper.fatbin", HOPPER)
+    write(tmp_path / "other.fatbin", unit(ptx=["sm_80"]))
     (warning,) = api.run_doctor(binary=tmp_path, gpu="h100").warnings
     assert warning.message.startswith("2 loose images: 1 of 2 units load on H100 SXM")
     assert "In the rest (ampere.fatbin)" in warning.message
@@ -171,5 +210,5 @@ def test_libraries_of_one_name_are_told_apart(tmp_path):
     )
     document = atlas_json("doctor", "--binary", old, "--binary", new.parent, "--gpu", "a100", status=1)
     (gpu,) = document["machines"][0]["gpus"]
-    assert gpu["summary"] == "cannot run: 1 of 2 files"
+    assert gpu["summary"] == "cannot run: no code for this GPU"
     assert [(one["name"], one["loading"]) for one in gpu["libraries"]] == [(str(old), 0), (str(new), 1)]

@@ -9,7 +9,7 @@ import pytest
 from atlas_cli.core.gpu.catalogue import find_gpu
 from tests.support.command import atlas_json
 from tests.support.driver import Gpu
-from tests.support.gpu_code import library, unit, write
+from tests.support.gpu_code import ARM, X86, library, unit, write
 
 # The finding that each case must get, and words of its cause and fix.
 EXPECTED = {
@@ -65,8 +65,9 @@ def with_binary(case, folder):
     major, _ = toolkit_of(case)
     ptx = case.get("ptx", ["sm_80"] if "ptx_version" in case else [])
     code = unit(case.get("cubin", []), ptx, cuda=major, ptx_version=case.get("ptx_version", f"{major - 4}.0"))
-    write(folder / "libcase.so", library(code, runtime=major))
-    write(folder / "libsound.so", library(unit(["sm_" + case["cc"].replace(".", "")])))
+    cpu = ARM if find_gpu(case["gpu"]).arm_host else X86
+    write(folder / "libcase.so", library(code, runtime=major, cpu=cpu))
+    write(folder / "libsound.so", library(unit(["sm_" + case["cc"].replace(".", "")]), cpu=cpu))
     assert str(find_gpu(case["gpu"]).capability) == case["cc"]
     driver = ["--driver", case["driver"]] if "driver" in case else []
     document = atlas_json(

@@ -173,7 +173,7 @@ def test_with_no_driver_a_binary_is_still_listed_with_where_it_runs(tmp_path):
     done = atlas("doctor", "--binary", path, env={"LD_LIBRARY_PATH": str(tmp_path)}, status=1)
     assert "error A0110 PREFLIGHT_FAILED: no NVIDIA driver can be loaded" in done.stderr
     assert "--gpus all" in done.stderr
-    assert re.search(r"9\.0 +h100, h100-pcie, h200 +runs", done.stdout)
+    assert re.search(r"9\.0 +h100, h200 and 3 more +runs", done.stdout)
 
 
 def test_the_backends_probe_gives_up_on_a_driver_that_hangs(standin):

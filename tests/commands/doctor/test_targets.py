@@ -107,7 +107,7 @@ def test_the_matrix_needs_no_machine():
     document = atlas_json("doctor", "--arch", "sm_100f", "--matrix")
     assert document["machines"] == []
     running = [row["gpus"] for row in document["matrix"] if row["verdict"] == "runs"]
-    assert running == [["b200", "gb200"], ["b300", "gb300"]]
+    assert running == [["b200"], ["gb200"], ["b300"], ["gb300"]]
 
 
 def test_a_named_gpu_loads_nothing_heavy():

@@ -84,6 +84,18 @@ def test_plain_ptx_runs_on_every_later_gpu(first):
     assert covered(f"sm_{first.replace('.', '')}", ImageKind.PTX).split() == GPUS[GPUS.index(first) :]
 
 
+@pytest.mark.parametrize(
+    ("arch", "gpus"),
+    [
+        ("sm_101", "10.1 10.3 10.7 11.0 12.0 12.1"),
+        ("sm_103", "10.3 10.7 11.0 12.0 12.1"),
+        ("sm_110", "10.1 11.0 12.0 12.1"),
+    ],
+)
+def test_thor_takes_ptx_under_either_of_its_numbers(arch, gpus):
+    assert covered(arch, ImageKind.PTX) == gpus
+
+
 def test_desktop_cubins_may_reach_orin_only_from_cuda_13_2():
     drivers = [None, Version(13, 1), Version(13, 2)]
     orin = Version(8, 7)

@@ -34,7 +34,8 @@ def test_a_gpu_with_no_target_is_told_so():
     assert rebuild_hint(Version(10, 3), TARGETS).startswith(
         "there is no target for compute capability 10.3: rebuild with `atlas kernels build --arch sm_103a`"
     )
-    assert "atlas kernels build" not in rebuild_hint(Version(7, 0), TARGETS)
+    assert "atlas kernels build" not in rebuild_hint(Version(6, 1), TARGETS)
+    assert "extra `cuda12`" in rebuild_hint(Version(7, 0), TARGETS)
     assert "--arch sm_110a" in rebuild_hint(Version(10, 1), TARGETS)  # Thor, as CUDA 13 numbers it
 
 

@@ -36,7 +36,10 @@ void report_memory_leaks() {
 EXPORT int cuMemGetInfo_v2(size_t* free, size_t* total) {
   return entry("cuMemGetInfo", [&] {
     *total = gpu(current().device).memory;
+    // A GPU that shares the host's memory counts the page cache as used, although it gives way to
+    // allocations.
     *free = *total - current().used;
+    *free -= std::min<size_t>(*free, stoull(setting("STANDIN_PAGE_CACHE", "0")));
   });
 }
 

@@ -143,6 +143,10 @@ EXPORT int cuEventElapsedTime_v2(float* milliseconds, Handle from, Handle to) {
   });
 }
 
+EXPORT int cuEventElapsedTime(float* milliseconds, Handle from, Handle to) {
+  return cuEventElapsedTime_v2(milliseconds, from, to);
+}
+
 EXPORT int cuStreamBeginCapture_v2(Handle handle, int mode) {
   return entry("cuStreamBeginCapture", [&] {
     constexpr int relaxed = 2;

@@ -1,0 +1,175 @@
+"""The packages of Atlas's own Python, of another environment, or of a container image."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from importlib.util import find_spec
+from pathlib import Path
+
+from atlas_cli.core import codes as common
+from atlas_cli.core.doctor import codes
+from atlas_cli.core.doctor.findings import Finding
+from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.words import listed
+from atlas_cli.workflows.doctor.distributions import METADATA_SUFFIXES, Distribution, Requirement, canonical
+from atlas_cli.workflows.doctor.trees import File, Listing, Tree
+from atlas_cli.workflows.files import read_input
+
+_INTERPRETER_SECONDS = 60
+_PRINT_PATH = "import sys; del sys.path[0]; import json; print(); print(json.dumps(sys.path))"
+_SITE_NAMES = ("site-packages", "dist-packages")
+
+
+class Environment:
+    def __init__(self, name: str | None, folders: Sequence[Path], tree: Tree, *, searched: bool) -> None:
+        """`searched` folders may have packages at any depth. The others are a Python's `sys.path`."""
+        self._name, self._folders, self._tree, self._searched = name, folders, tree, searched
+        self._findings: list[Finding] = []
+
+    @classmethod
+    def find(cls, environment: Path | None, image: Path | None) -> "Environment":
+        """That of --env or --image, or else Atlas's own."""
+        if image:
+            if not image.is_dir():
+                hint = "unpack it: `mkdir root && docker export $(docker create IMAGE) | tar -x -C root`"
+                raise AtlasError(common.UNREADABLE, f"{image}: no such folder", hint)
+            return cls(str(image), [image.resolve()], Tree(image.resolve()), searched=True)
+        if environment and environment.is_dir():
+            folders = [environment, *_inherited(environment)]
+            return cls(str(environment), folders, Tree(), searched=True)
+        path = _search_path(environment) if environment else sys.path
+        folders = [folder for folder in dict.fromkeys(map(Path, path)) if folder.is_dir()]
+        return cls(str(environment) if environment else None, folders, Tree(), searched=False)
+
+    def everything(self) -> Listing:
+        findings: list[Finding] = []
+        files = [file for each in self._distributions for file in self._files_of(each, findings)]
+        sites = {each.site for each in self._distributions}
+        files += (self._unowned(path, folder, sites) for path, folder in self._walked)
+        return Listing(str(self._name), files, self._findings + findings)
+
+    def package(self, text: str, dependencies: bool) -> Listing:
+        """The distribution of this name, or else the top-level module of this name."""
+        wanted = Requirement.parse(text)
+        findings: list[Finding] = []
+        found = self._named(wanted.name) or [one for one in self._distributions if wanted.name in one.modules]
+        files = [file for each in found for file in self._files_of(each, findings)]
+        module = self._module(wanted.name)
+        if not found and not module:
+            place = f"in {self._name}" if self._name else "where Atlas is"
+            hint = "check the name" if self._name else "if it is in another environment, name that with --env"
+            raise AtlasError(codes.NO_PACKAGE, f"no package {text!r} is installed {place}", hint)
+        owner = next((file.package for file in files), None)
+        for place_of_module in module:
+            is_folder = self._tree.is_folder(place_of_module)
+            paths = self._tree.walk(place_of_module, findings) if is_folder else [place_of_module]
+            files += (self._tree.file(path, place_of_module.parent, owner) for path in paths)
+        for each in self._required_by(found, wanted.extras, findings) if dependencies else ():
+            files += self._files_of(each, findings)
+        return Listing(text, files, findings)
+
+    @cached_property
+    def _walked(self) -> list[tuple[Path, Path]]:
+        """Every file, with the folder that it was found under. `sys.path` also has folders of source code."""
+        folders = [each for each in self._folders if self._searched or each.name in _SITE_NAMES]
+        return [(path, folder) for folder in folders for path in self._tree.walk(folder, self._findings)]
+
+    @cached_property
+    def _distributions(self) -> list[Distribution]:
+        if self._searched:
+            parents = dict.fromkeys(path.parent for path, _ in self._walked)
+        else:
+            parents = dict.fromkeys(
+                path for folder in self._folders for path in sorted(folder.glob("*-info"))
+            )
+        found = [Distribution(path, self._tree) for path in parents if path.suffix in METADATA_SUFFIXES]
+        # An interpreter imports the first of a name.
+        return found if self._searched else list({each.name: each for each in reversed(found)}.values())[::-1]
+
+    @cached_property
+    def _copies(self) -> Counter[str]:
+        return Counter(name for name, _ in {(each.name, each.site) for each in self._distributions})
+
+    def _named(self, name: str) -> list[Distribution]:
+        wanted = canonical(name)
+        return [each for each in self._distributions if each.name == wanted]
+
+    def _files_of(self, distribution: Distribution, findings: list[Finding]) -> Iterator[File]:
+        bases = (folder for folder in self._folders if distribution.site.is_relative_to(folder))
+        return distribution.files(findings, next(bases) if self._copies[distribution.name] > 1 else None)
+
+    def _module(self, name: str) -> list[Path]:
+        if (
+            not name.isidentifier() or name == "__main__"
+        ):  # for a dotted name, find_spec would import the parent
+            return []
+        if self._name is None:
+            spec = find_spec(name)
+            origin = [spec.origin] if spec and spec.has_location and spec.origin else []
+            return [*map(Path, (spec and spec.submodule_search_locations) or origin)]
+        sites = dict.fromkeys(each.site for each in self._distributions) if self._searched else self._folders
+        return [site / name for site in sites if self._tree.is_folder(site / name)]
+
+    def _required_by(
+        self, roots: Sequence[Distribution], extras: frozenset[str], findings: list[Finding]
+    ) -> list[Distribution]:
+        reached = [(root, extras) for root in roots]
+        missing: dict[str, None] = {}
+        for distribution, its_extras in reached:  # which grows as the search goes on
+            for needed in (each for each in distribution.requirements() if each.applies(its_extras)):
+                found = self._named(needed.name)
+                beside = [each for each in found if each.site == distribution.site] or found
+                reached += [(each, needed.extras) for each in beside if (each, needed.extras) not in reached]
+                if not found and needed.is_unconditional:
+                    missing[needed.name] = None
+        if missing:
+            message = f"{roots[0].label} requires what is not installed, and so not judged: {listed(missing)}"
+            findings.append(Finding(codes.MISSING_DEPENDENCY, message, "see `pip check`"))
+        return list(dict.fromkeys(each for each, _ in reached if each not in roots))
+
+    def _unowned(self, path: Path, folder: Path, sites: set[Path]) -> File:
+        """In site-packages, a top-level folder stands for the package."""
+        for parent in path.parents:
+            if parent.name in _SITE_NAMES or parent in sites:
+                return self._tree.file(
+                    path, folder, os.path.relpath(parent / path.parts[len(parent.parts)], folder)
+                )
+        return self._tree.file(path, folder)._replace(standalone=True)
+
+
+def _inherited(prefix: Path) -> list[Path]:
+    """The packages that a virtual environment takes over from the Python that made it."""
+    file = prefix / "pyvenv.cfg"
+    lines = read_input(file, 1 << 20).decode(errors="replace").splitlines() if file.is_file() else []
+    settings = {key.strip(): value.strip() for key, _, value in (line.partition("=") for line in lines)}
+    if settings.get("include-system-site-packages", "").lower() != "true" or "home" not in settings:
+        return []
+    base = Path(settings["home"]).parent
+    names = {"python3", *(folder.name for folder in prefix.glob("lib/python*"))}
+    patterns = [f"{lib}/{name}/*-packages" for lib in ("local/lib", "lib") for name in sorted(names)]
+    return [folder for pattern in patterns for folder in base.glob(pattern)]
+
+
+def _search_path(interpreter: Path) -> list[str]:
+    hint = "give the folder of a virtual or conda environment, or its python"
+    command = shutil.which(interpreter) or shutil.which(interpreter.absolute())
+    if command is None:
+        raise AtlasError(common.UNREADABLE, f"{interpreter}: no such folder or program", hint)
+    try:
+        done = subprocess.run(
+            [command, "-c", _PRINT_PATH],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_INTERPRETER_SECONDS,
+            check=True,
+        )
+        return [str(folder) for folder in json.loads(done.stdout.splitlines()[-1]) if folder]
+    except (OSError, subprocess.SubprocessError, ValueError, IndexError, TypeError) as failure:
+        raise AtlasError(
+            common.UNREADABLE, f"{interpreter}: it does not answer as a Python", hint
+        ) from failure
