@@ -123,11 +123,12 @@ def _home() -> Path:
 
 
 def token() -> str | None:
-    """From HF_TOKEN, else from the file that `hf auth login` writes."""
+    """From HF_TOKEN or its older name, else from the file that `hf auth login` writes."""
     if withholds_token():
         return None
     path = Path(os.environ.get("HF_TOKEN_PATH") or _home() / "token")
-    text, origin = os.environ.get("HF_TOKEN", "").strip(), "HF_TOKEN"
+    origin = "HF_TOKEN" if os.environ.get("HF_TOKEN") else "HUGGING_FACE_HUB_TOKEN"
+    text = os.environ.get(origin, "").strip()
     with suppress(RuntimeError, PermissionError):  # a container's user may have no home, or another's
         if not text and (path := path.expanduser()).is_file():
             text = read_input(path, _MAX_TOKEN_BYTES).decode("utf-8-sig", "replace").strip()

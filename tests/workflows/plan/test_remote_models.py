@@ -1,12 +1,8 @@
 """Planning from loopback servers, well and badly behaved."""
 
 import os
-import re
 import socket
-import threading
-from contextlib import ExitStack, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import unquote, urlsplit
+import time
 
 import pytest
 
@@ -18,77 +14,6 @@ from tests.support.models import SMALL, metadata_of, transformer, write_file, wr
 # About 1 MB of directory, which takes several ranges.
 VOCABULARY = {"tokenizer.ggml.tokens": ["x" * 1000] * 1000}
 TERABYTE = 10**12
-
-
-class Handler(BaseHTTPRequestHandler):
-    """Serves the folder's files under any path. The server's attributes make it misbehave."""
-
-    def do_GET(self):
-        server = self.server
-        server.requests.append((self.path, self.headers))
-        path = server.folder / unquote(urlsplit(self.path).path.rpartition("/")[2])
-        if server.redirect:
-            self.reply(302, {"Location": server.redirect + self.path, "Content-Length": 0})
-        elif server.statuses or not path.exists():
-            self.reply(server.statuses.pop(0) if server.statuses else 404, {"Content-Length": 0})
-        else:
-            with suppress(ConnectionError):
-                self.send_file(path)
-
-    def send_file(self, path):
-        server, size = self.server, path.stat().st_size
-        first, last = map(int, re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers["Range"]).groups())
-        first, last = (first + server.shift, min(last, size - 1)) if server.ranges else (0, size - 1)
-        left = last + 1 - first
-        headers = {"Content-Length": left, "ETag": len(server.requests) if server.changes else 0}
-        if server.ranges:
-            headers["Content-Range"] = f"bytes {first}-{last}/{size}"
-        self.reply(206 if server.ranges else 200, headers)
-        left = min(left, server.drop_after.pop(0)) if server.drop_after else left
-        with path.open("rb") as file:
-            file.seek(first)
-            while chunk := file.read(min(left, 1 << 16)):
-                self.wfile.write(chunk)
-                server.sent += len(chunk)
-                left -= len(chunk)
-
-    def reply(self, status, headers):
-        self.send_response(status)
-        for name, value in headers.items():
-            self.send_header(name, value)
-        self.end_headers()
-
-    def log_message(self, *arguments):
-        pass
-
-
-@pytest.fixture
-def serve(tmp_path, monkeypatch):
-    """Starts a server, and makes the first one the hub."""
-    for name in [name for name in os.environ if re.match("HF_|.*_proxy$", name, re.IGNORECASE)]:
-        monkeypatch.delenv(name)
-    monkeypatch.setenv("HF_HOME", str(tmp_path))
-    monkeypatch.setenv("NETRC", os.devnull)
-
-    def start(**behaviour):
-        server = stack.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), Handler))
-        server.url = f"http://127.0.0.1:{server.server_port}"
-        usual = {
-            "ranges": True,
-            "shift": 0,
-            "changes": False,
-            "redirect": None,
-            "statuses": [],
-            "drop_after": [],
-        }
-        vars(server).update(usual | behaviour, folder=tmp_path, requests=[], sent=0)
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        stack.callback(server.shutdown)
-        monkeypatch.setenv("HF_ENDPOINT", os.environ.get("HF_ENDPOINT", server.url))
-        return server
-
-    with ExitStack() as stack:
-        yield start
 
 
 @pytest.fixture
@@ -134,7 +59,8 @@ def test_a_poor_server_gives_the_same_plan(serve, local, behaviour):
         ({"drop_after": [0] * 9}, "the connection dropped, 3 times at byte 0"),
         ({"ranges": False, "drop_after": [50_000] * 9}, "the connection dropped, 3 times"),
         ({"statuses": [404]}, "404 Not Found"),
-        ({"statuses": [429] * 9}, "429 Too Many Requests"),
+        ({"statuses": [429], "error_headers": {"Retry-After": 3600}}, "429 Too Many Requests"),
+        ({"statuses": [403], "error_headers": {"X-Error-Message": "It is gated."}}, "Forbidden: It is gated"),
         ({"shift": 5}, "another range"),
         ({"changes": True}, "changed while"),
     ],
@@ -218,3 +144,88 @@ def test_a_user_with_no_home_has_no_token(monkeypatch):
     monkeypatch.delenv("HF_TOKEN", raising=False)
     monkeypatch.setenv("HF_TOKEN_PATH", "~no-such-user/token")
     assert hub.token() is None
+
+
+@pytest.mark.parametrize(
+    ("headers", "waits"),
+    [
+        ({"RateLimit": '"resolvers";r=0;t=55'}, [55.2, 55.2]),
+        ({"Retry-After": 7}, [7.2, 7.2]),
+        ({}, [0.4, 0.8]),
+    ],
+)
+def test_a_rate_limit_is_waited_out(serve, local, monkeypatch, headers, waits):
+    slept = []
+    monkeypatch.setattr(time, "sleep", slept.append)
+    serve(statuses=[None, 429, 429], error_headers=headers)
+    assert plan_model("hf://me/repo/m.gguf").rungs == local.rungs
+    assert slept == pytest.approx(waits)
+
+
+def test_a_rate_limit_that_never_lifts_is_given_up_on(serve, local, monkeypatch):
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)
+    hub = serve(statuses=[429] * 99)
+    with pytest.raises(AtlasError, match="429"):
+        plan_model("hf://me/repo/m.gguf")
+    assert len(hub.requests) == 6
+
+
+@pytest.mark.parametrize(("statuses", "asked"), [([], 1), ([None, None, 403], 2)], ids=["valid", "expires"])
+def test_the_hub_is_asked_again_only_when_its_redirect_expires(serve, local, statuses, asked):
+    hub, storage = serve(), serve(statuses=list(statuses))
+    hub.redirect = storage.url
+    assert plan_model("hf://me/repo/m.gguf").rungs == local.rungs
+    assert (len(hub.requests), len(storage.requests)) == (asked, 3 + asked)
+
+
+@pytest.mark.parametrize(
+    ("location", "name"),
+    [
+        ("hf.co/me/repo:Q4_K_M", hub.HubName("me/repo", tag="Q4_K_M")),
+        ("https://hf.co/me/repo/", hub.HubName("me/repo")),
+        ("https://huggingface.co/me/repo/tree/dev/Q8_0", hub.HubName("me/repo", "dev", "Q8_0")),
+        (
+            "https://hf.co/me/repo/resolve/main/a%20b.gguf?download=true",
+            hub.HubName("me/repo", path="a b.gguf"),
+        ),
+        ("HF://me/repo@v1.0:iq4_xs", hub.HubName("me/repo", "v1.0", tag="iq4_xs")),
+        ("https://hf.co.example/me/repo", None),
+    ],
+)
+def test_the_names_of_places_on_the_hub(location, name):
+    assert hub.hub_name(location) == name
+
+
+@pytest.mark.parametrize(
+    ("variables", "sent"),
+    [
+        ({"HF_TOKEN": "hf_a", "HF_HUB_DISABLE_IMPLICIT_TOKEN": "true"}, None),
+        ({"HF_HUB_DISABLE_IMPLICIT_TOKEN": "1"}, None),
+        ({"HF_HUB_DISABLE_IMPLICIT_TOKEN": "0"}, "Bearer hf_saved"),
+        ({"HUGGING_FACE_HUB_TOKEN": "hf_old"}, "Bearer hf_old"),
+    ],
+)
+def test_which_token_is_sent(serve, local, monkeypatch, tmp_path, variables, sent):
+    hub = serve()
+    (tmp_path / "token").write_text("hf_saved")
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    plan_model("hf://me/repo")
+    assert tokens_sent(hub) == {sent}
+
+
+def test_offline_only_the_local_cache_answers(serve, local, monkeypatch, tmp_path):
+    hub = serve()
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    places = "hf://me/repo/m.gguf", "hf://me/repo", "hf://me/repo:m", f"{hub.url}/me/repo/blob/main/m.gguf"
+    for place in (*places, f"{hub.url}/m.gguf"):
+        with pytest.raises(AtlasError, match="HF_HUB_OFFLINE forbids"):
+            plan_model(place)
+    repo = tmp_path / "hub" / "models--me--repo"
+    for folder in ("refs", "snapshots/c0ffee"):
+        (repo / folder).mkdir(parents=True)
+    (repo / "refs/main").write_text("c0ffee")
+    (repo / "snapshots/c0ffee/m.gguf").symlink_to(tmp_path / "m.gguf")
+    for place in places:
+        assert plan_model(place, ladder="tt").rungs == local.rungs
+    assert hub.requests == []

@@ -1,0 +1,103 @@
+"""Ranking the GGUF files of a folder, or of a repository on a loopback hub."""
+
+import shlex
+
+import pytest
+
+from atlas_cli.api import AtlasError, plan_model
+from tests.support.command import atlas
+from tests.support.models import Entry, transformer, write_file, write_model, write_split
+
+FILES = {"m-Q8_0": "Q8_0", "m.Q4_K_M": "Q4_K", "m-IQ4_XS": "IQ4_XS", "m-UD-IQ2_XXS": "IQ2_XXS"}
+RANKED = ["F16", "Q8_0", "Q4_K_M", "IQ4_XS", "UD-IQ2_XXS"]
+PARTS = [f"F16/small-0000{part}-of-00003.gguf" for part in (1, 2, 3)]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for name, kind in FILES.items():
+        write_model(tmp_path / f"{name}.gguf", tensors=transformer(kind=kind))
+    (tmp_path / "F16").mkdir()
+    write_split(tmp_path / "F16")
+    write_file(tmp_path / "mmproj-F16.gguf", {"general.architecture": "clip"}, [Entry("mm.0.weight", (8, 8))])
+    for name in ("README.md", "imatrix_unsloth.gguf"):
+        (tmp_path / name).write_text("not a model")
+    return tmp_path
+
+
+@pytest.fixture(params=["folder", "hub"])
+def place(request, folder, serve):
+    serve()
+    return str(folder) if request.param == "folder" else "hf://me/repo"
+
+
+def card_for(place, name):
+    """The options of a card that holds that file and not a byte more."""
+    plan = plan_model(place, card="1GiB", runtime_bytes=0)
+    (rung,) = (rung for rung in plan.rungs if rung.name == name)
+    return {"card": "1GiB", "runtime_bytes": rung.spare_bytes}
+
+
+def test_the_largest_file_that_fits_is_chosen(place):
+    plan = plan_model(place, **card_for(place, "IQ4_XS"))
+    assert [(rung.name, rung.fits) for rung in plan.rungs] == [(name, "IQ" in name) for name in RANKED]
+    assert (plan.chosen, plan.spare_bytes, plan.warnings) == ("IQ4_XS", 0, ())
+    assert plan.model.source == plan.rungs[3].file == f"{place}/m-IQ4_XS.gguf"
+    assert not any("llama-quantize" in command for command in plan.commands)
+
+
+def test_the_answer_says_what_to_download_and_serves_the_first_part(folder, serve):
+    hub = serve()
+    *_, download, server = atlas("plan", "hf://me/repo", "--card", "8GiB", "-c", "4k").stdout.splitlines()
+    assert shlex.split(download) == ["hf", "download", "--local-dir", ".", "me/repo", *PARTS]
+    assert server.startswith(f"llama-server -m {PARTS[0]} -c 4096 ")
+    assert sum(path.startswith("/api/") for path, _ in hub.requests) == 4
+
+
+@pytest.mark.parametrize(("tag", "file"), [("q4_k_m", "m.Q4_K_M"), ("IQ2_XXS", "m-UD-IQ2_XXS")])
+def test_a_tag_picks_one_file(place, tag, file):
+    plan = plan_model(f"{place}:{tag}", card="8GiB")
+    assert (plan.model.source, plan.chosen) == (f"{place}/{file}.gguf", "as-is")
+
+
+def test_a_tag_must_name_one_file(place, folder):
+    with pytest.raises(AtlasError, match="holds no Q4_K file") as refusal:
+        plan_model(f"{place}:Q4_K")
+    assert all(name in refusal.value.hint for name in RANKED)
+    write_model(folder / "other-Q8_0.gguf")
+    with pytest.raises(AtlasError, match=r"could be m-Q8_0\.gguf and other-Q8_0\.gguf"):
+        plan_model(f"{place}:Q8_0")
+
+
+def test_a_folder_of_a_repository(place):
+    assert [rung.file for rung in plan_model(f"{place}/F16").rungs] == [f"{place}/{PARTS[0]}"]
+
+
+def test_a_damaged_file_and_another_model_are_pointed_out(place, folder):
+    (folder / "m-Q6_K.gguf").write_text("not a model")
+    write_model(folder / "wide-Q5_0.gguf", tensors=transformer(width=512))
+    assert [warning.code for warning in plan_model(place).warnings] == ["A0231", "A0232"]
+
+
+def test_with_ram_a_good_file_partly_on_the_host_beats_two_bits_on_the_card(folder):
+    options = card_for(folder, "UD-IQ2_XXS")
+    options["runtime_bytes"] -= 256 * 2048  # the smallest cache
+    assert plan_model(folder, context=256, **options).chosen == "UD-IQ2_XXS"
+    plan = plan_model(folder, context=256, ram="1GiB", **options)
+    assert plan.chosen == "Q4_K_M"
+    assert plan.rungs[2].offload in plan.commands[-1]
+
+
+def test_a_file_that_cannot_be_fetched_stops_the_ranking(folder, serve):
+    serve(statuses=[None] * 4 + [403])
+    with pytest.raises(AtlasError, match="403"):
+        plan_model("hf://me/repo")
+
+
+@pytest.mark.parametrize(
+    ("listing", "cause"), [(b"<html>", "not a list of files"), (b"[]", "holds no GGUF model")]
+)
+def test_a_listing_of_no_use(serve, listing, cause):
+    serve(listing=listing)
+    with pytest.raises(AtlasError, match=cause):
+        plan_model("hf://me/repo")
