@@ -47,16 +47,24 @@ def opened(path: Path) -> Iterator[BufferedReader]:
 def read_input(path: Path, limit: int) -> bytearray:
     """The bytes of a text input, which may be gzipped, refused once they pass `limit`."""
     content = bytearray()
+    for chunk in read_chunks(path, limit):
+        content += chunk
+    return content
+
+
+def read_chunks(path: Path, limit: int) -> Iterator[bytes]:
+    """The same bytes, a few megabytes at a time."""
+    size = 0
     with opened(path) as file:
         stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP_MAGIC) else file
         while chunk := stream.read(_CHUNK):
-            content += chunk
-            if len(content) > _ANY_RATIO and file.seekable() and len(content) > _MOST_RATIO * file.tell():
+            size += len(chunk)
+            if size > _ANY_RATIO and file.seekable() and size > _MOST_RATIO * file.tell():
                 message = f"{path}: unzips to more than the limit of {_MOST_RATIO} times its size"
                 raise AtlasError(codes.OVERSIZED, message, "if that is right, unzip it first")
-            if len(content) > limit:
+            if size > limit:
                 raise AtlasError(codes.OVERSIZED, f"{path}: larger than the limit of {limit:,} bytes")
-    return content
+            yield chunk
 
 
 @contextmanager

@@ -1,9 +1,8 @@
 // The SPEF reader.
 #include <nanobind/stl/string.h>
 
-#include "binding/interrupt.hpp"
 #include "binding/records.hpp"
-#include "spef/scan.hpp"
+#include "spef/reader.hpp"
 
 namespace nb = nanobind;
 using namespace atlas;
@@ -11,20 +10,25 @@ using namespace atlas::binding;
 
 namespace {
 
-Record scan_spef(Text text, const std::string& file) {
-  spef::Parasitics found = unlocked([&] { return spef::scan(view_of(text), file, raise_if_interrupted); });
+Record finish(spef::Reader& reader) {
+  spef::Parasitics found = unlocked([&] { return reader.finish(); });
   Record record;
 #define PUT(field) put(record, #field, std::move(found.field))
-  PUT(net_names), PUT(net_line), PUT(net_node_start), PUT(net_resistor_start), PUT(capacitance),
-      PUT(resistor_nodes), PUT(resistance);
+  PUT(net_names), PUT(net_line), PUT(net_node_start), PUT(net_resistor_start);
+  PUT(capacitance), PUT(resistor_nodes), PUT(resistance), PUT(instance_names), PUT(pin_names);
   PUT(terminal_net), PUT(terminal_node), PUT(terminal_instance), PUT(terminal_pin);
 #undef PUT
-  put(record, "instance_names", Names(found.instance_names.names()));
-  put(record, "pin_names", Names(found.pin_names.names()));
-  record["may_include_pins"] = found.may_include_pins;
+  put(record, "oddity_count", std::vector(found.oddity_count.begin(), found.oddity_count.end()));
+  put(record, "oddity_line", std::vector(found.oddity_line.begin(), found.oddity_line.end()));
+  record["columns"] = found.columns;
   return record;
 }
 
 }  // namespace
 
-void bind_spef(nb::module_& module) { module.def("scan_spef", &scan_spef); }
+void bind_spef(nb::module_& module) {
+  nb::class_<spef::Reader>(module, "SpefReader")
+      .def(nb::init<std::string, int, size_t>())
+      .def("feed", [](spef::Reader& self, Text text) { unlocked([&] { self.feed(view_of(text)); }); })
+      .def("finish", finish);
+}

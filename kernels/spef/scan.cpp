@@ -1,11 +1,9 @@
 #include "spef/scan.hpp"
 
-#include "spef/tokens.hpp"
+#include "spef/nodes.hpp"
 
 namespace atlas::spef {
 namespace {
-
-constexpr size_t kMostElements = 500'000'000;  // of nodes, and of resistors
 
 struct Unit {
   std::string_view name;
@@ -14,45 +12,55 @@ struct Unit {
 
 class Scanner {
  public:
-  Scanner(std::string_view text, std::string_view file) : in_(text, file) {}
+  Scanner(Tokens& in, const Header& header, Header* editable)
+      : in_(in), header_(header), editable_(editable) {}
 
-  Parasitics run(void (*poll)()) {
-    if (in_.text != "*SPEF") in_.expected("*SPEF");
+  Parasitics run() {
     while (!in_.text.empty()) {
       if (in_.text == "*D_NET") {
-        if (out_.net_line.size() % 8192 == 0) poll();
         read_net();
       } else if (in_.text == "*R_NET") {
         in_.fail(Fault::kUnsupported, "a reduced net (*R_NET) is not supported",
                  "extract detailed nets (*D_NET)");
       } else if (in_.text == "*D_PNET" || in_.text == "*R_PNET") {
         skip_power_net();
+      } else if (editable_) {
+        read_header_entry(*editable_);
       } else {
-        read_header_entry();
+        in_.expected("*D_NET");
       }
     }
+    out_.instance_names = instance_names_.names(), out_.pin_names = pin_names_.names();
     return std::move(out_);
   }
 
  private:
-  void read_header_entry() {
+  void note(Oddity oddity, int32_t line = 0) {
+    if (out_.oddity_count[oddity]++ == 0) out_.oddity_line[oddity] = line ? line : in_.line();
+  }
+
+  void read_header_entry(Header& header) {
     if (in_.accept("*DIVIDER")) {
-      spelling_.divider = in_.take("a character")[0];
+      header.divider = in_.take("a character")[0];
     } else if (in_.accept("*DELIMITER")) {
-      spelling_.delimiter = in_.take("a character")[0];
+      header.delimiter = in_.take("a character")[0];
     } else if (in_.accept("*BUS_DELIMITER")) {
-      read_bus_delimiters();
+      read_bus_delimiters(header);
     } else if (in_.accept("*C_UNIT")) {
-      capacitance_unit_ = read_unit({{"PF", 1}, {"FF", 1e-3}}, "PF or FF");
+      header.capacitance_unit = read_unit({{"PF", 1}, {"FF", 1e-3}}, "PF or FF");
     } else if (in_.accept("*R_UNIT")) {
-      resistance_unit_ = read_unit({{"KOHM", 1}, {"OHM", 1e-3}}, "OHM or KOHM");
+      header.resistance_unit = read_unit({{"KOHM", 1}, {"OHM", 1e-3}}, "OHM or KOHM");
     } else if (in_.accept("*NAME_MAP")) {
-      read_name_map();
+      read_name_map(header.name_map);
     } else if (in_.accept("*DESIGN_FLOW")) {
-      for (; in_.at_data(); in_.advance()) out_.may_include_pins |= in_.text.starts_with("\"PIN_CAP INPUT");
+      for (; in_.at_data(); in_.advance()) {
+        if (in_.text.starts_with("\"PIN_CAP INPUT")) note(kPinsIncluded);
+      }
+    } else if (in_.accept("*PORTS")) {
+      read_ports();
     } else {
       skip_entry({"*SPEF", "*DESIGN", "*DATE", "*VENDOR", "*PROGRAM", "*VERSION", "*T_UNIT", "*L_UNIT",
-                  "*PORTS", "*PHYSICAL_PORTS", "*POWER_NETS", "*GROUND_NETS", "*DEFINE", "*PDEFINE",
+                  "*PHYSICAL_PORTS", "*POWER_NETS", "*GROUND_NETS", "*DEFINE", "*PDEFINE",
                   "*VARIATION_PARAMETERS", "*C", "*L", "*S", "*D"},
                  "*D_NET or a header entry");
     }
@@ -64,15 +72,15 @@ class Scanner {
     in_.skip_data();
   }
 
-  void read_bus_delimiters() {
+  void read_bus_delimiters(Header& header) {
     std::string pair;
     for (; in_.at_data() && pair.size() < 2; in_.advance()) pair += in_.text;
     if (pair.size() != 2) {
       in_.fail(Fault::kUnsupported, "the *BUS_DELIMITER " + shown(pair) + " is not a pair",
                "extract with []");
     }
-    spelling_.bus_open = pair[0];
-    spelling_.bus_close = pair[1];
+    header.bus_open = pair[0];
+    header.bus_close = pair[1];
   }
 
   double read_unit(std::initializer_list<Unit> units, const char* what) {
@@ -87,12 +95,34 @@ class Scanner {
     in_.expected(what);
   }
 
-  void read_name_map() {
+  void read_name_map(NameMap& map) {
     while (in_.at_data()) {
-      if (!in_.text.starts_with('*')) in_.expected("an index such as *12");
-      const std::string_view index = in_.take("an index");
-      spelling_.define(index, in_.take("a name"));
+      const std::optional<uint64_t> index = in_.text[0] == '*' ? to_index(in_.text.substr(1)) : std::nullopt;
+      if (!index) in_.expected("an index such as *12");
+      in_.advance();
+      map.define(*index, in_.take("a name"));
     }
+  }
+
+  void read_ports() {
+    do in_.skip_data();
+    while (in_.accept("*C") || accept_port_condition());
+  }
+
+  // A load, two slews or a driving cell. Those of a port are outside the design, which is for SDC to
+  // describe.
+  bool accept_port_condition() {
+    const int values = in_.text == "*L" ? 1 : in_.text == "*S" ? 2 : 0;
+    if (values == 0 && in_.text != "*D") return false;
+    const int32_t line = in_.line();
+    in_.advance();
+    bool is_zero = values > 0;
+    for (int count = 0; count < values && in_.at_data(); ++count, in_.advance()) {
+      is_zero &= in_.as_value() == Pair{0, 0};
+    }
+    if (!is_zero) note(kPortCondition, line);
+    in_.skip_data();
+    return true;
   }
 
   void skip_power_net() {
@@ -103,56 +133,63 @@ class Scanner {
   }
 
   void read_net() {
-    if (capacitance_unit_ == 0 || resistance_unit_ == 0)
+    if (header_.capacitance_unit == 0 || header_.resistance_unit == 0)
       in_.expected("*C_UNIT and *R_UNIT before the first net");
-    out_.net_line.push_back(in_.line());
+    const int32_t line = in_.line();
+    out_.net_line.push_back(line);
     in_.advance();
-    out_.net_names.add(spelling_.of_net(in_.take("the name of a net"), in_));
-    const Pair total = in_.take_value(capacitance_unit_);
-    first_node_ = out_.capacitance.size() / 2;
-    nodes_.clear();
+    const std::string_view token = in_.take("the name of a net"), name = spelling_.of_net(token);
+    out_.net_names.add(name);
+    nodes_.start_net(token, name);
+    const Pair total = in_.take_value(header_.capacitance_unit);
     couplings_.clear();
     const size_t resistors_before = out_.resistance.size();
-    bool has_capacitors = false;
+    const bool has_capacitors = read_parts();
+    ground_couplings();
+    const bool has_nodes = nodes_.end > nodes_.first;
+    if (!has_capacitors && has_nodes && total != Pair{0, 0}) {
+      add_capacitance(nodes_.first, total);
+      note(kNoCapacitors, line);
+    }
+    if (out_.resistance.size() == resistors_before && nodes_.end > nodes_.first + 1) {
+      for (int32_t node = nodes_.first + 1; node < nodes_.end; ++node)
+        add_resistor(nodes_.first, node, {0, 0});
+      if (has_capacitors) note(kNoResistors, line);
+    }
+    out_.capacitance.resize(2 * size_t(nodes_.end));
+    out_.net_node_start.push_back(nodes_.end);
+    out_.net_resistor_start.push_back(out_.resistance.size() / 2);
+  }
+
+  // Returns whether there were capacitors.
+  bool read_parts() {
+    bool has_capacitors = false, is_at_port = false;
     while (!in_.accept("*END")) {
-      if (in_.accept("*P") || in_.accept("*I")) {
+      if (in_.text == "*I" || in_.text == "*P") {
+        is_at_port = in_.text == "*P";
+        in_.advance();
         read_terminal();
       } else if (in_.accept("*CAP")) {
         for (; in_.at_data(); has_capacitors = true) read_capacitor();
       } else if (in_.accept("*RES")) {
         while (in_.at_data()) read_resistor();
-      } else {
-        skip_entry({"*CONN", "*V", "*N", "*C", "*L", "*S", "*D", "*INDUC", "*SC"},
-                   "a part of a net, or *END");
+      } else if (in_.accept("*INDUC")) {
+        if (in_.at_data()) note(kInductor);
+        in_.skip_data();
+      } else if (!(is_at_port && accept_port_condition())) {
+        skip_entry({"*CONN", "*V", "*N", "*C", "*L", "*S", "*D", "*SC"}, "a part of a net, or *END");
       }
     }
-    ground_couplings();
-    if (!has_capacitors && nodes_.size() > 0) add_capacitance(first_node_, total);
-    if (out_.resistance.size() == resistors_before) {  // only capacitance was extracted
-      for (size_t node = 1; node < nodes_.size(); ++node)
-        add_resistor(first_node_, first_node_ + node, {0, 0});
-    }
-    out_.net_node_start.push_back(out_.capacitance.size() / 2);
-    out_.net_resistor_start.push_back(out_.resistance.size() / 2);
+    return has_capacitors;
   }
-
-  int32_t node_called(std::string_view name) {
-    const size_t node = first_node_ + nodes_.intern(name);
-    if (node == kMostElements) too_many();
-    if (2 * node == out_.capacitance.size()) out_.capacitance.insert(out_.capacitance.end(), 2, 0.0);
-    return node;
-  }
-
-  int32_t take_node() { return node_called(spelling_.of_node(in_.take("a node"), in_)); }
 
   void read_terminal() {
-    const std::string_view name = spelling_.of_node(in_.take("a pin"), in_);
+    const std::string_view token = in_.take("a pin"), name = spelling_.of_node(token);
     const size_t mark = name.find(Spelling::kPinMark);
     out_.terminal_net.push_back(out_.net_line.size() - 1);
-    out_.terminal_node.push_back(node_called(name));
-    out_.terminal_instance.push_back(mark == name.npos ? -1
-                                                       : out_.instance_names.intern(name.substr(0, mark)));
-    out_.terminal_pin.push_back(out_.pin_names.intern(name.substr(mark + 1)));
+    out_.terminal_node.push_back(nodes_.terminal(token, name));
+    out_.terminal_instance.push_back(mark == name.npos ? -1 : instance_names_.intern(name.substr(0, mark)));
+    out_.terminal_pin.push_back(pin_names_.intern(name.substr(mark + 1)));
     in_.take("a direction");
   }
 
@@ -161,8 +198,8 @@ class Scanner {
     in_.advance();
   }
 
-  Pair take_element_value(double unit) {
-    const Pair value = in_.take_value(unit);
+  Pair take_element_value(const std::optional<Pair>& written, double unit) {
+    const Pair value = in_.take_value(written, unit);
     if (in_.accept("*SC")) {  // sensitivities to process parameters
       while (in_.at_data() && in_.text.find(':') != in_.text.npos) in_.advance();
     }
@@ -172,54 +209,45 @@ class Scanner {
   void read_capacitor() {
     take_number();
     const std::string_view first = in_.take("a node");
-    if (in_.as_value()) {
-      const int32_t node = node_called(spelling_.of_node(first, in_));
-      return add_capacitance(node, take_element_value(capacitance_unit_));
-    }
-    const std::string_view second = in_.take("a node or a value");
-    couplings_.push_back({{first, second}, take_element_value(capacitance_unit_)});
+    std::optional<Pair> value = in_.as_value();
+    const int32_t node = value ? nodes_.written(first) : -1;
+    const std::string_view second = value ? "" : in_.take("a node or a value");
+    if (!value) value = in_.as_value();
+    if (value && (*value)[0] < 0) note(kNegativeCapacitor);
+    const Pair size = take_element_value(value, header_.capacitance_unit);
+    node >= 0 ? add_capacitance(node, size) : couplings_.push_back({{first, second}, size});
   }
 
   // Either end may be written first, so the net's own is known only once all its nodes are.
   void ground_couplings() {
-    if (couplings_.empty()) return;
-    const std::string own_prefix =
-        std::string(out_.net_names[out_.net_names.size() - 1]) + Spelling::kPinMark;
     for (const Coupling& coupling : couplings_) {
       bool is_grounded = false;
       for (const std::string_view end : coupling.ends) {
-        const std::string_view name = spelling_.of_node(end, in_);
-        if (nodes_.find(name) < 0 && !name.starts_with(own_prefix)) continue;
-        add_capacitance(node_called(name), coupling.value);
-        is_grounded = true;
+        const int32_t node = nodes_.own(end);
+        if (node >= 0) add_capacitance(node, coupling.value), is_grounded = true;
       }
-      if (!is_grounded)
-        add_capacitance(node_called(spelling_.of_node(coupling.ends[0], in_)), coupling.value);
+      if (!is_grounded) add_capacitance(nodes_.written(coupling.ends[0]), coupling.value);
     }
   }
 
   void read_resistor() {
     take_number();
-    const int32_t from = take_node(), to = take_node();
-    if (in_.text.starts_with('-') && in_.as_value() < Pair{0, 0})
-      in_.expected("a resistance that is not negative");
-    add_resistor(from, to, take_element_value(resistance_unit_));
+    const int32_t from = nodes_.written(in_.take("a node")), to = nodes_.written(in_.take("a node"));
+    const std::optional<Pair> value = in_.as_value();
+    if (value && (*value)[0] < 0) in_.expected("a resistance that is not negative");
+    add_resistor(from, to, take_element_value(value, header_.resistance_unit));
   }
 
   void add_capacitance(int32_t node, Pair value) {
-    out_.capacitance[2 * size_t(node)] += value[0];
-    out_.capacitance[2 * size_t(node) + 1] += value[1];
+    std::vector<double>& all = out_.capacitance;
+    if (all.size() <= 2 * size_t(node)) all.resize(2 * size_t(node) + 32);
+    all[2 * size_t(node)] += value[0], all[2 * size_t(node) + 1] += value[1];
   }
 
   void add_resistor(int32_t from, int32_t to, Pair value) {
     if (from == to) return;
-    if (out_.resistance.size() == 2 * kMostElements) too_many();
-    out_.resistor_nodes.insert(out_.resistor_nodes.end(), {from, to});
-    out_.resistance.insert(out_.resistance.end(), value.begin(), value.end());
-  }
-
-  [[noreturn]] void too_many() {
-    in_.fail(Fault::kOversized, "more nodes or resistors than the limit of 500,000,000", "");
+    for (const int32_t end : {from, to}) out_.resistor_nodes.push_back(end);
+    for (const double each : value) out_.resistance.push_back(each);
   }
 
   struct Coupling {
@@ -227,20 +255,20 @@ class Scanner {
     Pair value;
   };
 
-  Tokens in_;
-  Spelling spelling_;
+  Tokens& in_;
+  const Header& header_;
+  Header* const editable_;
+  Spelling spelling_{header_, in_};
+  Nodes nodes_{header_, spelling_};
+  Interner instance_names_, pin_names_;
+  std::vector<Coupling> couplings_;  // of the net in hand
   Parasitics out_;
-  double capacitance_unit_ = 0, resistance_unit_ = 0;
-  // Of the net in hand.
-  size_t first_node_ = 0;
-  Interner nodes_;
-  std::vector<Coupling> couplings_;
 };
 
 }  // namespace
 
-Parasitics scan(std::string_view text, std::string_view file, void (*poll)()) {
-  return Scanner(text, file).run(poll);
+Parasitics scan(Tokens& in, const Header& header, Header* editable) {
+  return Scanner(in, header, editable).run();
 }
 
 }  // namespace atlas::spef

@@ -1,118 +1,91 @@
 #include "spef/tokens.hpp"
 
+#include <bit>
+#include <cstring>
+
 namespace atlas::spef {
 namespace {
 
-// A short index stands for a long name, so without a limit a small file could ask for much work.
-constexpr size_t kLongestName = 4096;
 constexpr double kLargestValue = 1e12;  // pF or kilohms
+
+// The first blank or slash. Most of a file's bytes pass through here, so it looks at eight at a time.
+const char* end_of_word(const char* at, const char* end) {
+  static_assert(std::endian::native == std::endian::little);
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  for (uint64_t bytes; end - at >= 8; at += 8) {
+    std::memcpy(&bytes, at, 8);
+    const uint64_t slashes = bytes ^ ('/' * kOnes);
+    const uint64_t stops =
+        (((bytes - '!' * kOnes) & ~bytes) | ((slashes - kOnes) & ~slashes)) & (0x80 * kOnes);
+    if (stops == 0) continue;
+    at += std::countr_zero(stops) / 8;
+    break;
+  }
+  while (at != end && !is_space(*at) && *at != '/') ++at;
+  return at;
+}
+
+// With up to 15 digits and no exponent, one division gives the nearest double, as `to_number` does.
+std::optional<double> to_value(std::string_view word) {
+  constexpr double kTens[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
+  if (word.empty() || word[0] > '9' || word[0] == '*') return std::nullopt;
+  if (word.size() > 15 || !is_digit(word[0])) return to_number(word);
+  int64_t digits = 0;
+  size_t point = 0;
+  for (size_t at = 0; at < word.size(); ++at) {
+    if (is_digit(word[at])) {
+      digits = 10 * digits + (word[at] - '0');
+    } else if (word[at] == '.' && point == 0) {
+      point = at;
+    } else {
+      return to_number(word);
+    }
+  }
+  return digits / kTens[point ? word.size() - 1 - point : 0];
+}
 
 }  // namespace
 
 void Tokens::advance() {
+  text = {in_.at, 0};
   do {
     in_.take_while([](char c) { return is_space(c); });
-  } while (in_.skip_comment() || (in_.peek() == '\\' && is_space(in_.peek(1)) && ++in_.at));
+  } while ((in_.peek() == '/' && in_.skip_comment()) ||
+           (in_.peek() == '\\' && is_space(in_.peek(1)) && ++in_.at));
   const char* first = in_.at;
-  const auto is_plain = [](char c) { return uint8_t(c) > '/' || (!is_space(c) && c != '/'); };
   if (in_.peek() == '"') {
     in_.take_string();
   } else {
     // A slash divides a name, but after a number it may begin a comment.
-    for (in_.take_while(is_plain); in_.peek() == '/'; in_.take_while(is_plain)) {
+    for (in_.at = end_of_word(first, in_.end); in_.peek() == '/'; in_.at = end_of_word(in_.at + 1, in_.end)) {
       if (is_digit(*first) && (in_.peek(1) == '/' || in_.peek(1) == '*')) break;
-      ++in_.at;
     }
   }
   text = {first, size_t(in_.at - first)};
 }
 
-std::string_view Tokens::take(const char* what) {
-  if (!at_data()) expected(what);
-  const std::string_view token = text;
-  advance();
-  return token;
-}
-
-bool Tokens::accept(std::string_view keyword) {
-  if (text != keyword) return false;
-  advance();
-  return true;
-}
-
 std::optional<Pair> Tokens::as_value() const {
-  if (const std::optional<double> single = to_number(text)) return Pair{*single, *single};
+  if (const std::optional<double> single = to_value(text)) return Pair{*single, *single};
   const size_t first = text.find(':'), last = text.rfind(':');
   if (first == last) return std::nullopt;
-  const std::optional<double> best = to_number(text.substr(0, first));
-  const std::optional<double> worst = to_number(text.substr(last + 1));
-  if (!best || !worst || !to_number(text.substr(first + 1, last - first - 1))) return std::nullopt;
-  return Pair{*best, *worst};
+  const std::optional<double> best = to_value(text.substr(0, first));
+  const std::optional<double> worst = to_value(text.substr(last + 1));
+  if (!best || !worst || !to_value(text.substr(first + 1, last - first - 1))) return std::nullopt;
+  return Pair{std::min(*best, *worst), std::max(*best, *worst)};
 }
 
-Pair Tokens::take_value(double unit) {
-  std::optional<Pair> value = as_value();
+Pair Tokens::take_value(const std::optional<Pair>& value, double unit) {
   if (!value) expected("a number or a triplet");
-  for (double& each : *value) {
-    each *= unit;
-    if (!(std::abs(each) <= kLargestValue))
-      fail(Fault::kSyntax, shown(text) + " is too large", "check the units");
-  }
+  const Pair scaled{(*value)[0] * unit, (*value)[1] * unit};
+  if (!(scaled[0] >= -kLargestValue && scaled[1] <= kLargestValue))
+    fail(Fault::kSyntax, shown(text) + " is too large", "check the units");
   advance();
-  return *value;
+  return scaled;
 }
 
 void Tokens::expected(const std::string& what) {
   fail(Fault::kSyntax, "expected " + what + ", found " + (text.empty() ? "the end of the file" : shown(text)),
        "check that the file is SPEF and is complete");
-}
-
-void Spelling::define(std::string_view index, std::string_view name) {
-  const size_t number = indices_.intern(index);
-  names_.resize(indices_.size());
-  names_[number] = name;
-}
-
-std::string_view Spelling::mapped(std::string_view token, Tokens& in) const {
-  if (!token.starts_with('*') || !std::ranges::all_of(token.substr(1), is_digit)) return token;
-  const int32_t number = indices_.find(token);
-  if (number < 0)
-    in.fail(Fault::kSyntax, shown(token) + " is not in the *NAME_MAP", "extract the design again");
-  return names_[number];
-}
-
-void Spelling::append(std::string_view name, Tokens& in) {
-  if (name.size() > kLongestName) in.fail(Fault::kOversized, "a name is past the limit of 4,096 bytes", "");
-  const size_t before = spelled_.size();
-  spelled_.append(name);
-  char* out = spelled_.data() + before;
-  const char to_slash = divider, to_open = bus_open, to_close = bus_close;  // `out` might alias the fields
-  for (size_t at = 0; at < name.size(); ++at) {
-    const char c = name[at];
-    const bool is_escape = c == '\\' && at + 1 < name.size();
-    *out++ = is_escape ? name[++at] : c == to_slash ? '/' : c == to_open ? '[' : c == to_close ? ']' : c;
-  }
-  spelled_.resize(out - spelled_.data());
-}
-
-std::string_view Spelling::of_net(std::string_view token, Tokens& in) {
-  spelled_.clear();
-  const std::string_view name = mapped(token, in);
-  append(name.substr(name.starts_with(divider)), in);  // a path may begin at the root
-  return spelled_;
-}
-
-std::string_view Spelling::of_node(std::string_view token, Tokens& in) {
-  token = mapped(token, in).substr(0, 2 * kLongestName + 2);
-  size_t split = token.rfind(delimiter);
-  while (split != token.npos && split > 0 && token[split - 1] == '\\')
-    split = token.rfind(delimiter, split - 1);
-  of_net(token.substr(0, split), in);
-  if (split != token.npos) {
-    spelled_ += kPinMark;
-    append(mapped(token.substr(split + 1), in), in);
-  }
-  return spelled_;
 }
 
 }  // namespace atlas::spef

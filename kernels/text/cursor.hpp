@@ -39,8 +39,8 @@ class Cursor {
   const char* const end;
   const std::string file;
 
-  Cursor(std::string_view text, std::string_view file)
-      : at(text.data()), end(text.data() + text.size()), file(file), counted_(at) {
+  Cursor(std::string_view text, std::string_view file, int64_t first_line = 1)
+      : at(text.data()), end(text.data() + text.size()), file(file), counted_(at), line_(first_line) {
     if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
       fail(Fault::kSyntax, "the file is saved as UTF-16", "save it as UTF-8");
     }
@@ -103,7 +103,7 @@ class Cursor {
 
  private:
   const char* counted_;
-  int64_t line_ = 1;
+  int64_t line_;
 };
 
 }  // namespace atlas

@@ -142,12 +142,13 @@ TOP_SPEF = (
 2 *1:1 u2:A 2000
 3 *1:1 b:i 500
 *INDUC
-1 *1:1 b:i 1
 *END
 *D_NET *3 5
 *CONN
 *P *3 I
 *I *2:A I
+*CAP 1 *3 5
+*RES 1 *3 *2:A 0
 *END
 *D_NET y 1
 *CONN

@@ -36,7 +36,7 @@ class Routed:
     def __post_init__(self):
         scopes = self.design.hierarchy.scope_names
         blocks = tuple(
-            (read_spef(text.encode("latin-1"), f"{name or 'top'}.spef"), scopes.find(name))
+            (read_spef([text.encode("latin-1")], f"{name or 'top'}.spef"), scopes.find(name))
             for name, text in self.files.items()
         )
         routing = Routing(blocks, WireModel(self.model))

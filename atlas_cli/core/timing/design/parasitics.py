@@ -1,11 +1,29 @@
 """One SPEF file, before it meets a design: W nets, with n nodes, r resistors and t terminals in all."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
 
 from atlas_cli.core.timing.arrays import Ints, Reals
 from atlas_cli.core.timing.design.netlist.names import Names
 
 PORT = -1  # in terminal_instance
+
+
+class Oddity(Enum):
+    """What a file may hold that its user should be told of, in the order of kernels/spef/scan.hpp."""
+
+    PINS_INCLUDED = auto()  # the header says that pin capacitance is included
+    NEGATIVE_CAPACITOR = auto()
+    NO_CAPACITORS = auto()  # a net has only its total
+    NO_RESISTORS = auto()
+    INDUCTOR = auto()
+    PORT_CONDITION = auto()  # a load, slew or driving cell outside a port
+
+
+class Sighting(NamedTuple):
+    line: int  # of the first
+    times: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,13 +38,13 @@ class Parasitics:
     capacitance: Reals  # [n, 1 or min/max] pF to ground, coupling capacitors included
     resistor_nodes: Ints  # [r, 2]
     resistance: Reals  # [r, as many columns] kilohms
-    instance_names: Names
+    instance_names: Names  # a name may recur
     pin_names: Names  # of ports too
     terminal_net: Ints  # [t] never decreasing
     terminal_node: Ints  # [t]
     terminal_instance: Ints  # [t] in `instance_names`, or PORT
     terminal_pin: Ints  # [t] in `pin_names`
-    may_include_pins: bool  # the header says that pin capacitance is included
+    oddities: dict[Oddity, Sighting]
 
     def terminal_name(self, terminal: int) -> str:
         instance, pin = (

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from atlas_cli.backends.cpu.engine import default_threads
 from atlas_cli.core.codes import OVERSIZED, USAGE
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.progress import Progress, silent
@@ -15,7 +16,7 @@ from atlas_cli.core.timing.design.parasitics import Parasitics
 from atlas_cli.core.timing.design.wire_model import WireModel
 from atlas_cli.core.timing.lowering.wires.routing import Routing
 from atlas_cli.formats import spef
-from atlas_cli.workflows.files import read_input
+from atlas_cli.workflows.files import read_chunks
 from atlas_cli.workflows.timing.design.netlists import label
 from atlas_cli.workflows.timing.design.shared_files import SharedFiles
 
@@ -57,7 +58,7 @@ def load_routing(
 
 
 def _read(path: Path) -> Parasitics:
-    return spef.read_spef(read_input(path, spef.LARGEST_FILE), label(path))
+    return spef.read_spef(read_chunks(path, spef.LARGEST_FILE), label(path), default_threads())
 
 
 def _scopes(design: Design, instances: str | None) -> list[int]:

@@ -10,3 +10,6 @@ UNCOVERED_NETS = WarningCode("A0370", "Nets have no parasitics, so their wires a
 UNKNOWN_TERMINALS = WarningCode("A0371", "A SPEF file connects pins that the netlist does not")
 UNREACHED_PINS = WarningCode("A0372", "The parasitics of a net do not reach all its pins")
 PINS_INCLUDED = WarningCode("A0373", "A SPEF file says that it includes pin capacitance")
+NEGATIVE_CAPACITANCE = WarningCode("A0374", "A SPEF file has a negative capacitance")
+PARTIAL_NETS = WarningCode("A0375", "A SPEF file has nets with no *CAP or no *RES")
+UNUSED_SPEF = WarningCode("A0376", "A SPEF file has inductors or conditions at ports, which are not used")

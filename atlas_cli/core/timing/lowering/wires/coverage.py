@@ -8,10 +8,45 @@ import numpy as np
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.timing.arrays import Flags, Ints
 from atlas_cli.core.timing.design.netlist.design import NOT_CONSTANT, UNCONNECTED, Design
+from atlas_cli.core.timing.design.parasitics import Oddity
 from atlas_cli.core.timing.lowering.wires import codes
 from atlas_cli.core.timing.lowering.wires.network import Network
 from atlas_cli.core.timing.lowering.wires.terminals import Block
 from atlas_cli.core.words import listed
+
+_EXTRACT_BOTH = "extract both resistance and capacitance"
+_ODDITIES = {
+    Oddity.PINS_INCLUDED: (
+        codes.PINS_INCLUDED,
+        "PIN_CAP says that pins are included, so they may count twice",
+        'extract with "PIN_CAP NONE"',
+    ),
+    Oddity.NEGATIVE_CAPACITOR: (
+        codes.NEGATIVE_CAPACITANCE,
+        "a capacitance is negative, which makes its net faster",
+        "check the extraction",
+    ),
+    Oddity.NO_CAPACITORS: (
+        codes.PARTIAL_NETS,
+        "a net has no *CAP, so its first pin bears its total; OpenSTA drops it, and finds less hold slack",
+        _EXTRACT_BOTH,
+    ),
+    Oddity.NO_RESISTORS: (
+        codes.PARTIAL_NETS,
+        "a net has no *RES, so its nodes are joined; OpenSTA leaves them open, and finds less hold slack",
+        _EXTRACT_BOTH,
+    ),
+    Oddity.INDUCTOR: (
+        codes.UNUSED_SPEF,
+        "*INDUC is not used: wires are timed by their resistance and capacitance",
+        "extract without inductance",
+    ),
+    Oddity.PORT_CONDITION: (
+        codes.UNUSED_SPEF,
+        "a port's *L, *S or *D is not used",
+        "give it in the constraints, with set_load, set_input_transition or set_driving_cell",
+    ),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +86,10 @@ def review(design: Design, blocks: Sequence[Block], coverage: Coverage) -> Itera
             yield codes.UNKNOWN_TERMINALS.notice(
                 f"{message}: {listed(unknown.tolist(), 4, parasitics.terminal_name)}", stale
             )
-        if parasitics.may_include_pins:
-            yield codes.PINS_INCLUDED.notice(
-                f"{parasitics.file}: PIN_CAP says that pins are included, so they may count twice",
-                'extract with "PIN_CAP NONE"',
-            )
+        for oddity, (line, times) in parasitics.oddities.items():
+            code, message, hint = _ODDITIES[oddity]
+            more = f" (and {times - 1:,} more)" if times > 1 else ""
+            yield code.notice(f"{parasitics.file}:{line}{more}: {message}", hint)
     if len(nets := coverage.uncovered_nets):
         yield codes.UNCOVERED_NETS.notice(
             f"parasitics are missing for {len(nets):,} of {coverage.net_count:,} nets, which are timed with"

@@ -1,5 +1,7 @@
 """How files meet the design and each other, seen through lumped loads."""
 
+import re
+
 import pytest
 from pytest import approx
 
@@ -12,6 +14,7 @@ from tests.support.round_cells import LIBERTY
 from tests.support.wires import HEADER, Routed, net_text
 
 DESIGN = design_from(LIBERTY, ROUTED_VERILOG)
+INPUT_NET = "*3 5\n*CONN\n*P *3 I\n*I *2:A I\n*CAP 1 *3 5\n*RES 1 *3 *2:A 0"
 
 
 def lumped(top=TOP_SPEF, block=BLOCK_SPEF, **options):
@@ -71,8 +74,30 @@ def test_a_pin_that_the_netlist_has_elsewhere_or_nowhere_is_named(stranger):
     assert routed.warnings["A0371"].endswith(stranger.replace(":", "/"))
 
 
-def test_included_pin_capacitance_is_warned_of():
-    assert list(lumped(TOP_SPEF.replace("PIN_CAP NONE", "PIN_CAP INPUT_OUTPUT")).warnings) == ["A0373"]
+@pytest.mark.parametrize(
+    ("old", "new", "code", "words", "load"),
+    [
+        ("PIN_CAP NONE", "PIN_CAP INPUT_OUTPUT", "A0373", "pins are included", 0.06),
+        ("*CAP 1 *3 5", "*CAP 1 *3 -1 2 *2:A -1 3 *3 7", "A0374", "(and 1 more): a capacitance is", 0.06),
+        ("*CAP 1 *3 5", "*CAP 1 *3 5 2 *3 n:1 -1:0:0", "A0374", "a capacitance is negative", 0.06),
+        (INPUT_NET, "*3 7 *CONN *P *3 I *I *2:A I", "A0375", "no *CAP", 0.08),
+        (INPUT_NET, "*3 0 *CONN *P *3 I *I *2:A I *CAP 1 *2:A 8", "A0375", "no *RES", 0.09),
+        ("*INDUC", "*INDUC 1 *1:1 b:i 1", "A0376", "*INDUC is not used", 0.06),
+        ("*P y O", "*P y O *C 1 1 *L 3", "A0376", "a port's *L, *S or *D", 0.06),
+        ("*3 I *C 0 0", "*3 I *C 0 0 *L 0 *S 0 0 *D BUF", "A0376", "a port's *L, *S or *D", 0.06),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_what_is_odd_or_not_used_is_warned_of_with_its_line(old, new, code, words, load):
+    line = TOP_SPEF[: TOP_SPEF.index(old)].count("\n") + 1
+    routed = lumped(TOP_SPEF.replace(old, new))
+    assert list(routed.warnings) == [code]
+    assert re.match(rf"top.spef:{line}\b.*{re.escape(words)}", routed.warnings[code])
+    assert routed.load("a[0]")[1] == approx(load)
+
+
+def test_a_port_with_no_load_and_no_slew_is_not_warned_of():
+    assert lumped(TOP_SPEF.replace("*P y O", "*P y O *L 0 *S 0.0 0:0:0")).warnings == {}
 
 
 def test_set_load_adds_on_a_port_and_overrides_on_a_net(tmp_path):
