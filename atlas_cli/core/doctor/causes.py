@@ -37,8 +37,10 @@ def _failures(judged: Judged) -> Iterator[Finding]:
             verdicts += (one for _, one in group)
             platforms.append(platform)
     for what, verdicts, platforms in merged.values():
-        advice = advise(verdicts, platforms)
-        yield Finding(advice.code, f"{what} cannot run on {_places(platforms)}: {advice.cause}", advice.fix)
+        code, cause, fix = advise(verdicts, platforms)
+        if len(judged[0][1]) > 1 and verdicts[0].fault is Fault.NO_IMAGE:
+            fix += "; --exclude leaves out a package that your program never calls"
+        yield Finding(code, f"{what} cannot run on {_places(platforms)}: {cause}", fix)
 
 
 def _circumstances(fault: Fault | None, platform: Platform) -> tuple[object, ...]:

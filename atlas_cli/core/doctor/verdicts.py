@@ -11,9 +11,10 @@ from atlas_cli.core.gpu.names import Image, ImageKind, Version
 from atlas_cli.core.gpu.rules import cubin_may_cross_to_tegra, runs_on
 from atlas_cli.core.gpu.toolkits import ZSTD_CUDA, cuda_of_ptx
 
-# A library was built for a GPU if this share of its general code suits it. The rest may be for newer GPUs: on
-# a T4, over half of cuBLASLt's is.
+# A library was built for a GPU if this share of its general code suits it. The rest may be for newer GPUs.
 _GENERAL_SHARE = 0.25
+# Fewer units than this, if they are also a small share, may be only helpers that were linked in.
+_MANY_UNITS, _SMALL_SHARE = 16, 0.05
 
 
 class Verdict(StrEnum):
@@ -146,16 +147,18 @@ def _cover(library: Library, lacking: list[Unit], capability: Version) -> Verdic
     suited = [unit for unit in counts if unit not in without]
     if not lacking or not suited:
         return Verdict.RUNS if suited else Verdict.CANNOT_RUN
-    present, absent = (
-        sum(counts[unit] * (len(_generations(unit.images)) - 1) for unit in units)
-        for units in (suited, lacking)
-    )
-    if present + absent == 0:
-        return Verdict.RUNS if any(compiled_for(unit, capability) for unit in suited) else Verdict.PARTIAL
-    if present >= _GENERAL_SHARE * (present + absent):
-        return Verdict.RUNS
-    missed = sum(counts[unit] for unit in lacking if len(_generations(unit.images)) > 1)
-    return Verdict.CANNOT_RUN if missed > sum(counts[unit] for unit in suited) else Verdict.PARTIAL
+    breadth = {unit: len(_generations(unit.images)) for unit in counts}
+    loading = sum(counts[unit] for unit in suited)
+    present, absent = (sum(counts[unit] * (breadth[unit] - 1) for unit in each) for each in (suited, lacking))
+    # cuBLASLt has 60 units for every GPU, and over 1,000 that are tuned for two or three generations each.
+    broadest_lacking = max(breadth[unit] for unit in lacking)
+    broader = sum(counts[unit] for unit in suited if breadth[unit] > broadest_lacking)
+    if present < _GENERAL_SHARE * (present + absent) and broader < _MANY_UNITS:
+        missed = sum(counts[unit] for unit in lacking if breadth[unit] > 1)
+        return Verdict.CANNOT_RUN if missed > loading else Verdict.PARTIAL
+    only_helpers = loading < min(_MANY_UNITS, _SMALL_SHARE * counts.total())
+    only_reached = not present and not any(compiled_for(unit, capability) for unit in suited)
+    return Verdict.PARTIAL if only_helpers or only_reached else Verdict.RUNS
 
 
 def _generations(images: Iterable[Image]) -> set[int]:

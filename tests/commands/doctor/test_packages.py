@@ -99,8 +99,12 @@ def own_ptx(arch):
 @pytest.mark.parametrize(
     ("units", "gpu", "expected"),
     [
-        ([GENERAL, AMPERE_ON, *[HOPPER] * 50], "t4", []),
-        ([unit(["sm_80"]), *[HOPPER] * 50], "a100", []),
+        ([GENERAL, AMPERE_ON, *[HOPPER] * 18], "t4", []),
+        ([unit(["sm_80"]), *[HOPPER] * 19], "a100", []),
+        ([GENERAL, *[HOPPER] * 20], "t4", ["A0151"]),
+        ([*[GENERAL] * 16, *[unit(["sm_90", "sm_120"])] * 400], "b200", []),
+        ([*[GENERAL] * 15, *[unit(["sm_90", "sm_120"])] * 400], "b200", ["A0101"]),
+        ([*[unit(["sm_70", "sm_80"])] * 16, *[unit(["sm_80", "sm_90"])] * 400], "t4", ["A0101"]),
         ([GENERAL, *[AMPERE_ON] * 4], "t4", []),
         ([GENERAL, *[AMPERE_ON] * 5], "t4", ["A0101"]),
         ([*[unit(["sm_75"])] * 3, AMPERE_ON], "t4", ["A0151"]),
