@@ -1,4 +1,4 @@
-"""Atlas installed outside the checkout, with no extras, from a git URL and, with no compiler, from a wheel."""
+"""Atlas installed outside the checkout: from a git URL, from a wheel, and on its oldest dependencies."""
 
 import os
 import shlex
@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 
 import nanobind
+
+from tests.support.lowest import EXTRAS, check_lowest_versions
 
 ROOT = Path(__file__).resolve().parents[1]
 # With the same flags and headers, the wheel reuses the objects of `make test`, and the clone gets them from
@@ -75,8 +77,8 @@ def check_installation(prefix, folder):
     assert [source for source, copy in shipped.items() if source.read_bytes() != copy.read_bytes()] == []
 
 
-def test_all_three_commands_work_from_a_git_url_and_from_a_wheel(tmp_path):
-    """One test, so that both share one environment with its dependencies."""
+def test_all_three_commands_work_from_a_git_url_and_from_a_wheel(tmp_path, standin):
+    """One test, so that all share one wheel and one environment. Only the last installation has extras."""
     prefix = tmp_path / "prefix"
     run(sys.executable, "-m", "venv", "--without-pip", prefix)
     pip = [sys.executable, "-m", "pip", "--disable-pip-version-check", "--python", prefix / "bin/python"]
@@ -87,3 +89,8 @@ def test_all_three_commands_work_from_a_git_url_and_from_a_wheel(tmp_path):
         check_installation(prefix, tmp_path / f"{name}-demo")
         run(*pip, "uninstall", "-y", "atlas-cli")
         assert not (prefix / "bin/atlas").exists()
+
+    (wheel,), lowest = (tmp_path / "wheel").iterdir(), tmp_path / "lowest.txt"
+    lowest.write_text(run(sys.executable, "tools/requirements.py", "lowest", cwd=ROOT))
+    run(*pip, "install", "--no-compile", "--constraint", lowest, f"{wheel}[{','.join(EXTRAS)}]")
+    check_lowest_versions(prefix, tmp_path / "lowest", standin)

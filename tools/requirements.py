@@ -15,7 +15,11 @@ def requirements(group: str) -> list[str]:
         return list(project["build-system"]["requires"])
     if group in project["dependency-groups"]:
         return list(project["dependency-groups"][group])
-    return [line for extra in project["project"]["optional-dependencies"].values() for line in extra]
+    extras = project["project"]["optional-dependencies"]
+    if group == "lowest":  # constraints, under which an installation has CUDA 12
+        lines = [*project["project"]["dependencies"], *extras["cuda12"], *extras["cluster"]]
+        return [line.replace(">=", "==") for line in lines]
+    return [line for name, extra in extras.items() if name != "cuda12" for line in extra]
 
 
 if __name__ == "__main__":

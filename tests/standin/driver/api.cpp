@@ -114,7 +114,7 @@ static int second_version(const std::string& name) {
       {"cuMemFree", 3020},           {"cuMemGetInfo", 3020},
       {"cuMemcpyDtoDAsync", 3020},   {"cuMemcpyDtoHAsync", 3020},
       {"cuMemcpyHtoDAsync", 3020},   {"cuStreamBeginCapture", 10010},
-      {"cuStreamDestroy", 4000},
+      {"cuStreamDestroy", 4000},     {"cuGetProcAddress", 12000},
   };
   auto found = since.find(name);
   return found == since.end() ? INT32_MAX : found->second;
