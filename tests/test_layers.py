@@ -109,7 +109,7 @@ def test_no_packages_of_the_core_import_each_other():
         ("workflows.a", "import rich.table"),
         ("core.a", "import os"),
         ("core.timing.design.a", "from atlas_cli.core.timing.lowering import b"),
-        ("core.timing.edits.a", "from atlas_cli.core.timing.sdc.b import c"),
+        ("core.timing.edits.a", "from atlas_cli.core.timing.sweep.b import c"),
         ("core.gpu.a", "from atlas_cli.core.doctor import b"),
         ("core.a", "open('f')"),
         ("commands.a", "print(1)"),

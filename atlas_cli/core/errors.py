@@ -1,7 +1,7 @@
 """The one error type, the warning record, and the stable codes that both carry."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -95,3 +95,14 @@ class AtlasError(Exception):
 
     def __str__(self) -> str:
         return self.message
+
+
+def combined(errors: Sequence[AtlasError]) -> AtlasError:
+    """One error, with the code of the first, that tells them all: a line each, with its hint."""
+    distinct = list({error.message: error for error in errors}.values())
+    if len(distinct) == 1:
+        return distinct[0]
+    lines = [f"{error.message} ({error.hint})" if error.hint else error.message for error in distinct]
+    return AtlasError(
+        distinct[0].cause, "\n".join(lines), f"correct all {len(lines)}; one may follow from another"
+    )

@@ -1,7 +1,7 @@
 """Structural Verilog to a linked `Design`. The reading and the flattening are in kernels/verilog."""
 
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,13 @@ from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.timing.design.liberty.cell import Cell, Direction, Pin
 from atlas_cli.core.timing.design.liberty.library import Library
 from atlas_cli.core.timing.design.netlist import codes
-from atlas_cli.core.timing.design.netlist.design import Design, Hierarchy
+from atlas_cli.core.timing.design.netlist.design import NOT_CONSTANT, Design, Hierarchy
 from atlas_cli.core.timing.design.netlist.names import Names
 from atlas_cli.core.timing.design.netlist.review import review
 from atlas_cli.formats.faults import coded, to_notice
 
 LARGEST_FILE = 4 << 30
+_NAMED_CONSTANTS = ("zero_", "one_")
 
 
 class VerilogReader:
@@ -45,7 +46,7 @@ class VerilogReader:
             cells = [home[name].cells[name] for name in used]
             flat = self._native.flatten([(len(cell.pins), _ports(cell)) for cell in cells])
         cells += [_black_box(name, Names(*pins)) for name, pins in flat["black_boxes"]]
-        design = _design(flat, tuple(libraries), tuple(cells))
+        design = _with_named_constants(_design(flat, tuple(libraries), tuple(cells)))
         return design, (*(to_notice(*warning) for warning in flat["warnings"]), *review(design))
 
 
@@ -59,6 +60,17 @@ def _ports(cell: Cell) -> list[tuple[str, list[int], bool]]:
             ports.append((bus_at[index], list(cell.buses[bus_at[index]]), True))
         ports.append((pin.name, [index], index not in in_bus and pin.direction != Direction.INTERNAL))
     return ports + [(name, [], False) for name in cell.power_pins]
+
+
+def _with_named_constants(design: Design) -> Design:
+    """OpenSTA writes constants as undriven nets with these names, and reads them back as constants."""
+    tree, constant = design.hierarchy, design.net_constant.copy()
+    for value, name in enumerate(_NAMED_CONSTANTS):
+        nets = tree.segment_net[tree.segment_names.match(name, hierarchical=True)]
+        if len(nets):
+            driven = design.pin_net[design.drives() | (design.pin_direction == Direction.UNKNOWN)]
+            constant[nets[(constant[nets] == NOT_CONSTANT) & ~np.isin(nets, driven)]] = value
+    return replace(design, net_constant=constant)
 
 
 def _black_box(name: str, pins: Names) -> Cell:

@@ -17,9 +17,14 @@ void bind_names(nb::module_& module) {
           rows[key] = find_name(names, span_of(slots), keys[key]);
         return to_numpy(std::move(rows));
       });
-  module.def("match_names", [](Blob blob, Start start, nb::bytes pattern, bool hierarchical, bool any_case) {
+  module.def("index_trigrams", [](Blob blob, Start start) {
+    return to_numpy(index_trigrams({span_of(blob), span_of(start)}));
+  });
+  module.def("match_names", [](Blob blob, Start start, VectorIn<uint64_t> trigrams, nb::bytes pattern,
+                               bool hierarchical, bool any_case) {
     const NamesView names{span_of(blob), span_of(start)};
-    return to_numpy(match_names(names, {pattern.c_str(), pattern.size()}, hierarchical, any_case));
+    return to_numpy(
+        match_names(names, span_of(trigrams), {pattern.c_str(), pattern.size()}, hierarchical, any_case));
   });
   module.def("take_names", [](Blob blob, Start start, VectorIn<int32_t> rows, nb::bytes prefix) {
     const NamesView names{span_of(blob), span_of(start)};

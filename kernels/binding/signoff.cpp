@@ -34,7 +34,7 @@ Checks checks_from(const NamedArrays& take) {
 #define TAKE(name) take("relation_" #name, c.name)
   TAKE(kind), TAKE(data_tag), TAKE(data_transition), TAKE(capture_tag), TAKE(capture_transition);
   TAKE(capture_clock), TAKE(launch_shift), TAKE(capture_shift), TAKE(uncertainty), TAKE(table), TAKE(margin);
-  TAKE(data_is_clock), TAKE(earns_credit), TAKE(borrows);
+  TAKE(data_is_clock), TAKE(earns_credit), TAKE(borrows), TAKE(same_min_max), TAKE(same_min_max_slew);
 #undef TAKE
   return c;
 }

@@ -1,5 +1,8 @@
 #include "liberty/scan.hpp"
 
+#include <array>
+#include <cstdio>
+
 #include "text/cursor.hpp"
 
 namespace atlas::liberty {
@@ -9,9 +12,20 @@ constexpr size_t kDeepest = 64;
 constexpr size_t kMostStatements = 100'000'000;
 constexpr const char* kSyntaxHint = "check that the file is Liberty text and is complete";
 
+bool is_visible(char c) { return c > ' ' && c < '\x7f'; }  // in ASCII
+bool is_in_keyword(char c) { return is_digit(c) || c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z'); }
+
+// The characters of a skipped group that need no second look.
+constexpr auto kIsPlain = [] {
+  std::array<bool, 256> is_plain{};
+  for (char c = ' '; c < '\x7f'; ++c) is_plain[c] = c != '"' && c != '{' && c != '}' && c != '/';
+  for (char c = '\t'; c <= '\r'; ++c) is_plain[c] = true;
+  return is_plain;
+}();
+
 bool is_word(char c) {
-  return uint8_t(c) > ' ' && c != '(' && c != ')' && c != '{' && c != '}' && c != ':' && c != ';' &&
-         c != ',' && c != '"' && c != '=' && c != '\\' && c != '/';
+  return is_visible(c) && c != '(' && c != ')' && c != '{' && c != '}' && c != ':' && c != ';' && c != ',' &&
+         c != '"' && c != '=' && c != '\\' && c != '/';
 }
 
 class Scanner {
@@ -38,7 +52,18 @@ class Scanner {
   }
 
  private:
+  // Taken as part of a name, a character such as a no-break space would hide a table in silence.
+  void refuse_stray() {
+    if (in_.done() || is_visible(in_.peek()) || is_space(in_.peek())) return;
+    char byte[8];
+    std::snprintf(byte, sizeof byte, "0x%02X", uint8_t(in_.peek()));
+    in_.fail(Fault::kSyntax,
+             std::string("a stray character (byte ") + byte + ") outside comments and strings",
+             "remove it; it may be invisible, as a no-break space is");
+  }
+
   [[noreturn]] void expected(const std::string& what) {
+    refuse_stray();
     const std::string_view line = in_.rest().substr(0, in_.rest().find_first_of("\r\n")).substr(0, 30);
     const std::string found = in_.done() ? "the end of the file" : shown(line);
     in_.fail(Fault::kSyntax, "expected " + what + ", found " + found, kSyntaxHint);
@@ -67,7 +92,7 @@ class Scanner {
 
   void statement() {
     const int32_t line = in_.line();
-    const std::string_view keyword = in_.take_while(is_word);
+    const std::string_view keyword = is_digit(in_.peek()) ? "" : in_.take_while(is_in_keyword);
     if (keyword.empty()) expected("an attribute or a group");
     skip_blanks();
     text_.clear();
@@ -101,8 +126,9 @@ class Scanner {
 
   void skip_group(std::string_view keyword, int32_t line) {
     for (int64_t depth = 1; depth > 0;) {
-      in_.take_while([](char c) { return c != '"' && c != '{' && c != '}' && c != '/'; });
+      in_.take_while([](char c) { return kIsPlain[uint8_t(c)]; });
       if (in_.done()) unclosed(keyword, line);
+      refuse_stray();
       if (in_.peek() == '"') {
         in_.take_string();
       } else if (!in_.skip_comment()) {
@@ -121,6 +147,7 @@ class Scanner {
       if (c == ';' || c == '}') break;
       if (c == '{' || c == '"' || (c == ':' && spaced)) expected("';'");
       if (skip_continuation() || in_.skip_comment()) continue;
+      refuse_stray();
       spaced |= is_space(c);
       text_ += *in_.at++;
     }

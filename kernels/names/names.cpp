@@ -1,6 +1,7 @@
 #include "names/names.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 namespace atlas {
@@ -43,6 +44,44 @@ bool glob(std::string_view pattern, std::string_view name, bool ignore_case) {
   return pattern.find_first_not_of('*', p) == pattern.npos;
 }
 
+bool matches(std::string_view pattern, std::string_view name, bool hierarchical, bool ignore_case) {
+  while (!glob(pattern, name, ignore_case)) {
+    const size_t divider = hierarchical ? name.find(kDivider) : name.npos;
+    if (divider == name.npos) return false;
+    name.remove_prefix(divider + 1);
+  }
+  return true;
+}
+
+constexpr size_t kBlockRows = 64, kHashBits = 12, kHashes = size_t{1} << kHashBits;
+
+size_t words_per_hash(size_t rows) { return (rows + 64 * kBlockRows - 1) / (64 * kBlockRows); }
+
+// Neither the case of a letter nor the choice between a divider and a slash changes a hash.
+template <class Visit>
+void for_each_trigram_hash(std::string_view text, Visit visit) {
+  uint32_t window = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    window = window << 8 | uint8_t(as_typed(text[at]) | 0x20);
+    if (at >= 2) visit((window << 8) * 0x9e3779b1u >> (32 - kHashBits));
+  }
+}
+
+// A bit for each block that has every trigram of the text between the pattern's wildcards.
+std::vector<uint64_t> candidate_blocks(size_t rows, std::span<const uint64_t> trigrams,
+                                       std::string_view pattern) {
+  std::vector<uint64_t> blocks(words_per_hash(rows), ~uint64_t{0});
+  if (trigrams.size() != kHashes * blocks.size()) return blocks;
+  for (size_t first = 0, last; first < pattern.size(); first = last + 1) {
+    last = std::min(pattern.find_first_of("*?", first), pattern.size());
+    for_each_trigram_hash(pattern.substr(first, last - first), [&](size_t hash) {
+      for (size_t word = 0; word < blocks.size(); ++word)
+        blocks[word] &= trigrams[hash * blocks.size() + word];
+    });
+  }
+  return blocks;
+}
+
 }  // namespace
 
 uint32_t hash_name(std::string_view name) {
@@ -81,17 +120,36 @@ int32_t find_name(NamesView names, std::span<const int32_t> slots, std::string_v
   return slots[probe(names, slots, name, hash_name(name))];
 }
 
-std::vector<int32_t> match_names(NamesView names, std::string_view pattern, bool hierarchical,
-                                 bool ignore_case) {
-  std::vector<int32_t> rows;
-  for (size_t row = 0; row < names.size(); ++row) {
-    std::string_view name = names[row];
-    bool matches = glob(pattern, name, ignore_case);
-    for (size_t at; !matches && hierarchical && (at = name.find(kDivider)) != name.npos;) {
-      name.remove_prefix(at + 1);
-      matches = glob(pattern, name, ignore_case);
+std::vector<uint64_t> index_trigrams(NamesView names) {
+  const size_t words = words_per_hash(names.size());
+  std::vector<uint64_t> trigrams(kHashes * words);
+  for (size_t word = 0; word < words; ++word) {
+    std::array<uint64_t, kHashes> column{};  // gathered apart, where it stays in the cache
+    const size_t first = word * 64 * kBlockRows, last = std::min(first + 64 * kBlockRows, names.size());
+    for (size_t row = first; row < last; ++row) {
+      const uint64_t block = uint64_t{1} << (row - first) / kBlockRows;
+      for_each_trigram_hash(names[row], [&](size_t hash) { column[hash] |= block; });
     }
-    if (matches) rows.push_back(row);
+    for (size_t hash = 0; hash < kHashes; ++hash) trigrams[hash * words + word] = column[hash];
+  }
+  return trigrams;
+}
+
+std::vector<int32_t> match_names(NamesView names, std::span<const uint64_t> trigrams,
+                                 std::string_view pattern, bool hierarchical, bool ignore_case) {
+  // Most names fail at their last characters, which takes no search.
+  const std::string_view tail = pattern.substr(pattern.find_last_of("*?") + 1);
+  const auto is_alike = [](char a, char b) { return lower(as_typed(a)) == lower(as_typed(b)); };
+  const std::vector<uint64_t> blocks = candidate_blocks(names.size(), trigrams, pattern);
+  std::vector<int32_t> rows;
+  for (size_t block = 0; block * kBlockRows < names.size(); ++block) {
+    if (!(blocks[block / 64] >> block % 64 & 1)) continue;
+    for (size_t row = block * kBlockRows; row < std::min((block + 1) * kBlockRows, names.size()); ++row) {
+      const std::string_view name = names[row];
+      if (name.size() >= tail.size() && std::equal(tail.rbegin(), tail.rend(), name.rbegin(), is_alike) &&
+          matches(pattern, name, hierarchical, ignore_case))
+        rows.push_back(row);
+    }
   }
   return rows;
 }

@@ -59,7 +59,11 @@ std::vector<int32_t> index_names(NamesView names);
 // The first row with this name, or -1.
 int32_t find_name(NamesView names, std::span<const int32_t> slots, std::string_view name);
 
-std::vector<int32_t> match_names(NamesView names, std::string_view pattern, bool hierarchical,
-                                 bool ignore_case);
+// For each hash of three neighbouring characters, a bit for each block of rows in which they occur.
+std::vector<uint64_t> index_trigrams(NamesView names);
+
+// `trigrams` is that index, with which most rows need not be looked at. It may be empty.
+std::vector<int32_t> match_names(NamesView names, std::span<const uint64_t> trigrams,
+                                 std::string_view pattern, bool hierarchical, bool ignore_case);
 
 }  // namespace atlas

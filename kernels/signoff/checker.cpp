@@ -53,7 +53,9 @@ bool Checker::has_pessimism() {
 
 std::optional<Comparison> Checker::compare(int32_t check) const {
   const int32_t relation = checks.relation[check], capture_node = checks.capture_node[check];
-  const int min_max = checks.min_max(check), other = 1 - min_max;
+  const int min_max = checks.min_max(check);
+  const int arrival_side = checks.same_min_max[relation] ? min_max : 1 - min_max;
+  const int slew_side = checks.same_min_max_slew[relation] ? min_max : 1 - min_max;
   const int32_t data_node = checks.endpoint_node[checks.endpoint[check]];
   const Point data = values.point(data_node, checks.data_tag[relation], checks.data_transition[relation]);
   if (!values.has_arrival(data, min_max)) return {};
@@ -63,8 +65,8 @@ std::optional<Comparison> Checker::compare(int32_t check) const {
   if (capture_node != kNone) {
     capture = values.point(capture_node, checks.capture_tag[relation], checks.capture_transition[relation]);
     if (checks.capture_tag[relation] != kNone) {
-      if (!values.has_arrival(capture, other)) return {};
-      capture_arrival = values.arrival(capture, other);
+      if (!values.has_arrival(capture, arrival_side)) return {};
+      capture_arrival = values.arrival(capture, arrival_side);
     }
     const int32_t table = checks.table[relation];
     // Few tables read the load, and fetching it would cost a cache miss for every check.
@@ -73,7 +75,7 @@ std::optional<Comparison> Checker::compare(int32_t check) const {
             ? values.load[lane_index(checks.load_node[check], lane_of(data.transition, min_max))]
             : 0.0;
     margin +=
-        look_up(values.arcs.tables, table, values.slew(capture, other), values.slew(data, min_max), load);
+        look_up(values.arcs.tables, table, values.slew(capture, slew_side), values.slew(data, min_max), load);
   }
   const double lead = excess(capture_arrival, values.arrival(data, min_max), min_max);
   const double cycles = excess(checks.capture_shift[relation], checks.launch_shift[relation], min_max);

@@ -13,6 +13,20 @@ from tests.support.netlists import CASES
 # The stored results leave these ports out by name.
 POWER_PORTS = {"VPWR", "VGND"}
 LATE_ARRIVALS, IDEAL = slice(2, 4), 8
+FAULTS = [
+    "clock_driving_cell",
+    "ideal_network_reset",
+    "input_transition_clock",
+    "logic_outlives_case",
+    "macro_clock_tree",
+    "max_delay_to_driver",
+    "named_constant_nets",
+    "propagate_all_clocks",
+    "pulsed_latch",
+    "reference_pin",
+    "retaining_tables",
+    "wire_load_port",
+]
 
 
 def table(path):
@@ -29,7 +43,7 @@ def differs(ours, theirs, scale):
     return (np.isnan(ours) != np.isnan(theirs)) | (np.abs(ours - theirs) > 1e-5 + 1e-5 * np.abs(scale))
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", [*CASES, *(f"faults/{name}" for name in FAULTS)])
 def test_slacks_and_pins_equal_the_reference(name, shared, tcl, tmp_path):
     folder = shared / "timing" / name
     case = tomllib.loads((folder / "case.toml").read_text())

@@ -1,26 +1,32 @@
 """`timing` groups to arcs between single pins."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice, product
 
 from atlas_cli.core.codes import OVERSIZED
-from atlas_cli.core.timing.design.liberty.cell import Arc, TablePair
+from atlas_cli.core.timing.design.liberty.cell import Arc, Table, TablePair
 from atlas_cli.core.timing.design.liberty.logic import Sense
 from atlas_cli.core.timing.design.netlist import codes
 from atlas_cli.formats.liberty.groups import Group
 from atlas_cli.formats.liberty.pinout import Pinout
+from atlas_cli.formats.liberty.scaling import Scaling
 from atlas_cli.formats.liberty.tables import TableReader
 
 MOST_ARCS = 1_000_000
+_PULSE_LEVELS = {
+    "min_pulse_width_rise": "min_pulse_width_high",
+    "min_pulse_width_fall": "min_pulse_width_low",
+}
 _OTHER_MODELS = ("intrinsic_{}", "{}_propagation", "output_current_{}")
 
 
-def read_arcs(cell: Group, pinout: Pinout, tables: TableReader) -> tuple[Arc, ...]:
+def read_arcs(cell: Group, pinout: Pinout, tables: TableReader, scaling: Scaling) -> tuple[Arc, ...]:
     every = (
         arc
         for owner, targets in pinout.owners
         for timing in owner.all("timing")
-        for arc in _arcs_of(timing, targets, pinout, tables)
+        for arc in _arcs_of(timing, targets, pinout, tables, scaling)
     )
     arcs = tuple(islice(every, MOST_ARCS + 1))
     if len(arcs) > MOST_ARCS:
@@ -28,14 +34,24 @@ def read_arcs(cell: Group, pinout: Pinout, tables: TableReader) -> tuple[Arc, ..
     return arcs
 
 
-def _arcs_of(timing: Group, targets: tuple[int, ...], pinout: Pinout, tables: TableReader) -> Iterator[Arc]:
-    def pair(keyword: str) -> TablePair:
-        rise, fall = (tables.read(timing.last(keyword.format(edge))) for edge in ("rise", "fall"))
+def _arcs_of(
+    timing: Group, targets: tuple[int, ...], pinout: Pinout, tables: TableReader, scaling: Scaling
+) -> Iterator[Arc]:
+    def read(keyword: str, subject: str) -> Table | None:
+        table, factor = tables.read(timing.last(keyword)), scaling.of(_PULSE_LEVELS.get(subject, subject))
+        return replace(table, values=table.values * factor) if table and factor != 1 else table
+
+    def pair(keyword: str, subject: str) -> TablePair:
+        """`subject` names the k-factors that scale it."""
+        rise, fall = (read(keyword.format(edge), subject.format(edge)) for edge in ("rise", "fall"))
         return rise, fall
 
     kind = (timing.text("timing_type") or "combinational").lower()
     sense = _sense(timing)
-    delay, slew, constraint = pair("cell_{}"), pair("{}_transition"), pair("{}_constraint")
+    delay, slew = pair("cell_{}", "cell_{}"), pair("{}_transition", "{}_transition")
+    retain_delay, retain_slew = pair("retaining_{}", "cell_{}"), pair("retain_{}_slew", "{}_transition")
+    check = kind.removeprefix("non_seq_").removesuffix("_rising").removesuffix("_falling")
+    constraint = pair("{}_constraint", "min_period" if check == "minimum_period" else check + "_{}")
     if not any(delay) and not any(constraint):
         _refuse_other_models(timing)
     output = timing.text("related_output_pin")
@@ -58,6 +74,8 @@ def _arcs_of(timing: Group, targets: tuple[int, ...], pinout: Pinout, tables: Ta
             related_output,
             timing.line,
             sdf_conditions=sdf_conditions,
+            retain_delay=retain_delay,
+            retain_slew=retain_slew,
         )
 
 

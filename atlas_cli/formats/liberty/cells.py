@@ -16,26 +16,40 @@ from atlas_cli.core.timing.design.liberty.cell import (
 )
 from atlas_cli.core.timing.design.liberty.library import Units
 from atlas_cli.core.timing.design.liberty.logic import Function
+from atlas_cli.core.timing.design.netlist import codes
 from atlas_cli.formats.liberty.arcs import read_arcs
 from atlas_cli.formats.liberty.groups import Group
 from atlas_cli.formats.liberty.pinout import MOST_PINS, Declared, Pinout
+from atlas_cli.formats.liberty.scaling import Scaling
 from atlas_cli.formats.liberty.tables import TableReader
 
 _DIRECTIONS = {each.name.lower(): each for each in Direction if each != Direction.UNKNOWN}
 _MOST_PINS_AND_ARCS = 2_000_000  # a line about a bus can stand for thousands
 _GATE_ROLES = ("clock", "enable", "test", "out")
+# For a pin's attribute, the group that gives the same limit for one state, and that group's attribute.
+_BY_STATE = {
+    "min_pulse_width_high": ("min_pulse_width", "constraint_high"),
+    "min_pulse_width_low": ("min_pulse_width", "constraint_low"),
+    "min_period": ("minimum_period", "constraint"),
+}
 
 
 class Cells(Mapping[str, Cell]):
     """A design uses a small part of a library, and a fault in the rest does not concern it."""
 
-    def __init__(self, library: Group, units: Units, thresholds: Thresholds) -> None:
+    def __init__(self, library: Group, units: Units, thresholds: Thresholds, scaling: Scaling) -> None:
         self._library = library
         self._units = units
         self._thresholds = thresholds
         self._tables = TableReader(library, units)
         self._bus_types = {group.name: group for group in library.all("type")}
         self._groups = {group.name: group for group in library.all("cell")}
+        self._scaling = scaling
+        self._factor_groups = {group.name: group for group in library.all("scaling_factors")}
+        default = library.text("default_operating_conditions")
+        self._rescaled = {
+            each.name: each for each in library.all("scaled_cell") if each.arguments[-1] == default
+        }
         self._built: dict[str, Cell] = {}
         self._size = 0
 
@@ -62,7 +76,10 @@ class Cells(Mapping[str, Cell]):
 
     def _cell(self, group: Group) -> Cell:
         pinout = Pinout(group, self._bus_types, self._library.text("bus_naming_style") or "%s[%d]")
-        pins = [self._pin(*named, pinout) for named in zip(pinout.names, pinout.declared, strict=True)]
+        scaling = self._scaling_of(group)
+        pins = [
+            self._pin(*named, pinout, scaling) for named in zip(pinout.names, pinout.declared, strict=True)
+        ]
         storage = tuple(islice(read_storage(group, pinout), MOST_PINS))
         pinout.require_room(len(storage))
         # OpenSTA shows a register's state variables as pins, and its users' scripts may name them.
@@ -71,7 +88,7 @@ class Cells(Mapping[str, Cell]):
         return Cell(
             name=group.name,
             pins=tuple(pins),
-            arcs=read_arcs(group, pinout, self._tables),
+            arcs=read_arcs(group, pinout, self._tables, scaling),
             buses=pinout.buses,
             power_pins=tuple(name for pin in group.all("pg_pin") for name in pin.arguments),
             storage=storage,
@@ -83,12 +100,25 @@ class Cells(Mapping[str, Cell]):
             footprint=group.text("cell_footprint"),
             dont_use=group.flag("dont_use"),
             is_macro="memory" in group or group.flag("is_macro_cell") or group.flag("interface_timing"),
+            is_hardened=group.flag("is_macro_cell"),
             is_memory="memory" in group or group.flag("is_memory_cell"),
             thresholds=self._thresholds,
             library=self._library.name,
             file=group.file,
             line=group.line,
         )
+
+    def _scaling_of(self, cell: Group) -> Scaling:
+        if rescaled := self._rescaled.get(cell.name):
+            message = (
+                f"a scaled_cell for the default operating condition, here of {cell.name!r}, is not supported"
+            )
+            raise rescaled.error(message, "use a library made for that corner", codes.UNSUPPORTED_LIBERTY)
+        if (name := cell.text("scaling_factors")) is None:
+            return self._scaling
+        if name not in self._factor_groups:
+            raise cell.error(f"there is no scaling_factors group named {name[:60]!r}")
+        return Scaling(self._library, self._factor_groups[name])
 
     def _leakage(self, cell: Group) -> float:
         """The library's own figure, else its groups without a condition, else the mean of the states."""
@@ -101,7 +131,7 @@ class Cells(Mapping[str, Cell]):
             return self._library.number("default_cell_leakage_power") or 0.0
         return by_state[None] if None in by_state else sum(by_state.values()) / len(by_state)
 
-    def _pin(self, name: str, declared: Declared, pinout: Pinout) -> Pin:
+    def _pin(self, name: str, declared: Declared, pinout: Pinout, scaling: Scaling) -> Pin:
         stated = (declared.giving("direction").text("direction") or "").lower()
         if (direction := _DIRECTIONS.get(stated)) is None:
             raise declared.groups[0].error(f"pin {name!r} needs a direction: {', '.join(_DIRECTIONS)}")
@@ -114,23 +144,26 @@ class Cells(Mapping[str, Cell]):
             name=name,
             direction=direction,
             capacitance=(
-                self._capacitance(declared, "rise", stated),
-                self._capacitance(declared, "fall", stated),
+                self._capacitance(declared, "rise", stated, scaling),
+                self._capacitance(declared, "fall", stated, scaling),
             ),
             function=function,
             three_state=three_state,
             is_clock=declared.giving("clock").flag("clock"),
             clock_gate_role=next(roles, None),
             fanout_load=self._number(declared, "fanout_load", "default_fanout_load") or 0.0,
-            limits=self._limits(declared, drives=direction in (Direction.OUTPUT, Direction.INOUT)),
+            limits=self._limits(declared, scaling, drives=direction in (Direction.OUTPUT, Direction.INOUT)),
+            makes_pulses="pulse_clock" in declared.giving("pulse_clock"),
         )
 
     def _number(self, declared: Declared, keyword: str, default: str, scale: float = 1.0) -> float | None:
         own = declared.giving(keyword).number(keyword, scale)
         return self._library.number(default, scale) if own is None else own
 
-    def _capacitance(self, declared: Declared, edge: str, direction: str) -> tuple[float, float]:
-        scale = self._units.capacitance_pf
+    def _capacitance(
+        self, declared: Declared, edge: str, direction: str, scaling: Scaling
+    ) -> tuple[float, float]:
+        scale = self._units.capacitance_pf * scaling.of("pin_cap")
         for group in declared.groups:
             if bounds := group.last(f"{edge}_capacitance_range"):
                 least, most = bounds.as_numbers(2)
@@ -141,7 +174,7 @@ class Cells(Mapping[str, Cell]):
         default = self._library.number(f"default_{direction}_pin_cap", scale) or 0.0
         return default, default
 
-    def _limits(self, declared: Declared, drives: bool) -> Limits:
+    def _limits(self, declared: Declared, scaling: Scaling, drives: bool) -> Limits:
         def most(keyword: str, scale: float) -> float | None:
             return self._number(declared, keyword, f"default_{keyword}" if drives else "", scale)
 
@@ -149,19 +182,20 @@ class Cells(Mapping[str, Cell]):
             max_transition=most("max_transition", self._units.time_ns),
             max_capacitance=most("max_capacitance", self._units.capacitance_pf),
             max_fanout=most("max_fanout", 1.0),
-            min_pulse_width_high=self._pulse_width(declared, "high"),
-            min_pulse_width_low=self._pulse_width(declared, "low"),
+            min_pulse_width_high=self._least(declared, "min_pulse_width_high", scaling),
+            min_pulse_width_low=self._least(declared, "min_pulse_width_low", scaling),
+            min_period=self._least(declared, "min_period", scaling),
         )
 
-    def _pulse_width(self, declared: Declared, level: str) -> float | None:
-        """A pin may give one for each state of the cell as well; the strictest holds for all."""
-        own, scale = f"min_pulse_width_{level}", self._units.time_ns
-        states = declared.giving("min_pulse_width").all("min_pulse_width")
-        widths = [
-            declared.giving(own).number(own, scale),
-            *(state.number(f"constraint_{level}", scale) for state in states),
+    def _least(self, declared: Declared, keyword: str, scaling: Scaling) -> float | None:
+        """A pulse width or a period. Where a pin has one for each state of the cell, the strictest holds."""
+        group, attribute = _BY_STATE[keyword]
+        scale = self._units.time_ns * scaling.of(keyword)
+        times = [
+            declared.giving(keyword).number(keyword, scale),
+            *(state.number(attribute, scale) for state in declared.giving(group).all(group)),
         ]
-        return max((width for width in widths if width is not None), default=None)
+        return max((time for time in times if time is not None), default=None)
 
 
 def read_storage(cell: Group, pinout: Pinout) -> Iterator[Storage]:

@@ -21,6 +21,8 @@ _KEPT_GROUPS = """
     cell pg_pin pin bus bundle ff ff_bank latch latch_bank statetable memory min_pulse_width
     mode_definition mode_value leakage_power
     timing cell_rise cell_fall rise_transition fall_transition rise_constraint fall_constraint
+    retaining_rise retaining_fall retain_rise_slew retain_fall_slew
+    scaling_factors scaled_cell minimum_period
     rise_propagation fall_propagation output_current_rise output_current_fall
 """
 
@@ -87,6 +89,9 @@ class Group:
     def __contains__(self, keyword: str) -> bool:
         return keyword in self._rows
 
+    def keywords(self) -> list[str]:
+        return list(self._rows)
+
     def all(self, *keywords: str) -> list["Group"]:
         """The statements with any of these keywords, in file order."""
         rows = sorted(row for keyword in keywords for row in self._rows.get(keyword, ()))
@@ -101,7 +106,10 @@ class Group:
         return self._text(rows[-1]).strip() if rows else None
 
     def flag(self, keyword: str) -> bool:
-        return (self.text(keyword) or "").lower() == "true"
+        value = (self.text(keyword) or "false").lower()
+        if value not in ("true", "false"):
+            raise self.all(keyword)[-1].error(f"{keyword} needs true or false, not {value[:60]!r}")
+        return value == "true"
 
     def number(self, keyword: str, scale: float = 1.0) -> float | None:
         statement = self.last(keyword)

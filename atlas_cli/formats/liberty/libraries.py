@@ -4,10 +4,17 @@ import re
 
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.design.liberty.cell import RiseFall, Thresholds
-from atlas_cli.core.timing.design.liberty.library import Conditions, Library, Units, WireLoad
+from atlas_cli.core.timing.design.liberty.library import (
+    Conditions,
+    Library,
+    OperatingCondition,
+    Units,
+    WireLoad,
+)
 from atlas_cli.core.timing.design.netlist import codes
 from atlas_cli.formats.liberty.cells import Cells
 from atlas_cli.formats.liberty.groups import Group, scan
+from atlas_cli.formats.liberty.scaling import QUANTITIES, Scaling, default_condition, scaled_to
 
 LARGEST_FILE = 4 << 30
 
@@ -17,8 +24,7 @@ _KILOHMS = {"ohm": 1e-3, "kohm": 1.0}
 _WATTS = {"fw": 1e-15, "pw": 1e-12, "nw": 1e-9, "uw": 1e-6, "mw": 1e-3, "w": 1.0}
 _VOLTS = {"uv": 1e-6, "mv": 1e-3, "v": 1.0}
 _AMPERES = {"pa": 1e-12, "na": 1e-9, "ua": 1e-6, "ma": 1e-3, "a": 1.0}
-_SCALED_BY = {"process": "process", "voltage": "volt", "temperature": "temp"}
-_SCALED = ("cell_rise", "cell_fall", "rise_transition", "fall_transition")
+_USUAL_TREE = "balanced_tree"
 
 
 def read_liberty(text: bytes | bytearray, file: str) -> list[Library]:
@@ -42,19 +48,19 @@ def _library(group: Group) -> Library:
     )
     thresholds = _thresholds(group)
     conditions = {each.name: each for each in group.all("operating_conditions")}
-    default = conditions.get(group.text("default_operating_conditions") or "")
-    if default:
-        _refuse_scaling(group, default)
+    default, scaling = default_condition(group), Scaling(group, group)
     only = next(iter(conditions)) if len(conditions) == 1 else None
-    tree = (default and default.text("tree_type")) or "balanced_tree"
+    tree = (default and default.text("tree_type")) or _USUAL_TREE
     return Library(
         name=group.name,
         file=group.file,
         units=units,
         thresholds=thresholds,
-        wire_loads={model.name: _wire_load(model, units, tree) for model in group.all("wire_load")},
+        wire_loads={model.name: _wire_load(model, units, scaling, tree) for model in group.all("wire_load")},
         operating_condition=default.name if default else only,
-        cells=Cells(group, units, thresholds),
+        cells=Cells(group, units, thresholds, scaling),
+        named_conditions={name: _named_condition(group, each) for name, each in conditions.items()},
+        scaled_to=scaled_to(group),
         nominal=_conditions(group, units, "nom_"),
         conditions=_conditions(stated, units) if (stated := default or conditions.get(only or "")) else None,
     )
@@ -65,16 +71,12 @@ def _conditions(group: Group, units: Units, prefix: str = "") -> Conditions:
     return Conditions(group.number(f"{prefix}process"), voltage, group.number(f"{prefix}temperature"))
 
 
-def _refuse_scaling(library: Group, condition: Group) -> None:
-    """Other timers multiply each table by its k-factors times the condition's distance from the nominal."""
-    for quantity, short in _SCALED_BY.items():
-        nominal, actual = library.number(f"nom_{quantity}"), condition.number(quantity)
-        factors = (f"k_{short}_{table}" for table in _SCALED)
-        if None not in (nominal, actual) and nominal != actual and any(map(library.number, factors)):
-            message = (
-                f"the {quantity} of {condition.name!r} is not the nominal, and k-factors are not supported"
-            )
-            raise condition.error(message, "use a library made for that corner", codes.UNSUPPORTED_LIBERTY)
+def _named_condition(library: Group, condition: Group) -> OperatingCondition:
+    return OperatingCondition(
+        values={name: value for name in QUANTITIES if (value := condition.number(name)) is not None},
+        tree=condition.text("tree_type") or _USUAL_TREE,
+        has_own_cells=any(cell.arguments[-1] == condition.name for cell in library.all("scaled_cell")),
+    )
 
 
 def _unit(library: Group, keyword: str, sizes: dict[str, float]) -> float:
@@ -115,13 +117,13 @@ def _thresholds(library: Group) -> Thresholds:
     return found
 
 
-def _wire_load(model: Group, units: Units, tree: str) -> WireLoad:
+def _wire_load(model: Group, units: Units, scaling: Scaling, tree: str) -> WireLoad:
     # Some libraries add statistics after the fanout and the length.
     rows = (row.as_numbers(max(len(row.arguments), 2)) for row in model.all("fanout_length"))
     return WireLoad(
         name=model.name,
-        capacitance=model.number("capacitance", units.capacitance_pf) or 0.0,
-        resistance=model.number("resistance", units.resistance_kohm) or 0.0,
+        capacitance=model.number("capacitance", units.capacitance_pf * scaling.of("wire_cap")) or 0.0,
+        resistance=model.number("resistance", units.resistance_kohm * scaling.of("wire_res")) or 0.0,
         slope=model.number("slope") or 0.0,
         fanout_length=tuple(sorted((row[0], row[1]) for row in rows)),
         tree=tree,

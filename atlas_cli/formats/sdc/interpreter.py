@@ -1,8 +1,8 @@
 """The child process that evaluates constraint files. It is run by path and imports nothing of Atlas.
 
 It knows no design. Each SDC command goes to the parent as a line of JSON, `[topic, file, line, name,
-*words]`, and the parent answers the topics "query" and "source". An error on the parent's side ends this
-process, so no `catch` in a constraint file can hide it.
+*words]`, and the parent answers the topics "query" and "source". A refusal stays on the parent's side,
+so no `catch` in a constraint file can hide it.
 """
 
 import json
@@ -10,13 +10,16 @@ import os
 import resource
 import signal
 import sys
+import threading
+import time
 import tkinter
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
-_WALL_PER_CPU_SECOND = 20  # room for a busy machine, and an end to a process whose parent has gone
+_WALL_PER_CPU_SECOND = 20  # room for a busy machine
+_PARENT_POLL_SECONDS = 0.1
 
 
 def send(*message: object) -> None:
@@ -36,6 +39,13 @@ def cap(limit: int, value: int) -> None:
     hard = resource.getrlimit(limit)[1]
     with suppress(ValueError):  # macOS does not let a process cap its address space
         resource.setrlimit(limit, (value if hard == resource.RLIM_INFINITY else min(value, hard), hard))
+
+
+def end_with_parent(parent: int) -> None:
+    """A parent that is killed cannot end this process, and a busy Tcl would not notice the closed pipe."""
+    while os.getppid() == parent:
+        time.sleep(_PARENT_POLL_SECONDS)
+    os._exit(0)
 
 
 class Bridge:
@@ -82,6 +92,7 @@ def main() -> None:
     tcl.eval(Path(__file__).with_name("sandbox.tcl").read_text(encoding="utf-8"))
 
     order = receive()
+    threading.Thread(target=end_with_parent, args=[order["parent"]], daemon=True).start()
     cap(resource.RLIMIT_AS, order["memory"])
     # Nothing in the safe interpreter can write a file or start a program; these hold if Tcl has a flaw.
     for limit in (resource.RLIMIT_FSIZE, resource.RLIMIT_CORE, resource.RLIMIT_NPROC):

@@ -32,6 +32,7 @@ proc sdc_send {verb topic file line name args} {
 }
 interp alias sdc ::atlas::ask {} sdc_send ask query
 interp alias sdc ::atlas::tell {} sdc_send tell statement
+interp alias sdc ::atlas::assign {} sdc_send tell variable
 interp alias sdc ::atlas::forbid {} sdc_send ask forbidden
 interp alias sdc glob {} glob
 interp alias sdc pwd {} pwd
@@ -102,11 +103,8 @@ interp eval sdc {
         }
     }
 
-    proc ::atlas::keep {name supported args} {
-        set value [string map {true 1 false 0} [set ::$name]]
-        if {$value ne $supported} {
-            error "only the value $supported is supported"
-        }
+    proc ::atlas::written {name args} {
+        ::atlas::assign {*}[place] $name [set ::$name]
     }
 
     # A bus subscript outside braces, as in a[3] or a[*], is a command to Tcl. It gives its own text back.
@@ -159,8 +157,9 @@ proc evaluate {queries statements variables paths} {
     foreach name {cd chan exec exit fconfigure interp load open socket unload} {
         define forbid $name
     }
-    foreach {name supported} $variables {
-        interp eval sdc [list trace add variable ::$name write [list ::atlas::keep $name $supported]]
+    foreach {name default} $variables {
+        interp eval sdc [list set ::$name $default]
+        interp eval sdc [list trace add variable ::$name write [list ::atlas::written $name]]
     }
     foreach path $paths {
         if {[catch {sdc_source {} 0 $path} result]} {

@@ -21,6 +21,7 @@ class Gaps:
     pins_without_parasitics: Names  # pins that their net's SPEF does not connect to its driver
     arcs_without_delay: Names  # the pins of arcs that have a slew table but no delay table
     unconverged_latches: Names  # latches whose transparency window still moved in the last round
+    unapplied_checks: Names  # pins with a timing group or a gating check that Atlas warned it leaves out
 
 
 def gap_arrays(gaps: Gaps) -> dict[str, Array]:

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from atlas_cli.core.timing.analysis.checker import open_checker
 from atlas_cli.core.timing.analysis.signoff.record import Signoff
-from atlas_cli.core.timing.arrays import Codes, Flags, Ints, Reals
+from atlas_cli.core.timing.arrays import NONE, Array, Codes, Flags, Ints, Reals
 from atlas_cli.core.timing.problem.record import Problem
-from atlas_cli.core.timing.problem.values import Values
+from atlas_cli.core.timing.problem.values import Values, rows_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +40,7 @@ def check_sums(signoff: Signoff, problem: Problem, values: Values) -> CheckSums:
         signoff.checks.relation[checks],
         signoff.relations,
     )
-    return CheckSums(
+    sums = CheckSums(
         endpoint=endpoint,
         is_setup=relations.kind[relation] & 1 == 0,
         data_node=signoff.endpoint_node[endpoint],
@@ -51,3 +53,20 @@ def check_sums(signoff: Signoff, problem: Problem, values: Values) -> CheckSums:
         credit=credit,
         borrows=relations.borrows[relation],
     )
+    _move_to_opposite_side(sums, np.flatnonzero(relations.same_min_max[relation]), values)
+    return sums
+
+
+def _move_to_opposite_side(sums: CheckSums, rows: Array, values: Values) -> None:
+    """These checks read their capture on the data's own side. The difference joins the offset, as CRPR does.
+
+    A capture that has no arrival on the opposite side joins it whole.
+    """
+    both = values.arrival[
+        rows_of(values, sums.capture_node[rows], sums.capture_tag[rows]), sums.capture_transition[rows]
+    ]
+    is_setup = sums.is_setup[rows]
+    own, opposite = np.where(is_setup, both.T[::-1], both.T)
+    is_absent = np.isinf(opposite)
+    sums.offset[rows] += np.where(is_setup, 1, -1) * (own - np.where(is_absent, 0.0, opposite))
+    sums.capture_node[rows[is_absent]] = NONE

@@ -109,6 +109,35 @@ class PortDelays:
     source_latency_included: Flags = field(default_factory=lambda: np.empty(0, np.bool_))  # [n]
     network_latency_included: Flags = field(default_factory=lambda: np.empty(0, np.bool_))  # [n]
     place: Ints = field(default_factory=no_ids)  # [n]
+    # [n] -reference_pin, or NONE. The delay then counts from the transition `clock_edge` at that pin.
+    reference_pin: Ints = field(default_factory=no_ids)
+
+
+@dataclass(frozen=True, eq=False)
+class DataCheck:
+    """`set_data_check`: the data at one pin is checked against that at another, as against a clock."""
+
+    related_pin: int  # -from
+    constrained_pin: int  # -to
+    margin: Reals  # [related transition, constrained transition, min/max]
+    place: str
+
+
+class AnalysisType(StrEnum):
+    """Which side of the capturing clock a check takes."""
+
+    ON_CHIP_VARIATION = "on_chip_variation"  # the min clock for max data and the reverse, with CRPR
+    BEST_AND_WORST = "bc_wc"  # the data's own side
+    SINGLE = "single"  # likewise, but the check's table always reads the clock's min slew
+
+
+@dataclass(frozen=True)
+class Switches:
+    """What OpenSTA's `sta_*` variables can turn off."""
+
+    crpr: bool = True
+    gating_checks: bool = True
+    recovery_checks: bool = True  # and removal checks
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,9 +194,8 @@ class PathException:
     value: float = 0.0  # the delay, or the multiplier
     use_end_clock: bool = True  # of a multicycle path: -end or -start, with the default filled in
     ignore_clock_latency: bool = False
-    group: str = (
-        ""  # the -name of a GROUP; empty with -default, which leaves the paths in their clock's group
-    )
+    breaks_paths: bool = True  # a path delay on a pin inside logic lets no other data pass, unless -probe
+    group: str = ""  # the -name of a GROUP; empty with -default
 
 
 @dataclass(frozen=True, eq=False)
@@ -254,9 +282,15 @@ class Constraints:
     clock_senses: tuple[ClockSense, ...] = ()
     # [enable transition, min/max]; the most specific counts: pin, instance, clock, design.
     gating_margins: Scoped = field(default_factory=lambda: Scoped.empty(2, 2))
+    # -high (1) or -low (0) of the last such command on a pin or instance; -1 if it gave neither.
+    gating_levels: Scoped = field(default_factory=Scoped.empty)
     ungated_pins: Ints = field(default_factory=no_ids)  # no gating check is inferred at these pins
     # Scalar; the most specific counts: data pin, enable pin, instance, clock. Never on the design.
     borrow_limits: Scoped = field(default_factory=Scoped.empty)
+
+    data_checks: tuple[DataCheck, ...] = ()
+    analysis_type: AnalysisType = AnalysisType.ON_CHIP_VARIATION
+    switches: Switches = Switches()
 
     input_delays: PortDelays = field(default_factory=PortDelays)
     output_delays: PortDelays = field(default_factory=PortDelays)
@@ -269,12 +303,16 @@ class Constraints:
     net_loads: Settings = field(default_factory=Settings)
     # ... except here (-subtract_pin_load), where the value is the whole load. No value is in both.
     net_total_loads: Settings = field(default_factory=Settings)
+    # [min/max] per port: how many loads lie outside, for a wire-load model (set_port_fanout_number).
+    port_fanouts: Settings = field(default_factory=lambda: Settings(value=unset(0, 2)))
+    # Scalar per port: what it adds to the fanout of its driver, for max_fanout (set_fanout_load).
+    port_fanout_loads: Settings = field(default_factory=lambda: Settings(value=unset(0)))
     wire_load: WireLoad | None = (
         None  # without parasitics, estimates the wires of nets that have no load above
     )
 
     constants: Settings = field(default_factory=lambda: Settings(value=unset(0)))  # 0 or 1 per pin
-    disabled_pins: Ints = field(default_factory=no_ids)  # no arc, wire or check into or out of these
+    disabled_pins: Ints = field(default_factory=no_ids)  # nothing goes on from these
     disabled_arcs: tuple[DisabledArcs, ...] = ()
     exceptions: tuple[PathException, ...] = ()  # in file order, less those replaced or reset by a later one
     derates: Derates = field(default_factory=Derates)

@@ -17,3 +17,6 @@ NOT_A_PATH_END = WarningCode("A0615", "An exception names a pin where no path st
 PATHS_BROKEN = WarningCode("A0616", "A path delay starts or ends inside logic, and breaks the paths there")
 UNEQUAL_DRIVERS = WarningCode("A0617", "Unlike cells drive one net at the same time")
 GATING_HELD_EARLY = WarningCode("A0618", "The hold check of a clock gate follows OpenSTA, which is lenient")
+UNLIKE_OPENSTA = WarningCode("A0620", "Atlas departs from OpenSTA here, and may report more slack")
+NO_REFERENCE_CLOCK = WarningCode("A0621", "No clock reaches the reference pin of a port delay")
+NOT_A_GATE = WarningCode("A0622", "A clock gating check is set where none is inferred")

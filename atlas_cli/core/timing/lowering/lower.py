@@ -93,7 +93,7 @@ def lower(
     rules = ArcRules(graph, mover, built.segments, latches)
     origins = Origins(graph, design, mover, rules.tags, built.instances.is_constant)
     origins.add_clocks()
-    origins.add_inputs(built.segments.starts)
+    origins.add_inputs(built.input_delays, built.segments.starts)
     origins.add_idle(built.ideal_clock_nodes.idle_nodes)
     reach = rules.spread(*origins.seeds())
     notices = [*built.notices, *origins.start_untraceable(reach, rules)]

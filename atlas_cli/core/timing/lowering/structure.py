@@ -6,27 +6,29 @@ import numpy as np
 
 from atlas_cli import _native
 from atlas_cli.core.errors import Notice
-from atlas_cli.core.timing.arrays import Ints
-from atlas_cli.core.timing.design.constraints import Constraints
+from atlas_cli.core.timing.arrays import NONE, Ints
+from atlas_cli.core.timing.design.constraints import Constraints, PortDelays
 from atlas_cli.core.timing.design.netlist.design import Design
+from atlas_cli.core.timing.lowering import codes
 from atlas_cli.core.timing.lowering.clocking.clocks import ClockBook, ClockPins, resolve_clocks
-from atlas_cli.core.timing.lowering.clocking.gating import Gates, find_gates
+from atlas_cli.core.timing.lowering.clocking.gating import Gates, find_gates, missing_gates
 from atlas_cli.core.timing.lowering.clocking.network import (
     IdealClockNodes,
     add_ideal_clock_nodes,
     master_candidates,
     trace_clocks,
 )
-from atlas_cli.core.timing.lowering.clocking.ports import add_port_arcs
-from atlas_cli.core.timing.lowering.connecting.cells import unapplied_arcs
+from atlas_cli.core.timing.lowering.clocking.ports import add_input_arcs, unclocked_references
+from atlas_cli.core.timing.lowering.connecting.cells import review_arcs
 from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
 from atlas_cli.core.timing.lowering.connecting.instances import Instances, instantiate
 from atlas_cli.core.timing.lowering.connecting.kinds import Action, ArcKind
 from atlas_cli.core.timing.lowering.connecting.loops import cut_loops, feed_back
-from atlas_cli.core.timing.lowering.connecting.nets import connect
-from atlas_cli.core.timing.lowering.numbering import Numbered, Sets, joined, marked, where
+from atlas_cli.core.timing.lowering.connecting.nets import connect, sinks_of
+from atlas_cli.core.timing.lowering.numbering import Numbered, Sets, ids, joined, marked, where
 from atlas_cli.core.timing.lowering.tagging.segments import Segments, find_segments, stray_notice
 from atlas_cli.core.timing.lowering.tags import Reach
+from atlas_cli.core.words import listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,16 +44,18 @@ class Structure:
     register_pins: Ints  # the clock pins of registers
     cuts: Ints  # [n, from pin/to pin]
     notices: list[Notice]
+    input_delays: PortDelays  # those that start at a fixed time; the others are arcs of the graph
 
 
 def build_structure(design: Design, constraints: Constraints, routed_sinks: Ints) -> Structure:
-    notices = [notice for cell in design.cells for notice in unapplied_arcs(cell)]
+    notices = review_arcs(design.cells)
     kinds: Numbered[ArcKind] = Numbered()
     instances = instantiate(design, constraints, kinds)
     segments = find_segments(design, constraints, instances, kinds)
-    pins, graph = ClockPins(constraints), TimingGraph(design.pin_count, kinds)
+    pins, graph = ClockPins(design, constraints), TimingGraph(design.pin_count, kinds)
     throughs = [points.pins for exception in constraints.exceptions for points in exception.throughs]
-    apart = joined([pins.pins, constraints.constants.ids, segments.starts, segments.ends, *throughs])
+    cut_off = sinks_of(design, segments.cut_ends)
+    apart = joined([pins.pins, constraints.constants.ids, segments.starts, segments.ends, cut_off, *throughs])
     notices += connect(graph, design, constraints, routed_sinks, instances.arcs, apart)
 
     clocks = trace_clocks(graph, pins, instances.is_constant)
@@ -59,14 +63,22 @@ def build_structure(design: Design, constraints: Constraints, routed_sinks: Ints
     if len(cuts.pins):
         clocks = trace_clocks(graph, pins, instances.is_constant)
     book, on_masters = resolve_clocks(constraints, pins, master_candidates(graph, constraints, pins, clocks))
-    add_port_arcs(graph, book, instances.is_constant)
+    notices += unclocked_references(graph, design, book, clocks)
+    input_delays = add_input_arcs(graph, book, clocks, instances.is_constant)
     checks = instances.checks
     is_sequential = np.array([group.is_sequential for group in checks.groups], np.bool_)[checks.group]
     launching = graph.arcs.pin[graph.doing(Action.LAUNCH)]
     registers = where(marked(joined([launching, checks.clock[is_sequential]]), design.pin_count))
     gates = find_gates(graph, design, constraints, clocks.sets.of != 0, registers)
+    if len(missing := missing_gates(design, constraints, gates)):
+        message = (
+            f"set_clock_gating_check: no check is made at {listed(missing.tolist(), 4, design.pin_name)}"
+        )
+        hint = "only an AND or an OR with a clock input is checked; use set_data_check for other cells"
+        notices.append(codes.NOT_A_GATE.notice(f"{constraints.gating_levels.place}: {message}", hint))
+    references = constraints.output_delays.reference_pin
     ideal_clock_nodes = add_ideal_clock_nodes(
-        graph, book, clocks, joined([registers, checks.clock, gates.clock])
+        graph, book, clocks, joined([registers, checks.clock, gates.clock, references[references != NONE]])
     )
     feed_back(graph)
     number, level_start = graph.sort(
@@ -77,8 +89,9 @@ def build_structure(design: Design, constraints: Constraints, routed_sinks: Ints
     clocks = replace(clocks, sets=Sets(clock_sets, clocks.sets.members))
 
     notices += [*on_masters, *cuts.notices, *segments.notices]
+    also_checked = joined([gates.enable, ids([check.constrained_pin for check in constraints.data_checks])])
     for place, ends in segments.doubtful_ends:
-        if len(stray := ends[~np.isin(ends, gates.enable)]):
+        if len(stray := ends[~np.isin(ends, also_checked)]):
             notices.append(stray_notice(design, place, stray, "ends"))
     ideal_clock_nodes = ideal_clock_nodes.renumbered(number)
     return Structure(
@@ -93,4 +106,5 @@ def build_structure(design: Design, constraints: Constraints, routed_sinks: Ints
         registers,
         cuts.pins,
         notices,
+        input_delays,
     )

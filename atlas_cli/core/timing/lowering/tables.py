@@ -43,6 +43,11 @@ def fixed(table: Table, variable: Variable, value: float) -> Table:
     return replace(table, values=np.broadcast_to(plane, grid.shape).ravel())
 
 
+def unloaded(table: Table, slew: float) -> float:
+    """A delay table's value for that input slew and no load."""
+    return float(fixed(fixed(table, Variable.INPUT_SLEW, slew), Variable.LOAD, 0.0).values[0])
+
+
 def due_to_load(table: Table) -> Reals:
     """The values, less what they would be with no load."""
     return table.values - fixed(table, Variable.LOAD, 0.0).values

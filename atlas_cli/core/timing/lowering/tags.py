@@ -26,6 +26,7 @@ class ClockNetwork(NamedTuple):
     propagated: bool
     latency: tuple[float, ...]
     uncertainty: tuple[float, ...]
+    is_pulse: bool = False  # it has passed a pulse generator, so both its transitions come from one edge
 
 
 class Tag(NamedTuple):
@@ -37,11 +38,21 @@ class Tag(NamedTuple):
     goal: int = NONE  # of a SOURCE: the generated clock ...
     has_passed: bool = False  # ... and whether its -source pin lies behind
     is_bare: bool = False  # a copy of DATA without the launching clock's latency
+    has_crpr: bool = True  # false for DATA that a port delay times from a reference pin
 
     def with_states(self, states: frozenset[int]) -> "Tag":
         """As `_replace` would, several times faster."""
-        signal, clock, edge, _, network, goal, has_passed, is_bare = self
-        return Tag(signal, clock, edge, states, network, goal, has_passed, is_bare)
+        signal, clock, edge, _, network, goal, has_passed, is_bare, has_crpr = self
+        return Tag(signal, clock, edge, states, network, goal, has_passed, is_bare, has_crpr)
+
+    @property
+    def is_pulse(self) -> bool:
+        return self.network is not None and self.network.is_pulse
+
+    @property
+    def other_edge(self) -> int:
+        """The edge of the clock that makes the opposite transition at the same pin."""
+        return self.edge if self.is_pulse else 1 - self.edge
 
     @property
     def is_ideal(self) -> bool:
@@ -77,7 +88,9 @@ def number_tags(reach: Reach) -> dict[Tag, int]:
     A clock's two edges and the data that they launch share a number as long as no node gets two of them on
     the same transition. A design with a plain clock tree then has one row a node and needs no tag map.
     """
-    shares = [tag.signal <= Signal.DATA and not (tag.states or tag.is_bare) for tag in reach.tags]
+    shares = [
+        tag.signal <= Signal.DATA and tag.has_crpr and not (tag.states or tag.is_bare) for tag in reach.tags
+    ]
     rivals: dict[int, set[int]] = {}
     for members in reach.sets.members:
         for transition in 0, 1:

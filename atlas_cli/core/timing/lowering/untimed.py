@@ -8,6 +8,8 @@ from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.liberty.cell import Direction
 from atlas_cli.core.timing.design.netlist.design import UNCONNECTED, Design
+from atlas_cli.core.timing.lowering.clocking.gating import missing_gates
+from atlas_cli.core.timing.lowering.connecting.cells import unapplied_arcs
 from atlas_cli.core.timing.lowering.connecting.kinds import ArcKind, pairs_in
 from atlas_cli.core.timing.lowering.numbering import ids, joined, marked, where
 from atlas_cli.core.timing.lowering.structure import Structure
@@ -20,13 +22,26 @@ class Untimed:
     undriven_pins: Ints  # inputs of cells, on a net that nothing drives
     delayless_pins: Ints  # the outputs of arcs that have a slew table and no delay table, so a delay of 0
     unsettled_pins: Ints  # the data pins of latches whose window still moved when the importer stopped
+    unapplied_pins: Ints  # those with a timing group or a gating check that times nothing, with a warning
 
 
 def find_untimed(design: Design, constraints: Constraints, built: Structure, unsettled: Ints) -> Untimed:
     arcs = built.instances.arcs
     lacks_delay = np.array([_lacks_delay(kind) for kind in built.graph.kinds], np.bool_)
     delayless = ids(np.unique(arcs.target[lacks_delay[arcs.kind]]))
-    return Untimed(_undriven(design, constraints, built), delayless, ids(np.unique(unsettled)))
+    unapplied = joined([_unapplied(design, built), missing_gates(design, constraints, built.gates)])
+    return Untimed(
+        _undriven(design, constraints, built), delayless, ids(np.unique(unsettled)), np.unique(unapplied)
+    )
+
+
+def _unapplied(design: Design, built: Structure) -> Ints:
+    starts = zip(design.cell_pin_start.tolist(), design.cells, strict=False)
+    cell_pins = [start + arc.target for start, cell in starts for arc in unapplied_arcs(cell)]
+    if not cell_pins:
+        return ids([])
+    is_live = (design.pin_net != UNCONNECTED) & ~built.instances.is_constant
+    return where(marked(cell_pins, design.cell_pin_start[-1] + 1)[design.pin_cell_pin] & is_live)
 
 
 def _lacks_delay(kind: ArcKind) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from atlas_cli.core.timing.arrays import Ints, Reals
+from atlas_cli.core.timing.arrays import NONE, Array, Ints, Reals
 
 NO_PREDECESSOR = np.uint32(2**32 - 1)
 
@@ -38,6 +38,19 @@ class Values:
     @property
     def _has_predecessor(self) -> NDArray[np.bool_]:
         return self.predecessor < NO_PREDECESSOR
+
+
+def rows_of(values: Values, nodes: Ints, tags: Array) -> Ints:
+    """The row of each tag at its node, or NONE. `values` must cover every node."""
+    low, end = values.row_start[nodes], values.row_start[nodes + 1]
+    high = end.copy()
+    while len(open_ := np.flatnonzero(low < high)):
+        middle = (low[open_] + high[open_]) // 2
+        is_below = values.row_tag[middle] < tags[open_]
+        low[open_[is_below]], high[open_[~is_below]] = middle[is_below] + 1, middle[~is_below]
+    is_found = low < end
+    is_found[is_found] = values.row_tag[low[is_found]] == tags[is_found]
+    return np.where(is_found, low, NONE).astype(np.int32)
 
 
 def differing_nodes(before: Values, after: Values) -> Ints:

@@ -15,3 +15,4 @@ NOT_APPLIED = WarningCode("A0453", "A constraint does not apply to some or all o
 MISMATCH = WarningCode("A0454", "The constraints name other units or another design than the inputs have")
 CLOCK_REPLACED = WarningCode("A0455", "A clock replaces another on the same pin")
 OVERLAPPING_GROUPS = WarningCode("A0456", "A clock is in several groups of one set_clock_groups")
+UNLIKE_OPENSTA = WarningCode("A0457", "A constraint means something else to Atlas than to OpenSTA")

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -11,20 +12,23 @@ from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.design.constraints import (
     Activities,
     Activity,
+    AnalysisType,
     Clock,
     ClockGroups,
     ClockSense,
+    DataCheck,
     DrivingCell,
+    Switches,
 )
 from atlas_cli.core.timing.design.liberty.library import Units, WireLoad
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.sdc import codes
 from atlas_cli.core.timing.sdc.calls import Call, Syntax
+from atlas_cli.core.timing.sdc.connections import Connections
 from atlas_cli.core.timing.sdc.exception_set import ExceptionSet
+from atlas_cli.core.timing.sdc.finder import Finder, RegexpSearch, Style
 from atlas_cli.core.timing.sdc.objects import CELLS, PINS, Kind, Objects, distinct, split_handles
 from atlas_cli.core.timing.sdc.overlays import DelayLog, Overlay, as_ids
-from atlas_cli.core.timing.sdc.queries.connections import Connections
-from atlas_cli.core.timing.sdc.queries.finder import Finder, RegexpSearch, Style
 from atlas_cli.core.timing.sdc.words import invalid, number, quoted, unsupported
 
 MAX_OBJECT_USES = 100_000_000  # bounds what a loop can make this process keep
@@ -54,6 +58,7 @@ class Draft:
         self.empty_patterns: dict[str, None] = {}
         self.without_effect: dict[str, None] = {}
         self.depends_on_cells = False
+        self.last_cone: tuple[Any, ...] = ()  # the graph that `queries/cones.py` last built, and what for
         self._object_uses = 0
 
         self.clocks: list[Clock | None] = []
@@ -70,6 +75,11 @@ class Draft:
         self.clock_groups: list[tuple[str, ClockGroups]] = []  # with its -name
         self.clock_senses: dict[tuple[int, int], ClockSense] = {}
         self.ideal_networks: list[tuple[Ints, str]] = []
+        self.propagated_at_source: dict[int, str] = {}  # clocks that were named by their pins, and where
+        self.propagates_new_clocks = False
+        self.analysis_type, self.switches = AnalysisType.ON_CHIP_VARIATION, Switches()
+        self.data_checks: dict[tuple[int, int, int], DataCheck] = {}  # by -from, -to and -clock
+        self.gating_levels = ScopedOverlay()
         self.gating_margins, self.borrow_limits = ScopedOverlay(2, 2), ScopedOverlay()
         self.ungated_pins = Overlay()
 
@@ -79,9 +89,11 @@ class Draft:
         self.port_drivers = Overlay(2, 2)  # an index into `drivers`
         self.port_pin_loads, self.port_wire_loads = Overlay(2, 2), Overlay(2, 2)
         self.net_loads, self.net_total_loads = Overlay(2, 2), Overlay(2, 2)
+        self.port_fanouts, self.port_fanout_loads = Overlay(2), Overlay()
         self.wire_load: WireLoad | None = None
+        self.wire_tree: str | None = None  # the `tree_type` of the operating condition that was chosen
 
-        self.constants, self.disabled_pins = Overlay(), Overlay()
+        self.logic_values, self.case_values, self.disabled_pins = Overlay(), Overlay(), Overlay()
         self.disabled_arcs: dict[tuple[str | None, str | None], Overlay] = {}
         self.exceptions = ExceptionSet()
         self.derates = ScopedOverlay(3, 2, 2, 2)  # cell delay, cell check, net delay
@@ -132,6 +144,18 @@ class Draft:
         if len(clocks) > 1:
             raise invalid(f"{option} takes one clock, not {len(clocks)}")
         return int(clocks[0]) if len(clocks) else None
+
+    def one_pin(self, text: str, option: str) -> int:
+        pins = self.objects(text, Kind.PORT, Kind.PIN).ports_and_pins
+        if len(pins) != 1:
+            raise invalid(
+                f"{option} takes one pin or port, not {len(pins)}", None if len(pins) else self.last_miss()
+            )
+        return int(pins[0])
+
+    def last_miss(self) -> str | None:
+        """The pattern that last matched nothing, as a hint, since an error leaves the warnings unshown."""
+        return next(reversed(self.empty_patterns), None)
 
     def objects(self, text: str, *kinds: Kind, style: Style | None = None, quiet: bool = False) -> Objects:
         """The objects of a list of handles and patterns. A pattern takes the first kind that it matches."""

@@ -12,15 +12,17 @@ from atlas_cli.core.timing.sdc.commands import (
     clock_network,
     clocks,
     context,
+    data_checks,
     exceptions,
     logic,
     margins,
     ports,
 )
 from atlas_cli.core.timing.sdc.draft import Command, Draft
-from atlas_cli.core.timing.sdc.finishing import finish
+from atlas_cli.core.timing.sdc.finder import RegexpSearch
+from atlas_cli.core.timing.sdc.finishing import closing_notices, finish
 from atlas_cli.core.timing.sdc.queries import commands as queries
-from atlas_cli.core.timing.sdc.queries.finder import RegexpSearch
+from atlas_cli.core.timing.sdc.queries import cones
 from atlas_cli.core.timing.sdc.queries.foresight import foreseen
 from atlas_cli.core.timing.sdc.words import quoted, unsupported
 
@@ -28,10 +30,22 @@ _SHOWN_PER_CODE = 100
 
 COMMANDS: dict[str, Command] = {
     name: command
-    for module in (clocks, clock_network, ports, exceptions, logic, margins, activity, context, queries)
+    for module in (
+        clocks,
+        clock_network,
+        ports,
+        exceptions,
+        data_checks,
+        logic,
+        margins,
+        activity,
+        context,
+        queries,
+        cones,
+    )
     for name, command in module.COMMANDS.items()
 }
-QUERIES = tuple(queries.COMMANDS)  # Tcl waits for what these return ...
+QUERIES = (*queries.COMMANDS, *cones.COMMANDS)  # Tcl waits for what these return ...
 STATEMENTS = (
     *(name for name in COMMANDS if name not in QUERIES),
     *context.WITHOUT_EFFECT,
@@ -55,12 +69,20 @@ class Evaluator:
         try:
             if draft.command in COMMANDS:
                 command = COMMANDS[draft.command]
-                self.revision += draft.command not in queries.COMMANDS
+                self.revision += draft.command not in QUERIES
                 return command.run(draft, command.syntax.parse(words)) or ""
             draft.without_effect[draft.command] = None
         except AtlasError as error:
             raise AtlasError(error.cause, f"{place}: {draft.command}: {error.message}", error.hint) from error
         return ""
+
+    def set_variable(self, place: str, name: str, value: str) -> None:
+        """To be called when Tcl writes one of `context.VARIABLES`."""
+        self.revision += 1
+        try:
+            context.set_variable(self.draft, name, value)
+        except AtlasError as error:
+            raise AtlasError(error.cause, f"{place}: {name}: {error.message}", error.hint) from error
 
     def foresee(self, text: str) -> list[str]:
         """Command, argument and result in turn, for queries in the text that Tcl then need not send."""
@@ -75,7 +97,7 @@ class Evaluator:
     def finish(self) -> tuple[Constraints, tuple[Notice, ...]]:
         """The constraints so far. More commands may follow, and they do not change what was returned."""
         constraints = finish(self.draft)
-        notices = first_few(self.draft.notices, _SHOWN_PER_CODE)
+        notices = first_few([*self.draft.notices, *closing_notices(self.draft)], _SHOWN_PER_CODE)
         if names := self.draft.without_effect:
             notices.append(codes.NO_EFFECT.notice(f"accepted with no effect on timing: {', '.join(names)}"))
         return constraints, tuple(notices)

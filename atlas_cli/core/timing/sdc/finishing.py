@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from atlas_cli.core.errors import Notice
 from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.design.constraints import (
     NO_CLOCK,
@@ -23,13 +24,12 @@ from atlas_cli.core.timing.design.constraints import (
     Settings,
     unset,
 )
+from atlas_cli.core.timing.sdc import codes
 from atlas_cli.core.timing.sdc.draft import Draft, ScopedOverlay
-from atlas_cli.core.timing.sdc.overlays import Overlay, as_ids, renumbered, value_of
-from atlas_cli.core.timing.sdc.words import unsupported
+from atlas_cli.core.timing.sdc.overlays import Overlay, as_ids, overriding, renumbered, value_of
 
 
 def finish(draft: Draft) -> Constraints:
-    _check_ideal_networks(draft)
     alive = np.array([clock is not None for clock in draft.clocks], np.bool_)
     number = as_ids([*np.where(alive, np.cumsum(alive) - 1, -1), NO_CLOCK])  # so that NO_CLOCK maps to itself
     places = tuple(draft.places)
@@ -54,6 +54,10 @@ def finish(draft: Draft) -> Constraints:
             if _exists(sense.clock, number)
         ),
         gating_margins=scoped(draft.gating_margins),
+        gating_levels=scoped(draft.gating_levels),
+        data_checks=tuple(check for check in draft.data_checks.values() if not np.isnan(check.margin).all()),
+        analysis_type=draft.analysis_type,
+        switches=draft.switches,
         ungated_pins=draft.ungated_pins.resolve().ids,
         borrow_limits=scoped(draft.borrow_limits),
         input_delays=draft.input_delays.resolve(number),
@@ -65,7 +69,9 @@ def finish(draft: Draft) -> Constraints:
         port_wire_loads=draft.port_wire_loads.resolve(),
         net_loads=draft.net_loads.resolve(),
         net_total_loads=draft.net_total_loads.resolve(),
-        wire_load=draft.wire_load,
+        port_fanouts=draft.port_fanouts.resolve(),
+        port_fanout_loads=draft.port_fanout_loads.resolve(),
+        wire_load=draft.wire_load and replace(draft.wire_load, tree=draft.wire_tree or draft.wire_load.tree),
         exceptions=tuple(_exceptions(draft, number)),
         derates=_derates(draft),
         activities=replace(draft.activities, pins=tuple(draft.pin_activities.items())),
@@ -85,7 +91,7 @@ def logic_constraints(draft: Draft) -> Constraints:
     """The constants and disables alone, which say where a signal can go."""
     places = tuple(draft.places)
     return Constraints(
-        constants=draft.constants.resolve(),
+        constants=overriding(draft.case_values.resolve(), draft.logic_values.resolve()),
         disabled_pins=draft.disabled_pins.resolve().ids,
         disabled_arcs=tuple(
             DisabledArcs(table.ids, *pins, places[table.place[0]])
@@ -103,17 +109,24 @@ def _surviving(clocks: Ints, number: Ints) -> Ints:
     return number[clocks][number[clocks] >= 0]
 
 
-def _check_ideal_networks(draft: Draft) -> None:
+def closing_notices(draft: Draft) -> Iterator[Notice]:
+    """The warnings that depend on what the clocks are in the end."""
     for pins, place in draft.ideal_networks:
         for pin in pins.tolist():
-            if not draft.clocks_at[pin] or any(
-                draft.clock(clock).propagated for clock in draft.clocks_at[pin]
-            ):
-                name = draft.design.pin_name(pin)
-                message = (
-                    f"{place}: set_ideal_network: supported only at an ideal clock's source, not at {name}"
-                )
-                raise unsupported(message, "remove it to time that network as built, or use set_false_path")
+            clocks = draft.clocks_at.get(pin)
+            if not clocks or any(draft.clock(clock).propagated for clock in clocks):
+                message = f"the network of {draft.design.pin_name(pin)} is timed as built, as in OpenSTA"
+                hint = "use set_false_path to leave it out"
+                yield codes.NOT_APPLIED.notice(f"{place}: set_ideal_network: {message}", hint)
+                break
+    has_generated = any(clock and clock.generation for clock in draft.clocks)
+    for clock_id, place in draft.propagated_at_source.items() if has_generated else ():
+        if (clock := draft.clocks[clock_id]) and clock.propagated:
+            message = (
+                f"{place}: set_propagated_clock: {clock.name} is propagated by its source pin; unlike "
+                "OpenSTA, Atlas then also traces the source latency of clocks that are generated from it"
+            )
+            yield codes.UNLIKE_OPENSTA.notice(message, "name the clock, with get_clocks")
 
 
 def _clocks(draft: Draft, number: Ints) -> Iterator[Clock]:

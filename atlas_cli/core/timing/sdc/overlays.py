@@ -45,6 +45,16 @@ def value_of(table: Settings, wanted: int) -> Reals:
     return np.array(table.value[row]) if found else unset(*table.value.shape[1:])
 
 
+def overriding(stronger: Settings, weaker: Settings) -> Settings:
+    """The rows of both. An object that is in both keeps its row of `stronger`."""
+    ids, rows = np.unique(np.concatenate([stronger.ids, weaker.ids]), return_index=True)
+    value, place = (
+        np.concatenate([stronger.value, weaker.value]),
+        np.concatenate([stronger.place, weaker.place]),
+    )
+    return Settings(ids, value[rows], place[rows])
+
+
 def renumbered(table: Settings, number: Ints) -> Settings:
     """The table under new ids, which keep their order; an id that becomes -1 goes."""
     kept = number[table.ids] >= 0
@@ -62,6 +72,7 @@ class DelayCommand(NamedTuple):
     source_latency_included: bool
     network_latency_included: bool
     place: int
+    reference_pin: int
 
 
 @dataclass
@@ -75,7 +86,9 @@ class DelayLog:
         if not self.commands:
             return PortDelays()
         lists, *columns = zip(*self.commands, strict=True)
-        clock, edge, lanes, delay, merges, displaces, source, network, place = map(np.array, columns)
+        clock, edge, lanes, delay, merges, displaces, source, network, place, reference_pin = map(
+            np.array, columns
+        )
         pin, entry = np.concatenate(lists), _entry_of_each(lists)
         reference = (2 * clock + edge).astype(np.int32)[entry]
 
@@ -104,6 +117,7 @@ class DelayLog:
             source_latency_included=source[last],
             network_latency_included=network[last],
             place=place[last].astype(np.int32),
+            reference_pin=reference_pin[last].astype(np.int32),
         )
 
 

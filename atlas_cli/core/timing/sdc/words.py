@@ -59,3 +59,9 @@ def integer(word: str, what: str, *, least: int) -> int:
     if not value.is_integer() or abs(value) >= 2**31:
         raise invalid(f"{what} must be a whole number below 2^31, not {quoted(word)}")
     return int(value)
+
+
+def separator(word: str) -> str:
+    if word not in tuple("/@^#.|"):
+        raise invalid(f"a hierarchy separator is one of / @ ^ # . |, not {quoted(word)}")
+    return word

@@ -71,6 +71,7 @@ def _gaps(lowered: Lowered, wires: WireSummary) -> Gaps:
         pins_without_parasitics=Names.of(wires.unreached_pins),
         arcs_without_delay=pins.take(untimed.delayless_pins),
         unconverged_latches=pins.take(untimed.unsettled_pins),
+        unapplied_checks=pins.take(untimed.unapplied_pins),
     )
 
 

@@ -4,12 +4,12 @@ import math
 import os
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from atlas_cli.core import codes as general
-from atlas_cli.core.errors import AtlasError, Notice
+from atlas_cli.core.errors import AtlasError, Notice, combined
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.sdc import codes, evaluator
@@ -29,6 +29,8 @@ __all__ = ["read_constraints", "tcl_available"]
 
 MAX_BYTES = 1 << 28  # of all the files together
 MAX_SOURCE_DEPTH = 64
+MAX_REFUSALS = 100
+MAX_REPEATS = 10_000  # of refusals in loops, which an empty result may have made endless
 MAX_MEMORY = 2 << 30
 SECONDS_VARIABLE = "ATLAS_SDC_SECONDS"
 
@@ -57,6 +59,8 @@ class _Reading:
         self._copies: dict[Path, Path] = {}  # by the original
         self._waiting: Iterator[Path] = iter(())
         self._originals: dict[str, str] = {}  # by the copy's name
+        self._refusals: dict[tuple[str, str], AtlasError] = {}  # by place and command
+        self._repeats = 0
         self._bytes = 0
         self._depth = 0
         self._place = ""
@@ -68,17 +72,25 @@ class _Reading:
         order = {
             "queries": evaluator.QUERIES,
             "statements": evaluator.STATEMENTS,
+            "parent": os.getpid(),
             "variables": [word for setting in VARIABLES.items() for word in setting],
         }
         try:
             self._tcl.send(order | {"paths": list(map(label, paths)), "memory": MAX_MEMORY})
-            while self._serve():
+            while self._serve() and len(self._refusals) < MAX_REFUSALS:
                 self._check_time()
+        except AtlasError as error:
+            if not self._refusals:
+                raise
+            self._refusals[self._place, ""] = error
         except OutOfTimeError:
-            raise self._out_of_time() from None
+            self._refusals[self._place, ""] = self._out_of_time()
         except TclStoppedError:
             message = f"{self._place}: Tcl stopped here or soon after, most likely at its limit on memory"
-            raise AtlasError(codes.EXHAUSTED, message, "look for a value that keeps growing") from None
+            hint = "look for a value that keeps growing"
+            self._refusals[self._place, ""] = AtlasError(codes.EXHAUSTED, message, hint)
+        if self._refusals:
+            raise combined(list(self._refusals.values()))
         return self._evaluator.finish()
 
     def _serve(self) -> bool:
@@ -89,9 +101,16 @@ class _Reading:
             self._place = original if line == "0" else f"{original}:{line}"
         match topic:
             case "statement":
-                self._evaluator.run(self._place, name, words)
+                self._attempt(name, lambda: self._evaluator.run(self._place, name, words))
+            case "variable" if name in VARIABLES:
+                if original:
+                    text = self._scratch / copy.rpartition("/")[2]
+                    self._place = f"{original}:{_next_mention(text, line, name)}"
+                self._attempt(name, lambda: self._evaluator.set_variable(self._place, name, "".join(words)))
             case "query":
-                self._tcl.send(["result", self._evaluator.run(self._place, name, words)])
+                self._tcl.send(
+                    ["result", self._attempt(name, lambda: self._evaluator.run(self._place, name, words))]
+                )
             case "source":
                 self._tcl.send(["result", self._enter(name)])
             case "sourced":
@@ -102,6 +121,19 @@ class _Reading:
                 hint = "a constraint file cannot run programs, open files or sockets, or end the process"
                 raise AtlasError(codes.FORBIDDEN, f"{self._place}: {name[:100]} is not allowed", hint)
         return topic != "done"
+
+    def _attempt(self, name: str, command: Callable[[], str | None]) -> str:
+        """A refused command gives an empty result, so that the file goes on to show its other faults."""
+        try:
+            return command() or ""
+        except AtlasError as error:
+            if error.cause not in (codes.UNSUPPORTED, codes.BAD_ARGUMENT):
+                raise
+            self._repeats += (self._place, name) in self._refusals
+            if self._repeats > MAX_REPEATS:
+                raise
+            self._refusals.setdefault((self._place, name), error)
+            return ""
 
     def _enter(self, name: str) -> str:
         """The path of the plain copy of a file that is about to be sourced."""
@@ -169,3 +201,11 @@ def script_text(name: str, content: bytearray) -> str:
 def _advice(tcl_message: str) -> str | None:
     variable = re.search(r'can\'t read "(?:::)?env\((\w+)\)"', tcl_message)
     return f"set {variable[1]} in the environment" if variable else None
+
+
+def _next_mention(copy: Path, line: str, name: str) -> str:
+    """Where a variable is set, Tcl knows only the line of the last command that it did not compile."""
+    with copy.open(encoding="utf-8", newline="\n") as lines:
+        first = int(line[:9]) if line.isdecimal() else 0
+        found = (n for n, text in enumerate(lines, 1) if n >= first and name in text.partition("#")[0])
+        return str(next(found, line))

@@ -11,7 +11,7 @@ from atlas_cli.core.timing.design.parasitics import Parasitics
 from atlas_cli.core.timing.sdc import codes
 from atlas_cli.core.timing.sdc.draft import Draft
 from atlas_cli.core.timing.sdc.evaluator import Evaluator
-from atlas_cli.core.timing.sdc.queries.finder import RegexpSearch
+from atlas_cli.core.timing.sdc.finder import RegexpSearch
 from atlas_cli.workflows.timing.timer import Timer
 
 Blocks = tuple[tuple[Parasitics, int], ...]  # as in `Routing`

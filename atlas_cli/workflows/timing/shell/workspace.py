@@ -12,7 +12,7 @@ from atlas_cli.core.timing.design.liberty.library import Library, Units
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.design.wire_model import WireModel
 from atlas_cli.core.timing.lowering.wires.routing import Routing
-from atlas_cli.core.timing.sdc.queries.finder import RegexpSearch
+from atlas_cli.core.timing.sdc.finder import RegexpSearch
 from atlas_cli.core.timing.sdc.words import quoted
 from atlas_cli.formats import verilog
 from atlas_cli.workflows.files import read_input

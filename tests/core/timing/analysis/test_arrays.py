@@ -53,7 +53,7 @@ def loaded():
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("format", lambda old: old + 1, "signoff_format is 2, and this Atlas reads up to 1"),
+        ("format", lambda old: old + 2, "signoff_format is 3, and this Atlas reads up to 2"),
         ("checks_capture_node", lambda old: old + 1000, "signoff_checks_capture_node[0] is outside -1 to"),
         ("layout_arc_role", lambda old: old[1:], "signoff_layout_arc_role has shape"),
         ("relations_margin", lambda old: old * np.nan, "signoff_relations_margin[0] is not finite"),

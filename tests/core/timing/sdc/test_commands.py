@@ -291,24 +291,25 @@ def test_commands_with_no_bearing_are_listed_once():
         + """set_max_area 0; set_dont_use x; set_max_area 1; puts hello
         set_operating_conditions typical; set_ideal_network clk; set sta_crpr_enabled true"""
     )
-    listed = "set_max_area, set_dont_use, puts, set_operating_conditions, set_ideal_network"
+    listed = "set_max_area, set_dont_use, puts, set_ideal_network"
     assert done.warnings == [("A0452", f"accepted with no effect on timing: {listed}")]
 
 
 @pytest.mark.parametrize(
     ("command", "code", "cause"),
     [
-        ("set_data_check -from rst -to pad 1", "A0403", "set_data_check is not supported"),
+        ("set_voltage 1.1", "A0403", "set_voltage is not supported"),
+        ("set_data_check -from in -to pad 1", "A0404", "-from takes one pin or port, not 3"),
         ("catch {set_flase_path -to a}", "A0403", "'set_flase_path' is not a command"),
-        ("catch {set_input_delay 1 -reference_pin clk rst}", "A0403", "'-reference_pin' is not supported"),
+        ("catch {set_input_delay 1 -level_sensitive rst}", "A0403", "'-level_sensitive' is not supported"),
         ("set_input_delay 1 last/A", "A0403", "last/A is inside the design"),
         ("set_load 1 [get_pins last/Y]", "A0403", "the pin last/Y is not supported"),
         ("set_disable_timing u1", "A0403", "the hierarchical cell u1 is not supported"),
-        ("set_ideal_network rst", "A0403", "not at rst"),
+        ("set_operating_conditions hot", "A0403", "no library has an operating condition 'hot'"),
         ("set_propagated_clock flip/Y", "A0403", "part of a network cannot be propagated"),
-        ("set sta_crpr_enabled 0", "A0402", "only the value 1 is supported"),
-        ("set sta_cond_default_arcs_enabled 0", "A0402", "only the value 1 is supported"),
-        ("set sta_internal_bidirect_instance_paths_enabled 1", "A0402", "only the value 0 is supported"),
+        ("set sta_crpr_enabled off", "A0404", "must be 0 or 1"),
+        ("set sta_cond_default_arcs_enabled 0", "A0403", "only the value 1 is supported"),
+        ("set sta_internal_bidirect_instance_paths_enabled 1", "A0403", "only the value 0 is supported"),
         ("get_cells -filter {colour == red}", "A0403", "the property 'colour' of a cell"),
         ("get_cells -filter {(name == x}", "A0404", "cannot read the filter"),
         ("get_ports -regexp (", "A0404", "parentheses"),
@@ -327,6 +328,18 @@ def test_what_cannot_be_honoured_is_refused_with_its_line(command, code, cause):
     assert error.code == code
     assert "c.sdc:3: " in error.message
     assert cause in error.message
+
+
+def test_all_the_refusals_of_a_file_come_at_once():
+    error = refusal(
+        "set_voltage 1\nset_load x pad\nforeach n {1 2} {set_pvt $n}\nset_load 1 pad\nset sta_pocv_enabled 1"
+    )
+    assert [line.partition("c.sdc:")[2][:14] for line in error.message.splitlines()] == [
+        "1: set_voltage",
+        "2: set_load: t",
+        "3: set_pvt is ",
+        "5: sta_pocv_en",
+    ]
 
 
 def test_the_manual_names_every_command():

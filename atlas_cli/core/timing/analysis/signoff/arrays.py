@@ -11,7 +11,7 @@ from atlas_cli.core.timing.analysis.signoff.storage import ArraySpec, Reader, fl
 from atlas_cli.core.timing.arrays import NONE, Array
 from atlas_cli.core.timing.problem.record import Problem
 
-VERSION = 1
+VERSION = 2  # only for a design that needs it, so that the first release still opens all others
 _PREFIX = "signoff"
 EXCEPTIONS_VERSION = 1
 _EXCEPTIONS_PREFIX = "exceptions"
@@ -59,6 +59,8 @@ _SPECS = {
     "relations_data_is_clock": _FLAG,
     "relations_earns_credit": _FLAG,
     "relations_borrows": _FLAG,
+    "relations_same_min_max": replace(_FLAG, is_recent=True),
+    "relations_same_min_max_slew": replace(_FLAG, is_recent=True),
     "findings_unconstrained_pins": indices("unconstrained", "pins"),
     "findings_unclocked_pins": indices("unclocked", "pins"),
     "findings_cut_arcs": ArraySpec(np.int32, ("cuts", 2), "pins", NONE),
@@ -86,7 +88,11 @@ def signoff_arrays(signoff: Signoff) -> dict[str, Array]:
     """The arrays to store beside the problem's own."""
     table = signoff.exceptions
     optional = flattened(table, _EXCEPTIONS_PREFIX, EXCEPTIONS_VERSION) if table else {}
-    return flattened(signoff, _PREFIX, VERSION) | optional
+    relations = signoff.relations
+    is_recent = (
+        relations.same_min_max | relations.same_min_max_slew | (relations.kind > CheckKind.LATCH_SETUP)
+    )
+    return flattened(signoff, _PREFIX, VERSION if is_recent.any() else 1) | optional
 
 
 def read_signoff(arrays: Mapping[str, Array], problem: Problem, file: str) -> Signoff | None:
@@ -108,6 +114,10 @@ def read_signoff(arrays: Mapping[str, Array], problem: Problem, file: str) -> Si
     }
     reader.check(_SPECS, counts | {f"{name}+1": count + 1 for name, count in counts.items()})
     _check_agreement(signoff, reader)
+    if arrays[f"{_PREFIX}_format"] == 1:
+        never = np.zeros_like(signoff.relations.borrows)
+        relations = replace(signoff.relations, same_min_max=never, same_min_max_slew=never)
+        signoff = replace(signoff, relations=relations)
     counts["relations"] = len(signoff.relations.kind)
     return replace(signoff, exceptions=_read_exceptions(Reader(arrays, _EXCEPTIONS_PREFIX, file), counts))
 

@@ -1,9 +1,9 @@
 """What the importer stores beside a problem, so that its values can become slacks and paths.
 
-P pins, N nodes, A arcs, K clocks, E endpoints, R checks and J relations. docs/importing.md lists the arrays.
+P pins, N nodes, A arcs, K clocks, E endpoints, R checks and J relations. docs/problem-format.md lists them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 
@@ -25,6 +25,8 @@ class CheckKind(IntEnum):
     CLOCK_GATING_SETUP = 6
     CLOCK_GATING_HOLD = 7
     LATCH_SETUP = 8
+    DATA_CHECK_HOLD = 9  # of `set_data_check`: what captures is data at another pin
+    DATA_CHECK_SETUP = 10
 
     @property
     def label(self) -> str:
@@ -81,6 +83,10 @@ class Relations:
     data_is_clock: Flags
     earns_credit: Flags  # the two clocks can share a propagated path
     borrows: Flags  # against a latch's opening edge, so a negative slack counts as 0
+    # A max check usually reads the capture node's min arrival and slew, and a min check its max ones. These
+    # say that it reads the data's own side instead. Such a relation has no CRPR.
+    same_min_max: Flags = field(metadata={"since": 2})
+    same_min_max_slew: Flags = field(metadata={"since": 2})
 
 
 @dataclass(frozen=True, eq=False)

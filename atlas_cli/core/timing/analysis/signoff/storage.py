@@ -23,6 +23,7 @@ class ArraySpec:
     limit: str | int | None = None  # values lie below this count
     lowest: int = 0
     unbounded: bool = False  # a real may be +inf
+    is_recent: bool = False  # earlier versions lack the array
 
 
 def indices(count: str, limit: str | int, lowest: int = 0) -> ArraySpec:
@@ -31,18 +32,22 @@ def indices(count: str, limit: str | int, lowest: int = 0) -> ArraySpec:
 
 def flattened(record: object, prefix: str, version: int) -> dict[str, Array]:
     """Each array under the path of fields that leads to it, such as `prefix_clocks_period`."""
-    return {f"{prefix}_format": np.array(version, np.int32), **dict(_flatten(record, prefix))}
+    return {f"{prefix}_format": np.array(version, np.int32), **dict(_flatten(record, prefix, version))}
 
 
-def _flatten(record: Any, prefix: str) -> Iterator[tuple[str, Array]]:
-    for field in _stored_fields(record):
+def _flatten(record: Any, prefix: str, version: int) -> Iterator[tuple[str, Array]]:
+    for field in _stored_fields(record, version):
         value, name = getattr(record, field), f"{prefix}_{field}"
-        yield from _flatten(value, name) if is_dataclass(value) else [(name, value)]
+        yield from _flatten(value, name, version) if is_dataclass(value) else [(name, value)]
 
 
-def _stored_fields(record: Any) -> list[str]:
-    """A field with a default is optional in the file, and is stored under a prefix and version of its own."""
-    return [field.name for field in fields(record) if field.default is MISSING]
+def _stored_fields(record: Any, version: int) -> list[str]:
+    """A field whose metadata has "since" is left out of earlier versions, and read from them as None.
+
+    A field with a default is not stored with the record, but under a prefix and version of its own.
+    """
+    own = (field for field in fields(record) if field.default is MISSING)
+    return [field.name for field in own if field.metadata.get("since", 1) <= version]
 
 
 class Reader:
@@ -52,6 +57,7 @@ class Reader:
         self._arrays = arrays
         self._prefix = prefix
         self._file = file
+        self._version = 0
         self._read: dict[str, Array] = {}
 
     def read(self, kind: type[Record], newest: int) -> Record | None:
@@ -64,11 +70,13 @@ class Reader:
         if version > newest:
             message = f"{self._file}: {self._prefix}_format is {version}, and this Atlas reads up to {newest}"
             raise AtlasError(codes.CORRUPT_FILE, message, "upgrade Atlas, or import the design again")
+        self._version = int(version)
         record: Record = self._record(kind, "")
         return record
 
     def check(self, specs: Mapping[str, ArraySpec], known_counts: Mapping[str, int]) -> None:
         counts = dict(known_counts)
+        specs = {name: spec for name, spec in specs.items() if name in self._read or not spec.is_recent}
         for name, spec in specs.items():
             self._check_shape(name, spec, counts)
         for name, spec in specs.items():
@@ -100,9 +108,10 @@ class Reader:
         parts = {
             name: self._record(part, f"{path}{name}_") if is_dataclass(part) else self._array(path + name)
             for name, part in get_type_hints(kind).items()
-            if name in _stored_fields(kind)
+            if name in _stored_fields(kind, self._version)
         }
-        record = kind(**parts)
+        later = {field.name: None for field in fields(kind) if "since" in field.metadata}
+        record = kind(**later | parts)
         if isinstance(record, Names) and not record.is_sound():
             self.refuse(f"{path}start", f"does not divide {self._prefix}_{path}blob into names")
         return record

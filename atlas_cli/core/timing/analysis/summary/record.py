@@ -67,6 +67,7 @@ class Untimed:
     pins_without_parasitics: Listed | None = None
     arcs_without_delay: Listed | None = None
     unconverged_latches: Listed | None = None
+    unapplied_checks: Listed | None = None
 
 
 @dataclass(frozen=True)

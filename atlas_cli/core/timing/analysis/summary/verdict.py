@@ -20,6 +20,7 @@ _FIXES = {
     "pins_without_parasitics": "extract the parasitics from this netlist",
     "arcs_without_delay": "add the delay tables to the library",
     "unconverged_latches": "check the clocks of those latches",
+    "unapplied_checks": "check what the warnings A0611 and A0622 name with another tool",
 }
 WAIVABLE = (*(rule.name for rule in fields(Rules)), *_FIXES)
 

@@ -57,6 +57,9 @@ class Arc:
     related_output: int | None  # `related_output_pin`
     line: int
     sdf_conditions: tuple[str, str] = ("", "")  # `when` as SDF writes it, at the source and at the target
+    # How long the output keeps its old value. Where given, min paths take these for `delay` and `slew`.
+    retain_delay: TablePair = (None, None)  # retaining_rise, retaining_fall
+    retain_slew: TablePair = (None, None)  # retain_rise_slew, retain_fall_slew
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,7 @@ class Limits:
     max_fanout: float | None = None
     min_pulse_width_high: float | None = None
     min_pulse_width_low: float | None = None
+    min_period: float | None = None
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,7 @@ class Pin:
     clock_gate_role: str | None = None  # "clock", "enable", "test" or "out"
     fanout_load: float = 0.0
     limits: Limits = Limits()
+    makes_pulses: bool = False  # `pulse_clock`: both edges of its clock come from one edge of the input
 
 
 @dataclass(frozen=True)
@@ -134,6 +139,7 @@ class Cell:
     footprint: str | None = None  # `cell_footprint`
     dont_use: bool = False
     is_macro: bool = False  # marked as a macro, a memory or an interface timing model
+    is_hardened: bool = False  # `is_macro_cell`: its tables include the clock tree inside it
     is_memory: bool = False
     is_black_box: bool = False
     thresholds: Thresholds = Thresholds()

@@ -1,7 +1,7 @@
 """A library as a whole: its units, its wire-load models and its cells."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -51,6 +51,13 @@ class WireLoad:
         return length
 
 
+@dataclass(frozen=True)
+class OperatingCondition:
+    values: Mapping[str, float]  # those that it gives of "process", "voltage" and "temperature"
+    tree: str  # `tree_type`, for wire-load models
+    has_own_cells: bool  # `scaled_cell` groups describe cells for it
+
+
 @dataclass(frozen=True, eq=False)
 class Library:
     name: str
@@ -60,6 +67,9 @@ class Library:
     wire_loads: Mapping[str, WireLoad]
     operating_condition: str | None  # that its tables are for: the default, or else the only one
     cells: Mapping[str, Cell]  # a cell is built when first asked for; listing the names costs nothing
+    named_conditions: Mapping[str, OperatingCondition] = field(default_factory=dict)
+    # The quantities for which it has k-factors, each with the value to which the tables have been scaled.
+    scaled_to: Mapping[str, float | None] = field(default_factory=dict)
     nominal: Conditions = Conditions()
     conditions: Conditions | None = None  # of `operating_condition`
     path: str = ""  # absolute, so that the power tables can be read later from any working directory

@@ -64,16 +64,26 @@ class Names:
         """`find` for each of many names."""
         return _native.find_names(self.blob, self.start, self._slots, names.blob, names.start)
 
-    def match(self, pattern: str, *, hierarchical: bool = False, ignore_case: bool = False) -> Ints:
+    def match(
+        self, pattern: str, *, hierarchical: bool = False, ignore_case: bool = False, indexed: bool = False
+    ) -> Ints:
         """The rows that `pattern` matches, in order.
 
         `*` and `?` match within one level; all else is literal, brackets too. With `hierarchical`
-        the pattern may begin at any level.
+        the pattern may begin at any level. `indexed` is for a caller with many patterns: the first takes
+        longer, and the others only look at rows that have their characters.
         """
         if not (hierarchical or ignore_case or "*" in pattern or "?" in pattern):
             row = self.find(pattern)
             return np.array([row] if row >= 0 else [], np.int32)
-        return _native.match_names(self.blob, self.start, pattern.encode(), hierarchical, ignore_case)
+        trigrams = self._trigrams if indexed else np.empty(0, np.uint64)
+        return _native.match_names(
+            self.blob, self.start, trigrams, pattern.encode(), hierarchical, ignore_case
+        )
+
+    @cached_property
+    def _trigrams(self) -> NDArray[np.uint64]:
+        return _native.index_trigrams(self.blob, self.start)
 
     @cached_property
     def _slots(self) -> Ints:

@@ -31,7 +31,8 @@ def _repeated_cells(design: Design) -> Iterator[Notice]:
             cell = repeated[0]
             others = f" and {len(repeated) - 1:,} more" if len(repeated) > 1 else ""
             yield codes.REPEATED_CELL.notice(
-                f"{library.file}: repeats cell {cell.name!r}{others}; {cell.file}:{cell.line} is used",
+                f"{library.file}: repeats cell {cell.name!r}{others}; {cell.file}:{cell.line} is used, "
+                "where OpenSTA would use the last",
                 "import each corner into a problem of its own",
             )
         seen.update(cell.name for cell in described)

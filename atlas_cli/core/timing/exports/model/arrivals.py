@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from atlas_cli.core.timing.arrays import NONE, Array, Ints, Reals
+from atlas_cli.core.timing.arrays import NONE, Ints, Reals
 from atlas_cli.core.timing.exports.timed import Timed
 from atlas_cli.core.timing.lowering.numbering import expand, ids
 from atlas_cli.core.timing.lowering.tags import Tag
-from atlas_cli.core.timing.problem.values import Values
+from atlas_cli.core.timing.problem.values import rows_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,16 +41,3 @@ def arrivals_at(timed: Timed, pins: Ints, wanted: Callable[[Tag], bool]) -> Arri
     pin, row = pins[owner[row != NONE]], row[row != NONE]
     delay = timed.values.arrival[row, transition] - lowered.signoff.clocks.edges[clock, edge][:, None]
     return Arrivals(pin, clock, edge, transition, row, delay)
-
-
-def rows_of(values: Values, nodes: Ints, tags: Array) -> Ints:
-    """The row of each tag at its node, or NONE."""
-    low, end = values.row_start[nodes], values.row_start[nodes + 1]
-    high = end.copy()
-    while len(open_ := np.flatnonzero(low < high)):
-        middle = (low[open_] + high[open_]) // 2
-        is_below = values.row_tag[middle] < tags[open_]
-        low[open_[is_below]], high[open_[~is_below]] = middle[is_below] + 1, middle[~is_below]
-    is_found = low < end
-    is_found[is_found] = values.row_tag[low[is_found]] == tags[is_found]
-    return ids(np.where(is_found, low, NONE))

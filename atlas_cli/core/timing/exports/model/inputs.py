@@ -8,13 +8,14 @@ from atlas_cli import _native
 from atlas_cli.core.timing.analysis.signoff.record import CheckKind
 from atlas_cli.core.timing.arrays import NONE, Array, Ints, Reals
 from atlas_cli.core.timing.design.liberty.logic import Sense
-from atlas_cli.core.timing.exports.model.arrivals import arrivals_at, rows_of
+from atlas_cli.core.timing.exports.model.arrivals import arrivals_at
 from atlas_cli.core.timing.exports.model.record import ModelArc
 from atlas_cli.core.timing.exports.timed import Timed, open_tables
 from atlas_cli.core.timing.lowering.connecting.kinds import NEGATIVE, POSITIVE
 from atlas_cli.core.timing.lowering.numbering import distinct, ids, where
 from atlas_cli.core.timing.problem.native import native_arrays
 from atlas_cli.core.timing.problem.record import EARLY, LATE
+from atlas_cli.core.timing.problem.values import rows_of
 
 _SENSES = {POSITIVE: Sense.POSITIVE, NEGATIVE: Sense.NEGATIVE}
 
@@ -95,13 +96,15 @@ def _margins(timed: Timed) -> tuple[Array, Array, Array, Array, Reals]:
     clock_node = np.maximum(checks.capture_node[rows], 0)
     clock_row = rows_of(values, clock_node, relations.capture_tag[capture])
     latency = relations.capture_shift[capture] - relations.capture_time[capture]
-    arrival = values.arrival[clock_row, relations.capture_transition[capture], 1 - min_max]
+    arrival_side = np.where(relations.same_min_max[capture], min_max, 1 - min_max)
+    slew_side = np.where(relations.same_min_max_slew[relation], min_max, 1 - min_max)
+    arrival = values.arrival[clock_row, relations.capture_transition[capture], arrival_side]
     latency += np.where(
         relations.capture_tag[capture] == NONE, 0.0, np.where(clock_row == NONE, np.nan, arrival)
     )
     margin = relations.margin[relation] + open_tables(timed.lowered.problem.lut_bank).look_up(
         relations.table[relation],
-        values.slew[clock_node, relations.capture_transition[relation], 1 - min_max],
+        values.slew[clock_node, relations.capture_transition[relation], slew_side],
         values.slew[node, transition, min_max],
         timed.node_load[checks.load_node[rows], transition, min_max],
     )

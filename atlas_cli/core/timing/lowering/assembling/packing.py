@@ -1,5 +1,6 @@
 """The sorted timing graph as a problem's graph: arcs with their classes, maps and wires."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,14 +9,14 @@ import numpy as np
 from atlas_cli.core.timing.arrays import NONE, Codes, Flags, Ints
 from atlas_cli.core.timing.lowering.assembling.maps import MapMaker, Piece
 from atlas_cli.core.timing.lowering.connecting.graph import Arcs, TimingGraph
-from atlas_cli.core.timing.lowering.connecting.kinds import Action, ArcKind
+from atlas_cli.core.timing.lowering.connecting.kinds import FROM, Action, ArcKind
 from atlas_cli.core.timing.lowering.derates import DerateTable, Factors
 from atlas_cli.core.timing.lowering.numbering import distinct_rows, expand, ids, where
 from atlas_cli.core.timing.lowering.tables import ArcClass, Bank
 from atlas_cli.core.timing.lowering.tagging.arc_rules import ArcRules
 from atlas_cli.core.timing.lowering.tagging.moves import Window
 from atlas_cli.core.timing.lowering.tags import Reach, Signal, Tag
-from atlas_cli.core.timing.problem.record import LATE, NO_MAP, NO_SLEW, Feedback, Graph
+from atlas_cli.core.timing.problem.record import FALL, LATE, NO_MAP, NO_SLEW, RISE, Feedback, Graph
 from atlas_cli.core.timing.spans import offsets_of
 
 # A loop of latches that gains a little each time round takes many passes to reach its closing edges.
@@ -136,13 +137,13 @@ class Packer:
         choice[special] = len(kinds) + combination
         outcomes: list[list[_Outcome]] = [[] for _ in kinds]
         for kind in np.flatnonzero(np.bincount(choice)[: len(kinds)]).tolist():
-            outcomes[kind].append(self._outcome(kind, int(self._kind_derate[kind]), Piece(kinds[kind].edges)))
+            outcomes[kind] += self._outcomes(kind, int(self._kind_derate[kind]), Piece(kinds[kind].edges))
         for kind, derate, rule, tag_set in rows:
             on_clock, on_data = self._derates.all[derate].delay
             pieces = self._maps.pieces(
                 kinds[kind].edges, kinds[kind].passes, rule, tag_set, on_clock != on_data
             )
-            outcomes.append([self._outcome(kind, derate, piece) for piece in pieces])
+            outcomes.append([each for piece in pieces for each in self._outcomes(kind, derate, piece)])
         return choice, outcomes
 
     def _derate_of(self, kind: ArcKind) -> int:
@@ -150,10 +151,16 @@ class Packer:
             return 0
         return self._derates.of_nets if kind.on_net else self._derates.of_cells
 
-    def _outcome(self, kind_number: int, derate_number: int, piece: Piece) -> _Outcome:
+    def _outcomes(self, kind_number: int, derate_number: int, piece: Piece) -> Iterator[_Outcome]:
+        """As in OpenSTA, -rise and -fall of a cell's derate mean the transition at the arc's input."""
         kind, derate = self._graph.kinds[kind_number], self._derates.all[derate_number]
-        key = (kind_number, derate_number, piece.edges, piece.path)
-        recipe = Recipe(kind, piece.edges, derate.delay[piece.path], derate.check)
-        if key not in self._classes:
-            self._classes[key] = recipe.arc_class(self._bank)
-        return _Outcome(self._classes[key], piece.map, piece.role, recipe)
+        factors = derate.delay[piece.path]
+        parts = [(piece.edges, factors)]
+        if not kind.on_net and factors[:2] != factors[2:]:
+            parts = [(piece.edges & FROM[RISE], factors[:2] * 2), (piece.edges & FROM[FALL], factors[2:] * 2)]
+        for edges, factors in filter(lambda part: part[0], parts):
+            recipe = Recipe(kind, edges, factors, derate.check)
+            key = (kind_number, derate_number, edges, piece.path)
+            if key not in self._classes:
+                self._classes[key] = recipe.arc_class(self._bank)
+            yield _Outcome(self._classes[key], piece.map, piece.role, recipe)

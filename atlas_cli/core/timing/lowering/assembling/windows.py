@@ -5,16 +5,17 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from atlas_cli.core.timing.analysis.signoff.record import ArcRole, CheckKind, Checks, Signoff
+from atlas_cli.core.timing.analysis.signoff.record import ArcRole, Checks, Signoff
 from atlas_cli.core.timing.analysis.sums import check_sums
 from atlas_cli.core.timing.arrays import NONE, Ints, Reals
+from atlas_cli.core.timing.design.constraints import AnalysisType
 from atlas_cli.core.timing.lowering.assembling.packing import Packed
-from atlas_cli.core.timing.lowering.numbering import distinct, distinct_rows, expand, ids, where
+from atlas_cli.core.timing.lowering.numbering import distinct, distinct_rows, expand, ids, marked, where
 from atlas_cli.core.timing.lowering.structure import Structure
 from atlas_cli.core.timing.lowering.tagging.moves import Window
 from atlas_cli.core.timing.lowering.tags import Reach, Signal, Tag
 from atlas_cli.core.timing.problem.record import EARLY, LATE, Problem, TagMaps
-from atlas_cli.core.timing.problem.values import Values
+from atlas_cli.core.timing.problem.values import Values, rows_of
 from atlas_cli.core.timing.spans import offsets_of
 
 Propagate = Callable[[Problem], Values]
@@ -64,9 +65,13 @@ class Windows:
         """A window moves by the credit of the worst path to its latch, and that path depends on windows."""
         values = propagate(shut)
         node, tag, transition = self._probes.clock
-        keys = values.row_node.astype(np.int64) << 32 | values.row_tag
-        arrivals = values.arrival[np.searchsorted(keys, node.astype(np.int64) << 32 | tag), transition, EARLY]
-        slews = values.slew[self._enable, 1 - self._column(lambda window: window.opening).astype(int), EARLY]
+        both = values.arrival[rows_of(values, node, tag), transition]
+        sides = np.stack([self._same_side_shifts(side) for side in (_OPENS, _CLOSES)])
+        shift = sides[self._probes.side, self._probes.record]
+        arrivals = np.where(np.isnan(shift), both[:, EARLY], both[:, LATE] + shift)
+        is_worst_case = self._book.constraints.analysis_type is AnalysisType.BEST_AND_WORST
+        closing = 1 - self._column(lambda window: window.opening).astype(int)
+        slews = values.slew[self._enable, closing, LATE if is_worst_case else EARLY]
         crpr = np.zeros(len(arrivals))
         problem = self._filled(shut, arrivals, slews)
         for _ in range(_MOST_ROUNDS if self.has_crpr else 0):
@@ -76,6 +81,16 @@ class Windows:
                 break
             problem = self._filled(shut, arrivals + crpr, slews)
         return problem
+
+    def _same_side_shifts(self, side: int) -> Reals:
+        """[records] NaN where a setup check reads the clock's min arrival, as under on-chip variation."""
+
+        def shift(window: Window) -> float | None:
+            opener = window.opener
+            edge = opener if side == _OPENS else opener._replace(edge=opener.other_edge)
+            return None if self._book.has_variation else self._book.same_side_shift(edge, LATE)
+
+        return self._column(shift)
 
     def _column(self, value: Callable[[Window], float | None]) -> Reals:
         """[records], NaN for None."""
@@ -87,9 +102,9 @@ class Windows:
             [
                 (side, numbers[tag], transition, window.data_transition)
                 for tag, transition in reach.tokens(tag_set)
-                for side in [tag.edge ^ window.opener.edge]
-                if (tag.signal, tag.clock, transition)
-                == (Signal.CLOCK, window.opener.clock, window.opening ^ side)
+                for side in [transition ^ window.opening]
+                if (tag.signal, tag.clock) == (Signal.CLOCK, window.opener.clock)
+                and tag.edge == (window.opener.edge, window.opener.other_edge)[side]
             ]
             for window, tag_set in ((self._windows[number], tag_set) for number, tag_set in rows)
         ]
@@ -102,7 +117,7 @@ class Windows:
         def wrap(window: Window) -> float:
             """A period, if the closing edge comes before the opening one in the waveform."""
             edge = self._book.edge(window.opener.clock, window.opener.edge)
-            return edge.time + edge.width - edge.opposite_time
+            return 0.0 if window.opener.is_pulse else edge.time + edge.width - edge.opposite_time
 
         edges = np.full((2, len(self._window)), np.inf)
         np.minimum.at(edges, (self._probes.side, self._probes.record), times)
@@ -122,7 +137,9 @@ class Windows:
 
     def _crpr(self, signoff: Signoff, problem: Problem, values: Values) -> Reals:
         """[probes] the pessimism that the latch's setup check against that edge gets back."""
-        kept = signoff.relations.kind[signoff.checks.relation] == CheckKind.LATCH_SETUP
+        relations, endpoint = signoff.relations, signoff.checks.endpoint
+        is_latch = marked(endpoint[relations.borrows[signoff.checks.relation]], len(signoff.endpoint_pin))
+        kept = is_latch[endpoint] & (relations.kind[signoff.checks.relation] % 2 == 0)
         checks = Checks(*(getattr(signoff.checks, field.name)[kept] for field in fields(Checks)))
         sums = check_sums(replace(signoff, checks=checks), problem, values)
         theirs = [

@@ -9,6 +9,7 @@ import numpy as np
 
 from atlas_cli.core.timing.analysis.signoff.record import CheckKind
 from atlas_cli.core.timing.arrays import NONE
+from atlas_cli.core.timing.design.constraints import AnalysisType
 from atlas_cli.core.timing.lowering.clocking.cycles import Pairing
 from atlas_cli.core.timing.lowering.connecting.kinds import Check, Origin
 from atlas_cli.core.timing.lowering.derates import Factors
@@ -17,11 +18,17 @@ from atlas_cli.core.timing.lowering.tables import Bank
 from atlas_cli.core.timing.lowering.tagging.exceptions import Applied, Effect
 from atlas_cli.core.timing.lowering.tagging.latches import borrow_limit
 from atlas_cli.core.timing.lowering.tagging.moves import Mover
+from atlas_cli.core.timing.lowering.tagging.pairings import latch_pairing
 from atlas_cli.core.timing.lowering.tags import EXCUSED, Signal, Tag, Token
 from atlas_cli.core.timing.problem.record import EARLY, LATE
 
 _OUTPUTS = (CheckKind.OUTPUT_SETUP, CheckKind.OUTPUT_HOLD)
-_PAIRINGS = {CheckKind.LATCH_SETUP: Pairing.LATCH, CheckKind.CLOCK_GATING_HOLD: Pairing.GATING_HOLD}
+_DATA_CHECKS = (CheckKind.DATA_CHECK_SETUP, CheckKind.DATA_CHECK_HOLD)
+_PAIRINGS = {
+    CheckKind.CLOCK_GATING_HOLD: Pairing.GATING_HOLD,
+    CheckKind.DATA_CHECK_SETUP: Pairing.DATA_SETUP,
+    CheckKind.DATA_CHECK_HOLD: Pairing.DATA_HOLD,
+}
 
 
 class Relation(NamedTuple):
@@ -46,6 +53,8 @@ class Relation(NamedTuple):
     data_is_clock: bool = False
     earns_credit: bool = False
     borrows: bool = False
+    same_min_max: bool = False
+    same_min_max_slew: bool = False
     origin: Origin | None = None
     factor: float = 1.0  # the derate by which `table` was multiplied
     applied: Applied = Applied()
@@ -55,8 +64,9 @@ class PortClock(NamedTuple):
     """The clock of an output delay."""
 
     tag: Tag
-    latency: tuple[float, ...]  # by min/max: the part that is constant
-    is_traced: bool  # the rest is read where the clock is defined
+    latency: tuple[float, ...]  # by the data's min/max: the part that is constant
+    is_traced: bool  # the rest is read where the clock is defined, or at the reference pin
+    has_reference: bool = False  # -reference_pin, with which the tag's clock may be NONE
 
 
 class Group(NamedTuple):
@@ -109,7 +119,9 @@ class Relater:
         if any(tag == EXCUSED for tag, _ in site.data):
             yield Verdict.EXCUSED
         for check in site.group.checks:
-            captures: Sequence[Tag | None] = _captures(site, check.clock_transition)
+            captures: Sequence[Tag | None] = _captures(
+                site, check.clock_transition, check.kind in _DATA_CHECKS
+            )
             tags = [tag for tag, on in site.data if on == check.data_transition and tag.signal <= Signal.DATA]
             for tag, capture in product(tags, captures or [None]):
                 question = self._question(site, check, tag, capture)
@@ -125,7 +137,8 @@ class Relater:
         opener = limit = None
         if check.kind == CheckKind.LATCH_SETUP and (opener := _opener(site, check, capture)):
             limit = borrow_limit(self._book.constraints.borrow_limits, site.borrow_limit, opener.clock)
-        elif check.kind == CheckKind.LATCH_SETUP:
+        # OpenSTA calls the check of a pulsed latch a plain setup check, although it borrows.
+        if check.kind == CheckKind.LATCH_SETUP and (opener is None or opener.is_pulse):
             check = check._replace(kind=CheckKind.SETUP)
         min_max = LATE if check.kind.is_setup else EARLY
         applied = self._exceptions.applied(tag, site.end_set, check.data_transition, capture, min_max)
@@ -138,6 +151,8 @@ class Relater:
         is_apart = capture and not self._pairings.are_related(launch, capture)
         if applied.is_false or (is_apart and not (applied.delay and check.kind in _OUTPUTS)):
             return Verdict.EXCUSED
+        if applied.delay and check.kind in _DATA_CHECKS:
+            return Verdict.EXCUSED
         if applied.delay:
             return self._path_delay(question, applied.delay)
         if launch.clock == NONE or not capture:
@@ -145,8 +160,15 @@ class Relater:
         if launch.is_bare:
             return []
         pairing = _PAIRINGS.get(check.kind, Pairing.SETUP if check.kind.is_setup else Pairing.HOLD)
-        shift, time = self._pairings.cycles(launch, opener or capture, pairing, applied)
-        return self._against(question, self._base(question)._replace(launch_shift=shift), capture, time)
+        shift, time = self._pairings.cycles(
+            launch, opener or capture, latch_pairing(opener) if opener else pairing, applied
+        )
+        relations = self._against(question, self._base(question)._replace(launch_shift=shift), capture, time)
+        if opener:
+            return relations
+        side = 1 - question.min_max if self._book.has_variation else question.min_max
+        inner = self._pairings.inner_latency(capture, check.clock_tree, check.clock_transition, side)
+        return [relation._replace(capture_shift=relation.capture_shift - inner) for relation in relations]
 
     def _path_delay(self, question: _Question, delay: Effect) -> list[Relation]:
         """The delay takes the place of the time between the two clocks' edges."""
@@ -181,10 +203,16 @@ class Relater:
             table=self._bank.table(check.table, question.factor),
             margin=margin or 0.0,
             data_is_clock=launch.signal is Signal.CLOCK,
+            same_min_max_slew=self._reads_own_slew(question),
             origin=check.origin,
             factor=question.factor,
             applied=question.applied,
         )
+
+    def _reads_own_slew(self, question: _Question) -> bool:
+        analysis_type = self._book.constraints.analysis_type
+        is_single = analysis_type is AnalysisType.SINGLE
+        return analysis_type is AnalysisType.BEST_AND_WORST or (is_single and question.min_max == EARLY)
 
     def _against(self, question: _Question, base: Relation, capture: Tag, time: float) -> list[Relation]:
         """Data that misses a latch's opening edge borrows, up to the limit or the closing edge's setup."""
@@ -195,12 +223,13 @@ class Relater:
         opening = self._captured(question, opening, opener, time)
         if question.borrow_limit is not None:
             return [opening._replace(borrows=True), opening._replace(margin=-question.borrow_limit)]
-        closes = time + self._book.edge(opener.clock, opener.edge).width
+        closes = time + self._book.open_time(opener)
         return [opening._replace(borrows=True), self._captured(question, base, capture, closes)]
 
     def _captured(self, question: _Question, base: Relation, capture: Tag, time: float) -> Relation:
         launch, port = question.launch, question.port_clock
-        uncertain = port.tag if port else question.opener or capture
+        by_reference = bool(port and port.has_reference)
+        uncertain = port.tag if port and not by_reference else question.opener or capture
         base = base._replace(
             capture_clock=capture.clock,
             capture_edge=capture.edge,
@@ -210,28 +239,39 @@ class Relater:
         )
         if port and base.is_path_delay:  # OpenSTA leaves the latency of an output's clock out of these
             return base
-        shift = time + (port.latency[1 - question.min_max] if port else 0.0)
+        shift = time + (port.latency[question.min_max] if port else 0.0)
         if port and not port.is_traced:
             return base._replace(capture_shift=shift)
-        shares = launch.clock != NONE and self._book.may_share_path(launch.clock, capture.clock)
-        return base._replace(
-            capture_tag=self._numbers[capture],
-            capture_shift=shift - self._book.edge(capture.clock, capture.edge).time,
-            earns_credit=shares and not (capture.is_ideal or launch.is_ideal),
+        book = self._book
+        shift -= book.edge(capture.clock, capture.edge).time
+        base = base._replace(capture_tag=self._numbers[capture], capture_shift=shift)
+        if by_reference or not book.has_variation:  # OpenSTA reads a reference pin on the data's own side
+            is_data_check = base.kind in _DATA_CHECKS
+            offset = 0.0 if is_data_check else book.same_side_shift(capture, question.min_max)
+            if offset is not None:
+                return base._replace(capture_shift=shift + offset, same_min_max=True)
+        shares = launch.clock != NONE and book.may_share_path(launch.clock, capture.clock)
+        is_real = (
+            launch.has_crpr and capture.signal is Signal.CLOCK and not (capture.is_ideal or launch.is_ideal)
         )
+        return base._replace(earns_credit=shares and is_real)
 
 
-def _captures(site: Site, transition: int) -> list[Tag]:
+def _captures(site: Site, transition: int, takes_data: bool = False) -> list[Tag]:
+    if takes_data:
+        tags = (tag for tag, on in site.clocks if on == transition and tag.signal <= Signal.DATA)
+        return [tag for tag in tags if tag.clock != NONE and not tag.is_bare]
     port = site.group.port_clock
     if port and not port.is_traced:
         return [port.tag]
     clocks = [tag for tag, on in site.clocks if tag.signal is Signal.CLOCK and on == transition]
-    return [tag for tag in clocks if not port or tag.clock == port.tag.clock]
+    return [tag for tag in clocks if not port or port.tag.clock in (tag.clock, NONE)]
 
 
 def _opener(site: Site, check: Check, closer: Tag | None) -> Tag | None:
     """A library checks a latch against the closing edge, but its data is due at the opening one."""
     openers = _captures(site, 1 - check.clock_transition)
     return next(
-        (tag for tag in openers if closer and tag.clock == closer.clock and tag.edge != closer.edge), None
+        (tag for tag in openers if closer and tag.clock == closer.clock and tag.edge == closer.other_edge),
+        None,
     )

@@ -14,7 +14,7 @@ from atlas_cli.core.timing.lowering.checking.relations import Group, PortClock
 from atlas_cli.core.timing.lowering.clocking.clocks import ClockBook
 from atlas_cli.core.timing.lowering.clocking.gating import Gates
 from atlas_cli.core.timing.lowering.clocking.network import IdealClockNodes
-from atlas_cli.core.timing.lowering.clocking.ports import is_traced, port_latency
+from atlas_cli.core.timing.lowering.clocking.ports import is_traced, output_latency
 from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
 from atlas_cli.core.timing.lowering.connecting.instances import Instances
 from atlas_cli.core.timing.lowering.connecting.kinds import Check
@@ -24,6 +24,7 @@ from atlas_cli.core.timing.lowering.tagging.latches import borrow_limits
 from atlas_cli.core.timing.lowering.tags import ClockNetwork, Signal, Tag
 from atlas_cli.core.timing.problem.record import EARLY, LATE
 
+_ASYNCHRONOUS = (CheckKind.RECOVERY, CheckKind.REMOVAL)
 _UNCHECKED = Group(tuple(Check(kind, edge) for kind in (CheckKind.SETUP, CheckKind.HOLD) for edge in (0, 1)))
 
 
@@ -56,9 +57,15 @@ class SiteFinder:
         ends = joined([without_delay, path_ends])
         is_clock = marked(list(self._book.pins.defined_at), design.pin_count)
         unchecked = self._sites(ends, self.groups.number(_UNCHECKED), is_expected=~is_clock[ends])
-        parts = [self._of_cells(instances), self._of_gates(gates), self._of_outputs(), unchecked]
+        parts = [
+            self._of_cells(instances),
+            self._of_gates(gates),
+            self._of_outputs(),
+            self._of_data(),
+            unchecked,
+        ]
         columns = [np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Sites)]
-        is_off = instances.is_constant | marked(constraints.disabled_pins, design.pin_count)
+        is_off = instances.is_constant.copy()
         is_off[self._idle_inouts()] = True
         # Where a clock is defined, as at a port that forwards one, there is only that clock to check.
         is_off |= is_clock & ~design.drives() & ~marked(path_ends, design.pin_count)
@@ -94,12 +101,24 @@ class SiteFinder:
 
     def _of_cells(self, instances: Instances) -> Sites:
         checks = instances.checks
-        group = ids([self.groups.number(Group(each.checks)) for each in checks.groups])[checks.group]
+        skipped = () if self._book.constraints.switches.recovery_checks else _ASYNCHRONOUS
+        made = [tuple(check for check in each.checks if check.kind not in skipped) for each in checks.groups]
+        group = ids([self.groups.number(Group(each)) for each in made])[checks.group]
         limits = borrow_limits(self._design, self._book.constraints.borrow_limits, checks.data, checks.clock)
-        is_sequential = np.array([each.is_sequential for each in checks.groups], np.bool_)[checks.group]
+        expected = [
+            each.is_sequential and (bool(kept) or not skipped)
+            for each, kept in zip(checks.groups, made, strict=True)
+        ]
+        is_expected = np.array(expected, np.bool_)[checks.group]
         return self._sites(
-            checks.data, group, self._clock_node(checks.clock), checks.load, limits, is_sequential
+            checks.data, group, self._clock_node(checks.clock), checks.load, limits, is_expected
         )
+
+    def _of_data(self) -> Sites:
+        checks = self._book.constraints.data_checks
+        groups = [self.groups.number(_data_check(check.margin)) for check in checks]
+        related = self._graph.pin_node[ids([check.related_pin for check in checks])]
+        return self._sites(ids([check.constrained_pin for check in checks]), ids(groups), related)
 
     def _of_gates(self, gates: Gates) -> Sites:
         given, instance = self._book.constraints.gating_margins, self._design.pin_instance[gates.enable]
@@ -110,13 +129,25 @@ class SiteFinder:
 
     def _of_outputs(self) -> Sites:
         book, delays = self._book, self._book.constraints.output_delays
-        traced, latency = is_traced(book, delays), port_latency(book, delays)
-        columns = (delays.clock, delays.clock_edge, traced, *latency.T, *delays.delay.reshape(-1, 4).T)
+        by_pin = delays.reference_pin != NONE
+        traced, latency = is_traced(book, delays) | by_pin, output_latency(book, delays) * ~by_pin[:, None]
+        columns = (
+            delays.clock,
+            delays.clock_edge,
+            traced,
+            by_pin,
+            *latency.T,
+            *delays.delay.reshape(-1, 4).T,
+        )
         firsts, combination = distinct(*columns)
         groups = []
         for row in firsts.tolist():
             clock, edge, port_clock = int(delays.clock[row]), int(delays.clock_edge[row]), None
-            if clock != NO_CLOCK:
+            if by_pin[row]:
+                port_clock = PortClock(
+                    Tag(Signal.CLOCK, clock), (0.0, 0.0), is_traced=True, has_reference=True
+                )
+            elif clock != NO_CLOCK:
                 network = ClockNetwork(
                     NONE, False, (), tuple(np.nan_to_num(book[clock].uncertainty).tolist())
                 )
@@ -125,6 +156,7 @@ class SiteFinder:
             groups.append(self.groups.number(Group(_output_checks(delays.delay[row], edge), port_clock)))
         roots = ids([*map(book.port_root, range(len(book))), NONE])[delays.clock]
         clock_node = np.where(traced, self._graph.drive_node[roots], NONE)
+        clock_node[by_pin] = self._clock_node(delays.reference_pin[by_pin])
         return self._sites(delays.pin, ids(groups)[combination], clock_node)
 
 
@@ -137,6 +169,17 @@ def _gating(leading: int, margins: Reals) -> Group:
         for edge, margin in enumerate(margins[:, min_max].tolist())
     )
     return Group(tuple(checks))
+
+
+def _data_check(margins: Reals) -> Group:
+    kinds = CheckKind.DATA_CHECK_HOLD, CheckKind.DATA_CHECK_SETUP
+    lanes = np.argwhere(~np.isnan(margins)).tolist()
+    return Group(
+        tuple(
+            Check(kinds[side], own, related, margin=float(margins[related, own, side]))
+            for related, own, side in lanes
+        )
+    )
 
 
 def _output_checks(delays: Reals, clock_edge: int) -> tuple[Check, ...]:

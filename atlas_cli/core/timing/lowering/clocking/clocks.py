@@ -10,19 +10,28 @@ import numpy as np
 from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.timing.analysis.signoff.record import Clocks
 from atlas_cli.core.timing.arrays import NONE, Flags, Ints, Reals
-from atlas_cli.core.timing.design.constraints import NO_CLOCK, Clock, Constraints, Generation, PinLatency
+from atlas_cli.core.timing.design.constraints import (
+    NO_CLOCK,
+    AnalysisType,
+    Clock,
+    Constraints,
+    Generation,
+    PinLatency,
+)
+from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.design.netlist.names import Names
 from atlas_cli.core.timing.design.waveforms import Waveform, derive
-from atlas_cli.core.timing.lowering import codes
+from atlas_cli.core.timing.lowering import codes, tables
 from atlas_cli.core.timing.lowering.clocking.cycles import Edge
-from atlas_cli.core.timing.lowering.numbering import ids
+from atlas_cli.core.timing.lowering.connecting.kinds import ClockTree
+from atlas_cli.core.timing.lowering.numbering import ids, where
 from atlas_cli.core.timing.lowering.tags import ClockNetwork, Signal, Tag
 
 
 class ClockPins:
     """The pins at which clocks begin or change."""
 
-    def __init__(self, constraints: Constraints) -> None:
+    def __init__(self, design: Design, constraints: Constraints) -> None:
         self._clocks = constraints.clocks
         self.defined_at: dict[int, list[int]] = {}
         for number, clock in enumerate(constraints.clocks):
@@ -34,7 +43,11 @@ class ClockPins:
         self._uncertainties = dict(zip(uncertainties.ids.tolist(), uncertainties.value, strict=True))
         sources = [clock.generation.source for clock in constraints.clocks if clock.generation]
         changing = [pin for pin, _ in (*self._latencies, *self._senses)]
-        self.pins: Ints = np.unique(ids([*self.defined_at, *sources, *changing, *self._uncertainties]))
+        makes_pulses = np.array([*(pin.makes_pulses for cell in design.cells for pin in cell.pins), False])
+        self._pulsing = set(where(makes_pulses[design.pin_cell_pin]).tolist() if makes_pulses.any() else ())
+        self.pins: Ints = np.unique(
+            ids([*self.defined_at, *sources, *changing, *self._uncertainties, *self._pulsing])
+        )
 
     def first_tag(self, number: int, root: int, edge: int) -> Tag:
         """A clock's edge where it is defined."""
@@ -45,17 +58,20 @@ class ClockPins:
 
     def onward(self, tag: Tag, pin: int, transition: int) -> Tag | None:
         """A clock's tag from `pin` on, or None if it ends there as a clock."""
-        sense = self._senses.get((pin, tag.clock)) or self._senses.get((pin, NO_CLOCK))
+        sense = self.sense(tag.clock, pin)
         if sense and sense != ("positive" if transition == tag.edge else "negative"):
             return None
         return self._changed(tag, pin)
 
-    def source_latency(self, number: int, root: int) -> Reals:
-        """[edge, min/max], NaN where none is set."""
+    def sense(self, clock: int, pin: int) -> str | None:
+        return self._senses.get((pin, clock)) or self._senses.get((pin, NO_CLOCK))
+
+    def source_latency(self, number: int, root: int, *, crossed: bool = False) -> Reals:
+        """[edge, early/late], NaN where none is set: early of -min and late of -max, or else `crossed`."""
         given = self._clocks[number].source_latency
         for on_pin in self._pin_latencies(root, number):
             given = np.where(np.isnan(on_pin.source_latency), given, on_pin.source_latency)
-        return np.diagonal(given, axis1=1, axis2=2)
+        return np.diagonal(given[:, ::-1] if crossed else given, axis1=1, axis2=2)
 
     def _pin_latencies(self, pin: int, clock: int) -> list[PinLatency]:
         return [self._latencies[key] for key in ((pin, NO_CLOCK), (pin, clock)) if key in self._latencies]
@@ -69,6 +85,8 @@ class ClockPins:
                 network = network._replace(propagated=False, latency=latency)
         if pin in self._uncertainties:
             network = network._replace(uncertainty=_given(self._uncertainties[pin], network.uncertainty))
+        if pin in self._pulsing:
+            network = network._replace(is_pulse=True)
         return tag._replace(network=network)
 
 
@@ -135,13 +153,42 @@ class ClockBook:
         assert generation
         return generation
 
-    def source_latency(self, number: int, root: int) -> Reals:
-        """[edge, min/max], 0 where it is traced. A virtual clock's root is NONE."""
-        latency = self.pins.source_latency(number, root)
+    def source_latency(self, number: int, root: int, *, crossed: bool = False) -> Reals:
+        """[edge, early/late], 0 where it is traced. A virtual clock's root is NONE."""
+        latency = self.pins.source_latency(number, root, crossed=crossed)
         while np.isnan(latency).all() and self.masters[number] in self.pins.defined_at.get(root, ()):
             number = self.masters[number]
-            latency = self.pins.source_latency(number, root)
+            latency = self.pins.source_latency(number, root, crossed=crossed)
         return np.nan_to_num(latency)
+
+    @property
+    def has_variation(self) -> bool:
+        return self.constraints.analysis_type is AnalysisType.ON_CHIP_VARIATION
+
+    def same_side_shift(self, capture: Tag, min_max: int) -> float | None:
+        """What to add to a capturing clock's arrival that is read on the data's own side.
+
+        Source latency is early for a max check all the same. None if it is traced, and so is part of the
+        arrival: that clock is read on the opposite side as a whole, which is never optimistic.
+        """
+        root = capture.network.root if capture.network else self.port_root(capture.clock)
+        if root != NONE and self.is_traced(capture.clock, root):
+            return None
+        included = self.source_latency(capture.clock, root)[capture.edge, min_max]
+        return float(
+            self.source_latency(capture.clock, root, crossed=True)[capture.edge, 1 - min_max] - included
+        )
+
+    def open_time(self, opener: Tag) -> float:
+        """From the edge that opens a latch to the one that closes it. A pulse has only its delays."""
+        return 0.0 if opener.is_pulse else self.edge(opener.clock, opener.edge).width
+
+    def inner_latency(self, clock: Tag, tree: ClockTree, transition: int, min_max: int) -> float:
+        """What a macro's clock tree adds to its tables, to be taken out while the clock outside is ideal."""
+        table = tree[min_max]
+        if table is None or clock.clock == NONE or self[clock.clock].propagated:
+            return 0.0
+        return tables.unloaded(table, float(np.nan_to_num(self[clock.clock].transition[transition, min_max])))
 
     def port_root(self, number: int) -> int:
         """The pin whose source latency a port delay takes."""
@@ -155,8 +202,9 @@ class ClockBook:
         return np.nan_to_num(self[number].latency) * (not self[number].propagated)
 
     def may_share_path(self, first: int, second: int) -> bool:
+        """Whether CRPR is on, and the two clocks can have a common path."""
         a, b = self[first], self[second]
-        if not (len(a.pins) and len(b.pins)):
+        if not (self.has_variation and self.constraints.switches.crpr and len(a.pins) and len(b.pins)):
             return False
         return bool(first == second or a.generation or b.generation or np.intersect1d(a.pins, b.pins).size)
 

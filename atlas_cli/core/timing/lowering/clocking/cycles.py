@@ -29,6 +29,8 @@ class Pairing(Enum):
     # The edge that ends the last pulse to begin at or before it. OpenSTA takes both from the same period of
     # the waveform, and so checks a pulse that spans two periods one period early. This does the same.
     GATING_HOLD = auto()
+    DATA_SETUP = auto()  # a data check takes no cycle: the same edges as HOLD
+    DATA_HOLD = auto()  # likewise, against the data of the next launch
 
 
 class Cycles(NamedTuple):
@@ -56,4 +58,4 @@ def closest(launch: Edge, capture: Edge, pairing: Pairing) -> Cycles:
     captures = capture.time + (cycles + is_setup) * capture.period
     gaps = captures - launches if is_setup else launches - captures
     best = int(np.argmax(gaps <= gaps.min() + noise))
-    return Cycles(float(shifts[best]), float(captures[best]))
+    return Cycles(float(shifts[best]) + launch.period * (pairing is Pairing.DATA_HOLD), float(captures[best]))

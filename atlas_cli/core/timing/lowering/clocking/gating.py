@@ -12,6 +12,7 @@ from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
 from atlas_cli.core.timing.lowering.connecting.kinds import Action
 from atlas_cli.core.timing.lowering.numbering import distinct, ids, joined, marked
+from atlas_cli.core.timing.lowering.scoped import on_pins
 from atlas_cli.core.timing.problem.record import FALL, RISE
 
 
@@ -31,6 +32,8 @@ def find_gates(
     graph: TimingGraph, design: Design, constraints: Constraints, is_clock: Flags, register_pins: Ints
 ) -> Gates:
     """Only a gate that leads to a register is checked."""
+    if not constraints.switches.gating_checks:
+        return Gates(ids([]), ids([]), ids([]))
     arcs = graph.arcs
     chosen = is_clock[arcs.target] & graph.doing(Action.PASS)
     arcs = arcs[chosen & (graph.passes() != 0)]
@@ -52,7 +55,20 @@ def find_gates(
                 clocks = enables + (cell.pin_index[name] - enable)
                 is_gated = is_clock[graph.pin_node[clocks]] & allowed[clocks]
                 found.append((enables[is_gated], clocks[is_gated], ids(np.full(is_gated.sum(), leading))))
-    return Gates(*(joined([each[column] for each in found]) for column in range(3)))
+    enables, clocks, leadings = (joined([each[column] for each in found]) for column in range(3))
+    given = constraints.gating_levels
+    level = on_pins(
+        (given.pins, enables), (given.instances, design.pin_instance[enables]), (given.pins, clocks)
+    )
+    return Gates(enables, clocks, ids(np.select([level == 1, level == 0], [RISE, FALL], leadings)))
+
+
+def missing_gates(design: Design, constraints: Constraints, gates: Gates) -> Ints:
+    """The pins, and one of each cell, that have `set_clock_gating_check -high` or `-low` but no check."""
+    given = constraints.gating_levels
+    pins, instances = (table.ids[table.value >= 0] for table in (given.pins, given.instances))
+    lone_instances = np.setdiff1d(instances, design.pin_instance[gates.enable])
+    return joined([np.setdiff1d(pins, joined([gates.enable, gates.clock])), design.pin_start[lone_instances]])
 
 
 def _gated_inputs(function: Function, enable: str) -> list[tuple[str, int]]:

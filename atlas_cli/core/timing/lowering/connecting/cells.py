@@ -1,10 +1,11 @@
 """The arcs and checks of a library cell, given the constants on its pins."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
-from atlas_cli.core.errors import AtlasError, Notice
+from atlas_cli.core.errors import AtlasError, Notice, combined
 from atlas_cli.core.timing.analysis.signoff.record import CheckKind
 from atlas_cli.core.timing.arrays import NONE
 from atlas_cli.core.timing.design.liberty.cell import Arc, Cell, Storage, TablePair
@@ -14,12 +15,14 @@ from atlas_cli.core.timing.lowering.connecting.kinds import (
     EVERY,
     FROM,
     NEGATIVE,
+    NO_TREE,
     POSITIVE,
     TO,
     Action,
     ArcKind,
     Behaviour,
     Check,
+    ClockTree,
     Origin,
     lane_tables,
 )
@@ -40,9 +43,11 @@ _CHECKS = {
     for edge, transition in (("rising", RISE), ("falling", FALL))
     for prefix in ("", "non_seq_")
 }
-# Preset and clear arcs are off by convention. The design rules see to the others.
-_NOT_ARCS = {"preset", "clear", "min_pulse_width", "minimum_period"}
-_NOT_APPLIED = ("skew_", "nochange_", "min_clock_tree_path", "max_clock_tree_path", "retaining_time")
+_CLOCK_TREES = ("min_clock_tree_path", "max_clock_tree_path")
+# Preset and clear arcs are off, as in OpenSTA. Pulse widths and periods are design rules.
+_NOT_ARCS = {"preset", "clear", "min_pulse_width", "minimum_period", *_CLOCK_TREES}
+_REFUSALS_SHOWN = 100
+_NOT_APPLIED = ("skew_", "nochange_", "retaining_time")
 
 
 class CellArc(NamedTuple):
@@ -67,16 +72,39 @@ class CellTiming:
     checks: list[CellChecks]
 
 
-def unapplied_arcs(cell: Cell) -> Iterator[Notice]:
-    """Refuses a kind of timing group that is unknown, and names those that are known and left out."""
+def unapplied_arcs(cell: Cell) -> list[Arc]:
+    """The timing groups that time nothing: kinds that Atlas knows and leaves out, and those with no table."""
+    return [
+        arc
+        for arc in cell.arcs
+        if arc.kind.startswith(_NOT_APPLIED)
+        or (
+            arc.kind not in _NOT_ARCS
+            and not any(arc.constraint if arc.kind in _CHECKS else arc.delay + arc.slew)
+        )
+    ]
+
+
+def review_arcs(cells: Iterable[Cell]) -> list[Notice]:
+    """Refuses every kind of timing group that is unknown, and names those that time nothing."""
     known = {*_GATES, *_TRISTATES, *_CLOCK_EDGES, *_CHECKS, *_NOT_ARCS}
-    for kind, arc in {arc.kind: arc for arc in reversed(cell.arcs) if arc.kind not in known}.items():
-        message = f"{cell.file}:{arc.line}: the timing_type {kind} of cell {cell.name}"
-        if not kind.startswith(_NOT_APPLIED):
-            raise AtlasError(
-                codes.UNSUPPORTED_ARC, f"{message} is not supported", "correct or remove that group"
-            )
-        yield codes.UNCHECKED_ARC.notice(f"{message} is not applied")
+    notices, refusals = [], []
+    for cell in cells:
+        for kind, arc in {arc.kind: arc for arc in reversed(unapplied_arcs(cell))}.items():
+            message = f"{cell.file}:{arc.line}: the timing_type {kind} of cell {cell.name}"
+            if kind in known:
+                notices.append(codes.UNCHECKED_ARC.notice(f"{message} has no table, so it is not applied"))
+            elif kind.startswith(_NOT_APPLIED):
+                notices.append(codes.UNCHECKED_ARC.notice(f"{message} is not applied"))
+        for kind, arc in {arc.kind: arc for arc in reversed(cell.arcs) if arc.kind not in known}.items():
+            if not kind.startswith(_NOT_APPLIED):
+                message = (
+                    f"{cell.file}:{arc.line}: the timing_type {kind} of cell {cell.name} is not supported"
+                )
+                refusals.append(AtlasError(codes.UNSUPPORTED_ARC, message, "correct or remove that group"))
+    if refusals:
+        raise combined(refusals[:_REFUSALS_SHOWN])
+    return notices
 
 
 def cell_timing(cell: Cell, constants: Mapping[str, bool]) -> CellTiming:
@@ -152,7 +180,8 @@ class _Reader:
         def made(edges: int, behaviour: Behaviour, passes: int = EVERY) -> ArcKind:
             edges &= with_tables
             passes &= edges if self._applies(arc) else 0
-            tables = lane_tables(arc.delay), lane_tables(arc.slew)
+            retain_slew = _where_given(arc.retain_delay, arc.retain_slew)
+            tables = lane_tables(arc.delay, arc.retain_delay), lane_tables(arc.slew, retain_slew)
             return ArcKind(edges, passes, behaviour, *tables, origin=Origin(self._cell, arc))
 
         if kind in _GATES:
@@ -163,7 +192,8 @@ class _Reader:
                 _switching(arc, pin.three_state, source) & _TRISTATES[kind], Behaviour(Action.TRISTATE)
             )
         elif kind in _CLOCK_EDGES:
-            yield made(FROM[_CLOCK_EDGES[kind]], Behaviour(Action.LAUNCH))
+            tree = _clock_tree(self._cell, arc.source, _CLOCK_EDGES[kind])
+            yield made(FROM[_CLOCK_EDGES[kind]], Behaviour(Action.LAUNCH, clock_tree=tree))
         elif kind == "latch":
             edges = _SENSES[arc.sense or self._latch_sense(arc)]
             for behaviour, setup in self._latch_ways(arc):
@@ -213,6 +243,26 @@ def _idle_modes(cell: Cell, constants: Mapping[str, bool]) -> Iterator[tuple[str
             yield from ((name, value) for value in holds if holds[value] is False)
 
 
+def _where_given(delays: TablePair, slews: TablePair) -> TablePair:
+    return slews[RISE] if delays[RISE] else None, slews[FALL] if delays[FALL] else None
+
+
+def _clock_tree(cell: Cell, pin: int, transition: int) -> ClockTree:
+    """As in OpenSTA, only an `is_macro_cell` has one, and only a tree that does not invert counts."""
+    if not cell.is_hardened:
+        return NO_TREE
+    arcs = [arc for arc in _clock_tree_arcs(cell) if arc.target == pin and arc.sense == Sense.POSITIVE]
+    return tuple(
+        next((arc.delay[transition] for arc in arcs if arc.kind == kind and arc.delay[transition]), None)
+        for kind in _CLOCK_TREES
+    )
+
+
+@lru_cache(maxsize=1)  # a macro asks once for each of its thousands of pins
+def _clock_tree_arcs(cell: Cell) -> list[Arc]:
+    return [arc for arc in cell.arcs if arc.kind in _CLOCK_TREES]
+
+
 def _reads(function: Function | None, name: str) -> bool:
     return function is not None and name in function.variables
 
@@ -230,8 +280,9 @@ def _checks_of(cell: Cell, arcs: list[Arc], is_latch: bool) -> CellChecks:
     for arc in arcs:
         kind, clock_transition = _CHECKS[arc.kind]
         kind = CheckKind.LATCH_SETUP if is_latch and kind == CheckKind.SETUP else kind
+        tree = _clock_tree(cell, arc.source, clock_transition)
         checks += [
-            Check(kind, edge, clock_transition, table, origin=Origin(cell, arc))
+            Check(kind, edge, clock_transition, table, origin=Origin(cell, arc), clock_tree=tree)
             for edge, table in enumerate(arc.constraint)
             if table
         ]

@@ -1,6 +1,7 @@
 """What drives a net from outside the design, and what several cells do to a net together."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from atlas_cli.core.timing.lowering import codes, tables
 from atlas_cli.core.timing.lowering.connecting.cells import cell_timing
 from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
 from atlas_cli.core.timing.lowering.connecting.kinds import ArcKind, pairs_in
-from atlas_cli.core.timing.lowering.numbering import distinct, ids, marked, where
+from atlas_cli.core.timing.lowering.numbering import distinct, ids, joined, marked, where
 
 Drive = tuple[Table | None, Table | None]  # the delay and the slew, by load
 _SAME_SLEW = (tables.proportional(Variable.INPUT_SLEW, 1.0),) * 4
@@ -54,7 +55,7 @@ def drive_ports(
         if known.setdefault(key, len(drives)) == len(drives):
             drives += _cell_drives(driving_cell(design, driving), driving)
         for lane in np.flatnonzero(driving.applies):
-            chosen[driving.pins, lane] = known[key] + lane // 2
+            chosen[driving.pins, lane] = known[key] + lane
 
     ports = where(is_input & (chosen != NONE).any(axis=1))
     firsts, way = distinct(*chosen[ports].T)
@@ -70,22 +71,41 @@ def drive_ports(
     return ports, onward
 
 
+def fan_out_clock_drives(graph: TimingGraph, constraints: Constraints, source: Ints, driver: Ints) -> None:
+    """Gives each wire from a driven clock port its own copy of the delay due to the load, as a new `source`.
+
+    OpenSTA counts that delay on the wires, so registers that meet only at the port get no CRPR for it.
+    """
+    roots = joined([clock.pins for clock in constraints.clocks if clock.propagated])
+    if not len(roots) or not (constraints.driving_cells or len(constraints.drive_resistances.ids)):
+        return
+    wires = where(np.isin(driver, roots))
+    wires = wires[graph.node_driver[source[wires]] == driver[wires]]
+    arcs = graph.arcs[np.isin(graph.arcs.target, source[wires])]  # so far, only the ports' drives end there
+    wires = wires[np.isin(source[wires], arcs.target)]
+    order = np.argsort(arcs.target)
+    copied = arcs[ids(order[np.searchsorted(arcs.target, source[wires], sorter=order)])]
+    source[wires] = graph.add_nodes(len(wires), driver=driver[wires])
+    graph.add_arcs(copied.source, source[wires], copied.kind)
+
+
 def _cell_drives(cell: Cell, driving: DrivingCell) -> list[Drive]:
-    """By the port's transition."""
+    """By the port's transition, then min/max."""
     arcs = [arc for arc in cell_timing(cell, {}).arcs if cell.pins[arc.target].name == driving.to_pin]
     source = driving.from_pin or (cell.pins[arcs[0].source].name if arcs else None)
     arcs = [arc for arc in arcs if cell.pins[arc.source].name == source and arc.kind.slew]
     if not arcs:
         message = f"{driving.place}: {cell.name} has no arc from {source or 'any pin'} to {driving.to_pin}"
         raise AtlasError(codes.BAD_DRIVING_CELL, message, "correct -from_pin or -pin")
-    drives: list[Drive] = [(None, None)] * 2
+    drives: list[Drive] = [(None, None)] * 4
     for _, _, kind in arcs:
-        for before, after in pairs_in(kind.edges):
+        for (before, after), min_max in product(pairs_in(kind.edges), (0, 1)):
+            lane = 2 * after + min_max
             delay, slew = (
                 table and tables.fixed(table, Variable.INPUT_SLEW, driving.input_slew[before])
-                for table in (kind.delay[2 * after], (kind.slew and kind.slew[2 * after]) or None)
+                for table in (kind.delay[lane], (kind.slew and kind.slew[lane]) or None)
             )
-            drives[after] = delay and replace(delay, values=tables.due_to_load(delay)), slew
+            drives[lane] = delay and replace(delay, values=tables.due_to_load(delay)), slew
     return drives
 
 

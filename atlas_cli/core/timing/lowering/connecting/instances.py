@@ -62,9 +62,9 @@ def instantiate(design: Design, constraints: Constraints, kinds: Numbered[ArcKin
     groups = [group for timing in timings for group in timing.checks]
     offsets = ids([(group.data, group.clock, group.load) for group in groups]).reshape(-1, 3)
     data, clock, load = design.pin_start[instance] + offsets[entry].T
-    # As in OpenSTA, a cell that is disabled as a whole keeps its checks.
+    # As in OpenSTA, a check stays on when its whole cell, or its data pin, is disabled.
     by_name = [each for each in constraints.disabled_arcs if each.from_pin or each.to_pin]
-    kept = _enabled(design, constraints.disabled_pins, by_name, clock, data)
+    kept = _enabled(design, np.intersect1d(constraints.disabled_pins, clock), by_name, clock, data)
     return Instances(
         values, values != _UNKNOWN, arcs, PinChecks(data[kept], clock[kept], load[kept], entry[kept], groups)
     )

@@ -11,6 +11,8 @@ from atlas_cli.core.timing.lowering.tags import Tag
 
 LaneTables = tuple[Table | None, ...]  # four: by output transition, then min/max
 NO_TABLES: LaneTables = (None,) * 4
+ClockTree = tuple[Table | None, ...]  # by min/max: the delay from a macro's clock pin to its registers
+NO_TREE: ClockTree = (None, None)
 
 # Sets of (input transition, output transition), as bit 2 * input + output.
 POSITIVE, NEGATIVE, EVERY = 0b1001, 0b0110, 0b1111
@@ -22,9 +24,9 @@ def pairs_in(edges: int) -> Iterator[tuple[int, int]]:
     return (divmod(bit, 2) for bit in range(4) if edges >> bit & 1)
 
 
-def lane_tables(tables: TablePair) -> LaneTables:
-    """A library has one table for both min and max."""
-    return tables[0], tables[0], tables[1], tables[1]
+def lane_tables(tables: TablePair, for_min: TablePair = (None, None)) -> LaneTables:
+    """One table serves both min and max, unless `for_min` has another."""
+    return for_min[0] or tables[0], tables[0], for_min[1] or tables[1], tables[1]
 
 
 class Action(Enum):
@@ -46,6 +48,8 @@ class Behaviour(NamedTuple):
     min_max_used: tuple[bool, bool] = (True, True)  # PORT: those that have an input delay
     enable: int = NONE  # LATCH: the enable pin's number less the data pin's
     opening: int = 0  # LATCH: the enable pin's transition that opens it
+    clock_tree: ClockTree = NO_TREE  # LAUNCH: the part of the delay that an ideal clock leaves out
+    has_crpr: bool = True  # PORT: false after a reference pin, for which OpenSTA removes no pessimism
 
 
 class Origin(NamedTuple):
@@ -80,3 +84,4 @@ class Check(NamedTuple):
     table: Table | None = None
     margin: float | None = 0.0  # None: whatever the capturing clock has for gating checks
     origin: Origin | None = None  # None for a check that the constraints set, or that is inferred
+    clock_tree: ClockTree = NO_TREE  # the part of the table that an ideal clock leaves out

@@ -12,11 +12,16 @@ from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.liberty.cell import Direction, Thresholds, Variable
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.lowering import tables
-from atlas_cli.core.timing.lowering.connecting.drives import drive_ports, driving_cell, share_loads
+from atlas_cli.core.timing.lowering.connecting.drives import (
+    drive_ports,
+    driving_cell,
+    fan_out_clock_drives,
+    share_loads,
+)
 from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
 from atlas_cli.core.timing.lowering.connecting.instances import PinArcs
 from atlas_cli.core.timing.lowering.connecting.kinds import WIRE, ArcKind, lane_tables
-from atlas_cli.core.timing.lowering.numbering import Numbered, distinct, expand, ids, marked, where
+from atlas_cli.core.timing.lowering.numbering import Numbered, distinct, expand, ids, joined, marked, where
 from atlas_cli.core.timing.problem.record import FALL, RISE
 
 MOST_INOUT_WIRES = 20_000_000
@@ -47,10 +52,14 @@ def connect(
     driven_ports, port_nets = drive_ports(graph, design, constraints, drives[: design.port_count])
     onward = graph.drive_node.copy()
     onward[driven_ports] = port_nets
+    # As in OpenSTA, a constant port still shows its input delay, which goes no farther.
+    held = np.intersect1d(constraints.constants.ids, constraints.input_delays.pin)
+    blocked = graph.add_nodes(len(held))
+    graph.add_arcs(onward[held], blocked, WIRE._replace(passes=0))
+    onward[held] = blocked
 
     connected = design.pin_net >= 0
-    connected[constraints.disabled_pins] = False
-    drivers = where(drives & connected)
+    drivers = where(drives & connected & ~marked(constraints.disabled_pins, design.pin_count))
     nets = _join_drivers(graph, design, drivers, onward)
     listens = receives & connected
     graph.pin_node = np.where(listens, nets.node[design.pin_net], graph.pin_node)
@@ -59,16 +68,27 @@ def connect(
     needs_node = sends & receives | scale.differing(listens, nets)
     needs_node[routed] = True
     needs_node[apart] = True
+    propagated = joined([clock.pins for clock in constraints.clocks if clock.propagated])
+    needs_node[sinks_of(design, np.intersect1d(driven_ports, propagated))] = True
     own = where(needs_node & (receives | ~sends))
     graph.pin_node[own] = graph.add_nodes(len(own), own)
     np.copyto(graph.drive_node, graph.pin_node, where=~sends)
 
     sinks = own[listens[own]]
     source, driver, sink = _wires_to(design, sinks, drives[sinks], drivers, nets, onward)
+    fan_out_clock_drives(graph, constraints, source, driver)
     _add_wires(graph, constraints, marked(routed, design.pin_count), scale, source, driver, sink)
     graph.add_arcs(graph.pin_node[arcs.source], graph.drive_node[arcs.target], arcs.kind, arcs.source)
     shared = drivers[nets.driver_count[design.pin_net[drivers]] > 1]
     return share_loads(graph, design, shared) if len(shared) else []
+
+
+def sinks_of(design: Design, pins: Ints) -> Ints:
+    """The pins that listen to the nets that any of `pins` drive."""
+    if not len(pins):
+        return pins
+    nets = design.pin_net[pins[design.drives()[pins]]]
+    return where(np.isin(design.pin_net, nets[nets != NONE]) & design.receives())
 
 
 def _join_drivers(graph: TimingGraph, design: Design, drivers: Ints, onward: Ints) -> _Nets:

@@ -61,6 +61,8 @@ class LimitFinder:
         # Where a library gives no fanout loads, counting none would pass every limit.
         loads = np.array([*(pin.fanout_load or 1.0 for cell in design.cells for pin in cell.pins), 0.0])
         weights = loads[design.pin_cell_pin] * (design.receives() & (design.pin_net != NONE))
+        outside = self._constraints.port_fanout_loads
+        weights[outside.ids] = outside.value
         fanout = np.bincount(design.pin_net + 1, weights, design.net_count + 1)
         return _settled(pins, fanout[design.pin_net[pins] + 1] - weights[pins], limit, sign=1)
 

@@ -74,11 +74,11 @@ class ArcRules:
     def _assign(self, segments: Segments, latches: Latches) -> Ints:
         graph, mover = self._graph, self._mover
         arcs, live, site = graph.arcs, mover.live.of, site_of_nodes(graph, mover.book.pins)
-        stops_in = marked(graph.drive_node[segments.starts], graph.node_count)
-        stops_out = marked(graph.pin_node[segments.ends], graph.node_count)
+        stops_in = marked(graph.drive_node[segments.cut_starts], graph.node_count)
+        stops_out = marked(graph.pin_node[segments.cut_ends], graph.node_count)
         is_eventful = (site != NONE) | (mover.throughs.of != 0) | stops_in
         is_special = ~graph.doing(Action.PASS) | is_eventful[arcs.target]
-        if len(mover.live.members) > 1 or len(segments.ends):
+        if len(mover.live.members) > 1 or len(segments.cut_ends):
             before, after = live[arcs.source], live[arcs.target]
             is_special |= stops_out[arcs.source] | (before != 0) & (before != after)
         special = where(is_special)

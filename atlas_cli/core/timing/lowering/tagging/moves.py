@@ -9,14 +9,15 @@ from atlas_cli.core.timing.analysis.signoff.record import ArcRole
 from atlas_cli.core.timing.arrays import NONE
 from atlas_cli.core.timing.design.constraints import BOTH, Pair
 from atlas_cli.core.timing.lowering.clocking.clocks import ClockBook
-from atlas_cli.core.timing.lowering.clocking.cycles import Pairing
 from atlas_cli.core.timing.lowering.connecting.kinds import Action, Behaviour
+from atlas_cli.core.timing.lowering.differences import Difference
 from atlas_cli.core.timing.lowering.numbering import Sets
 from atlas_cli.core.timing.lowering.tagging.exceptions import Exceptions
-from atlas_cli.core.timing.lowering.tagging.pairings import Pairings
+from atlas_cli.core.timing.lowering.tagging.pairings import Pairings, latch_pairing
 from atlas_cli.core.timing.lowering.tags import EXCUSED, Signal, Tag
-from atlas_cli.core.timing.problem.record import LATE
+from atlas_cli.core.timing.problem.record import EARLY, LATE
 
+_EARLY_ONLY: Pair = (True, False)
 _LATE_ONLY: Pair = (False, True)
 _FAR = 1e9  # ns. Shifted by this, any arrival meets its map's limit, and so the limit replaces it.
 
@@ -77,6 +78,9 @@ class Mover:
             return []
         if clock and action is Action.IDEAL:
             return [Move(clock, ArcRole.IDEAL)]
+        is_inverted = tag.signal is Signal.CLOCK and before != tag.edge
+        if is_inverted and self.book.pins.sense(tag.clock, rule.site) in ("positive", "negative"):
+            self.pairings.differ(tag, Difference.CLOCK_SENSE)
         departures = self._departures(rule, tag, before, after)
         return [arrived for move in departures for arrived in self._arrivals(rule, move, after)]
 
@@ -119,10 +123,12 @@ class Mover:
             case Action.LAUNCH if signal is Signal.SOURCE:
                 yield from [] if self.book.is_combinational(tag.goal) else [Move(tag)]
             case Action.LAUNCH if signal in (Signal.CLOCK, Signal.IDLE):
-                yield from self._launched(tag, self.exceptions.begun(rule.starts, before))
+                yield from self._from_register(rule, tag, before)
             case Action.PORT:
                 moves = self._launched(tag, self.exceptions.begun(rule.starts, after))
-                yield from (move._replace(min_max_used=rule.behaviour.min_max_used) for move in moves)
+                for move in moves:
+                    data = move.tag._replace(has_crpr=rule.behaviour.has_crpr)
+                    yield Move(data, move.role, rule.behaviour.min_max_used)
             case Action.LATCH if signal <= Signal.DATA and tag.clock != NONE and not tag.is_bare:
                 yield from self._borrowed(rule, tag, before)
 
@@ -130,8 +136,19 @@ class Mover:
         data = Tag(Signal.DATA, tag.clock, tag.edge, states)
         yield Move(data, ArcRole.LAUNCH)
         if self.exceptions.wants_bare(data):
-            edge_time = self.book.edge(tag.clock, tag.edge).time
-            yield Move(data._replace(is_bare=True), ArcRole.LAUNCH, shift=_FAR, limit=edge_time)
+            yield Move(data._replace(is_bare=True), ArcRole.LAUNCH)
+
+    def _from_register(self, rule: ArcRule, clock: Tag, before: int) -> Iterator[Move]:
+        """As in OpenSTA, -ignore_clock_latency leaves an ideal clock its source latency."""
+        tree = rule.behaviour.clock_tree
+        inner = [self.pairings.inner_latency(clock, tree, before, min_max) for min_max in (EARLY, LATE)]
+        for move in self._launched(clock, self.exceptions.begun(rule.starts, before)):
+            if not move.tag.is_bare:
+                yield from _earlier(move, inner)
+            elif clock.network and clock.is_ideal:
+                yield from _earlier(move, [a + b for a, b in zip(inner, clock.network.latency, strict=True)])
+            else:
+                yield move._replace(shift=_FAR, limit=self.book.edge(clock.clock, clock.edge).time)
 
     def _borrowed(self, rule: ArcRule, tag: Tag, before: int) -> Iterator[Move]:
         """Data goes on from an open latch as if the opening edge had launched it."""
@@ -141,13 +158,20 @@ class Mover:
             latch.enable_starts, opening
         )
         for opener, borrow_limit in latch.openers:
-            closer = opener._replace(edge=1 - opener.edge)  # which -rise_to and -fall_to a clock refer to
+            closer = opener._replace(edge=opener.other_edge)  # which -rise_to and -fall_to a clock refer to
             applied = self.exceptions.applied(tag, latch.ends, before, closer, LATE)
-            if applied.is_false or applied.delay or not self.pairings.are_related(tag, opener):
+            if applied != self.exceptions.applied(tag, latch.ends, before, opener, LATE):
+                self.pairings.differ(opener, Difference.LATCH_EDGE)
+            if applied.is_false or applied.delay:
                 continue
+            if not self.pairings.are_related(tag, opener):
+                self.pairings.differ(opener, Difference.LATCH_GROUPS)
+                continue
+            if applied.setup_cycles and applied.setup_cycles.value != 1:
+                self.pairings.differ(opener, Difference.LATCH_CYCLES)
             if borrow_limit is not None and borrow_limit <= 0:
                 continue
-            cycles = self.pairings.cycles(tag, opener, Pairing.LATCH, applied)
+            cycles = self.pairings.cycles(tag, opener, latch_pairing(opener), applied)
             shift = self.book.edge(opener.clock, opener.edge).time - (
                 cycles.capture_time - cycles.launch_shift
             )
@@ -197,6 +221,16 @@ class Mover:
             tag = tag.with_states(states)
             early, late = early and not false_early, late and not false_late
         yield Move(tag, move.role, (early, late), *move[3:]) if early or late else Move(EXCUSED)
+
+
+def _earlier(move: Move, by_min_max: list[float]) -> list[Move]:
+    for_min, for_max = (0.0 - time for time in by_min_max)
+    if for_min == for_max:
+        return [move._replace(shift=for_min)]
+    return [
+        move._replace(min_max_used=_EARLY_ONLY, shift=for_min),
+        move._replace(min_max_used=_LATE_ONLY, shift=for_max),
+    ]
 
 
 def _as_data(move: Move) -> Move:

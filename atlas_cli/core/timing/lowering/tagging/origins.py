@@ -6,10 +6,10 @@ import numpy as np
 
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.timing.arrays import Flags, Ints, Reals
-from atlas_cli.core.timing.design.constraints import NO_CLOCK
+from atlas_cli.core.timing.design.constraints import NO_CLOCK, PortDelays
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.lowering import codes
-from atlas_cli.core.timing.lowering.clocking.ports import is_traced, port_latency
+from atlas_cli.core.timing.lowering.clocking.ports import network_latency, source_latency
 from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
 from atlas_cli.core.timing.lowering.connecting.kinds import FROM, TO
 from atlas_cli.core.timing.lowering.numbering import (
@@ -56,19 +56,22 @@ class Origins:
                         if wanted.any():
                             starts.append(replace(start, arrival=np.where(wanted, start.arrival, np.nan)))
 
-    def add_inputs(self, inside: Ints) -> None:
+    def add_inputs(self, delays: PortDelays, inside: Ints) -> None:
         """An input with no delay starts at 0 with no clock, and so do the pins in `inside`."""
         book, design = self._mover.book, self._design
-        delays = book.constraints.input_delays
-        taken = marked(joined([delays.pin, ids(list(book.pins.defined_at))]), design.pin_count)
+        timed = [book.constraints.input_delays.pin, ids(list(book.pins.defined_at))]
+        taken = marked(joined(timed), design.pin_count)
         free = joined([where((design.drives() & ~taken)[: design.port_count]), inside])
+        free = free[~self._is_constant[free]]
         at_once = np.zeros((len(free), 2, 2))
-        self._add_paths(free, np.full_like(free, NO_CLOCK), np.zeros_like(free), at_once, 0.0)
+        self._add_paths(free, np.full_like(free, NO_CLOCK), np.zeros_like(free), at_once, (0.0, 0.0))
         edge_times = np.array([*(edges for _, edges in book.waveforms), (0.0, 0.0)])
-        rows, times = ~is_traced(book, delays), edge_times[delays.clock, delays.clock_edge]
-        arrival, latency = delays.delay + times[:, None, None], port_latency(book, delays)[:, None]
-        edge = delays.clock_edge * (delays.clock != NO_CLOCK)
-        self._add_paths(delays.pin[rows], delays.clock[rows], edge[rows], arrival[rows], latency[rows])
+        arrival = delays.delay + edge_times[delays.clock, delays.clock_edge][:, None, None]
+        source = source_latency(book, delays)[:, None]
+        latencies = source + network_latency(book, delays)[:, None], source
+        self._add_paths(
+            delays.pin, delays.clock, delays.clock_edge * (delays.clock != NO_CLOCK), arrival, latencies
+        )
 
     def add_idle(self, nodes: Ints) -> None:
         for transition in 0, 1:
@@ -115,7 +118,10 @@ class Origins:
         arrival = mover.book.edge(clock, edge).time + mover.book.source_latency(clock, root)[edge]
         return _Starts(np.full_like(tokens, node), tokens, np.tile(arrival, (len(tokens), 1)))
 
-    def _add_paths(self, pin: Ints, clock: Ints, edge: Ints, arrival: Reals, latency: Reals | float) -> None:
+    def _add_paths(
+        self, pin: Ints, clock: Ints, edge: Ints, arrival: Reals, latencies: tuple[Reals | float, ...]
+    ) -> None:
+        """`latencies` are the clock's whole latency, and what -ignore_clock_latency leaves of it."""
         mover, node = self._mover, self._graph.drive_node[pin]
         sets = (mover.exceptions.start_sets.of[pin], mover.throughs.of[node], mover.live.of[node])
         rows, combination = distinct_rows(clock, edge, *sets)
@@ -123,17 +129,19 @@ class Origins:
             (ArcRule(starts=starts, throughs=throughs, live=live), Tag(Signal.DATA, *launch))
             for *launch, starts, throughs, live in rows
         ]
-        late_by = np.broadcast_to(latency, arrival.shape)
+        whole, bare = (np.broadcast_to(latency, arrival.shape) for latency in latencies)
         for transition in 0, 1:
             moves = [mover.started(rule, tag, transition) for rule, tag in questions]
             owner, entry = expand([*map(len, moves)], combination)
             listed: list[Move] = [move for some in moves for move in some]
             is_bare = np.array([move.tag.is_bare for move in listed], np.bool_)[entry, None]
             allowed = np.array([move.min_max_used for move in listed], np.bool_).reshape(-1, 2)[entry]
-            times = arrival[owner, transition] + late_by[owner, transition] * ~is_bare
+            times = arrival[owner, transition] + np.where(
+                is_bare, bare[owner, transition], whole[owner, transition]
+            )
             times[~allowed] = np.nan
             tokens = ids([2 * self._tags.number(move.tag) + transition for move in listed])[entry]
-            kept = ~np.isnan(times).all(axis=1) & ~self._is_constant[pin[owner]]
+            kept = ~np.isnan(times).all(axis=1)
             self._starts.append(_Starts(node[owner][kept], tokens[kept], times[kept]))
 
     def _has_candidate(self, reach: Reach, rules: ArcRules, node: int, token: int) -> bool:

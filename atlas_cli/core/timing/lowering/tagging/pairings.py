@@ -1,9 +1,11 @@
 """How a launching edge and a capturing edge stand to each other."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from atlas_cli.core.errors import Notice
-from atlas_cli.core.timing.lowering import codes
+from atlas_cli.core.timing.lowering import codes, tables
 from atlas_cli.core.timing.lowering.clocking.clocks import ClockBook
 from atlas_cli.core.timing.lowering.clocking.cycles import (
     MOST_CYCLES,
@@ -12,8 +14,15 @@ from atlas_cli.core.timing.lowering.clocking.cycles import (
     closest,
     common_cycles,
 )
+from atlas_cli.core.timing.lowering.connecting.kinds import ClockTree
+from atlas_cli.core.timing.lowering.differences import Difference
 from atlas_cli.core.timing.lowering.tagging.exceptions import Applied, Effect
 from atlas_cli.core.timing.lowering.tags import Tag
+
+
+def latch_pairing(opener: Tag) -> Pairing:
+    """A pulsed latch opens on the edge that a flip-flop would capture on."""
+    return Pairing.SETUP if opener.is_pulse else Pairing.LATCH
 
 
 class Pairings:
@@ -25,6 +34,16 @@ class Pairings:
         }
         self._timed: set[tuple[int, int]] = set()
         self._held_early: set[int] = set()
+        self._differences: set[tuple[int, Difference]] = set()
+
+    def differ(self, clock: Tag, difference: Difference) -> None:
+        self._differences.add((clock.clock, difference))
+
+    def inner_latency(self, clock: Tag, tree: ClockTree, transition: int, min_max: int) -> float:
+        latency, table = self._book.inner_latency(clock, tree, transition, min_max), tree[min_max]
+        if latency and table and tables.unloaded(table, 0.0) != tables.unloaded(table, 1.0):
+            self.differ(clock, Difference.CLOCK_TREE)
+        return latency
 
     def are_related(self, launch: Tag, capture: Tag) -> bool:
         return (launch.clock, capture.clock) not in self._unrelated
@@ -41,33 +60,33 @@ class Pairings:
         if pairing is Pairing.GATING_HOLD and second.opposite_time > second.time:
             self._held_early.add(capture.clock)
         if setup := applied.setup_cycles:
-            time += (setup.value - 1) * period(setup)
+            time += (setup.value - (pairing is not Pairing.DATA_SETUP)) * period(setup)
         if hold := applied.hold_cycles:
             time -= hold.value * period(hold)
         return Cycles(shift, time)
 
     def uncertainty(self, launch: Tag, capture: Tag, min_max: int) -> float:
-        assert capture.network
         between = self._between.get((launch.clock, capture.clock))
         value = between.value[launch.edge, capture.edge, min_max] if between else np.nan
-        return capture.network.uncertainty[min_max] if np.isnan(value) else float(value)
+        if not np.isnan(value):
+            return float(value)
+        own = capture.network.uncertainty if capture.network else self._book[capture.clock].uncertainty
+        return float(np.nan_to_num(own[min_max]))
 
-    def notices(self) -> list[Notice]:
+    def notices(self) -> Iterator[Notice]:
         book = self._book
-        held_early = [
-            codes.GATING_HELD_EARLY.notice(
+        for clock in sorted(self._held_early):
+            yield codes.GATING_HELD_EARLY.notice(
                 f"{book[clock].place}: where a gate passes the low phase of {book[clock].name}, the hold of "
                 "its enable is checked one period before that phase ends, as in OpenSTA",
                 "take one period off those clock gating hold slacks for the strict check",
             )
-            for clock in sorted(self._held_early)
-        ]
-        return held_early + [
-            codes.NO_COMMON_PERIOD.notice(
-                f"{book[launch].place}: {book[launch].name} and {book[capture].name} have no common period "
-                f"within {MOST_CYCLES:,} cycles; the closest edges among those are checked",
-                "if the clocks are unrelated, say so with set_clock_groups -asynchronous",
-            )
-            for launch, capture in sorted(self._timed)
-            if not common_cycles(book.waveforms[launch][0], book.waveforms[capture][0])
-        ]
+        for clock, difference in sorted(self._differences):
+            yield difference.notice(book[clock])
+        for launch, capture in sorted(self._timed):
+            if not common_cycles(book.waveforms[launch][0], book.waveforms[capture][0]):
+                yield codes.NO_COMMON_PERIOD.notice(
+                    f"{book[launch].place}: {book[launch].name} and {book[capture].name} have no common "
+                    f"period within {MOST_CYCLES:,} cycles; the closest edges among those are checked",
+                    "if the clocks are unrelated, say so with set_clock_groups -asynchronous",
+                )

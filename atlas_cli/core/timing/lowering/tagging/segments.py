@@ -16,21 +16,25 @@ from atlas_cli.core.timing.lowering.numbering import Numbered, joined, marked
 
 @dataclass(frozen=True, eq=False)
 class Segments:
-    """The pins inside logic at which path delays start and end. Data passes neither, as in OpenSTA."""
+    """The pins inside logic at which path delays start and end."""
 
     starts: Ints
     ends: Ints
+    # Those of each that no other data passes, as in OpenSTA: all but the ones named with -probe.
+    cut_starts: Ints
+    cut_ends: Ints
     notices: list[Notice]
-    doubtful_ends: list[tuple[str, Ints]]  # of other exceptions, by place; right only if they gate a clock
+    # The -to pins of other exceptions, by place, at which only a gating or a data check could end a path.
+    doubtful_ends: list[tuple[str, Ints]]
 
 
 def find_segments(
     design: Design, constraints: Constraints, instances: Instances, kinds: Numbered[ArcKind]
 ) -> Segments:
     if not constraints.exceptions:
-        return Segments(joined([]), joined([]), [], [])
+        return Segments(joined([]), joined([]), joined([]), joined([]), [], [])
     can_start, can_end = _path_ends(design, constraints, instances, kinds)
-    starts, ends, notices, doubtful = [], [], [], []
+    starts, ends, cut_starts, cut_ends, notices, doubtful = [], [], [], [], [], []
     for exception in constraints.exceptions:
         if exception.kind == ExceptionKind.GROUP:
             continue
@@ -44,9 +48,14 @@ def find_segments(
         elif len(inside := joined([first, last])):
             starts.append(first)
             ends.append(last)
+            if not exception.breaks_paths:
+                continue
+            cut_starts.append(first)
+            cut_ends.append(last)
             message = f"{exception.place}: other paths through {_some(design, inside)} are no longer timed"
             notices.append(codes.PATHS_BROKEN.notice(message, "name a port or a register, or use -through"))
-    return Segments(np.unique(joined(starts)), np.unique(joined(ends)), notices, doubtful)
+    all_starts, all_ends = np.unique(joined(starts)), np.unique(joined(ends))
+    return Segments(all_starts, all_ends, joined(cut_starts), joined(cut_ends), notices, doubtful)
 
 
 def stray_notice(design: Design, place: str, pins: Ints, verb: str) -> Notice:

@@ -41,6 +41,8 @@ def _propagate(draft: Draft, clocks: Ints, propagated: bool) -> None:
 def _clocks_or_their_sources(draft: Draft, text: str) -> Ints:
     found = draft.objects(text, Kind.CLOCK, Kind.PORT, *PINS)
     clocks = set(found[Kind.CLOCK].tolist())
+    for clock in clocks:
+        draft.propagated_at_source.pop(clock, None)
     pins = set(draft.connections.clock_roots(found).tolist())
     for pin in pins:
         defined = draft.clocks_at[pin]
@@ -50,6 +52,7 @@ def _clocks_or_their_sources(draft: Draft, text: str) -> Ints:
                 f"{message}, and part of a network cannot be propagated", "name the clock instead"
             )
         clocks |= defined
+        draft.propagated_at_source |= dict.fromkeys(defined, draft.place)
     return as_ids(sorted(clocks))
 
 
@@ -144,9 +147,9 @@ def _uncertainty(draft: Draft, call: Call, value: float, objects: list[str]) -> 
         raise invalid("it needs either objects, or both -from and -to; -rise and -fall go with the latter")
 
 
-@COMMANDS.add("set_ideal_network", "-no_propagate objects")
+@COMMANDS.add("set_ideal_network set_ideal_net", "-no_propagate -no_propagation objects")
 def set_ideal_network(draft: Draft, call: Call) -> None:
-    """Says nothing new about an ideal clock's source. Whether it is one is known only at the end."""
+    """As in OpenSTA, the network is timed as built. That earns a warning, unless it is an ideal clock's."""
     found = draft.objects(call.arguments[0], Kind.PORT, *PINS, Kind.NET)
     draft.ideal_networks.append((draft.connections.clock_roots(found), draft.place))
     draft.without_effect[draft.command] = None

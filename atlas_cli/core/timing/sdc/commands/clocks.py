@@ -55,7 +55,7 @@ def create_generated_clock(draft: Draft, call: Call) -> None:
     targets = draft.objects(call.arguments[0], Kind.PORT, *PINS, Kind.NET)
     pins = draft.connections.clock_roots(targets)
     if not len(pins):
-        raise invalid("the clock has no pin to begin at", _last_miss(draft))
+        raise invalid("the clock has no pin to begin at", draft.last_miss())
     master = NO_CLOCK
     if "-master_clock" in call:
         named = draft.one_clock(call.options["-master_clock"], "-master_clock")
@@ -67,11 +67,6 @@ def create_generated_clock(draft: Draft, call: Call) -> None:
     _define(draft, call, Clock(_name(draft, call, targets), draft.place, pins, math.nan, unknown, generation))
 
 
-def _last_miss(draft: Draft) -> str | None:
-    """The pattern that has just missed, since an error leaves the warnings unshown."""
-    return next(reversed(draft.empty_patterns), None)
-
-
 def _source(draft: Draft, text: str) -> int:
     found = draft.objects(text, Kind.PORT, *PINS, Kind.NET, Kind.CLOCK)
     segments = np.append(found[Kind.NET], draft.design.hierarchy.boundary_inside[found[Kind.BOUNDARY]])
@@ -79,7 +74,7 @@ def _source(draft: Draft, text: str) -> int:
     pins += [pin for clock in found[Kind.CLOCK] for pin in draft.clock(clock).pins]
     if len(pins) != 1:
         raise invalid(
-            f"-source must be one pin or port, not {len(pins)}", None if pins else _last_miss(draft)
+            f"-source must be one pin or port, not {len(pins)}", None if pins else draft.last_miss()
         )
     return int(pins[0])
 
@@ -113,7 +108,7 @@ def _name(draft: Draft, call: Call, sources: Objects) -> str:
     if name := unescaped(call.options.get("-name", "").strip()):
         return name
     if "-add" in call or not sources:
-        raise invalid("-name is needed with -add, and for a clock with no source", _last_miss(draft))
+        raise invalid("-name is needed with -add, and for a clock with no source", draft.last_miss())
     kind, ids = next(iter(sources.ids.items()))
     return draft.finder.full_names(kind, ids[:1])[0]
 
@@ -125,9 +120,11 @@ def _define(draft: Draft, call: Call, clock: Clock) -> None:
         if clock_id == MAX_CLOCKS:
             raise AtlasError(codes.EXHAUSTED, f"more than {MAX_CLOCKS:,} clocks")
         draft.clocks.append(None)
-    elif earlier := draft.clocks[clock_id]:
-        clock = replace(clock, propagated=earlier.propagated and len(clock.pins) > 0)
+    propagated = draft.propagates_new_clocks
+    if earlier := draft.clocks[clock_id]:
+        propagated = earlier.propagated
         _leave_pins(draft, clock_id)
+    clock = replace(clock, propagated=propagated and len(clock.pins) > 0)
     if "-add" not in call:
         for other_id in sorted({other for pin in clock.pins.tolist() for other in draft.clocks_at[pin]}):
             _displace(draft, other_id, clock)
@@ -157,14 +154,14 @@ def _remove(draft: Draft, clock_id: int) -> None:
     draft.clocks[clock_id] = None
 
 
-@COMMANDS.add("delete_clock remove_clock", "-all [clocks]")
+@COMMANDS.add("delete_clock remove_clock delete_generated_clock", "-all [clocks]")
 def delete_clock(draft: Draft, call: Call) -> None:
     if ("-all" in call) == bool(call.arguments):
         raise invalid("give either -all or clocks")
-    for clock_id in (
-        draft.clocks_in(call.arguments[0]).tolist() if call.arguments else [*draft.clock_ids.values()]
-    ):
-        _remove(draft, clock_id)
+    named = draft.clocks_in(call.arguments[0]).tolist() if call.arguments else [*draft.clock_ids.values()]
+    for clock_id in named:
+        if draft.clock(clock_id).generation or "generated" not in draft.command:
+            _remove(draft, clock_id)
 
 
 @COMMANDS.add("set_clock_groups", f"-name= {' '.join(_GROUP_KINDS)} -allow_paths -comment= -group=...")

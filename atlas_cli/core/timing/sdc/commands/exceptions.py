@@ -10,9 +10,9 @@ from atlas_cli.core.timing.design.constraints import BOTH, ExceptionKind, Pair, 
 from atlas_cli.core.timing.sdc import codes
 from atlas_cli.core.timing.sdc.calls import Call
 from atlas_cli.core.timing.sdc.commands.clock_network import edge_option, edges_of
+from atlas_cli.core.timing.sdc.connections import joined
 from atlas_cli.core.timing.sdc.draft import Commands, Draft
 from atlas_cli.core.timing.sdc.objects import CELLS, PINS, Kind
-from atlas_cli.core.timing.sdc.queries.connections import joined
 from atlas_cli.core.timing.sdc.words import integer, invalid, unsupported
 
 MAX_THROUGHS = 1000
@@ -32,12 +32,13 @@ def set_false_path(draft: Draft, call: Call) -> None:
         _add(draft, call, paths)
 
 
-@COMMANDS.add("set_max_delay set_min_delay", f"{_SETTING} -ignore_clock_latency delay")
+@COMMANDS.add("set_max_delay set_min_delay", f"{_SETTING} -ignore_clock_latency -probe delay")
 def set_path_delay(draft: Draft, call: Call) -> None:
     delay = draft.time(call.arguments[0], "the delay", signed=True)
     is_max = draft.command == "set_max_delay"
     for paths in selected_paths(draft, call, ExceptionKind.PATH_DELAY, (not is_max, is_max)):
-        _add(draft, call, replace(paths, value=delay, ignore_clock_latency="-ignore_clock_latency" in call))
+        ignores, breaks = "-ignore_clock_latency" in call, "-probe" not in call
+        _add(draft, call, replace(paths, value=delay, ignore_clock_latency=ignores, breaks_paths=breaks))
 
 
 @COMMANDS.add("set_multicycle_path", f"{_SETTING} -setup -hold -start -end multiplier")

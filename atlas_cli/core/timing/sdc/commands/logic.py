@@ -6,10 +6,10 @@ import numpy as np
 
 from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.sdc.calls import Call
+from atlas_cli.core.timing.sdc.connections import joined
 from atlas_cli.core.timing.sdc.draft import Commands, Draft
 from atlas_cli.core.timing.sdc.objects import PINS, Kind, Objects, split_handles
 from atlas_cli.core.timing.sdc.overlays import Overlay
-from atlas_cli.core.timing.sdc.queries.connections import joined
 from atlas_cli.core.timing.sdc.words import flatten, invalid, quoted, unescaped, unsupported
 
 _VALUES = {"0": 0.0, "zero": 0.0, "1": 1.0, "one": 1.0}
@@ -18,9 +18,9 @@ COMMANDS = Commands()
 
 
 def _hold_constant(draft: Draft, text: str, value: float) -> None:
-    draft.constants.assign(
-        draft.connections.leaf_pins(draft.objects(text, Kind.PORT, *PINS)), value, draft.here
-    )
+    """Case analysis prevails over `set_logic_*`, whose value holds again once the case is taken back."""
+    values = draft.logic_values if draft.command.startswith("set_logic_") else draft.case_values
+    values.assign(draft.connections.leaf_pins(draft.objects(text, Kind.PORT, *PINS)), value, draft.here)
 
 
 @COMMANDS.add("set_case_analysis", "value pins")
@@ -33,9 +33,9 @@ def set_case_analysis(draft: Draft, call: Call) -> None:
     _hold_constant(draft, call.arguments[1], _VALUES[value])
 
 
-@COMMANDS.add("set_logic_zero set_logic_one", "ports")
+@COMMANDS.add("set_logic_zero set_logic_one set_logic_dc", "ports")
 def set_logic(draft: Draft, call: Call) -> None:
-    _hold_constant(draft, call.arguments[0], _VALUES[draft.command.removeprefix("set_logic_")])
+    _hold_constant(draft, call.arguments[0], _VALUES.get(draft.command.removeprefix("set_logic_"), math.nan))
 
 
 @COMMANDS.add("unset_case_analysis remove_case_analysis", "pins")
@@ -106,7 +106,11 @@ def _local_names(draft: Draft, text: str) -> list[str]:
     return [name for kind, ids in found.ids.items() for name in draft.finder.local_names(kind, ids)]
 
 
-@COMMANDS.add("set_disable_clock_gating_check unset_disable_clock_gating_check", "objects")
+@COMMANDS.add(
+    "set_disable_clock_gating_check unset_disable_clock_gating_check "
+    "set_disable_inferred_clock_gating unset_disable_inferred_clock_gating",
+    "objects",
+)
 def set_disable_clock_gating_check(draft: Draft, call: Call) -> None:
     found = draft.objects(call.arguments[0], Kind.INSTANCE, Kind.PIN, Kind.LIBRARY_CELL)
     instances = joined([found[Kind.INSTANCE], instances_of_library_cells(draft, found[Kind.LIBRARY_CELL])])

@@ -57,11 +57,15 @@ def unset_timing_derate(draft: Draft, call: Call) -> None:
     draft.derates, draft.cell_derates = ScopedOverlay(3, 2, 2, 2), Overlay(3, 2, 2, 2)
 
 
-@COMMANDS.add("set_clock_gating_check", "-setup= -hold= -rise -fall [objects]")
+@COMMANDS.add("set_clock_gating_check", "-setup= -hold= -rise -fall -high -low [objects]")
 def set_clock_gating_check(draft: Draft, call: Call) -> None:
     if "-setup" not in call and "-hold" not in call:
         raise invalid("it needs -setup or -hold")
     found = _objects_or_design(draft, call.arguments, *_CHECKED)
+    level = call.one_of("-high", "-low")
+    if level and (Kind.DESIGN in found.ids or Kind.CLOCK in found.ids):
+        raise invalid(f"{level} goes with cells and pins, not with clocks or the design")
+    _assign(draft, draft.gating_levels, found, {"-high": 1, "-low": 0, None: -1}[level])
     for option, min_max_used in (("-hold", (True, False)), ("-setup", (False, True))):
         if option in call:
             margin = draft.time(call.options[option], option, signed=True)

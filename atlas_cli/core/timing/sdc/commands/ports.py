@@ -4,16 +4,16 @@ import math
 
 import numpy as np
 
-from atlas_cli.core.timing.arrays import Ints
+from atlas_cli.core.timing.arrays import NONE, Ints
 from atlas_cli.core.timing.design.constraints import NO_CLOCK, DrivingCell, no_ids
 from atlas_cli.core.timing.design.liberty.cell import Cell, Direction
 from atlas_cli.core.timing.design.liberty.library import Library
 from atlas_cli.core.timing.sdc import codes
-from atlas_cli.core.timing.sdc.calls import Call
+from atlas_cli.core.timing.sdc.calls import Call, outer
 from atlas_cli.core.timing.sdc.draft import Commands, Draft
 from atlas_cli.core.timing.sdc.objects import PINS, Kind
 from atlas_cli.core.timing.sdc.overlays import DelayCommand, as_ids
-from atlas_cli.core.timing.sdc.words import invalid, number, quoted, unsupported
+from atlas_cli.core.timing.sdc.words import integer, invalid, number, quoted, unsupported
 
 _LANES = "-rise -fall -min -max"
 _DELAY = f"{_LANES} -clock= -clock_fall"
@@ -41,7 +41,7 @@ def _ports(draft: Draft, text: str, direction: Direction) -> Ints:
 
 @COMMANDS.add(
     "set_input_delay set_output_delay",
-    f"{_DELAY} -add_delay -source_latency_included -network_latency_included delay ports",
+    f"{_DELAY} -add_delay -source_latency_included -network_latency_included -reference_pin= delay ports",
 )
 def set_port_delay(draft: Draft, call: Call) -> None:
     _port_delay(draft, call, draft.time(call.arguments[0], "the delay", signed=True))
@@ -59,6 +59,7 @@ def _port_delay(draft: Draft, call: Call, delay: float) -> None:
     if clock is None:
         draft.warn(codes.NOT_APPLIED, "ignored, because -clock names no clock")
         return
+    reference = call.options.get("-reference_pin")
     if clock == NO_CLOCK and "-clock_fall" in call:
         raise invalid("-clock_fall needs -clock")
     if clock != NO_CLOCK and is_input:
@@ -78,12 +79,14 @@ def _port_delay(draft: Draft, call: Call, delay: float) -> None:
         source_latency_included="-source_latency_included" in call,
         network_latency_included="-network_latency_included" in call,
         place=draft.here,
+        reference_pin=NONE if reference is None else draft.one_pin(reference, "-reference_pin"),
     )
     (draft.input_delays if is_input else draft.output_delays).commands.append(command)
 
 
-@COMMANDS.add("set_input_transition", f"{_LANES} transition ports")
+@COMMANDS.add("set_input_transition", f"{_DELAY} transition ports")
 def set_input_transition(draft: Draft, call: Call) -> None:
+    """A pin has one slew for all its clocks, so -clock and -clock_fall change nothing, as in OpenSTA."""
     slew = draft.time(call.arguments[0], "the transition")
     draft.input_slews.assign(_ports(draft, call.arguments[1], Direction.INPUT), slew, draft.here, call.lanes)
 
@@ -156,6 +159,25 @@ def set_load(draft: Draft, call: Call) -> None:
         is_total = "-subtract_pin_load" in call
         draft.net_loads.assign(nets, math.nan if is_total else load, draft.here, lanes)
         draft.net_total_loads.assign(nets, load if is_total else math.nan, draft.here, lanes)
+
+
+@COMMANDS.add("set_resistance", "-min -max resistance nets")
+def set_resistance(draft: Draft, call: Call) -> None:
+    if number(call.arguments[0], "the resistance", least=0) and draft.objects(call.arguments[1], Kind.NET):
+        draft.warn(codes.NOT_APPLIED, "it adds no delay, as in OpenSTA", "give the wires with --spef")
+
+
+@COMMANDS.add("set_port_fanout_number", "-min -max fanout ports")
+def set_port_fanout_number(draft: Draft, call: Call) -> None:
+    fanout = integer(call.arguments[0], "the fanout", least=0)
+    ports = draft.objects(call.arguments[1], Kind.PORT)[Kind.PORT]
+    draft.port_fanouts.assign(ports, fanout, draft.here, outer(call.pair("-min", "-max")))
+
+
+@COMMANDS.add("set_fanout_load", "fanout ports")
+def set_fanout_load(draft: Draft, call: Call) -> None:
+    fanout = number(call.arguments[0], "the fanout load", least=0)
+    draft.port_fanout_loads.assign(_ports(draft, call.arguments[1], Direction.OUTPUT), fanout, draft.here)
 
 
 @COMMANDS.add("set_wire_load_model", "-name= -library= -min -max [design]")

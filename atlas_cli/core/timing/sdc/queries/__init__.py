@@ -1,1 +1,1 @@
-"""Finding objects of the design: names, patterns, filters and the `get_*` and `all_*` commands."""
+"""The commands that return something: `get_*` and `all_*`, with their filters and properties."""

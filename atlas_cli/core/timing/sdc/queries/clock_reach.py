@@ -9,10 +9,10 @@ from atlas_cli.core.timing.arrays import Flags, Ints
 from atlas_cli.core.timing.lowering.connecting.instances import instantiate
 from atlas_cli.core.timing.lowering.connecting.kinds import NEGATIVE, POSITIVE, Action, ArcKind
 from atlas_cli.core.timing.lowering.numbering import Numbered
+from atlas_cli.core.timing.sdc.connections import joined
 from atlas_cli.core.timing.sdc.draft import Draft
 from atlas_cli.core.timing.sdc.finishing import logic_constraints
 from atlas_cli.core.timing.sdc.overlays import as_ids
-from atlas_cli.core.timing.sdc.queries.connections import joined
 
 
 def clock_reach(draft: Draft) -> Callable[[Iterable[int]], Flags]:

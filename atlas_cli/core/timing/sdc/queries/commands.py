@@ -9,16 +9,15 @@ from atlas_cli.core.timing.design.liberty.cell import Direction
 from atlas_cli.core.timing.design.liberty.registers import register_of
 from atlas_cli.core.timing.sdc import codes
 from atlas_cli.core.timing.sdc.calls import Call
-from atlas_cli.core.timing.sdc.commands.context import separator
+from atlas_cli.core.timing.sdc.connections import joined
 from atlas_cli.core.timing.sdc.draft import Commands, Draft
+from atlas_cli.core.timing.sdc.finder import Style
 from atlas_cli.core.timing.sdc.objects import CELLS, PINS, Kind, Objects, distinct
 from atlas_cli.core.timing.sdc.overlays import as_ids
 from atlas_cli.core.timing.sdc.queries.clock_reach import clock_reach, clocks_reaching
-from atlas_cli.core.timing.sdc.queries.connections import joined
 from atlas_cli.core.timing.sdc.queries.filters import filtered
-from atlas_cli.core.timing.sdc.queries.finder import Style
 from atlas_cli.core.timing.sdc.queries.properties import Value, column
-from atlas_cli.core.timing.sdc.words import integer, invalid, quoted
+from atlas_cli.core.timing.sdc.words import integer, invalid, quoted, separator
 
 _MATCHING = "-filter= -regexp -nocase -quiet"
 _IN_TREE = f"{_MATCHING} -hierarchical -hsc= -of_objects="

@@ -6,18 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from atlas_cli.core.timing.arrays import Ints
+from atlas_cli.core.timing.arrays import Flags, Ints
 from atlas_cli.core.timing.design.constraints import no_ids
 from atlas_cli.core.timing.design.liberty.cell import Cell
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.design.netlist.names import DIVIDER, Names
+from atlas_cli.core.timing.sdc.connections import Connections, joined
 from atlas_cli.core.timing.sdc.objects import Kind
 from atlas_cli.core.timing.sdc.overlays import as_ids
-from atlas_cli.core.timing.sdc.queries.connections import Connections, joined
 from atlas_cli.core.timing.sdc.words import invalid, unescaped, wildcard
 from atlas_cli.core.timing.spans import spanned
 
 MAX_PATTERN_LENGTH, MAX_STARS = 100_000, 100
+_FEW = 32  # one in this many instances, or fewer
 _BIT_RANGE = re.compile(r"(.+)\[([0-9]{1,9}):([0-9]{1,9})\]")
 
 # (expression, ignore case, names) to the indices of those that match. Tcl answers: it is Tcl's dialect,
@@ -176,14 +177,11 @@ class Finder:
             patterns = ["*/*"]
         found = []
         for text in patterns:
-            rows = names.match(text, hierarchical=style.hierarchical, ignore_case=style.ignore_case)
+            rows = _matching(names, text, style)
             found.append(rows)
             is_exact = len(rows) and "*" not in text and "?" not in text and not style.hierarchical
             if has_buses and not is_exact and not text.endswith("*"):
-                bits = f"{text}[*]"
-                found.append(
-                    names.match(bits, hierarchical=style.hierarchical, ignore_case=style.ignore_case)
-                )
+                found.append(_matching(names, f"{text}[*]", style))
         return found[0] if len(found) == 1 else np.sort(joined(found))
 
     def _by_regexp(self, names: Names, pattern: str, style: Style) -> Ints:
@@ -200,14 +198,31 @@ class Finder:
             return self._pins_by_regexp(pattern, style)
         found = []
         for path, pin_pattern in _pin_splits(pattern, style):
-            instances = self._in_table(Kind.INSTANCE, path, style)
             start, indices = self._pin_indices(pin_pattern, style.ignore_case)
+            instances = self._instances(path, style, likely_cells=start[1:] > start[:-1])
             cells = self.design.instance_cell[instances]
             count = start[cells + 1] - start[cells]
             found.append(
                 np.repeat(self.design.pin_start[instances], count) + indices[spanned(start[cells], count)]
             )
         return joined(found)
+
+    def _instances(self, pattern: str, style: Style, likely_cells: Flags) -> Ints:
+        """Those that match. Instances of other than the `likely_cells` may be left out.
+
+        A pattern such as `*/WEN` is narrowed by its pin alone, so the few cells with that pin are tried.
+        """
+        names = self._tables[Kind.INSTANCE]
+        if "*" in pattern:
+            by_cell, start = self._connections.instances_by_cell
+            counts = np.diff(start)[likely_cells]
+            if counts.sum() < len(names) // _FEW:
+                few = np.sort(by_cell[spanned(start[:-1][likely_cells], counts)])
+                found = names.take(few).match(
+                    pattern, hierarchical=style.hierarchical, ignore_case=style.ignore_case
+                )
+                return few[found]
+        return _matching(names, pattern, style)
 
     def _pin_indices(self, pattern: str, ignore_case: bool) -> tuple[Ints, Ints]:
         """For each cell in use, a range of the second array: the indices of its pins that match."""
@@ -263,6 +278,10 @@ class Finder:
 
     def number_library_pins(self, cell: int, indices: Iterable[int]) -> list[int]:
         return [self._library_pins.setdefault((cell, k), len(self._library_pins)) for k in indices]
+
+
+def _matching(names: Names, pattern: str, style: Style) -> Ints:
+    return names.match(pattern, hierarchical=style.hierarchical, ignore_case=style.ignore_case, indexed=True)
 
 
 def _pin_splits(pattern: str, style: Style) -> list[tuple[str, str]]:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from atlas_cli import _native
 from atlas_cli.core.timing.arrays import Flags, Ints
 from atlas_cli.core.timing.design.constraints import no_ids
 from atlas_cli.core.timing.design.liberty.registers import Register, register_of
@@ -34,6 +35,11 @@ class Connections:
     @cached_property
     def receives(self) -> Flags:
         return self.design.receives()
+
+    @cached_property
+    def instances_by_cell(self) -> tuple[Ints, Ints]:
+        """The instances, grouped by their cell, and where each group starts."""
+        return _native.group_by_key(self.design.instance_cell, len(self.design.cells))
 
     @cached_property
     def is_register_clock(self) -> Flags:

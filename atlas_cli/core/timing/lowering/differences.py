@@ -1,0 +1,38 @@
+"""The places where Atlas knowingly departs from OpenSTA, and may report more slack. Each earns a warning."""
+
+from enum import StrEnum
+
+from atlas_cli.core.errors import Notice
+from atlas_cli.core.timing.design.constraints import Clock
+from atlas_cli.core.timing.lowering import codes
+
+
+class Difference(StrEnum):
+    """The value is the warning, about one clock."""
+
+    CLOCK_SENSE = (
+        "set_sense on {} is taken relative to the clock's source; OpenSTA takes it relative to the arc into "
+        "the pin, which this clock enters inverted"
+    )
+    CLOCK_TREE = (
+        "the clock tree inside a macro is looked up at the ideal slew of {}; OpenSTA takes the slew that "
+        "the network's cells give the pin"
+    )
+    LATCH_CYCLES = (
+        "a multicycle path ends at a latch of {}, and borrows from the moved edge; OpenSTA sends the data "
+        "on as if the edge had not moved"
+    )
+    LATCH_EDGE = (
+        "an exception -rise_to or -fall_to {} means a latch's closing edge; for borrowing, OpenSTA takes "
+        "it to mean the opening edge"
+    )
+    LATCH_GROUPS = (
+        "data from another clock group reaches a latch of {}, and stops there; OpenSTA lets it borrow time"
+    )
+    LATCH_MISSED = (
+        "data misses the closing edge of a latch of {}, and goes on from that edge less the setup time of "
+        "the check; OpenSTA takes the setup time for the min data slew, so the paths after it may differ"
+    )
+
+    def notice(self, clock: Clock) -> Notice:
+        return codes.UNLIKE_OPENSTA.notice(f"{clock.place}: {self.format(clock.name)}")
