@@ -104,7 +104,7 @@ interp eval sdc {
     }
 
     proc ::atlas::written {name args} {
-        ::atlas::assign {*}[place] $name [set ::$name]
+        ::atlas::assign {} 0 $name [set ::$name]
     }
 
     # A bus subscript outside braces, as in a[3] or a[*], is a command to Tcl. It gives its own text back.

@@ -62,7 +62,7 @@ class _Reading:
         self._refusals: dict[tuple[str, str], AtlasError] = {}  # by place and command
         self._repeats = 0
         self._bytes = 0
-        self._depth = 0
+        self._open: list[tuple[Path, int]] = []  # the copies being sourced, and the last line seen of each
         self._place = ""
         self._started = time.monotonic(), time.thread_time()
         self._seconds = self._allowance()
@@ -99,13 +99,13 @@ class _Reading:
         original = self._originals.get(copy.rpartition("/")[2])
         if original:
             self._place = original if line == "0" else f"{original}:{line}"
+            if self._open and self._open[-1][0].name == copy.rpartition("/")[2] and line[:9].isdecimal():
+                self._open[-1] = self._open[-1][0], int(line[:9])
         match topic:
             case "statement":
                 self._attempt(name, lambda: self._evaluator.run(self._place, name, words))
-            case "variable" if name in VARIABLES:
-                if original:
-                    text = self._scratch / copy.rpartition("/")[2]
-                    self._place = f"{original}:{_next_mention(text, line, name)}"
+            case "variable" if name in VARIABLES and self._open:
+                self._place = self._where_set(name)
                 self._attempt(name, lambda: self._evaluator.set_variable(self._place, name, "".join(words)))
             case "query":
                 self._tcl.send(
@@ -114,13 +114,20 @@ class _Reading:
             case "source":
                 self._tcl.send(["result", self._enter(name)])
             case "sourced":
-                self._depth -= 1
+                del self._open[-1:]
             case "failed":
                 raise AtlasError(codes.TCL_ERROR, f"{self._place}: {name[:500]}", _advice(name))
             case "forbidden":
                 hint = "a constraint file cannot run programs, open files or sockets, or end the process"
                 raise AtlasError(codes.FORBIDDEN, f"{self._place}: {name[:100]} is not allowed", hint)
         return topic != "done"
+
+    def _where_set(self, variable: str) -> str:
+        """Tcl keeps no line for a `set`, so this is the variable's first mention since the last command."""
+        copy, last = self._open[-1]
+        with copy.open(encoding="utf-8", newline="\n") as lines:
+            found = (n for n, text in enumerate(lines, 1) if n >= last and variable in text.partition("#")[0])
+            return f"{self._originals[copy.name]}:{next(found, last)}"
 
     def _attempt(self, name: str, command: Callable[[], str | None]) -> str:
         """A refused command gives an empty result, so that the file goes on to show its other faults."""
@@ -137,14 +144,14 @@ class _Reading:
 
     def _enter(self, name: str) -> str:
         """The path of the plain copy of a file that is about to be sourced."""
-        self._depth += 1
-        if self._depth > MAX_SOURCE_DEPTH:
+        depth = len(self._open) + 1
+        if depth > MAX_SOURCE_DEPTH:
             message = f"{self._place}: source is nested more than {MAX_SOURCE_DEPTH} deep"
             raise AtlasError(codes.EXHAUSTED, message, "does a file source itself?")
         # Tcl knows a path as text, which the bytes of one that was given to Atlas need not be.
-        path = next(self._waiting) if self._depth == 1 else Path(os.fsdecode(name.encode()))
+        path = next(self._waiting) if depth == 1 else Path(os.fsdecode(name.encode()))
         if path not in self._copies:
-            if self._depth > 1 and not os.path.isfile(path):  # noqa: PTH113 (it is false for any bad name)
+            if depth > 1 and not os.path.isfile(path):  # noqa: PTH113 (it is false for any bad name)
                 hint = "a relative path starts at the working folder; try [file dirname [info script]]"
                 raise AtlasError(general.UNREADABLE, f"{self._place}: source: {name} is not a file", hint)
             content = self._shared.read(("sdc", path), [], lambda: read_input(path, MAX_BYTES - self._bytes))
@@ -156,8 +163,9 @@ class _Reading:
             self._seconds = self._allowance()
             self._tcl.send(["allow", self._seconds])
             self._tcl.send(["remember", self._evaluator.foresee(script)])
-        if self._depth == 1:
+        if depth == 1:
             self._place = name
+        self._open.append((self._copies[path], 1))
         return str(self._copies[path])
 
     def _allowance(self) -> int:
@@ -201,11 +209,3 @@ def script_text(name: str, content: bytearray) -> str:
 def _advice(tcl_message: str) -> str | None:
     variable = re.search(r'can\'t read "(?:::)?env\((\w+)\)"', tcl_message)
     return f"set {variable[1]} in the environment" if variable else None
-
-
-def _next_mention(copy: Path, line: str, name: str) -> str:
-    """Where a variable is set, Tcl knows only the line of the last command that it did not compile."""
-    with copy.open(encoding="utf-8", newline="\n") as lines:
-        first = int(line[:9]) if line.isdecimal() else 0
-        found = (n for n, text in enumerate(lines, 1) if n >= first and name in text.partition("#")[0])
-        return str(next(found, line))
