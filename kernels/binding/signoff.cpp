@@ -115,6 +115,11 @@ Record clock_paths(OpenChecker& self, VectorIn<int32_t> nodes, VectorIn<int32_t>
   return record;
 }
 
+auto as_arrays(CheckValues found) {
+  return std::tuple(to_numpy(std::move(found.checks)), to_numpy(std::move(found.values)),
+                    to_numpy(std::move(found.crpr)));
+}
+
 // The capturing clock's arrival and the margin of one check; NaN if its arrivals are not present.
 std::pair<double, double> check_terms(const OpenChecker& self, size_t check) {
   const auto comparison = check < self.checks.relation.size() ? self.compare(int32_t(check)) : std::nullopt;
@@ -156,12 +161,8 @@ void bind_signoff(nb::module_& module) {
            [](OpenChecker& self, VectorIn<int32_t> endpoints) {
              return to_numpy(self.endpoint_slacks(span_of(endpoints)));
            })
-      .def("offsets",
-           [](OpenChecker& self) {
-             CheckValues found = self.offsets();
-             return std::tuple(to_numpy(std::move(found.checks)), to_numpy(std::move(found.values)),
-                               to_numpy(std::move(found.crpr)));
-           })
+      .def("offsets", [](OpenChecker& self) { return as_arrays(self.offsets()); })
+      .def("latch_overruns", [](OpenChecker& self) { return as_arrays(self.latch_overruns()); })
       .def("check_terms", check_terms)
       .def("paths", paths)
       .def("clock_paths", clock_paths)

@@ -192,4 +192,21 @@ CheckValues Checker::offsets() {
   return present;
 }
 
+CheckValues Checker::latch_overruns() {
+  CheckValues present;
+  for_each_comparison(0, check_count(), [&](const Comparison& comparison) {
+    const double crpr = gain(comparison);
+    double overrun = NAN;
+    if (!checks.borrows[comparison.relation] && comparison.slack(crpr) < 0) {
+      const int32_t capture = capture_path(comparison);
+      overrun =
+          capture == kNone ? crpr : search_.latest_through(comparison.data, capture, -comparison.slack());
+    }
+    present.checks.push_back(comparison.check);
+    present.crpr.push_back(crpr);
+    present.values.push_back(overrun);
+  });
+  return present;
+}
+
 }  // namespace atlas::signoff

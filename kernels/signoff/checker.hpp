@@ -87,6 +87,10 @@ class Checker {
   // The offset, with CRPR, and the CRPR alone of each check whose arrivals are present.
   CheckValues offsets();
 
+  // For the setup checks of latches: the CRPR of each, and where it fails, how long after its limit the last
+  // data goes through. That is NaN where the check is met, or only lends time.
+  CheckValues latch_overruns();
+
   // Calls `visit` with each of these checks whose arrivals are present.
   template <class Visit>
   void for_each_comparison(int32_t first, int32_t last, Visit visit) const {

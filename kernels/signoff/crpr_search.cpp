@@ -2,9 +2,10 @@
 
 namespace atlas::signoff {
 
-// A path's gain is how far its arrival is behind the worst, plus its CRPR. Paths come in order of the first
-// term and the second is never negative, so the search ends once the first alone reaches the least gain.
-double CrprSearch::gain(Point end, int min_max, int32_t capture) {
+// Paths come in order of how far their arrival is behind the worst, so the search ends once that alone
+// reaches the least cost.
+template <class Cost>
+double CrprSearch::least_cost(Point end, int min_max, int32_t capture, Cost cost) {
   if (++run_ == 0) visited_in_run_.clear(), run_ = 1;
   visited_in_run_.resize(2 * values_.row_tag.size());
   points_.assign(1, end);
@@ -24,8 +25,8 @@ double CrprSearch::gain(Point end, int min_max, int32_t capture) {
       const double behind = so_far + excess(worst, candidate.arrival(), min_max);
       if (!(behind < least)) continue;
       if (values_.begins_path(candidate)) {
-        least =
-            std::min(least, behind + clock_paths_.crpr(clock_paths_.launching(candidate, min_max), capture));
+        const double crpr = clock_paths_.crpr(clock_paths_.launching(candidate, min_max), capture);
+        least = std::min(least, cost(behind, crpr));
       } else {
         heap_.emplace_back(-behind, int32_t(points_.size()));
         std::push_heap(heap_.begin(), heap_.end());
@@ -34,6 +35,15 @@ double CrprSearch::gain(Point end, int min_max, int32_t capture) {
     }
   }
   return least;
+}
+
+double CrprSearch::gain(Point end, int min_max, int32_t capture) {
+  return least_cost(end, min_max, capture, [](double behind, double crpr) { return behind + crpr; });
+}
+
+double CrprSearch::latest_through(Point end, int32_t capture, double missed_by) {
+  const auto lost = [&](double behind, double crpr) { return std::max(behind, missed_by - crpr); };
+  return missed_by - least_cost(end, kMax, capture, lost);
 }
 
 }  // namespace atlas::signoff

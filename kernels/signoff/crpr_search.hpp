@@ -18,9 +18,17 @@ class CrprSearch {
   // What the slack of the arrival at `end` gains by CRPR against the clock path `capture`.
   double gain(Point end, int min_max, int32_t capture);
 
+  // The worst arrival at a latch's data pin is `missed_by` too late for the closing edge. Each path is cut
+  // off at that edge plus its own CRPR, so this is how long after the edge the last data goes through.
+  double latest_through(Point end, int32_t capture, double missed_by);
+
   size_t points_visited = 0;  // in all searches so far
 
  private:
+  // The least `cost(behind, crpr)` of any path. A cost is never less than `behind`.
+  template <class Cost>
+  double least_cost(Point end, int min_max, int32_t capture, Cost cost);
+
   const Propagated& values_;
   ClockPaths& clock_paths_;
   std::vector<Point> points_;

@@ -17,6 +17,7 @@ FAULTS = [
     "clock_driving_cell",
     "ideal_network_reset",
     "input_transition_clock",
+    "latch_after_failing_latch",
     "logic_outlives_case",
     "macro_clock_tree",
     "max_delay_to_driver",

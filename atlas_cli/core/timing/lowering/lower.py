@@ -22,6 +22,7 @@ from atlas_cli.core.timing.lowering.checking.relations import Relater
 from atlas_cli.core.timing.lowering.checking.sites import SiteFinder
 from atlas_cli.core.timing.lowering.connecting.kinds import Origin
 from atlas_cli.core.timing.lowering.derates import DerateTable
+from atlas_cli.core.timing.lowering.differences import Difference
 from atlas_cli.core.timing.lowering.numbering import ids, marked, or_none, where
 from atlas_cli.core.timing.lowering.structure import Structure, build_structure
 from atlas_cli.core.timing.lowering.tables import Bank
@@ -47,7 +48,7 @@ class Lowered:
     node_net: Ints  # [N] the net whose load the node bears, or NONE
     masters: list[int]  # of each clock, or NONE
     is_constant: Flags  # [P]
-    has_latch_windows: bool  # the maps hold clock arrivals and credits, which a patch would leave behind
+    has_latch_windows: bool  # the maps hold clock arrivals and CRPR, which a patch would leave behind
     bank: Bank  # of the problem's tables and classes, to which an edit can add
     # What the design rules are made from.
     wiring: Wiring
@@ -121,6 +122,7 @@ def lower(
     if windows:
         progress("finding when the latches are open", None)
         problem = windows.opened(problem, signoff, propagate)
+        notices += [Difference.LATCH_MISSED.notice(book[clock]) for clock in windows.missed_clocks]
     return Lowered(
         problem=problem,
         signoff=signoff,

@@ -5,9 +5,9 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
+from atlas_cli.core.timing.analysis.checker import open_checker
 from atlas_cli.core.timing.analysis.signoff.record import ArcRole, Checks, Signoff
-from atlas_cli.core.timing.analysis.sums import check_sums
-from atlas_cli.core.timing.arrays import NONE, Ints, Reals
+from atlas_cli.core.timing.arrays import NONE, Array, Ints, Reals
 from atlas_cli.core.timing.design.constraints import AnalysisType
 from atlas_cli.core.timing.lowering.assembling.packing import Packed
 from atlas_cli.core.timing.lowering.numbering import distinct, distinct_rows, expand, ids, marked, where
@@ -21,6 +21,7 @@ from atlas_cli.core.timing.spans import offsets_of
 Propagate = Callable[[Problem], Values]
 
 _STRICTLY = 1e-9  # ns. Data that comes with the opening edge borrows nothing.
+_SETTLED = 1e-12  # ns
 _MOST_ROUNDS = 8
 _OPENS, _CLOSES = 0, 1
 
@@ -57,12 +58,13 @@ class Windows:
         owner, record = expand(np.diff(maps.map_start), maps.arc_map[arcs[firsts]])
         self._maps = _with_copies(maps, arcs, copy, ids(np.bincount(owner)), record)
         self._data_pin, self.unsettled_pins = pin[firsts][owner], ids([])
+        self.missed_clocks: list[int] = []  # of the latches that data misses, with unlike min and max slews
         self._first = len(maps.map_from)
         self._window, self._enable = packed.window_of_record[record], enable[firsts][owner]
         self._probes = self._find_probes(reach, numbers, data[firsts][owner], maps.map_from[record])
 
     def opened(self, shut: Problem, signoff: Signoff, propagate: Propagate) -> Problem:
-        """A window moves by the credit of the worst path to its latch, and that path depends on windows."""
+        """A window moves by the CRPR of the worst path to its latch, and that path depends on windows."""
         values = propagate(shut)
         node, tag, transition = self._probes.clock
         both = values.arrival[rows_of(values, node, tag), transition]
@@ -72,11 +74,14 @@ class Windows:
         is_worst_case = self._book.constraints.analysis_type is AnalysisType.BEST_AND_WORST
         closing = 1 - self._column(lambda window: window.opening).astype(int)
         slews = values.slew[self._enable, closing, LATE if is_worst_case else EARLY]
-        crpr = np.zeros(len(arrivals))
-        problem = self._filled(shut, arrivals, slews)
-        for _ in range(_MOST_ROUNDS if self.has_crpr else 0):
-            crpr, before = self._crpr(signoff, problem, propagate(problem)), crpr
-            self.unsettled_pins = self._data_pin[self._probes.record[crpr != before]]
+        crpr = np.zeros((2, len(arrivals)))
+        problem = self._filled(shut, arrivals + crpr, slews)
+        for _ in range(_MOST_ROUNDS):
+            before = crpr
+            crpr = self._crpr(signoff, problem, propagate(problem))
+            self.unsettled_pins = self._data_pin[
+                self._probes.record[(abs(crpr - before) > _SETTLED).any(axis=0)]
+            ]
             if not len(self.unsettled_pins):
                 break
             problem = self._filled(shut, arrivals + crpr, slews)
@@ -114,20 +119,23 @@ class Windows:
         return _Probes(record, side, data, (self._enable[record], tag, transition))
 
     def _filled(self, shut: Problem, times: Reals, slews: Reals) -> Problem:
+        """`times` is [2, probes]: each edge for deciding whether data borrows, and for cutting it off."""
+
         def wrap(window: Window) -> float:
             """A period, if the closing edge comes before the opening one in the waveform."""
             edge = self._book.edge(window.opener.clock, window.opener.edge)
             return 0.0 if window.opener.is_pulse else edge.time + edge.width - edge.opposite_time
 
-        edges = np.full((2, len(self._window)), np.inf)
-        np.minimum.at(edges, (self._probes.side, self._probes.record), times)
-        opens, closes = edges - self._column(lambda window: window.uncertainty)
+        edges = np.full((2, 2, len(self._window)), np.inf)
+        for use in 0, 1:
+            np.minimum.at(edges[use], (self._probes.side, self._probes.record), times[use])
+        (opens, _), (limit_from, closes) = edges - self._column(lambda window: window.uncertainty)
         limit = self._column(lambda window: window.borrow_limit)
         filled = {
             # With no closing edge, nothing would bound a loop through the latch.
             "map_open": np.where(np.isinf(closes), np.inf, opens + _STRICTLY),
             "map_close": np.where(np.isnan(limit), closes + self._column(wrap), np.inf),
-            "map_limit": np.where(np.isnan(limit), np.inf, opens + limit),
+            "map_limit": np.where(np.isnan(limit), np.inf, limit_from + limit),
             "map_close_slew": slews,
         }
         bounds = {name: getattr(self._maps, name).copy() for name in filled}
@@ -136,22 +144,35 @@ class Windows:
         return replace(shut, graph=replace(shut.graph, maps=replace(self._maps, **bounds)))
 
     def _crpr(self, signoff: Signoff, problem: Problem, values: Values) -> Reals:
-        """[probes] the pessimism that the latch's setup check against that edge gets back."""
+        """How far CRPR moves each probe's edge, as `_filled` takes it.
+
+        Where a latch fails, its worst path is not the only one that matters: another with more CRPR is cut
+        off later, and goes on later.
+        """
         relations, endpoint = signoff.relations, signoff.checks.endpoint
         is_latch = marked(endpoint[relations.borrows[signoff.checks.relation]], len(signoff.endpoint_pin))
         kept = is_latch[endpoint] & (relations.kind[signoff.checks.relation] % 2 == 0)
         checks = Checks(*(getattr(signoff.checks, field.name)[kept] for field in fields(Checks)))
-        sums = check_sums(replace(signoff, checks=checks), problem, values)
-        theirs = [
-            getattr(sums, f"{end}_{part}")
-            for end in ("data", "capture")
-            for part in ("node", "tag", "transition")
-        ]
+        rows, overrun, crpr = open_checker(replace(signoff, checks=checks), problem, values).latch_overruns()
+        relation = checks.relation[rows]
+        theirs: tuple[Array, ...] = (
+            signoff.endpoint_node[checks.endpoint[rows]],
+            relations.data_tag[relation],
+            relations.data_transition[relation],
+            checks.capture_node[rows],
+            relations.capture_tag[relation],
+            relations.capture_transition[relation],
+        )
         ours = (*self._probes.data, *self._probes.clock)
         firsts, key = distinct(*(np.concatenate(pair) for pair in zip(theirs, ours, strict=True)))
-        crpr = np.zeros(len(firsts))
-        crpr[key[: len(sums.credit)]] = sums.credit
-        return crpr[key[len(sums.credit) :]]
+        of_check, of_probe = key[: len(rows)], key[len(rows) :]
+        moved, fails = np.zeros((2, len(firsts))), ~np.isnan(overrun)
+        moved[:, of_check] = crpr
+        moved[1, of_check[fails]] = overrun[fails]
+        data_slews = values.slew[theirs[0], theirs[2]]
+        by_slew = (relations.table[relation] != NONE) & (data_slews[:, EARLY] != data_slews[:, LATE])
+        self.missed_clocks = np.unique(relations.capture_clock[relation[fails & by_slew]]).tolist()
+        return moved[:, of_probe]
 
 
 def _with_copies(maps: TagMaps, arcs: Ints, copy: Ints, sizes: Ints, records: Ints) -> TagMaps:
