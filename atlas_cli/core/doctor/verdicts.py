@@ -171,12 +171,15 @@ def _lost_to_driver(library: Library, faults: dict[Unit, Fault], capability: Ver
     loading = {unit for unit in library.loadable if unit not in faults}
     native = [unit for unit in loading if compiled_for(unit, capability)] if lost else []
     twins = {(len(unit.images), library.loadable[unit]) for unit in native if _is_for_one_gpu(unit)}
+    has_own_copies = any(len(unit.images) == 1 and not unit.images[0].arch.suffix for unit in native)
 
     def is_for_others(unit: Unit) -> bool:
         # cuSOLVER compiles some files once for each GPU, and every copy has PTX that later GPUs could take.
         has_twin = _is_for_one_gpu(unit) and (len(unit.images), library.loadable[unit]) in twins
         own = any(image.kind is ImageKind.CUBIN for image in suiting_images(unit, capability))
-        return not own and (has_twin or _has_stray_ptx(unit))
+        # cuSPARSE leaves some generations out of a unit, and builds each of those a plain copy by itself.
+        replaced = has_own_copies and _skips_generation(unit, capability)
+        return not own and (has_twin or replaced or _has_stray_ptx(unit))
 
     lost = [unit for unit in lost if not (native and is_for_others(unit))]
     if lost and library.loose:
@@ -190,6 +193,11 @@ def _lost_to_driver(library: Library, faults: dict[Unit, Fault], capability: Ver
 def _is_for_one_gpu(unit: Unit) -> bool:
     """It has a cubin and PTX, of one arch."""
     return len(unit.images) > 1 and len({image.arch for image in unit.images}) == 1
+
+
+def _skips_generation(unit: Unit, capability: Version) -> bool:
+    generations = _generations(unit.images)
+    return min(generations) < capability.major < max(generations) and capability.major not in generations
 
 
 def _has_stray_ptx(unit: Unit) -> bool:

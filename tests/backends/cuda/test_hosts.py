@@ -69,6 +69,15 @@ def test_page_cache_is_free_memory_only_where_the_gpu_shares_the_hosts(standin):
         standin().run(_on_the_gpu, env=all_cached)
 
 
+def _memory():
+    return open_device().memory().free
+
+
+def test_no_more_of_the_hosts_memory_is_free_than_the_gpu_has(standin):
+    small = standin(Gpu(memory=1 << 20, attributes={INTEGRATED: 1}))
+    assert small.run(_memory, env={"STANDIN_PAGE_CACHE": "4096"}) == 1 << 20
+
+
 def _loads_nvrtc():
     self_test(open_device().attributes.ordinal, kernel_library())
     return "libnvrtc" in Path("/proc/self/maps").read_text()
@@ -77,3 +86,5 @@ def _loads_nvrtc():
 def test_cached_kernels_load_without_nvrtc(standin, tmp_path):
     driver, cache = standin(), {"ATLAS_CACHE_DIR": str(tmp_path)}
     assert [driver.run(_loads_nvrtc, env=cache) for _ in range(2)] == [True, False]
+    with pytest.raises(api.AtlasError, match="the driver supports only CUDA 12"):
+        standin(version=12080).run(_loads_nvrtc, env=cache)

@@ -11,6 +11,7 @@ from tests.support.gpu_code import ARM, library, unit, write
 GENERAL = unit(["sm_75", "sm_80", "sm_90", "sm_100"])
 AMPERE_ON = unit(["sm_80", "sm_90", "sm_100"])
 HOPPER = unit(["sm_90a"])
+NOT_AMPERE = unit(["sm_60", "sm_100"], ["sm_60", "sm_100"], ptx_version="8.8")
 NEW_PTX = unit(["sm_80"], ["sm_80"], ptx_version="8.8")
 
 
@@ -110,6 +111,10 @@ def own_ptx(arch):
         ([*[unit(["sm_75"])] * 3, AMPERE_ON], "t4", ["A0151"]),
         ([*[GENERAL] * 50, NEW_PTX], "h100@550", ["A0130"]),
         ([*[GENERAL] * 50, NEW_PTX], "h100@575", []),
+        ([GENERAL, unit(["sm_80"]), NOT_AMPERE], "a100@550", []),
+        ([GENERAL, NOT_AMPERE], "a100@550", ["A0130"]),
+        ([GENERAL, HOPPER, NOT_AMPERE], "h100@550", ["A0130"]),
+        ([GENERAL, unit(["sm_90"]), NEW_PTX], "h100@550", ["A0130"]),
         ([GENERAL, HOPPER, NEW_PTX], "h100@550", ["A0130"]),
         ([GENERAL, own_ptx("sm_90"), own_ptx("sm_100")], "b200@570", []),
         ([GENERAL, *[own_ptx("sm_90")] * 2, own_ptx("sm_100")], "b200@570", ["A0130"]),
