@@ -8,6 +8,7 @@ import numpy as np
 
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.timing.arrays import Array, Ints
+from atlas_cli.core.timing.problem.backward import BackwardSlacks, EndpointRowSlacks, FanoutRows
 
 # Called between levels with the fraction done. It raises to cancel.
 Checkpoint = Callable[[float], None]
@@ -45,6 +46,9 @@ class Engine(Protocol):
 
     def run(self, scope: Scope, epoch: Epoch, checkpoint: Checkpoint) -> Work:
         """One pass, with no feedback."""
+
+    def pass_backward(self, rows: FanoutRows, endpoints: EndpointRowSlacks) -> BackwardSlacks:
+        """Slacks from the endpoints back to every node and arc, over the values of the last pass."""
 
     def prepare_cones(self) -> None:
         """Do now whatever would make the first cone slow."""

@@ -21,6 +21,7 @@ from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.progress import Progress, silent
 from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.problem import array_checks as checks
+from atlas_cli.core.timing.problem.backward import BackwardSlacks, EndpointRowSlacks, FanoutRows
 from atlas_cli.core.timing.problem.codes import SESSION_MISUSE
 from atlas_cli.core.timing.problem.values import Propagation, Values, differing_nodes
 
@@ -127,6 +128,11 @@ class Session:
         """All values, read-only. On the CPU nothing is copied, so the next propagation overwrites them."""
         self._require_current()
         return self._state.view()
+
+    def _pass_backward(self, rows: FanoutRows, endpoints: EndpointRowSlacks) -> BackwardSlacks:
+        with self._alone():
+            self._require_current()
+            return self._state.engine.pass_backward(rows, endpoints)
 
     @property
     def _state(self) -> EngineState:

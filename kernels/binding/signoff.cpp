@@ -1,8 +1,13 @@
 #include <nanobind/stl/tuple.h>
 
+#include <atomic>
+
 #include "binding/arrays.hpp"
+#include "signoff/clock_skew.hpp"
 #include "signoff/path_search.hpp"
 #include "signoff/pin_slacks.hpp"
+#include "timing/cpu/float_mode.hpp"
+#include "timing/cpu/pool.hpp"
 
 namespace nb = nanobind;
 using namespace nb::literals;
@@ -140,6 +145,70 @@ auto pin_slacks(OpenChecker& self, VectorIn<int32_t> pins) {
   return std::pair(to_numpy(std::move(slacks)), to_numpy(std::move(is_exact)));
 }
 
+Record fanout_rows(const OpenChecker& self) {
+  FanoutRows rows = place_fanout(self);
+  Record record;
+#define PUT(field) put(record, #field, std::move(rows.field))
+  PUT(fanout_start), PUT(arc_row), PUT(endpoint_start), PUT(endpoint_row);
+#undef PUT
+  record["count"] = rows.count;
+  return record;
+}
+
+void endpoint_row_slacks(const OpenChecker& self, Record arrays, int threads) {
+  constexpr int64_t kPiece = 2048;  // endpoints that a thread takes at a time
+  const auto start = NamedArrays{arrays}.get<const int32_t>("endpoint_start");
+  const auto slacks = NamedArrays{arrays}.get<double>("endpoint_slack");
+  const auto endpoints = int64_t(start.size()) - 1;
+  std::atomic<int64_t> next = 0;
+  const nb::gil_scoped_release released;
+  atlas::Pool(int(std::min<int64_t>(threads, endpoints / (4 * kPiece) + 1))).run([&](int) {
+    const atlas::StandardFloatMode mode;
+    for (int64_t at; (at = next.fetch_add(kPiece)) < endpoints;)
+      find_endpoint_row_slacks(self, start, int32_t(at), int32_t(std::min(at + kPiece, endpoints)), slacks);
+  });
+}
+
+void gather(const OpenChecker& self, Record arrays) {
+  const NamedArrays take{arrays};
+  BackwardSlacks from;
+#define TAKE(name) take(#name, from.name)
+  TAKE(arc_row), TAKE(endpoint_start), TAKE(endpoint_slack), TAKE(fanout_slack), TAKE(node_slack);
+#undef TAKE
+  gather_pin_slacks(self, from, take.get<double>("pin_slack"));
+}
+
+auto check_slacks(OpenChecker& self, VectorIn<bool> wanted, VectorIn<uint8_t> starts) {
+  if (wanted.size() != self.checks.relation.size() ||
+      (starts.size() && starts.size() != self.values.pin_node.size()))
+    throw std::invalid_argument("a flag is needed for each check and pin");
+  return to_numpy(self.check_slacks(span_of(wanted), span_of(starts)));
+}
+
+Record clock_arrivals(OpenChecker& self, VectorIn<int32_t> nodes) {
+  ClockArrivals found = find_clock_arrivals(self, span_of(nodes));
+  Record record;
+#define PUT(field) put(record, #field, std::move(found.field))
+  PUT(asked), PUT(tag), PUT(root_node), PUT(transition), PUT(min_max), PUT(root_transition), PUT(arrival),
+      PUT(root_arrival);
+#undef PUT
+  return record;
+}
+
+SkewEnds skew_ends_from(const NamedArrays& take) {
+  SkewEnds ends;
+#define TAKE(name) take(#name, ends.name)
+  TAKE(data_node), TAKE(clock_node), TAKE(tag), TAKE(transition), TAKE(term);
+#undef TAKE
+  return ends;
+}
+
+auto largest_skew(OpenChecker& self, Record launches, Record captures, int min_max) {
+  const SkewPair pair =
+      find_largest_skew(self, skew_ends_from({launches}), skew_ends_from({captures}), min_max);
+  return std::tuple(pair.launch, pair.capture, pair.crpr);
+}
+
 }  // namespace
 
 void bind_signoff(nb::module_& module) {
@@ -167,15 +236,10 @@ void bind_signoff(nb::module_& module) {
       .def("paths", paths)
       .def("clock_paths", clock_paths)
       .def("pin_slacks", pin_slacks)
-      .def("find_check_slacks",
-           [](OpenChecker& self, Record arrays) {
-             const NamedArrays take{arrays};
-             find_check_slacks(self, take.get<const int32_t>("first_row"), take.get<double>("slacks"));
-           })
-      .def("gather_pin_slacks", [](OpenChecker& self, Record arrays) {
-        const NamedArrays take{arrays};
-        return to_numpy(gather_pin_slacks(self, take.get<const double>("node_slack"),
-                                          take.get<const int32_t>("first_row"),
-                                          take.get<const double>("use_slack")));
-      });
+      .def("fanout_rows", fanout_rows)
+      .def("endpoint_row_slacks", endpoint_row_slacks)
+      .def("gather_pin_slacks", gather)
+      .def("check_slacks", check_slacks)
+      .def("clock_arrivals", clock_arrivals)
+      .def("largest_skew", largest_skew);
 }

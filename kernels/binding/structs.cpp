@@ -9,7 +9,7 @@
 #include <type_traits>
 
 #include "sampling/program.hpp"
-#include "timing/layout.hpp"
+#include "timing/backward.hpp"
 
 using namespace atlas;
 using namespace atlas::sampling;
@@ -47,6 +47,8 @@ std::map<std::string, Description> describe_structs() {
            NAMED("table_argument", tables.argument), NAMED("table_start", tables.start),
            NAMED("table_data", tables.data), FIELD(wire_delay), FIELD(wire_slew), FIELD(load), FIELD(starts),
            FIELD(slew), FIELD(arrival), FIELD(predecessor), FIELD(stamp))
+  DESCRIBE("Backward", Backward<double>, FIELD(fanout_start), FIELD(arc_row), FIELD(fanout_slack),
+           FIELD(node_slack))
   DESCRIBE("Node", Node, FIELD(first_arc), FIELD(first_row), FIELD(start), FIELD(routed))
   DESCRIBE("Arc", Arc, FIELD(source), FIELD(source_row), FIELD(arc_class), FIELD(route))
   DESCRIBE("Candidate", Candidate, FIELD(to), FIELD(from), FIELD(record))

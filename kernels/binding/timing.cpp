@@ -4,6 +4,7 @@
 
 #include "binding/arrays.hpp"
 #include "binding/structs.hpp"
+#include "timing/cpu/backward.hpp"
 #include "timing/cpu/engine.hpp"
 #include "timing/rows.hpp"
 
@@ -75,6 +76,12 @@ void bind_timing(nb::module_& module) {
       .def("fanout", &Engine::fanout, nb::rv_policy::reference_internal, unlocked)
       .def("seed_cone", [](Engine& engine, VectorIn<int> nodes) { engine.seed_cone(span_of(nodes)); })
       .def("run_cone", &Engine::run_cone, unlocked)
+      .def("run_backward",
+           [](Engine& engine, InstructionSet set, nb::bytes addresses, int first, int last) {
+             const auto slacks = struct_from<Backward<double>>(addresses);
+             const nb::gil_scoped_release released;
+             run_backward(engine.job(), set, engine.pool(), slacks, first, last);
+           })
       .def("work", work_of)
       .def("changed_in_cone",
            [](const Engine& engine) { return to_numpy(std::vector(engine.changed_in_cone())); });

@@ -182,6 +182,21 @@ std::vector<double> Checker::endpoint_slacks(Array<int32_t> endpoints) {
   return slacks;
 }
 
+std::vector<double> Checker::check_slacks(Array<bool> wanted, Array<uint8_t> starts) {
+  std::vector<double> slacks(check_count(), INFINITY);
+  std::optional<Launches> filtered;
+  if (!starts.empty()) filtered.emplace(filtered_launches({starts, {}}));
+  for_each_comparison(0, check_count(), [&](const Comparison& each) {
+    if (!wanted[each.check]) return;
+    const double gained = filtered
+                              ? filtered->gain(each.data, each.min_max, {0, true}, capture_path(each)).value +
+                                    crpr_of_clock_as_data(each).crpr
+                              : gain(each);
+    slacks[each.check] = std::max(each.slack(gained), each.floor) + 0.0;
+  });
+  return slacks;
+}
+
 CheckValues Checker::offsets() {
   CheckValues present;
   for_each_comparison(0, check_count(), [&](const Comparison& comparison) {

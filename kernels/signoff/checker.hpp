@@ -84,6 +84,10 @@ class Checker {
   // [endpoints, setup or hold], +inf where there is none.
   std::vector<double> endpoint_slacks(Array<int32_t> endpoints);
 
+  // [checks] the slack of each wanted check, +inf where it has none. Unless `starts` is empty, only the paths
+  // that begin there count; it is a list of a `PathFilter`.
+  std::vector<double> check_slacks(Array<bool> wanted, Array<uint8_t> starts);
+
   // The offset, with CRPR, and the CRPR alone of each check whose arrivals are present.
   CheckValues offsets();
 

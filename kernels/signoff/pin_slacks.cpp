@@ -1,5 +1,6 @@
 #include "signoff/pin_slacks.hpp"
 
+#include <map>
 #include <stdexcept>
 
 namespace atlas::signoff {
@@ -17,78 +18,165 @@ Rival demand_of(Checker& checker, const Comparison& comparison) {
   return {slack, capture};
 }
 
-// A register ignores the buffers of an ideal clock, but the arrival at its clock pin includes them. As in
-// OpenSTA, the slack at that pin is the slack of that arrival.
-double ideal_clock_lag(const Propagated& values, int32_t arc, Point seen, int min_max) {
-  const int32_t node = values.pin_node[values.arc_pin[arc]];
-  if (values.role(arc) != kLaunch || node == seen.node) return 0.0;
-  const Point own = values.point(node, values.row_tag[seen.row], seen.transition);
-  if (!values.has_arrival(own, min_max) || !values.has_arrival(seen, min_max)) return 0.0;
-  return excess(values.arrival(own, min_max), values.arrival(seen, min_max), min_max);
-}
-
 // Paths end at a latch's data pin, so its arc to the output gives that pin no slack.
 bool gives_pin_slack(const Propagated& values, int32_t arc) {
   return values.arc_pin[arc] != kNone && values.role(arc) <= kLaunch;
 }
 
-// Items with the key kNone go into one more group, after the others.
+// The node to which an arc passes its slack, or kNone. On an ideal clock, that is not the arc's source, which
+// all registers share, but the node of the register's own clock pin.
+int32_t node_before(const Propagated& values, int32_t arc) {
+  if (values.role(arc) == kPlain) return values.arcs.arc_source[arc];
+  return gives_pin_slack(values, arc) ? values.pin_node[values.arc_pin[arc]] : kNone;
+}
+
+// A register ignores the buffers of an ideal clock, but the arrival at its clock pin includes them. As in
+// OpenSTA, the slack there is the slack of that arrival, which lags the one that the register has `seen`.
+struct ClockPin {
+  Point at;  // its row is kNone if the pin has no such arrival
+  double lag = 0.0;
+};
+
+ClockPin clock_pin_of(const Propagated& values, int32_t arc, Point seen, int min_max) {
+  const int32_t node = node_before(values, arc);
+  if (node == seen.node) return {seen};
+  const Point own = values.point(node, values.row_tag[seen.row], seen.transition);
+  if (!values.has_arrival(own, min_max)) return {};
+  return {own, excess(values.arrival(own, min_max), values.arrival(seen, min_max), min_max)};
+}
+
+// How far a candidate is from the worst arrival at its target, as timing/backward.hpp has it.
+double behind_worst(const Propagated& values, Point to, int min_max, const Candidate& candidate) {
+  return std::abs(values.arrival(to, min_max) - candidate.arrival());
+}
+
+// Passes the slacks of clock pins on through the networks of ideal clocks, which the backends never reach.
+class IdealNetworks {
+ public:
+  explicit IdealNetworks(const Propagated& values) : values_(values) {}
+
+  void lower(Point at, int min_max, double slack) {
+    auto [entry, is_new] = slacks_.try_emplace({at.node, at.row, at.transition, min_max}, slack);
+    entry->second = std::min(entry->second, slack);
+  }
+
+  // Calls `visit(pin, lane, slack)`, for some pins more than once.
+  template <class Visit>
+  void pass_backward(Visit visit) {
+    for (; !slacks_.empty(); slacks_.erase(slacks_.begin())) {
+      const auto [node, row, transition, min_max] = slacks_.begin()->first;
+      const Point to{node, row, transition};
+      const double slack = slacks_.begin()->second;
+      visit(values_.node_pin[node], lane_of(transition, min_max), slack);
+      values_.for_each_candidate(to, min_max, [&](const Candidate& by) {
+        if (values_.begins_path(by)) return;
+        const double before = slack + behind_worst(values_, to, min_max, by);
+        visit(values_.arc_pin[by.arc], lane_of(by.from.transition, min_max), before);
+        lower(by.from, min_max, before);
+      });
+    }
+  }
+
+ private:
+  const Propagated& values_;
+  std::map<std::array<int32_t, 4>, double, std::greater<>> slacks_;  // the latest node first
+};
+
 template <class KeyOf>
 lowering::Grouped grouped(size_t items, size_t keys, KeyOf key_of) {
   std::vector<int32_t> key(items);
-  for (size_t item = 0; item < items; ++item)
-    key[item] = key_of(item) == kNone ? int32_t(keys) : key_of(item);
-  return {key, keys + 1};
-}
-
-Array<int32_t> members(const lowering::Grouped& groups, int32_t key) {
-  return {groups.items.data() + groups.start[key], groups.items.data() + groups.start[key + 1]};
+  for (size_t item = 0; item < items; ++item) key[item] = key_of(item);
+  return {key, keys};
 }
 
 }  // namespace
 
-void find_check_slacks(Checker& checker, Array<int32_t> first_row, std::span<double> slacks) {
+FanoutRows place_fanout(const Checker& checker) {
   const Propagated& values = checker.values;
-  std::ranges::fill(slacks, INFINITY);
-  checker.for_each_comparison(0, checker.check_count(), [&](const Comparison& comparison) {
-    const Point data = comparison.data;
-    const int32_t row = first_row[checker.checks.endpoint[comparison.check]] + data.row -
-                        values.row_start[values.slot(data.node)];
-    double& slack = slacks[lane_index(row, lane_of(data.transition, comparison.min_max))];
-    slack = std::min(slack, std::max(comparison.slack(), comparison.floor) + 0.0);
-  });
+  const auto rows_of = [&](int32_t node) { return values.row_start[node + 1] - values.row_start[node]; };
+  const Array<int32_t> source = values.arcs.arc_source, endpoint_node = checker.checks.endpoint_node;
+  FanoutRows rows{
+      std::vector<int32_t>(values.row_start.size()), std::vector(source.size(), kNone), {0}, {}, 0};
+  const auto reserve = [&](int64_t more) {
+    if (rows.count + more > INT32_MAX) throw std::length_error("too many (arc, tag) pairs");
+    return std::exchange(rows.count, int32_t(rows.count + more));
+  };
+  // Each node's entry is first the size of its fan-out, then where that ends, and at last where it begins.
+  std::vector<int32_t>& start = rows.fanout_start;
+  for (size_t arc = 0; arc < source.size(); ++arc)
+    start[source[arc]] += node_before(values, int32_t(arc)) == source[arc];
+  for (const int32_t node : endpoint_node) ++start[node];
+  for (int32_t node = 0; size_t(node) + 1 < start.size(); ++node) {
+    reserve(int64_t(start[node]) * rows_of(node));
+    start[node] = rows.count;
+  }
+  start.back() = rows.count;
+  for (int32_t arc = 0; size_t(arc) < source.size(); ++arc) {
+    if (node_before(values, arc) == source[arc])
+      rows.arc_row[arc] = start[source[arc]] -= rows_of(source[arc]);
+    else if (gives_pin_slack(values, arc))
+      rows.arc_row[arc] = reserve(rows_of(source[arc]));
+  }
+  for (const int32_t node : endpoint_node) {
+    start[node] -= rows_of(node);
+    for (int32_t row = 0; row < rows_of(node); ++row) rows.endpoint_row.push_back(start[node] + row);
+    rows.endpoint_start.push_back(int32_t(rows.endpoint_row.size()));
+  }
+  return rows;
 }
 
-std::vector<double> gather_pin_slacks(const Checker& checker, Array<double> node_slack,
-                                      Array<int32_t> first_row, Array<double> use_slack) {
+void find_endpoint_row_slacks(const Checker& checker, Array<int32_t> endpoint_start, int32_t first,
+                              int32_t last, std::span<double> slacks) {
+  const Checks& checks = checker.checks;
+  std::fill(slacks.begin() + lane_index(endpoint_start[first], 0),
+            slacks.begin() + lane_index(endpoint_start[last], 0), INFINITY);
+  checker.for_each_comparison(
+      checks.first_at(first), checks.first_at(last), [&](const Comparison& comparison) {
+        const Point data = comparison.data;
+        const int32_t row = endpoint_start[checks.endpoint[comparison.check]] + data.row -
+                            checker.values.row_start[data.node];
+        double& slack = slacks[lane_index(row, lane_of(data.transition, comparison.min_max))];
+        slack = std::min(slack, std::max(comparison.slack(), comparison.floor) + 0.0);
+      });
+}
+
+void gather_pin_slacks(const Checker& checker, const BackwardSlacks& from, std::span<double> slacks) {
   const Propagated& values = checker.values;
-  std::vector<double> slacks(4 * values.pin_node.size(), INFINITY);
-  const auto lower = [&](int32_t pin, Array<double> rows, int32_t first, int32_t last) {
-    for (size_t at = lane_index(first, 0); at < lane_index(last, 0); ++at)
-      slacks[lane_index(pin, at % 4)] = std::min(slacks[lane_index(pin, at % 4)], rows[at]);
+  std::ranges::fill(slacks, INFINITY);
+  const auto lower = [&](int32_t pin, Array<double> rows, int32_t first, int32_t count) {
+    for (int32_t row = first; row < first + count; ++row)
+      for (int lane = 0; lane < 4; ++lane)
+        slacks[lane_index(pin, lane)] = std::min(slacks[lane_index(pin, lane)], rows[lane_index(row, lane)]);
   };
-  for (size_t node = 0; node < values.node_pin.size(); ++node)
+  const auto rows_of = [&](int32_t node) { return values.row_start[node + 1] - values.row_start[node]; };
+  for (int32_t node = 0; size_t(node) < values.node_pin.size(); ++node)
     if (values.node_pin[node] != kNone)
-      lower(values.node_pin[node], node_slack, values.row_start[node], values.row_start[node + 1]);
-  const auto arcs = int32_t(values.arc_pin.size());
-  for (int32_t arc = 0; arc < arcs; ++arc) {
+      lower(values.node_pin[node], from.node_slack, values.row_start[node], rows_of(node));
+  const auto lower_lane = [&](int32_t pin, int lane, double slack) {
+    if (pin != kNone) slacks[lane_index(pin, lane)] = std::min(slacks[lane_index(pin, lane)], slack);
+  };
+  IdealNetworks ideal(values);
+  for (int32_t arc = 0; size_t(arc) < values.arc_pin.size(); ++arc) {
     if (!gives_pin_slack(values, arc)) continue;
     const int32_t pin = values.arc_pin[arc], source = values.arcs.arc_source[arc];
-    if (values.role(arc) == kPlain) {
-      lower(pin, use_slack, first_row[arc], first_row[arc + 1]);
+    if (node_before(values, arc) == source) {
+      lower(pin, from.fanout_slack, from.arc_row[arc], rows_of(source));
       continue;
     }
     values.for_each_arrival(source, [&](Point at, int min_max) {
       const int lane = lane_of(at.transition, min_max);
-      const double seen = use_slack[lane_index(first_row[arc] + at.row - values.row_start[source], lane)];
-      double& slack = slacks[lane_index(pin, lane)];
-      slack = std::min(slack, seen - ideal_clock_lag(values, arc, at, min_max));
+      const double seen =
+          from.fanout_slack[lane_index(from.arc_row[arc] + at.row - values.row_start[source], lane)];
+      if (seen == INFINITY) return;
+      const ClockPin own = clock_pin_of(values, arc, at, min_max);
+      lower_lane(pin, lane, seen - own.lag);
+      if (own.at.row != kNone) ideal.lower(own.at, min_max, seen - own.lag);
     });
   }
+  ideal.pass_backward(lower_lane);
   for (size_t endpoint = 0; endpoint < checker.checks.endpoint_pin.size(); ++endpoint)
-    lower(checker.checks.endpoint_pin[endpoint], use_slack, first_row[arcs + endpoint],
-          first_row[arcs + endpoint + 1]);
-  return slacks;
+    lower(checker.checks.endpoint_pin[endpoint], from.endpoint_slack, from.endpoint_start[endpoint],
+          from.endpoint_start[endpoint + 1] - from.endpoint_start[endpoint]);
 }
 
 ConeSlacks::ConeSlacks(Checker& checker)
@@ -96,9 +184,7 @@ ConeSlacks::ConeSlacks(Checker& checker)
       values_(checker.values),
       arc_target_(values_.arc_pin.size()),
       arcs_from_node_(grouped(arc_target_.size(), values_.node_pin.size(),
-                              [&](size_t arc) {
-                                return values_.arc_role[arc] == kPlain ? values_.arcs.arc_source[arc] : kNone;
-                              })),
+                              [&](size_t arc) { return node_before(values_, int32_t(arc)); })),
       arcs_from_pin_(
           grouped(arc_target_.size(), values_.pin_node.size(),
                   [&](size_t arc) { return gives_pin_slack(values_, arc) ? values_.arc_pin[arc] : kNone; })),
@@ -121,13 +207,12 @@ void ConeSlacks::forget() {
 
 // Calls `visit(candidate, min/max, behind, captures)` for each way through an arc whose target is settled.
 template <class Visit>
-void ConeSlacks::for_each_use(int32_t arc, Visit visit) {
+void ConeSlacks::for_each_way(int32_t arc, Visit visit) {
   values_.for_each_arrival(arc_target_[arc], [&](Point to, int min_max) {
     const Array<Rival> captures = (*lists_)[list_of_[2 * to.index() + min_max]];
     if (captures.empty()) return;
     values_.for_each_candidate_along(arc, to, min_max, [&](const Candidate& candidate) {
-      const double behind = excess(values_.arrival(to, min_max), candidate.arrival(), min_max);
-      visit(candidate, min_max, std::max(behind, 0.0), captures);
+      visit(candidate, min_max, behind_worst(values_, to, min_max, candidate), captures);
     });
   });
 }
@@ -143,7 +228,7 @@ void ConeSlacks::settle_cone(int32_t first) {
   std::vector<std::pair<int32_t, size_t>> open{{first, 0}};  // a node, and the next of its arcs
   while (!open.empty()) {
     const int32_t node = open.back().first;
-    const Array<int32_t> arcs = members(arcs_from_node_, node);
+    const Array<int32_t> arcs = arcs_from_node_[node];
     if (open.back().second == arcs.size()) {
       settle(node);
       open.pop_back();
@@ -160,13 +245,20 @@ void ConeSlacks::settle(int32_t node) {
   const size_t count = lane_index(values_.row_start[node + 1], 0) - first;
   if (merged_.size() < count) merged_.resize(count);
   for (size_t at = 0; at < count; ++at) merged_[at].clear();
-  for (const int32_t arc : members(arcs_from_node_, node))
-    for_each_use(arc, [&](const Candidate& candidate, int min_max, double behind, Array<Rival> captures) {
+  for (const int32_t arc : arcs_from_node_[node])
+    for_each_way(arc, [&](const Candidate& candidate, int min_max, double behind, Array<Rival> captures) {
+      if (values_.begins_path(candidate)) {
+        const Bound slack = slack_before(candidate, min_max, behind, captures);
+        if (const Point own = clock_pin_of(values_, arc, candidate.from, min_max).at; own.row != kNone)
+          merged_[2 * own.index() + min_max - first].push_back(
+              {slack.value, slack.is_exact ? kNone : kInexact});
+        return;
+      }
       for (const Rival& capture : captures)
         merged_[2 * candidate.from.index() + min_max - first].push_back(
             {capture.behind + behind, capture.clock_path});
     });
-  for (const int32_t endpoint : members(endpoints_at_node_, node))
+  for (const int32_t endpoint : endpoints_at_node_[node])
     for_each_check(endpoint, [&](const Comparison& comparison) {
       merged_[2 * comparison.data.index() + comparison.min_max - first].push_back(
           demand_of(checker_, comparison));
@@ -176,37 +268,43 @@ void ConeSlacks::settle(int32_t node) {
   settled_in_[node] = round_;
 }
 
+// The slack at the pin that a candidate's arc leaves, for the paths along that candidate.
+Bound ConeSlacks::slack_before(const Candidate& by, int min_max, double behind, Array<Rival> captures) {
+  ClockPaths& clock_paths = checker_.clock_paths;
+  const Rival own[] = {{0.0, checker_.has_pessimism() ? clock_paths.launching(by, min_max) : kNone}};
+  Bound slack = worst_pair(
+      clock_paths, values_.begins_path(by) ? own : checker_.launches().rivals(by.from, min_max), captures);
+  slack.value = slack.value + behind - clock_pin_of(values_, by.arc, by.from, min_max).lag;
+  return slack;
+}
+
 std::array<Bound, 4> ConeSlacks::at(int32_t pin) {
   if (size_t(pin) >= values_.pin_node.size()) throw std::out_of_range("no such pin");
   Launches& launches = checker_.launches();
   ClockPaths& clock_paths = checker_.clock_paths;
   std::array<Bound, 4> slacks;
-  const auto lower = [&](Point at, int min_max, Bound slack, double more) {
-    slacks[lane_of(at.transition, min_max)].lower_to({slack.value + more + 0.0, slack.is_exact});
+  const auto lower = [&](Point at, int min_max, Bound slack) {
+    slacks[lane_of(at.transition, min_max)].lower_to({slack.value + 0.0, slack.is_exact});
   };
-  for (const int32_t node : members(nodes_of_pin_, pin)) {
+  for (const int32_t node : nodes_of_pin_[pin]) {
     settle_cone(node);
     values_.for_each_arrival(node, [&](Point at, int min_max) {
       const Array<Rival> captures = (*lists_)[list_of_[2 * at.index() + min_max]];
       if (!captures.empty())
-        lower(at, min_max, worst_pair(clock_paths, launches.rivals(at, min_max), captures), 0);
+        lower(at, min_max, worst_pair(clock_paths, launches.rivals(at, min_max), captures));
     });
   }
-  for (const int32_t arc : members(arcs_from_pin_, pin)) {
+  for (const int32_t arc : arcs_from_pin_[pin]) {
     settle_cone(arc_target_[arc]);
-    for_each_use(arc, [&](const Candidate& by, int min_max, double behind, Array<Rival> captures) {
-      const Rival own[] = {{0.0, checker_.has_pessimism() ? clock_paths.launching(by, min_max) : kNone}};
-      Bound slack = worst_pair(clock_paths, values_.begins_path(by) ? own : launches.rivals(by.from, min_max),
-                               captures);
-      slack.value += behind;
-      lower(by.from, min_max, slack, -ideal_clock_lag(values_, arc, by.from, min_max));
+    for_each_way(arc, [&](const Candidate& by, int min_max, double behind, Array<Rival> captures) {
+      lower(by.from, min_max, slack_before(by, min_max, behind, captures));
     });
   }
   const Array<int32_t> endpoint_pin = checker_.checks.endpoint_pin;
   const auto endpoint = std::ranges::lower_bound(endpoint_pin, pin);
   if (endpoint != endpoint_pin.end() && *endpoint == pin)
     for_each_check(int32_t(endpoint - endpoint_pin.begin()), [&](const Comparison& each) {
-      lower(each.data, each.min_max, {std::max(each.slack(checker_.gain(each)), each.floor)}, 0);
+      lower(each.data, each.min_max, {std::max(each.slack(checker_.gain(each)), each.floor)});
     });
   return slacks;
 }

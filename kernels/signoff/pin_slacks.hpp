@@ -10,14 +10,30 @@
 
 namespace atlas::signoff {
 
-// For the backward pass: the slack of each row of each endpoint's node against that endpoint's checks. The
-// rows of endpoint e begin at `first_row[e]` of `slacks`, which is [rows, 2, 2].
-void find_check_slacks(Checker& checker, Array<int32_t> first_row, std::span<double> slacks);
+// Where the backward pass keeps the slacks of each node's fan-out. See `Backward` for the first two. The arcs
+// by which registers launch on an ideal clock come after all the nodes', and are no node's fan-out.
+struct FanoutRows {
+  std::vector<int32_t> fanout_start, arc_row;
+  std::vector<int32_t> endpoint_start;  // [E+1] in `endpoint_row`
+  std::vector<int32_t> endpoint_row;    // for each row of each endpoint's node
+  int32_t count;
+};
 
-// From the backward pass. The rows of arc a begin at `first_row[a]` of `use_slack`, and those of the
-// endpoints follow the last arc's. Returns [pins, 2, 2].
-std::vector<double> gather_pin_slacks(const Checker& checker, Array<double> node_slack,
-                                      Array<int32_t> first_row, Array<double> use_slack);
+FanoutRows place_fanout(const Checker& checker);
+
+// The slack of each row of each endpoint's node against that endpoint's checks, for the endpoints from
+// `first` up to `last`. `slacks` is [endpoint rows, 2, 2]. Several threads may call this at once.
+void find_endpoint_row_slacks(const Checker& checker, Array<int32_t> endpoint_start, int32_t first,
+                              int32_t last, std::span<double> slacks);
+
+// What the backward pass read and wrote.
+struct BackwardSlacks {
+  Array<int32_t> arc_row, endpoint_start;
+  Array<double> endpoint_slack, fanout_slack, node_slack;
+};
+
+// Fills `slacks`, which is [pins, 2, 2].
+void gather_pin_slacks(const Checker& checker, const BackwardSlacks& from, std::span<double> slacks);
 
 class ConeSlacks {
  public:
@@ -29,13 +45,11 @@ class ConeSlacks {
   std::array<Bound, 4> at(int32_t pin);
 
  private:
-  // For each lane of each row of a node, the checks that can capture its worst path.
-  using Captures = std::vector<std::vector<Rival>>;
-
   void settle_cone(int32_t node);
   void settle(int32_t node);
+  Bound slack_before(const Candidate& by, int min_max, double behind, Array<Rival> captures);
   template <class Visit>
-  void for_each_use(int32_t arc, Visit visit);
+  void for_each_way(int32_t arc, Visit visit);
   template <class Visit>
   void for_each_check(int32_t endpoint, Visit visit);
 
@@ -47,7 +61,7 @@ class ConeSlacks {
   std::vector<uint32_t> list_of_;     // by row and lane; good for settled nodes
   std::vector<uint32_t> settled_in_;  // by node
   uint32_t round_ = 1;
-  Captures merged_;
+  std::vector<std::vector<Rival>> merged_;  // by row and lane of the node in hand: the checks that capture it
 };
 
 }  // namespace atlas::signoff

@@ -50,7 +50,8 @@ Bound worst_pair(const ClockPaths& clock_paths, Array<Rival> launches, Array<Riv
       const double crpr = clock_paths.crpr(launch.clock_path, capture.clock_path);
       const int32_t low = std::min(launch.clock_path, capture.clock_path);
       const int32_t high = std::max(launch.clock_path, capture.clock_path);
-      worst.lower_to({capture.behind + (launch.behind + crpr), low != kOverflow || high == kNone});
+      const bool is_exact = low >= kNone || (low == kOverflow && high == kNone);
+      worst.lower_to({capture.behind + (launch.behind + crpr), is_exact});
     }
   }
   return worst;

@@ -14,9 +14,12 @@ namespace atlas::signoff {
 // Stands for the rivals that a full list had no room for. They get no CRPR, which is never optimistic.
 inline constexpr int32_t kOverflow = -2;
 
+// Stands for a whole slack that was found elsewhere, and that lacks some of its CRPR.
+inline constexpr int32_t kInexact = -3;
+
 struct Rival {
   double behind;       // what its path adds to the slack, before CRPR
-  int32_t clock_path;  // or kNone, or kOverflow
+  int32_t clock_path;  // or kNone, kOverflow or kInexact
 };
 
 // A slack, or a part of one. One that is not exact is too small.

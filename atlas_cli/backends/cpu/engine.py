@@ -10,6 +10,8 @@ from atlas_cli.backends.packed_graph import LAYOUT_FIELDS, PackedGraph, host_add
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.threads import starting_threads
 from atlas_cli.core.timing.arrays import Array, Ints, aligned_zeros
+from atlas_cli.core.timing.problem.backward import BackwardSlacks, EndpointRowSlacks, FanoutRows
+from atlas_cli.core.timing.problem.native import field_order
 
 _PORTION_NODES = 1 << 19
 _MOST_DEFAULT_THREADS = 16  # memory, not arithmetic, is the limit well before this
@@ -37,6 +39,8 @@ class CpuEngine:
         nodes, arcs, classes = (len(self._arrays[name]) for name in ("load", "arcs", "classes"))
         self._native = _native.CpuEngine(addresses, levels, nodes, arcs, classes, instruction_set, threads)
         self._last = Scope(), Epoch(0, fresh=True)
+        self._instruction_set, self._threads = instruction_set, threads
+        self._slacks: dict[str, Array] = {}  # kept, since fresh memory costs as much as the backward pass
 
     def run(self, scope: Scope, epoch: Epoch, checkpoint: Checkpoint) -> Work:
         native, nodes = self._native, max(int(self._level_start[-1]), 1)
@@ -53,6 +57,18 @@ class CpuEngine:
                 checkpoint(native.work()[1] / nodes)
         levels, evaluated, changed, first_overflow = native.work()
         return Work(levels, evaluated, changed, 0, first_overflow)
+
+    def pass_backward(self, rows: FanoutRows, endpoints: EndpointRowSlacks) -> BackwardSlacks:
+        slacks = self._slacks
+        for name, count in ("fanout_slack", rows.count), ("node_slack", len(self._arrays["arrival"])):
+            if name not in slacks or len(slacks[name]) != count:
+                slacks[name] = aligned_zeros((count, 2, 2), np.float64)
+        addresses = host_addresses(map((vars(rows) | slacks).__getitem__, field_order("Backward")))
+        with starting_threads():
+            slacks["fanout_slack"][rows.endpoint_row] = endpoint_slack = endpoints(self._threads)
+            for first, last in reversed(list(portions(self._level_start, 0, _PORTION_NODES, _PORTION_NODES))):
+                self._native.run_backward(self._instruction_set, addresses, first, last)
+        return BackwardSlacks(endpoint_slack, **slacks)
 
     def prepare_cones(self) -> None:
         self._native.fanout()

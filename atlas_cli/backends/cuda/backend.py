@@ -1,6 +1,7 @@
 """The CUDA backend."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from atlas_cli.backends.backend import Backend
 from atlas_cli.backends.cuda.device import open_device
@@ -13,7 +14,7 @@ from atlas_cli.backends.packed_graph import PackedGraph
 from atlas_cli.backends.sampling import SampleSource
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.core.gpu.modules import PROPAGATE, SAMPLE
+from atlas_cli.core.gpu.modules import BACKWARD, PROPAGATE, SAMPLE
 
 
 class CudaBackend(Backend):
@@ -46,7 +47,9 @@ class CudaBackend(Backend):
         return CudaSampler(source, load_module(device, SAMPLE, self._library), samples)
 
     def _engine(self, packed: PackedGraph) -> CudaEngine:
-        return CudaEngine(packed, self._started(), self.precision)
+        module = self._started()
+        load_backward = partial(load_module, module.device, BACKWARD, self._library)
+        return CudaEngine(packed, module, self.precision, load_backward)
 
 
 def _start(library: KernelLibrary, ordinal: int, tested: bool) -> Module:

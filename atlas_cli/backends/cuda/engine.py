@@ -1,12 +1,12 @@
 """A packed graph on a GPU. kernels/timing/cuda/propagate.cu is its other half."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from atlas_cli.backends.cuda import single_precision
+from atlas_cli.backends.cuda import backward, single_precision
 from atlas_cli.backends.cuda.memory import Staging
 from atlas_cli.backends.cuda.modules import Module
 from atlas_cli.backends.cuda.stream import Graph
@@ -15,6 +15,7 @@ from atlas_cli.backends.engine import Checkpoint, Epoch, Scope, Work, portions
 from atlas_cli.backends.packed_graph import LAYOUT_FIELDS, PackedGraph
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.timing.arrays import Array, Ints
+from atlas_cli.core.timing.problem.backward import BackwardSlacks, EndpointRowSlacks, FanoutRows
 from atlas_cli.core.timing.problem.native import struct_type
 
 _NODES_PER_BLOCK = BLOCK // 4
@@ -44,14 +45,17 @@ def level_launches(level_start: Ints, first: int, last: int, most: int) -> Itera
 class CudaEngine:
     on_host = False
 
-    def __init__(self, packed: PackedGraph, module: Module, precision: str) -> None:
-        self._module, self._precision = module, precision
+    def __init__(
+        self, packed: PackedGraph, module: Module, precision: str, load_backward: Callable[[], Module]
+    ) -> None:
+        self._module, self._precision, self._load_backward = module, precision, load_backward
         self._level_start = packed.problem.graph.level_start
         self._node_count = packed.problem.graph.node_count
         self._epoch = Epoch(0, fresh=True)
         self._changed = 0
         for name, array in packed.inputs.items():
             self._require_representable(name, array)
+        self._arrivals = self._forms(packed)["arrival"]
         self._workspace = space = Workspace(module, self._forms(packed))
         try:
             self._control = space.resources.enter_context(Staging(space.device, _CONTROL.itemsize))
@@ -90,6 +94,14 @@ class CudaEngine:
         levels = len(self._level_start) - 1 - first_level
         return Work(
             levels, evaluated, self._changed, launches + 1, None if overflow == _NO_OVERFLOW else overflow
+        )
+
+    def pass_backward(self, rows: FanoutRows, endpoints: EndpointRowSlacks) -> BackwardSlacks:
+        kernel, levels = self._load_backward().kernel(f"backward_{self._precision}"), self._level_start
+        launches = level_launches(levels, 0, len(levels) - 1, backward.NODES_PER_BLOCK)
+        layout = self._workspace.addresses(LAYOUT_FIELDS)
+        return backward.pass_backward(
+            self._module, kernel, layout, self._arrivals, launches, rows, endpoints(1)
         )
 
     def prepare_cones(self) -> None:

@@ -22,10 +22,11 @@ EXACT_ARITHMETIC = ("-std=c++20", "--fmad=false")
 
 SELF_TEST = KernelModule("self_test/self_test.cu", EXACT_ARITHMETIC)
 PROPAGATE = KernelModule("timing/cuda/propagate.cu", EXACT_ARITHMETIC)
+BACKWARD = KernelModule("timing/cuda/backward.cu", EXACT_ARITHMETIC)
 SAMPLE = KernelModule("sampling/cuda/sample.cu", EXACT_ARITHMETIC)
 
 # What `atlas kernels build` compiles.
-MODULES = (SELF_TEST, PROPAGATE, SAMPLE)
+MODULES = (SELF_TEST, PROPAGATE, BACKWARD, SAMPLE)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,5 @@
 #ifdef __AVX2__
+#include "timing/cpu/backward.hpp"
 #include "timing/cpu/vector_path.hpp"
 
 namespace atlas {
@@ -48,6 +49,11 @@ struct Avx2 {
 
 Tally evaluate_avx2(const Evaluation& job, int begin, int end) {
   return evaluate_in_vectors<Avx2>(job, begin, end);
+}
+
+void backward_avx2(const Evaluation& job, const Backward<double>& slacks, int begin, int end) {
+  TimingsAhead<Avx2> timings(job, end);
+  backward_in_vectors(FourLanes<TimingsAhead<Avx2>>{timings}, job.layout, slacks, begin, end);
 }
 
 }  // namespace atlas

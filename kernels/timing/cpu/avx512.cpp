@@ -1,4 +1,5 @@
 #ifdef __AVX512F__
+#include "timing/cpu/backward.hpp"
 #include "timing/cpu/vector_path.hpp"
 
 namespace atlas {
@@ -63,6 +64,11 @@ struct Avx512 {
 
 Tally evaluate_avx512(const Evaluation& job, int begin, int end) {
   return evaluate_in_vectors<Avx512>(job, begin, end);
+}
+
+void backward_avx512(const Evaluation& job, const Backward<double>& slacks, int begin, int end) {
+  TimingsAhead<Avx512> timings(job, end);
+  backward_in_vectors(FourLanes<TimingsAhead<Avx512>>{timings}, job.layout, slacks, begin, end);
 }
 
 }  // namespace atlas

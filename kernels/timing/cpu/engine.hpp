@@ -43,6 +43,10 @@ class Engine {
   // Evaluates whole levels of the cone until `budget` nodes are done. Returns whether any are left.
   bool run_cone(int budget);
 
+  // For the backward pass.
+  const Evaluation& job() const { return job_; }
+  Pool& pool() { return pool_; }
+
   const Work& work() const { return work_; }
   const std::vector<int>& changed_in_cone() const { return changed_in_cone_; }
 

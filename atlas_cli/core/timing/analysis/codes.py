@@ -10,6 +10,10 @@ NO_DESIGN = ErrorCode(
     "A0703", Kind.INVALID_ARGUMENT, "Slacks were asked of a problem that did not come from `timing import`"
 )
 NOTHING_TIMED = WarningCode("A0704", "No endpoint has a slack")
-NO_PATHS = WarningCode("A0705", "No timed path runs between `--from` and `--to`")
+NO_PATHS = WarningCode("A0705", "No timed path fits `--from`, `--through` and `--to`")
+FILE_TOO_OLD = ErrorCode(
+    "A0710", Kind.INPUT_REJECTED, "The problem file is too old to hold the nets, constants or clock sources"
+)
+SLACKS_BOUNDED = WarningCode("A0711", "Some pins' slacks lack part of their CRPR, and so are too small")
 NOTHING_CHECKED = ErrorCode("A0730", Kind.TIMING_VIOLATED, "Under `--check`, no endpoint has a slack")
 GAPS_UNKNOWN = WarningCode("A0731", "The problem file is too old to record all that `--strict` fails on")

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.timing.analysis import codes
 from atlas_cli.core.timing.analysis.details import Details, detail_arrays, read_details
 from atlas_cli.core.timing.analysis.gaps import Gaps, gap_arrays, read_gaps
 from atlas_cli.core.timing.analysis.provenance import Provenance, provenance_arrays, read_provenance
@@ -40,8 +42,14 @@ class CompiledDesign:
             read_rules(arrays, problem, signoff, file),
             read_provenance(arrays, file),
             read_gaps(arrays, file),
-            read_details(arrays, signoff, file),
+            read_details(arrays, problem, signoff, file),
         )
+
+    def required_details(self, purpose: str) -> Details:
+        if self.details is None:
+            message = f"the problem file is from a release that did not record what {purpose} needs"
+            raise AtlasError(codes.FILE_TOO_OLD, message, "import the design again")
+        return self.details
 
     def design_arrays(self) -> dict[str, Array]:
         """What a problem file holds beside the problem's own arrays."""

@@ -14,6 +14,7 @@ from atlas_cli.core.timing.analysis.signoff.storage import ArraySpec, Reader, fl
 from atlas_cli.core.timing.arrays import NONE, Array, Codes, Flags, Ints, Reals
 from atlas_cli.core.timing.design.liberty.cell import Direction
 from atlas_cli.core.timing.design.netlist.names import Names
+from atlas_cli.core.timing.problem.record import Problem
 
 VERSION = 1
 _PREFIX = "details"
@@ -80,6 +81,22 @@ class Cited:
 
 
 @dataclass(frozen=True, eq=False)
+class ClockSources:
+    roots: Ints  # [n, clock/pin] where each clock is defined
+    master: Ints  # [clocks] of a generated clock, or NONE
+    tag_clock: Ints  # by the problem's tag, or NONE
+
+
+@dataclass(frozen=True, eq=False)
+class PortClocks:
+    """The input or output delays that have a clock."""
+
+    pin: Ints
+    clock: Ints
+    edge: Ints
+
+
+@dataclass(frozen=True, eq=False)
 class Details:
     nets: Nets
     max_capacitance: PinLimits
@@ -92,6 +109,14 @@ class Details:
     grouped_clocks: Cited
     clock_group: Ints  # [rows, command/group]
     is_black_box: Flags  # [C]
+    clocks: ClockSources
+    input_delays: PortClocks
+    output_delays: PortClocks
+    launch_pins: Ints  # the clock pins from which registers and latches launch data
+    latch_pins: Ints  # the data pins of latches
+    checked_pins: Ints  # [n, data pin/clock pin] of registers and clock gates, whether timed or not
+    blocked_arcs: Ints  # [n, from pin/to pin] where a constant on another input lets nothing pass
+    path_breaks: Ints  # the pins inside logic at which set_max_delay or set_min_delay starts or ends paths
 
 
 _ANY = 2**31
@@ -113,6 +138,19 @@ _SPECS = {
     "grouped_clocks_ids": indices("grouped clocks", "clocks"),
     "clock_group": ArraySpec(np.int32, ("grouped clocks", 2), _ANY),
     "is_black_box": ArraySpec(np.bool_, ("cells",)),
+    "clocks_roots": ArraySpec(np.int32, ("roots", 2), _ANY),
+    "clocks_master": indices("clocks", "clocks", NONE),
+    "clocks_tag_clock": indices("tags", "clocks", NONE),
+    **{
+        f"{side}_delays_{name}": indices(f"{side} delays", limit)
+        for side in ("input", "output")
+        for name, limit in (("pin", "pins"), ("clock", "clocks"), ("edge", 2))
+    },
+    "launch_pins": indices("launch pins", "pins"),
+    "latch_pins": indices("latch pins", "pins"),
+    "checked_pins": ArraySpec(np.int32, ("checked pins", 2), "pins"),
+    "blocked_arcs": ArraySpec(np.int32, ("blocked arcs", 2), "pins"),
+    "path_breaks": indices("path breaks", "pins"),
 }
 
 
@@ -120,7 +158,9 @@ def detail_arrays(details: Details) -> dict[str, Array]:
     return flattened(details, _PREFIX, VERSION)
 
 
-def read_details(arrays: Mapping[str, Array], signoff: Signoff, file: str) -> Details | None:
+def read_details(
+    arrays: Mapping[str, Array], problem: Problem, signoff: Signoff, file: str
+) -> Details | None:
     """None for a file from a release that did not record them."""
     reader = Reader(arrays, _PREFIX, file)
     details, names = reader.read(Details, VERSION), signoff.names
@@ -139,4 +179,11 @@ def read_details(arrays: Mapping[str, Array], signoff: Signoff, file: str) -> De
     reader.check(_SPECS, counts)
     if len(details.nets.total_load) not in (0, len(details.nets.net_alias)):
         reader.refuse("nets_total_load", "must have a row for every net or for none")
+    roots, maps = details.clocks.roots, problem.graph.maps
+    reader.require(
+        "clocks_roots", (roots[:, 0] < counts["clocks"]) & (roots[:, 1] < counts["pins"]), "is out of range"
+    )
+    tags = [problem.state.launch_tag, *([maps.map_to] if maps else [])]
+    if any(each.max(initial=NONE) >= len(details.clocks.tag_clock) for each in tags):
+        reader.refuse("clocks_tag_clock", "must have an entry for every tag")
     return details

@@ -7,20 +7,28 @@ import numpy as np
 
 from atlas_cli import _native
 from atlas_cli.core.timing.analysis.arcs import arc_delays
-from atlas_cli.core.timing.analysis.checker import ValueSource, open_checker
+from atlas_cli.core.timing.analysis.checker import open_checker
+from atlas_cli.core.timing.analysis.clocks.arrivals import (
+    ClockLatency,
+    Registers,
+    clock_latencies,
+    find_registers,
+)
+from atlas_cli.core.timing.analysis.clocks.skew import ClockSkew, clock_skews
 from atlas_cli.core.timing.analysis.compiled import CompiledDesign
 from atlas_cli.core.timing.analysis.paths.describe import Description
 from atlas_cli.core.timing.analysis.paths.query import PathQuery
 from atlas_cli.core.timing.analysis.paths.record import TimingPath
 from atlas_cli.core.timing.analysis.paths.search import FoundPaths, find_paths
-from atlas_cli.core.timing.analysis.pins import PinValues, numbered_values, pin_values
+from atlas_cli.core.timing.analysis.pin_slacks import BackwardPass, PinSlacks, SlackSource, cone_slacks
+from atlas_cli.core.timing.analysis.pins import PinValues, node_arrivals, numbered_values, pin_values
 from atlas_cli.core.timing.analysis.rules.evaluate import evaluate_rules
 from atlas_cli.core.timing.analysis.rules.record import RuleResult
 from atlas_cli.core.timing.analysis.signoff.record import Signoff
 from atlas_cli.core.timing.analysis.slacks import Slacks, find_slacks
 from atlas_cli.core.timing.analysis.summary.outcome import design_outcome, node_outcome
 from atlas_cli.core.timing.analysis.summary.record import Outcome, Size
-from atlas_cli.core.timing.arrays import Ints, Reals
+from atlas_cli.core.timing.arrays import Flags, Ints, Reals
 from atlas_cli.core.timing.problem.record import Problem
 from atlas_cli.core.timing.problem.values import Values
 
@@ -30,7 +38,7 @@ class Inspection:
     """It stands in for the session as a `ValueSource`, so that a GPU copies all values at most once."""
 
     compiled: CompiledDesign
-    session: ValueSource
+    session: SlackSource
 
     @property
     def problem(self) -> Problem:
@@ -86,6 +94,52 @@ class Inspection:
             return None
         slack = float(self.checker.endpoint_slacks(np.array([row], np.int32))[int(hold)])
         return slack if slack < np.inf else None
+
+    def pin_slacks(self, pins: Ints | None = None) -> PinSlacks:
+        """Of every pin, or of these. Those of a few pins cost no more than their fan-out cones."""
+        return self._all_pin_slacks if pins is None else cone_slacks(self.checker, pins)
+
+    @cached_property
+    def _all_pin_slacks(self) -> PinSlacks:
+        assert self.signoff
+        count = len(self.signoff.layout.pin_node)
+        if self.checker.has_pessimism():
+            return cone_slacks(self.checker, np.arange(count, dtype=np.int32))
+        backward = BackwardPass(self.checker, self.session)
+        return backward.by_pin(backward.run(), count)
+
+    def pin_arrivals(self, pins: Ints | None = None) -> Reals:
+        """[pins, rise/fall, min/max] the earliest and the latest over all clocks and exceptions."""
+        assert self.signoff
+        layout = self.signoff.layout
+        if pins is None:
+            return node_arrivals(self.view(), layout.hidden_tags)[layout.pin_node]
+        values = self.read(layout.pin_node[pins])
+        return node_arrivals(values, layout.hidden_tags)[np.searchsorted(values.nodes, layout.pin_node[pins])]
+
+    def required_times(self, pins: Ints | None = None) -> Reals:
+        """Likewise. Where there is no slack it is +inf for max, and -inf for min."""
+        return self.pin_slacks(pins).required(self.pin_arrivals(pins))
+
+    def check_slacks(self, starts: Flags | None = None, wanted: Flags | None = None) -> Reals:
+        """[checks] with CRPR, or +inf. Only the paths from the pins in `starts`, to the `wanted` checks."""
+        assert self.signoff
+        wanted = np.ones(len(self.signoff.checks.relation), np.bool_) if wanted is None else wanted
+        either_edge = np.empty(0, np.uint8) if starts is None else starts * np.uint8(3)
+        return self.checker.check_slacks(wanted, either_edge)
+
+    @cached_property
+    def registers(self) -> Registers:
+        assert self.signoff
+        details = self.compiled.required_details("a report on clocks")
+        return find_registers(self.checker, self.signoff, details, self.problem)
+
+    def clock_latencies(self) -> tuple[ClockLatency, ...]:
+        return clock_latencies(self.registers)
+
+    def clock_skews(self, *, hold: bool = False) -> dict[int, ClockSkew]:
+        assert self.signoff
+        return clock_skews(self.checker, self.signoff, self.problem, self.view(), self.registers, hold)
 
     def find_paths(self, query: PathQuery, *, with_pins: bool = True) -> FoundPaths:
         assert self.signoff

@@ -149,7 +149,14 @@ class Circuit:
             zeros = np.zeros(len(names), np.int32)
             flags = np.zeros(len(names), bool)
             return PortDelays(
-                pins(names), np.int32(clocks), zeros, np.ones((len(names), 2, 2)), flags, flags, zeros
+                pins(names),
+                np.int32(clocks),
+                zeros,
+                np.ones((len(names), 2, 2)),
+                flags,
+                flags,
+                zeros,
+                zeros - 1,
             )
 
         factors = np.repeat(self.derates[:, None, :], 2, axis=1)

@@ -1,0 +1,1 @@
+"""Internal: each clock's latency, skew and minimum period."""

@@ -1,0 +1,1 @@
+"""Internal: why a pin has the slack that it has, or none."""

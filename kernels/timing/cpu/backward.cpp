@@ -1,0 +1,47 @@
+#include "timing/cpu/backward.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+#include "timing/cpu/float_mode.hpp"
+
+namespace atlas {
+namespace {
+
+constexpr int kPiece = 512;  // nodes that a thread takes at a time
+
+BackwardPath* path_for([[maybe_unused]] InstructionSet set) {
+#ifdef __x86_64__
+  if (set == InstructionSet::avx512) return backward_avx512;
+  if (set == InstructionSet::avx2) return backward_avx2;
+#endif
+  return backward_portable;
+}
+
+}  // namespace
+
+void backward_portable(const Evaluation& job, const Backward<double>& slacks, int begin, int end) {
+  for (int node = begin; node < end; ++node)
+    for (int min_max = 0; min_max < 2; ++min_max) step_back(job.layout, slacks, node, min_max);
+}
+
+void run_backward(const Evaluation& job, InstructionSet set, Pool& pool, const Backward<double>& slacks,
+                  int first, int last) {
+  BackwardPath* const path = path_for(set);
+  const StandardFloatMode mode;
+  for (int level = last - 1; level >= first; --level) {
+    const int begin = job.layout.level_start[level], end = job.layout.level_start[level + 1];
+    if (pool.threads() == 1 || end - begin < 4 * kPiece) {
+      path(job, slacks, begin, end);
+      continue;
+    }
+    std::atomic<long long> next = begin;
+    pool.run([&](int) {
+      const StandardFloatMode helper_mode;
+      for (long long at; (at = next.fetch_add(kPiece, std::memory_order_relaxed)) < end;)
+        path(job, slacks, static_cast<int>(at), static_cast<int>(std::min<long long>(at + kPiece, end)));
+    });
+  }
+}
+
+}  // namespace atlas
