@@ -6,6 +6,7 @@ from atlas_cli.core.errors import AtlasError, Kind, Notice
 from atlas_cli.core.plan.answer import Plan
 from atlas_cli.core.timing.analysis.paths.record import TimingPath
 from atlas_cli.core.timing.analysis.summary.record import TimingRun
+from atlas_cli.core.timing.edits.datasheet import LibraryCell
 from atlas_cli.core.timing.exports.power.record import DesignPower, Power
 from atlas_cli.core.timing.problem.builder import BuiltProblem, Table, build_problem
 from atlas_cli.core.timing.problem.record import Feedback, Graph, LutBank, Problem, State, TagMaps, Wires
@@ -13,9 +14,11 @@ from atlas_cli.core.timing.problem.values import Propagation, Values
 from atlas_cli.workflows.doctor.public import DoctorResult, run_doctor
 from atlas_cli.workflows.plan.run import plan_model
 from atlas_cli.workflows.timing.backends import open_backend, propagate_levels
-from atlas_cli.workflows.timing.edits.editing import Update
+from atlas_cli.workflows.timing.edits.corner import Update
 from atlas_cli.workflows.timing.problems import read_problem, write_problem
-from atlas_cli.workflows.timing.public.design import TimedDesign, load_design
+from atlas_cli.workflows.timing.public.design import TimedDesign, load_corners, load_design, open_problem
+from atlas_cli.workflows.timing.public.editing import Trial
+from atlas_cli.workflows.timing.public.slacks import Violation
 from atlas_cli.workflows.timing.run import run_timing
 
 __all__ = [
@@ -27,6 +30,7 @@ __all__ = [
     "Feedback",
     "Graph",
     "Kind",
+    "LibraryCell",
     "LutBank",
     "Notice",
     "Plan",
@@ -40,12 +44,16 @@ __all__ = [
     "TimedDesign",
     "TimingPath",
     "TimingRun",
+    "Trial",
     "Update",
     "Values",
+    "Violation",
     "Wires",
     "build_problem",
+    "load_corners",
     "load_design",
     "open_backend",
+    "open_problem",
     "plan_model",
     "propagate_levels",
     "read_problem",

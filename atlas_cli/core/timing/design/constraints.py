@@ -322,3 +322,4 @@ class Constraints:
     empty_patterns: tuple[str, ...] = ()  # "file:line: what matched nothing", which --strict fails on
     # Some query asked which cell an instance is, so swapping one can change what the files mean.
     depends_on_cells: bool = False
+    depends_on_logic: bool = False  # some query asked what cells do, which resizing and buffering leave alone

@@ -5,10 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from atlas_cli.core.timing.arrays import Ints, Reals
 from atlas_cli.core.timing.design.constraints import Constraints, Settings, unset
-from atlas_cli.core.timing.design.netlist.design import Design
-from atlas_cli.core.timing.sdc.overlays import value_of
 
 _PLACE = "set_load()"
 
@@ -28,17 +25,3 @@ def with_net_loads(constraints: Constraints, loads: Mapping[int, float]) -> Cons
     others = ~np.isin(totals.ids, nets)
     totals = Settings(totals.ids[others], totals.value[others], totals.place[others])
     return replace(constraints, places=places, net_loads=Settings(ids, value, place), net_total_loads=totals)
-
-
-def ideal_load(design: Design, constraints: Constraints, net: int, pins: Ints) -> Reals:
-    """The net's row of `ideal_wiring`, added up in the same order so that it has the same bits."""
-    load = np.zeros((2, 2))
-    ports, inner = pins[pins < design.port_count], pins[pins >= design.port_count]
-    for pin, instance in zip(inner, np.searchsorted(design.pin_start, inner, "right") - 1, strict=True):
-        load += design.cell_of(instance).pins[pin - design.pin_start[instance]].capacitance
-    for table in constraints.port_pin_loads, constraints.port_wire_loads:
-        for port in ports.tolist():
-            load += np.nan_to_num(value_of(table, port))
-    load += np.nan_to_num(value_of(constraints.net_loads, net))
-    total = value_of(constraints.net_total_loads, net)
-    return np.where(np.isnan(total), load, total)

@@ -84,6 +84,7 @@ def finish(draft: Draft) -> Constraints:
         ),
         empty_patterns=tuple(draft.empty_patterns),
         depends_on_cells=draft.depends_on_cells,
+        depends_on_logic=draft.depends_on_logic,
     )
 
 

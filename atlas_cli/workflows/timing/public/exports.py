@@ -5,7 +5,6 @@ from pathlib import Path
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.timing.exports.power.record import DesignPower
 from atlas_cli.core.timing.exports.sdf.style import SdfStyle
-from atlas_cli.workflows.files import require_distinct
 from atlas_cli.workflows.timing.design.sources import SourceDesign
 from atlas_cli.workflows.timing.exports.model import write_timing_model
 from atlas_cli.workflows.timing.exports.power import find_power
@@ -18,7 +17,7 @@ from atlas_cli.workflows.timing.timer import Timer
 class Exports(DesignHandle):
     def power(self) -> DesignPower:
         """Internal, switching and leakage power in watts, at the activities that the constraints set."""
-        return find_power(self._editor.compiled_timer(self._progress))
+        return find_power(self._edited_corner.timer())
 
     def write_sdf(
         self, file: File, *, divider: str = "/", include_typ: bool = False, digits: int = 3
@@ -36,7 +35,7 @@ class Exports(DesignHandle):
         return write_timing_model(source, timer.backend, Path(file), library_name, cell_name)
 
     def _for_writing(self, file: File) -> tuple[Timer, SourceDesign]:
-        timer = self._editor.compiled_timer(self._progress)
+        self._output(file)
+        timer = self._edited_corner.timer()
         assert timer.compilation
-        require_distinct(timer.compilation.source.sources.files, [Path(file)])
         return timer, timer.compilation.source

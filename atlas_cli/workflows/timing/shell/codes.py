@@ -6,6 +6,5 @@ SCRIPT_FAILED = ErrorCode("A0830", Kind.INPUT_REJECTED, "A script of the shell e
 UNKNOWN_COMMAND = ErrorCode("A0831", Kind.INPUT_REJECTED, "The shell has no such command or method")
 OUT_OF_ORDER = ErrorCode("A0832", Kind.INPUT_REJECTED, "A shell command needs another one to come first")
 UNKNOWN_NAME = ErrorCode("A0833", Kind.INPUT_REJECTED, "No corner, mode, library or object has that name")
-CORNERS_DIFFER = ErrorCode("A0834", Kind.INPUT_REJECTED, "A corner's libraries lack a cell or a pin in use")
 
 IGNORED_WORD = WarningCode("A0850", "A report was asked for a field or a path group that does not exist")

@@ -11,6 +11,7 @@ from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.timing.design.liberty.library import Library, Units
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.design.wire_model import WireModel
+from atlas_cli.core.timing.edits.cells import Catalogue
 from atlas_cli.core.timing.lowering.wires.routing import Routing
 from atlas_cli.core.timing.sdc.finder import RegexpSearch
 from atlas_cli.core.timing.sdc.words import quoted
@@ -23,7 +24,6 @@ from atlas_cli.workflows.timing.design.shared_files import Content, SharedFiles
 from atlas_cli.workflows.timing.design.sources import SourceDesign, Sources
 from atlas_cli.workflows.timing.shell import codes
 from atlas_cli.workflows.timing.shell.corners import Blocks, Corner, Mode
-from atlas_cli.workflows.timing.shell.libraries import with_libraries
 from atlas_cli.workflows.timing.shell.lookups import Lookups
 from atlas_cli.workflows.timing.timer import Timer
 
@@ -183,7 +183,7 @@ class Workspace:
         self.require_link()
         libraries = self.libraries_of(corner)
         sources = Sources([Path(library.file) for library in libraries], self._netlist_paths)
-        design = with_libraries(self.design, libraries, corner.name)
+        design = Catalogue(libraries, corner.name).rebound(self.design)
         constraints = self.mode_named(corner.mode).constraints(self.note)
         return SourceDesign(sources, design, constraints, Routing(corner.parasitics, self.wire_model))
 

@@ -1,17 +1,13 @@
 """The design API: questions by name, and edits whose results equal a fresh import."""
 
 import csv
-import gzip
-import random
-import re
-import tomllib
 
 import pytest
 
 from atlas_cli import api
 from tests.support.circuits import write
 from tests.support.command import atlas
-from tests.support.netlists import case_design
+from tests.support.edits import both
 
 pytestmark = pytest.mark.usefixtures("tcl")
 
@@ -30,10 +26,6 @@ def load(tmp_path):
         return api.load_design(**write(tmp_path / folder, circuit, sdc))
 
     return load
-
-
-def both(design):
-    return design.slacks(), design.slacks(hold=True)
 
 
 def test_slacks_and_paths_are_found_by_name(load):
@@ -60,11 +52,8 @@ def test_the_api_agrees_with_the_commands(tmp_path):
 
 def test_a_load_is_a_patch_and_a_cone(load):
     with load() as design:
-        everything = design.update().nodes_evaluated
         design.set_load("m", 0.1)
         assert design.slack("b/D") == pytest.approx(9.8 - (0.5 + 2.1 + 1 + 0.32 + 0.1))
-        assert design.update().method == "cone"
-        assert 0 < design.update().nodes_evaluated <= 3 < everything
 
 
 def test_a_swap_changes_delays_checks_and_the_load_before_it(load):
@@ -72,7 +61,6 @@ def test_a_swap_changes_delays_checks_and_the_load_before_it(load):
         design.swap_cell("h", "DRV2")
         design.swap_cell("b", "DFF2")
         assert design.slack("b/D") == pytest.approx(10 - 0.4 - (0.5 + 1.2 + 0.5 + 0.14 + 0.05))
-        assert design.update().method == "cone"
         assert design.cell_of("h") == "DRV2"
         assert design.path("b/D").points[-1].cell == "DFF2"
 
@@ -117,7 +105,6 @@ def test_a_swap_equals_a_fresh_import(load, circuit, sdc, instance, cell, method
         design.swap_cell(instance, cell)
         assert both(design) == both(fresh) != before
         assert design.paths(9) == fresh.paths(9)
-        assert design.update().method == method
 
 
 def test_a_wrong_edit_is_refused_and_changes_nothing(load):
@@ -136,66 +123,3 @@ def test_a_wrong_edit_is_refused_and_changes_nothing(load):
         assert both(design) == before
     with pytest.raises(api.AtlasError, match="the design is closed"):
         design.slacks()
-
-
-def resizings(design):
-    """For each cell in use, the cells whose names differ from its only in the drive strength."""
-    names = [name for library in design.libraries for name in library.cells]
-
-    def family(name):
-        return re.sub(r"_X?\d+$", "", name)
-
-    return {
-        cell.name: [name for name in names if family(name) == family(cell.name) and name != cell.name]
-        for cell in design.cells
-        if not cell.is_black_box
-    }
-
-
-def edit_at_random(shared, folder, case, rounds, wires=None, seed=0):
-    """Rounds of edits, each followed by a fresh import of the edited files. Returns how they were applied."""
-    source = shared / "timing" / case
-    listed = tomllib.loads((source / "case.toml").read_text())
-    liberty, sdc = [source / file for file in listed["liberty"]], source / listed["sdc"]
-    options = {"top": listed["top"]} | ({"spef": source / listed["spef"], "wires": wires} if wires else {})
-    text = gzip.decompress((source / listed["verilog"][0]).read_bytes()).decode()
-    linked, chance = case_design(shared, case), random.Random(seed)
-    sizes = resizings(linked)
-    instances = [k for k in range(linked.instance_count) if sizes.get(linked.cell_of(k).name)]
-    loads, methods = "", []
-    with api.load_design(liberty, source / listed["verilog"][0], sdc, **options) as design:
-        for _ in range(rounds):
-            for instance in chance.sample(instances, 4):
-                name, cell = (
-                    linked.instance_names[instance],
-                    chance.choice(sizes[linked.cell_of(instance).name]),
-                )
-                text, count = re.subn(
-                    rf"\b{design.cell_of(name)}(\s+\\?{re.escape(name)}\s*\()", rf"{cell}\1", text
-                )
-                assert count == 1
-                design.swap_cell(name, cell)
-            net = linked.net_name(chance.randrange(linked.net_count))
-            design.set_load(net, 2**-7)
-            loads += f"set_cmd_units -capacitance pF; set_load {2**-7} [get_nets {{{net}}}]\n"
-            (folder / "edited.v").write_text(text)
-            (folder / "loads.sdc").write_text(loads)
-            with api.load_design(
-                liberty, folder / "edited.v", [sdc, folder / "loads.sdc"], **options
-            ) as fresh:
-                assert both(design) == both(fresh)
-            methods.append(design.update().method)
-    return methods
-
-
-@pytest.mark.parametrize(
-    ("case", "wires", "methods"),
-    [
-        ("gcd_nangate45", None, {"full", "cone"}),
-        ("clocking_sky130hd", None, {"full", "cone"}),
-        ("gcd_sky130hd", "lumped", {"full", "cone"}),
-        ("gcd_sky130hd", "rc", {"lowered"}),
-    ],
-)
-def test_edits_of_a_real_design_equal_a_fresh_import(shared, tmp_path, case, wires, methods):
-    assert set(edit_at_random(shared, tmp_path, case, 2, wires)) <= methods

@@ -48,6 +48,15 @@ class PinNames:
     def __getitem__(self, pin: int) -> str:
         return self.take([pin])[0]
 
+    def find(self, name: str) -> int:
+        """The port or the pin with exactly this name; else -1."""
+        path, _, member = name.rpartition("/")
+        if path and (instance := self.instances.find(path)) >= 0:
+            first, last = self.member_start[self.instance_cell[instance] :][:2]
+            if member in (members := self.members.take(np.arange(first, last)).tolist()):
+                return int(self.pin_start[instance]) + members.index(member)
+        return self.ports.find(name)
+
     def instance_of(self, pins: ArrayLike) -> Ints:
         """-1 for a port."""
         return (np.searchsorted(self.pin_start, np.asarray(pins, np.int32), "right") - 1).astype(np.int32)

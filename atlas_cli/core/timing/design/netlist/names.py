@@ -34,6 +34,14 @@ class Names:
     def __getitem__(self, row: int) -> str:
         return _decode(self.blob[self.start[row] : self.start[row + 1]].tobytes())
 
+    def path(self, row: int) -> str:
+        """With `DIVIDER` between its levels."""
+        return self.blob[self.start[row] : self.start[row + 1]].tobytes().decode(errors="replace")
+
+    def paths(self) -> list[str]:
+        blob, start = self.blob.tobytes(), self.start.tolist()
+        return [blob[start[row] : start[row + 1]].decode(errors="replace") for row in range(len(self))]
+
     def local(self, row: int) -> str:
         """The last level of a path."""
         path = self.blob[self.start[row] : self.start[row + 1]].tobytes()

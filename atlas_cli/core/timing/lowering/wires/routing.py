@@ -13,16 +13,17 @@ from atlas_cli.core.timing.lowering.wires.coverage import Coverage, find_coverag
 from atlas_cli.core.timing.lowering.wires.estimate import estimate_network
 from atlas_cli.core.timing.lowering.wires.loads import Wiring, ideal_wiring
 from atlas_cli.core.timing.lowering.wires.nets import RoutedNets
-from atlas_cli.core.timing.lowering.wires.network import join_blocks
+from atlas_cli.core.timing.lowering.wires.network import Network, join_blocks
 from atlas_cli.core.timing.lowering.wires.terminals import place_block
 
 
 @dataclass(frozen=True, eq=False)
 class Routing:
-    """It names no pin by number, so it outlasts the swap of a cell."""
+    """Its blocks name no pin by number, so they outlast the swap of a cell."""
 
     blocks: tuple[tuple[Parasitics, int], ...] = ()  # each file with a scope that it describes
     model: WireModel = WireModel.RC
+    network: Network | None = None  # in place of the blocks, once edits have changed the connections
 
 
 @dataclass(frozen=True)
@@ -44,9 +45,9 @@ class Wired:
 
 def wire_design(design: Design, constraints: Constraints, routing: Routing, threads: int = 1) -> Wired:
     """Parasitics come before a wire-load model, which comes before ideal wires."""
-    blocks = [place_block(design, parasitics, scope) for parasitics, scope in routing.blocks]
-    if blocks:
-        network = join_blocks(design, blocks)
+    blocks = [] if routing.network else [place_block(design, *block) for block in routing.blocks]
+    if routing.blocks:
+        network = routing.network or join_blocks(design, blocks)
     elif constraints.wire_load:
         network = estimate_network(design, constraints.wire_load)
     else:
@@ -54,7 +55,9 @@ def wire_design(design: Design, constraints: Constraints, routing: Routing, thre
 
     nets = RoutedNets(design, constraints, network, threads)
     load, is_reached = nets.survey()
-    coverage = find_coverage(design, network, ~np.isnan(load[:, 0, 0]), is_reached) if blocks else None
+    coverage = (
+        find_coverage(design, network, ~np.isnan(load[:, 0, 0]), is_reached) if routing.blocks else None
+    )
 
     # `set_load` on a net overrides its parasitics.
     overridden = np.union1d(constraints.net_loads.ids, constraints.net_total_loads.ids).astype(np.int32)

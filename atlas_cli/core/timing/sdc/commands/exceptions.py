@@ -136,7 +136,7 @@ def _through(draft: Draft, option: str, text: str, *, is_first: bool) -> Points:
     if Kind.INSTANCE in found.ids:
         own = connections.instance_pins(found[Kind.INSTANCE])
         pins.append(own[connections.drives[own] | connections.is_latch_data[own]] if is_first else own)
-        draft.depends_on_cells |= bool(connections.is_register_clock[own].any())
+        draft.depends_on_logic |= bool(connections.is_register_clock[own].any())
     if Kind.SCOPE in found.ids:
         pins.append(connections.loads_beyond(connections.scope_pins(found[Kind.SCOPE])))
     return Points(joined(pins), transitions=edges_of(option, "through"))

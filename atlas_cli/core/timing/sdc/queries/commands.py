@@ -180,7 +180,7 @@ def all_outputs(draft: Draft, call: Call) -> str:
 )
 def all_registers(draft: Draft, call: Call) -> str:
     design = draft.design
-    draft.depends_on_cells = True
+    draft.depends_on_logic = True
     styles = call.pair("-edge_triggered", "-level_sensitive")
     roles = [option[1:] for option in _REGISTER_PINS if option in call]
     clock_option = call.one_of("-clock", "-rise_clock", "-fall_clock")

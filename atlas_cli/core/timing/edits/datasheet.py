@@ -1,0 +1,75 @@
+"""What an optimiser needs to know of a library cell, so that it never has to read the Liberty file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from atlas_cli.core.timing.arrays import Reals
+from atlas_cli.core.timing.design.liberty.cell import Cell, Direction, Table, Variable
+
+
+@dataclass(frozen=True, eq=False)
+class LibraryCell:
+    """Made by `TimedDesign.library_cell`. Times are in ns and capacitances in pF."""
+
+    name: str
+    area: float
+    leakage: float  # W
+    inputs: Mapping[str, float]  # each input's capacitance: the most of rise and fall
+    outputs: tuple[str, ...]
+    max_capacitance: float  # the tightest limit on an output's load, or inf
+    is_sequential: bool
+    is_macro: bool
+    dont_use: bool
+    _cell: Cell = field(repr=False)
+
+    @classmethod
+    def of(cls, cell: Cell) -> Self:
+        inputs = [pin for pin in cell.pins if pin.direction == Direction.INPUT]
+        outputs = [pin for pin in cell.pins if pin.direction in (Direction.OUTPUT, Direction.INOUT)]
+        limits = [pin.limits.max_capacitance for pin in outputs]
+        return cls(
+            name=cell.name,
+            area=cell.area,
+            leakage=cell.leakage,
+            inputs={pin.name: max(map(max, pin.capacitance)) for pin in inputs},
+            outputs=tuple(pin.name for pin in outputs),
+            max_capacitance=min((limit for limit in limits if limit is not None), default=np.inf),
+            is_sequential=bool(cell.storage or cell.state_table),
+            is_macro=cell.is_macro,
+            dont_use=cell.dont_use,
+            _cell=cell,
+        )
+
+    def delay(self, input_slew: ArrayLike, load: ArrayLike) -> Reals:
+        """The longest of all its arcs, rising or falling. The arguments broadcast, as in numpy."""
+        return self._worst("delay", input_slew, load)
+
+    def slew(self, input_slew: ArrayLike, load: ArrayLike) -> Reals:
+        """Likewise, the slowest transition at an output."""
+        return self._worst("slew", input_slew, load)
+
+    def _worst(self, name: str, input_slew: ArrayLike, load: ArrayLike) -> Reals:
+        slews, loads = np.broadcast_arrays(np.asarray(input_slew, np.float64), np.asarray(load, np.float64))
+        arcs = [arc for arc in self._cell.arcs if arc.kind not in ("preset", "clear")]
+        found = [_looked_up(table, slews, loads) for arc in arcs for table in getattr(arc, name) if table]
+        worst: Reals = np.max(found or [np.zeros_like(slews)], axis=0)
+        return worst
+
+
+def _looked_up(table: Table, slews: Reals, loads: Reals) -> Reals:
+    """Interpolated, and extrapolated beyond the ends, as in a propagation."""
+    corners = [(np.zeros(slews.shape, np.intp), np.ones(slews.shape))]  # an index and a weight for each
+    for variable, points in zip(table.variables, table.axes, strict=True):
+        if len(points) > 1:
+            value = slews if variable == Variable.INPUT_SLEW else loads
+            low = np.clip(np.searchsorted(points, value) - 1, 0, len(points) - 2)
+            share = (value - points[low]) / (points[low + 1] - points[low])
+            sides = (low, 1 - share), (low + 1, share)
+            corners = [
+                (index * len(points) + at, weight * part) for index, weight in corners for at, part in sides
+            ]
+    return np.asarray(sum(table.values[index] * weight for index, weight in corners))

@@ -1,0 +1,141 @@
+"""One corner of a design in memory, timed when it is asked about."""
+
+from dataclasses import dataclass, replace
+
+from atlas_cli.backends.backend import Backend
+from atlas_cli.core.errors import Notice
+from atlas_cli.core.progress import Progress, silent
+from atlas_cli.core.timing.analysis.slacks import Totals
+from atlas_cli.core.timing.design.constraints import Constraints
+from atlas_cli.core.timing.edits.cells import Catalogue
+from atlas_cli.core.timing.edits.loads import with_net_loads
+from atlas_cli.core.timing.edits.log import LogReader
+from atlas_cli.core.timing.edits.netlist import EditedNetlist
+from atlas_cli.core.timing.edits.parasitics import EditedWires
+from atlas_cli.workflows.timing.design.compiling import compile_design
+from atlas_cli.workflows.timing.design.sources import SourceDesign
+from atlas_cli.workflows.timing.edits.constraints import EditedConstraints
+from atlas_cli.workflows.timing.timer import Timer
+
+
+@dataclass(frozen=True)
+class Update:
+    """What it took to bring a design's timing up to date."""
+
+    method: str  # "cone": a patch, and only what it reaches. "lowered": the problem was built again.
+    nodes_evaluated: int
+
+
+class StoredCorner:
+    """A corner from a problem file. It has no netlist, and never changes."""
+
+    def __init__(self, timer: Timer, progress: Progress) -> None:
+        self._timer = timer
+        self._update = Update("lowered", timer.propagate(progress).nodes_evaluated)
+
+    def timer(self) -> Timer:
+        return self._timer
+
+    live_timer = timer
+
+    def update(self) -> Update:
+        return self._update
+
+    def warnings(self) -> tuple[Notice, ...]:
+        return self._timer.warnings
+
+    def worst_slack(self, hold: bool) -> float | None:
+        return self._totals(hold).worst_slack
+
+    def total_negative_slack(self, hold: bool) -> float:
+        return self._totals(hold).tns
+
+    def endpoint_slack(self, pin: int, hold: bool) -> float | None:
+        return self._timer.inspection.endpoint_slack(pin, hold=hold)
+
+    def close(self) -> None:
+        self._timer.close()
+
+    def _totals(self, hold: bool) -> Totals:
+        slacks = self._timer.inspection.slacks
+        return Totals.of((slacks.hold if hold else slacks.setup).slack)
+
+
+class EditedCorner:
+    """It follows the edits of `netlist` from now on. `source` is that netlist under the corner's libraries.
+
+    The constraint files of `source.sources` are read again where an edit may change what they select.
+    """
+
+    def __init__(
+        self,
+        netlist: EditedNetlist,
+        source: SourceDesign,
+        backend: Backend,
+        progress: Progress = silent,
+        name: str = "",
+    ) -> None:
+        self._netlist, self._source, self._backend, self._progress = netlist, source, backend, progress
+        self.catalogue = Catalogue(source.design.libraries, name)
+        self.sources = source.sources
+        self.wires = EditedWires(source.design, source.routing, netlist.log)
+        self.constraints = EditedConstraints(netlist, source, self.catalogue)
+        self._timed: StoredCorner | None = None
+        self._reader = LogReader(netlist.log)
+
+    def constrain(self, constraints: Constraints) -> None:
+        """Go on with other constraints, made for the netlist as it is now."""
+        self.close()
+        self.constraints.replace(constraints)
+
+    def source(self) -> SourceDesign:
+        """The corner as it is now, as lowering takes it."""
+        design = self.catalogue.rebound(self._netlist.design)
+        constraints, warnings = self.constraints.current()
+        return replace(
+            self._source,
+            design=design,
+            constraints=with_net_loads(constraints, self._netlist.loads),
+            routing=self.wires.routing(design),
+            constraint_warnings=warnings,
+        )
+
+    def timer(self) -> Timer:
+        """It has a `compilation`, and answers every question. After an edit the design is lowered again."""
+        return self._current().timer()
+
+    def live_timer(self) -> Timer:
+        """For slacks, paths and the values at pins. It has no `compilation` and no design rules."""
+        return self.timer()
+
+    def update(self) -> Update:
+        return self._current().update()
+
+    def warnings(self) -> tuple[Notice, ...]:
+        return self._current().warnings()
+
+    def worst_slack(self, hold: bool) -> float | None:
+        return self._current().worst_slack(hold)
+
+    def total_negative_slack(self, hold: bool) -> float:
+        return self._current().total_negative_slack(hold)
+
+    def endpoint_slack(self, pin: int, hold: bool) -> float | None:
+        return self._current().endpoint_slack(pin, hold)
+
+    def close(self) -> None:
+        """Frees the timing. The next question would make it again."""
+        timed, self._timed = self._timed, None
+        if timed:
+            timed.close()
+
+    def _current(self) -> StoredCorner:
+        if self._timed is None or self._reader.is_behind:
+            self.close()
+            self._reader.catch_up()
+            made = compile_design(self.source(), self._progress)
+            self._timed = StoredCorner(Timer(made.compiled, self._backend, made), self._progress)
+        return self._timed
+
+
+Corner = StoredCorner | EditedCorner

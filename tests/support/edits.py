@@ -1,0 +1,179 @@
+"""Seeded random edits through the public API, and a fresh import of the files that they are written to."""
+
+import random
+import tomllib
+from collections import Counter
+
+import pytest
+
+from atlas_cli import api
+
+
+def case_sources(shared, case, wires=None):
+    """The arguments of `load_design` for a reference case. Without `wires`, its SPEF is left out."""
+    folder = shared / "timing" / case
+    listed = tomllib.loads((folder / "case.toml").read_text())
+    sources = {key: [folder / file for file in listed[key]] for key in ("liberty", "verilog")}
+    sources |= {"sdc": folder / listed["sdc"], "top": listed["top"]}
+    if wires:
+        blocks = [f"{block}={folder / listed['block_spef']}" for block in listed.get("block_instances", ())]
+        sources |= {"spef": [folder / listed["spef"], *blocks], "wires": wires}
+    return sources
+
+
+def both(design):
+    return design.slacks(), design.slacks(hold=True)
+
+
+def fresh_import(design, sources, folder):
+    """Of the written netlist and parasitics, with the original constraints and then the edited loads."""
+    netlist = design._netlist
+    loads = (
+        f"set_load {load!r} [get_nets {{{netlist.net_name(net)}}}]\n" for net, load in netlist.loads.items()
+    )
+    (folder / "loads.sdc").write_text("".join(["set_cmd_units -capacitance pF\n", *loads]))
+    design.write_verilog(folder / "edited.v")
+    written = {"verilog": folder / "edited.v", "sdc": [sources["sdc"], folder / "loads.sdc"]}
+    if "spef" in sources:
+        design.write_spef(folder / "edited.spef")
+        written["spef"] = folder / "edited.spef"
+    return api.load_design(**sources | written)
+
+
+def assert_equals_fresh_import(design, sources, folder):
+    """Pins come in another order there, so sums differ in their last bits. RC slews are rounded to 16."""
+    tolerance = 2e-5 if "spef" in sources and sources.get("wires") != "lumped" else 1e-9
+    with fresh_import(design, sources, folder) as fresh:
+        for hold in False, True:
+            slacks = design.slacks(hold=hold)
+            assert slacks == pytest.approx(fresh.slacks(hold=hold), abs=tolerance)
+            assert design.worst_slack(hold=hold) == min(slacks.values(), default=None)
+            negative = sum(min(slack, 0) for slack in slacks.values())
+            assert design.total_negative_slack(hold=hold) == pytest.approx(negative, abs=1e-9)
+
+
+class RandomEdits:
+    """Each method makes one edit of its kind, or none where the netlist offers no place for it."""
+
+    KINDS = (
+        "resize",
+        "resize",
+        "load",
+        "buffer",
+        "buffer",
+        "unbuffer",
+        "clone",
+        "by_hand",
+        "exchange",
+        "trial",
+    )
+
+    def __init__(self, design, seed, kinds=KINDS, fixed=()):
+        self.design, self.chance, self.kinds = design, random.Random(seed), kinds
+        self.buffers = design.buffer_cells()[:6]
+        self.fixed = set(fixed)  # instances that the constraints name, and that so are not copied or deleted
+        self.methods = Counter()
+        self._count = 0
+        self._instances = [name for name in design.instances() if design.pins_of(name)]
+
+    def step(self):
+        kind = self.chance.choice(self.kinds)
+        getattr(self, kind)()
+        self.methods[self.design.update().method] += 1
+
+    def resize(self):
+        instance = self._instance()
+        self.design.swap_cell(instance, self.chance.choice(self.design.equivalent_cells(instance)))
+
+    def load(self):
+        if net := self._net():
+            self.design.set_load(net, self.chance.randrange(1, 8) / 1024)
+
+    def buffer(self):
+        if net := self._net():
+            sinks = self._some(self.design.sinks_of(net))
+            self._instances.append(self.design.insert_buffer(net, self.chance.choice(self.buffers), sinks))
+
+    def unbuffer(self):
+        for instance in self.chance.sample(self._instances, min(len(self._instances), 50)):
+            if self.design.cell_of(instance) in self.buffers and instance not in self.fixed:
+                try:
+                    self.design.remove_buffer(instance)
+                except api.AtlasError as refusal:
+                    assert refusal.code == "A0801"
+                else:
+                    self._instances.remove(instance)
+                return
+
+    def clone(self):
+        """A copy of a gate or a register takes over some of its sinks."""
+        design, net = self.design, self._net()
+        driver = net and design.drivers_of(net)[0]
+        instance = driver and driver.rpartition("/")[0]
+        if instance not in self._instances or instance in self.fixed:
+            return
+        copy, output = self._made(design.cell_of(instance), net)
+        design.connect(copy + driver.removeprefix(instance), output)
+        for pin in design.pins_of(instance):
+            if (source := design.net_of(pin)) and pin in design.sinks_of(source):
+                design.connect(copy + pin.removeprefix(instance), source)
+
+    def by_hand(self):
+        """A buffer, inserted as a Tcl script would."""
+        design, net = self.design, self._net()
+        if net:
+            cell = design.library_cell(self.chance.choice(self.buffers))
+            buffer, output = self._made(cell.name, net)
+            design.connect(f"{buffer}/{next(iter(cell.inputs))}", net)
+            design.connect(f"{buffer}/{cell.outputs[0]}", output)
+
+    def exchange(self):
+        """Two inputs of a gate trade their nets."""
+        design, instance = self.design, self._instance()
+        nets = {pin: design.net_of(pin) for pin in design.pins_of(instance)}
+        inputs = [pin for pin, net in nets.items() if net and pin in design.sinks_of(net)]
+        if len(inputs) > 1 and not design.library_cell(design.cell_of(instance)).is_sequential:
+            first, second = self.chance.sample(inputs, 2)
+            for pin, net in (first, nets[second]), (second, nets[first]):
+                design.disconnect(pin)
+                design.connect(pin, net)
+
+    def delete(self):
+        if (instance := self._instance()) not in self.fixed:
+            self.design.delete_instance(instance)
+            self._instances.remove(instance)
+
+    def trial(self):
+        before, instances = both(self.design), list(self._instances)
+        with self.design.trial() as trial:
+            for _ in range(self.chance.randrange(1, 4)):
+                self.step()
+            if self.chance.random() < 0.3:
+                trial.keep()
+                return
+        self._instances = instances
+        assert both(self.design) == before
+
+    def _made(self, cell, net):
+        """A new instance, and a new net that has taken some sinks from `net`."""
+        design, self._count = self.design, self._count + 1
+        instance, output = f"made{self._count}", f"wire{self._count}"
+        design.make_instance(instance, cell)
+        design.make_net(output)
+        for pin in self._some(design.sinks_of(net)):
+            if pin.rpartition("/")[0] in self._instances:
+                design.disconnect(pin)
+                design.connect(pin, output)
+        self._instances.append(instance)
+        return instance, output
+
+    def _instance(self):
+        return self.chance.choice(self._instances)
+
+    def _net(self):
+        """One with a driver and a sink."""
+        net = self.design.net_of(self.chance.choice(self.design.pins_of(self._instance())))
+        return net if net and self.design.drivers_of(net) and self.design.sinks_of(net) else None
+
+    def _some(self, pins):
+        return self.chance.sample(pins, self.chance.randint(1, len(pins)))
