@@ -36,6 +36,7 @@ class Library:
     code_bytes: int = 0
     cpu: str | None = None  # of its host code
     links: tuple[str, ...] = ()  # the libraries that the loader opens with it
+    pinned_by: tuple[str, ...] = ()  # packages that require just this version, if its own has no Python code
     loose: bool = False
 
     @cached_property

@@ -1,7 +1,7 @@
 """Judging a package as its loader would, which opens only some of the libraries that it ships."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import StrEnum, auto
 from functools import cached_property
 from typing import NamedTuple
@@ -39,6 +39,12 @@ class Variants:
     def __init__(self, libraries: list[Library]) -> None:
         self.libraries = libraries
         self.code_bytes = max(library.code_bytes for library in libraries)
+        self.file_name = without_variant(libraries[0].name.rpartition("/")[2])
+        self.links = {without_variant(link) for library in libraries for link in library.links}
+
+    def has_code_for(self, gpu: Version) -> bool:
+        verdicts = (judge_library(library, Platform("", gpu)).verdict for library in self.libraries)
+        return any(verdict is not Verdict.CANNOT_RUN for verdict in verdicts)
 
     @cached_property
     def compiled_for(self) -> set[Version]:
@@ -48,12 +54,7 @@ class Variants:
     @cached_property
     def reach(self) -> set[Version]:
         """The GPUs on which one of them loads, through PTX too."""
-        return {
-            gpu
-            for gpu in _CAPABILITIES
-            for library in self.libraries
-            if judge_library(library, Platform("", gpu)).verdict is not Verdict.CANNOT_RUN
-        }
+        return set(filter(self.has_code_for, _CAPABILITIES))
 
 
 class PackageVerdict(NamedTuple):
@@ -85,22 +86,26 @@ class Package:
         for library in libraries:
             alike.setdefault(without_variant(library.name), []).append(library)
         self._variants = [Variants(group) for group in alike.values()]
+        self._pinned_by = libraries[0].pinned_by
+        self._users: list[Variants] = []
+
+    def find_users(self, packages: Mapping[str, "Package"]) -> None:
+        """Note the main libraries that this package serves as if it were bundled with them.
+
+        PyTorch pins cuSPARSELt and links to it, so its builders knew which GPUs that lacks. JAX takes any
+        recent cuDNN, which can drop a GPU that JAX needs it for.
+        """
+        mains = (packages[name]._main for name in self._pinned_by if name in packages)
+        self._users = [main for main in mains if self._main.file_name in main.links]
 
     @cached_property
     def _main(self) -> Variants:
         """The library that several others link to, or else the large one that serves the most GPUs."""
         if len(self._variants) == 1:
             return self._variants[0]
-        links = Counter(
-            name
-            for each in self._variants
-            for name in {without_variant(link) for library in each.libraries for link in library.links}
-        )
-
-        def linked(each: Variants) -> int:
-            return links[without_variant(each.libraries[0].name.rpartition("/")[2])]
-
-        if linked(base := max(self._variants, key=lambda each: (linked(each), each.code_bytes))) > 1:
+        linked = Counter(name for each in self._variants for name in each.links)
+        base = max(self._variants, key=lambda each: (linked[each.file_name], each.code_bytes))
+        if linked[base.file_name] > 1:
             return base
         # auditwheel copies other projects' libraries into `NAME.libs`.
         own = [each for each in self._variants if ".libs/" not in each.libraries[0].name] or self._variants
@@ -115,15 +120,17 @@ class Package:
             if variants is self._main:
                 main = best
             lacking = best.verdict is Verdict.CANNOT_RUN and best.fault is Fault.NO_IMAGE
-            role = Role.FEATURE if lacking and self._is_narrower(variants) else Role.REQUIRED
+            role = Role.FEATURE if lacking and self._is_feature(variants, platform) else Role.REQUIRED
             judged += ((one, role if one is best else Role.ALTERNATIVE) for one in verdicts)
         return PackageVerdict(self, tuple(judged), main)
 
-    def _is_narrower(self, variants: Variants) -> bool:
-        """A library that shares no GPU with the main one is a stray build, not a feature."""
+    def _is_feature(self, variants: Variants, platform: Platform) -> bool:
+        if any(user.has_code_for(platform.capability) for user in self._users):
+            return True
         if variants is self._main:
             return False
-        gpus, reach = variants.compiled_for, self._main.reach
+        # A library that shares no GPU with the main one is a stray build, not a feature.
+        gpus, reach = variants.compiled_for & variants.reach, self._main.reach
         return len(gpus) < len(reach) and (not gpus or not gpus.isdisjoint(reach))
 
 
@@ -134,7 +141,10 @@ def packages_of(binaries: Iterable[Binary]) -> tuple[Package, ...]:
         for library in binary.libraries:
             if library.loadable:
                 grouped.setdefault(library.package or binary.name, {})[library.name] = library
-    return tuple(Package(name, list(libraries.values())) for name, libraries in grouped.items())
+    packages = {name: Package(name, list(libraries.values())) for name, libraries in grouped.items()}
+    for package in packages.values():
+        package.find_users(packages)
+    return tuple(packages.values())
 
 
 def _narrowness(variants: Variants) -> tuple[Version, int, int]:

@@ -47,6 +47,8 @@ def in_words(verdict: Verdict, packages: Sequence[PackageVerdict]) -> str:
     if partial := [one for one in required if one.verdict is Verdict.PARTIAL]:
         loading, units = sum(one.loading for one in partial), sum(one.units for one in partial)
         return f"{loading:,} of {units:,} units load"
+    if not required:
+        return "optional, with no code for this GPU"
     lacking = sum(len(package.having(Role.FEATURE)) for package in packages)
     return f"runs without {lacking} of {lacking + len(required)} libraries"
 

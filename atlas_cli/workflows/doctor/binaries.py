@@ -170,7 +170,7 @@ def _binary(input_name: str, found: Iterable[tuple[File, Contents]], findings: l
             loose.setdefault(package, []).append((file, contents))
         elif contents.units:
             facts = contents.code_bytes, contents.cpu, contents.links
-            libraries.append(Library(file.name, tuple(contents.units), package, *facts))
+            libraries.append(Library(file.name, tuple(contents.units), package, *facts, file.pinned_by))
     for package, files in loose.items():
         units = tuple(unit._replace(member=file.name) for file, contents in files for unit in contents.units)
         name = files[0][0].name if len(files) == 1 else f"{len(files):,} loose images"

@@ -18,7 +18,7 @@ from atlas_cli.workflows.files import read_input
 METADATA_SUFFIXES = (".dist-info", ".egg-info")
 
 _METADATA_LIMIT = 64 << 20
-_REQUIREMENT = re.compile(r"\s*([\w.-]*)\s*(?:\[([^\]]*)\])?[^;]*;?(.*)", re.DOTALL)
+_REQUIREMENT = re.compile(r"\s*([\w.-]*)\s*(?:\[([^\]]*)\])?([^;]*);?(.*)", re.DOTALL)
 _EXTRA = re.compile(r"""extra\s*==\s*['"]([^'"]+)""")
 _ALWAYS_ON_LINUX = re.compile(r"""\s*(\w+\s*==\s*['"]linux['"]\s*)?""", re.IGNORECASE)
 # pip keeps no record of the extras that it installed, so those that are named for a GPU are assumed.
@@ -32,13 +32,15 @@ def canonical(name: str) -> str:
 class Requirement(NamedTuple):
     name: str
     extras: frozenset[str]
+    versions: str
     marker: str
 
     @classmethod
     def parse(cls, text: str) -> "Requirement":
         match = _REQUIREMENT.match(text)
         assert match  # every part is optional
-        return cls(match[1], frozenset(map(canonical, filter(None, (match[2] or "").split(",")))), match[3])
+        extras = frozenset(map(canonical, filter(None, (match[2] or "").split(","))))
+        return cls(match[1], extras, re.sub(r"[\s()]", "", match[3]), match[4])
 
     def applies(self, extras: Collection[str]) -> bool:
         """Other markers are not evaluated: what they ruled out was not installed."""
@@ -58,12 +60,28 @@ class Distribution:
         self.site = folder.parent
         name, *version = folder.stem.split("-")[:2]
         self.name = canonical(name)
+        self.version = "".join(version)
         self.label = " ".join([self.name, *version])
 
     @cached_property
     def modules(self) -> list[str]:
         return [name for name in self._lines("top_level.txt") if name.isidentifier()]
 
+    @cached_property
+    def is_only_libraries(self) -> bool:
+        """It has nothing to import, as with NVIDIA's wheels."""
+        modules = (name for name in self._recorded if name.endswith(".py"))
+        return bool(self._recorded) and all(name.endswith("/__init__.py") for name in modules)
+
+    def pins(self, other: "Distribution") -> bool:
+        """Whether it requires the installed version of the other, and accepts no other version."""
+        exact = (each.name for each in self.requirements if each.versions == f"=={other.version}")
+        return self.site == other.site and other.name in map(canonical, exact)
+
+    def label_in(self, base: Path | None) -> str:
+        return f"{self.label} in {self.site.relative_to(base)}" if base else self.label
+
+    @cached_property
     def requirements(self) -> list[Requirement]:
         lines = self._lines("METADATA") or self._lines("PKG-INFO")
         headers = (line.partition(":") for line in lines[: [*lines, ""].index("")])
@@ -71,10 +89,7 @@ class Distribution:
 
     def files(self, findings: list[Finding], base: Path | None = None) -> Iterator[File]:
         """Named from `base`, if the package's own folder does not tell it from another of its name."""
-        label = f"{self.label} in {self.site.relative_to(base)}" if base else self.label
-        recorded = []
-        with suppress(csv.Error):
-            recorded = [row[0] for row in csv.reader(self._lines("RECORD")) if row]
+        label, recorded = self.label_in(base), self._recorded
         for name in recorded:
             if not name.endswith(SOURCE_SUFFIXES):
                 yield self._tree.file(self._located(self.site, name), base or self.site, label)
@@ -86,6 +101,12 @@ class Distribution:
                 paths = [path for folder in folders for path in self._tree.walk(folder, findings)]
                 paths += (home / path.name for path in self._tree.real(home).glob(f"{module}.*so"))
                 yield from (self._tree.file(path, base or home, label) for path in paths)
+
+    @cached_property
+    def _recorded(self) -> list[str]:
+        with suppress(csv.Error):
+            return [row[0] for row in csv.reader(self._lines("RECORD")) if row]
+        return []
 
     def _editable_project(self) -> Path | None:
         with suppress(ValueError, LookupError, TypeError):

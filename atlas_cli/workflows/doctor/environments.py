@@ -100,8 +100,15 @@ class Environment:
         return [each for each in self._distributions if each.name == wanted]
 
     def _files_of(self, distribution: Distribution, findings: list[Finding]) -> Iterator[File]:
+        others = self._distributions if distribution.is_only_libraries else []
+        pinned_by = tuple(each.label_in(self._base(each)) for each in others if each.pins(distribution))
+        files = distribution.files(findings, self._base(distribution))
+        return (file._replace(pinned_by=pinned_by) for file in files)
+
+    def _base(self, distribution: Distribution) -> Path | None:
+        """The folder to name it from, if there are several of its name."""
         bases = (folder for folder in self._folders if distribution.site.is_relative_to(folder))
-        return distribution.files(findings, next(bases) if self._copies[distribution.name] > 1 else None)
+        return next(bases) if self._copies[distribution.name] > 1 else None
 
     def _module(self, name: str) -> list[Path]:
         if (
@@ -121,7 +128,7 @@ class Environment:
         reached = [(root, extras) for root in roots]
         missing: dict[str, None] = {}
         for distribution, its_extras in reached:  # which grows as the search goes on
-            for needed in (each for each in distribution.requirements() if each.applies(its_extras)):
+            for needed in (each for each in distribution.requirements if each.applies(its_extras)):
                 found = self._named(needed.name)
                 beside = [each for each in found if each.site == distribution.site] or found
                 reached += [(each, needed.extras) for each in beside if (each, needed.extras) not in reached]

@@ -73,6 +73,25 @@ def test_dependencies_are_followed_and_pure_python_fails_no_gate(tmp_path, optio
     assert {name for name, _ in found} == expected
 
 
+@pytest.mark.parametrize(
+    ("requires", "links", "files", "expected"),
+    [
+        ("Sparse_Lt (== 1.0); os_name == 'posix'", ["libsparse.so.0"], {"nv/__init__.py": b""}, "A0157"),
+        ("sparse-lt>=1.0", ["libsparse.so.0"], {}, "A0101"),
+        ("sparse-lt==0.9", ["libsparse.so.0"], {}, "A0101"),
+        ("sparse-lt==1.0", [], {}, "A0101"),
+        ("sparse-lt==1.0", ["libsparse.so.0"], {"nv/tensor.py": b""}, "A0101"),
+    ],
+)
+def test_a_library_that_is_pinned_and_linked_counts_as_bundled(tmp_path, requires, links, files, expected):
+    main = library(unit(["sm_70", "sm_80"]), links=links)
+    install(tmp_path / SITE, "front", {"front/_c.so": main}, requires)
+    install(tmp_path / SITE, "sparse-lt", {"nv/libsparse.so.0": NEW} | files)
+    result = api.run_doctor(env=tmp_path, gpu="v100")
+    assert [finding.code for finding in (*result.errors, *result.warnings)] == [expected]
+    assert not api.run_doctor(env=tmp_path, package="sparse-lt", gpu="v100").ok
+
+
 def test_no_gpu_code_at_all_is_no_pass_and_a_missing_dependency_is_named(tmp_path):
     populate(tmp_path / SITE)
     assert [error.code for error in api.run_doctor(env=tmp_path, package="front", gpu="t4").errors] == [

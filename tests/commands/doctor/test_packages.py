@@ -52,6 +52,11 @@ def test_a_library_for_fewer_gpus_than_the_main_one_is_a_feature(codes, gpu, opt
     assert codes(SERVER, gpu, **options) == expected
 
 
+def test_a_helper_for_every_gpu_does_not_make_a_feature_a_requirement(codes):
+    files = {"_C.so": library(*[GENERAL] * 9), "_fast.so": library(GENERAL, *[AMPERE_ON] * 5)}
+    assert codes(files, "t4") == ["A0157"]
+
+
 def test_a_pattern_that_chooses_nothing_is_a_usage_error(codes):
     with pytest.raises(api.AtlasError, match="'fa4' matches no file"):
         codes(SERVER, "t4", only=["_C.so", "fa4"])
