@@ -1,6 +1,7 @@
 """How llama.cpp lays out each architecture's cache, where the metadata alone does not say.
 
-The layouts are those of commit `SOURCE_VERSION`. Most were also measured on release `MEASURED_VERSION`.
+The layouts are those of commit `CURRENT_VERSION`. Where the older `RELEASED_VERSION` takes more, they follow
+that.
 """
 
 from dataclasses import dataclass, replace
@@ -8,8 +9,8 @@ from enum import Enum, auto
 
 from atlas_cli.core.plan.model import Model
 
-SOURCE_VERSION = "f5e6915c2"
-MEASURED_VERSION = "b9222"
+CURRENT_VERSION = "f5e6915c2"
+RELEASED_VERSION = "b9222"
 
 
 class Mixing(Enum):
@@ -21,9 +22,7 @@ class Mixing(Enum):
     BOTH = auto()  # side by side in every layer
     BY_KV_HEADS = auto()  # a layer with no KV heads is recurrent
     BY_KV_HEADS_AND_FFN = auto()  # likewise, but a layer with a feed-forward length is neither
-    BY_INTERVAL = (
-        auto()
-    )  # as `attention.recurrent_layers` says, else one in `full_attention_interval` attends
+    BY_INTERVAL = auto()  # by `attention.recurrent_layers`, else one in `full_attention_interval` attends
     BY_TENSORS = auto()  # for an architecture that is not listed here
 
 
@@ -42,7 +41,7 @@ class Indexer(Enum):
     """Which layers of a sparse-attention model keep indexer keys, unless `attention.indexer.types` says."""
 
     EVERY_LAYER = auto()
-    AFTER_DENSE_LAYERS = auto()
+    AFTER_DENSE_LAYERS = auto()  # MiniMax-M3, whose indexer has no kernel of its own
     GLM = auto()  # every layer before GLM-5.2; since then the first three, and every fourth after them
 
 
@@ -71,31 +70,38 @@ class Architecture:
     indexer_rows: int = 1  # keys that the indexer keeps for a token, pooled ones included
     compressed: bool = False  # beside its window, a layer keeps one key for every few tokens
     router_layers: int = 0  # layers of one head that llama.cpp adds to those of the file
-    loads_prediction_layers: bool = True  # even when they are not used
-    caches_prediction_layers: bool = False  # likewise, as `MEASURED_VERSION` still does
+    loads_prediction_layers: bool = False  # even when they are not used, as `RELEASED_VERSION` does
+    caches_prediction_layers: bool = False  # likewise
+    repeats_layers: bool = False  # a layer's weights serve several passes, each with a cache of its own
+    unfused_state: bool = False  # its recurrence is a chain of plain operations, which all need room
+    bias_copies: int = 0  # tensors as large as the attention scores, which flash attention does not spare
     flash_attention: bool = True  # False where llama.cpp turns it off whatever it is told
     measured: bool = False  # against llama.cpp's own allocations, compute buffers included
 
+    @property
+    def sees_batch(self) -> bool:
+        """Whether the tokens of a micro-batch attend only to each other, as in an encoder."""
+        return self.mixing == Mixing.NONE or not self.has_head
+
 
 _MEASURED = {
-    """apertus arcee arctic baichuan bailingmoe bitnet bloom chameleon chatglm codeshell cogvlm command-r dbrx
-    deci deepseek deepseek2-ocr dots1 ernie4_5 ernie4_5-moe exaone falcon gemma gpt2 gptneox granite
-    granitemoe grovemoe hunyuan-dense hunyuan-moe hunyuan_vl internlm2 jais jais2 llama maincoder minicpm
-    minicpm3 minimax-m2 mistral3 mpt nemotron olmo olmoe openelm orion paddleocr pangu-embedded phi2 phi3
-    phimoe plamo plm qwen qwen2 qwen2moe qwen2vl qwen3 qwen3moe qwen3vl qwen3vlmoe refact seed_oss smollm3
-    stablelm starcoder starcoder2 xverse""": Architecture(),
-    "grok t5": Architecture(flash_attention=False),
+    """apertus arcee arctic baichuan bailingmoe bailingmoe2 bitnet bloom chameleon chatglm codeshell
+    cogvlm command-r dbrx deci deepseek deepseek2-ocr dots1 ernie4_5 ernie4_5-moe exaone falcon gemma
+    glm4 glm4moe gpt2 gptneox granite granitemoe grovemoe hunyuan-dense hunyuan-moe hunyuan_vl hy_v3
+    internlm2 jais jais2 k2-horizon llama maincoder minicpm minicpm3 minimax-m2 mistral3 moshi mpt
+    nemotron olmo olmoe openelm orion paddleocr pangu-embedded phi2 phi3 phimoe plamo plm pockettts qwen
+    qwen2 qwen2moe qwen2vl qwen3 qwen3moe qwen3tts qwen3vl qwen3vlmoe refact seed_oss sensenova_u1
+    smollm3 stablelm starcoder starcoder2 talkie xverse""": Architecture(),
+    "grok": Architecture(flash_attention=False),
+    "t5": Architecture(flash_attention=False, bias_copies=3),
     "llama-embed": Architecture(has_head=False),
-    "t5encoder": Architecture(has_head=False, flash_attention=False),
-    """bert clip eurobert gemma-embedding jina-bert-v2 jina-bert-v3 modern-bert neo-bert nomic-bert
-    nomic-bert-moe wavtokenizer-dec""": Architecture(Mixing.NONE, has_head=False),
+    "t5encoder": Architecture(has_head=False, flash_attention=False, bias_copies=3),
+    """bert eurobert gemma-embedding jina-bert-v2 jina-bert-v3 modern-bert neo-bert nomic-bert
+    nomic-bert-moe""": Architecture(Mixing.NONE, has_head=False),
     "dream llada llada-moe rnd1": Architecture(Mixing.NONE),
-    "bailingmoe2 glm4 glm4moe": Architecture(loads_prediction_layers=False),
-    "deepseek2 mistral4": Architecture(latent=True),
+    "deepseek2 mistral4 xing4_0": Architecture(latent=True),
     "afmoe cohere2 olmo2": Architecture(windows=Windows(4)),
-    "exaone-moe": Architecture(
-        windows=Windows(4), loads_prediction_layers=False, caches_prediction_layers=True
-    ),
+    "exaone-moe": Architecture(windows=Windows(4), caches_prediction_layers=True),
     "exaone4": Architecture(windows=Windows(4, default_size=4096, only_at_depth=64)),
     "gemma2": Architecture(windows=Windows(2, default_size=4096)),
     "gemma3": Architecture(windows=Windows(6)),
@@ -103,10 +109,8 @@ _MEASURED = {
     "gemma4": Architecture(windows=Windows(), shares_last_layers=True),
     "gpt-oss": Architecture(windows=Windows(2)),
     "llama4": Architecture(windows=Windows(4, default_size=8192, fixed_size=8192)),
-    "mimo2": Architecture(windows=Windows(), loads_prediction_layers=False),
     "plamo3": Architecture(windows=Windows(8)),
     "smallthinker": Architecture(windows=Windows(4, full_first=True, fixed_size=4096)),
-    "step35": Architecture(windows=Windows()),
     "mamba": Architecture(Mixing.RECURRENT, State.MAMBA1),
     "mamba2": Architecture(Mixing.RECURRENT, State.MAMBA2),
     "arwkv7 rwkv6 rwkv6qwen2 rwkv7": Architecture(Mixing.RECURRENT, State.RWKV),
@@ -117,28 +121,23 @@ _MEASURED = {
     "lfm2": Architecture(Mixing.BY_KV_HEADS, State.SHORT_CONVOLUTION, Windows(0)),
     "lfm2moe": Architecture(Mixing.BY_KV_HEADS, State.SHORT_CONVOLUTION),
     "nemotron_h nemotron_h_moe": Architecture(Mixing.BY_KV_HEADS_AND_FFN, State.MAMBA2),
-    "qwen3next qwen35 qwen35moe": Architecture(Mixing.BY_INTERVAL, State.MAMBA2),
-}
-_FROM_SOURCE = {
-    """eagle3 gptj hrm_text hy_v3 k2-horizon moshi nanbeige pockettts qwen3tts sensenova_u1 talkie
-    vllm-decision2""": Architecture(),
-    "graniteswitch": Architecture(router_layers=1),
-    "clef gemma-embedding2 gemma4-assistant kokoro tiny-voca": Architecture(Mixing.NONE, has_head=False),
-    "xing4_0": Architecture(latent=True),
-    "glm-dsa": Architecture(latent=True, indexer=Indexer.GLM, loads_prediction_layers=False),
+    "qwen3next clover_moe": Architecture(Mixing.BY_INTERVAL, State.MAMBA2),
+    "qwen35 qwen35moe": Architecture(Mixing.BY_INTERVAL, State.MAMBA2, loads_prediction_layers=True),
+    "hrm_text nanbeige": Architecture(repeats_layers=True),
+    "glm-dsa": Architecture(latent=True, indexer=Indexer.GLM),
     "deepseek32 hy_v4 mistral-large4": Architecture(latent=True, indexer=Indexer.EVERY_LAYER),
     "dots3note": Architecture(windows=Windows(), latent=True, indexer=Indexer.EVERY_LAYER),
     "minimax-m3": Architecture(indexer=Indexer.AFTER_DENSE_LAYERS),
     "deepseek4 deepseek41": Architecture(windows=Windows(0), compressed=True),
-    """beam dflash domynedge flint granite_swa kolibri1 maion-coder maple muse-spark
-    spark2_5""": Architecture(windows=Windows()),
+    """beam domynedge flint granite_swa kolibri1 maion-coder maple mimo2 muse-spark spark2_5
+    step35""": Architecture(windows=Windows()),
     "cohere2moe laguna": Architecture(windows=Windows(4, full_first=True)),
     "limite mellum muse-glimmer": Architecture(windows=Windows(4)),
     "ricursive": Architecture(windows=Windows(5)),
-    "clover_moe zonos3": Architecture(Mixing.BY_INTERVAL, State.MAMBA2),
+    "zonos3": Architecture(Mixing.BY_INTERVAL, State.MAMBA2, unfused_state=True),
     "qwen4exp": Architecture(Mixing.BY_INTERVAL, State.MAMBA2, indexer=Indexer.EVERY_LAYER, indexer_rows=2),
     "minimax-01": Architecture(Mixing.BY_INTERVAL, State.LINEAR_ATTENTION, interval=8),
-    "metis16": Architecture(Mixing.BY_KV_HEADS, State.MAMBA2),
+    "metis16": Architecture(Mixing.BY_KV_HEADS, State.MAMBA2, repeats_layers=True),
     "lfm3": Architecture(Mixing.BY_KV_HEADS, State.SHORT_CONVOLUTION, Windows()),
     "bailingmoe3 kimi-k3": Architecture(Mixing.BY_KV_HEADS, State.KIMI_DELTA, latent=True),
     "kimi-k31": Architecture(Mixing.BY_KV_HEADS, State.KIMI_DELTA, latent=True, indexer=Indexer.EVERY_LAYER),
@@ -146,7 +145,17 @@ _FROM_SOURCE = {
         Mixing.BY_KV_HEADS, State.KIMI_DELTA, latent=True, indexer=Indexer.EVERY_LAYER, indexer_rows=3
     ),
     "zaya1": Architecture(Mixing.BOTH, State.CONVOLVED_KEYS),
-    "inkling2": Architecture(Mixing.BOTH, State.CONVOLVED_STREAMS, Windows()),
+    "inkling2": Architecture(Mixing.BOTH, State.CONVOLVED_STREAMS, Windows(), bias_copies=2),
+    "inkling2_loop": Architecture(
+        Mixing.BOTH, State.CONVOLVED_STREAMS, Windows(), repeats_layers=True, bias_copies=2
+    ),
+}
+_FROM_SOURCE = {
+    "eagle3 gptj vllm-decision2": Architecture(),
+    "dflash": Architecture(windows=Windows()),
+    "graniteswitch": Architecture(router_layers=1),
+    """clef clip gemma-embedding2 gemma4-assistant kokoro tiny-voca
+    wavtokenizer-dec""": Architecture(Mixing.NONE, has_head=False),
 }
 KNOWN = {
     name: replace(architecture, measured=groups is _MEASURED)
@@ -180,4 +189,5 @@ def architecture_of(model: Model) -> Architecture:
         latent=True,
         shares_last_layers=True,
         indexer=Indexer.EVERY_LAYER,
+        loads_prediction_layers=True,
     )

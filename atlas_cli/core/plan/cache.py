@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.plan import caveats, codes
-from atlas_cli.core.plan.architectures import Mixing, architecture_of
+from atlas_cli.core.plan.architectures import architecture_of
 from atlas_cli.core.plan.cache_layout import CacheLayout, cache_layout
 from atlas_cli.core.plan.context_cost import (
     DEFAULT_UBATCH,
@@ -51,8 +51,8 @@ def _options(model: Model, request: Request) -> CacheOptions:
     if request.for_tenstorrent:
         return options
     architecture, ubatch = architecture_of(model), DEFAULT_UBATCH
-    if architecture.mixing == Mixing.NONE:
-        # With no cache an input cannot be cut up, so a micro-batch must hold all of it.
+    if architecture.sees_batch:
+        # With no cache in use an input cannot be cut up, so a micro-batch must hold all of it.
         longest = (request.context or 0) // request.sequences
         ubatch = max(ubatch, min(longest, model.trained_context or longest))
     return replace(

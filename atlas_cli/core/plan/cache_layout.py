@@ -1,8 +1,8 @@
 """What each layer of a model keeps between tokens, from its metadata."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from atlas_cli.core.plan.architectures import Architecture, Indexer, Mixing, State, Windows, architecture_of
 from atlas_cli.core.plan.model import MAX_LAYERS, Model
@@ -41,8 +41,8 @@ class KvLayer:
 @dataclass(frozen=True)
 class CacheLayout:
     kv_layers: tuple[KvLayer, ...] = ()
-    recurrent_layers: tuple[int, ...] = ()
-    state_elements: int = 0  # of one layer, for one sequence
+    recurrent_layers: Mapping[int, int] = field(default_factory=dict)  # each one's elements, for one sequence
+    shareable: bool = True  # False where each sequence has its own cache even under --kv-unified
 
     def __str__(self) -> str:
         kinds = Counter(layer.kind for layer in self.kv_layers)
@@ -66,10 +66,12 @@ def cache_layout(model: Model) -> CacheLayout:
         sources = model.per_layer("attention.kv_source_map")
         caches = tuple(cache for cache in caches if sources[cache.layer] == cache.layer)
     routers = tuple(replace(cache, heads=1) for cache in caches[: architecture.router_layers])
+    passes = _passes(model)
+    state = _state_elements(model, architecture.state) if recurrent and architecture.state else 0
+    states = Counter({layer: state * passes[layer] for layer in sorted(recurrent)})
+    states.update(_ngram_states(model, recurrent))
     return CacheLayout(
-        (caches + indexers + routers) * _loops(model),
-        tuple(sorted(recurrent)),
-        _state_elements(model, architecture.state) if recurrent and architecture.state else 0,
+        tuple(cache for cache in caches + indexers + routers for _ in range(passes[cache.layer])), states
     )
 
 
@@ -121,12 +123,26 @@ def _cached_layers(model: Model, architecture: Architecture) -> int:
     return count
 
 
-def _loops(model: Model) -> int:
-    """A looped model runs its layers several times, with a cache for each pass."""
-    loops = _positive(model, "num_loops", 1)
-    if loops * model.layer_count > MAX_LAYERS:
-        raise model.bad_key("num_loops", f"makes more than {MAX_LAYERS:,} layers")
-    return loops
+def _passes(model: Model) -> list[int]:
+    """How often each layer runs. A looped model repeats all of them or a core, with a cache for each pass."""
+    key = "loop.count" if model.has("loop.count") else "num_loops"
+    count, layers = _positive(model, key, 1), model.layer_count
+    core = range(model.number("loop.start", 0), model.number("loop.end", layers))
+    passes = [count if layer in core else 1 for layer in range(layers)]
+    if sum(passes) > MAX_LAYERS:
+        raise model.bad_key(key, f"makes more than {MAX_LAYERS:,} layers")
+    return passes
+
+
+def _ngram_states(model: Model, recurrent: Collection[int]) -> dict[int, int]:
+    """Qwen's n-gram embeddings are convolved too, over every residual stream."""
+    layers, taps = model.value("ple.layers"), model.number("ple.conv_kernel", 0)
+    if not (isinstance(layers, tuple) and taps):
+        return {}
+    width = model.number("hyper_connection.count", 1) * model.number("embedding_length")
+    return {
+        layer: (taps - 1) * model.number("ple.ngram_size") * width for layer in layers if layer in recurrent
+    }
 
 
 def _kv_layers(model: Model, architecture: Architecture, layers: Sequence[int]) -> tuple[KvLayer, ...]:
@@ -182,7 +198,7 @@ def _compressed_layout(model: Model, windows: tuple[KvLayer, ...]) -> CacheLayou
         # The tokens that await compression, with a score for each. Overlapping blocks double both dimensions.
         overlapping = 4 * (cache.key_size + indexer) if ratio == _INDEXED_RATIO else cache.key_size
         states[cache.layer] = 2 * ratio * overlapping
-    return CacheLayout(tuple(caches), tuple(states), -(-sum(states.values()) // max(len(states), 1)))
+    return CacheLayout(tuple(caches), states, shareable=False)
 
 
 def _kv_heads(model: Model) -> tuple[int, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.plan import codes
-from atlas_cli.core.plan.architectures import KNOWN, MEASURED_VERSION, SOURCE_VERSION
+from atlas_cli.core.plan.architectures import CURRENT_VERSION, KNOWN, RELEASED_VERSION
 from atlas_cli.core.plan.cache_layout import CacheLayout
 from atlas_cli.core.plan.context_cost import DEFAULT_KV_TYPE
 from atlas_cli.core.plan.model import Model
@@ -28,7 +28,7 @@ def assumptions(request: Request, cache_is_estimate: bool) -> Iterator[str]:
     if request.for_tenstorrent:
         yield "Compute buffers are not derived: count them in --runtime-bytes."
     else:
-        yield f"The figures follow llama.cpp {SOURCE_VERSION}, and were measured on {MEASURED_VERSION}."
+        yield f"The figures follow llama.cpp {CURRENT_VERSION} and {RELEASED_VERSION}, whichever takes more."
     if request.for_tenstorrent or request.runtime_bytes is not None:
         if card.maker == "NVIDIA":
             yield "--runtime-bytes must cover the compute buffers and the CUDA context."

@@ -5,17 +5,24 @@ logits. Activations are f32, which is the factor of 4 throughout. The terms coun
 at that moment, and a margin covers the gaps that the allocator leaves between them.
 """
 
+import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from atlas_cli.core.plan.architectures import Mixing, State, architecture_of
+from atlas_cli.core.plan.architectures import Architecture, Indexer, State, architecture_of
 from atlas_cli.core.plan.cache_layout import CacheLayout
 from atlas_cli.core.plan.context_cost import CacheOptions, ContextCost
 from atlas_cli.core.plan.model import Model
 from atlas_cli.core.plan.sizes import MIB
 
-_MARGIN_PER_TOKEN = 3 * MIB // 10
-_MARGIN_SHARE = 20  # a twentieth
+_MOST_MARGIN_PER_TOKEN = 3 * MIB // 10
 _PIPELINE_COPIES = 4  # GGML_SCHED_MAX_COPIES
+_EXPERT_DOWN = re.compile(r"ffn_down(_exps|\.\d+)\.weight")
+_FUSED_INDEXERS = {
+    (128, 4),
+    (128, 32),
+    (128, 64),
+}  # the key lengths and head counts that CUDA has a kernel for
 
 
 @dataclass(frozen=True)
@@ -26,9 +33,22 @@ class Widths:
     feed_forward: int
     attention: int
     logits: int
-    score_heads: int  # attention scores for each cell, where they are stored; 0 under flash attention
+    scores: int  # for each cell that the token attends to
+    flash_attention: bool
     converted_cell: int  # not by token: a cell of the widest layer as f16, where the cache is of another type
-    sees_batch: bool  # with no cache, the tokens of a micro-batch attend to each other
+    least_cells: int  # attended to whatever the context: an encoder's micro-batch, or its output in T5
+    sees_batch: bool
+    recurrent: bool
+
+
+class Visitors(NamedTuple):
+    """The largest weights of the host, which the first card copies in one at a time to process a prompt."""
+
+    dense: int = 0
+    experts: int = 0
+
+
+NO_VISITORS = Visitors()
 
 
 @dataclass(frozen=True)
@@ -40,18 +60,28 @@ class ComputeBuffers:
     cells: int  # that one token can attend to
     mask_cells: int  # the same, summed over the caches of different spans
     all_cells: int  # over all streams
+    masking_layer: int  # the first that attends to all of `cells`
 
-    def on_card(self, *, head: bool, visiting_bytes: int = 0) -> int:
-        """`visiting_bytes` are weights of the host that are copied in to process a prompt."""
-        widths, masks = self.widths, self.mask_cells
-        if widths.score_heads:
-            scores = 4 * self.cells * widths.score_heads
-            layer = max(widths.feed_forward, widths.attention + scores) + 4 * masks
-        else:  # the mask arrives as f32 and is then kept as f16
-            layer = max(max(widths.feed_forward, widths.attention) + 2 * masks, 6 * masks)
-        size = self.ubatch * (layer + widths.residual) + visiting_bytes
-        size += self.all_cells * widths.converted_cell
-        return padded(max(size, self.ubatch * widths.logits if head else 0), self.ubatch)
+    def on_card(self, *, head: bool, masks: bool = True, visitors: Visitors = NO_VISITORS) -> int:
+        """`masks` tells that the card prepares the attention mask."""
+        widths, ubatch = self.widths, self.ubatch
+        # Under flash attention the mask arrives as f32, and is kept as f16.
+        kept = self.mask_cells * (2 if widths.flash_attention else 4)
+        scores = self.cells * widths.scores
+        layer = max(widths.feed_forward, widths.attention + scores) + kept
+        if masks and widths.flash_attention:
+            layer = max(layer, 6 * self.mask_cells)
+        size = ubatch * (layer + widths.residual) + self.all_cells * widths.converted_cell
+        logits, copy = ubatch * widths.logits, max(visitors)
+        if all(visitors):
+            # With whole layers on the host too, the holes of the experts' copies are broken up enough to
+            # displace the attention scores, and in a hybrid the logits.
+            logits += 2 * copy if widths.recurrent else 0
+            copy = max(copy, ubatch * scores)
+        if copy:
+            # Small tensors settle in the hole that a copy leaves, and then the next copy needs a new one.
+            size = max(size + copy, 2 * copy + ubatch * (kept + widths.residual))
+        return _padded(max(size, logits if head else 0), ubatch)
 
     def on_host(self) -> int:
         """The inputs, which are prepared there."""
@@ -63,14 +93,15 @@ class ComputeBuffers:
 
 
 def compute_buffers(widths: Widths, cost: ContextCost, context: int) -> ComputeBuffers:
-    ubatch = cost.options.ubatch
-    spans = [ubatch] if widths.sees_batch else [cost.cells(context, span) for span in cost.cell_bytes]
-    cells = max(spans, default=0)
-    return ComputeBuffers(widths, ubatch, cells, sum(spans), cells * cost.options.streams)
+    spans = {} if widths.sees_batch else {span: cost.cells(context, span) for span in cost.cell_bytes}
+    cells = max(spans.values(), default=0)
+    first = max((min(cost.cell_bytes[span]) for span in spans if spans[span] == cells), default=0)
+    cells, masked = max(cells, widths.least_cells), max(sum(spans.values()), widths.least_cells)
+    return ComputeBuffers(widths, cost.options.ubatch, cells, masked, cells * cost.streams, first)
 
 
-def padded(size: int, ubatch: int) -> int:
-    return size + size // _MARGIN_SHARE + ubatch * _MARGIN_PER_TOKEN
+def _padded(size: int, ubatch: int) -> int:
+    return size + size // 20 + min(size, ubatch * _MOST_MARGIN_PER_TOKEN)
 
 
 def widths_of(model: Model, layout: CacheLayout, options: CacheOptions) -> Widths:
@@ -78,41 +109,76 @@ def widths_of(model: Model, layout: CacheLayout, options: CacheOptions) -> Width
     embedding, heads = model.largest("embedding_length"), model.largest("attention.head_count")
     queries = heads * model.largest("attention.key_length") or embedding
     flash = options.flash_attention
-    # T5 holds a bias as large as the scores, in three layouts.
-    score_heads = 0 if flash else heads * (4 if model.architecture.startswith("t5") else 1)
-    if architecture.indexer or architecture.compressed:
-        score_heads += model.largest("attention.indexer.head_count")
+    # Latent attention takes its queries into the compressed space and its results out of it.
+    latent = any(not cache.value_size for cache in layout.kv_layers)
     cell = max(
         (2 * cache.heads * (cache.key_size + cache.value_size) for cache in layout.kv_layers), default=0
     )
+    score = 4 * architecture.bias_copies
+    if not flash:  # compressed attention also joins the keys and masks of its caches
+        score += 6 if architecture.compressed else 4
+    least_cells = options.ubatch if architecture.sees_batch else 0
+    if model.architecture == "t5":
+        least_cells = model.trained_context or 0
     return Widths(
-        residual=16 * embedding + _per_layer_inputs(model),
+        residual=_residual(model, embedding),
         feed_forward=_feed_forward(model, embedding),
-        attention=max(8 * queries, _recurrence(model, architecture.state)),
+        attention=max((10 if latent else 8) * queries, _recurrence(model, architecture, options.ubatch)),
         logits=4 * (_vocabulary(model) + 2 * embedding) if architecture.has_head else 0,
-        score_heads=score_heads,
+        scores=heads * score + _indexer_scores(model, architecture),
+        flash_attention=flash,
         converted_cell=cell if flash and options.kv_type != "f16" else 0,
-        sees_batch=architecture.mixing == Mixing.NONE,
+        least_cells=least_cells,
+        sees_batch=architecture.sees_batch,
+        recurrent=bool(layout.recurrent_layers),
     )
+
+
+def _residual(model: Model, embedding: int) -> int:
+    """What stays alive across a layer."""
+    streams = model.largest("hyper_connection.count")
+    block = model.largest("attn_res.block_size")  # attention over the outputs of all earlier blocks
+    kept = 4 + 2 * streams + (2 * -(-model.depth // block) if block else 0)
+    # Gemma's embeddings for each layer are looked up once, and kept.
+    return 4 * kept * embedding + 8 * model.largest("embedding_length_per_layer_input") * model.depth
 
 
 def _feed_forward(model: Model, embedding: int) -> int:
     """Gate, up and their product; for experts also their outputs, before and after weighting."""
     dense = max(model.largest(f"{kind}feed_forward_length") for kind in ("", "expert_shared_"))
+    # With no gate, not even one fused into the up matrix, the activation works in place.
+    ups = [tensor.shape[-1] for tensor in model.tensors if tensor.name.endswith("ffn_up.weight")]
+    gated = max(ups, default=0) != dense or any(".ffn_gate" in tensor.name for tensor in model.tensors)
     # Some architectures size their experts by the dense key, so the tensors are the better witness.
-    downs = (tensor for tensor in model.tensors if tensor.name.endswith("ffn_down_exps.weight"))
-    expert = max((row for tensor in downs for row in tensor.shape[:1]), default=dense)
-    used = model.largest("expert_used_count")
-    return 4 * max(3 * dense, used * max(3 * expert, expert + 2 * embedding))
+    downs = (tensor for tensor in model.tensors if _EXPERT_DOWN.search(tensor.name))
+    expert = max((row for tensor in downs for row in tensor.shape[:1]), default=0)
+    used = model.largest("expert_used_count") if expert else 0
+    return 4 * max((3 if gated else 1) * dense, used * max(3 * expert, expert + 2 * embedding))
 
 
-def _recurrence(model: Model, state: State | None) -> int:
+def _recurrence(model: Model, architecture: Architecture, ubatch: int) -> int:
+    """The projections, convolutions and gates of a recurrent layer."""
+    heads = model.largest("attention.head_count")
+    match architecture.state:
+        case State.RWKV:
+            return 4 * 12 * model.largest("embedding_length")
+        case State.LINEAR_ATTENTION:  # scores, decays and their product, between the tokens of a micro-batch
+            return 4 * heads * (3 * ubatch + 8 * model.largest("attention.key_length"))
+        case State.KIMI_DELTA:
+            return 4 * 8 * heads * model.largest("kda.head_dim")
+        case State.MAMBA1 | State.MAMBA2:
+            return 4 * (56 if architecture.unfused_state else 4) * model.largest("ssm.inner_size")
     return 0
 
 
-def _per_layer_inputs(model: Model) -> int:
-    """Gemma's embeddings for each layer are looked up once, and kept."""
-    return 8 * model.largest("embedding_length_per_layer_input") * model.largest("block_count")
+def _indexer_scores(model: Model, architecture: Architecture) -> int:
+    """A kernel sums the scores over the indexer's heads. Without one, each head's are stored twice."""
+    size, heads = (model.largest(f"attention.indexer.{key}") for key in ("key_length", "head_count"))
+    if not (size and (architecture.indexer or architecture.compressed)):
+        return 0
+    fused = (size, heads) in _FUSED_INDEXERS and architecture.indexer != Indexer.AFTER_DENSE_LAYERS
+    # The sums are masked in a copy. Compressed attention joins that to the window's mask in one more.
+    return (12 if architecture.compressed else 8) + (0 if fused else 8 * heads)
 
 
 def _vocabulary(model: Model) -> int:

@@ -35,10 +35,6 @@ class CacheOptions:
     unified: bool = False  # the sequences share one cache, so each may use all of the context
     flash_attention: bool = True
 
-    @property
-    def streams(self) -> int:
-        return 1 if self.unified else self.sequences
-
 
 class Span(NamedTuple):
     """How much of the context a cache holds."""
@@ -53,19 +49,26 @@ class ContextCost:
     state_bytes: Mapping[int, int] = field(default_factory=dict)  # by layer, for all sequences
     options: CacheOptions = CacheOptions()
     step: int = 1
+    shareable: bool = True
+
+    @property
+    def streams(self) -> int:
+        """How many caches the sequences have between them."""
+        return 1 if self.options.unified and self.shareable else self.options.sequences
 
     @property
     def recurrent_bytes(self) -> int:
         return sum(self.state_bytes.values())
 
     def cells(self, context: int, span: Span) -> int:
-        """The cells of one stream, when `context` tokens are shared evenly among the streams."""
+        """The cells of one stream, when the sequences have `context` tokens between them."""
         if context == 0:
             return 0
         options = self.options
-        cells = round_up(max(round_up(context, self.step) // options.streams, 1), self.step)
+        shares = 1 if options.unified else options.sequences
+        cells = round_up(max(round_up(context, self.step) // shares, 1), self.step)
         if span.window and not options.swa_full:
-            held = span.window * (options.sequences // options.streams) + options.ubatch
+            held = span.window * (options.sequences // self.streams) + options.ubatch
             cells = min(cells, round_up(held, self.step))
         return round_up(-(-cells // span.ratio), self.step)
 
@@ -73,12 +76,12 @@ class ContextCost:
         """The KV cache and the recurrent state of each layer."""
         sizes = Counter(self.state_bytes)
         for span, layers in self.cell_bytes.items():
-            cells = self.options.streams * self.cells(context, span)
+            cells = self.streams * self.cells(context, span)
             sizes.update({layer: cells * size for layer, size in layers.items()})
         return sizes
 
     def kv_bytes(self, context: int) -> int:
-        return self.options.streams * sum(
+        return self.streams * sum(
             self.cells(context, span) * sum(layers.values()) for span, layers in self.cell_bytes.items()
         )
 
@@ -107,11 +110,13 @@ def derived_cost(layout: CacheLayout, options: CacheOptions) -> ContextCost:
     for cache in layout.kv_layers:
         keys = cache.heads * _head_bytes(cache.key_size, options.kv_type)
         values = cache.heads * _head_bytes(cache.value_size, options.kv_type)
-        if values and not options.flash_attention:  # transposed values are all as wide as the widest
+        if values and not (options.flash_attention or cache.is_indexer):
+            # Transposed values are all as wide as the widest.
             values = _head_bytes(widest, options.kv_type)
         cell_bytes[Span(cache.window, cache.ratio)][cache.layer] += keys + values
-    state = options.sequences * layout.state_elements * _STATE_ELEMENT_BYTES
-    return ContextCost(dict(cell_bytes), dict.fromkeys(layout.recurrent_layers, state), options, CELL_STEP)
+    element_bytes = options.sequences * _STATE_ELEMENT_BYTES
+    states = {layer: elements * element_bytes for layer, elements in layout.recurrent_layers.items()}
+    return ContextCost(dict(cell_bytes), states, options, CELL_STEP, layout.shareable)
 
 
 def _head_bytes(size: int, kv_type: str) -> int:

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from atlas_cli.core.plan.cards import Card
-from atlas_cli.core.plan.compute_buffers import ComputeBuffers
+from atlas_cli.core.plan.compute_buffers import NO_VISITORS, ComputeBuffers, Visitors
 from atlas_cli.core.plan.sizes import GIB, MIB
 from atlas_cli.core.plan.weights import LayerWeights
 
@@ -169,8 +169,10 @@ class Placer:
             given = demand.runtime_bytes
         elif stop > start or index == 0:
             head = start < stop == self._end
-            visiting = self._visiting_bytes(stop) if index == 0 else 0
-            compute = demand.buffers.on_card(head=head, visiting_bytes=visiting) + companion.compute
+            masks = index == 0 or start <= demand.buffers.masking_layer
+            visitors = self._visitors if index == 0 else NO_VISITORS
+            compute = demand.buffers.on_card(head=head, masks=masks, visitors=visitors)
+            compute += companion.compute
             compute += demand.buffers.on_card(head=True) if head and demand.predicts else 0
             overhead = DRIVER_OVERHEAD
             if card.shared_memory:
@@ -180,12 +182,13 @@ class Placer:
             card.name, card.memory_bytes, stop - start, weights, cache, compute, overhead, system, spare
         )
 
-    def _visiting_bytes(self, stop: int) -> int:
-        """The first card processes prompts for the host, and copies in one tensor at a time for that."""
+    @property
+    def _visitors(self) -> Visitors:
         weights, moved = self.demand.weights, self.offload
-        # Between the experts of another card's layer it computes nothing, so two of them overlap.
-        experts = weights.largest_experts * (2 if moved.expert_layers > stop else moved.expert_layers > 0)
-        return max(experts, weights.largest_dense if moved.layers else 0)
+        return Visitors(
+            weights.largest_dense if moved.layers else 0,
+            weights.largest_experts if moved.expert_layers else 0,
+        )
 
 
 def least_offload(demand: Demand, cards: Sequence[Card]) -> Offload | None:

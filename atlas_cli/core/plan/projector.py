@@ -13,6 +13,7 @@ _FIXED_SIZE = set(
 # The others keep an image's own size, up to this many tokens.
 _IMAGE_TOKENS = {"gemma4v": 280, "kimivl": 1024, "lfm2": 256, "lightonocr": 1024, "pixtral": 1024}
 _USUAL_IMAGE_TOKENS = 4096
+_MEASURED = {"gemma3", "idefics3", "pixtral", "qwen2.5vl_merger", "qwen3vl_merger"}  # against llama.cpp
 _AUDIO_FRAMES = 1500  # Whisper's 30 seconds
 _UNDESCRIBED_BYTES = GIB
 
@@ -21,6 +22,7 @@ _UNDESCRIBED_BYTES = GIB
 class ProjectorCompute:
     size: int
     image_tokens: int | None = None  # the limit that the figure assumes, where images vary in size
+    measured: bool = False
 
 
 def projector_compute(projector: Model, flash_attention: bool) -> ProjectorCompute:
@@ -37,9 +39,12 @@ def projector_compute(projector: Model, flash_attention: bool) -> ProjectorCompu
             patches = tokens * (max(merges) or (3 if kind == "gemma4v" else 2)) ** 2
         pixels = 2 * 4 * 3 * patch**2  # three colours, as given and as rows of patches
         size += patches * pixels + _tower(projector, "vision", patches, flash_attention)
-    if projector.has("audio.embedding_length"):
+    hears = projector.has("audio.embedding_length")
+    if hears:
         size += _tower(projector, "audio", _AUDIO_FRAMES, flash_attention)
-    return ProjectorCompute(size or _UNDESCRIBED_BYTES, tokens)
+    return ProjectorCompute(
+        size or _UNDESCRIBED_BYTES, tokens, bool(size) and kind in _MEASURED and not hears
+    )
 
 
 def _tower(projector: Model, tower: str, positions: int, flash_attention: bool) -> int:

@@ -52,7 +52,7 @@ class Serving:
         self._widths = widths_of(model, self.cache.layout, self.options)
         self._costs = self._predicting_costs() if request.mtp else [self.cache.cost]
         self._stored_sizes = ggml_tensor_bytes(model)
-        self._stored = self._weights(self._stored_sizes)
+        self.stored = self._weights(self._stored_sizes)
         self._projector_bytes = sum(ggml_tensor_bytes(projector)) if projector else 0
 
     def kv_bytes(self, context: int) -> int:
@@ -66,13 +66,16 @@ class Serving:
 
     def doubts(self) -> Iterator[str]:
         """What the figures leave unchecked, so that a fit cannot be promised."""
-        name, request = self.model.architecture, self.request
+        name, request, architecture = self.model.architecture, self.request, architecture_of(self.model)
         if request.kv_bytes_per_token is None and (self.cache.warnings or name not in KNOWN):
             yield f"the cache of {name!r} is a guess"
-        if request.runtime_bytes is None and not architecture_of(self.model).measured:
+        if request.runtime_bytes is None and not architecture.measured:
             yield f"the compute buffers of {name!r} were never measured"
-        if request.runtime_bytes is None and self.projector:
-            yield "a projector's compute buffer is a rough estimate"
+        spread = len(request.cards) > 1 or request.ram_bytes
+        if spread and (architecture.repeats_layers or self.model.has("attention.kv_source_layers")):
+            yield f"the layers of {name!r} share memory, which was measured on one device only"
+        if request.runtime_bytes is None and self.projector_compute and not self.projector_compute.measured:
+            yield "the compute buffer of this kind of projector was never measured"
         if request.sequences > _MAX_SEQUENCES:
             yield f"llama.cpp takes at most {_MAX_SEQUENCES} sequences"
         if self.draft:
@@ -94,9 +97,9 @@ class Serving:
         if self._fits(weights, least, offload):
             useful = (self.model.trained_context or _USUAL_CONTEXT) * request.sequences
             context = asked or min(longest or useful, useful)
-            split = self._placer(weights, context, offload).balanced_split()
-            launched = self._placer(weights, context, offload).placement(split)
-            placement = self._placer(weights, asked, offload).placement(split)
+            split = self.placer(weights, context, offload).balanced_split()
+            launched = self.placer(weights, context, offload).placement(split)
+            placement = self.placer(weights, asked, offload).placement(split)
             placement = replace(placement, pipelined=launched.pipelined)
         else:
             context, placement = asked, self._placed(weights, least, offload)
@@ -121,15 +124,15 @@ class Serving:
         return self._placed(weights, context, offload) if offload else None
 
     def _fits(self, weights: LayerWeights, context: int, offload: Offload) -> bool:
-        placer = self._placer(weights, context, offload)
+        placer = self.placer(weights, context, offload)
         host_has_room = offload == Offload() or placer.host_bytes <= (self.request.ram_bytes or 0)
         return host_has_room and placer.fits()
 
     def _placed(self, weights: LayerWeights, context: int, offload: Offload) -> Placement:
-        placer = self._placer(weights, context, offload)
+        placer = self.placer(weights, context, offload)
         return placer.placement(placer.balanced_split())
 
-    def _placer(self, weights: LayerWeights, context: int, offload: Offload) -> Placer:
+    def placer(self, weights: LayerWeights, context: int, offload: Offload) -> Placer:
         return Placer(self._demand(weights, context), self._cards, offload)
 
     def _demand(self, weights: LayerWeights, context: int) -> Demand:
@@ -148,7 +151,7 @@ class Serving:
 
     def _whole(self, context: int) -> Companion:
         """This model as it is stored, on one card."""
-        weights, buffers = self._stored, compute_buffers(self._widths, self.cache.cost, context)
+        weights, buffers = self.stored, compute_buffers(self._widths, self.cache.cost, context)
         return Companion(
             sum(weights.dense) + sum(weights.experts),
             self.kv_bytes(context) + self.recurrent_bytes,

@@ -3,15 +3,31 @@
 import csv
 from itertools import groupby
 
+import pytest
+
+from atlas_cli.api import plan_model
 from atlas_cli.core.plan.cards import Card
+from atlas_cli.core.plan.placement import Offload
 from atlas_cli.core.plan.request import Request
 from atlas_cli.core.plan.serving import Serving
 from atlas_cli.core.plan.sizes import MIB
 from atlas_cli.workflows.plan.models import load_model
 from tests.support.models import shared_models, unpack
 
+# What b9222 puts on each card, in MiB of weights, cache and compute buffer. The settings are the context,
+# the micro-batch, flash attention, -ngl and --n-cpu-moe, and then the layers of each card.
+SPREAD = [
+    ("gpt-oss-20b", (8192, 512, False, 12, 24), {12: (1666, 104, 2087)}),
+    ("mixtral-8x7b", (32768, 512, True, 16, 32), {16: (1452, 1920, 1896)}),
+    ("qwen3.5-35b-a3b", (8192, 512, False, 41, 20), {41: (34462, 223, 1059)}),
+    ("granite-4.0-h-tiny", (32768, 512, True, 20, 40), {20: (972, 154, 205)}),
+    ("qwen3-30b-a3b", (32768, 512, True, 49, 16), {24: (10104, 1536, 504), 25: (29130, 1536, 301)}),
+    ("deepseek-v2-lite", (131072, 2048, True, 23, 27), {13: (777, 1872, 2026), 10: (938, 1296, 848)}),
+    ("gemma-3-27b", (32768, 512, True, 58, 0), {31: (24415, 1836, 225), 27: (23166, 1288, 523)}),
+]
 
-def fits(model, mebibytes, row):
+
+def rung_on(model, mebibytes, row):
     request = Request(
         cards=(Card(int(mebibytes * MIB), "GPU", "NVIDIA"),),
         ladder="ggml",
@@ -19,7 +35,7 @@ def fits(model, mebibytes, row):
         ubatch=int(row["ubatch"]),
         flash_attention=row["flash_attention"] == "1",
     )
-    return Serving(model, None, None, request).trial("as-is").rung.fits
+    return Serving(model, None, None, request).trial("as-is").rung
 
 
 def test_no_measured_load_is_falsely_passed_or_needlessly_refused(shared, tmp_path):
@@ -34,6 +50,38 @@ def test_no_measured_load_is_falsely_passed_or_needlessly_refused(shared, tmp_pa
             weights, cache, compute = (
                 float(row[f"gpu_{part}_mib"]) for part in ("model", "context", "compute")
             )
-            used = weights + cache + compute
-            assert not fits(model, used + 1024, row), row  # llama.cpp's own margin, and more than CUDA takes
-            assert fits(model, used + 1024 + 0.3 * compute + 0.3 * int(row["ubatch"]), row), row
+            slack = 0.3 * compute + 0.3 * int(row["ubatch"])
+            rung = rung_on(model, weights + cache + compute + 1024 + slack, row)
+            # It fits, and would not on a card that left the driver less than 1 GiB.
+            assert rung.fits, row
+            assert rung.spare_bytes / MIB < slack, row
+
+
+@pytest.mark.parametrize(("name", "settings", "measured"), SPREAD, ids=[row[0] for row in SPREAD])
+def test_each_cards_share_under_a_split_or_an_offload(shared, tmp_path, name, settings, measured):
+    model = load_model(unpack(shared, shared_models(shared)[name], tmp_path)[0])
+    context, ubatch, flash, on_cards, expert_layers = settings
+    cards = (Card(1 << 40, "GPU", "NVIDIA"),) * len(measured)
+    serving = Serving(model, None, None, Request(cards, "ggml", ubatch=ubatch, flash_attention=flash))
+    offload = Offload(model.depth + 1 - on_cards, expert_layers)
+    placement = serving.placer(serving.stored, context, offload).placement(list(measured))
+    for card, (weights, cache, compute) in zip(placement.cards, measured.values(), strict=True):
+        assert (card.weight_bytes / MIB, card.cache_bytes / MIB) == pytest.approx((weights, cache), abs=1)
+        assert card.compute_bytes / MIB > compute
+
+
+def test_a_mixture_of_experts_on_a_small_card(shared, tmp_path):
+    """At Q4_K_M llama.cpp takes 11,180 MiB with --n-cpu-moe 28, and 27 would leave it too little."""
+    (path,) = unpack(shared, shared_models(shared)["qwen3-30b-a3b"], tmp_path)
+    rungs = {rung.name: rung for rung in plan_model(path, card="12GiB", context="32k", ram="32GiB").rungs}
+    assert rungs["Q4_K_M"].offload in ("--n-cpu-moe 28", "--n-cpu-moe 29")
+    assert not rungs["as-is"].fits
+
+
+def test_prediction_layers_add_a_cache_and_copies_of_the_state(shared, tmp_path):
+    (path,) = unpack(shared, shared_models(shared)["qwen3.5-27b-mtp"], tmp_path)
+    plan = plan_model(path, card="h100", context="128k", sequences=4, kv_unified=True, ubatch=2048, mtp=True)
+    # The sums of the model's context and the drafting one, in f5e6915c2.
+    assert plan.kv_bytes + plan.recurrent_bytes == (10586 + 512) * MIB
+    assert plan.compute_bytes > (2615 + 2468) * MIB
+    assert plan.commands[-1].endswith("--spec-type draft-mtp --spec-draft-n-max 3")

@@ -5,6 +5,7 @@ import pytest
 
 from atlas_cli.api import AtlasError, Kind, plan_model
 from atlas_cli.core.plan.architectures import KNOWN
+from tests.core.plan.test_current_architectures import CASES as CURRENT_CASES
 from tests.support.models import SMALL, SMALL_KV_BYTES_PER_TOKEN, Entry, write_model
 
 FIGURES = tomllib.loads(Path(__file__).with_name("llama_cpp_caches.toml").read_text())
@@ -33,9 +34,16 @@ def test_each_architecture_gets_what_llama_cpp_allocates(plan, architecture, cas
     assert "A0222" not in [warning.code for warning in answer.warnings]
 
 
-def test_no_language_model_is_called_measured_without_a_figure():
+def test_no_architecture_is_called_measured_without_a_figure():
     measured = {name for name, architecture in KNOWN.items() if architecture.measured}
-    assert measured - {case.values[0] for case in CASES} == {"clip", "wavtokenizer-dec"}
+    assert measured == {case.values[0] for case in CASES} | set(CURRENT_CASES)
+
+
+@pytest.mark.parametrize(
+    ("context", "sequences", "cells"), [(513, 2, 512), (769, 3, 512), (1537, 3, 768), (768, 3, 256)]
+)
+def test_the_context_is_rounded_up_before_it_is_shared_out(plan, context, sequences, cells):
+    assert plan(context=context, sequences=sequences).kv_bytes == sequences * cells * SMALL_KV_BYTES_PER_TOKEN
 
 
 @pytest.mark.parametrize(
