@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -8,11 +9,22 @@ pytest_plugins = ["tests.support.driver"]
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
+def lacking(what):
+    """What a developer's machine may lack, CI must have."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(what)
+
+
+def require_programs(*names):
+    for name in names:
+        if not shutil.which(name):
+            lacking(f"{name} is not installed")
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The third-party data beside the checkout."""
     if not SHARED.is_dir():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"the reference data is not in {SHARED}")
+        lacking(f"the reference data is not in {SHARED}")
     return SHARED
 
 
@@ -22,7 +34,7 @@ def tcl():
     try:
         import _tkinter  # noqa: F401
     except ImportError:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("this Python has no tkinter (python3-tk)")
+        lacking("this Python has no tkinter (python3-tk)")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -10,6 +10,8 @@
 
 #include "sampling/program.hpp"
 #include "timing/backward.hpp"
+#include "timing/cuda/control.hpp"
+#include "timing/paired_tables.hpp"
 
 using namespace atlas;
 using namespace atlas::sampling;
@@ -57,8 +59,11 @@ std::map<std::string, Description> describe_structs() {
   DESCRIBE("MapRecord", MapRecord<double>, NAMED("shift", shift.lane[0]), NAMED("open", open.lane[0]),
            NAMED("close", close.lane[0]), NAMED("limit", limit.lane[0]),
            NAMED("close_slew", close_slew.lane[0]))
+  DESCRIBE("PairedTables", PairedView, NAMED("paired_classes", classes), FIELD(thresholds), FIELD(patches))
+  DESCRIBE("PairedClass", PairedClass, FIELD(thresholds))
   DESCRIBE("Control", Control, NAMED("epoch", epoch.changed), NAMED("fresh", epoch.fresh), FIELD(first_level),
-           FIELD(cone), FIELD(first_overflow), FIELD(evaluated), FIELD(changed))
+           FIELD(cone), FIELD(first_overflow), FIELD(evaluated), FIELD(changed), FIELD(levels))
+  DESCRIBE("Mailbox", Mailbox, FIELD(control), FIELD(listed), FIELD(seeds), FIELD(write_words), FIELD(writes))
 
   DESCRIBE("Term", Term, FIELD(delay), FIELD(source), FIELD(cell), FIELD(window))
   DESCRIBE("Window", Window, FIELD(sign), FIELD(shift), FIELD(open), FIELD(cap))

@@ -47,6 +47,36 @@ void construct(Engine* engine, nb::bytes addresses, int levels, int nodes, int a
   new (engine) Engine(struct_from<Layout<double>>(addresses), {levels, nodes, arcs, classes}, set, threads);
 }
 
+// The paired tables as flat arrays, for a GPU.
+auto pair_tables(nb::bytes addresses, std::size_t classes) {
+  const auto layout = struct_from<Layout<double>>(addresses);
+  TablePairer pairer;
+  const PairedView paired = pairer.extend(layout.tables, {layout.classes, classes});
+  const auto flat = []<class T>(T, auto records) {
+    std::vector<T> numbers(records.size_bytes() / sizeof(T));
+    std::ranges::copy(std::as_bytes(records), reinterpret_cast<std::byte*>(numbers.data()));
+    return to_numpy(std::move(numbers));
+  };
+  return std::tuple(flat(0, std::span(paired.classes, classes)), flat(0.0, pairer.thresholds()),
+                    flat(0.0, pairer.patches()));
+}
+
+// Where each node's targets begin, and the targets, for a GPU.
+auto list_fanout(Records<Node> node_records, Records<Arc> arc_records) {
+  const auto nodes = records_of<Node>(node_records);
+  const auto arcs = records_of<Arc>(arc_records);
+  const int count = static_cast<int>(nodes.size()) - 1;
+  const Fanout fanout(
+      count, count, [&](int node) { return nodes[node].first_arc; },
+      [&](int arc) { return arcs[arc].source; });
+  std::vector<int> start{0}, targets;
+  for (int node = 0; node < count; ++node) {
+    fanout.for_each_target(node, [&](int target) { targets.push_back(target); });
+    start.push_back(static_cast<int>(targets.size()));
+  }
+  return std::tuple(to_numpy(std::move(start)), to_numpy(std::move(targets)));
+}
+
 auto work_of(const Engine& engine) {
   const auto& [levels, evaluated, tally] = engine.work();
   const auto overflow =
@@ -60,10 +90,14 @@ void bind_timing(nb::module_& module) {
   const auto unlocked = nb::call_guard<nb::gil_scoped_release>();
   nb::enum_<InstructionSet>(module, "InstructionSet")
       .value("portable", InstructionSet::portable)
+      .value("neon", InstructionSet::neon)
+      .value("sse2", InstructionSet::sse2)
       .value("avx2", InstructionSet::avx2)
       .value("avx512", InstructionSet::avx512);
   module.def("instruction_sets", instruction_sets);
   module.def("plan_rows", plan);
+  module.def("pair_tables", pair_tables);
+  module.def("list_fanout", list_fanout);
   nb::class_<Engine>(module, "CpuEngine")
       .def("__init__", construct)
       .def("begin", [](Engine& engine, unsigned changed, bool fresh) { engine.begin({changed, fresh}); })

@@ -70,8 +70,8 @@ struct Batch {
           ATLAS_EACH_PACK(k) source[k] = through(program.windows[term.window], source[k]);
         }
         ATLAS_EACH_PACK(k) {
-          const Value offer = source[k] + term.delay * factor[k];
-          best[k] = offer > best[k] ? offer : best[k];
+          const Value arrival = source[k] + term.delay * factor[k];
+          best[k] = arrival > best[k] ? arrival : best[k];
         }
       }
       ATLAS_EACH_PACK(k) at(step.place)[k] = best[k];
@@ -94,7 +94,7 @@ struct Batch {
     }
   }
 
-  // Step 5 of the contract's node, with the cap worked out beforehand.
+  // Step 5 of a node in docs/problem-format.md, with the cap worked out beforehand.
   ATLAS_INLINE static Value through(const Window& window, Value value) {
     const Value absent = all(-infinity()), moved = window.sign * value + window.shift;
     const Value capped = window.sign * (window.cap < moved ? all(window.cap) : moved);

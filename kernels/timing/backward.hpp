@@ -76,7 +76,8 @@ class BackwardStep {
     const Mask active = lanes_.allowed(input) & (slew != lanes_.absent());
     Value delay{};
     if (!arc_class.wire) {
-      delay = lanes_.cell_timing(layout_.tables, arc_class, slew, load, {node_, index, k}).delay;
+      delay =
+          lanes_.cell_timing(layout_.tables, arc_class, slew, load, {node_, index, arc.arc_class, k}).delay;
     } else if (layout_.wire_delay) {
       delay = lanes_.load(layout_.wire_delay[index]);
     }

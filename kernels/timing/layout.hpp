@@ -83,15 +83,4 @@ struct Epoch {
   ATLAS_INLINE unsigned visited() const { return changed - 1; }
 };
 
-// What differs from one propagation on a GPU to the next. It lives in device memory, so one CUDA graph serves
-// them all.
-struct Control {
-  Epoch epoch;
-  int first_level;
-  int cone;  // evaluate only the nodes that are stamped as seeds or have a changed source
-  int first_overflow;
-  int evaluated;
-  int changed;
-};
-
 }  // namespace atlas

@@ -1,7 +1,7 @@
 // The arithmetic of one node, written once for every backend.
 //
 // `Lanes` says how many of the node's four lanes are computed together: one (a GPU thread, the portable path)
-// or all four in a vector. Its Value, Mask and Link types take the ordinary operators.
+// or all four in vectors. Its Value, Mask and Link types take the ordinary operators.
 #pragma once
 
 #include "timing/layout.hpp"
@@ -26,11 +26,11 @@ struct Outcome {
 
 // Which look-up is wanted, for lanes that make theirs ahead of time.
 struct ArcStep {
-  int node, arc, step;
+  int node, arc, arc_class, step;
 };
 
 // The slew of a node and up to `Width` of its rows. A node with more rows takes several of these.
-// `Routed` is false only for a node none of whose arcs has a route.
+// `Routed` is false only for a plain node: it has one row, and none of its arcs has a route.
 template <class Lanes, int Width, bool Routed = true>
 class NodeEvaluation {
   using Real = typename Lanes::Real;
@@ -48,13 +48,16 @@ class NodeEvaluation {
     const int end = layout_.nodes[node_ + 1].first_arc;
     load_ = lanes_.load(layout_.load[node_]);
     begin(node.start);
-    for (int arc = node.first_arc; arc < end; ++arc) take_arc(arc);
+    for (int arc = node.first_arc; arc < end; arc = lanes_.next_arc(arc)) {
+      Routed ? take_arc(arc) : take_plain_arc(arc);
+    }
     return {store(node.first_row + first_, fresh), lanes_.any(overflowed_)};
   }
 
  private:
   // What one step of an arc brings to the node.
   struct Step {
+    int number;
     Input input;
     Mask active;  // the class allows this pair of transitions, and the source has a slew
     Value source_slew;
@@ -77,10 +80,22 @@ class NodeEvaluation {
     }
   }
 
+  ATLAS_INLINE void take_plain_arc(int index) {
+    const Arc arc = layout_.arcs[index];
+    const ArcClass& arc_class = layout_.classes[arc.arc_class];
+    for (int k = 0; k < arc_class.steps; ++k) {
+      // The arrival is asked for before the look-up, so that a GPU thread waits for both at once.
+      const Value arrival =
+          lanes_.load_input(layout_.arrival[arc.source_row], lanes_.input(arc_class.input[k]));
+      const Step step = take_slew(index, arc, arc_class, k);
+      compete(0, step, arrival, step.active & present(arrival));
+    }
+  }
+
   ATLAS_INLINE void take_arc(int index) {
     const Arc arc = layout_.arcs[index];
     const ArcClass& arc_class = layout_.classes[arc.arc_class];
-    const bool has_route = Routed && arc.route != kNone;
+    const bool has_route = arc.route != kNone;
     const Span candidates = has_route ? candidates_in_range(arc.route) : Span{0, 0};
     if (first_ > 0 && has_route && candidates.begin == candidates.end) return;
 
@@ -114,20 +129,21 @@ class NodeEvaluation {
       timing = wire_timing(index, source_slew);
       check_finite(active, timing.slew);
     } else {
-      timing = lanes_.cell_timing(layout_.tables, arc_class, source_slew, load_, {node_, index, k});
+      timing =
+          lanes_.cell_timing(layout_.tables, arc_class, source_slew, load_, {node_, index, arc.arc_class, k});
       check_finite(active, timing.slew);
-      timing.slew = timing.slew < Value{} ? Value{} : timing.slew;
+      timing.slew = lanes_.select(timing.slew < Value{}, Value{}, timing.slew);
       gives_slew = active & lanes_.gives_slew(arc_class);
     }
     check_finite(active, timing.delay);
     slew_ = lanes_.select(gives_slew & lanes_.better(timing.slew, slew_), timing.slew, slew_);
-    return {input, active, source_slew, timing.delay, lanes_.link(arc.source, input)};
+    return {k, input, active, source_slew, timing.delay, lanes_.link(arc.source, input)};
   }
 
   ATLAS_INLINE ArcTiming<Value> wire_timing(int arc, Value s) const {
     if (!layout_.wire_delay) return {Value{}, s};
     const Value k = lanes_.load(layout_.wire_slew[arc]);
-    return {lanes_.load(layout_.wire_delay[arc]), k == Value{} ? s : lanes_.root(s * s + k * k)};
+    return {lanes_.load(layout_.wire_delay[arc]), lanes_.select(k == Value{}, s, lanes_.root(s * s + k * k))};
   }
 
   // Shift an arrival, drop it if it comes before the window opens, and cap it where the window closes.
@@ -141,12 +157,12 @@ class NodeEvaluation {
     const Value close = lanes_.load(record.close);
     const Mask closes = competes & lanes_.finite(close);
     if (lanes_.any(closes)) {
-      const Value latest = close - lanes_.setup(layout_.tables, arc_class, step.input,
+      const Value latest = close - lanes_.setup(layout_.tables, arc_class, step.number,
                                                 lanes_.load(record.close_slew), step.source_slew, load_);
       check_finite(closes, latest);
       cap = lanes_.select(closes & (latest < cap), latest, cap);
     }
-    arrival = cap < arrival ? cap : arrival;
+    arrival = lanes_.select(cap < arrival, cap, arrival);
   }
 
   ATLAS_INLINE void compete(int row, const Step& step, Value source_arrival, Mask competes) {

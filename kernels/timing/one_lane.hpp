@@ -56,6 +56,7 @@ struct OneLane {
   ATLAS_INLINE unsigned no_link() const { return kNoPredecessor; }
   ATLAS_INLINE unsigned link(int source, int input) const { return 2u * source + (input & 1); }
 
+  ATLAS_INLINE int next_arc(int arc) const { return arc + 1; }
   ATLAS_INLINE bool gives_slew(const ArcClass& arc_class) const { return load(arc_class.slew) != kNoSlew; }
   ATLAS_INLINE ArcTiming<Real> cell_timing(const Tables<Real>& tables, const ArcClass& arc_class, Real slew,
                                            Real node_load, ArcStep = {}) const {
@@ -64,9 +65,9 @@ struct OneLane {
     return {look_up(tables, delay_table, slew, node_load, node_load),
             look_up(tables, slew_table, slew, node_load, node_load)};
   }
-  ATLAS_INLINE Real setup(const Tables<Real>& tables, const ArcClass& arc_class, int input, Real close_slew,
+  ATLAS_INLINE Real setup(const Tables<Real>& tables, const ArcClass& arc_class, int step, Real close_slew,
                           Real slew, Real node_load) const {
-    return look_up(tables, arc_class.setup[input & 1], close_slew, slew, node_load);
+    return look_up(tables, arc_class.setup[input(arc_class.input[step]) & 1], close_slew, slew, node_load);
   }
 };
 

@@ -5,7 +5,7 @@ from atlas_cli.backends.cpu.backend import CpuBackend
 from atlas_cli.backends.cpu.engine import instruction_sets
 from atlas_cli.core.errors import AtlasError
 from tests.support import contract
-from tests.support.random_problems import chain, problem_of, random_arrays
+from tests.support.random_problems import chain, parallel_arrays, problem_of, random_arrays
 
 PATHS = list(instruction_sets())
 
@@ -22,6 +22,37 @@ def test_every_path_equals_the_contract(first_seed):
         expected = contract.propagate(arrays)
         for path in PATHS:
             assert contract.outcome(run(arrays, path)) == expected, (seed, path)
+
+
+def test_parallel_arcs_compete_as_if_each_stood_alone():
+    problems = [parallel_arrays(seed) for seed in range(40)]
+    for index, arrays in enumerate([*problems, parallel_arrays(4, tags=range(0, 600, 3), widths=[5, 4, 4])]):
+        expected = contract.propagate(arrays)
+        for path in PATHS:
+            assert contract.outcome(run(arrays, path)) == expected, (index, path)
+
+
+@pytest.mark.parametrize("path", PATHS)
+@pytest.mark.parametrize(("slope", "load"), [(-1e308, 1.0), (-1.0, 1e308)])
+def test_a_parallel_arc_that_overflows_is_an_error_although_it_loses(path, slope, load):
+    axes = [0.0, 1.0, 0.0, 1.0]
+    arrays = chain(2) | {
+        "arc_start": np.array([0, 0, 2]),
+        "arc_source": np.array([0, 0]),
+        "arc_class": np.array([0, 1]),
+        "load": np.full((2, 2, 2), load),
+        "class_edges": np.array([np.eye(2, dtype=bool)] * 2),
+        "class_wire": np.array([False, False]),
+        "class_delay": np.array([np.zeros((2, 2), int), np.ones((2, 2), int)]),
+        "class_slew": np.zeros((2, 2, 2), int),
+        "table_shape": np.array([[2, 2, 0]] * 2),
+        "table_argument": np.array([[0, 1, 0]] * 2),
+        "table_start": np.array([0, 8]),
+        "table_data": np.array([*axes, 0, 0, 0, 0, *axes, 0, slope, 0, slope]),
+        "launch_arrival": np.array([[[np.inf, -1e308]] * 2]),
+    }
+    with pytest.raises(AtlasError, match="overflowed at node 1"):
+        run(arrays, path)
 
 
 @pytest.mark.parametrize("seed", [2, 7])
@@ -87,6 +118,6 @@ def test_storage_follows_the_tags_that_reach_a_node():
 
 
 def test_a_path_that_the_processor_lacks_is_refused():
-    with pytest.raises(AtlasError, match="no 'neon' path") as caught:
-        CpuBackend(1, "neon")
+    with pytest.raises(AtlasError, match="no 'altivec' path") as caught:
+        CpuBackend(1, "altivec")
     assert caught.value.code == "A0501"

@@ -150,6 +150,45 @@ def random_arrays(seed, *, widths=None, maps=None, wires=None, feedback=0, windo
     return arrays | maker.table_arrays()
 
 
+def parallel_arrays(seed, **options):
+    """Arcs come in runs between the same two nodes, mostly with the same axes, as conditional arcs do."""
+    arrays = random_arrays(seed, **options)
+    maker = Maker(seed + 5000, options.get("ties"))
+    rng, (class_count, table_count) = maker.rng, (len(arrays[name]) for name in ("class_wire", "table_start"))
+
+    # Two more copies of every table and class. The tables keep their axes, but for a few.
+    shape, data = arrays["table_shape"], arrays["table_data"]
+    place = np.arange(len(data)) - np.repeat(
+        arrays["table_start"], np.diff([*arrays["table_start"], len(data)])
+    )
+    is_value = place >= np.repeat(shape.sum(axis=1), np.diff([*arrays["table_start"], len(data)]))
+    others = [
+        np.where(is_value, data + maker.numbers(len(data), -0.2, 0.2), data + shift)
+        for shift in (0, seed % 4 == 3)
+    ]
+    arrays["table_data"] = np.concatenate([data, *others])
+    arrays["table_start"] = np.concatenate([arrays["table_start"] + copy * len(data) for copy in range(3)])
+    for name in {"table_shape", "table_argument", "class_edges", "class_wire", "class_setup"} & set(arrays):
+        arrays[name] = np.concatenate([arrays[name]] * 3)
+    for name in ("class_delay", "class_slew"):
+        tables = arrays[name]
+        arrays[name] = np.concatenate([tables + copy * table_count * (tables >= 0) for copy in range(3)])
+    for name in {"class_edges", "class_setup"} & set(arrays):
+        odd = 2 * class_count + np.flatnonzero(
+            (rng.random(class_count) < 0.3) & ~arrays["class_wire"][:class_count]
+        )
+        arrays[name][odd] = arrays[name][odd, ::-1]
+
+    run = rng.choice([1, 2, 3, 5, 40], len(arrays["arc_source"]), p=[0.3, 0.3, 0.2, 0.19, 0.01])
+    for name in {"arc_source", "arc_class", "arc_map", "wire_delay", "wire_slew"} & set(arrays):
+        arrays[name] = np.repeat(arrays[name], run, axis=0)
+    arrays["arc_class"] += class_count * rng.integers(0, 3, run.sum())
+    if "arc_map" in arrays:
+        arrays["arc_map"][rng.random(run.sum()) < 0.1] = -1
+    arrays["arc_start"] = np.append(0, np.cumsum(run))[arrays["arc_start"]]
+    return arrays
+
+
 def problem_of(arrays):
     """The arrays as a Problem whose values are not yet checked."""
     return problem_from_arrays(arrays, headers_of(arrays))

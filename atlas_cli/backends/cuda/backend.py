@@ -5,7 +5,7 @@ from functools import partial
 
 from atlas_cli.backends.backend import Backend
 from atlas_cli.backends.cuda.device import open_device
-from atlas_cli.backends.cuda.engine import CudaEngine
+from atlas_cli.backends.cuda.engine import CudaEngine, Variant
 from atlas_cli.backends.cuda.forks import claim_process
 from atlas_cli.backends.cuda.modules import KernelLibrary, Module, load_module
 from atlas_cli.backends.cuda.sampler import CudaSampler
@@ -21,6 +21,7 @@ class CudaBackend(Backend):
     """Making a context takes longer than reading a large problem, so it starts at once on another thread."""
 
     name = "cuda"
+    _variant = Variant()
 
     def __init__(self, library: KernelLibrary, ordinal: int, precision: str, *, tested: bool) -> None:
         claim_process()
@@ -49,7 +50,7 @@ class CudaBackend(Backend):
     def _engine(self, packed: PackedGraph) -> CudaEngine:
         module = self._started()
         load_backward = partial(load_module, module.device, BACKWARD, self._library)
-        return CudaEngine(packed, module, self.precision, load_backward)
+        return CudaEngine(packed, module, self.precision, self._variant, load_backward)
 
 
 def _start(library: KernelLibrary, ordinal: int, tested: bool) -> Module:

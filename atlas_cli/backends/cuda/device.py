@@ -2,7 +2,8 @@
 
 import threading
 import weakref
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, Self
 
 from atlas_cli.backends.cuda.attributes import device_attributes, device_handle
@@ -22,13 +23,28 @@ class Device:
         self.label = f"GPU {ordinal} ({self.attributes.name})"
         # The primary context is shared with any other CUDA library here, and lasts as long as the process.
         self._context = call("cuDevicePrimaryCtxRetain", device_handle(ordinal))
+        self._holders: set[int] = set()  # the threads that are inside `current`
 
     def call(self, function: str, *arguments: object) -> Any:
         """Call the driver in this context, and leave the thread with the one that it had before."""
+        if threading.get_ident() in self._holders:
+            return call(function, *arguments)
+        with self.current():
+            return call(function, *arguments)
+
+    @contextmanager
+    def current(self) -> Iterator[None]:
+        """Keep this context current for several calls. No code of the user's may run meanwhile."""
+        thread = threading.get_ident()
+        if thread in self._holders:
+            yield
+            return
         call("cuCtxPushCurrent", self._context)
         try:
-            return call(function, *arguments)
+            self._holders.add(thread)
+            yield
         finally:
+            self._holders.discard(thread)
             bindings().cuCtxPopCurrent()
 
     def memory(self) -> MemoryInfo:

@@ -1,113 +1,112 @@
 """A packed graph on a GPU. kernels/timing/cuda/propagate.cu is its other half."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
+from atlas_cli import _native
 from atlas_cli.backends.cuda import backward, single_precision
-from atlas_cli.backends.cuda.memory import Staging
+from atlas_cli.backends.cuda.levels import LevelGraphs, level_launches, unpaired_classes
+from atlas_cli.backends.cuda.mailbox import MAILBOX_FORM, NO_OVERFLOW, Mailbox
 from atlas_cli.backends.cuda.modules import Module
-from atlas_cli.backends.cuda.stream import Graph
 from atlas_cli.backends.cuda.workspace import BLOCK, Form, Workspace
-from atlas_cli.backends.engine import Checkpoint, Epoch, Scope, Work, portions
-from atlas_cli.backends.packed_graph import LAYOUT_FIELDS, PackedGraph
+from atlas_cli.backends.engine import Checkpoint, Epoch, Scope, Work
+from atlas_cli.backends.packed_graph import LAYOUT_FIELDS, PackedGraph, host_addresses
 from atlas_cli.core.errors import Notice
-from atlas_cli.core.timing.arrays import Array, Ints
+from atlas_cli.core.timing.arrays import NONE, Array, Ints
 from atlas_cli.core.timing.problem.backward import BackwardSlacks, EndpointRowSlacks, FanoutRows
-from atlas_cli.core.timing.problem.native import struct_type
+from atlas_cli.core.timing.problem.native import field_order, struct_type
 
-_NODES_PER_BLOCK = BLOCK // 4
-_PORTION_NODES, _PORTION_LEVELS = 1 << 25, 1 << 13  # one graph; some tens of milliseconds at most
-_NO_OVERFLOW = 2**31 - 1
-_CONTROL = struct_type("Control")
+PAIRED_FIELDS = field_order("PairedTables")
+_FANOUT_FIELDS = ("fanout_start", "fanout_targets")
+_NO_NODES: Ints = np.zeros(0, np.int32)
+_MOST_NEW_TARGETS = 256  # before the fan-out is listed again
 
 
 @dataclass(frozen=True)
-class _Portion:
-    first: int
-    last: int
-    launches: int
-    graph: Graph
+class Variant:
+    """Which of the faster methods are in use. All give the same bits, and `make gpu` times each."""
 
-
-def level_launches(level_start: Ints, first: int, last: int, most: int) -> Iterator[tuple[int, int, int]]:
-    """(first, last, widest) of each launch: one wide level, or a run with up to `most` nodes each."""
-    widths = np.diff(level_start[first : last + 1])
-    wide = widths > most
-    cuts = np.flatnonzero(wide[1:] | wide[:-1]) + 1
-    for begin, end in pairwise([0, *cuts.tolist(), last - first]):
-        if widest := int(widths[begin:end].max()):
-            yield first + begin, first + end, widest
+    paired_tables: bool = True
+    plain_kernel: bool = True
+    worklist: bool = True
 
 
 class CudaEngine:
     on_host = False
 
     def __init__(
-        self, packed: PackedGraph, module: Module, precision: str, load_backward: Callable[[], Module]
+        self,
+        packed: PackedGraph,
+        module: Module,
+        precision: str,
+        variant: Variant,
+        load_backward: Callable[[], Module],
     ) -> None:
-        self._module, self._precision, self._load_backward = module, precision, load_backward
-        self._level_start = packed.problem.graph.level_start
-        self._node_count = packed.problem.graph.node_count
+        self._load_backward = load_backward
+        self._module, self._precision, self._variant = module, precision, variant
+        self._inputs = packed.inputs | _paired_tables(packed, variant)
+        self._level_start = packed.inputs["level_start"]
+        self._level_count, self._node_count = len(self._level_start) - 1, len(packed.inputs["load"])
         self._epoch = Epoch(0, fresh=True)
-        self._changed = 0
-        for name, array in packed.inputs.items():
+        self._changed: Ints | int = 0  # the nodes, or only their number while the stamps alone tell which
+        self._new_targets: Ints | None = None  # of arcs that the GPU's fan-out lacks; None if it has none
+        self._is_idle = True
+        for name, array in self._inputs.items():
             self._require_representable(name, array)
-        self._arrivals = self._forms(packed)["arrival"]
-        self._workspace = space = Workspace(module, self._forms(packed))
-        try:
-            self._control = space.resources.enter_context(Staging(space.device, _CONTROL.itemsize))
-            space.stream.fill(space.buffers["stamp"])
-            space.upload(packed.inputs)
-            spans = portions(self._level_start, 0, _PORTION_NODES, _PORTION_LEVELS)
-            self._portions = [self._capture(first, last) for first, last in spans]
-            space.stream.synchronize()
-        except BaseException:
-            space.close()
-            raise
+        with module.device.current():
+            self._workspace = Workspace(module, self._forms(packed))
+            try:
+                self._set_up()
+            except BaseException:
+                self.close()
+                raise
 
     def run(self, scope: Scope, epoch: Epoch, checkpoint: Checkpoint) -> Work:
-        space, stream, first_level = self._workspace, self._workspace.stream, scope.first_level
-        stream.synchronize()  # a cancelled run may still be reading the control block
-        if scope.seeds is not None:
-            seeds = np.unique(scope.seeds)
-            space.scatter("stamp", seeds, np.full(len(seeds), epoch.changed - 1))
-            lowest = seeds[0] if len(seeds) else self._level_start[-1]
-            first_level = int(np.searchsorted(self._level_start, lowest, side="right")) - 1
-        control = self._control.array(_CONTROL)
-        control["epoch"], control["fresh"], control["first_level"] = epoch.changed, epoch.fresh, first_level
-        control["cone"], control["first_overflow"] = scope.seeds is not None, _NO_OVERFLOW
-        control["evaluated"] = control["changed"] = 0
-        stream.upload(space.buffers["control"], control)
-        launches = self._replay_from(first_level, checkpoint)
-        nodes = np.int32(self._node_count)
-        space.launch_over(
-            "count_stamps", self._node_count, space.buffers["stamp"], nodes, space.buffers["control"]
-        )
-        stream.download(control, space.buffers["control"])
-        stream.synchronize()
-
-        overflow, evaluated, self._changed = control[["first_overflow", "evaluated", "changed"]].item()
+        self._await_idle()
+        first_level, launches = scope.first_level, 0
+        if scope.seeds is None:
+            self._send_writes()
+            self._mail.begin(epoch, first_level, cone=False)
+        else:
+            first_level, launches = self._begin_cone(scope.seeds, epoch)
+        if launches and first_level == self._level_count:
+            self._changed = self._mail.changed_nodes()
+        else:
+            launches += self._run_levels(first_level, checkpoint)
+            self._changed = int(self._mail.control["changed"][0])
         self._epoch = epoch
-        levels = len(self._level_start) - 1 - first_level
-        return Work(
-            levels, evaluated, self._changed, launches + 1, None if overflow == _NO_OVERFLOW else overflow
-        )
+        levels, evaluated, changed, overflow = self._mail.control[
+            ["levels", "evaluated", "changed", "first_overflow"]
+        ].item()
+        if scope.seeds is None:
+            evaluated = self._node_count - int(self._level_start[first_level])
+        levels += self._level_count - first_level
+        return Work(levels, evaluated, changed, launches, None if overflow == NO_OVERFLOW else overflow)
 
     def pass_backward(self, rows: FanoutRows, endpoints: EndpointRowSlacks) -> BackwardSlacks:
-        kernel, levels = self._load_backward().kernel(f"backward_{self._precision}"), self._level_start
-        launches = level_launches(levels, 0, len(levels) - 1, backward.NODES_PER_BLOCK)
-        layout = self._workspace.addresses(LAYOUT_FIELDS)
-        return backward.pass_backward(
-            self._module, kernel, layout, self._arrivals, launches, rows, endpoints(1)
-        )
+        self._send_writes()
+        kernel = self._load_backward().kernel(f"backward_{self._precision}")
+        launches = level_launches(self._level_start, 0, self._level_count, backward.NODES_PER_BLOCK)
+        layout, arrivals = self._workspace.addresses(LAYOUT_FIELDS), self._workspace.forms["arrival"]
+        return backward.pass_backward(self._module, kernel, layout, arrivals, launches, rows, endpoints(1))
 
     def prepare_cones(self) -> None:
-        """A cone replays the same graphs, in which a node with no changed source returns at once."""
+        """Without this, a cone replays the levels, in which a node with no changed source returns at once."""
+        if self._variant.worklist:
+            lists = _native.list_fanout(self._inputs["nodes"], self._inputs["arcs"])
+            self._workspace.upload(dict(zip(_FANOUT_FIELDS, lists, strict=True)))
+            self._new_targets = _NO_NODES
+
+    def link(self, sources: Ints, targets: Ints) -> None:
+        """Until the fan-out is listed again, the targets of new arcs are seeds of every cone."""
+        if self._new_targets is not None:
+            self._new_targets = np.union1d(self._new_targets, targets)
 
     def changed_nodes(self) -> Ints:
+        if not isinstance(self._changed, int):
+            return self._changed
         space, found = self._workspace, self._workspace.buffers["found"]
         space.stream.fill(found.span(0, 4))
         nodes, wanted = np.int32(self._node_count), np.uint32(self._epoch.changed)
@@ -115,16 +114,23 @@ class CudaEngine:
         return np.sort(space.download("found", 1 + self._changed)[1:])
 
     def read(self, name: str, rows: Array | None) -> Array:
-        return self._workspace.download(name) if rows is None else self._workspace.gather(name, rows)
+        with self._workspace.device.current():
+            self._send_writes()
+            return self._workspace.download(name) if rows is None else self._workspace.gather(name, rows)
 
     def write(self, name: str, rows: Array, values: Array) -> None:
         self._require_representable(name, values)
-        self._workspace.scatter(name, rows, values)
+        self._await_idle()
+        self._levels.note_write(name, values)
+        if not self._mail.hold_write(name, rows, values):
+            with self._workspace.device.current():
+                self._send_writes()
+                self._workspace.scatter(name, rows, values)
 
     def warnings(self) -> tuple[Notice, ...]:
         notices = self._module.warnings + self._module.device.attributes.warnings
         if self._precision == "f32" and self._epoch.changed:
-            notices += single_precision.warnings(self._largest_value(), len(self._level_start) - 1)
+            notices += single_precision.warnings(self._largest_value(), self._level_count)
         return notices
 
     def close(self) -> None:
@@ -134,41 +140,95 @@ class CudaEngine:
         real = np.float32 if self._precision == "f32" else np.float64
         forms = {
             name: Form(array.shape, np.dtype(real) if array.dtype.kind == "f" else array.dtype)
-            for name, array in packed.inputs.items()
+            for name, array in self._inputs.items()
         }
         forms |= {name: Form(shape, np.dtype(dtype)) for name, (shape, dtype) in packed.outputs(real).items()}
+        per_node, per_arc = (
+            Form((count,), np.dtype(np.int32)) for count in (self._node_count + 1, len(self._inputs["arcs"]))
+        )
         return forms | {
-            "control": Form((1,), _CONTROL),
-            "found": Form((self._node_count + 1,), np.dtype(np.int32)),
+            "mailbox": MAILBOX_FORM,
+            "found": per_node,
+            "fanout_start": per_node,
+            "fanout_targets": per_arc,
         }
 
     def _require_representable(self, name: str, array: Array) -> None:
         if self._precision == "f32" and array.dtype.kind == "f":
             single_precision.require_in_range(name, array)
 
-    def _capture(self, first: int, last: int) -> _Portion:
-        space = self._workspace
-        kernel = space.kernel(f"propagate_{self._precision}")
-        arguments = space.addresses(LAYOUT_FIELDS), space.buffers["control"]
-        launches = list(level_launches(self._level_start, first, last, _NODES_PER_BLOCK))
+    def _set_up(self) -> None:
+        space, stream = self._workspace, self._workspace.stream
+        self._mail = mail = Mailbox(space)
+        space.resources.callback(mail.close)
+        stream.fill(space.buffers["stamp"])
+        space.upload(self._inputs)
+        arguments = space.addresses(LAYOUT_FIELDS), space.addresses(PAIRED_FIELDS), mail.on_device
+        unpaired = unpaired_classes(self._inputs) if self._variant.plain_kernel else None
+        self._levels = LevelGraphs(space, self._precision, arguments, unpaired)
+        self._levels.portions(self._inputs)
+        walk = space.kernel(f"walk_cone_{self._precision}")
 
-        def queue_levels() -> None:
-            for begin, end, nodes in launches:
-                blocks = -(-nodes // _NODES_PER_BLOCK)
-                space.stream.launch(kernel, blocks, BLOCK, *arguments, np.int32(begin), np.int32(end))
+        def queue_walk() -> None:
+            mail.send(whole=True)
+            stream.launch(
+                walk, 1, BLOCK, *arguments, space.addresses(_FANOUT_FIELDS), np.int32(self._level_count)
+            )
+            mail.receive(whole=True)
 
-        return _Portion(
-            first, last, len(launches), space.resources.enter_context(space.stream.capture(queue_levels))
-        )
+        self._walk_graph = space.resources.enter_context(stream.capture(queue_walk))
+        stream.synchronize()
 
-    def _replay_from(self, first_level: int, checkpoint: Checkpoint) -> int:
+    def _await_idle(self) -> None:
+        """A cancelled run may still be reading the mailbox."""
+        if not self._is_idle:
+            self._workspace.stream.synchronize()
+            self._is_idle = True
+
+    def _walk(self, seeds: Array) -> None:
+        """Apply the waiting writes, and propagate from the seeds for as long as the cone stays small."""
+        self._mail.seal(seeds)
+        self._is_idle = False
+        with self._workspace.device.current():
+            self._workspace.stream.replay(self._walk_graph)
+            self._await_idle()
+        self._mail.write_words = 0
+
+    def _send_writes(self) -> None:
+        if self._mail.write_words:
+            self._await_idle()
+            self._walk(_NO_NODES)
+
+    def _begin_cone(self, seeds: Ints, epoch: Epoch) -> tuple[int, int]:
+        """The level from which the level kernels must go on, and the number of launches so far."""
+        if self._new_targets is not None and len(self._new_targets) > _MOST_NEW_TARGETS:
+            self.prepare_cones()
+        if self._new_targets is not None:
+            listed = np.concatenate([seeds, self._new_targets])
+            if self._mail.has_room_for(listed):
+                self._mail.begin(epoch, 0, cone=True)
+                self._walk(listed)
+                return int(self._mail.control["first_level"][0]), 1
+        seeds = np.unique(seeds)
+        self.write("stamp", seeds, np.full(len(seeds), epoch.changed - 1))
+        self._send_writes()
+        lowest = seeds[0] if len(seeds) else self._level_start[-1]
+        first_level = int(np.searchsorted(self._level_start, lowest, side="right")) - 1
+        self._mail.begin(epoch, first_level, cone=True)
+        return first_level, 0
+
+    def _run_levels(self, first_level: int, checkpoint: Checkpoint) -> int:
+        """Gives the number of launches."""
         launches = 0
-        for portion in self._portions:
+        for portion in self._levels.portions(self._inputs):
             if portion.last > first_level:
-                if launches:
-                    self._workspace.stream.synchronize()
                 checkpoint(int(self._level_start[portion.first]) / max(self._node_count, 1))
-                self._workspace.stream.replay(portion.graph)
+                self._is_idle = False
+                with self._workspace.device.current():
+                    self._mail.send(whole=False)
+                    self._workspace.stream.replay(portion.graph)
+                    self._mail.receive(whole=False)
+                    self._await_idle()
                 launches += portion.launches
         return launches
 
@@ -178,3 +238,13 @@ class CudaEngine:
         for values in (space.buffers["slew"], space.buffers["arrival"]):
             space.launch_over("largest_f32", values.nbytes // 4, values, np.int64(values.nbytes // 4), found)
         return float(space.download("found", 1).view(np.float32)[0])
+
+
+def _paired_tables(packed: PackedGraph, variant: Variant) -> dict[str, Array]:
+    layout = host_addresses(packed.inputs.get(name, _NO_NODES) for name in LAYOUT_FIELDS)
+    tables: dict[str, Array] = dict(
+        zip(PAIRED_FIELDS, _native.pair_tables(layout, len(packed.inputs["classes"])), strict=True)
+    )
+    if not variant.paired_tables:
+        tables["paired_classes"].view(struct_type("PairedClass"))["thresholds"] = NONE
+    return tables

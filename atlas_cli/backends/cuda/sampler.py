@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from atlas_cli.backends.cuda.engine import level_launches
+from atlas_cli.backends.cuda.levels import level_launches
 from atlas_cli.backends.cuda.modules import Module
 from atlas_cli.backends.cuda.workspace import BLOCK, Form, Workspace
 from atlas_cli.backends.sampling import (

@@ -4,11 +4,13 @@ import math
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
-from atlas_cli.backends.cuda.memory import Buffer, Staging
+from atlas_cli.backends.cuda.device import Device
+from atlas_cli.backends.cuda.memory import Buffer, Span, Staging
 from atlas_cli.backends.cuda.modules import Kernel, Module
 from atlas_cli.backends.cuda.stream import Argument, Event, Stream
 from atlas_cli.core import codes
@@ -18,6 +20,7 @@ from atlas_cli.core.timing.arrays import Array
 BLOCK = 256  # threads; kBlock in kernels/timing/cuda
 _MOST_STRIDING_BLOCKS = 1024
 _CHUNK = 4 << 20  # bytes that move at a time
+_ALIGNMENT = 256  # of each array, as the driver would give it
 _PAGE = 2 << 20  # the driver hands out large buffers in multiples of this
 
 
@@ -41,12 +44,24 @@ class Form:
         return np.dtype(np.float64) if self.dtype.kind == "f" else self.dtype
 
 
+def allocate(device: Device, sizes: Mapping[str, int], owner: ExitStack) -> dict[str, Span]:
+    """Parts of one allocation, since each call of the driver's allocator is slow."""
+    starts = [0, *accumulate(-(-size // _ALIGNMENT) * _ALIGNMENT for size in sizes.values())]
+    needed = starts[-1] if starts[-1] < _PAGE // 2 else -(-starts[-1] // _PAGE) * _PAGE
+    if needed > (free := device.memory().free):
+        message = f"the problem needs {needed:,} bytes, and {device.label} has {free:,} free"
+        hint = "free some of the GPU's memory, or use --precision f32 or --backend cpu"
+        raise AtlasError(codes.TOO_LARGE_FOR_DEVICE, message, hint)
+    arena = owner.enter_context(Buffer(device, starts[-1]))
+    return {name: arena.span(start, size) for (name, size), start in zip(sizes.items(), starts, strict=False)}
+
+
 class Workspace:
     """Refuses, before anything is allocated, arrays that the GPU has no room for."""
 
     def __init__(self, module: Module, forms: Mapping[str, Form]) -> None:
         self.device = module.device
-        self._module, self._forms = module, forms
+        self._module, self.forms = module, forms
         self._kernels: dict[str, Kernel] = {}
         largest = max(form.nbytes for form in forms.values())
         self._chunk = min(_CHUNK, 256 * (largest // 256 + 1))
@@ -54,13 +69,8 @@ class Workspace:
             "rows": self._chunk,
             "packed": self._chunk,
         }
-        self._require_room(
-            sum(size if size < _PAGE // 2 else -(-size // _PAGE) * _PAGE for size in sizes.values())
-        )
-        with ExitStack() as stack:
-            self.buffers = {
-                name: stack.enter_context(Buffer(self.device, size)) for name, size in sizes.items()
-            }
+        with self.device.current(), ExitStack() as stack:
+            self.buffers = allocate(self.device, sizes, stack)
             self._staging = [stack.enter_context(Staging(self.device, self._chunk)) for _ in range(2)]
             self._copied = [stack.enter_context(Event(self.device)) for _ in range(2)]
             self.stream = stack.enter_context(Stream(self.device))
@@ -87,9 +97,13 @@ class Workspace:
 
     def upload(self, arrays: Mapping[str, Array]) -> None:
         """Whole arrays. One half of the staging memory is filled while the other is on its way."""
+        with self.device.current():
+            self._upload(arrays)
+
+    def _upload(self, arrays: Mapping[str, Array]) -> None:
         turn = 0
         for name, array in arrays.items():
-            flat, dtype = array.reshape(-1), self._forms[name].dtype
+            flat, dtype = array.reshape(-1), self.forms[name].dtype
             for part in self._parts(len(flat), dtype.itemsize):
                 self._copied[turn].synchronize()
                 staged = self._staged(turn, flat[part], dtype)
@@ -102,7 +116,7 @@ class Workspace:
 
     def download(self, name: str, count: int | None = None) -> Array:
         """The first `count` rows, or all."""
-        form = self._forms[name]
+        form = self.forms[name]
         values = np.empty((form.shape[0] if count is None else count, *form.shape[1:]), form.host_dtype)
         for part in self._parts(len(values), form.row_bytes):
             staged = self._staging[0].array(form.dtype, values[part].size)
@@ -112,7 +126,7 @@ class Workspace:
         return values
 
     def gather(self, name: str, rows: Array) -> Array:
-        form = self._forms[name]
+        form = self.forms[name]
         values = np.empty((len(rows), *form.shape[1:]), form.host_dtype)
         for part in self._parts(len(rows), form.row_bytes):
             self._move_rows("gather_rows", name, rows[part])
@@ -123,14 +137,14 @@ class Workspace:
         return values
 
     def scatter(self, name: str, rows: Array, values: Array) -> None:
-        form = self._forms[name]
+        form = self.forms[name]
         for part in self._parts(len(rows), form.row_bytes):
             self.stream.upload(self.buffers["packed"], self._staged(1, values[part].reshape(-1), form.dtype))
             self._move_rows("scatter_rows", name, rows[part])
             self.stream.synchronize()
 
     def _move_rows(self, kernel: str, name: str, rows: Array) -> None:
-        width = self._forms[name].row_bytes // 4
+        width = self.forms[name].row_bytes // 4
         words, buffers = len(rows) * width, self.buffers
         self.stream.upload(buffers["rows"], self._staged(0, rows, np.dtype(np.int32)))
         sizes = np.int32(words), np.int32(width)
@@ -144,10 +158,3 @@ class Workspace:
     def _parts(self, count: int, item_bytes: int) -> Iterator[slice]:
         step = self._chunk // item_bytes
         return (slice(begin, begin + step) for begin in range(0, count, step))
-
-    def _require_room(self, needed: int) -> None:
-        free = self.device.memory().free
-        if needed > free:
-            message = f"the problem needs {needed:,} bytes, and {self.device.label} has {free:,} free"
-            hint = "free some of the GPU's memory, or use --precision f32 or --backend cpu"
-            raise AtlasError(codes.TOO_LARGE_FOR_DEVICE, message, hint)

@@ -18,7 +18,7 @@ struct Sizes {
 // Fills `worst` [kBatch, setup or hold]. Once another thread sets `stop`, it makes no further pass.
 using Path = void(const Program&, const Sizes&, const Variation&, Place* places, Worst* worst,
                   const bool* stop);
-Path sample_portable, sample_avx2, sample_avx512;
+Path sample_portable, sample_vector128, sample_avx2, sample_avx512;
 
 template <class Pack>
 class CpuBatch {

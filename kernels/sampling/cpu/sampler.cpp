@@ -9,12 +9,12 @@
 namespace atlas::sampling {
 namespace {
 
-Path* path_for([[maybe_unused]] InstructionSet set) {
+Path* path_for(InstructionSet set) {
 #ifdef __x86_64__
   if (set == InstructionSet::avx512) return sample_avx512;
   if (set == InstructionSet::avx2) return sample_avx2;
 #endif
-  return sample_portable;
+  return set == InstructionSet::portable ? sample_portable : sample_vector128;
 }
 
 }  // namespace

@@ -1,26 +1,24 @@
 #ifdef __AVX2__
 #include "timing/cpu/backward.hpp"
+#include "timing/cpu/four_lanes.hpp"
 #include "timing/cpu/vector_path.hpp"
 
 namespace atlas {
 namespace {
 
-struct Avx2 {
-  // Two lanes: `x` holds the two arguments of each, and the result the delay and slew of each.
-  ATLAS_INLINE static Doubles within(const Patch& a, const Patch& b, Doubles x) {
-    const auto both = [](const double* low, const double* high) -> Doubles {
-      return _mm256_loadu2_m128d(high, low);
-    };
-    const Doubles w = weight(x, both(a.low, b.low), both(a.span, b.span));
-    const auto line = [&](int k) {
-      return along<Doubles>(both(a.lines[k].low, b.lines[k].low), both(a.lines[k].span, b.lines[k].span),
-                            _mm256_unpackhi_pd(w, w));
-    };
-    return blend<Doubles>(line(0), line(1), _mm256_unpacklo_pd(w, w));
+struct Avx2 : FourLanes {
+  // Two numbers for the rise lane, then two for the fall lane: the weights of both axes, or a delay and a
+  // slew.
+  struct Pairs {
+    Doubles min, max;
+  };
+
+  ATLAS_INLINE static Doubles join(const double* rise, const double* fall) {
+    return _mm256_loadu2_m128d(fall, rise);
   }
 
-  ATLAS_INLINE static Bits find_patches(const PairedView& paired, const PairedClass& pair, Doubles first_x,
-                                        Doubles last_x) {
+  ATLAS_INLINE static Quad<long long> find_patches(const PairedView& paired, const PairedClass& pair,
+                                                   Doubles first_x, Doubles last_x) {
     const Thresholds* thresholds = paired.thresholds + pair.thresholds;
     Bits row{}, column{};
     int groups = pair.groups;
@@ -30,18 +28,35 @@ struct Avx2 {
         column -= last_x > _mm256_load_pd(thresholds->last.lane);
       }
     } while (__builtin_expect(--groups, 0));
-    return Bits(_mm256_load_si256(reinterpret_cast<const __m256i*>(pair.first_patch.lane))) +
-           Bits(_mm256_mul_epu32(__m256i(row), _mm256_set1_epi32(pair.row_bytes))) +
-           Bits(_mm256_mul_epu32(__m256i(column), _mm256_set1_epi32(sizeof(Patch))));
+    return __builtin_bit_cast(Quad<long long>,
+                              _mm256_mul_epu32(__m256i(row), _mm256_set1_epi32(pair.row_bytes)) +
+                                  _mm256_mul_epu32(__m256i(column), _mm256_set1_epi32(sizeof(Patch))));
   }
 
-  ATLAS_INLINE static ArcTiming<Doubles> blend_patches(const PairedView& paired, const Bits& bytes,
-                                                       Doubles first_x, Doubles last_x) {
-    const Doubles early =
-        within(paired.patch_at(bytes[0]), paired.patch_at(bytes[2]), _mm256_unpacklo_pd(first_x, last_x));
-    const Doubles late =
-        within(paired.patch_at(bytes[1]), paired.patch_at(bytes[3]), _mm256_unpackhi_pd(first_x, last_x));
-    return {_mm256_unpacklo_pd(early, late), _mm256_unpackhi_pd(early, late)};
+  ATLAS_INLINE static Pairs weigh(const LanePatches& at, Doubles first_x, Doubles last_x) {
+    const auto within = [](const Patch& rise, const Patch& fall, Doubles x) {
+      return weight(x, join(rise.low, fall.low), join(rise.span, fall.span));
+    };
+    return {within(at[0], at[2], _mm256_unpacklo_pd(first_x, last_x)),
+            within(at[1], at[3], _mm256_unpackhi_pd(first_x, last_x))};
+  }
+
+  ATLAS_INLINE static Doubles blend_two(const Patch& rise, const Patch& fall, Doubles w) {
+    const auto line = [&](int k) {
+      return along<Doubles>(join(rise.lines[k].low, fall.lines[k].low),
+                            join(rise.lines[k].span, fall.lines[k].span), _mm256_unpackhi_pd(w, w));
+    };
+    return blend<Doubles>(line(0), line(1), _mm256_unpacklo_pd(w, w));
+  }
+
+  ATLAS_INLINE static Pairs blend_lines(const LanePatches& at, Pairs w) {
+    return {blend_two(at[0], at[2], w.min), blend_two(at[1], at[3], w.max)};
+  }
+  ATLAS_INLINE static Pairs extremes(Pairs a, Pairs b) {
+    return {_mm256_min_pd(a.min, b.min), _mm256_max_pd(a.max, b.max)};
+  }
+  ATLAS_INLINE static ArcTiming<Doubles> by_lane(Pairs both) {
+    return {_mm256_unpacklo_pd(both.min, both.max), _mm256_unpackhi_pd(both.min, both.max)};
   }
 };
 
@@ -52,8 +67,7 @@ Tally evaluate_avx2(const Evaluation& job, int begin, int end) {
 }
 
 void backward_avx2(const Evaluation& job, const Backward<double>& slacks, int begin, int end) {
-  TimingsAhead<Avx2> timings(job, end);
-  backward_in_vectors(FourLanes<TimingsAhead<Avx2>>{timings}, job.layout, slacks, begin, end);
+  backward_in_vectors<Avx2>(job, slacks, begin, end);
 }
 
 }  // namespace atlas

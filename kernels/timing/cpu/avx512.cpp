@@ -1,5 +1,6 @@
 #ifdef __AVX512F__
 #include "timing/cpu/backward.hpp"
+#include "timing/cpu/four_lanes.hpp"
 #include "timing/cpu/vector_path.hpp"
 
 namespace atlas {
@@ -9,9 +10,13 @@ using Wide = double __attribute__((vector_size(64)));
 using WideBits = decltype(Wide{} < Wide{});
 
 // Eight elements search both axes at once, and then hold the delay and slew of all four lanes.
-struct Avx512 {
+struct Avx512 : FourLanes {
   struct Spanned {
     Wide low, span;  // the first of each pair for the four lanes, then the second
+  };
+
+  struct Weights {
+    Wide first, last;
   };
 
   ATLAS_INLINE static Wide join(Doubles low, Doubles high) {
@@ -19,17 +24,17 @@ struct Avx512 {
   }
 
   // A patch is three records of the same form: its axes, and its two lines.
-  ATLAS_INLINE static Spanned record(const PairedView& paired, const Bits& bytes, int index) {
+  ATLAS_INLINE static Spanned record(const LanePatches& at, int index) {
     const auto of = [&](int lane) -> Doubles {
-      return _mm256_load_pd(reinterpret_cast<const double*>(&paired.patch_at(bytes[lane])) + 4 * index);
+      return _mm256_load_pd(reinterpret_cast<const double*>(&at[lane]) + 4 * index);
     };
     const Wide rise = join(of(0), of(1)), fall = join(of(2), of(3));
     return {__builtin_shufflevector(rise, fall, 0, 4, 8, 12, 1, 5, 9, 13),
             __builtin_shufflevector(rise, fall, 2, 6, 10, 14, 3, 7, 11, 15)};
   }
 
-  ATLAS_INLINE static Bits find_patches(const PairedView& paired, const PairedClass& pair, Doubles first_x,
-                                        Doubles last_x) {
+  ATLAS_INLINE static Quad<long long> find_patches(const PairedView& paired, const PairedClass& pair,
+                                                   Doubles first_x, Doubles last_x) {
     const Thresholds* thresholds = paired.thresholds + pair.thresholds;
     const __m512i strides = _mm512_mask_set1_epi64(_mm512_set1_epi64(sizeof(Patch)), 0x0f, pair.row_bytes);
     const Wide x = join(first_x, last_x);
@@ -42,20 +47,26 @@ struct Avx512 {
       }
     } while (__builtin_expect(--groups, 0));
     const WideBits offsets = WideBits(moved);
-    return Bits(_mm256_load_si256(reinterpret_cast<const __m256i*>(pair.first_patch.lane))) +
-           __builtin_shufflevector(offsets, offsets, 0, 1, 2, 3) +
-           __builtin_shufflevector(offsets, offsets, 4, 5, 6, 7);
+    return __builtin_bit_cast(Quad<long long>, __builtin_shufflevector(offsets, offsets, 0, 1, 2, 3) +
+                                                   __builtin_shufflevector(offsets, offsets, 4, 5, 6, 7));
   }
 
-  ATLAS_INLINE static ArcTiming<Doubles> blend_patches(const PairedView& paired, const Bits& bytes,
-                                                       Doubles first_x, Doubles last_x) {
-    const Wide x = join(first_x, last_x);
-    const Spanned axes = record(paired, bytes, 0), near = record(paired, bytes, 1),
-                  far = record(paired, bytes, 2);
-    const Wide w = weight(x, axes.low, axes.span);
-    const Wide first_w = __builtin_shufflevector(w, w, 0, 1, 2, 3, 0, 1, 2, 3);
-    const Wide last_w = __builtin_shufflevector(w, w, 4, 5, 6, 7, 4, 5, 6, 7);
-    const Wide both = blend(along(near.low, near.span, last_w), along(far.low, far.span, last_w), first_w);
+  ATLAS_INLINE static Weights weigh(const LanePatches& at, Doubles first_x, Doubles last_x) {
+    const Spanned axes = record(at, 0);
+    const Wide w = weight(join(first_x, last_x), axes.low, axes.span);
+    return {__builtin_shufflevector(w, w, 0, 1, 2, 3, 0, 1, 2, 3),
+            __builtin_shufflevector(w, w, 4, 5, 6, 7, 4, 5, 6, 7)};
+  }
+
+  ATLAS_INLINE static Wide blend_lines(const LanePatches& at, Weights w) {
+    const Spanned near = record(at, 1), far = record(at, 2);
+    return blend(along(near.low, near.span, w.last), along(far.low, far.span, w.last), w.first);
+  }
+  ATLAS_INLINE static Wide extremes(Wide a, Wide b) {
+    constexpr __mmask8 kMinLanes = 0x55, kMaxLanes = 0xaa;
+    return _mm512_mask_max_pd(_mm512_maskz_min_pd(kMinLanes, a, b), kMaxLanes, a, b);
+  }
+  ATLAS_INLINE static ArcTiming<Doubles> by_lane(Wide both) {
     return {__builtin_shufflevector(both, both, 0, 1, 2, 3), __builtin_shufflevector(both, both, 4, 5, 6, 7)};
   }
 };
@@ -67,8 +78,7 @@ Tally evaluate_avx512(const Evaluation& job, int begin, int end) {
 }
 
 void backward_avx512(const Evaluation& job, const Backward<double>& slacks, int begin, int end) {
-  TimingsAhead<Avx512> timings(job, end);
-  backward_in_vectors(FourLanes<TimingsAhead<Avx512>>{timings}, job.layout, slacks, begin, end);
+  backward_in_vectors<Avx512>(job, slacks, begin, end);
 }
 
 }  // namespace atlas

@@ -10,12 +10,12 @@ namespace {
 
 constexpr int kPiece = 512;  // nodes that a thread takes at a time
 
-BackwardPath* path_for([[maybe_unused]] InstructionSet set) {
+BackwardPath* path_for(InstructionSet set) {
 #ifdef __x86_64__
   if (set == InstructionSet::avx512) return backward_avx512;
   if (set == InstructionSet::avx2) return backward_avx2;
 #endif
-  return backward_portable;
+  return set == InstructionSet::portable ? backward_portable : backward_vector128;
 }
 
 }  // namespace

@@ -5,17 +5,21 @@
 #include "timing/cpu/instruction_sets.hpp"
 #include "timing/cpu/paths.hpp"
 #include "timing/cpu/pool.hpp"
+#include "timing/cpu/vector_path.hpp"
 
 namespace atlas {
 
 // Takes the nodes from `begin` up to `end`, which lie in one level.
 using BackwardPath = void(const Evaluation&, const Backward<double>&, int begin, int end);
-BackwardPath backward_portable, backward_avx2, backward_avx512;
+BackwardPath backward_portable, backward_vector128, backward_avx2, backward_avx512;
 
-// For the vector paths, whose lanes look their delays up ahead of time.
-template <class Lanes>
-ATLAS_INLINE void backward_in_vectors(const Lanes& lanes, const Layout<double>& layout,
-                                      const Backward<double>& slacks, int begin, int end) {
+// For the vector paths. Each arc has a slack of its own, so parallel arcs are not merged.
+template <class Vectors>
+ATLAS_INLINE void backward_in_vectors(const Evaluation& job, const Backward<double>& slacks, int begin,
+                                      int end) {
+  const Layout<double>& layout = job.layout;
+  TimingsAhead<Vectors> timings(job, end, ParallelArcs::apart);
+  const VectorLanes<Vectors> lanes{{}, timings};
   constexpr int kAhead = 32;  // arcs; their slacks lie scattered over the earlier levels
   const int last_arc = layout.nodes[end].first_arc;
   for (int node = begin, fetched = layout.nodes[begin].first_arc; node < end; ++node) {

@@ -14,12 +14,12 @@ constexpr int kLargestPiece = 2048;
 constexpr int kPiecesPerThread = 8;
 constexpr int kSpinsBeforeYield = 2000;
 
-Path* path_for([[maybe_unused]] InstructionSet set) {
+Path* path_for(InstructionSet set) {
 #ifdef __x86_64__
   if (set == InstructionSet::avx512) return evaluate_avx512;
   if (set == InstructionSet::avx2) return evaluate_avx2;
 #endif
-  return evaluate_portable;
+  return set == InstructionSet::portable ? evaluate_portable : evaluate_vector128;
 }
 
 void add(Tally& total, const Tally& part) {

@@ -10,18 +10,12 @@ namespace atlas {
 using Doubles = double __attribute__((vector_size(32)));
 using Bits = decltype(Doubles{} < Doubles{});
 
-// `Timings` supplies the delays and slews of cell arcs.
-template <class Timings>
 struct FourLanes {
   using Real = double;
   using Value = Doubles;
   using Mask = Bits;
   using Link = Bits;
   using Input = Bits;
-  using Scalar = OneLane<double, 1>;
-  static constexpr int kWidest = 64;
-
-  Timings& timings;
 
   ATLAS_INLINE Value absent() const { return Value{infinity(), -infinity(), infinity(), -infinity()}; }
   ATLAS_INLINE Mask better(Value a, Value b) const {
@@ -62,20 +56,6 @@ struct FourLanes {
   ATLAS_INLINE Link link(int source, Input input) const { return input + 2u * source; }
 
   ATLAS_INLINE Mask gives_slew(const ArcClass& arc_class) const { return load(arc_class.slew) > kNoSlew; }
-  ATLAS_INLINE ArcTiming<Value> cell_timing(const Tables<double>&, const ArcClass&, Value, Value,
-                                            ArcStep wanted) const {
-    return timings.at(wanted);
-  }
-
-  __attribute__((noinline)) static Value setup(const Tables<double>& tables, const ArcClass& arc_class,
-                                               Input input, Value close_slew, Value slew, Value node_load) {
-    Value setup{};
-    for (int lane = 0; lane < 4; ++lane) {
-      setup[lane] =
-          Scalar{lane}.setup(tables, arc_class, input[lane], close_slew[lane], slew[lane], node_load[lane]);
-    }
-    return setup;
-  }
 
  private:
   template <class T>

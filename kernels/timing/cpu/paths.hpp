@@ -1,7 +1,7 @@
-// The CPU's three ways of evaluating a run of nodes. Each is compiled for its own instruction set.
+// The CPU's ways of evaluating a run of nodes. Each is compiled for its own instruction set.
 #pragma once
 
-#include "timing/cpu/paired_tables.hpp"
+#include "timing/paired_tables.hpp"
 
 namespace atlas {
 
@@ -20,7 +20,7 @@ struct Tally {
 
 // Evaluates and stamps the nodes from `begin` up to `end`, in order.
 using Path = Tally(const Evaluation&, int begin, int end);
-Path evaluate_portable, evaluate_avx2, evaluate_avx512;
+Path evaluate_portable, evaluate_vector128, evaluate_avx2, evaluate_avx512;
 
 template <class EvaluateNode>
 ATLAS_INLINE Tally evaluate_each(const Evaluation& job, int begin, int end, EvaluateNode evaluate) {

@@ -1,4 +1,4 @@
-// The path for processors without AVX2: each lane in turn, exactly as a GPU thread does it.
+// The path for any processor: each lane in turn, exactly as a GPU thread does it.
 #include "timing/cpu/paths.hpp"
 #include "timing/one_lane.hpp"
 

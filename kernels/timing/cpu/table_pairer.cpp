@@ -1,6 +1,7 @@
 #include "timing/cpu/table_pairer.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "timing/cpu/float_mode.hpp"
@@ -11,7 +12,7 @@ namespace {
 constexpr int kMostPoints = 32;  // the vector search is linear, so longer axes are better bisected
 constexpr std::size_t kMostBytes = std::size_t{256} << 20;
 constexpr double kBeyondAll = std::numeric_limits<double>::infinity();
-constexpr PairedClass kUnpaired{{}, kNone, 0, 0, 0};
+constexpr PairedClass kUnpaired{{}, kNone, 0, 0, 0, kNone};
 
 using LanePairs = TablePairer::LanePairs;
 
@@ -38,6 +39,7 @@ PairedView TablePairer::extend(const Tables<double>& tables, std::span<const Arc
     const auto [entry, added] = class_of_.try_emplace(lane_pairs(arc_class), kUnpaired);
     if (added && has_room() && can_pair(arc_class)) entry->second = add_class(entry->first);
     classes_.push_back(entry->second);
+    classes_.back().family = family_of(arc_class, entry->second.family);
   }
   return {classes_.data(), thresholds_.data(), patches_.data()};
 }
@@ -72,7 +74,8 @@ PairedClass TablePairer::add_class(const LanePairs& pairs) {
   const auto [rows, columns, slew_is_first] = *form(pairs[0][0]);
   const int groups = std::max((std::max(rows, columns) - 2 + kGroup - 1) / kGroup, 1);
   const int row_bytes = (columns - 1) * sizeof(Patch);
-  PairedClass added{{}, static_cast<int>(thresholds_.size()), groups, row_bytes, slew_is_first};
+  PairedClass added{
+      {}, static_cast<int>(thresholds_.size()), groups, row_bytes, slew_is_first, number_axes(pairs)};
   for (int k = 1; k <= groups * kGroup; ++k) {
     Thresholds& each = thresholds_.emplace_back();
     for (int lane = 0; lane < 4; ++lane) {
@@ -83,6 +86,32 @@ PairedClass TablePairer::add_class(const LanePairs& pairs) {
   }
   for (int lane = 0; lane < 4; ++lane) added.first_patch.lane[lane] = add_patches(pairs[lane], rows, columns);
   return added;
+}
+
+// The same number for the same axes in every lane, or kNone if a number of the tables is not moderate.
+int TablePairer::number_axes(const LanePairs& pairs) {
+  const auto [rows, columns, slew_is_first] = *form(pairs[0][0]);
+  std::vector<double> key{double(rows), double(slew_is_first)};
+  for (const Pair& pair : pairs) {
+    for (const int table : pair) {
+      const std::span numbers(points(table), rows + columns + rows * columns);
+      if (std::ranges::any_of(numbers, [](double x) { return std::abs(x) >= kModerate; })) return kNone;
+    }
+    const double* axes = points(pair[0]);
+    for (int at = 1; at < rows + columns; ++at) {
+      if (at != rows && axes[at] - axes[at - 1] <= 1 / kModerate) return kNone;
+    }
+    key.insert(key.end(), axes, axes + rows + columns);
+  }
+  return axes_numbers_.try_emplace(std::move(key), axes_numbers_.size()).first->second;
+}
+
+// With two steps, merging would change which input transition wins a tie.
+int TablePairer::family_of(const ArcClass& arc_class, int axes) {
+  if (axes == kNone || arc_class.steps != 1 || arc_class.wire) return kNone;
+  const int* input = arc_class.input[0].lane;
+  const std::array key{axes, input[0], input[2], arc_class.setup[0], arc_class.setup[1]};
+  return families_.try_emplace(key, families_.size()).first->second;
 }
 
 long long TablePairer::add_patches(const Pair& pair, int rows, int columns) {

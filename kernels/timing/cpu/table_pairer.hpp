@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "timing/cpu/paired_tables.hpp"
+#include "timing/paired_tables.hpp"
 
 namespace atlas {
 
@@ -18,6 +18,9 @@ class TablePairer {
 
   // Pairs the classes that come after those of the earlier calls. The view is valid until the next call.
   PairedView extend(const Tables<double>& tables, std::span<const ArcClass> classes);
+
+  std::span<const Thresholds> thresholds() const { return thresholds_; }
+  std::span<const Patch> patches() const { return patches_; }
 
  private:
   struct Form {
@@ -32,10 +35,14 @@ class TablePairer {
   std::optional<Form> form(int table) const;
   bool can_pair(const ArcClass& arc_class) const;
   PairedClass add_class(const LanePairs& pairs);
+  int number_axes(const LanePairs& pairs);
+  int family_of(const ArcClass& arc_class, int axes);
   long long add_patches(const Pair& pair, int rows, int columns);
 
   Tables<double> tables_{};
-  std::map<LanePairs, PairedClass> class_of_;
+  std::map<LanePairs, PairedClass> class_of_;  // whose `family` is only the number of its axes
+  std::map<std::vector<double>, int> axes_numbers_;
+  std::map<std::array<int, 5>, int> families_;
   std::map<Pair, long long> patches_of_;
   std::vector<PairedClass> classes_;
   std::vector<Thresholds> thresholds_;

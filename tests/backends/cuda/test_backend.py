@@ -1,14 +1,19 @@
 """The CUDA backend against the CPU. Each `_scenario` runs in a child process that has the driver."""
 
+from collections import Counter
+from itertools import product
+
 import numpy as np
 import pytest
 
 from atlas_cli import api
 from atlas_cli.backends.cuda import workspace
+from atlas_cli.backends.cuda.engine import Variant
+from atlas_cli.backends.cuda.memory import Buffer
 from atlas_cli.core.timing.sweep.variation import Variation
 from tests.support import contract, samples
 from tests.support.driver import DO_NOTHING, L2_CACHE_SIZE, MULTIPROCESSOR_COUNT, Fault, Gpu
-from tests.support.random_problems import chain, latch_loop, problem_of, random_arrays
+from tests.support.random_problems import Maker, chain, latch_loop, problem_of, random_arrays
 from tests.support.session_walk import check_random_walk
 
 WIDE = [300, 200, 3, 0, 40, 65, 64, 1]
@@ -28,7 +33,15 @@ def bits(result):
     return result if isinstance(result, tuple) else [getattr(result, name).tobytes() for name in names]
 
 
+def allocate_apart():
+    """The stand-in sees a step past the end of an allocation, but not from one array into the next."""
+    workspace.allocate = lambda device, sizes, owner: {
+        name: owner.enter_context(Buffer(device, size)).span(0, size) for name, size in sizes.items()
+    }
+
+
 def _same_bits():
+    allocate_apart()
     cpu, cuda = api.open_backend("cpu"), api.open_backend("cuda")
     empty = {name: array[:0] for name, array in chain(2).items() if array.ndim}
     problems = [
@@ -78,6 +91,7 @@ def test_f32_stays_within_its_bound_and_warns_beyond(driver):
 
 
 def _sessions():
+    allocate_apart()
     cuda = api.open_backend("cuda")
     for seed in range(8):
         check_random_walk(cuda, seed, steps=6)
@@ -87,6 +101,102 @@ def _sessions():
 
 def test_random_patches_and_scopes_equal_a_full_propagation(driver):
     driver.run(_sessions)
+
+
+def plain_arrays(seed, widths):
+    """One tag that reaches every node, and no class that needs bisecting but the last."""
+    arrays = random_arrays(seed, widths=widths, maps=False, tags=[0])
+    count = len(arrays["load"])
+    maker = Maker(seed)
+    for _ in range(6):
+        axes = [maker.axis(maker.rng.integers(2, 12)), maker.axis(5)]
+        maker.table(axes, [0, 1]), maker.table(axes, [0, 1])
+    delay = np.where(arrays["class_wire"], -1, np.arange(12) % 6 * 2)[:, None, None] + np.zeros((2, 2), int)
+    slew = delay + (delay >= 0)
+    slew[-1] = -1
+    starts = {"start_node": np.arange(count), "start_slew": maker.numbers((count, 2, 2))}
+    launches = {
+        "launch_node": np.arange(count),
+        "launch_tag": np.zeros(count, int),
+        "launch_arrival": maker.some_absent(count),
+    }
+    classes = {"class_delay": delay, "class_slew": slew, "arc_class": arrays["arc_class"] % 11}
+    return arrays | starts | launches | classes | maker.table_arrays()
+
+
+def _variants(variants):
+    allocate_apart()
+    arrays = plain_arrays(3, [70, 130, 3, 80])
+
+    def steps(backend):
+        with backend.open(problem_of(arrays)) as session:
+            yield session.propagate(read="all").values
+            session.patch_loads([80], 0.7)
+            yield session.propagate_cone(read="changed").values
+            session.patch_arc_classes(np.arange(0, 200, 7), 11)
+            yield session.propagate(read="all").values
+
+    expected = [bits(values) for values in steps(api.open_backend("cpu"))]
+    for variant in variants:
+        cuda = api.open_backend("cuda")
+        cuda._variant = Variant(*variant)
+        assert [bits(values) for values in steps(cuda)] == expected, variant
+
+
+def test_every_variant_of_the_kernels_equals_the_cpu(driver):
+    driver.run(_variants, list(product([False, True], repeat=3)))
+
+
+def test_levels_of_plain_nodes_get_their_own_kernel_until_a_patch_spoils_them(standin):
+    driver = standin()
+    driver.run(_variants, [(True, True, True)])
+    kernels = [call.split()[1] for call in driver.calls("run propagate")]
+    plain, general = "propagate_plain_f64", "propagate_f64"
+    assert kernels == [plain, plain, general, plain, plain, general, general, plain]
+
+
+def _large_cones():
+    """A node with more targets than the worklist holds, and a cone that outgrows it on the way."""
+    allocate_apart()
+    cpu, cuda = api.open_backend("cpu"), api.open_backend("cuda")
+    for second, third in ((1100, 5), (600, 600)):
+        count = 1 + second + third + 1
+        arrays = chain(count) | {
+            "level_start": np.cumsum([0, 1, second, third, 1]),
+            "arc_source": np.array([0] * second + list(range(1, 1 + third)) + [count - 2]),
+        }
+        outcomes = []
+        for backend in (cpu, cuda):
+            with backend.open(problem_of(arrays)) as session:
+                session.propagate()
+                session.patch_launches([0], [0], 0.5)
+                cone = session.propagate_cone(read="changed")
+                outcomes.append((bits(cone.values), cone.nodes_evaluated, cone.nodes_changed))
+        assert outcomes[0] == outcomes[1] and cone.nodes_changed == count and cone.launches > 1
+
+
+def test_a_cone_that_outgrows_the_worklist_goes_on_by_levels(driver):
+    driver.run(_large_cones)
+
+
+def _cones(count):
+    with api.open_backend("cuda").open(problem_of(random_arrays(2, widths=[9, 9, 9]))) as session:
+        session.propagate()
+        for node in range(count):
+            session.patch_loads([node], 0.5)
+            session.propagate_cone()
+
+
+def test_a_patch_and_its_cone_are_one_launch_and_one_wait(standin):
+    def calls(cones):
+        driver = standin()
+        driver.run(_cones, cones)
+        return Counter(call.split()[0] for call in driver.calls("cu"))
+
+    once = calls(1)
+    assert once["cuMemAlloc"] == 1
+    added = dict.fromkeys(["cuCtxPushCurrent", "cuGraphLaunch", "cuStreamSynchronize", "cuCtxPopCurrent"], 1)
+    assert calls(2) - once == added
 
 
 def _deep():
@@ -108,10 +218,11 @@ def _deep():
 
 
 def test_narrow_levels_share_a_launch_and_can_be_cancelled_between_graphs(driver):
-    assert driver.run(_deep) == (8299, 3, 1, 2)
+    assert driver.run(_deep) == (8299, 2, 1, 1)
 
 
 def _samples():
+    allocate_apart()
     cpu, cuda = api.open_backend("cpu"), api.open_backend("cuda")
     variation = Variation(70, 9, 0.1, 0.1)
     problems = [*(random_arrays(seed, widths=[9, 8, 1, 2, 0, 8]) for seed in range(6)), latch_loop(1.1)]
@@ -144,9 +255,10 @@ def failure_of(driver, *arguments):
 def test_levels_are_replayed_and_only_what_is_asked_for_comes_back(standin):
     driver = standin()
     driver.run(_propagate, "cuda", 0, [5], 2)
-    assert len(driver.calls("cuGraphInstantiate")) == 1
+    assert len(driver.calls("cuGraphInstantiate")) == 2  # the levels, and the walk of a cone
     assert len(driver.calls("cuGraphLaunch")) == 2
-    assert sum(int(call.split()[1]) for call in driver.calls("cuMemcpyDtoHAsync")) < 600
+    captured, *copied = (int(call.split()[1]) for call in driver.calls("cuMemcpyDtoHAsync"))
+    assert captured < 5000 and sum(copied) < 600
 
 
 def test_a_problem_too_large_is_refused_before_any_upload(standin):
@@ -162,7 +274,7 @@ def test_a_problem_too_large_is_refused_before_any_upload(standin):
     [
         ("cuda", {"cuInit": 100}, "BACKEND_UNAVAILABLE", "A0501"),
         ("cuda", {"cuDeviceGetAttribute 75": 999}, "BACKEND_UNAVAILABLE", "A0501"),
-        ("cuda", {"cuMemAlloc": Fault(2, after=5)}, "INPUT_REJECTED", "A0502"),
+        ("cuda", {"cuMemAlloc": 2}, "INPUT_REJECTED", "A0502"),
         ("cuda", {"cuLaunchKernel": 701}, "INTERNAL", "A0504"),
         ("cuda", {"run propagate_f64": 719}, "INTERNAL", "A0504"),
         ("gpu", {"run self_test": DO_NOTHING}, "BACKEND_UNAVAILABLE", "A0501"),
