@@ -29,7 +29,8 @@ def check_lowest_versions(prefix, folder, standin):
 
     def run(*command, env=None):
         env = os.environ | {"ATLAS_CACHE_DIR": str(folder)} | (env or {})
-        done = subprocess.run(list(map(str, command)), capture_output=True, text=True, env=env, timeout=600)
+        words = list(map(str, command))
+        done = subprocess.run(words, capture_output=True, text=True, cwd=prefix, env=env, timeout=600)
         assert done.returncode == 0, f"{command}\n{done.stdout}\n{done.stderr}"
         return done.stdout
 
