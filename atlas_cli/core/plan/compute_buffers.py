@@ -35,7 +35,7 @@ class Widths:
     logits: int
     scores: int  # for each cell that the token attends to
     flash_attention: bool
-    converted_cell: int  # not by token: a cell of the widest layer as f16, where the cache is of another type
+    copied_cell: int  # not by token, but for each cell of the cache
     least_cells: int  # attended to whatever the context: an encoder's micro-batch, or its output in T5
     sees_batch: bool
     recurrent: bool
@@ -61,6 +61,7 @@ class ComputeBuffers:
     mask_cells: int  # the same, summed over the caches of different spans
     all_cells: int  # over all streams
     masking_layer: int  # the first that attends to all of `cells`
+    state_bytes: int  # of one recurrent layer for all sequences, which is gathered and then updated
 
     def on_card(self, *, head: bool, masks: bool = True, visitors: Visitors = NO_VISITORS) -> int:
         """`masks` tells that the card prepares the attention mask."""
@@ -71,7 +72,7 @@ class ComputeBuffers:
         layer = max(widths.feed_forward, widths.attention + scores) + kept
         if masks and widths.flash_attention:
             layer = max(layer, 6 * self.mask_cells)
-        size = ubatch * (layer + widths.residual) + self.all_cells * widths.converted_cell
+        size = ubatch * (layer + widths.residual) + self.all_cells * widths.copied_cell + 2 * self.state_bytes
         logits, copy = ubatch * widths.logits, max(visitors)
         if all(visitors):
             # With whole layers on the host too, the holes of the experts' copies are broken up enough to
@@ -97,7 +98,8 @@ def compute_buffers(widths: Widths, cost: ContextCost, context: int) -> ComputeB
     cells = max(spans.values(), default=0)
     first = max((min(cost.cell_bytes[span]) for span in spans if spans[span] == cells), default=0)
     cells, masked = max(cells, widths.least_cells), max(sum(spans.values()), widths.least_cells)
-    return ComputeBuffers(widths, cost.options.ubatch, cells, masked, cells * cost.streams, first)
+    state = max(cost.state_bytes.values(), default=0)
+    return ComputeBuffers(widths, cost.options.ubatch, cells, masked, cells * cost.streams, first, state)
 
 
 def _padded(size: int, ubatch: int) -> int:
@@ -110,10 +112,9 @@ def widths_of(model: Model, layout: CacheLayout, options: CacheOptions) -> Width
     queries = heads * model.largest("attention.key_length") or embedding
     flash = options.flash_attention
     # Latent attention takes its queries into the compressed space and its results out of it.
-    latent = any(not cache.value_size for cache in layout.kv_layers)
-    cell = max(
-        (2 * cache.heads * (cache.key_size + cache.value_size) for cache in layout.kv_layers), default=0
-    )
+    latent = any(not (cache.value_size or cache.is_indexer) for cache in layout.kv_layers)
+    # Pooled indexer keys are gathered from a shared cache once for each sequence.
+    pools = options.sequences - 1 if options.unified and architecture.indexer_rows > 1 else 0
     score = 4 * architecture.bias_copies
     if not flash:  # compressed attention also joins the keys and masks of its caches
         score += 6 if architecture.compressed else 4
@@ -125,13 +126,19 @@ def widths_of(model: Model, layout: CacheLayout, options: CacheOptions) -> Width
         feed_forward=_feed_forward(model, embedding),
         attention=max((10 if latent else 8) * queries, _recurrence(model, architecture, options.ubatch)),
         logits=4 * (_vocabulary(model) + 2 * embedding) if architecture.has_head else 0,
-        scores=heads * score + _indexer_scores(model, architecture),
+        scores=heads * score + _indexer_scores(model, architecture) + 2 * pools,
         flash_attention=flash,
-        converted_cell=cell if flash and options.kv_type != "f16" else 0,
+        copied_cell=_copied_cell(layout, options, architecture.compressed + (pools if latent else 0)),
         least_cells=least_cells,
         sees_batch=architecture.sees_batch,
         recurrent=bool(layout.recurrent_layers),
     )
+
+
+def _copied_cell(layout: CacheLayout, options: CacheOptions, gatherings: int) -> int:
+    """Flash attention converts a layer's cache to f16, and some architectures gather theirs as f32."""
+    widest = max((cache.heads * (cache.key_size + cache.value_size) for cache in layout.kv_layers), default=0)
+    return widest * (2 * (options.flash_attention and options.kv_type != "f16") + 4 * gatherings)
 
 
 def _residual(model: Model, embedding: int) -> int:
@@ -178,7 +185,7 @@ def _indexer_scores(model: Model, architecture: Architecture) -> int:
         return 0
     fused = (size, heads) in _FUSED_INDEXERS and architecture.indexer != Indexer.AFTER_DENSE_LAYERS
     # The sums are masked in a copy. Compressed attention joins that to the window's mask in one more.
-    return (12 if architecture.compressed else 8) + (0 if fused else 8 * heads)
+    return (16 if architecture.compressed else 8) + (0 if fused else 8 * heads)
 
 
 def _vocabulary(model: Model) -> int:

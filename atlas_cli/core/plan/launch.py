@@ -12,13 +12,12 @@ from atlas_cli.core.plan import caveats
 from atlas_cli.core.plan.architectures import Mixing, architecture_of
 from atlas_cli.core.plan.context_cost import DEFAULT_KV_TYPE, DEFAULT_UBATCH
 from atlas_cli.core.plan.placement import Offload
-from atlas_cli.core.plan.serving import DRAFT_TOKENS, Serving, Trial
+from atlas_cli.core.plan.serving import DRAFT_HEADS, DRAFT_TOKENS, Serving, Trial
 
 _ALL_LAYERS = "999"
 _DEFAULT_BATCH = 2048  # llama.cpp cuts a larger micro-batch down to this
 # Any override turns pipelining off, and this one matches no tensor.
 _NO_PIPELINE = ("-ot", "^$=CPU")
-_DRAFT_TYPES = {"eagle3": "draft-eagle3", "dflash": "draft-dflash", "gemma4-assistant": "draft-mtp"}
 _ENDING = re.compile(r"([-._](b?f16|f32|i?q\d\w*))?(-\d{5}-of-\d{5})?(\.gguf)?$", re.IGNORECASE)
 
 
@@ -79,7 +78,7 @@ def _companions(serving: Serving) -> Iterator[str]:
     if serving.draft:
         draft = serving.draft.model
         yield from ("-md", draft.path, "-ngld", _ALL_LAYERS)
-        yield from ("--spec-type", _DRAFT_TYPES.get(draft.architecture, "draft-simple"))
+        yield from ("--spec-type", DRAFT_HEADS.get(draft.architecture, "draft-simple"))
         yield from ("--spec-draft-n-max", str(DRAFT_TOKENS))
         if len(serving.request.cards) > 1:
             yield from ("-devd", "CUDA0")

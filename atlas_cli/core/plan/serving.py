@@ -21,6 +21,8 @@ from atlas_cli.core.plan.sizes import LARGEST
 from atlas_cli.core.plan.weights import LayerWeights, layer_weights
 
 DRAFT_TOKENS = 3  # the recurrent state is kept once more for each, to undo those that are rejected
+# Drafts that read the model's own hidden states, with llama-server's name for each.
+DRAFT_HEADS = {"eagle3": "draft-eagle3", "dflash": "draft-dflash", "gemma4-assistant": "draft-mtp"}
 _USUAL_CONTEXT = 4096  # the least that llama.cpp's own fitting leaves
 _MAX_SEQUENCES = 256  # LLAMA_MAX_SEQ
 
@@ -50,7 +52,10 @@ class Serving:
             self.draft = Serving(draft, None, None, own)
         self._cards = request.cards or (Card(LARGEST),)
         self._widths = widths_of(model, self.cache.layout, self.options)
-        self._costs = self._predicting_costs() if request.mtp else [self.cache.cost]
+        self._costs = [self.cache.cost, *([self._prediction_cost()] if request.mtp else [])]
+        if request.mtp or (draft and draft.architecture in DRAFT_HEADS):
+            states = {layer: size * (1 + DRAFT_TOKENS) for layer, size in self.cache.cost.state_bytes.items()}
+            self._costs[0] = replace(self.cache.cost, state_bytes=states)
         self._stored_sizes = ggml_tensor_bytes(model)
         self.stored = self._weights(self._stored_sizes)
         self._projector_bytes = sum(ggml_tensor_bytes(projector)) if projector else 0
@@ -163,14 +168,12 @@ class Serving:
         loaded = self.request.mtp or architecture_of(self.model).loads_prediction_layers
         return layer_weights(self.model, sizes, () if loaded else prediction_layers(self.model))
 
-    def _predicting_costs(self) -> list[ContextCost]:
+    def _prediction_cost(self) -> ContextCost:
         layers = prediction_layers(self.model)
         if not any(tensor.layer in layers for tensor in self.model.tensors if tensor.layer is not None):
             message = f"--mtp: {self.model.source} has no prediction layers"
             raise AtlasError(
                 codes.USAGE, message, "get a file that keeps them, or give their own file as --draft"
             )
-        cost = self.cache.cost
-        states = {layer: size * (1 + DRAFT_TOKENS) for layer, size in cost.state_bytes.items()}
         options = replace(self.options, kv_type=DEFAULT_KV_TYPE)
-        return [replace(cost, state_bytes=states), derived_cost(prediction_layout(self.model), options)]
+        return derived_cost(prediction_layout(self.model), options)

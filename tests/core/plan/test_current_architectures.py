@@ -51,6 +51,21 @@ def test_caches_are_exact_and_compute_buffers_on_the_safe_side(plan, architectur
         assert answer.doubts == ()
 
 
+@pytest.mark.parametrize(
+    ("architecture", "ubatch", "measured"),
+    [("deepseek41", 512, 4843), ("glm5-next", 512, 4730), ("qwen4exp", 2048, 7494)],
+)
+def test_compute_buffers_that_grow_with_the_slots(plan, architecture, ubatch, measured):
+    keys = FIGURES["common"] | CASES[architecture]["keys"]
+    answer = plan(architecture, keys, context=131072, sequences=16, kv_unified=True, ubatch=ubatch)
+    assert measured < answer.compute_bytes / MIB < 2 * measured
+
+
+def test_the_recurrent_state_of_many_sequences_passes_through_the_compute_buffer(plan):
+    keys = FIGURES["common"] | {"ssm.inner_size": 8192}
+    assert 629 < plan("mamba2", keys, context=65536, sequences=64).compute_bytes / MIB < 1000
+
+
 @pytest.mark.parametrize(("trained", "indexed"), [(202752, 78), (1 << 20, 21)], ids=["GLM-5", "GLM-5.2"])
 def test_glm_keeps_indexer_keys_that_a_kernel_scores(plan, trained, indexed):
     answer = plan("glm-dsa", GLM_5 | {"context_length": trained}, context=131072)

@@ -118,6 +118,15 @@ def test_a_draft_model_brings_its_weights_cache_and_buffer(model, tmp_path):
     assert f"-md {draft} -ngld 999" in both.commands[-1]
 
 
+@pytest.mark.parametrize(("kind", "copies", "name"), [("llama", 1, "simple"), ("eagle3", 4, "eagle3")])
+def test_a_draft_head_makes_the_model_keep_its_state_for_each_drafted_token(tmp_path, kind, copies, name):
+    keys = SMALL | {"ssm.state_size": 16, "ssm.inner_size": 512, "ssm.conv_kernel": 4}
+    path, draft = write_model(tmp_path / "m.gguf", "qwen35", keys), write_model(tmp_path / "d.gguf", kind)
+    plan = plan_model(path, card="8GiB", draft=draft)
+    assert plan.recurrent_bytes == copies * 3 * (3 + 16) * 512 * 4
+    assert f"--spec-type draft-{name} " in plan.commands[-1]
+
+
 @pytest.mark.parametrize(
     ("kind", "keys", "measured", "flags"),
     [
