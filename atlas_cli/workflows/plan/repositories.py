@@ -46,17 +46,14 @@ def find_models(location: Location, progress: Progress) -> Found:
             from atlas_cli.workflows.plan.remote_models import repository_files
 
             name, paths = place, repository_files(place, progress)
-            return _load(
-                name, paths, name.tag, lambda path: load_model(replace(name, path=path, tag=None)), progress
-            )
+            return _load(name, paths, name.tag, lambda path: replace(name, path=path, tag=None), progress)
         tag = place.tag
         place = hub.cached_path(place)
     elif isinstance(place, Path) and ":" in place.name and not os.path.lexists(place):
         stem, _, tag = place.name.rpartition(":")
         place = place.parent / stem
     if isinstance(place, Path) and os.path.isdir(place):  # noqa: PTH112 - Path.is_dir raises where it may not look
-        folder = place
-        return _load(folder, _local_files(folder), tag, lambda path: load_model(folder / path), progress)
+        return _load(place, _local_files(place), tag, place.joinpath, progress)
     return Found({"": load_model(location, progress)})
 
 
@@ -69,23 +66,34 @@ def _local_files(folder: Path) -> Iterable[str]:
 
 
 def _load(
-    place: object, paths: Iterable[str], tag: str | None, load: Callable[[str], Model], progress: Progress
+    place: object,
+    paths: Iterable[str],
+    tag: str | None,
+    locate: Callable[[str], Path | hub.HubName],
+    progress: Progress,
 ) -> Found:
-    from concurrent.futures import ThreadPoolExecutor
+    from concurrent.futures import CancelledError, ThreadPoolExecutor
 
     files = _named(paths)
     if not files:
         hint = "plan a GGUF of the model; llama.cpp's convert_hf_to_gguf.py makes one"
         raise AtlasError(codes.NO_MODEL, f"{place}: holds no GGUF model", hint)
     if tag is not None:
-        return Found({tag: load(_picked(place, files, tag))})
+        return Found({tag: load_model(locate(_picked(place, files, tag)), progress)})
     if len(files) > _MAX_MODELS:
         message = f"{place}: {len(files):,} GGUF models, where the limit is {_MAX_MODELS}"
         raise AtlasError(OVERSIZED, message, "name a folder or a file of it")
-    models, failures = {}, []
+    models, failures, abandoned = {}, [], False
+
+    def report(phase: str, fraction: float | None) -> None:
+        """Also ends the other readers after a failure or Ctrl-C, as Python would wait for them."""
+        if abandoned:
+            raise CancelledError
+        progress(phase, fraction)
+
     pool = ThreadPoolExecutor(_READERS if isinstance(place, hub.HubName) else 1)
     try:
-        reads = {name: pool.submit(load, path) for name, path in files.items()}
+        reads = {name: pool.submit(load_model, locate(path), report) for name, path in files.items()}
         for done, (name, read) in enumerate(reads.items()):
             progress(f"reading the directories of {len(files)} files", done / len(files))
             try:
@@ -95,6 +103,7 @@ def _load(
                     raise
                 failures.append(failure)
     finally:
+        abandoned = True
         pool.shutdown(wait=False, cancel_futures=True)
     models = {name: model for name, model in models.items() if not model.is_projector}
     if not models:

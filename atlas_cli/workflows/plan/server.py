@@ -50,8 +50,10 @@ class Connection:
             if waits == _RATE_LIMIT_WAITS or seconds > _LONGEST_WAIT_S:
                 hint = f"try again in {seconds:.0f} s; the hub's limits are higher with HF_TOKEN"
                 raise self.failed(_answered(response), hint)
-            self.progress(f"waiting {seconds:.0f} s for the server's rate limit", None)
-            time.sleep(seconds)
+            while seconds > 0:
+                self.progress(f"waiting {seconds:.0f} s for the server's rate limit", None)
+                time.sleep(min(seconds, 1))
+                seconds -= 1
             waits += 1
 
     @contextmanager

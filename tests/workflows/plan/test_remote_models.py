@@ -147,19 +147,19 @@ def test_a_user_with_no_home_has_no_token(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("headers", "waits"),
+    ("headers", "seconds"),
     [
-        ({"RateLimit": '"resolvers";r=0;t=55'}, [55.2, 55.2]),
-        ({"Retry-After": 7}, [7.2, 7.2]),
-        ({}, [0.4, 0.8]),
+        ({"RateLimit": '"resolvers";r=0;t=55'}, 110.4),
+        ({"Retry-After": 7}, 14.4),
+        ({}, 1.2),
     ],
 )
-def test_a_rate_limit_is_waited_out(serve, local, monkeypatch, headers, waits):
+def test_a_rate_limit_is_waited_out(serve, local, monkeypatch, headers, seconds):
     slept = []
     monkeypatch.setattr(time, "sleep", slept.append)
     serve(statuses=[None, 429, 429], error_headers=headers)
     assert plan_model("hf://me/repo/m.gguf").rungs == local.rungs
-    assert slept == pytest.approx(waits)
+    assert sum(slept) == pytest.approx(seconds)
 
 
 def test_a_rate_limit_that_never_lifts_is_given_up_on(serve, local, monkeypatch):

@@ -1,11 +1,14 @@
 """Ranking the GGUF files of a folder, or of a repository on a loopback hub."""
 
 import shlex
+import signal
+import subprocess
+import time
 
 import pytest
 
 from atlas_cli.api import AtlasError, plan_model
-from tests.support.command import atlas
+from tests.support.command import COMMAND, atlas
 from tests.support.models import Entry, transformer, write_file, write_model, write_split
 
 FILES = {"m-Q8_0": "Q8_0", "m.Q4_K_M": "Q4_K", "m-IQ4_XS": "IQ4_XS", "m-UD-IQ2_XXS": "IQ2_XXS"}
@@ -92,6 +95,18 @@ def test_a_file_that_cannot_be_fetched_stops_the_ranking(folder, serve):
     serve(statuses=[None] * 4 + [403])
     with pytest.raises(AtlasError, match="403"):
         plan_model("hf://me/repo")
+
+
+def test_ctrl_c_ends_the_readers_that_wait_out_a_rate_limit(folder, serve):
+    hub = serve(statuses=[None] * 4 + [429] * 5, error_headers={"Retry-After": 300})
+    with subprocess.Popen([*COMMAND, "plan", "hf://me/repo"], stderr=subprocess.DEVNULL) as command:
+        try:
+            while hub.statuses and command.poll() is None:
+                time.sleep(0.05)
+            command.send_signal(signal.SIGINT)
+            assert command.wait(60) == 130
+        finally:
+            command.kill()
 
 
 @pytest.mark.parametrize(
