@@ -73,10 +73,19 @@ bool TablePairer::can_pair(const ArcClass& arc_class) const {
 PairedClass TablePairer::add_class(const LanePairs& pairs) {
   const auto [rows, columns, slew_is_first] = *form(pairs[0][0]);
   const int groups = std::max((std::max(rows, columns) - 2 + kGroup - 1) / kGroup, 1);
-  const int row_bytes = (columns - 1) * sizeof(Patch);
-  PairedClass added{
-      {}, static_cast<int>(thresholds_.size()), groups, row_bytes, slew_is_first, number_axes(pairs)};
-  for (int k = 1; k <= groups * kGroup; ++k) {
+  const int row_bytes = (columns - 1) * sizeof(Patch), thresholds = add_thresholds(pairs, groups);
+  PairedClass added{{}, thresholds, groups, row_bytes, slew_is_first, is_moderate(pairs) ? thresholds : kNone};
+  for (int lane = 0; lane < 4; ++lane) added.first_patch.lane[lane] = add_patches(pairs[lane], rows, columns);
+  return added;
+}
+
+// A library has few different axes, and classes with the same ones share their thresholds.
+int TablePairer::add_thresholds(const LanePairs& pairs, int groups) {
+  const auto [rows, columns, slew_is_first] = *form(pairs[0][0]);
+  std::vector<double> key{double(rows), double(slew_is_first)};
+  for (const Pair& pair : pairs) key.insert(key.end(), points(pair[0]), points(pair[0]) + rows + columns);
+  const auto [entry, added] = thresholds_of_.try_emplace(std::move(key), thresholds_.size());
+  for (int k = 1; added && k <= groups * kGroup; ++k) {
     Thresholds& each = thresholds_.emplace_back();
     for (int lane = 0; lane < 4; ++lane) {
       const double* axes = points(pairs[lane][0]);
@@ -84,26 +93,22 @@ PairedClass TablePairer::add_class(const LanePairs& pairs) {
       each.last.lane[lane] = k < columns - 1 ? axes[rows + k] : kBeyondAll;
     }
   }
-  for (int lane = 0; lane < 4; ++lane) added.first_patch.lane[lane] = add_patches(pairs[lane], rows, columns);
-  return added;
+  return entry->second;
 }
 
-// The same number for the same axes in every lane, or kNone if a number of the tables is not moderate.
-int TablePairer::number_axes(const LanePairs& pairs) {
+bool TablePairer::is_moderate(const LanePairs& pairs) const {
   const auto [rows, columns, slew_is_first] = *form(pairs[0][0]);
-  std::vector<double> key{double(rows), double(slew_is_first)};
   for (const Pair& pair : pairs) {
     for (const int table : pair) {
       const std::span numbers(points(table), rows + columns + rows * columns);
-      if (std::ranges::any_of(numbers, [](double x) { return std::abs(x) >= kModerate; })) return kNone;
+      if (std::ranges::any_of(numbers, [](double x) { return std::abs(x) >= kModerate; })) return false;
     }
     const double* axes = points(pair[0]);
     for (int at = 1; at < rows + columns; ++at) {
-      if (at != rows && axes[at] - axes[at - 1] <= 1 / kModerate) return kNone;
+      if (at != rows && axes[at] - axes[at - 1] <= 1 / kModerate) return false;
     }
-    key.insert(key.end(), axes, axes + rows + columns);
   }
-  return axes_numbers_.try_emplace(std::move(key), axes_numbers_.size()).first->second;
+  return true;
 }
 
 // With two steps, merging would change which input transition wins a tie.

@@ -35,13 +35,14 @@ class TablePairer {
   std::optional<Form> form(int table) const;
   bool can_pair(const ArcClass& arc_class) const;
   PairedClass add_class(const LanePairs& pairs);
-  int number_axes(const LanePairs& pairs);
+  int add_thresholds(const LanePairs& pairs, int groups);
+  bool is_moderate(const LanePairs& pairs) const;
   int family_of(const ArcClass& arc_class, int axes);
   long long add_patches(const Pair& pair, int rows, int columns);
 
   Tables<double> tables_{};
-  std::map<LanePairs, PairedClass> class_of_;  // whose `family` is only the number of its axes
-  std::map<std::vector<double>, int> axes_numbers_;
+  std::map<LanePairs, PairedClass> class_of_;  // whose `family` tells only its axes apart
+  std::map<std::vector<double>, int> thresholds_of_;
   std::map<std::array<int, 5>, int> families_;
   std::map<Pair, long long> patches_of_;
   std::vector<PairedClass> classes_;

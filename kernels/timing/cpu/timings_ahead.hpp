@@ -80,6 +80,7 @@ class TimingsAhead {
          taken += run) {
       const Arc* each = layout.arcs + arc + taken;
       // Sources lie scattered over the earlier levels, where the processor's own prefetcher cannot follow.
+      if (taken + 3 * kArcs < most) __builtin_prefetch(each + 3 * kArcs);
       if (taken + kArcs < most) __builtin_prefetch(layout.slew + each[kArcs].source);
       __builtin_prefetch(layout.arrival + each->source_row);
       while (layout.nodes[node + 1].first_arc <= arc + taken) ++node;
@@ -98,6 +99,10 @@ class TimingsAhead {
         if (taken + 1 < most && each[1].source == each->source && merges_ && is_moderate(slew, load)) {
           run_length_[taken] = run = run_from(each, layout.nodes[node + 1].first_arc - (arc + taken));
           has_runs_ = true;
+          if (taken + kArcs + run <= most) {
+            __builtin_prefetch(layout.slew + each[kArcs + run / 2].source);
+            __builtin_prefetch(layout.slew + each[kArcs + run - 1].source);
+          }
         }
         const Value first_x = pair.slew_is_first ? slew : load, last_x = pair.slew_is_first ? load : slew;
         *next++ = {first_x, last_x,     Vectors::find_patches(job_.paired, pair, first_x, last_x),
