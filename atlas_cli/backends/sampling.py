@@ -12,8 +12,6 @@ from atlas_cli.core.timing.analysis.sums import CheckSums
 from atlas_cli.core.timing.arrays import NONE, Array, Ints, Reals
 from atlas_cli.core.timing.problem import codes
 from atlas_cli.core.timing.problem.native import field_order, native_arrays, struct_type
-from atlas_cli.core.timing.problem.record import Problem
-from atlas_cli.core.timing.problem.validation import validated
 from atlas_cli.core.timing.sweep.variation import Variation
 
 PROGRAM_FIELDS = field_order("Program")
@@ -30,9 +28,9 @@ _RECORDS: dict[str, np.dtype[Any]] = {
 
 @dataclass(frozen=True, eq=False)
 class SampleSource:
-    """A problem, and what its nominal propagation has fixed."""
+    """A packed problem, and what its nominal propagation has fixed."""
 
-    problem: Problem
+    packed: PackedGraph
     slew: Reals  # [N, 2, 2]
     arc_cell: Ints  # [A] the cell whose factor scales the arc, or -1
     sums: CheckSums
@@ -53,8 +51,9 @@ class Program:
 
 
 def compile_program(source: SampleSource, *, by_level: bool) -> Program:
-    packed = pack_graph(validated(source.problem), patchable=False)
-    graph = packed.problem.graph
+    packed, graph = source.packed, source.packed.problem.graph
+    if graph.feedback:  # the nominal propagation has left its arrivals in the start rows
+        packed = pack_graph(packed.problem, patchable=False)
     arrays = dict.fromkeys(packed.outputs(np.float64), np.zeros(0)) | packed.inputs
     arrays["slew"] = aligned(source.slew)
     layout = host_addresses(arrays[name] for name in LAYOUT_FIELDS)

@@ -14,6 +14,7 @@ import numpy as np
 from atlas_cli import api
 from atlas_cli.backends.cpu.backend import CpuBackend
 from atlas_cli.backends.cpu.engine import instruction_sets
+from atlas_cli.backends.cuda.engine import Variant
 from atlas_cli.backends.packed_graph import pack_graph
 from atlas_cli.core.timing.sdc.evaluator import Evaluator
 from atlas_cli.core.timing.sweep.variation import Variation
@@ -28,6 +29,11 @@ from tests.support.command import COMMAND
 CELLS = Path(__file__).resolve().parents[2] / "examples" / "cells.lib"
 LARGEST_CONE = 1000
 VARIATION = Variation(1024, seed=1, global_sigma=0.03, local_sigma=0.05)
+VARIANTS = {  # each row gives up one more of the GPU's faster methods
+    "f64, cones by levels": Variant(worklist=False),
+    "and no kernel for plain levels": Variant(worklist=False, plain_kernel=False),
+    "and tables bisected": Variant(worklist=False, plain_kernel=False, paired_tables=False),
+}
 
 
 def constraints_without_tcl(_, design):
@@ -84,7 +90,7 @@ def delayed(session, state, delay):
     return session.propagate().compute_seconds
 
 
-def propagation_row(backend, problem, rounds):
+def propagation_row(backend, problem, rounds, name=None):
     with backend.open(problem) as session:
         first = session.propagate()
         seconds = median(delayed(session, problem.state, left) for left in reversed(range(rounds)))
@@ -94,7 +100,7 @@ def propagation_row(backend, problem, rounds):
         small = cones(session, problem)
         large = [each for each, nodes in small if nodes >= LARGEST_CONE // 2]
         times = [median(each for each, _ in small), median(large) if large else 0, max(small)[0]]
-    name = f"{backend.description}, {backend.precision}"
+    name = name or f"{backend.description}, {backend.precision}"
     figures = "".join(f"{duration(each):>10}" for each in (seconds, repeated, first.upload_seconds, *times))
     print(f"  {name:<36}{figures}{first.launches:>9}  {bits}", flush=True)
     return seconds
@@ -151,6 +157,10 @@ def main():
         )
         print(f"{'Propagation':<38}{titles} launches  bits")
         seconds = [propagation_row(backend, corner.problem, options.rounds) for backend in backends]
+        for name, variant in VARIANTS.items() if options.cuda else ():
+            backend = api.open_backend("cuda")
+            backend._variant = variant
+            propagation_row(backend, corner.problem, options.rounds, f"  {name}")
         print(f"\n{'Monte Carlo':<38}{'a sample':>10}{'of full':>10}{'set-up':>10}  bits")
         for backend, propagation in zip(backends, seconds, strict=True):
             if backend.precision == "f64":

@@ -50,7 +50,7 @@ def random_source(backend, arrays, seed, check_count=40):
     rng = np.random.default_rng(seed)
     problem = problem_of(arrays)
     with backend.open(problem) as session:
-        values = session.propagate(read="all").values
+        values, packed = session.propagate(read="all").values, session._state.packed
     is_setup = rng.random(check_count) < 0.5
 
     def arrivals(late):
@@ -66,7 +66,7 @@ def random_source(backend, arrays, seed, check_count=40):
         endpoint, is_setup, *arrivals(is_setup), capture_node, *capture, offset, 0 * offset, borrows
     )
     arc_cell = rng.integers(-1, 6, len(arrays["arc_source"]), dtype=np.int32)
-    return SampleSource(problem, values.slew, arc_cell, sums)
+    return SampleSource(packed, values.slew, arc_cell, sums)
 
 
 def worst_checks(arrays, source, variation, sample):

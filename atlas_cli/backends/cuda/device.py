@@ -3,6 +3,7 @@
 import threading
 import weakref
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any, Self
 
@@ -91,11 +92,25 @@ class Resource:
 
 _opening = threading.Lock()
 _devices: dict[int, Device] = {}
+_begun: dict[int, Future[Device]] = {}
+
+
+def begin_opening(ordinal: int = 0) -> None:
+    """Open a GPU in the background. The next `open_device` gives the outcome. This needs no numpy."""
+    claim_process()
+    starter = ThreadPoolExecutor(1, "atlas-cuda")
+    _begun[ordinal] = starter.submit(_opened, ordinal)
+    starter.shutdown(wait=False)
 
 
 def open_device(ordinal: int = 0) -> Device:
     """Start the driver and make the GPU's context, once. This is the slow step to overlap with other work."""
     claim_process()
+    begun = _begun.pop(ordinal, None)
+    return begun.result() if begun else _opened(ordinal)
+
+
+def _opened(ordinal: int) -> Device:
     if ordinal not in _devices:
         with _opening:
             if ordinal not in _devices:

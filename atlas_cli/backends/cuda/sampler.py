@@ -37,7 +37,7 @@ class CudaSampler:
         self._workspace = space = Workspace(module, self._forms())
         try:
             space.upload(program.arrays)
-            level_start = source.problem.graph.level_start
+            level_start = source.packed.problem.graph.level_start
             self._pass = space.resources.enter_context(
                 space.stream.capture(lambda: self._queue_pass(level_start))
             )

@@ -1,4 +1,4 @@
 """Internal: static timing. Each package imports only those before it:
 
-`problem`, `design`, `analysis`, `lowering`, then `sdc`, `edits` and `sweep`.
+`problem`, `design`, `analysis`, `lowering`, `sdc`, then `exports`, `edits` and `sweep`.
 """

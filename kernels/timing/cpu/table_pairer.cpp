@@ -74,7 +74,8 @@ PairedClass TablePairer::add_class(const LanePairs& pairs) {
   const auto [rows, columns, slew_is_first] = *form(pairs[0][0]);
   const int groups = std::max((std::max(rows, columns) - 2 + kGroup - 1) / kGroup, 1);
   const int row_bytes = (columns - 1) * sizeof(Patch), thresholds = add_thresholds(pairs, groups);
-  PairedClass added{{}, thresholds, groups, row_bytes, slew_is_first, is_moderate(pairs) ? thresholds : kNone};
+  PairedClass added{{},        thresholds,    groups,
+                    row_bytes, slew_is_first, is_moderate(pairs) ? thresholds : kNone};
   for (int lane = 0; lane < 4; ++lane) added.first_patch.lane[lane] = add_patches(pairs[lane], rows, columns);
   return added;
 }

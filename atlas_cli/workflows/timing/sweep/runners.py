@@ -72,7 +72,7 @@ class CornerRunner:
             if variation.samples:
                 values = inspection.view()
                 sums = check_sums(signoff, compiled.problem, values)
-                source = SampleSource(compiled.problem, values.slew, signoff.layout.arc_cell, sums)
+                source = SampleSource(timer.session._state.packed, values.slew, signoff.layout.arc_cell, sums)
         if source:  # only now, so that a GPU need not hold the session and the sampler at once
             self._sampler = backend._sampler(source, variation.samples)
 
