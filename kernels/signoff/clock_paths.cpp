@@ -23,7 +23,14 @@ int32_t ClockPaths::path_to(Point end, int min_max) {
 
 int32_t ClockPaths::launching(const Candidate& candidate, int min_max) {
   if (values_.role(candidate.arc) != kLaunch) return kNone;
-  const int32_t path = path_to(candidate.from, min_max);
+  int32_t path = path_to(candidate.from, min_max);
+  // As in OpenSTA, a register that feeds itself gets no CRPR for the wire to its clock pin, if only a derate
+  // makes that wire's min and max differ. Where their slews are equal, so are their delays before derating.
+  const Link& last = links_[path];
+  if (last.previous != kNone && values_.arcs.is_wire(last.arc) &&
+      values_.slew(last.at, kMin) == values_.slew(last.at, kMax)) {
+    path = last.previous;
+  }
   return links_[path].is_ideal || links_[path].most_crpr == 0 ? kNone : path;
 }
 

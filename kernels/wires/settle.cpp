@@ -118,7 +118,10 @@ class DelayCalculator::Worker {
   bool drive_net(int32_t node, bool is_stored) {
     const Pin driver = owner_.network_.pin(notes_.node_pin[node]);
     if (driver.point == kNone) return false;
-    if (!solver_.solve(owner_.network_, driver, work_left_)) throw TooDense{driver.net};
+    // Each sink of a driven clock port has a relay of its own, and they all ask for the same net.
+    const bool is_new = std::exchange(solved_node_, node) != node;
+    if (is_new && !solver_.solve(owner_.network_, driver, work_left_)) throw TooDense{driver.net};
+    if (is_new && notes_.node_role[node] == kDrivenPort) port_delay_arc_ = arc_after(node);
     Lanes slews = owner_.given_slew(node), loads;
     for (int lane = 0; lane < 4; ++lane) {
       const RampFitter& fitter = owner_.fitters_[2 * notes_.node_thresholds[node] + lane / 2];
@@ -152,7 +155,7 @@ class DelayCalculator::Worker {
     Drive worst{pi.total(), kAbsent[lane]};
     for (const Candidate& each : candidates_) {
       if (std::abs(each.slew - by_table) > kNear * by_table) continue;
-      const int32_t delay_arc = notes_.node_role[node] == kDrivenPort ? arc_after(node) : each.arc;
+      const int32_t delay_arc = notes_.node_role[node] == kDrivenPort ? port_delay_arc_ : each.arc;
       // A derate scales delays, but not the gate's resistance.
       const auto delay = [&](double load) {
         return model_.delay(delay_arc, lane, each.input_slew, load) / derate(delay_arc, lane);
@@ -215,6 +218,7 @@ class DelayCalculator::Worker {
   const Annotation& notes_;
   WorkLimit& work_left_;
   NetSolver solver_;
+  int32_t solved_node_ = kNone, port_delay_arc_ = kNone;  // the driver that `solver_` has taken up
   std::vector<Sink> sinks_;
   std::vector<Candidate> candidates_;
 };

@@ -27,13 +27,22 @@ def stored_slacks(folder, mode):
 
 
 def our_slacks(folder, options, scratch):
+    """It leaves `pins.csv` in `scratch`."""
     case = tomllib.loads((folder / "case.toml").read_text())
     inputs = [f"--{key}={file}" for key in ("liberty", "verilog") for file in case[key]]
     inputs += [f"--sdc={case['sdc']}", f"--spef={case['spef']}"]
     inputs += [f"--spef={block}={case['block_spef']}" for block in case.get("block_instances", [])]
     summary = atlas_json("timing", "import", *inputs, *options, "-o", scratch / "p.npz", cwd=folder)
     assert summary["wires"]["uncovered_nets"] == []
-    atlas("timing", "run", scratch / "p.npz", "--endpoints", scratch / "slacks.csv")
+    atlas(
+        "timing",
+        "run",
+        scratch / "p.npz",
+        "--endpoints",
+        scratch / "slacks.csv",
+        "--pins",
+        scratch / "pins.csv",
+    )
     return _slacks((scratch / "slacks.csv").read_text().splitlines())
 
 
@@ -41,3 +50,22 @@ def error_at(percentile, ours, stored, check):
     return np.percentile(
         [abs(ours[key] - slack) for key, slack in stored.items() if key[1] == check], percentile
     )
+
+
+def slew_errors(folder, scratch):
+    """The largest signed relative error of each pin's slews, or None if the case stores none.
+
+    Slews on an ideal clock are not used, and those in the ring oscillator depend on where it is cut.
+    """
+    if not (folder / "spef/pins.csv.gz").exists():
+        return None
+    with gzip.open(folder / "spef/pins.csv.gz", "rt") as lines:
+        stored = [row for row in csv.DictReader(lines) if row["ideal_clock"] == "0"]
+    stored = [row for row in stored if not row["pin"].startswith("ringosc.")]
+    ours = {row["pin"]: row for row in csv.DictReader((scratch / "pins.csv").read_text().splitlines())}
+    columns = [column for column in stored[0] if column.startswith("slew")]
+    theirs = np.array([[float(row[column]) for column in columns] for row in stored])
+    found = np.array([[float(ours[row["pin"]][column]) for column in columns] for row in stored])
+    errors = (found - theirs) / np.maximum(theirs, 1e-9)
+    errors = np.take_along_axis(errors, np.abs(errors).argmax(axis=1)[:, None], axis=1)[:, 0]
+    return errors[theirs.any(axis=1)]

@@ -2,12 +2,23 @@
 
 import gzip
 
+import numpy as np
 import pytest
 
 from tests.support.circuits import write
 from tests.support.command import atlas, atlas_json
 from tests.support.reader_samples import BLOCK_SPEF, ROUTED_VERILOG, TOP_SPEF
-from tests.support.routed_cases import CASES, CHECKS, error_at, our_slacks, stored_slacks
+from tests.support.routed_cases import CASES, our_slacks, slew_errors, stored_slacks
+
+# The worst slack error in ps, and the share of pins whose slews are within 1%. Where that share is under 99%,
+# OpenSTA's search for a crossing stops early: see docs/wires.md.
+BOUNDS = {
+    "clocking_sky130hd": (0.4, 0.975),
+    "gcd_sky130hd": (0.6, 1),
+    "mockarray_asap7": (1.1, None),
+    "pll_sky130hd": (0.4, 0.995),
+    "wb_dma_tau15": (0.6, 0.875),
+}
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -15,10 +26,12 @@ def test_routed_designs_agree_with_opensta(shared, tmp_path, case):
     folder = shared / "timing" / case
     lumped, rc = (our_slacks(folder, options, tmp_path) for options in (["--wires", "lumped"], []))
     assert lumped == pytest.approx(stored_slacks(folder, "spef_lumped"), abs=1e-5, rel=0)
-    stored = stored_slacks(folder, "spef")
-    assert rc.keys() == stored.keys()
-    for check in CHECKS:
-        assert error_at(95, rc, stored, check) <= error_at(95, lumped, stored, check) / 3, check
+    picoseconds, share = BOUNDS[case]
+    assert rc == pytest.approx(stored_slacks(folder, "spef"), abs=picoseconds / 1000, rel=0)
+    if share:
+        errors = slew_errors(folder, tmp_path)
+        assert np.mean(np.abs(errors) <= 0.01) >= share
+        assert np.mean(errors < -0.01) < 0.001  # a faster slew could hide a violation
 
 
 @pytest.fixture

@@ -5,32 +5,41 @@ from dataclasses import replace
 import numpy as np
 
 from atlas_cli.core.timing.arrays import NONE
+from atlas_cli.core.timing.design.constraints import Settings
 from atlas_cli.core.timing.design.liberty.library import WireLoad
 from atlas_cli.core.timing.design.netlist.design import UNCONNECTED, Design
 from atlas_cli.core.timing.lowering.wires.network import Network, grouped_by_net
 
 
-def estimate_network(design: Design, model: WireLoad) -> Network:
+def estimate_network(design: Design, model: WireLoad, port_fanouts: Settings) -> Network:
     """Point `net` holds the drivers. In a balanced tree each sink has a branch; else all share one."""
     on_net = design.pin_net != UNCONNECTED
     sinks = np.flatnonzero(design.receives() & ~design.drives() & on_net)
-    fanout = np.bincount(design.pin_net[design.receives() & on_net], minlength=design.net_count)
+    inside = np.bincount(design.pin_net[design.receives() & on_net], minlength=design.net_count)
+    outside = np.zeros((design.net_count, 2))  # by min/max
+    is_output = (design.receives() & on_net)[port_fanouts.ids]
+    loads = np.nan_to_num(port_fanouts.value[is_output])
+    np.add.at(outside, design.pin_net[port_fanouts.ids[is_output]], loads)
+    outside = outside if loads.any() else outside[:, :1]
+    fanout = inside[:, None] + outside
     if model.tree == "balanced_tree":
         branch_net, branch = design.pin_net[sinks], np.arange(len(sinks))
     else:
         branch_net, branch = np.unique(design.pin_net[sinks], return_inverse=True)
-    branches = np.bincount(branch_net, minlength=design.net_count)
-    length = np.where(fanout > 0, model.length(fanout.astype(np.float64)), 0.0) / np.maximum(branches, 1)
+    branches = np.bincount(branch_net, minlength=design.net_count)[:, None]
+    # As in OpenSTA, the branches to the loads outside a port take their share, but are no part of the net.
+    shares = np.maximum(branches + outside * (model.tree == "balanced_tree"), 1)
+    length = np.where(fanout > 0, model.length(fanout.ravel()).reshape(fanout.shape), 0.0) / shares
 
-    capacitance = np.append(np.where(branches == 0, length, 0.0), length[branch_net]) * model.capacitance
+    capacitance = (
+        np.concatenate([np.where(branches == 0, length, 0.0), length[branch_net]]) * model.capacitance
+    )
     resistance = length[branch_net] * (0.0 if model.tree == "best_case_tree" else model.resistance)
     nodes = np.stack([branch_net, design.net_count + np.arange(len(branch_net))], axis=1, dtype=np.int32)
     pin_point = np.where(design.drives(), design.pin_net, np.int32(NONE))
     pin_point[sinks] = design.net_count + branch
     point_net = np.append(np.arange(design.net_count), branch_net).astype(np.int32)
     none_bare = np.zeros(design.pin_count, np.bool_)
-    network = grouped_by_net(
-        design, point_net, capacitance[:, None], nodes, resistance[:, None], pin_point, none_bare
-    )
+    network = grouped_by_net(design, point_net, capacitance, nodes, resistance, pin_point, none_bare)
     # As in OpenSTA, the load outside a port adds nothing to the delay of the branch to that port.
     return replace(network, weightless_pins=design.port_count * (model.tree == "balanced_tree"))

@@ -49,7 +49,7 @@ def wire_design(design: Design, constraints: Constraints, routing: Routing, thre
     if routing.blocks:
         network = routing.network or join_blocks(design, blocks)
     elif constraints.wire_load:
-        network = estimate_network(design, constraints.wire_load)
+        network = estimate_network(design, constraints.wire_load, constraints.port_fanouts)
     else:
         return Wired(ideal_wiring(design, constraints))
 

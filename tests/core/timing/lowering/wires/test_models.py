@@ -10,7 +10,7 @@ import pytest
 from pytest import approx
 
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.core.timing.design.constraints import Constraints
+from atlas_cli.core.timing.design.constraints import Constraints, Settings
 from atlas_cli.core.timing.design.liberty.library import WireLoad
 from tests.support.circuits import verilog
 from tests.support.imported import EXAMPLES
@@ -46,14 +46,21 @@ def test_a_slow_edge_is_delayed_by_the_elmore_delay_with_or_without_loops(extra_
     nodes = ["u:Y", *(f"n:{index}" for index in range(25)), *sinks]
     pairs = [(node, rng.choice(nodes[:index])) for index, node in enumerate(nodes) if index]
     pairs += [rng.choices(nodes, k=2) for _ in range(extra_resistors)]
-    resistors = [(a, b, rng.uniform(0.001, 0.01)) for a, b in pairs]
-    capacitors = {node: rng.uniform(0, 0.01) for node in nodes}
+    resistors = [(a, b, sorted(rng.uniform(0.001, 0.01) for _ in range(3))) for a, b in pairs]
+    capacitors = {node: sorted(rng.uniform(0, 0.01) for _ in range(3)) for node in nodes}
     design = circuit("; ".join(["DRV u a n", *(f"BUF s{index} n out{index}" for index in range(5))]))
-    found = routed(design, capacitors, resistors, ["u:Y", *sinks])
+    found = routed(
+        design,
+        {node: ":".join(map(str, triplet)) for node, triplet in capacitors.items()},
+        [(a, b, ":".join(map(str, triplet))) for a, b, triplet in resistors],
+        ["u:Y", *sinks],
+    )
 
-    charges = [capacitors[node] + PIN * (node in sinks) for node in nodes[1:]]
-    elmore = np.linalg.solve(conductances(nodes, resistors), charges)[-5:]
-    assert [found.wire_delay(sink.replace(":", "/"))[1] for sink in sinks] == approx(elmore, rel=1e-9)
+    for min_max, end in (0, 0), (1, 2):
+        charges = [capacitors[node][end] + PIN * (node in sinks) for node in nodes[1:]]
+        matrix = conductances(nodes, [(a, b, triplet[end]) for a, b, triplet in resistors])
+        delays = [found.wire_delay(sink.replace(":", "/"))[min_max] for sink in sinks]
+        assert delays == approx(np.linalg.solve(matrix, charges)[-5:], rel=1e-9)
 
 
 def test_resistance_shields_the_far_capacitance():
@@ -143,3 +150,14 @@ def test_a_wire_load_model_estimates_each_net_from_its_fanout(tree, elmore):
     lumped = Routed(design, {}, "lumped", constraints)
     assert [lumped.load(net)[1] for net in ("n", "out", "open")] == approx([0.02 + 2 * PIN, 0.005, 0])
     assert Routed(design, {}, "rc", constraints).wire_delay("v/A")[1] == approx(elmore, abs=1e-9)
+
+
+@pytest.mark.parametrize(("tree", "length"), [("worst_case_tree", 13), ("balanced_tree", 13 / 5)])
+def test_the_fanout_outside_an_output_lengthens_its_wire(tree, length):
+    model = WireLoad("small", capacitance=0.005, resistance=0.01, slope=3, fanout_length=((1, 1),), tree=tree)
+    design = circuit("BUF u a out")
+    ports = np.array([design.find_pin("a"), design.find_pin("out")], np.int32)
+    outside = Settings(ports, np.array([[9, 9], [np.nan, 4]]), np.zeros(2, np.int32))
+    found = Routed(design, {}, "lumped", replace(Constraints(), wire_load=model, port_fanouts=outside))
+    assert found.load("out") == approx([0.005, 0.005 * length])
+    assert found.load("a") == approx([0.005 + PIN] * 2)
