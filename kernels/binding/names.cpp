@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "binding/vectors.hpp"
 
 namespace nb = nanobind;
@@ -6,17 +8,34 @@ using namespace atlas::binding;
 using Blob = VectorIn<uint8_t>;
 using Start = VectorIn<int64_t>;
 
+namespace {
+
+// Each search of a large table misses the cache three times, so a batch of them asks for its memory first.
+std::vector<int32_t> find_all(NamesView names, std::span<const int32_t> slots, NamesView keys) {
+  constexpr size_t kBatch = 32;
+  std::vector<int32_t> rows(keys.size());
+  for (size_t first = 0; first < keys.size(); first += kBatch) {
+    const std::span batch = std::span(rows).subspan(first, std::min(kBatch, keys.size() - first));
+    for (size_t at = 0; at < batch.size(); ++at) {
+      __builtin_prefetch(&slots[batch[at] = hash_name(keys[first + at]) & (slots.size() - 1)]);
+    }
+    for (int32_t& row : batch) __builtin_prefetch(&names.start[row = std::max(slots[row], 0)]);
+    for (const int32_t row : batch) __builtin_prefetch(names.blob.data() + names.start[row]);
+    for (size_t at = 0; at < batch.size(); ++at) batch[at] = find_name(names, slots, keys[first + at]);
+  }
+  return rows;
+}
+
+}  // namespace
+
 void bind_names(nb::module_& module) {
   module.def("index_names",
              [](Blob blob, Start start) { return to_numpy(index_names({span_of(blob), span_of(start)})); });
-  module.def(
-      "find_names", [](Blob blob, Start start, VectorIn<int32_t> slots, Blob key_blob, Start key_start) {
-        const NamesView names{span_of(blob), span_of(start)}, keys{span_of(key_blob), span_of(key_start)};
-        std::vector<int32_t> rows(keys.size());
-        for (size_t key = 0; key < keys.size(); ++key)
-          rows[key] = find_name(names, span_of(slots), keys[key]);
-        return to_numpy(std::move(rows));
-      });
+  module.def("find_names",
+             [](Blob blob, Start start, VectorIn<int32_t> slots, Blob key_blob, Start key_start) {
+               return to_numpy(find_all({span_of(blob), span_of(start)}, span_of(slots),
+                                        {span_of(key_blob), span_of(key_start)}));
+             });
   module.def("index_trigrams", [](Blob blob, Start start) {
     return to_numpy(index_trigrams({span_of(blob), span_of(start)}));
   });

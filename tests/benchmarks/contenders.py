@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import re
+import shutil
 import statistics
 import sys
 import tomllib
@@ -81,7 +82,7 @@ def benchmark_design(copies, folder, *, routed=False):
 
 
 def real_design(name, folder):
-    """Both read the case's expanded constraints, since OpenSTA 2 lacks options of the originals."""
+    """Both read the case's expanded constraints, if any, as OpenSTA 2 lacks options of the originals."""
     source = SHARED / "timing" / name
     case = tomllib.loads((source / "case.toml").read_text())
     folder.mkdir(exist_ok=True)
@@ -93,7 +94,10 @@ def real_design(name, folder):
 
     files = case["liberty"], case["verilog"], [case["spef"]] if "spef" in case else []
     design = Design(folder, case["top"], *(tuple(map(unpacked, each)) for each in files))
-    unpacked("expanded.sdc.gz", "constraints.sdc")
+    if (source / "expanded.sdc.gz").exists():
+        unpacked("expanded.sdc.gz", "constraints.sdc")
+    else:
+        shutil.copyfile(source / case["sdc"], folder / "constraints.sdc")
     for path in map(folder.joinpath, design.verilog):
         path.write_text(re.sub(r"assign \{(.*?)\} = (.*);", _through_a_wire, path.read_text()))
     reads = [

@@ -22,3 +22,8 @@ def aligned_zeros(shape: tuple[int, ...], dtype: type[np.generic]) -> Array:
     raw = np.zeros(size + ALIGNMENT, np.uint8)
     begin = -raw.ctypes.data % ALIGNMENT
     return raw[begin : begin + size].view(dtype).reshape(shape)
+
+
+def quads(values: Reals) -> Array:
+    """A view of [n, 2, 2] values as n items, which numpy gathers and scatters several times faster."""
+    return values.reshape(-1, 4).view(np.dtype("V32"))[:, 0]

@@ -1,5 +1,6 @@
 """A timed design: the one object behind `timing run`, `timing sweep`, the shell and `TimedDesign`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -8,6 +9,7 @@ from atlas_cli.core.errors import Notice
 from atlas_cli.core.progress import Progress, silent
 from atlas_cli.core.timing.analysis.compiled import CompiledDesign
 from atlas_cli.core.timing.analysis.inspection import Inspection
+from atlas_cli.core.timing.problem.validation import validated
 from atlas_cli.core.timing.problem.values import Propagation
 from atlas_cli.workflows.timing.phases import Phases
 from atlas_cli.workflows.timing.problems import load_compiled
@@ -55,12 +57,18 @@ class Timer:
                 compiled = load_compiled(design)
         else:
             # A run from a problem file is spared the import of the readers and of lowering.
-            from atlas_cli.workflows.timing.design.compiling import compile_sources
+            from atlas_cli.workflows.timing.design.sources import read_sources
 
-            made = compile_sources(design, phases)
+            source = read_sources(design, phases)
+            from atlas_cli.workflows.timing.design.compiling import compile_timed
+
+            made = compile_timed(source, phases)
             compiled = made.compiled
             made = made if keep_sources else None  # freed before the session takes its memory
+            del source
         with phases.timed("open", "preparing the problem"):
+            if made is None:  # then nothing else can write to the problem
+                compiled = replace(compiled, problem=validated(compiled.problem, copy=False))
             return cls(compiled, backend, made, incremental=incremental)
 
     def __enter__(self) -> Self:

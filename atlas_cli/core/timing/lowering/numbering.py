@@ -96,8 +96,14 @@ def distinct(*columns: Array) -> tuple[Ints, Ints]:
             key, size = np.unique(key, return_inverse=True)[1], len(key)
         key = key * (high - low + 1) + (column.astype(np.int64) - low)
         size *= high - low + 1
-    _, first, combination = np.unique(key, return_index=True, return_inverse=True)
-    return ids(first), ids(combination)
+    if size > max(len(key), 1024):
+        _, first, combination = np.unique(key, return_index=True, return_inverse=True)
+        return ids(first), ids(combination)
+    # With few possible keys, a table of them spares the sort.
+    first_row = np.full(size, len(key), np.int32)
+    np.minimum.at(first_row, key, np.arange(len(key), dtype=np.int32))
+    is_used = first_row < len(key)
+    return first_row[is_used], (np.cumsum(is_used, dtype=np.int32) - 1).take(key)
 
 
 def distinct_rows(*columns: Array) -> tuple[list[tuple[Any, ...]], Ints]:

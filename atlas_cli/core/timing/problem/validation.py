@@ -25,11 +25,14 @@ from atlas_cli.core.timing.problem.schema import Header, copied, headers_of, pro
 _VALID: WeakSet[Problem] = WeakSet()
 
 
-def validated(problem: Problem) -> Problem:
-    """A checked, read-only copy, so that nothing the caller does later can make it invalid."""
+def validated(problem: Problem, *, copy: bool = True) -> Problem:
+    """A checked, read-only copy, so that nothing the caller does later can make it invalid.
+
+    Without `copy`, the caller gives up the problem's own arrays.
+    """
     if problem in _VALID:
         return problem
-    arrays = copied(problem.arrays())
+    arrays = copied(problem.arrays()) if copy else problem.arrays()
     return validated_arrays(arrays, headers_of(arrays))
 
 

@@ -33,7 +33,10 @@ class Compilation:
 
 
 def compile_sources(sources: Sources, phases: Phases, shared: SharedFiles | None = None) -> Compilation:
-    source = read_sources(sources, phases, shared)
+    return compile_timed(read_sources(sources, phases, shared), phases)
+
+
+def compile_timed(source: SourceDesign, phases: Phases) -> Compilation:
     with phases.timed("lower", "building the timing graph"):
         return compile_design(source, phases.progress)
 

@@ -5,6 +5,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -36,13 +37,19 @@ SECONDS_VARIABLE = "ATLAS_SDC_SECONDS"
 
 
 def read_constraints(
-    paths: Sequence[Path], design: Design, shared: SharedFiles | None = None
+    paths: Sequence[Path],
+    design: Design,
+    shared: SharedFiles | None = None,
+    started: TclProcess | None = None,
 ) -> tuple[Constraints, tuple[Notice, ...]]:
-    """Evaluate the files in order, in one interpreter."""
+    """Evaluate the files in order, in one interpreter: a new one, or an unused one that has `started`."""
     if not paths:
         return Constraints(), ()
     try:
-        with tcl_process() as tcl, TemporaryDirectory(prefix="atlas-sdc-") as scratch:
+        with (
+            nullcontext(started) if started else tcl_process() as tcl,
+            TemporaryDirectory(prefix="atlas-sdc-") as scratch,
+        ):
             return _Reading(tcl, Path(scratch), design, shared or SharedFiles()).run(paths)
     except OSError as failure:
         message = f"cannot prepare the constraint files for Tcl: {failure}"

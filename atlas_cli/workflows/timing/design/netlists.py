@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from atlas_cli.core.errors import Notice
@@ -13,10 +13,15 @@ from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.formats import verilog as verilog_format
 from atlas_cli.formats.liberty import libraries as liberty_format
 from atlas_cli.workflows.files import read_input
+from atlas_cli.workflows.timing.design.read_ahead import ReadAhead
 from atlas_cli.workflows.timing.design.shared_files import SharedFiles
 
-# Unzipping and scanning run outside the interpreter lock. Each thread holds one whole file.
-_LIBRARY_THREADS = 4
+
+def start_netlist(ahead: ReadAhead, liberty: Sequence[Path], verilog: Sequence[Path]) -> None:
+    """Begins what `link_design` will ask for."""
+    ahead.start("verilog", verilog, partial(_read_modules, verilog, silent))
+    for path in liberty:
+        ahead.start("liberty", [path], partial(load_libraries, path))
 
 
 def link_design(
@@ -28,14 +33,12 @@ def link_design(
 ) -> tuple[Design, tuple[Notice, ...]]:
     """Read, link and flatten. Where libraries repeat a cell, the first one counts."""
     files = shared or SharedFiles()
-    pool = ThreadPoolExecutor(_LIBRARY_THREADS)
-    try:
-        reading = pool.map(lambda path: files.read("liberty", [path], lambda: load_libraries(path)), liberty)
-        reader = files.read("verilog", verilog, lambda: _read_modules(verilog, progress))
-        progress("reading the libraries", None)
-        libraries = [library for in_file in reading for library in in_file]
-    finally:
-        pool.shutdown(cancel_futures=True)
+    progress("reading the netlist", None)
+    reader = files.read("verilog", verilog, partial(_read_modules, verilog, progress))
+    progress("reading the libraries", None)
+    libraries = [
+        each for path in liberty for each in files.read("liberty", [path], partial(load_libraries, path))
+    ]
     progress("linking", None)
     return (reader.copy() if files.is_needed_later(verilog) else reader).link(libraries, top)
 

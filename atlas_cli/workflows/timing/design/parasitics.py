@@ -2,10 +2,10 @@
 
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from atlas_cli.backends.cpu.engine import default_threads
 from atlas_cli.core.codes import OVERSIZED, USAGE
@@ -14,11 +14,14 @@ from atlas_cli.core.progress import Progress, silent
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.design.parasitics import Parasitics
 from atlas_cli.core.timing.design.wire_model import WireModel
-from atlas_cli.core.timing.lowering.wires.routing import Routing
 from atlas_cli.formats import spef
 from atlas_cli.workflows.files import read_chunks
 from atlas_cli.workflows.timing.design.netlists import label
+from atlas_cli.workflows.timing.design.read_ahead import ReadAhead
 from atlas_cli.workflows.timing.design.shared_files import SharedFiles
+
+if TYPE_CHECKING:
+    from atlas_cli.core.timing.lowering.wires.routing import Routing
 
 _MOST_ELEMENTS = 500_000_000
 
@@ -36,14 +39,22 @@ class SpefFile(NamedTuple):
         return cls(Path(path).expanduser(), instances) if is_block else cls(Path(text))
 
 
+def start_parasitics(ahead: ReadAhead, files: Sequence[SpefFile]) -> None:
+    """Begins what `load_routing` will ask for."""
+    for path, _ in files:
+        ahead.start("spef", [path], partial(_read, path, ahead.while_open))
+
+
 def load_routing(
     design: Design,
     files: Sequence[SpefFile],
     model: WireModel,
     progress: Progress = silent,
     shared: SharedFiles | None = None,
-) -> Routing:
+) -> "Routing":
     """A file that serves several instances is read once."""
+    from atlas_cli.core.timing.lowering.wires.routing import Routing  # see `read_sources`
+
     placed = [(file.path, scope) for file in files for scope in _scopes(design, file.instances)]
     paths = dict.fromkeys(path for path, _ in placed)
     read: dict[Path, Parasitics] = {}
@@ -57,8 +68,8 @@ def load_routing(
     return Routing(blocks, model)
 
 
-def _read(path: Path) -> Parasitics:
-    return spef.read_spef(read_chunks(path, spef.LARGEST_FILE), label(path), default_threads())
+def _read(path: Path, watch: Callable[[Iterable[bytes]], Iterable[bytes]] = iter) -> Parasitics:
+    return spef.read_spef(watch(read_chunks(path, spef.LARGEST_FILE)), label(path), default_threads())
 
 
 def _scopes(design: Design, instances: str | None) -> list[int]:

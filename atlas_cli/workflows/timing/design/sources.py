@@ -1,22 +1,28 @@
 """The source files of a design, and the design that is read from them. It is the first step of the flow."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from atlas_cli.core.codes import USAGE
 from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.timing.analysis.provenance import InputFiles
-from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.design.wire_model import WireModel
-from atlas_cli.core.timing.lowering.wires.routing import Routing
-from atlas_cli.workflows.timing.design.constraints import read_constraints
-from atlas_cli.workflows.timing.design.netlists import label, link_design
-from atlas_cli.workflows.timing.design.parasitics import SpefFile, load_routing
+from atlas_cli.workflows.timing.design.netlists import label, link_design, start_netlist
+from atlas_cli.workflows.timing.design.parasitics import SpefFile, load_routing, start_parasitics
+from atlas_cli.workflows.timing.design.read_ahead import ReadAhead
 from atlas_cli.workflows.timing.design.shared_files import SharedFiles
+from atlas_cli.workflows.timing.design.tcl_process import tcl_process
 from atlas_cli.workflows.timing.file_lists import Files, listed
 from atlas_cli.workflows.timing.phases import Phases
+
+if TYPE_CHECKING:
+    from atlas_cli.core.timing.design.constraints import Constraints
+    from atlas_cli.core.timing.lowering.wires.routing import Routing
 
 
 @dataclass(frozen=True)
@@ -57,18 +63,29 @@ class SourceDesign:
 
     sources: Sources
     design: Design
-    constraints: Constraints
-    routing: Routing
+    constraints: "Constraints"
+    routing: "Routing"
     netlist_warnings: tuple[Notice, ...] = ()
     constraint_warnings: tuple[Notice, ...] = ()
 
 
 def read_sources(sources: Sources, phases: Phases, shared: SharedFiles | None = None) -> SourceDesign:
-    with phases.timed("read", "reading the netlist"):
-        design, on_netlist = link_design(
-            sources.liberty, sources.verilog, sources.top, phases.progress, shared
-        )
-        routing = load_routing(design, sources.spef, sources.wires, phases.progress, shared)
-    with phases.timed("constrain", "reading the constraints"):
-        constraints, on_constraints = read_constraints(sources.sdc, design, shared)
+    """All the files are read at once, and Tcl starts meanwhile."""
+    with ExitStack() as stack:
+        with phases.timed("read", "reading the netlist"):
+            tcl = stack.enter_context(tcl_process()) if sources.sdc else None
+            ahead = stack.enter_context(ReadAhead(shared or SharedFiles()))
+            start_parasitics(ahead, sources.spef)
+            start_netlist(ahead, sources.liberty, sources.verilog)
+            # The code of the next steps takes as long to load as a small design, so it loads meanwhile too.
+            import_module("atlas_cli.core.timing.lowering.lower")
+            from atlas_cli.workflows.timing.design.constraints import read_constraints
+
+            design, on_netlist = link_design(
+                sources.liberty, sources.verilog, sources.top, phases.progress, ahead
+            )
+        with phases.timed("constrain", "reading the constraints"):
+            constraints, on_constraints = read_constraints(sources.sdc, design, ahead, tcl)
+        with phases.timed("read", "reading the parasitics"):
+            routing = load_routing(design, sources.spef, sources.wires, phases.progress, ahead)
     return SourceDesign(sources, design, constraints, routing, on_netlist, on_constraints)

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 from atlas_cli.core.errors import AtlasError
@@ -58,6 +59,7 @@ class TclProcess:
         signal_number = -self._child.wait()
         if signal_number == signal.SIGINT:
             return KeyboardInterrupt()
+        require_tcl()  # tkinter may be there without its libraries
         return OutOfTimeError() if signal_number in (signal.SIGXCPU, signal.SIGALRM) else TclStoppedError()
 
     def search(self, expression: str, ignore_case: bool, names: list[str]) -> list[int]:
@@ -82,11 +84,16 @@ def require_tcl() -> None:
 
 @contextmanager
 def tcl_process() -> Iterator[TclProcess]:
-    require_tcl()
-    program = [sys.executable, "-I", str(Path(sdc.__file__).with_name("interpreter.py"))]
-    child = subprocess.Popen(
-        program, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-    )
+    if not find_spec("tkinter"):  # importing it takes time, and only the child needs it
+        require_tcl()
+    program = [sys.executable, "-I", "-S", str(Path(sdc.__file__).with_name("interpreter.py"))]
+    try:
+        child = subprocess.Popen(
+            program, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        )
+    except OSError as failure:
+        hint = "raise the limits on processes and open files (ulimit -u and -n)"
+        raise AtlasError(codes.EXHAUSTED, f"cannot start Tcl: {failure}", hint) from failure
     # Leaving the block closes the pipes, which fails if the child never took what was last sent.
     with suppress(BrokenPipeError), child:
         try:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from atlas_cli.core.timing.arrays import NONE, Flags, Ints, Reals
+from atlas_cli.core.timing.arrays import NONE, Flags, Ints, Reals, aligned_zeros, quads
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.lowering.clocking.network import IdealClockNodes
@@ -24,10 +24,10 @@ def node_nets(graph: TimingGraph, design: Design) -> Ints:
 
 def node_loads(graph: TimingGraph, design: Design, wiring: Wiring) -> Reals:
     net = node_nets(graph, design)
-    load = wiring.total_load.take(net, axis=0) if len(wiring.total_load) else np.zeros((len(net), 2, 2))
-    unwired = where(net == NONE)
-    pins = graph.node_driver[unwired]
-    load[unwired] = design.cell_pin_capacitance()[or_none(design.pin_cell_pin, pins)]
+    load = aligned_zeros((len(net), 2, 2), np.float64)
+    wired, unwired = where(net != NONE), where((net == NONE) & (graph.node_driver != NONE))
+    quads(load)[wired] = quads(wiring.total_load).take(net[wired])
+    load[unwired] = design.cell_pin_capacitance()[design.pin_cell_pin[graph.node_driver[unwired]]]
     return load
 
 

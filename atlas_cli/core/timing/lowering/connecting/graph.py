@@ -19,7 +19,8 @@ class Arcs:
     pin: Ints  # the cell's pin that it leaves; NONE if it is not a cell's
 
     def __getitem__(self, chosen: Flags | Ints) -> "Arcs":
-        return Arcs(*(getattr(self, field.name)[chosen] for field in fields(self)))
+        rows = np.flatnonzero(chosen) if chosen.dtype == np.bool_ else chosen.astype(np.intp)
+        return Arcs(*(getattr(self, field.name).take(rows) for field in fields(self)))
 
     def __len__(self) -> int:
         return len(self.source)

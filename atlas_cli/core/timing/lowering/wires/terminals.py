@@ -10,6 +10,7 @@ from atlas_cli.core.timing.design.liberty.cell import Cell
 from atlas_cli.core.timing.design.netlist.design import UNCONNECTED, Design
 from atlas_cli.core.timing.design.netlist.names import Names
 from atlas_cli.core.timing.design.parasitics import PORT, Parasitics
+from atlas_cli.core.timing.lowering.numbering import distinct, ids, marked
 from atlas_cli.core.timing.lowering.wires import codes
 
 _NO_SIGNAL = -2  # a power pin, or a pin of a black box that the netlist leaves out
@@ -30,7 +31,9 @@ class Block:
 def place_block(design: Design, parasitics: Parasitics, scope: int) -> Block:
     tree = design.hierarchy
     prefix = f"{tree.scope_names[scope]}/" if scope else ""
-    owners = parasitics.instance_names.take(np.arange(len(parasitics.instance_names)), prefix)
+    owners = parasitics.instance_names
+    if scope:
+        owners = owners.take(np.arange(len(owners)), prefix)
     is_port = parasitics.terminal_instance == PORT
     pin = _leaf_pins(design, parasitics, _for_terminals(design.instance_names.find_all(owners), parasitics))
     boundary = _inner_boundaries(design, parasitics, owners)
@@ -63,17 +66,16 @@ def _for_terminals(by_instance: Ints, parasitics: Parasitics) -> Ints:
 
 def _leaf_pins(design: Design, parasitics: Parasitics, instance: Ints) -> Ints:
     known = instance >= 0
-    name_count = len(parasitics.pin_names)
-    keys = (
-        design.instance_cell[instance[known]].astype(np.int64) * name_count + parasitics.terminal_pin[known]
+    instance, names = instance[known], parasitics.terminal_pin[known]
+    rank = np.cumsum(marked(names, len(parasitics.pin_names)), dtype=np.int32)  # most names are of ports
+    cells = design.instance_cell.take(instance)
+    firsts, kind = distinct(cells, rank.take(names))
+    pairs = zip(cells[firsts].tolist(), names[firsts].tolist(), strict=True)
+    index = ids([_index_in(design.cells[cell], parasitics.pin_names[name]) for cell, name in pairs]).take(
+        kind
     )
-    kinds, kind = np.unique(keys, return_inverse=True)
-    pairs = (divmod(key, name_count) for key in kinds.tolist())
-    index = np.array(
-        [_index_in(design.cells[cell], parasitics.pin_names[name]) for cell, name in pairs], np.int32
-    )[kind]
-    pin = np.full(len(instance), NONE, np.int32)
-    pin[known] = np.where(index >= 0, design.pin_start[instance[known]] + index, index)
+    pin = np.full(len(known), NONE, np.int32)
+    pin[known] = np.where(index >= 0, design.pin_start.take(instance) + index, index)
     return pin
 
 
@@ -84,6 +86,8 @@ def _index_in(cell: Cell, name: str) -> int:
 def _inner_boundaries(design: Design, parasitics: Parasitics, owners: Names) -> Ints:
     """The terminals that are pins of the blocks inside this one."""
     tree = design.hierarchy
+    if len(tree.scope_names) == 1:
+        return np.full(len(parasitics.terminal_pin), NONE, np.int32)
     scope = _for_terminals(tree.scope_names.find_all(owners), parasitics)
     terminals = np.flatnonzero(scope > 0)
     pairs = zip(scope[terminals].tolist(), parasitics.terminal_pin[terminals].tolist(), strict=True)
