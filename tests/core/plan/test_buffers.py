@@ -85,3 +85,21 @@ def test_prediction_layers_add_a_cache_and_copies_of_the_state(shared, tmp_path)
     assert plan.kv_bytes + plan.recurrent_bytes == (10586 + 512) * MIB
     assert plan.compute_bytes > (2615 + 2468) * MIB
     assert plan.commands[-1].endswith("--spec-type draft-mtp --spec-draft-n-max 3")
+
+
+def test_a_hybrids_logits_lie_above_the_copies_of_the_hosts_experts(shared, tmp_path):
+    """At Q4_K_M with -ngl 20 --n-cpu-moe 40, b9222 takes 875 MiB, where the logits alone are 497."""
+    model = load_model(unpack(shared, shared_models(shared)["qwen3.5-35b-a3b"], tmp_path)[0])
+    serving = Serving(model, None, None, Request(ladder="ggml"))
+    (card,) = serving.placer(serving.trial("Q4_K_M").weights, 32768, Offload(21, 40)).placement([20]).cards
+    assert card.compute_bytes > 875 * MIB
+
+
+def test_pipelining_stays_on_only_where_its_buffers_have_room(shared, tmp_path):
+    """With it, f5e6915c2 takes a compute buffer of 835 MiB on the second card."""
+    (path,) = unpack(shared, shared_models(shared)["llama-3.1-8b"], tmp_path)
+    roomy = plan_model(path, card="2x24GiB", context="128k")
+    spare = 834 * MIB - roomy.cards[1].compute_bytes
+    sizes = [card.memory_bytes - card.spare_bytes + spare for card in roomy.cards]
+    tight = plan_model(path, card=[str(size) for size in sizes], context="128k")
+    assert (tight.chosen, "-ot" in tight.commands[-1], "-ot" in roomy.commands[-1]) == ("as-is", True, False)

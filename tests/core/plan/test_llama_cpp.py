@@ -116,6 +116,10 @@ def test_a_draft_model_brings_its_weights_cache_and_buffer(model, tmp_path):
         alone.spare_bytes - both.spare_bytes == 2 * LAYER + HEAD + 4096 * 2 * LAYER_KV + alone.compute_bytes
     )
     assert f"-md {draft} -ngld 999" in both.commands[-1]
+    split = plan_model(model, card="2x8GiB", context=4096, draft=draft)
+    first = split.cards[0]
+    assert first.cache_bytes == (min(first.layers, 4) + 2) * 4096 * LAYER_KV
+    assert split.commands[-1].endswith("-devd CUDA0")
 
 
 @pytest.mark.parametrize(("kind", "copies", "name"), [("llama", 1, "simple"), ("eagle3", 4, "eagle3")])
