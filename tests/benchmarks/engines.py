@@ -4,10 +4,10 @@ import argparse
 import hashlib
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 from time import perf_counter
-from unittest.mock import patch
 
 import numpy as np
 
@@ -16,11 +16,14 @@ from atlas_cli.backends.cpu.backend import CpuBackend
 from atlas_cli.backends.cpu.engine import instruction_sets
 from atlas_cli.backends.cuda.engine import Variant
 from atlas_cli.backends.packed_graph import pack_graph
+from atlas_cli.core.progress import silent
 from atlas_cli.core.timing.sdc.evaluator import Evaluator
 from atlas_cli.core.timing.sweep.variation import Variation
 from atlas_cli.render.words import duration
-from atlas_cli.workflows.timing.design import importing
-from atlas_cli.workflows.timing.problems import load_compiled
+from atlas_cli.workflows.timing.design.compiling import compile_design
+from atlas_cli.workflows.timing.design.sources import Sources, read_sources
+from atlas_cli.workflows.timing.phases import Phases
+from atlas_cli.workflows.timing.problems import load_compiled, save_design
 from atlas_cli.workflows.timing.sweep.runners import CornerRunner
 from examples.make_circuit import write_circuit
 from tests.benchmarks.processes import measure
@@ -36,7 +39,7 @@ VARIANTS = {  # each row gives up one more of the GPU's faster methods
 }
 
 
-def constraints_without_tcl(_, design):
+def constraints_without_tcl(design):
     """Those of the example circuit. The Python of a GPU image seldom has tkinter."""
     evaluator = Evaluator(design, None, lambda: None)
     inputs, outputs = "en a[*]", "valid y[*]"
@@ -53,11 +56,10 @@ def constraints_without_tcl(_, design):
 
 def generated_problem(cells, folder):
     write_circuit(folder, cells)
-    with patch.object(importing, "read_constraints", constraints_without_tcl):
-        summary = importing.import_to_file(
-            importing.Sources([CELLS], [folder / "circuit.v"]), folder / "circuit.npz"
-        )
-    assert not summary.warnings, summary.warnings
+    source = read_sources(Sources([CELLS], [folder / "circuit.v"]), Phases(silent))
+    constraints, warnings = constraints_without_tcl(source.design)
+    assert not warnings, warnings
+    save_design(folder / "circuit.npz", compile_design(replace(source, constraints=constraints)).compiled)
     return folder / "circuit.npz"
 
 
