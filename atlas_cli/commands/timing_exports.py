@@ -32,7 +32,7 @@ Examples:
   atlas timing sdf --liberty cells.lib --verilog chip.v --sdc chip.sdc \\
       --spef chip.spef -o chip.sdf.gz
   atlas timing sdf --liberty cells.lib --verilog chip.v --sdc chip.sdc \\
-      --include-typ --divider . -o for_icarus.sdf
+      --include-typ --divider . --merge-edges -o for_icarus.sdf
 {_EXIT_CODES}"""
 MODEL_EPILOG = f"""Port delays, port loads, source latencies and derates are left to the top that uses it.
 
@@ -96,6 +96,9 @@ def sdf(
     digits: Annotated[
         int, typer.Option(metavar="N", help="After the point, in the first library's unit of time.")
     ] = 3,
+    merge_edges: Annotated[
+        bool, typer.Option("--merge-edges", help="One delay for both edges of an input, as simulators like.")
+    ] = False,
 ) -> Report:
     """Write the delays and checks of a design as SDF."""
     from atlas_cli.core.timing.exports.sdf.style import SdfStyle
@@ -104,7 +107,7 @@ def sdf(
     from atlas_cli.workflows.timing.exports.jobs import sdf_from_sources
 
     sources = Sources.of(liberty, verilog, sdc or (), top, spef or (), wires or "rc")
-    style = SdfStyle(divider, include_typ, digits)
+    style = SdfStyle(divider, include_typ, digits, merge_edges)
     with progress() as report:
         return written_report("the delays", sdf_from_sources(sources, backend, out, style, report))
 

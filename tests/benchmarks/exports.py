@@ -1,6 +1,7 @@
 """Power, SDF and timing models against OpenSTA 3.1: how far the results differ, and what they cost."""
 
 import argparse
+import math
 import re
 import tempfile
 from pathlib import Path
@@ -20,14 +21,21 @@ proc timed {name script} {
 }
 timed power {report_power -digits 6}
 timed sdf {write_sdf -digits 6 WHO.sdf}
-timed model {write_timing_model WHO.lib}
+timed model {write_timing_model WHO_after_timing.lib}
 """
 
 
 def difference(ours, theirs):
-    """The largest, in ps, with the count of slacks that only one side has."""
-    worst = max((abs(ours[key] - theirs[key]) for key in ours.keys() & theirs.keys()), default=0.0)
-    return f"{1e3 * worst:.3f} ps in {len(theirs):,} slacks, {len(ours.keys() ^ theirs.keys())} unmatched"
+    """How many slacks agree to 3 ps, and which do not."""
+    errors = [1e3 * abs(ours[key] - theirs[key]) for key in ours.keys() & theirs.keys()]
+    close = [error for error in errors if error <= 3]
+    others = sorted(
+        key for key in ours | theirs if not abs(ours.get(key, math.nan) - theirs.get(key, math.nan)) <= 3e-3
+    )
+    named = ", ".join(" ".join(key) for key in others[:4])
+    return f"{len(close):,} slacks within {max(close, default=0):.3f} ps; {len(others)} differ" + (
+        named and f": {named}"
+    )
 
 
 def compare(block, sta, folder):
@@ -49,6 +57,9 @@ def compare(block, sta, folder):
     annotated = peer_slacks(sta, folder, block.script(wires=False) + "read_sdf ours.sdf\n")
     print(f"  {'OpenSTA with our SDF':<26}{difference(slacks, annotated)}")
 
+    # After a report, OpenSTA's model of a routed block holds the loads of its ports, so this one comes first.
+    for who, program in ("ours", STA), ("theirs", sta):
+        run_peer(program, folder, f"{block.script()}write_timing_model {who}.lib")
     wanted = peer_slacks(sta, folder, top_around(folder, folder / "theirs.lib").script())
     top = top_around(folder, folder / "ours.lib")
     print(f"  {'OpenSTA with our model':<26}{difference(peer_slacks(sta, folder, top.script()), wanted)}")

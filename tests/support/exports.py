@@ -1,11 +1,15 @@
 """Comparing SDF files and timing models by the slacks that a timer finds with them."""
 
 import gzip
+import os
 import re
+import shutil
 import subprocess
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+import pytest
 
 from atlas_cli import api
 from tests.support.imported import EXAMPLES
@@ -15,7 +19,7 @@ _PEER_MEMORY = 8 << 30  # Debian's OpenSTA can take all memory
 _PRINT_SLACKS = """
 foreach {check delay} {setup max hold min} {
   foreach end [find_timing_paths -path_delay $delay -group_count 1000000] {
-    puts "SLACK $check [expr {[$end slack] * 1e9}] [get_full_name [$end pin]]"
+    puts "SLACK $check [expr {[$end slack] * 1e9}] [get_full_name [[$end vertex] pin]]"
   }
 }
 """
@@ -41,9 +45,29 @@ class Block:
         )
         return cls(case["top"], *files, spef)
 
+    @property
+    def _spef_words(self):
+        return [f"{name}={file}" if name else file for name, file in self.spef]
+
     def load(self):
-        spef = [f"{name}={file}" if name else file for name, file in self.spef]
-        return api.load_design(self.liberty, self.verilog, self.sdc, top=self.top, spef=spef, threads=1)
+        files = self.liberty, self.verilog, self.sdc
+        return api.load_design(*files, top=self.top, spef=self._spef_words, threads=1)
+
+    def options(self):
+        """Those of the command line."""
+        files = {"liberty": self.liberty, "verilog": self.verilog, "sdc": self.sdc, "spef": self._spef_words}
+        return [f"--top={self.top}", *(f"--{kind}={file}" for kind, some in files.items() for file in some)]
+
+    def unzipped(self, folder):
+        """With plain copies of the libraries, netlists and constraints, for programs that read no gzip."""
+
+        def copy(path):
+            (plain := folder / path.name.removesuffix(".gz")).write_text(text_of(path))
+            return plain
+
+        return Block(
+            self.top, *([*map(copy, each)] for each in (self.liberty, self.verilog, self.sdc)), self.spef
+        )
 
     def script(self, *, wires=True):
         """Tcl that loads it."""
@@ -54,9 +78,8 @@ class Block:
         return "\n".join(lines) + "\n"
 
     def as_librelane_loads_it(self):
-        """Its script sets the units, and propagates a routed design's clocks unless the file has chosen."""
-        *reading, rest = self.script().partition("read_sdc")
-        script = "".join([reading[0], "set_cmd_units -time ns -capacitance pF\n", reading[1], rest])
+        """Its script propagates a routed design's clocks, unless the constraints have chosen."""
+        script = self.script()
         if self.spef and "set_propagated_clock" not in text_of(self.sdc[0]):
             script += "set_propagated_clock [all_clocks]\n"
         return script
@@ -65,6 +88,18 @@ class Block:
 MAC = Block(
     "mac", [EXAMPLES / "cells.lib"], [ROUTED / "mac.v"], [ROUTED / "mac.sdc"], [("", ROUTED / "mac.spef.gz")]
 )
+
+
+def mac_without_derates(folder, more=""):
+    (folder / "mac.sdc").write_text(re.sub("set_timing_derate.*", "", MAC.sdc[0].read_text()) + more)
+    return replace(MAC, sdc=[folder / "mac.sdc"])
+
+
+def installed(program, package):
+    path = shutil.which(program, path="/usr/bin")  # not a link named `sta` that leads to Atlas
+    if not path:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"Debian's {package} is not installed")
+    return path
 
 
 def text_of(path):

@@ -68,6 +68,9 @@ class _Reader:
         return CellPower(
             voltages=(*voltages, *[0.0] * (len(cell.pins) - len(voltages))),
             internal=tuple(self._internal(pinout)),
+            bus_power_line=next(
+                (each.line for each in group.all("bus", "bundle") if "internal_power" in each), None
+            ),
             leakage=tuple(self._leakage(group, pinout, supplies)),
             cell_leakage=group.number("cell_leakage_power", self._library.units.leakage_watts),
             is_pad=group.flag("pad_cell") or group.flag("is_pad"),
@@ -91,7 +94,7 @@ class _Reader:
 
     def _internal(self, pinout: Pinout) -> Iterator[InternalPower]:
         for owner, pins in pinout.owners:
-            for group in owner.all("internal_power"):
+            for group in owner.all("internal_power") if owner.keyword == "pin" else ():
                 both = self._tables.read(group.last("power"))
                 rise = both or self._tables.read(group.last("rise_power"))
                 fall = both or self._tables.read(group.last("fall_power"))

@@ -53,7 +53,8 @@ def _read_modules(verilog: Sequence[Path], progress: Progress) -> verilog_format
 
 def load_libraries(path: Path) -> list[Library]:
     libraries = liberty_format.read_liberty(read_input(path, liberty_format.LARGEST_FILE), label(path))
-    return [replace(library, path=str(path.absolute())) for library in libraries]
+    modified = path.stat().st_mtime_ns
+    return [replace(library, path=str(path.absolute()), modified_ns=modified) for library in libraries]
 
 
 def label(path: Path | str) -> str:

@@ -35,8 +35,9 @@ def _cell_powers(design: Design) -> list[CellPower]:
             if (cell.file, cell.library) == (library.file, library.name) and cell not in _tables
         ]
         if cells:
-            if not Path(library.path).is_file():  # a pipe that has been read would be waited on for ever
+            path = Path(library.path)  # a pipe that has been read would be waited on for ever
+            if not path.is_file() or path.stat().st_mtime_ns != library.modified_ns:
                 raise library_changed(library)
-            text = read_input(Path(library.path), LARGEST_FILE)
+            text = read_input(path, LARGEST_FILE)
             _tables.update(zip(cells, read_power(text, library, cells), strict=True))
     return [_tables.get(cell) or CellPower(voltages=(0.0,) * len(cell.pins)) for cell in design.cells]

@@ -20,10 +20,16 @@ class Exports(DesignHandle):
         return find_power(self._edited_corner.timer())
 
     def write_sdf(
-        self, file: File, *, divider: str = "/", include_typ: bool = False, digits: int = 3
+        self,
+        file: File,
+        *,
+        divider: str = "/",
+        include_typ: bool = False,
+        digits: int = 3,
+        merge_edges: bool = False,
     ) -> None:
         """Write the delays and checks as SDF, gzipped if the name ends in .gz."""
-        style = SdfStyle(divider, include_typ, digits)
+        style = SdfStyle(divider, include_typ, digits, merge_edges)
         timer, _ = self._for_writing(file)
         write_sdf(timer, Path(file), style)
 

@@ -73,6 +73,7 @@ class Library:
     nominal: Conditions = Conditions()
     conditions: Conditions | None = None  # of `operating_condition`
     path: str = ""  # absolute, so that the power tables can be read later from any working directory
+    modified_ns: int = 0  # of that file, when it was read
 
 
 def find_cell(libraries: Iterable[Library], name: str) -> Cell | None:

@@ -30,6 +30,8 @@ class Leakage(NamedTuple):
 class CellPower:
     voltages: tuple[float, ...] = ()  # of each pin's supply
     internal: tuple[InternalPower, ...] = ()
+    # Groups that are given for a whole bus or bundle are left out, as in OpenSTA. This is the first such bus.
+    bus_power_line: int | None = None
     leakage: tuple[Leakage, ...] = ()
     cell_leakage: float | None = None  # `cell_leakage_power`
     is_pad: bool = False

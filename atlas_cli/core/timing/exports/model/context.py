@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from atlas_cli.core.errors import Notice
+from atlas_cli.core.timing.arrays import NONE
 from atlas_cli.core.timing.design.constraints import (
     Clock,
     Constraints,
@@ -14,6 +16,7 @@ from atlas_cli.core.timing.design.constraints import (
     unset,
 )
 from atlas_cli.core.timing.design.netlist.design import Design
+from atlas_cli.core.timing.exports import codes
 from atlas_cli.core.timing.lowering.numbering import joined, marked, where
 
 # The inputs arrive so early that no latch borrows for them. Only differences from this time are kept.
@@ -38,9 +41,19 @@ def without_context(design: Design, constraints: Constraints) -> Constraints:
         pin_latencies=tuple(
             replace(each, source_latency=unset(2, 2, 2)) for each in constraints.pin_latencies
         ),
-        input_delays=PortDelays(inputs, zeros + len(clocks), zeros, delays, included, included, zeros),
+        input_delays=PortDelays(
+            inputs, zeros + len(clocks), zeros, delays, included, included, zeros, reference_pin=zeros + NONE
+        ),
         output_delays=PortDelays(),
         port_pin_loads=Settings(),
         port_wire_loads=Settings(),
+        port_fanouts=Settings(value=unset(0, 2)),
         derates=Derates(),
+        data_checks=(),
     )
+
+
+def dropped_checks(constraints: Constraints) -> list[Notice]:
+    """Those that `without_context` takes out although they are the block's own."""
+    places = dict.fromkeys(check.place for check in constraints.data_checks)
+    return [codes.NOT_MODELLED.notice(f"{place}: the model lacks this set_data_check") for place in places]

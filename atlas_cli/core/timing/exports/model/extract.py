@@ -26,13 +26,14 @@ def extract_model(timed: Timed) -> TimingModel:
     arcs: defaultdict[int, list[ModelArc]] = defaultdict(list)
     for output, arc in through_arcs(timed, outputs):
         arcs[output].append(arc)
+    is_input = design.drives()
     left_out: defaultdict[int, dict[int, None]] = defaultdict(dict)
     for port, clock, kind, times in (*input_checks(timed), *_clocked_outputs(timed, outputs)):
-        arcs[port] += (ModelArc(kind, source, times) for source in ports_of[clock] if source != port)
-        if not ports_of[clock]:
+        related = [source for source in ports_of[clock] if source != port]
+        arcs[port] += (ModelArc(kind, source, times) for source in related)
+        if not related and not (ports_of[clock] and is_input[port]):
             left_out[clock][port] = None
 
-    is_input = design.drives()
     sources = [port for ports in ports_of for port in ports if is_input[port]]
     for clock, arc in _clock_trees(timed):
         for port in ports_of[clock]:
@@ -43,8 +44,8 @@ def extract_model(timed: Timed) -> TimingModel:
     areas = np.array([cell.area for cell in design.cells])[design.instance_cell]
     warnings = tuple(
         codes.NOT_MODELLED.notice(
-            f"{clocks[clock].place}: the clock {clocks[clock].name} is not on a port, so the model lacks its "
-            f"paths at {listed(ports, name=design.pin_name)}",
+            f"{clocks[clock].place}: the clock {clocks[clock].name} does not come from an input, so the "
+            f"model lacks its paths at {listed(ports, name=design.pin_name)}",
             "time those ports with the block's netlist in the top",
         )
         for clock, ports in left_out.items()

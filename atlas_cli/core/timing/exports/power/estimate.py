@@ -1,6 +1,6 @@
 """The power of every instance: internal, switching and leakage."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -8,7 +8,6 @@ from atlas_cli.core.errors import Notice
 from atlas_cli.core.timing.arrays import NONE, Ints, Reals
 from atlas_cli.core.timing.design.liberty.cell import Cell
 from atlas_cli.core.timing.design.liberty.power import CellPower
-from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.exports import codes
 from atlas_cli.core.timing.exports.power.activity import find_activity
 from atlas_cli.core.timing.exports.power.clocks import pin_clocks
@@ -40,7 +39,7 @@ def estimate_power(timed: Timed, powers: Sequence[CellPower]) -> DesignPower:
     group = np.array([*map(_group, design.cells, powers)], np.int8)[design.instance_cell]
     drives_data = marked(design.pin_instance[outputs[~clocks.is_clock[outputs]]], design.instance_count)
     group[~drives_data & (group < PowerGroup.CLOCK)] = PowerGroup.CLOCK
-    return DesignPower(design, np.stack(parts, axis=1), group, _warnings(design, powers))
+    return DesignPower(design, np.stack(parts, axis=1), group, tuple(_warnings(timed, powers)))
 
 
 def _loads(timed: Timed, outputs: Ints) -> Reals:
@@ -59,13 +58,26 @@ def _group(cell: Cell, power: CellPower) -> PowerGroup:
     return PowerGroup.SEQUENTIAL if cell.storage or cell.state_table else PowerGroup.COMBINATIONAL
 
 
-def _warnings(design: Design, powers: Sequence[CellPower]) -> tuple[Notice, ...]:
+def _warnings(timed: Timed, powers: Sequence[CellPower]) -> Iterator[Notice]:
+    design, given = timed.design, timed.constraints.activities
     in_use = np.bincount(design.instance_cell, minlength=len(powers)) > 0
-    bare = [
-        cell.name
-        for cell, power, used in zip(design.cells, powers, in_use, strict=True)
-        if used and cell.arcs and not power.internal
-    ]
+    cells = [(cell, power) for cell, power, used in zip(design.cells, powers, in_use, strict=True) if used]
+    bare = [cell.name for cell, power in cells if cell.arcs and not power.internal]
     bare += [design.cells[box.cell].name for box in design.black_boxes if box.is_connected]
-    message = f"no library gives the internal power of {listed(bare)}, so it counts as 0"
-    return (codes.NO_POWER_DATA.notice(message),) if bare else ()
+    if bare:
+        yield codes.NO_POWER_DATA.notice(
+            f"no library gives the internal power of {listed(bare)}, so it counts as 0"
+        )
+    if buses := [
+        f"{cell.name} ({cell.file}:{power.bus_power_line})" for cell, power in cells if power.bus_power_line
+    ]:
+        message = (
+            f"as in OpenSTA, internal power that is given for a whole bus counts as 0, in {listed(buses)}"
+        )
+        yield codes.NO_POWER_DATA.notice(message, "to count it, move the group into a pin group of the bus")
+    if dead := [cell.name for cell, power in cells if cell.arcs and not any(power.voltages)]:
+        message = f"no library gives the supply voltage of {listed(dead)}, so the switching power counts as 0"
+        yield codes.NO_POWER_DATA.notice(message, "add nom_voltage to the library")
+    if not (timed.constraints.clocks or given.everywhere or given.inputs):
+        message = "there is no clock, so inputs are taken to switch 0.1 times in the library's unit of time"
+        yield codes.NO_CYCLE.notice(message, "use create_clock, or set_power_activity -input -density")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from atlas_cli.core.timing.analysis.signoff.record import CheckKind
 from atlas_cli.core.timing.design.liberty.cell import Arc, Cell, Table
 from atlas_cli.core.timing.exports.cell_arcs import delay_arcs
-from atlas_cli.core.timing.exports.sdf.style import NAME, RISE_FALL, VALUE, plain, port, quoted
+from atlas_cli.core.timing.exports.sdf.style import NAME, RISE_FALL, VALUE, SdfStyle, plain, port, quoted
 from atlas_cli.core.timing.lowering.connecting.cells import CellTiming, cell_timing
 from atlas_cli.core.timing.lowering.connecting.drives import shared_kind
 from atlas_cli.core.timing.lowering.connecting.kinds import (
@@ -55,17 +55,18 @@ class Entry:
 
 
 _Path = tuple[int, int, str]  # from a pin, to a pin, under a condition
-_Ways = dict[
-    int, list[tuple[int, LookUp]]
-]  # for each place of an IOPATH, look-ups with their input transition
+# For each place of an IOPATH, look-ups with their input transition.
+_Ways = dict[int, list[tuple[int, LookUp]]]
 
 
-def cell_entry(cell: Cell, constants: Mapping[str, bool], shares: Mapping[int, int]) -> Entry:
+def cell_entry(
+    cell: Cell, constants: Mapping[str, bool], shares: Mapping[int, int], style: SdfStyle
+) -> Entry:
     """`shares` gives, for an output that drives its net together with its like, how many they are."""
     whole = cell_timing(cell, {})
     timed = cell_timing(cell, constants) if constants else whole
     entry = Entry()
-    paths = "".join(_paths(cell, whole, timed, shares, entry.values))
+    paths = "".join(_paths(cell, whole, timed, shares, style, entry.values))
     checks = "".join([*_checks(cell, whole, timed, entry.values), *_pulses(cell, entry.values)])
     if paths or checks:
         entry.text = (
@@ -83,7 +84,12 @@ def _place(pin: int, quantity: Quantity, transition: int) -> int:
 
 
 def _paths(
-    cell: Cell, whole: CellTiming, timed: CellTiming, shares: Mapping[int, int], values: list[Value]
+    cell: Cell,
+    whole: CellTiming,
+    timed: CellTiming,
+    shares: Mapping[int, int],
+    style: SdfStyle,
+    values: list[Value],
 ) -> Iterator[str]:
     """Arcs that SDF cannot tell apart are merged. Those that constants disable count only if all are."""
     ways = _ways([(arc, kind, kind.edges) for arc, kind in delay_arcs(cell, whole)], shares)
@@ -98,7 +104,8 @@ def _paths(
     ):
         name, to = port(cell.pins[source].name), port(cell.pins[target].name)
         entries = {name: places}
-        if any(len({before for before, _ in look_ups}) > 1 for look_ups in places.values()):
+        has_both_edges = any(len({before for before, _ in some}) > 1 for some in places.values())
+        if has_both_edges and not style.merge_edges:
             for edge, word in enumerate(_EDGES):
                 entries[f"({word} {name})"] = {
                     place: some

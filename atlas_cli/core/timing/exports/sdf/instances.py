@@ -17,7 +17,7 @@ _LOOK_UPS_AT_ONCE = 20_000  # few enough for their arrays to stay in the cache
 
 def instance_entries(timed: Timed, paths: Names, style: SdfStyle, unit_ns: float) -> Iterator[bytes]:
     """`paths` are the instances' names as SDF spells them."""
-    entry_of, entries = _entries(timed)
+    entry_of, entries = _entries(timed, style)
     templates, bank = Names.of(entry.text for entry in entries), Bank()
     values = [value for entry in entries for value in entry.values]
     look_ups = [look_up for value in values for look_up in value.look_ups]
@@ -55,7 +55,7 @@ def _arguments(timed: Timed, pins: slice) -> Reals:
     return rows
 
 
-def _entries(timed: Timed) -> tuple[Ints, list[Entry]]:
+def _entries(timed: Timed, style: SdfStyle) -> tuple[Ints, list[Entry]]:
     """Each instance's entry, and the entries."""
     design, structure = timed.design, timed.lowered.structure
     graph, held = structure.graph, structure.instances.value
@@ -83,6 +83,7 @@ def _entries(timed: Timed) -> tuple[Ints, list[Entry]]:
             cell,
             {pin.name: bool(value) for pin, value in constants if value >= 0},
             {pin: count for pin, count in drivers if count > 1},
+            style,
         )
 
     in_use = np.bincount(entry_of, minlength=len(patterns)) > 0

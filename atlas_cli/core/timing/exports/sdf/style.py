@@ -23,6 +23,7 @@ class SdfStyle:
     divider: str = "/"
     include_typ: bool = False  # the mean of min and max, between them
     digits: int = 3  # after the point, in the time unit of the first library
+    merge_edges: bool = False  # no IOPATH for one edge of an input, which few simulation models can take
 
     def __post_init__(self) -> None:
         if self.divider not in ("/", "."):
