@@ -99,7 +99,8 @@ def test_a_failed_required_field_raises(standin):
 
 @pytest.mark.parametrize("field", OPTIONAL)
 def test_a_failed_optional_field_warns_and_stays_zero(standin, field):
-    driver = standin(fail={f"cuDeviceGetAttribute {OPTIONAL[field]}": Fault(1, times=1)})
+    with_no_zero = Gpu(attributes={OPTIONAL["integrated"]: 1})
+    driver = standin(with_no_zero, fail={f"cuDeviceGetAttribute {OPTIONAL[field]}": Fault(1, times=1)})
     first, second = driver.run(look_up_twice)
     assert first == second
     assert [name for name in OPTIONAL if getattr(first, name) == 0] == [field]
