@@ -44,7 +44,7 @@ class NodeEvaluation {
       : lanes_(lanes), layout_(layout), node_(node), first_(first), count_(count) {}
 
   ATLAS_INLINE Outcome run(bool fresh) {
-    const Node node = layout_.nodes[node_];
+    const Node& node = layout_.nodes[node_];
     const int end = layout_.nodes[node_ + 1].first_arc;
     load_ = lanes_.load(layout_.load[node_]);
     begin(node.start);

@@ -1,4 +1,4 @@
-"""`make gpu` is run seldom, and on a machine that is hard to come by, so it must not be found broken there."""
+"""`make gpu` runs seldom, on a machine that is hard to come by, so it must not be found broken there."""
 
 import subprocess
 import sys
