@@ -80,6 +80,12 @@ void bind_power(nb::module_& module) {
 }
 
 void bind_sdf(nb::module_& module) {
+  module.def("sdf_values", [](const HeldTables& tables, IdsIn look_up_start, IdsIn look_ups, IdsIn entry,
+                              IdsIn first_argument, RealsIn arguments) {
+    const SdfInstances instances{span_of(entry), span_of(first_argument), span_of(arguments)};
+    return to_numpy(
+        sdf_values(instances, span_of(look_up_start), records_of<SdfLookUp>(look_ups), tables.view()));
+  });
   module.def("format_sdf", [](VectorIn<uint8_t> template_blob, VectorIn<int64_t> template_start,
                               IdsIn template_of, VectorIn<uint8_t> name_blob, VectorIn<int64_t> name_start,
                               IdsIn name_rows, RealsIn values, int digits, bool has_typical) {

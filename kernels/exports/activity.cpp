@@ -1,5 +1,6 @@
 #include "exports/activity.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace atlas::exports {
@@ -9,6 +10,8 @@ namespace {
 constexpr int kMostCycles = 50;
 constexpr double kLeastChange = 0.01;
 constexpr double kLeastDensity = 1e-19;  // per ns; less counts as none
+
+constexpr size_t kFetchedAhead = 8;
 
 struct Activity {
   double density, duty;
@@ -26,13 +29,15 @@ class Spreader {
         duty_(duty),
         state_(density.size(), kUnreached),
         changed_at_(netlist.pin_start.size(), 0),
-        evaluated_at_(density.size(), 0) {}
+        gates_(outputs_at(netlist.gates)),
+        registers_(outputs_at(netlist.registers)) {}
 
   void run() {
     for (const int32_t seed : netlist_.seeds) state_[seed] = kGiven;
     for (const int32_t seed : netlist_.seeds) {
       if (netlist_.pin_instance[seed] >= 0) changed_at_[netlist_.pin_instance[seed]] = now_;
-      send(seed);
+      const size_t first = sinks_.size();
+      send(seed, first, add_sinks(seed));
     }
     settle_gates();
     for (int cycle = 0; cycle < kMostCycles && clock_registers(); ++cycle) settle_gates();
@@ -41,49 +46,94 @@ class Spreader {
  private:
   enum State : uint8_t { kUnreached, kReached, kGiven };
 
-  const ActivitySource& source_of(int32_t pin) const { return netlist_.sources[netlist_.pin_cell_pin[pin]]; }
+  // The loops go over every output up to 50 times, so all that they need of it lies together, in their order.
+  struct Output {
+    int32_t pin, instance, first_pin;
+    ActivitySource source;
+    size_t first_sink, last_sink;
+    double most_density;
+    int64_t evaluated_at = 0;
+  };
+  struct Sink {
+    int32_t pin, instance;
+    double most_density;
+  };
 
-  // Whether an input of the pin's instance has changed since this was last asked.
-  bool take_if_due(int32_t pin) {
-    if (changed_at_[netlist_.pin_instance[pin]] <= evaluated_at_[pin]) return false;
-    evaluated_at_[pin] = now_++;
+  // Returns where they end.
+  size_t add_sinks(int32_t driver) {
+    for (int32_t at = netlist_.sink_start[driver]; at < netlist_.sink_start[driver + 1]; ++at) {
+      const int32_t pin = netlist_.sinks[at];
+      sinks_.push_back({pin, netlist_.pin_instance[pin], netlist_.most_density[pin]});
+    }
+    return sinks_.size();
+  }
+
+  std::vector<Output> outputs_at(Array<int32_t> pins) {
+    std::vector<Output> outputs;
+    outputs.reserve(pins.size());
+    for (const int32_t pin : pins) {
+      const int32_t instance = netlist_.pin_instance[pin];
+      outputs.push_back({pin, instance, netlist_.pin_start[instance],
+                         netlist_.sources[netlist_.pin_cell_pin[pin]], sinks_.size(), add_sinks(pin),
+                         netlist_.most_density[pin]});
+    }
+    return outputs;
+  }
+
+  // Whether an input of the output's instance has changed since this was last asked.
+  bool take_if_due(Output& output) {
+    if (changed_at_[output.instance] <= output.evaluated_at) return false;
+    output.evaluated_at = now_++;
     return true;
   }
 
-  Activity evaluate(int32_t function, int32_t pin) {
-    const int32_t first = netlist_.pin_start[netlist_.pin_instance[pin]];
+  Activity evaluate(int32_t function, const Output& output) {
+    const int32_t first = output.first_pin;
     return {functions_.density(function, &density_[first], &duty_[first]),
             functions_.probability(function, &duty_[first])};
   }
 
   // Returns whether the change is worth passing on.
-  bool store(int32_t pin, Activity activity) {
+  bool store(int32_t pin, double most_density, Activity activity) {
     if (state_[pin] == kGiven) return false;
-    const double density =
-        activity.density < kLeastDensity ? 0 : std::min(activity.density, netlist_.most_density[pin]);
+    const double density = activity.density < kLeastDensity ? 0 : std::min(activity.density, most_density);
     const bool matters =
         state_[pin] == kUnreached || differs(density, density_[pin]) || differs(activity.duty, duty_[pin]);
     state_[pin] = kReached, density_[pin] = density, duty_[pin] = activity.duty;
     return matters;
   }
 
-  void send(int32_t driver) {
-    for (int32_t at = netlist_.sink_start[driver]; at < netlist_.sink_start[driver + 1]; ++at) {
-      const int32_t sink = netlist_.sinks[at], instance = netlist_.pin_instance[sink];
-      if (store(sink, {density_[driver], duty_[driver]}) && instance >= 0) changed_at_[instance] = now_;
+  void send(int32_t driver, size_t first_sink, size_t last_sink) {
+    const Activity activity{density_[driver], duty_[driver]};
+    for (const Sink& sink : std::span(sinks_).subspan(first_sink, last_sink - first_sink))
+      if (store(sink.pin, sink.most_density, activity) && sink.instance >= 0)
+        changed_at_[sink.instance] = now_;
+  }
+
+  bool drive(const Output& output, Activity activity) {
+    if (!store(output.pin, output.most_density, activity)) return false;
+    send(output.pin, output.first_sink, output.last_sink);
+    return true;
+  }
+
+  // Pins lie in the netlist's order, so those of the coming gates are fetched ahead.
+  void settle_gates() {
+    for (size_t at = 0; at < gates_.size(); ++at) {
+      const Output& coming = gates_[std::min(at + kFetchedAhead, gates_.size() - 1)];
+      fetch(coming.first_pin);
+      for (size_t sink = coming.first_sink; sink < std::min(coming.last_sink, coming.first_sink + 4); ++sink)
+        fetch(sinks_[sink].pin);
+      if (Output& gate = gates_[at]; take_if_due(gate)) drive(gate, evaluate(gate.source.function, gate));
     }
   }
 
-  void settle_gates() {
-    for (const int32_t pin : netlist_.gates)
-      if (take_if_due(pin) && store(pin, evaluate(source_of(pin).function, pin))) send(pin);
-  }
+  void fetch(int32_t pin) const { __builtin_prefetch(&density_[pin]), __builtin_prefetch(&duty_[pin]); }
 
   // Data that changes more than once a cycle is thinned out by the clock.
-  Activity stored_by(int32_t pin) {
-    const ActivitySource& source = source_of(pin);
-    Activity data = evaluate(source.function, pin);
-    const Activity clock = evaluate(source.clock, pin);
+  Activity stored_by(const Output& output) {
+    const ActivitySource& source = output.source;
+    Activity data = evaluate(source.function, output);
+    const Activity clock = evaluate(source.clock, output);
     if (data.density > clock.density / 2) {
       data.density =
           source.is_latch ? data.density * clock.duty : 2 * data.duty * (1 - data.duty) * clock.density;
@@ -94,13 +144,10 @@ class Spreader {
   // All registers take their data at once. Returns whether any had new data.
   bool clock_registers() {
     taken_.clear();
-    for (const int32_t pin : netlist_.registers)
-      if (take_if_due(pin)) taken_.emplace_back(pin, stored_by(pin));
-    for (const auto& [pin, activity] : taken_) {
-      if (!store(pin, activity)) continue;
-      send(pin);
-      if (source_of(pin).feeds_gate) changed_at_[netlist_.pin_instance[pin]] = now_;
-    }
+    for (Output& output : registers_)
+      if (take_if_due(output)) taken_.emplace_back(&output, stored_by(output));
+    for (const auto& [output, activity] : taken_)
+      if (drive(*output, activity) && output->source.feeds_gate) changed_at_[output->instance] = now_;
     return !taken_.empty();
   }
 
@@ -109,8 +156,10 @@ class Spreader {
   std::span<double> density_, duty_;
   std::vector<State> state_;
   int64_t now_ = 1;
-  std::vector<int64_t> changed_at_, evaluated_at_;  // by instance, and by pin
-  std::vector<std::pair<int32_t, Activity>> taken_;
+  std::vector<int64_t> changed_at_;  // by instance
+  std::vector<Sink> sinks_;
+  std::vector<Output> gates_, registers_;
+  std::vector<std::pair<const Output*, Activity>> taken_;
 };
 
 }  // namespace

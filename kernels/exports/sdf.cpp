@@ -11,23 +11,49 @@ constexpr size_t kLongestNumber = 352;  // the largest double, with its fraction
 
 class Formatter {
  public:
-  explicit Formatter(const SdfEntries& entries) : entries_(entries), scale_(std::pow(10.0, entries.digits)) {}
+  explicit Formatter(const SdfEntries& entries)
+      : entries_(entries), scale_(std::pow(10.0, entries.digits)), pieces_(entries.templates.size()) {}
 
   std::string run() {
-    out_.reserve(entries_.values.size() * (2 * entries_.digits + 24));
+    out_.resize(entries_.values.size() * (2 * entries_.digits + 32));
     for (const int32_t row : entries_.template_of) {
-      for (std::string_view rest = entries_.templates[row]; !rest.empty();) {
-        const auto slot = std::ranges::find_if(rest, [](char c) { return uint8_t(c) <= kRiseFallSlot; });
-        out_.append(rest.data(), slot - rest.begin());
-        if (slot == rest.end()) break;
-        fill(*slot);
-        rest = {slot + 1, rest.end()};
+      for (const Piece& piece : pieces_of(row)) {
+        append(piece.text);
+        if (piece.slot) fill(piece.slot);
       }
     }
+    out_.resize(size_);
     return std::move(out_);
   }
 
  private:
+  struct Piece {
+    std::string_view text;
+    char slot;  // the one after the text, or 0 at the template's end
+  };
+
+  const std::vector<Piece>& pieces_of(int32_t row) {
+    std::vector<Piece>& pieces = pieces_[row];
+    if (!pieces.empty()) return pieces;
+    for (std::string_view rest = entries_.templates[row];;) {
+      const auto slot = std::ranges::find_if(rest, [](char c) { return uint8_t(c) <= kRiseFallSlot; });
+      pieces.push_back({{rest.begin(), slot}, slot == rest.end() ? '\0' : *slot});
+      if (slot == rest.end()) return pieces;
+      rest = {slot + 1, rest.end()};
+    }
+  }
+
+  // Where the next `count` characters can be written.
+  char* room(size_t count) {
+    if (out_.size() < size_ + count) out_.resize((size_ + count) * 3 / 2);
+    return out_.data() + size_;
+  }
+
+  void append(std::string_view text) {
+    std::ranges::copy(text, room(text.size()));
+    size_ += text.size();
+  }
+
   template <class T>
   static const T* take(std::span<const T>& from, size_t count) {
     if (from.size() < count) throw std::out_of_range("a template has more slots than values");
@@ -37,16 +63,16 @@ class Formatter {
   }
 
   void fill(char slot) {
-    if (slot == kNameSlot) return void(out_ += entries_.names[*take(entries_.name_rows, 1)]);
+    if (slot == kNameSlot) return append(entries_.names[*take(entries_.name_rows, 1)]);
     const double* values = take(entries_.values, slot == kValueSlot ? 2 : 4);
     triple(values[0], values[1]);
     if (slot == kValueSlot || (values[0] == values[2] && values[1] == values[3])) return;
-    out_ += ' ';
+    append(" ");
     triple(values[2], values[3]);
   }
 
   void triple(double min, double max) {
-    char text[3 * kLongestNumber + 4], *at = text;
+    char* at = room(3 * kLongestNumber + 4);
     *at++ = '(';
     at = number(at, min);
     *at++ = ':';
@@ -54,7 +80,7 @@ class Formatter {
     *at++ = ':';
     at = number(at, max);
     *at++ = ')';
-    out_.append(text, at - text);
+    size_ = at - out_.data();
   }
 
   // Through an integer where one can hold the digits, which is several times faster.
@@ -75,7 +101,9 @@ class Formatter {
 
   SdfEntries entries_;
   const double scale_;
+  std::vector<std::vector<Piece>> pieces_;  // by template
   std::string out_;
+  size_t size_ = 0;  // of the part of `out_` that has been written
 };
 
 bool is_plain(char c) {
@@ -83,6 +111,28 @@ bool is_plain(char c) {
 }
 
 }  // namespace
+
+std::vector<double> sdf_values(const SdfInstances& instances, std::span<const int32_t> look_up_start,
+                               std::span<const SdfLookUp> look_ups, const Tables<double>& tables) {
+  std::vector<double> values;
+  for (size_t instance = 0; instance < instances.entry.size(); ++instance) {
+    const double* rows = &instances.arguments[instances.first_argument[instance]];
+    const int32_t entry = instances.entry[instance];
+    for (int32_t at = look_up_start[entry]; at < look_up_start[entry + 1]; ++at) {
+      const SdfLookUp& each = look_ups[at];
+      const auto value = [&](int side) {
+        const int32_t* place = each.argument[side];
+        return look_up(tables, each.table[side], rows[place[0]], rows[place[1]], rows[place[2]]);
+      };
+      const double min = value(0), max = value(1);
+      if (each.is_first) values.push_back(min), values.push_back(max);
+      double* worst = &values[values.size() - 2];
+      worst[0] = each.is_check ? std::max(worst[0], min) : std::min(worst[0], min);
+      worst[1] = std::max(worst[1], max);
+    }
+  }
+  return values;
+}
 
 std::string format_sdf(const SdfEntries& entries) { return Formatter(entries).run(); }
 

@@ -4,45 +4,42 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from atlas_cli import _native
 from atlas_cli.core.timing.arrays import Ints, Reals
 from atlas_cli.core.timing.design.netlist.names import Names
 from atlas_cli.core.timing.exports.sdf.entries import ROW, Entry, cell_entry
 from atlas_cli.core.timing.exports.sdf.style import SdfStyle
 from atlas_cli.core.timing.exports.timed import Timed, open_tables
-from atlas_cli.core.timing.lowering.numbering import Numbered, expand, ids, where
+from atlas_cli.core.timing.lowering.numbering import Numbered, ids, where
 from atlas_cli.core.timing.lowering.tables import Bank
+from atlas_cli.core.timing.spans import offsets_of
 
-_LOOK_UPS_AT_ONCE = 20_000  # few enough for their arrays to stay in the cache
+_LOOK_UPS_AT_ONCE = 10_000  # few enough for their arrays to stay in the cache
 
 
 def instance_entries(timed: Timed, paths: Names, style: SdfStyle, unit_ns: float) -> Iterator[bytes]:
     """`paths` are the instances' names as SDF spells them."""
     entry_of, entries = _entries(timed, style)
     templates, bank = Names.of(entry.text for entry in entries), Bank()
-    values = [value for entry in entries for value in entry.values]
-    look_ups = [look_up for value in values for look_up in value.look_ups]
-    table = ids([bank.table(each) for look_up in look_ups for each in look_up.tables]).reshape(-1, 2)
-    places = ids([look_up.arguments for look_up in look_ups]).reshape(-1, 2, 3).transpose(2, 0, 1).copy()
-    is_first = np.array([not index for value in values for index in range(len(value.look_ups))], np.bool_)
-    is_check = np.array([value.is_check for value in values for _ in value.look_ups], np.bool_)
-    counts = ids([sum(len(value.look_ups) for value in entry.values) for entry in entries])
-    tables, pin_start = open_tables(bank.packed()), timed.design.pin_start
+    rows = [[*_look_up_rows(entry, bank)] for entry in entries]
+    counts, look_ups = ids([*map(len, rows)]), ids([row for some in rows for row in some]).ravel()
+    tables, pin_start, look_up_start = open_tables(bank.packed()), timed.design.pin_start, offsets_of(counts)
 
     listed = where(counts[entry_of] > 0)
     batch = np.cumsum(counts[entry_of[listed]], dtype=np.int64) // _LOOK_UPS_AT_ONCE
     for instances in np.split(listed, np.flatnonzero(np.diff(batch)) + 1) if len(listed) else ():
-        first_pin = pin_start[instances[0]]
+        first_pin, chosen = pin_start[instances[0]], entry_of[instances]
         arguments = _arguments(timed, slice(first_pin, pin_start[instances[-1] + 1]))
-        owner, row = expand(counts, entry_of[instances])
-        origin = ((pin_start[instances] - first_pin) * ROW).take(owner)[:, None]
-        at = (arguments.take((each.take(row, axis=0) + origin).ravel()) for each in places)
-        found = tables.look_up(table.take(row, axis=0).ravel(), *at).reshape(-1, 2)
-        firsts = np.flatnonzero(is_first.take(row))
-        worst = np.maximum.reduceat(found, firsts)
-        worst[:, 0] = np.where(
-            is_check.take(row[firsts]), worst[:, 0], np.minimum.reduceat(found[:, 0], firsts)
-        )
-        yield style.filled(templates, entry_of[instances], paths, instances, worst / unit_ns)
+        first_argument = (pin_start[instances] - first_pin) * ROW
+        values = _native.sdf_values(tables, look_up_start, look_ups, chosen, first_argument, arguments)
+        yield style.filled(templates, chosen, paths, instances, values / unit_ns)
+
+
+def _look_up_rows(entry: Entry, bank: Bank) -> Iterator[tuple[int, ...]]:
+    """As SdfLookUp in kernels/exports/sdf.hpp."""
+    for value in entry.values:
+        for index, look_up in enumerate(value.look_ups):
+            yield *map(bank.table, look_up.tables), *look_up.arguments, index == 0, value.is_check
 
 
 def _arguments(timed: Timed, pins: slice) -> Reals:
