@@ -10,13 +10,17 @@ from atlas_cli.commands import timing_sources as options
 from atlas_cli.render.report import Report
 from atlas_cli.render.terminal import progress
 
-EPILOG = """A NAME is a port, pin, instance or clock; * and ? match within one level of the hierarchy.
+EPILOG = """A NAME is a port, pin, instance, block or clock. --through and --explain take nets, not clocks.
+* and ? match within one level of the hierarchy. A block's name, or **, covers all that lies below.
 
 \b
 Examples:
   atlas timing run --liberty cells.lib --verilog chip.v --sdc chip.sdc
   atlas timing run chip.npz
-  atlas timing run chip.npz --paths 3 --to 'core/alu/*'
+  atlas timing run chip.npz --paths 3 --to core/alu
+  atlas timing run chip.npz --through core/alu/u7/Y --clock-tree --no-summary
+  atlas timing run chip.npz --groups --clocks
+  atlas timing run chip.npz --explain core/state_reg/D
   atlas timing run chip.npz --strict --endpoints slacks.csv
   atlas timing run chip.npz --backend cuda --repeat 20 --json
 
@@ -60,16 +64,44 @@ def run(
         int, typer.Option(metavar="N", help="Rows in each list of endpoints, pins or nodes.")
     ] = 5,
     paths: Annotated[
-        int | None, typer.Option(metavar="N", help="Show the worst path to each of the N worst endpoints.")
+        int | None, typer.Option(metavar="N", help="Show the N worst paths, one to an endpoint.")
     ] = None,
+    per_endpoint: Annotated[
+        int | None, typer.Option(metavar="K", help="Allow up to K of the paths to each endpoint.")
+    ] = None,
+    unique_pins: Annotated[
+        bool, typer.Option("--unique-pins", help="Of the paths over the same pins, keep only the worst.")
+    ] = False,
     starts: Annotated[
         list[str] | None,
         typer.Option("--from", metavar="NAME", help="Show paths that start here. Repeatable."),
+    ] = None,
+    through: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Show paths that pass here. Repeat it in the path's order."),
     ] = None,
     ends: Annotated[
         list[str] | None, typer.Option("--to", metavar="NAME", help="Show paths that end here. Repeatable.")
     ] = None,
     hold: Annotated[bool, typer.Option("--hold", help="Show hold paths instead of setup paths.")] = False,
+    clock_tree: Annotated[
+        bool, typer.Option("--clock-tree", help="Show each path's launch and capture clock trees.")
+    ] = False,
+    nets: Annotated[bool, typer.Option("--nets", help="Show each path's nets and their fanout.")] = False,
+    groups: Annotated[
+        bool,
+        typer.Option("--groups", help="Show slack by path group, and by in-to-reg, reg-to-reg and so on."),
+    ] = False,
+    clocks: Annotated[
+        bool, typer.Option("--clocks", help="Show each clock's latency, skew and minimum period.")
+    ] = False,
+    explain: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Say why a pin has its slack, or none. Repeatable."),
+    ] = None,
+    no_summary: Annotated[
+        bool, typer.Option("--no-summary", help="Print only the paths and the sections that were asked for.")
+    ] = False,
     check: gate.Check = False,
     strict: gate.Strict = False,
     waive: gate.Waive = None,
@@ -78,6 +110,9 @@ def run(
     ] = None,
     pins: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write each pin's arrivals and slews as CSV.")
+    ] = None,
+    pin_slacks: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write each pin's slacks and required times as CSV.")
     ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write every value and predecessor as npz.")
@@ -113,11 +148,20 @@ def run(
                 out=out,
                 endpoints=endpoints,
                 pins=pins,
+                pin_slacks=pin_slacks,
                 worst=worst,
                 paths=paths,
                 starts=starts or (),
                 ends=ends or (),
+                through=through or (),
                 hold=hold,
+                per_endpoint=per_endpoint,
+                unique_pins=unique_pins,
+                clock_tree=clock_tree,
+                nets=nets,
+                groups=groups,
+                clocks=clocks,
+                explain=explain or (),
                 check=check,
                 strict=strict,
                 waive=waive or (),
@@ -125,5 +169,5 @@ def run(
                 progress=report,
             )
     except ViolatedError as error:
-        return run_report(error.result, error)
-    return run_report(result)
+        return run_report(error.result, error, summary=not no_summary)
+    return run_report(result, summary=not no_summary)

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from atlas_cli import _native
 from atlas_cli.core.timing.analysis.pins import PinValues
+from atlas_cli.core.timing.analysis.signoff.pin_names import PinNames
 from atlas_cli.core.timing.analysis.signoff.record import CheckKind, Signoff
 from atlas_cli.core.timing.analysis.slacks import Slacks
 from atlas_cli.core.timing.arrays import NONE, Ints, Reals
@@ -18,6 +19,10 @@ _ENDPOINT_HEADER = b"pin,setup_slack,hold_slack,setup_check,hold_check\n"
 _PIN_HEADER = (
     b"pin,arrival_min_rise,arrival_min_fall,arrival_max_rise,arrival_max_fall,"
     b"slew_min_rise,slew_min_fall,slew_max_rise,slew_max_fall,ideal_clock\n"
+)
+_PIN_SLACK_HEADER = (
+    b"pin,slack_max_rise,slack_max_fall,slack_min_rise,slack_min_fall,"
+    b"required_max_rise,required_max_fall,required_min_rise,required_min_fall\n"
 )
 
 # Pieces of a file, each with the fraction of the whole that is done once it is written.
@@ -60,6 +65,19 @@ def pin_table(pins: PinValues) -> Pieces:
         source = pins.row[rows]
         numbers = np.stack([pins.arrival[source], pins.slew[source]], axis=1).swapaxes(2, 3)
         yield _formatted(pins.names, rows, numbers, pins.ideal_clock[source].astype(np.int32), flags), done
+
+
+def pin_slack_table(names: PinNames, slack: Reals, required: Reals) -> Pieces:
+    """A row for each pin that has a slack. Both arrays are [pins, rise/fall, min/max]."""
+    yield _PIN_SLACK_HEADER, 0.0
+    timed, no_words = np.flatnonzero(np.isfinite(slack).any(axis=(1, 2))), Names.of([])
+    for rows, done in _portions(len(timed)):
+        pins = timed[rows]
+        numbers = np.stack([slack[pins], required[pins]], axis=1).swapaxes(2, 3)[:, :, ::-1]
+        yield (
+            _formatted(names.take(pins), slice(0, len(pins)), numbers, np.empty(0, np.int32), no_words),
+            done,
+        )
 
 
 def _portions(count: int) -> Iterator[tuple[slice, float]]:

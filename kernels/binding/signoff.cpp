@@ -97,11 +97,13 @@ Record paths(OpenChecker& self, Record given) {
 // For each (node, tag, transition): the pins of its clock path, none if the clock is ideal or absent, and
 // the arrival where that clock is defined.
 Record clock_paths(OpenChecker& self, VectorIn<int32_t> nodes, VectorIn<int32_t> tags,
-                   VectorIn<int8_t> transitions, VectorIn<int32_t> last_pins, int min_max, bool with_pins) {
+                   VectorIn<int8_t> transitions, VectorIn<int32_t> last_pins, VectorIn<int8_t> sides,
+                   bool with_pins) {
   PinLists pins;
   std::vector<double> source_arrival(nodes.size(), NAN);
   std::vector<uint8_t> is_propagated(nodes.size());
   for (size_t row = 0; row < nodes.size(); ++row) {
+    const int min_max = sides(row);
     const Point at =
         nodes(row) == kNone ? Point{} : self.values.point(nodes(row), tags(row), transitions(row));
     if (self.values.has_arrival(at, min_max)) {

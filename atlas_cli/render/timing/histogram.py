@@ -13,7 +13,7 @@ def histogram_blocks(title: str, bins: Sequence[Bin]) -> Iterator[Block]:
     if not bins:
         return
     tallest = max(each.count for each in bins)
-    width = bins[0].to_ns - bins[0].from_ns
+    width = min(each.to_ns - each.from_ns for each in bins)
     digits = next((digits for digits in range(4) if width * 10**digits > 0.999), 4)
     rows = (
         (

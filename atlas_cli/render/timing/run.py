@@ -9,16 +9,22 @@ from atlas_cli.core.timing.analysis.summary.record import TimingRun
 from atlas_cli.render.report import Report
 from atlas_cli.render.timing.summary import run_blocks
 
-_TIMES = ("time", "latency", "slew", "delay", "arrival", "path_delay", "required", "slack")
+_DELAYS = ("latency", "source_latency", "delay", "drive_delay", "path_delay")
+_TIMES = ("time", "slew", "arrival", "required", "slack", *_DELAYS)
 _WITH_UNIT = {"load": "load_pf", **{name: f"{name}_ns" for name in _TIMES}}
 
 
-def run_report(run: TimingRun, error: AtlasError | None = None) -> Report:
-    return Report(lambda: _document(run), lambda: run_blocks(run), run.warnings, error)
+def run_report(run: TimingRun, error: AtlasError | None = None, *, summary: bool = True) -> Report:
+    return Report(lambda: _document(run), lambda: run_blocks(run, summary=summary), run.warnings, error)
 
 
 def _document(run: TimingRun) -> dict[str, object]:
-    document = asdict(replace(run, paths=())) | {"paths": [_path_document(path) for path in run.paths]}
+    document = asdict(replace(run, paths=(), explanations=()))
+    document["paths"] = [_path_document(path) for path in run.paths]
+    document["explanations"] = [
+        asdict(replace(each, path=None)) | {"path": each.path and _path_document(each.path)}
+        for each in run.explanations
+    ]
     del document["warnings"]
     return document
 

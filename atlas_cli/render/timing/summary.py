@@ -1,13 +1,15 @@
 """The text of a timing run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from atlas_cli.core.timing.analysis.rules.record import RuleResult
-from atlas_cli.core.timing.analysis.summary.record import Analysis, TimingRun, Totals
+from atlas_cli.core.timing.analysis.summary.record import Analysis, GroupSummary, TimingRun, Totals
 from atlas_cli.core.timing.analysis.summary.verdict import is_timed, violations
 from atlas_cli.render.layout import BAD, DIM, GOOD, WARN, Block, Cell, Column, Styled, heading, styled, table
+from atlas_cli.render.timing.clocks import latency_blocks, period_blocks, skew_blocks
 from atlas_cli.render.timing.coverage import input_blocks, input_facts, untimed_blocks, waiver_blocks
+from atlas_cli.render.timing.explanation import explanation_blocks
 from atlas_cli.render.timing.histogram import histogram_blocks
 from atlas_cli.render.timing.numbers import failures, fixed, number_columns, slack, totals_cells
 from atlas_cli.render.timing.path import path_blocks
@@ -16,7 +18,14 @@ from atlas_cli.render.words import counted, duration
 Section = Iterator[Block]
 
 
-def run_blocks(run: TimingRun) -> Section:
+def run_blocks(run: TimingRun, *, summary: bool = True) -> Section:
+    sections = [*_summary(run), *_requested(run), _phases(run)] if summary else _requested(run)
+    for number, blocks in enumerate(filter(None, map(list, sections))):
+        yield from [""] * (number > 0)
+        yield from blocks
+
+
+def _summary(run: TimingRun) -> list[Section]:
     sections = [_nodes(run)]
     if run.setup and run.hold and run.untimed:
         sections = [
@@ -35,12 +44,18 @@ def run_blocks(run: TimingRun) -> Section:
             untimed_blocks(run.untimed),
             waiver_blocks(run.waived),
             input_blocks(input_facts(run.provenance)),
-            *(path_blocks(number, path) for number, path in enumerate(run.paths, 1)),
         ]
-    for section in sections:
-        if blocks := list(section):
-            yield from (*blocks, "")
-    yield from _phases(run)
+    return sections
+
+
+def _requested(run: TimingRun) -> list[Section]:
+    return [
+        _groups("Slack by path group", "group", run.groups),
+        _groups("Slack by class of path", "class", run.path_classes),
+        *(blocks(run.clock_timing) for blocks in (latency_blocks, skew_blocks, period_blocks)),
+        *(path_blocks(f"Path {number}", path) for number, path in enumerate(run.paths, 1)),
+        *map(explanation_blocks, run.explanations),
+    ]
 
 
 def _verdict(run: TimingRun, setup: Analysis, hold: Analysis) -> Section:
@@ -67,6 +82,18 @@ def _clocks(run: TimingRun, setup: Analysis, hold: Analysis) -> Section:
 
 def _clock_rows(name: Cell, period: float | None, setup: Totals, hold: Totals) -> list[list[Cell]]:
     return [[name, fixed(period), "setup", *totals_cells(setup)], ["", "", "hold", *totals_cells(hold)]]
+
+
+def _groups(title: str, noun: str, groups: Sequence[GroupSummary]) -> Section:
+    rows = (
+        [name, check, *totals_cells(side)]
+        for group in groups
+        for name, check, side in ((group.name, "setup", group.setup), ("", "hold", group.hold))
+    )
+    if groups:
+        yield heading(title, "ns")
+        numbers = number_columns("worst slack", "TNS", "failing", "endpoints")
+        yield table([Column(noun, wrap=True), Column("check"), *numbers], rows)
 
 
 def _worst_endpoints(name: str, side: Analysis) -> Section:

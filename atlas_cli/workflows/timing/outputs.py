@@ -10,12 +10,12 @@ from atlas_cli.core.progress import Progress
 from atlas_cli.core.timing.analysis.inspection import Inspection
 from atlas_cli.core.words import printable
 from atlas_cli.formats.problem_file import write_result
-from atlas_cli.formats.timing_csv import Pieces, endpoint_table, pin_table
+from atlas_cli.formats.timing_csv import Pieces, endpoint_table, pin_slack_table, pin_table
 from atlas_cli.workflows.files import atomic_output
 
 
 def write_outputs(outputs: Mapping[str, Path], inspection: Inspection, progress: Progress) -> None:
-    """`outputs` are paths under the names `out`, `endpoints` and `pins`."""
+    """`outputs` are paths under the names `out`, `endpoints`, `pins` and `pin_slacks`."""
     with ExitStack() as drafts:
         for name, path in outputs.items():
             progress(f"writing {path}", None)
@@ -24,6 +24,10 @@ def write_outputs(outputs: Mapping[str, Path], inspection: Inspection, progress:
                 write_result(stream, inspection.view())
             elif name == "pins":
                 write_table(stream, path, pin_table(inspection.pins()), progress)
+            elif name == "pin_slacks":
+                assert inspection.signoff
+                columns = inspection.pin_slacks().slack, inspection.required_times()
+                write_table(stream, path, pin_slack_table(inspection.signoff.names, *columns), progress)
             else:
                 assert inspection.signoff
                 write_table(stream, path, endpoint_table(inspection.signoff, inspection.slacks), progress)

@@ -2,14 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from atlas_cli.core.codes import USAGE
 from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.progress import Progress, silent
 from atlas_cli.core.timing.analysis import codes
+from atlas_cli.core.timing.analysis.inspection import Inspection
 from atlas_cli.core.timing.analysis.paths.query import PathQuery
 from atlas_cli.core.timing.analysis.summary.record import Outcome, TimingRun
 from atlas_cli.core.timing.analysis.summary.verdict import Gate, is_timed
+from atlas_cli.core.words import listed
 from atlas_cli.workflows.files import require_distinct
 from atlas_cli.workflows.timing.backends import start_backend
 from atlas_cli.workflows.timing.file_lists import File, Files, design_given
@@ -39,11 +44,20 @@ def run_timing(
     out: File | None = None,
     endpoints: File | None = None,
     pins: File | None = None,
+    pin_slacks: File | None = None,
     worst: int = 5,
     paths: int | None = None,
     starts: str | Sequence[str] = (),
     ends: str | Sequence[str] = (),
+    through: str | Sequence[str] = (),
     hold: bool = False,
+    per_endpoint: int | None = None,
+    unique_pins: bool = False,
+    clock_tree: bool = False,
+    nets: bool = False,
+    groups: bool = False,
+    clocks: bool = False,
+    explain: str | Sequence[str] = (),
     check: bool = False,
     strict: bool = False,
     waive: str | Sequence[str] = (),
@@ -54,11 +68,24 @@ def run_timing(
 
     `starts` and `ends` are its --from and --to.
     """
-    query, gate = PathQuery.of(paths, starts, ends, hold), Gate.of(check, strict, waive)
+    gate, explained = Gate.of(check, strict, waive), [explain] if isinstance(explain, str) else explain
+    if paths is None and explained and not (starts or ends or through or per_endpoint or unique_pins):
+        paths = 0  # --hold, --clock-tree and --nets are then meant for the explanation's path
+    query = PathQuery.of(
+        paths,
+        starts,
+        ends,
+        hold,
+        through=through,
+        per_endpoint=per_endpoint,
+        unique_pins=unique_pins,
+        clock_trees=clock_tree,
+        nets=nets,
+    )
     for name, value, least in ("worst", worst, 0), ("repeat", repeat, 1):
         if value < least:
             raise AtlasError(USAGE, f"--{name} is {value}, but must be at least {least}")
-    wanted = {"out": out, "endpoints": endpoints, "pins": pins}
+    wanted = {"out": out, "endpoints": endpoints, "pins": pins, "pin_slacks": pin_slacks}
     outputs = {name: Path(file) for name, file in wanted.items() if file is not None}
     design = design_given(problem, liberty, verilog, sdc, top, spef, wires)
     require_distinct([design] if isinstance(design, Path) else design.files, list(outputs.values()))
@@ -69,11 +96,16 @@ def run_timing(
     watch = Watch([design] if isinstance(design, Path) else [])
     with Timer.open(design, engine, phases) as timer:
         if timer.compiled.signoff is None:
-            _refuse_without_design(design, check=check, strict=strict, endpoints=endpoints, paths=query.count)
+            asked = {"check": check, "strict": strict, "endpoints": endpoints, "pin-slacks": pin_slacks}
+            _refuse_without_design(
+                design, **asked, paths=query.count, groups=groups, clocks=clocks, explain=explained
+            )
         phases.seconds["propagate"], passes = _propagate(timer, repeat, progress)
         inspection = timer.inspection
         with phases.timed("report", "finding the worst"):
             outcome = gate.with_waivers(inspection.outcome(worst, query))
+            sections = _sections(inspection, query, groups, clocks, explained)
+            bounded = [*_inexact_notices(inspection)] if pin_slacks else []
         watch.require_unchanged()
         if outputs:
             from atlas_cli.workflows.timing.outputs import write_outputs  # most runs are spared this
@@ -82,18 +114,51 @@ def run_timing(
                 write_outputs(outputs, inspection, progress)
         result = TimingRun(
             **vars(outcome),
+            **sections,
             backend=engine.name,
             precision=engine.precision,
             device=engine.description,
             size=inspection.size(passes),
             seconds=phases.with_total(),
-            warnings=(*timer.warnings, *gate.notices(outcome), *_path_notices(outcome, query)),
+            warnings=(*timer.warnings, *gate.notices(outcome), *_path_notices(outcome, query), *bounded),
         )
     if failure := gate.verdict(result):
         error = ViolatedError(failure.cause, failure.message, failure.hint)
         error.result = result
         raise error
     return result
+
+
+def _sections(
+    inspection: Inspection, style: PathQuery, groups: bool, clocks: bool, explained: Sequence[str]
+) -> dict[str, Any]:
+    """The fields of a `TimingRun` that are there only on request. Most runs are spared their imports."""
+    sections: dict[str, Any] = {}
+    if groups:
+        from atlas_cli.core.timing.analysis.groups import path_classes, path_groups
+
+        sections |= {"groups": path_groups(inspection), "path_classes": path_classes(inspection)}
+    if clocks:
+        from atlas_cli.core.timing.analysis.clock_report import clock_report
+
+        sections["clock_timing"] = clock_report(inspection)
+    if explained:
+        from atlas_cli.core.timing.analysis.explain.pins import explain_names
+
+        sections["explanations"] = explain_names(inspection, explained, style)
+    return sections
+
+
+def _inexact_notices(inspection: Inspection) -> Iterator[Notice]:
+    assert inspection.signoff
+    if pins := np.flatnonzero(~inspection.pin_slacks().is_exact).tolist():
+        names = listed(pins, 4, inspection.signoff.names.__getitem__)
+        message = (
+            f"the slacks of {names} may be too small: too many clock branches meet to give each its CRPR"
+        )
+        yield codes.SLACKS_BOUNDED.notice(
+            message, "--through PIN gives the exact slack of a pin's worst path"
+        )
 
 
 def _refuse_without_design(problem: object, **options: object) -> None:

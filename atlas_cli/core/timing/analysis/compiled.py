@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NoReturn
 
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.analysis import codes
@@ -46,10 +47,11 @@ class CompiledDesign:
         )
 
     def required_details(self, purpose: str) -> Details:
-        if self.details is None:
-            message = f"the problem file is from a release that did not record what {purpose} needs"
-            raise AtlasError(codes.FILE_TOO_OLD, message, "import the design again")
-        return self.details
+        return self.details or self.refuse_as_too_old(purpose)
+
+    def refuse_as_too_old(self, purpose: str) -> NoReturn:
+        message = f"the problem file is from a release that did not record what is needed for {purpose}"
+        raise AtlasError(codes.FILE_TOO_OLD, message, "import the design again")
 
     def design_arrays(self) -> dict[str, Array]:
         """What a problem file holds beside the problem's own arrays."""

@@ -55,9 +55,11 @@ class Nets:
         return np.where((nets != NONE)[:, None, None], self.total_load[nets], driven)
 
     def pins_named(self, pattern: str) -> Ints:
-        """The pins of the nets that have a matching alias. A bus's name stands for its bits."""
+        """The drivers of the nets with a matching alias, or else their sinks. A bus stands for its bits."""
         aliases = np.concatenate([self.aliases.match(each) for each in (pattern, f"{pattern}[*]")])
-        return np.flatnonzero(np.isin(self.pin_net, self.alias_net[aliases])).astype(np.int32)
+        pins = np.flatnonzero(np.isin(self.pin_net, self.alias_net[aliases])).astype(np.int32)
+        drives = self.drives(pins)
+        return pins[drives | ~np.isin(self.pin_net[pins], self.pin_net[pins[drives]])]
 
     def _faces(self, pins: Array, port: Direction, cell: Direction) -> Flags:
         direction = self.pin_direction[pins]

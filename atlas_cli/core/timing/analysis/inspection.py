@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from atlas_cli import _native
-from atlas_cli.core.timing.analysis.arcs import arc_delays
+from atlas_cli.core.timing.analysis.arcs import ArcArrays, arc_arrays, arc_delays
 from atlas_cli.core.timing.analysis.checker import open_checker
 from atlas_cli.core.timing.analysis.clocks.arrivals import (
     ClockLatency,
@@ -80,6 +80,11 @@ class Inspection:
         """[arcs, input transition, output transition, min/max]; NaN where an arc has none."""
         return arc_delays(self.problem, self.view().slew)
 
+    def arc_arrays(self) -> ArcArrays:
+        assert self.signoff
+        details = self.compiled.required_details("the arrays of arcs")
+        return arc_arrays(self.problem, self.signoff.layout, details, self.view().slew)
+
     def size(self, passes: int) -> Size:
         graph = self.problem.graph
         cells = len(self.signoff.names.instances) if self.signoff else None
@@ -149,6 +154,8 @@ class Inspection:
         return Description(self.compiled, self.view(), self.checker, found)
 
     def paths(self, query: PathQuery) -> tuple[TimingPath, ...]:
+        if query.nets:
+            self.compiled.required_details("the names of nets")
         return self.describe(self.find_paths(query)).paths(clock_trees=query.clock_trees, nets=query.nets)
 
     def rules(self, listed: int) -> tuple[RuleResult, ...]:

@@ -1,12 +1,27 @@
-"""The questions that `TimedDesign` answers about paths."""
+"""The questions that `TimedDesign` answers about paths, pins, groups and clocks."""
 
+from collections import Counter
 from collections.abc import Sequence
+from heapq import merge
+
+import numpy as np
 
 from atlas_cli.core.codes import USAGE
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.timing.analysis.arcs import ArcArrays
+from atlas_cli.core.timing.analysis.summary.clock_timing import ClockTiming
+from atlas_cli.core.timing.analysis.clock_report import clock_report
+from atlas_cli.core.timing.analysis.explain.netlist import Netlist
+from atlas_cli.core.timing.analysis.explain.pins import explain_pin
+from atlas_cli.core.timing.analysis.summary.explanation import Explanation
+from atlas_cli.core.timing.analysis.groups import path_classes, path_groups
 from atlas_cli.core.timing.analysis.paths.query import PathQuery
-from atlas_cli.core.timing.analysis.paths.record import TimingPath
+from atlas_cli.core.timing.analysis.paths.record import PathArrays, TimingPath
+from atlas_cli.core.timing.analysis.pin_arrays import PinArrays, pin_arrays
+from atlas_cli.core.timing.analysis.summary.record import GroupSummary
 from atlas_cli.workflows.timing.public.handle import DesignHandle
+
+Patterns = str | Sequence[str]
 
 
 class Questions(DesignHandle):
@@ -14,22 +29,100 @@ class Questions(DesignHandle):
         self,
         count: int = 1,
         *,
-        starts: str | Sequence[str] = (),
-        ends: str | Sequence[str] = (),
+        starts: Patterns = (),
+        ends: Patterns = (),
         hold: bool = False,
+        through: Patterns = (),
+        per_endpoint: int = 1,
+        unique_pins: bool = False,
+        clock_tree: bool = False,
+        nets: bool = False,
     ) -> tuple[TimingPath, ...]:
-        """The worst path to each of the worst endpoints. `starts` and `ends` are --from and --to."""
-        if count < 0:
-            raise AtlasError(USAGE, f"the count of paths is {count}, but must be at least 0")
-        query = PathQuery.of(count, starts, ends, hold)
-        found = [corner.live_timer().inspection.paths(query) for corner in self._corners]
-        if len(found) == 1:
-            return found[0]
-        worst: dict[str, TimingPath] = {}
-        for path in sorted((path for paths in found for path in paths), key=lambda path: path.slack):
-            worst.setdefault(path.endpoint, path)
-        return tuple(worst.values())[:count]
+        """The worst paths, with the options of `timing run`. `starts` and `ends` are --from and --to."""
+        query = PathQuery.of(
+            _checked(count, per_endpoint),
+            starts,
+            ends,
+            hold,
+            through=through,
+            per_endpoint=per_endpoint,
+            unique_pins=unique_pins,
+            clock_trees=clock_tree,
+            nets=nets,
+        )
+        # Only a timer that is made afresh knows the nets that edits have added.
+        timers = (corner.timer() if nets or through else corner.live_timer() for corner in self._corners)
+        found, taken = [], Counter[str]()
+        for path in merge(*(timer.inspection.paths(query) for timer in timers), key=lambda path: path.slack):
+            taken[path.endpoint] += 1
+            if taken[path.endpoint] <= per_endpoint:
+                found.append(path)
+        return tuple(found[:count])
 
     def path(self, endpoint: str | None = None, *, hold: bool = False) -> TimingPath | None:
         """The worst path to an endpoint, or of the whole design; None if there is none."""
         return next(iter(self.paths(ends=() if endpoint is None else endpoint, hold=hold)), None)
+
+    def pin_slack(self, pin: str, *, hold: bool = False) -> float | None:
+        """The slack of the worst path through any pin or port; None if no timed path passes it."""
+        pins = np.array([self._pin(pin)], np.int32)
+        slacks = (corner.live_timer().inspection.pin_slacks(pins).slack for corner in self._corners)
+        slack = min(float(each[0, :, int(not hold)].min()) for each in slacks)
+        return slack if slack < np.inf else None
+
+    def explain(self, pin: str, *, hold: bool = False) -> Explanation:
+        """Why a pin has its slack, or none. `hold` chooses the path that comes with the answer."""
+        self._pin(pin)
+        inspection = self._timer().inspection
+        netlist = Netlist(inspection)
+        return explain_pin(inspection, netlist, netlist.names.find(pin), PathQuery(1, hold=hold))
+
+    def groups(self) -> dict[str, GroupSummary]:
+        """Slack by `group_path`. A path that is in no group is in that of its capturing clock."""
+        return {group.name: group for group in path_groups(self._timer().inspection)}
+
+    def path_classes(self) -> dict[str, GroupSummary]:
+        """Slack by "in-to-reg", "reg-to-reg", "reg-to-out" and "in-to-out"."""
+        return {group.name: group for group in path_classes(self._timer().inspection)}
+
+    def clock_timing(self) -> dict[str, ClockTiming]:
+        """Each clock's latency, skew and minimum period."""
+        return {clock.name: clock for clock in clock_report(self._timer().inspection)}
+
+    def pin_arrays(self) -> PinArrays:
+        """Every pin's values and limits. No later edit changes them, but one may number the pins anew."""
+        return pin_arrays(self._timer().inspection)
+
+    def arc_arrays(self) -> ArcArrays:
+        """Every arc of a cell and every wire, with its delays."""
+        return self._timer().inspection.arc_arrays()
+
+    def path_arrays(
+        self,
+        count: int,
+        *,
+        starts: Patterns = (),
+        ends: Patterns = (),
+        hold: bool = False,
+        through: Patterns = (),
+        per_endpoint: int = 1,
+        unique_pins: bool = False,
+    ) -> PathArrays:
+        """The same paths as `paths` gives, with no Python object for any of them."""
+        query = PathQuery.of(
+            _checked(count, per_endpoint),
+            starts,
+            ends,
+            hold,
+            through=through,
+            per_endpoint=per_endpoint,
+            unique_pins=unique_pins,
+        )
+        return self._timer().inspection.find_paths(query).arrays()
+
+
+def _checked(count: int, per_endpoint: int) -> int:
+    for name, value, least in ("the count of paths", count, 0), ("per_endpoint", per_endpoint, 1):
+        if value < least:
+            raise AtlasError(USAGE, f"{name} is {value}, but must be at least {least}")
+    return count

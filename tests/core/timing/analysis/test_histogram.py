@@ -32,3 +32,24 @@ def test_the_least_are_those_of_a_stable_sort_without_the_missing():
         values = generator.choice([-1.0, 0.0, 2.5, np.nan, np.inf], 10)
         present = np.flatnonzero(np.isfinite(values)).tolist()
         assert least(values, count).tolist() == sorted(present, key=values.__getitem__)[:count]
+
+
+def test_a_few_far_slacks_do_not_leave_all_others_in_one_bin():
+    generator = np.random.default_rng(3)
+    for _ in range(100):
+        crowd = generator.normal(generator.normal(), 10.0 ** generator.uniform(-2, -1), 1000)
+        slacks = np.append(crowd, generator.normal(0, 10, 20)).round(generator.choice([3, 9]))
+        bins = histogram(slacks)
+        assert max(each.count for each in bins) <= 0.6 * len(slacks) and len(bins) <= 30
+        assert [each.to_ns for each in bins[:-1]] == [each.from_ns for each in bins[1:]]
+        assert sum(each.count for each in bins if each.from_ns < 0) == (slacks < 0).sum()
+        for each in bins:
+            below, above = (
+                ((each.from_ns - margin <= slacks) & (slacks < each.to_ns + margin)).sum()
+                for margin in (-1e-12, 1e-12)
+            )
+            assert below <= each.count <= above
+    assert [each.count for each in histogram(np.array([0.25, 9.0]), np.array([99, 1])) if each.count] == [
+        99,
+        1,
+    ]

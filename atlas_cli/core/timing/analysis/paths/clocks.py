@@ -30,8 +30,11 @@ class ClockTraces:
     pins: PinLists  # empty for an ideal clock
 
 
-def trace_clocks(checker: _native.Checker, at: ClockPoints, min_max: int, *, with_pins: bool) -> ClockTraces:
-    found = checker.clock_paths(at.node, at.tag, at.transition, at.pin, min_max, with_pins)
+def trace_clocks(
+    checker: _native.Checker, at: ClockPoints, min_max: int | Codes, *, with_pins: bool
+) -> ClockTraces:
+    sides = np.full(len(at.node), min_max, np.int8)
+    found = checker.clock_paths(at.node, at.tag, at.transition, at.pin, sides, with_pins)
     return ClockTraces(found["source_arrival"], found["is_propagated"].view(np.bool_), PinLists.of(found))
 
 

@@ -21,7 +21,7 @@ from atlas_cli.core.timing.analysis.paths.record import CRPR, EDGES, ClockEdge, 
 from atlas_cli.core.timing.analysis.paths.search import FoundPaths
 from atlas_cli.core.timing.analysis.signoff.exceptions import PathPoints
 from atlas_cli.core.timing.analysis.signoff.record import ArcRole, CheckKind
-from atlas_cli.core.timing.arrays import NONE, Ints, Reals
+from atlas_cli.core.timing.arrays import NONE, Codes, Ints, Reals
 from atlas_cli.core.timing.problem.values import Values
 
 _STARTS = {ArcRole.LAUNCH: Start.REGISTER, ArcRole.LATCH: Start.LATCH}
@@ -85,12 +85,12 @@ class Description:
     def launch_clock(self) -> PointArrays:
         """From where the clock is defined to the register's clock pin; empty for an ideal clock."""
         edges = [head.launch for head in self.heads]
-        return self._clock_tree(self.launch_points, self._min_max, edges)
+        return self._clock_tree(self.launch_points, np.full(len(edges), self._min_max, np.int8), edges)
 
     @cached_property
     def capture_clock(self) -> PointArrays:
         edges = [head.capture for head in self.heads]
-        return self._clock_tree(self.capture_points, 1 - self._min_max, edges)
+        return self._clock_tree(self.capture_points, self._capture_sides, edges)
 
     @cached_property
     def starts(self) -> list[Start]:
@@ -160,7 +160,13 @@ class Description:
                         break
         return checks
 
-    def _traces(self, points: ClockPoints, min_max: int, *, with_pins: bool = False) -> ClockTraces:
+    @cached_property
+    def _capture_sides(self) -> Codes:
+        """Whether each path's capturing clock is read at min or at max."""
+        is_same = np.append(self._signoff.relations.same_min_max, False)[self.found.relation]
+        return np.where(is_same, self._min_max, 1 - self._min_max).astype(np.int8)
+
+    def _traces(self, points: ClockPoints, min_max: int | Codes, *, with_pins: bool = False) -> ClockTraces:
         return trace_clocks(self._checker, points, min_max, with_pins=with_pins)
 
     @cached_property
@@ -169,9 +175,9 @@ class Description:
 
     @cached_property
     def _capture_traces(self) -> ClockTraces:
-        return self._traces(self.capture_points, 1 - self._min_max)
+        return self._traces(self.capture_points, self._capture_sides)
 
-    def _clock_tree(self, points: ClockPoints, min_max: int, edges: list[ClockEdge | None]) -> PointArrays:
+    def _clock_tree(self, points: ClockPoints, min_max: Codes, edges: list[ClockEdge | None]) -> PointArrays:
         """Arrivals move by whole cycles, to the edge that the check uses."""
         pins, clocks = self._traces(points, min_max, with_pins=True).pins, self._signoff.clocks
         number = {name: number for number, name in enumerate(clocks.names.tolist())}
@@ -180,7 +186,7 @@ class Description:
             for edge in edges
         ]
         shift: Reals = np.array(shifts)
-        return point_arrays(self._compiled, self._values, pins, min_max, shift)
+        return point_arrays(self._compiled, self._values, pins, pins.spread(min_max), shift)
 
     def _head(self, row: int) -> TimingPath:
         found, relations, relation = self.found, self._signoff.relations, int(self.found.relation[row])

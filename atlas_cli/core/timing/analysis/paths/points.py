@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from atlas_cli.core.timing.analysis.compiled import CompiledDesign
 from atlas_cli.core.timing.analysis.paths.record import EDGES, PathPoint
 from atlas_cli.core.timing.analysis.paths.search import PinLists
-from atlas_cli.core.timing.arrays import NONE, Codes, Flags, Ints, Reals
+from atlas_cli.core.timing.arrays import NONE, Array, Codes, Flags, Ints, Reals
 from atlas_cli.core.timing.problem.values import Values
 
 
@@ -28,9 +28,9 @@ class PointArrays:
 
 
 def point_arrays(
-    compiled: CompiledDesign, values: Values, lists: PinLists, min_max: int, shift: Reals
+    compiled: CompiledDesign, values: Values, lists: PinLists, min_max: int | Array, shift: Reals
 ) -> PointArrays:
-    """`shift` is added to the arrivals of each path."""
+    """`shift` is added to the arrivals of each path. `min_max` is one for all, or one for each pin."""
     loads, details = compiled.problem.state.load[lists.node], compiled.details
     total = load = loads[np.arange(len(loads)), lists.transition, min_max]
     is_driver = lists.owns_node & loads.any(axis=(1, 2))

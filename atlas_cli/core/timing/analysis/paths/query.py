@@ -105,7 +105,7 @@ def marked_throughs(signoff: Signoff, details: Details | None, named: Sequence[N
     """[lists, pins]"""
     marks = np.zeros((len(named), len(signoff.names)), np.uint8)
     for row, each in zip(marks, named, strict=True):
-        selection = _select_through(signoff, details, each) if isinstance(each, str) else each
+        selection = select_through(signoff, details, each) if isinstance(each, str) else each
         row[selection.pins] = _bits(selection)
     return marks
 
@@ -125,7 +125,7 @@ def _select_ends(signoff: Signoff, pattern: str) -> Selection:
     return selection
 
 
-def _select_through(signoff: Signoff, details: Details | None, pattern: str) -> Selection:
+def select_through(signoff: Signoff, details: Details | None, pattern: str) -> Selection:
     """A name is taken for a net only if it names nothing else."""
     pins = matching_pins(signoff, pattern)
     if not len(pins) and details:

@@ -17,7 +17,7 @@ from atlas_cli.core.timing.analysis.summary.record import (
     Totals,
     Untimed,
 )
-from atlas_cli.core.timing.arrays import NONE, Ints
+from atlas_cli.core.timing.arrays import NONE, Ints, Reals
 from atlas_cli.core.timing.design.netlist.names import Names
 from atlas_cli.core.timing.problem.record import FALL, LATE, RISE
 from atlas_cli.core.timing.problem.values import Values
@@ -48,6 +48,10 @@ def node_outcome(values: Values, count: int) -> Outcome:
     return Outcome(latest_arrivals=tuple(latest))
 
 
+def totals_of(slacks: Reals) -> Totals:
+    return _totals(exact.Totals.of(slacks))
+
+
 def _totals(totals: exact.Totals) -> Totals:
     return Totals(totals.endpoints, totals.violations, totals.worst_slack, totals.tns)
 
@@ -63,8 +67,7 @@ def _analysis(signoff: Signoff, pins: Ints, side: exact.EndpointSlacks, count: i
         )
         for row, name in zip(rows, signoff.names.take(pins[rows]).tolist(), strict=True)
     )
-    totals = _totals(exact.Totals.of(side.slack))
-    return Analysis(**vars(totals), worst_endpoints=worst, histogram=histogram(side.slack))
+    return Analysis(**vars(totals_of(side.slack)), worst_endpoints=worst, histogram=histogram(side.slack))
 
 
 def _untimed(signoff: Signoff, gaps: Gaps | None, count: int) -> Untimed:

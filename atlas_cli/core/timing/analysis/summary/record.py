@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from atlas_cli.core.errors import Notice
+from atlas_cli.core.timing.analysis.summary.clock_timing import ClockTiming
+from atlas_cli.core.timing.analysis.summary.explanation import Explanation
 from atlas_cli.core.timing.analysis.paths.record import TimingPath
 from atlas_cli.core.timing.analysis.provenance import Provenance
 from atlas_cli.core.timing.analysis.rules.record import RuleResult
@@ -40,6 +42,15 @@ class ClockSummary:
 
     name: str | None  # None for path delays that end without a clock
     period_ns: float | None
+    setup: Totals
+    hold: Totals
+
+
+@dataclass(frozen=True)
+class GroupSummary:
+    """The paths of one path group, or of one class such as reg-to-reg."""
+
+    name: str
     setup: Totals
     hold: Totals
 
@@ -122,3 +133,8 @@ class TimingRun(Outcome):
     size: Size
     seconds: Mapping[str, float]  # by phase
     warnings: tuple[Notice, ...]
+    # These are empty unless they were asked for.
+    groups: tuple[GroupSummary, ...] = ()
+    path_classes: tuple[GroupSummary, ...] = ()
+    clock_timing: tuple[ClockTiming, ...] = ()
+    explanations: tuple[Explanation, ...] = ()
