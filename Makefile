@@ -14,7 +14,7 @@ demo test: export CCACHE_BASEDIR := $(CURDIR)/kernels
 demo: build
 	@$(BIN)/python examples/demo.py
 
-test: lint
+test: lint .venv/flows.stamp
 	$(BIN)/python -m pytest -q -n auto
 
 # A manylinux wheel for $(PYTHON), in $(DIST). The extension links only system libraries, so nothing is patched.
@@ -35,6 +35,8 @@ gpu:
 # For one part: make sanitize SANITIZE="address tests/formats"
 sanitize: dev
 	tools/sanitize.sh $(SANITIZE)
+
+bench-shell: .venv/flows.stamp
 
 # Any other module of tests/benchmarks, such as bench-plan.
 bench-%: dev
@@ -83,6 +85,11 @@ $(BIN)/python:
 
 .venv/extras.stamp: pyproject.toml | .venv/build.stamp
 	$(BIN)/python tools/requirements.py extras | $(PIP) -r /dev/stdin
+	@touch $@
+
+# Only its Tcl scripts are used, so it needs none of its dependencies.
+.venv/flows.stamp: | $(BIN)/python
+	$(PIP) --no-deps --upgrade --target .venv/flows librelane==3.0.17
 	@touch $@
 
 .venv/wheel.stamp: pyproject.toml | $(BIN)/python

@@ -65,6 +65,7 @@ class VerilogReader {
         PUT(pin_segment);
     PUT(scope_module), PUT(boundary_scope), PUT(boundary_inside), PUT(boundary_outside);
     PUT(segment_scope), PUT(segment_form), PUT(segment_constant), PUT(segment_alias), PUT(segment_net);
+    PUT(power_segment);
 #undef PUT
     nb::list modules, black_boxes, warnings;
     for (const verilog::Module& module : netlist_.modules) {

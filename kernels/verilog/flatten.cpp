@@ -77,6 +77,7 @@ class Flattener {
     out_.instance_scope.resize(out_.instance_cell.size(), scope);
     for (const int32_t count : layout.leaf_pin_count) out_.pin_start.push_back(out_.pin_start.back() + count);
     for (const int32_t segment : layout.pin_segment) out_.pin_segment.push_back(shifted(segment, first));
+    for (const int32_t segment : layout.power_segment) out_.power_segment.push_back(shifted(segment, first));
   }
 
   void enter_next_child(Frame& frame) {

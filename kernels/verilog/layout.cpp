@@ -211,9 +211,14 @@ class LayoutBuilder {
            "check that the libraries and modules are those that the netlist was made with");
     }
     const std::vector<int32_t>& port_pins = found->second;
-    if (port_pins.empty() || value.empty()) return;
+    if (value.empty() || (port_pins.empty() && !type.is_black_box)) return;
     const bool is_constant = read_bits(value, bits_);
     const size_t width = port_pins.size(), copies = module_.copies_of(instance);
+    if (port_pins.empty()) {
+      if (bits_.size() == 1 && !is_constant)
+        out_.power_segment.resize(out_.power_segment.size() + copies, bits_[0]);
+      return;
+    }
     // An array shares a value as wide as one port, and deals out one as wide as all of them.
     const bool is_dealt = bits_.size() == width * copies;
     if (!is_dealt && !is_constant && bits_.size() != width) {

@@ -34,6 +34,7 @@ struct LibraryCell {
 struct Type {
   int32_t cell = -1, module = -1;  // one of the two
   int32_t pin_count = 0;
+  bool is_black_box = false;
   std::unordered_map<int32_t, std::vector<int32_t>> pins_of;  // by the port's symbol
   std::vector<int32_t> port_order;                            // symbols
   bool order_is_guessed = false;
@@ -77,6 +78,7 @@ struct Layout {
   std::vector<Direction> port_direction;
   Names leaf_names;
   std::vector<int32_t> leaf_cell, leaf_line, leaf_pin_count, pin_segment;
+  std::vector<int32_t> power_segment;  // of each connected power pin of a black box
   Names child_names;
   std::vector<int32_t> child_module, child_pin_segment;
 };
@@ -90,7 +92,7 @@ struct Design {
   std::vector<int8_t> port_direction, boundary_direction, net_constant, segment_form, segment_constant;
   std::vector<int32_t> instance_cell, instance_scope, instance_line, pin_start, pin_net, pin_segment;
   std::vector<int32_t> scope_module, boundary_scope, boundary_inside, boundary_outside;
-  std::vector<int32_t> segment_scope, segment_alias, segment_net, net_segment;
+  std::vector<int32_t> segment_scope, segment_alias, segment_net, net_segment, power_segment;
   std::vector<Names> black_box_pins;
   std::vector<Fault> warnings;
 };

@@ -110,6 +110,7 @@ class TypeBuilder {
 
   Type black_box_type(int32_t symbol) {
     Type type;
+    type.is_black_box = true;
     Names& pins = out_.black_box_pins.emplace_back();
     const auto is_power = [this](int32_t port) { return is_named_like_power(netlist_.symbols[port]); };
     if (const Module* stub = stub_of(symbol)) {

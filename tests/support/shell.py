@@ -20,6 +20,9 @@ create_clock -name clk -period 10 clk
 set_input_delay 2 -clock clk in
 set_output_delay 1 -clock clk out
 """
+# The clock reaches a and c after 1.2 + 1 ns, and b inverted after 1.2 + 0.5.
+TREE = "DRV c0 clk k0; BUF c1 k0 k1; INV c2 k0 k2; DFF a k1 in q; SLOW s q n; DFF b k2 n r; DFFN c k1 r out"
+PROPAGATED = f"{CONSTRAINTS}set_propagated_clock clk\n"
 LINK = "read_liberty round.lib; read_verilog top.v; link_design top\n"
 
 
@@ -58,3 +61,8 @@ def sta(folder, *arguments, status=0, stdin="", env=None):
     )
     assert done.returncode == status, done.stdout
     return done.stdout
+
+
+def rows(text):
+    """Without rules, blank lines and the spaces between columns."""
+    return [" ".join(line.split()) for line in text.splitlines() if line.strip("- ")]

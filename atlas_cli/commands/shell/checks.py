@@ -1,11 +1,19 @@
 """Design rules, and whether the constraints and the parasitics cover the design."""
 
+import math
+import sys
+
+from atlas_cli.commands.shell.paths import path_style, print_paths
 from atlas_cli.commands.shell.shell import Shell
 from atlas_cli.commands.shell.table import Commands
+from atlas_cli.core.timing.analysis.paths.query import PathQuery
+from atlas_cli.core.timing.analysis.signoff.record import CheckKind
 from atlas_cli.core.timing.sdc.calls import Call
 from atlas_cli.core.timing.sdc.words import integer
-from atlas_cli.render.timing.sta.checks import rule_details, rule_table, setup_finding
+from atlas_cli.render.timing.sta.checks import annotation_report, rule_details, rule_table, setup_finding
 from atlas_cli.render.timing.sta.numbers import INFINITY
+from atlas_cli.workflows.timing.shell.annotation import unannotated_drivers
+from atlas_cli.workflows.timing.shell.path_groups import Request, find_path_ends
 from atlas_cli.workflows.timing.shell.rules import RuleRows, rule_rows
 from atlas_cli.workflows.timing.shell.setup_checks import SETUP_CHECKS
 
@@ -17,6 +25,18 @@ _RULES = {  # by option, in the order of the report
     "-min_capacitance": "min_capacitance",
     "-min_pulse_width": "min_pulse_width",
 }
+_BY_OPTION = {
+    "-recovery": {CheckKind.RECOVERY},
+    "-removal": {CheckKind.REMOVAL},
+    "-clock_gating_setup": {CheckKind.CLOCK_GATING_SETUP},
+    "-clock_gating_hold": {CheckKind.CLOCK_GATING_HOLD},
+}
+_OTHER_KINDS = set(CheckKind).difference(*_BY_OPTION.values())
+_PATH_CHECKS = {
+    "-max_delay": {kind for kind in _OTHER_KINDS if kind.is_setup},
+    "-min_delay": {kind for kind in _OTHER_KINDS if not kind.is_setup},
+    **_BY_OPTION,
+}
 _COUNTED = ("max_slew", "max_fanout", "max_capacitance")
 
 
@@ -27,16 +47,22 @@ def _rows(shell: Shell, call: Call, option: str, *, violators: bool, count: int 
 
 @COMMANDS.add(
     "report_check_types",
-    f"-violators -verbose {' '.join(_RULES)} -format= -max_count= -corner= -scenes= -digits= -no_line_splits",
+    f"-violators -verbose {' '.join([*_PATH_CHECKS, *_RULES])} "
+    "-format= -max_count= -corner= -scenes= -digits= -no_line_splits",
 )
 def report_check_types(shell: Shell, call: Call) -> None:
     """Print the worst case of each kind of check, or all the violators. With no kind named, every kind."""
-    chosen = [option for option in _RULES if option in call] or list(_RULES)
+    chosen = [option for option in (*_PATH_CHECKS, *_RULES) if option in call] or [*_PATH_CHECKS, *_RULES]
     violators, numbers = "-violators" in call, shell.numbers(call)
     count = None if violators else 1
     if "-max_count" in call:
         count = integer(call.options["-max_count"], "-max_count", least=1)
-    for option in chosen:
+    style = path_style(shell, call, "full" if "-verbose" in call else "slack_only")
+    if kinds := {kind for option in chosen for kind in _PATH_CHECKS.get(option, ())}:
+        query = PathQuery(count or sys.maxsize, slack_max=0.0 if violators else math.inf)
+        request = Request(query, holds=(True, False), kinds=kinds)
+        print_paths(shell, find_path_ends(shell.workspace, shell.corners(call), request), style)
+    for option in filter(_RULES.__contains__, chosen):
         rows = _rows(shell, call, option, violators=violators, count=count)
         if len(rows.pin):
             layout = rule_details if "-verbose" in call else rule_table
@@ -75,3 +101,10 @@ def check_setup(shell: Shell, call: Call) -> int:
             shell.print(setup_finding(option, names, verbose="-verbose" in call))
             is_clean = False
     return int(is_clean)
+
+
+@COMMANDS.add("report_parasitic_annotation", "-report_unannotated -corner= -scene=")
+def report_parasitic_annotation(shell: Shell, call: Call) -> None:
+    """Count the drivers whose nets have no parasitics, or whose parasitics miss a load."""
+    bare, partial = unannotated_drivers(shell.workspace.compilation(shell.corner(call)))
+    shell.print(annotation_report(bare, partial, listed="-report_unannotated" in call))

@@ -10,7 +10,7 @@ from atlas_cli.commands.shell.table import NULL
 from atlas_cli.core.timing.sdc.objects import Kind
 from atlas_cli.core.timing.sdc.queries.commands import property_text
 from atlas_cli.core.timing.sdc.words import invalid
-from atlas_cli.workflows.timing.shell.interpreter import Value
+from atlas_cli.workflows.timing.shell.interpreter import ScriptError, Value
 
 Method = Callable[[Shell, str], Value]
 WITH_ARGUMENT = ("find_pin",)
@@ -67,8 +67,17 @@ def _faces(*, as_driver: bool) -> Method:
     return faces
 
 
-def _period(shell: Shell, handle: str) -> float:
-    return float(shell.run_sdc("get_property", [handle, "period"])) * shell.workspace.units.time_ns * 1e-9
+def clock_period(shell: Shell, handle: str) -> float:
+    """In ns. Which master a generated clock follows may be known only once the design is timed."""
+    workspace = shell.workspace
+    clock = workspace.mode.draft.clock(shell.one_object(handle, Kind.CLOCK)[1])
+    if clock.generation:
+        try:
+            return float(shell.run_sdc("get_property", [handle, "period"])) * workspace.units.time_ns
+        except ScriptError:
+            clocks = workspace.compilation(workspace.corner).lowered.signoff.clocks
+            return float(clocks.period[clocks.names.find(clock.name)])
+    return clock.period
 
 
 _OF_INSTANCE: dict[str, Method] = {
@@ -99,7 +108,8 @@ METHODS: dict[str, dict[str, Method]] = {
     Kind.PORT: _OF_PIN,
     "portpin": _OF_PIN | {"net": lambda shell, handle: NULL},
     Kind.NET: _properties("name"),
-    Kind.CLOCK: _properties("name sources is_generated is_virtual is_propagated") | {"period": _period},
+    Kind.CLOCK: _properties("name sources is_generated is_virtual is_propagated")
+    | {"period": lambda shell, handle: clock_period(shell, handle) * 1e-9},
     Kind.DESIGN: _properties("name"),
     Kind.LIBRARY: _properties("name"),
     Kind.LIBRARY_CELL: _properties("name is_buffer is_inverter"),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from atlas_cli.commands.shell import methods
+from atlas_cli.commands.shell import methods, path_objects, pin_values
 from atlas_cli.commands.shell.shell import PORT_PIN, Shell
 from atlas_cli.commands.shell.table import NULL, Commands
 from atlas_cli.core.errors import AtlasError
@@ -23,20 +23,33 @@ _FINDERS = {
     "find_clock": (Kind.CLOCK,),
     "find_liberty_cell": (Kind.LIBRARY_CELL,),
 }
-_WITH_UNITS = ("period", "capacitance", "drive_resistance", "intrinsic_delay")  # printed with six decimals
+_WITH_UNITS = (
+    "period",
+    "capacitance",
+    "drive_resistance",
+    "intrinsic_delay",
+    "area",
+)  # printed with six decimals
 
 
 @COMMANDS.add_quick("get_property")
 def get_property(shell: Shell, words: Sequence[str]) -> Value:
     if len(words) == 2:
         word, name = words
+        if word.startswith(path_objects.PREFIX):
+            return path_objects.property_of(shell, word, name)
         if word.startswith(CORNER_HANDLE):
             if name not in ("name", "full_name"):
                 raise unsupported(f"the property {quoted(name)} of a corner is not supported")
             return shell.workspace.corner_named(word).name
-        lookups = shell.workspace.lookups
-        if found := lookups.one_object(word.replace(PORT_PIN, "port@")):
-            return property_text(lookups.property(*found, name))
+        if name == "period" and word.startswith(f"{Kind.CLOCK}@") and " " not in word:
+            return f"{methods.clock_period(shell, word) / shell.workspace.units.time_ns:.6f}"
+        if name not in pin_values.PROPERTIES:
+            lookups = shell.workspace.lookups
+            if found := lookups.one_object(word.replace(PORT_PIN, "port@")):
+                return property_text(lookups.property(*found, name))
+    if len(words) >= 2 and words[-1] in pin_values.PROPERTIES:
+        return pin_values.property_of(shell, words)
     text = shell.run_sdc("get_property", words)
     if words[-1].startswith(_WITH_UNITS):
         return " ".join(f"{float(value):.6f}" for value in text.split())
@@ -74,7 +87,7 @@ def method(shell: Shell, words: Sequence[str]) -> Value:
     """`$object name ...`. The handle is the first word."""
     handle, name, *arguments = words if len(words) > 1 else (*words, "")
     kind = handle.partition("@")[0]
-    known = methods.METHODS.get(kind, {})
+    known = path_objects.METHODS.get(kind) or methods.METHODS.get(kind, {})
     if name not in known:
         hint = f"its methods are {' '.join(known)}" if known else None
         raise AtlasError(codes.UNKNOWN_COMMAND, f"{handle} has no method {quoted(name)}", hint)
@@ -86,7 +99,7 @@ def method(shell: Shell, words: Sequence[str]) -> Value:
 @COMMANDS.add("sta::is_object", "word")
 def is_object(shell: Shell, call: Call) -> int:
     kind, _, number = call.arguments[0].partition("@")
-    return int(number.isdecimal() and kind in methods.METHODS)
+    return int(number.isdecimal() and (kind in methods.METHODS or kind in path_objects.METHODS))
 
 
 @COMMANDS.add("sta::object_type", "object")

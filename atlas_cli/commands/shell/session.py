@@ -12,13 +12,14 @@ from atlas_cli.commands.shell.lacking import LACKING
 from atlas_cli.commands.shell.shell import MAX_DIGITS, Exit, Shell
 from atlas_cli.commands.shell.table import Commands
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.timing.design.liberty.library import Units
 from atlas_cli.core.timing.sdc import evaluator
 from atlas_cli.core.timing.sdc.calls import Call
 from atlas_cli.core.timing.sdc.commands.context import REFUSED
 from atlas_cli.core.timing.sdc.words import integer, invalid, number, quoted, wildcard
 from atlas_cli.render.timing.sta.numbers import INFINITY, Numbers, unit_parts, unit_sizes, units_report
 from atlas_cli.workflows.timing.shell import codes
-from atlas_cli.workflows.timing.shell.interpreter import Value
+from atlas_cli.workflows.timing.shell.interpreter import ScriptError, Value
 from atlas_cli.workflows.timing.shell.output import report_file
 
 COMMANDS = Commands()
@@ -49,6 +50,16 @@ def unknown_command(shell: Shell, words: Sequence[str]) -> Value:
     close = get_close_matches(plain[:100], shell.global_names, n=1, cutoff=0.8)
     hint = f"did you mean {close[0]}?" if close else "`help` lists the commands"
     raise AtlasError(codes.UNKNOWN_COMMAND, f"invalid command name {quoted(name)}", hint)
+
+
+@COMMANDS.add_quick("set_variable")
+def set_variable(shell: Shell, words: Sequence[str]) -> Value:
+    """Tcl calls this when a script sets one of OpenSTA's switches."""
+    try:
+        shell.workspace.set_variable(*words)
+    except AtlasError as error:
+        raise ScriptError(error.message.removeprefix(f": {words[0]}: ")) from None
+    return ""
 
 
 @COMMANDS.add("help", "[pattern]")
@@ -145,7 +156,7 @@ def unit_scale(shell: Shell, call: Call) -> Value:
     return size if shell.command == "unit_scale" else unit_parts(size)[1]
 
 
-@COMMANDS.add("sta::time_sta_ui sta::time_ui_sta sta::capacitance_sta_ui sta::capacitance_ui_sta", "value")
+@COMMANDS.add(" ".join(f"sta::{name}_sta_ui sta::{name}_ui_sta" for name in unit_sizes(Units())), "value")
 def convert(shell: Shell, call: Call) -> float:
     """OpenSTA's undocumented commands give and take SI units. These convert to and from the script's."""
     quantity, source, _ = shell.command.split("_")

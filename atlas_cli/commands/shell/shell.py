@@ -9,7 +9,7 @@ from typing import BinaryIO
 from atlas_cli.backends.backend import Backend
 from atlas_cli.commands.shell.lacking import LACKING
 from atlas_cli.commands.shell.table import Command, Commands
-from atlas_cli.core.errors import AtlasError, Notice
+from atlas_cli.core.errors import AtlasError, Notice, WarningCode
 from atlas_cli.core.timing.sdc import evaluator
 from atlas_cli.core.timing.sdc.calls import Call
 from atlas_cli.core.timing.sdc.commands.context import REFUSED, VARIABLES
@@ -25,6 +25,7 @@ from atlas_cli.workflows.timing.shell import codes
 from atlas_cli.workflows.timing.shell.corners import Corner
 from atlas_cli.workflows.timing.shell.interpreter import Interpreter, ScriptError, Value
 from atlas_cli.workflows.timing.shell.output import Output, report_file
+from atlas_cli.workflows.timing.shell.path_handles import PathHandles
 from atlas_cli.workflows.timing.shell.scripts import complete_commands
 from atlas_cli.workflows.timing.shell.workspace import Workspace
 
@@ -53,6 +54,7 @@ class Shell:
         self.tcl = Interpreter(self._dispatch, lambda data: self.output.emit(data))
         self.output = Output(console, self.tcl.call, is_standard_output=is_standard_output)
         self.workspace = Workspace(backend, self.tcl.search, self.warn)
+        self.path_handles = PathHandles()
         self.command = ""  # the one that is running
         self.suppressed: set[str] = set()
         self.first_error: str | None = None  # of those that no script caught
@@ -62,8 +64,8 @@ class Shell:
         self.tcl.define(self.global_names, is_global=True)
         self.tcl.define(self.commands.keys() - set(self.global_names), is_global=False)
         self.tcl.call("set", "::atlas::refused", [*LACKING, *REFUSED])
-        for name, supported in VARIABLES.items():
-            self.tcl.call("::atlas::fix_variable", name, supported)
+        for name, default in VARIABLES.items():
+            self.tcl.call("::atlas::watch_variable", name, default)
 
     def close(self) -> None:
         self.tcl.resume()
@@ -84,6 +86,9 @@ class Shell:
     def warn(self, notice: Notice) -> None:
         if notice.code not in self.suppressed:
             self.print([warning_text(notice)])
+
+    def warn_here(self, code: WarningCode, message: str) -> None:
+        self.warn(code.notice(": ".join(filter(None, [self.place, self.command, message]))))
 
     def print_timing_warnings(self) -> None:
         for notice in self.workspace.take_timing_warnings():

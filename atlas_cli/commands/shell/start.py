@@ -16,6 +16,8 @@ from atlas_cli.commands.shell import (
     loading,
     netlist,
     objects,
+    paths,
+    pin_values,
     prompt,
     session,
     slacks,
@@ -25,7 +27,8 @@ from atlas_cli.core.errors import AtlasError
 from atlas_cli.render.timing.sta.messages import error_text
 from atlas_cli.workflows.timing.shell.interpreter import ScriptError
 
-TABLES = [module.COMMANDS for module in (checks, clocks, exports, loading, netlist, objects, session, slacks)]
+_SUBJECTS = checks, clocks, exports, loading, netlist, objects, paths, pin_values, session, slacks
+TABLES = [module.COMMANDS for module in _SUBJECTS]
 _INIT_FILE = "~/.sta"
 _BANNER = f"Atlas {__version__}, with the commands of OpenSTA {OPENSTA_VERSION}. `help` lists them."
 

@@ -26,7 +26,7 @@ _FINDINGS = {  # {s} is the plural's ending
 def required_and_actual(subject: str, quantity: str, width: int) -> list[str]:
     """The head of a table of limits."""
     return [
-        f"{'':{NAME_WIDTH}} {'Required':>{width}} {'Actual':>{width - 1 + (width > 8)}}",
+        f"{'':{NAME_WIDTH}} {'Required':>{width}} {'Actual':>{width}}",
         f"{subject:{NAME_WIDTH}} {quantity:>{width}} {quantity:>{width}} {'Slack':>{width}}",
         "-" * (NAME_WIDTH + 3 * width + 3),
     ]

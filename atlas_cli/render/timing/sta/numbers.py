@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from atlas_cli.core.timing.design.liberty.library import Units
 
 INFINITY = 1e30  # what a command returns for a value that does not exist; scripts compare with it
+NOISE = 1e-9  # what is left when equal sums are subtracted
+MARKS = "^v"  # by transition
 _PREFIXES = {-15: "f", -12: "p", -9: "n", -6: "u", -3: "m", 0: "", 3: "k", 6: "M"}
 
 
@@ -34,7 +36,7 @@ def fixed(value: float, digits: int) -> str:
     """A negative value keeps its sign when it rounds to zero, unless it is only the noise of a sum."""
     if abs(value) >= INFINITY / 10:
         return "INF" if value > 0 else "-INF"
-    return f"{0.0 if abs(value) < 1e-9 else value:.{digits}f}"
+    return f"{0.0 if abs(value) < NOISE else value:.{digits}f}"
 
 
 def finite(value: float) -> float:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from atlas_cli.core.errors import Notice
+from atlas_cli.core.timing.analysis.inspection import Inspection
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.liberty.library import Library
 from atlas_cli.core.timing.design.netlist.design import Design
@@ -72,6 +73,9 @@ class Corner:
     takes_common_libraries: bool = True
     parasitics: Blocks = ()
     timer: Timer | None = None
+
+    def is_timed_by(self, inspection: Inspection) -> bool:
+        return self.timer is not None and self.timer.inspection is inspection
 
     def forget_timing(self) -> None:
         if self.timer:

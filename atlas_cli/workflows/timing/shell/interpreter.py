@@ -75,6 +75,13 @@ class Interpreter:
     def is_complete(self, script: str) -> bool:
         return self.call("info", "complete", script) == "1"
 
+    def is_true(self, word: str) -> bool:
+        """As Tcl reads a truth value."""
+        try:
+            return bool(self._tcl.getboolean(word))
+        except (self._tcl_error, ValueError) as failure:
+            raise invalid(str(failure)) from None
+
     def evaluate(self, script: str) -> Evaluation:
         """Run at the global level."""
         outcome = self.call("::atlas::evaluate", script)
@@ -110,6 +117,8 @@ class Interpreter:
             self.call("::atlas::close_channels")
         for name in ("::atlas::call", "::atlas::emit"):
             self._tcl.deletecommand(name)
+        # Tcl aborts the process if another thread frees an interpreter, as the garbage collector could.
+        del self._tcl
 
     @contextmanager
     def signals_handled_by(self, *, python: bool) -> Iterator[None]:

@@ -94,16 +94,19 @@ proc ::atlas::is_subscript {name} {
     regexp {^[0-9*?:]+$} $name
 }
 
-proc ::atlas::keep {name supported args} {
-    if {[string map {true 1 false 0} [set ::$name]] ne $supported} {
-        set ::$name $supported
-        error "only the value $supported is supported"
-    }
+# OpenSTA's switches are variables. One that is set to a value that Atlas refuses keeps its old value.
+proc ::atlas::watch_variable {name default} {
+    set ::$name [set ::atlas::accepted($name) $default]
+    trace add variable ::$name write [list ::atlas::variable_written $name]
 }
 
-proc ::atlas::fix_variable {name supported} {
-    set ::$name $supported
-    trace add variable ::$name write [list ::atlas::keep $name $supported]
+proc ::atlas::variable_written {name args} {
+    set answer [::atlas::call set_variable $name [set ::$name]]
+    if {[llength $answer] == 1} {
+        set ::atlas::accepted($name) [set ::$name]
+    }
+    set ::$name $::atlas::accepted($name)
+    return {*}$answer
 }
 
 proc foreach_in_collection {name collection body} {

@@ -35,8 +35,24 @@ def rule_rows(timers: Sequence[Timer], rule: str, *, violators: bool, count: int
         rows = np.flatnonzero(found.slack < (-ROUNDING if violators else np.inf))
         transition = np.zeros(len(found.pin), np.int8) if found.transition is None else found.transition
         parts.append((found.pin[rows], found.limit[rows], found.slack[rows], transition[rows]))
+        if rule == "max_fanout":
+            parts.append(_overloaded_supplies(timer))
     pin, limit, slack, transition = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(slack, kind="stable")
     order = order[np.sort(np.unique(pin[order], return_index=True)[1])][:count]
     slack = np.where(slack < -ROUNDING, slack, np.maximum(slack, 0.0))
     return RuleRows(rule, pin[order], limit[order], slack[order], transition[order])
+
+
+def _overloaded_supplies(timer: Timer) -> tuple[Ints, Reals, Reals, Codes]:
+    """OpenSTA takes the power pins of black boxes for loads of a supply port, and flows keep that count."""
+    assert timer.compilation and timer.compiled.details
+    design, details = timer.compilation.source.design, timer.compiled.details
+    tree, limits = design.hierarchy, details.max_fanout
+    is_port = limits.pin < design.port_count
+    ports, limit = limits.pin[is_port], limits.limit[is_port]
+    supplied = np.bincount(tree.segment_net[tree.power_segment], minlength=design.net_count + 1)
+    nets = design.pin_net[ports]
+    slack = limit - supplied[nets] - np.append(details.nets.fanout, 0)[nets]
+    broken = np.flatnonzero((supplied[nets] > 0) & (slack < 0))
+    return ports[broken], limit[broken], slack[broken], np.zeros(len(broken), np.int8)

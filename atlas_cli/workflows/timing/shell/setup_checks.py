@@ -4,11 +4,19 @@ from collections.abc import Callable
 
 import numpy as np
 
+from atlas_cli import _native
+from atlas_cli.core.timing.analysis.signoff.record import CheckKind
 from atlas_cli.core.timing.arrays import NONE, Ints
+from atlas_cli.core.timing.design.constraints import NO_CLOCK, ExceptionKind
 from atlas_cli.core.timing.design.liberty.cell import Direction
 from atlas_cli.core.timing.design.netlist.names import DIVIDER
+from atlas_cli.core.timing.lowering.connecting.kinds import Action
+from atlas_cli.core.timing.lowering.numbering import where
 from atlas_cli.core.timing.lowering.tags import Signal
+from atlas_cli.core.timing.problem.record import LATE
 from atlas_cli.workflows.timing.design.compiling import Compilation
+
+_SETUPS = (CheckKind.SETUP, CheckKind.LATCH_SETUP)
 
 
 def sorted_names(made: Compilation, pins: Ints) -> list[str]:
@@ -57,14 +65,42 @@ def _no_clock(made: Compilation) -> list[str]:
 
 
 def _unconstrained_endpoints(made: Compilation) -> list[str]:
-    return sorted_names(made, made.lowered.signoff.findings.unconstrained_pins)
+    """As in OpenSTA, these are outputs and the pins of setup checks, so an asynchronous reset is not one."""
+    design, constraints, lowered = made.source.design, made.source.constraints, made.lowered
+    structure, checks = lowered.structure, lowered.structure.instances.checks
+    pin_node, delays = structure.graph.pin_node, constraints.output_delays
+    is_clocked = lowered.reach.nodes_with(lambda tag: tag.clock != NONE and tag.signal <= Signal.DATA)[
+        pin_node
+    ]
+
+    lacking = np.zeros(design.pin_count, np.bool_)
+    lacking[: design.port_count] = design.receives()[: design.port_count]
+    due = delays.pin[delays.clock != NO_CLOCK]
+    lacking[due] = ~is_clocked[due]
+    for each in constraints.exceptions:
+        if each.kind is ExceptionKind.PATH_DELAY and each.min_max_used[LATE] and each.end:
+            lacking[each.end.pins] = False
+
+    is_setup = [any(check.kind in _SETUPS for check in group.checks) for group in checks.groups]
+    has_clock = structure.clocks.sets.of[pin_node[checks.clock]] != 0
+    lacking[
+        checks.data[np.array(is_setup, np.bool_)[checks.group] & ~(has_clock & is_clocked[checks.data])]
+    ] = True
+    return sorted_names(made, where(lacking & ~lowered.is_constant))
 
 
 def _loops(made: Compilation) -> list[str]:
-    names = made.lowered.signoff.names
+    """Each cut of a loop of gates. A loop through a register's clock pin is cut too, but is not listed."""
+    graph, cuts, names = made.lowered.structure.graph, made.lowered.structure.cuts, made.lowered.signoff.names
+    if not len(cuts):
+        return []
+    gates, ends = graph.arcs[graph.doing(Action.PASS, Action.TRISTATE)], graph.pin_node[cuts]
+    source, target = np.append(gates.source, ends[:, 0]), np.append(gates.target, ends[:, 1])
+    component = _native.strong_components(graph.node_count, source, target)[ends]
+    of_gates = cuts[(component[:, 0] == component[:, 1]) | (cuts == NONE).any(axis=1)]
     return [
-        f"cut from {names[first]} to {names[second]}"
-        for first, second in made.lowered.signoff.findings.cut_arcs.tolist()
+        "cut from " + " to ".join("its net" if pin == NONE else names[pin] for pin in pair)
+        for pair in of_gates.tolist()
     ]
 
 

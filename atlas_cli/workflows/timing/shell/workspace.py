@@ -8,8 +8,11 @@ from pathlib import Path
 
 from atlas_cli.backends.backend import Backend
 from atlas_cli.core.errors import AtlasError, Notice
+from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.liberty.library import Library, Units
+from atlas_cli.core.timing.design.netlist.codes import REPEATED_CELL
 from atlas_cli.core.timing.design.netlist.design import Design
+from atlas_cli.core.timing.design.netlist.review import repeated_cells
 from atlas_cli.core.timing.design.wire_model import WireModel
 from atlas_cli.core.timing.edits.cells import Catalogue
 from atlas_cli.core.timing.lowering.wires.routing import Routing
@@ -59,6 +62,7 @@ class Workspace:
         self.corner = Corner(DEFAULT, DEFAULT)
         self.corners = {DEFAULT: self.corner}
         self.is_linked = False
+        self._variables: dict[str, str] = {}
         self._timing_warnings: dict[Notice, bool] = {}  # with whether each has been taken
         self._begin_with(_empty_design(), Units())
 
@@ -111,7 +115,10 @@ class Workspace:
         self.is_linked = True
         self._begin_with(design, self.units)
         for notice in notices:
-            self._warn(notice)
+            if (
+                notice.code != REPEATED_CELL.code
+            ):  # it is a fault only within one corner, so it is noted later
+                self._warn(notice)
 
     def rebind(self, design: Design) -> None:
         """Go on with a design whose objects have kept their numbers."""
@@ -172,11 +179,22 @@ class Workspace:
     def mode_named(self, name: str) -> Mode:
         if name not in self.modes:
             self.modes[name] = Mode(name, self.design, self._search, self._warn)
+            for variable, value in self._variables.items():
+                self.modes[name].evaluator.set_variable("", variable, value)
         return self.modes[name]
+
+    def set_variable(self, name: str, value: str) -> None:
+        """One of OpenSTA's switches. It holds for every mode, and outlasts `link_design`."""
+        for mode in self.modes.values():
+            mode.evaluator.set_variable("", name, value)
+        self._variables[name] = value
 
     def libraries_of(self, corner: Corner) -> list[Library]:
         common = self._common_libraries if corner.takes_common_libraries else []
         return list(dict.fromkeys([*corner.libraries, *common]))
+
+    def constraints(self, mode: Mode) -> Constraints:
+        return mode.constraints(self.note)
 
     def source(self, corner: Corner) -> SourceDesign:
         """The corner as lowering takes it."""
@@ -184,13 +202,15 @@ class Workspace:
         libraries = self.libraries_of(corner)
         sources = Sources([Path(library.file) for library in libraries], self._netlist_paths)
         design = Catalogue(libraries, corner.name).rebound(self.design)
-        constraints = self.mode_named(corner.mode).constraints(self.note)
+        for notice in repeated_cells(design):
+            self.note(notice)
+        constraints = self.constraints(self.mode_named(corner.mode))
         return SourceDesign(sources, design, constraints, Routing(corner.parasitics, self.wire_model))
 
     def timer(self, corner: Corner) -> Timer:
         """Up to date with every command so far. It has its `compilation`."""
         self.require_link()
-        constraints = self.mode_named(corner.mode).constraints(self.note)
+        constraints = self.constraints(self.mode_named(corner.mode))
         made = corner.timer.compilation if corner.timer else None
         if not (corner.timer and made and made.source.constraints is constraints):
             corner.forget_timing()
@@ -216,7 +236,7 @@ class Workspace:
         self._timing_warnings.setdefault(notice, False)
 
     def _begin_with(self, design: Design, units: Units) -> None:
-        self.design = design
+        self.design, self.port_count = design, design.port_count
         self.modes: dict[str, Mode] = {}
         self.mode = self.mode_named(self.corner.mode)
         self.mode.draft.units = units

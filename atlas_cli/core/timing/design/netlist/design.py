@@ -48,6 +48,7 @@ class Hierarchy:
     segment_alias: Ints  # [G] the first segment of the same scope that `assign` joins it to, or itself
     segment_net: Ints  # [G]
     pin_segment: Ints  # [P] or UNCONNECTED
+    power_segment: Ints  # of each connected power pin of a black box; those are not among the P pins
 
     def boundaries_on(self, net: int) -> Ints:
         boundaries, nets = self._boundaries_by_net

@@ -9,7 +9,7 @@ from atlas_cli.core.timing.design.netlist.design import BlackBox, Design
 
 def review(design: Design) -> Iterator[Notice]:
     yield from (_black_box(design, box) for box in design.black_boxes)
-    yield from _repeated_cells(design)
+    yield from repeated_cells(design)
 
 
 def _black_box(design: Design, box: BlackBox) -> Notice:
@@ -22,7 +22,7 @@ def _black_box(design: Design, box: BlackBox) -> Notice:
     return codes.BLACK_BOX.notice(f"{message}; paths to, from and through it are not timed", hint)
 
 
-def _repeated_cells(design: Design) -> Iterator[Notice]:
+def repeated_cells(design: Design) -> Iterator[Notice]:
     """Two corners given at once would otherwise time as the first of them, in silence."""
     seen: set[str] = set()
     for library in design.libraries:

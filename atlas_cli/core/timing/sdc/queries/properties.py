@@ -7,10 +7,11 @@ import numpy as np
 
 from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.design.constraints import NO_CLOCK, Clock
-from atlas_cli.core.timing.design.liberty.cell import Cell, Direction
+from atlas_cli.core.timing.design.liberty.cell import Cell, Direction, Table, Variable
 from atlas_cli.core.timing.design.liberty.logic import Sense
 from atlas_cli.core.timing.design.liberty.registers import register_of
 from atlas_cli.core.timing.design.waveforms import Waveform, derive
+from atlas_cli.core.timing.lowering.tables import fixed
 from atlas_cli.core.timing.sdc.draft import Draft
 from atlas_cli.core.timing.sdc.objects import CELLS, Kind, Objects
 from atlas_cli.core.timing.sdc.overlays import as_ids
@@ -47,6 +48,27 @@ def _is_register_clock(cell: Cell, index: int) -> bool:
     return register is not None and index in register.clock_pins
 
 
+def _at_sharp_input(table: Table, load: float) -> float:
+    return float(fixed(fixed(table, Variable.INPUT_SLEW, 0.0), Variable.LOAD, load).values[0])
+
+
+def _intrinsic_delay(cell: Cell, pin: int) -> float:
+    """The slowest arc's delay into no load."""
+    tables = (table for arc in cell.arcs if arc.target == pin for table in arc.delay if table)
+    return max((_at_sharp_input(table, 0.0) for table in tables), default=0.0)
+
+
+def _drive_resistance(cell: Cell, pin: int) -> float:
+    """The slowest arc's slew over its load, at the largest load of its table."""
+    tables = (table for arc in cell.arcs if arc.target == pin for table in arc.slew if table)
+    loads = (
+        (t, float(t.axes[t.variables.index(Variable.LOAD)][-1]))
+        for t in tables
+        if Variable.LOAD in t.variables
+    )
+    return max((_at_sharp_input(table, load) / load for table, load in loads if load > 0), default=0.0)
+
+
 _OF_CELL: dict[str, Callable[[Cell], Value]] = {
     "ref_name": lambda cell: cell.name,
     "liberty_cell": lambda cell: cell.name,
@@ -57,6 +79,8 @@ _OF_CELL: dict[str, Callable[[Cell], Value]] = {
     "is_clock_gate": lambda cell: cell.clock_gating is not None,
     "is_integrated_clock_gating_cell": lambda cell: cell.clock_gating is not None,
     "is_macro": lambda cell: cell.is_macro,
+    "is_memory": lambda cell: cell.is_memory,
+    "dont_use": lambda cell: cell.dont_use,
     "is_black_box": lambda cell: cell.is_black_box,
 }
 _OF_CELL_PIN: dict[str, Callable[[Cell, int], Value]] = {
@@ -65,6 +89,7 @@ _OF_CELL_PIN: dict[str, Callable[[Cell, int], Value]] = {
     "is_register_clock": _is_register_clock,
     **dict.fromkeys(DIRECTIONS, lambda cell, index: DIRECTION_NAMES[cell.pins[index].direction]),
 }
+_OF_DRIVER = {"drive_resistance": _drive_resistance, "intrinsic_delay": _intrinsic_delay}
 _OF_CLOCK: dict[str, Callable[[Draft, Clock], Value]] = {
     "period": lambda draft, clock: _waveform(draft, clock)[0] / draft.units.time_ns,
     "sources": lambda draft, clock: _sources(draft, clock).handles,
@@ -113,6 +138,9 @@ def column(draft: Draft, kind: Kind, ids: Ints, name: str) -> Column:
         return Column.of(
             [round(float(np.max(pin.capacitance)) / draft.units.capacitance_pf, 12) for pin in pins]
         )
+    if kind == Kind.LIBRARY_PIN and name in _OF_DRIVER:
+        unit = draft.units.resistance_kohm if name == "drive_resistance" else draft.units.time_ns
+        return Column.of([_OF_DRIVER[name](cell, pin) / unit for cell, pin in draft.finder.library_pins(ids)])
     if found := _pin_column(draft, kind, ids, name):
         return found
     raise unsupported(
