@@ -40,6 +40,7 @@ Checks checks_from(const NamedArrays& take) {
   TAKE(kind), TAKE(data_tag), TAKE(data_transition), TAKE(capture_tag), TAKE(capture_transition);
   TAKE(capture_clock), TAKE(launch_shift), TAKE(capture_shift), TAKE(uncertainty), TAKE(table), TAKE(margin);
   TAKE(data_is_clock), TAKE(earns_credit), TAKE(borrows), TAKE(same_min_max), TAKE(same_min_max_slew);
+  TAKE(margin_if_late);
 #undef TAKE
   return c;
 }

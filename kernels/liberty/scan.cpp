@@ -1,5 +1,6 @@
 #include "liberty/scan.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 
@@ -13,6 +14,7 @@ constexpr size_t kMostStatements = 100'000'000;
 constexpr const char* kSyntaxHint = "check that the file is Liberty text and is complete";
 
 bool is_visible(char c) { return c > ' ' && c < '\x7f'; }  // in ASCII
+bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
 bool is_in_keyword(char c) { return is_digit(c) || c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z'); }
 
 // The characters of a skipped group that need no second look.
@@ -92,8 +94,13 @@ class Scanner {
 
   void statement() {
     const int32_t line = in_.line();
-    const std::string_view keyword = is_digit(in_.peek()) ? "" : in_.take_while(is_in_keyword);
+    std::string_view keyword = is_digit(in_.peek()) ? "" : in_.take_while(is_in_keyword);
     if (keyword.empty()) expected("an attribute or a group");
+    std::string lowered;  // or else `Timing` or `CELL_RISE` would be an unknown group, skipped in silence
+    if (std::ranges::any_of(keyword, is_upper)) {
+      for (const char c : keyword) lowered += is_upper(c) ? char(c | 0x20) : c;
+      keyword = lowered;
+    }
     skip_blanks();
     text_.clear();
     if (in_.peek() == ':' || in_.peek() == '=') {

@@ -79,6 +79,7 @@ std::optional<Comparison> Checker::compare(int32_t check) const {
   }
   const double lead = excess(capture_arrival, values.arrival(data, min_max), min_max);
   const double cycles = excess(checks.capture_shift[relation], checks.launch_shift[relation], min_max);
+  if (checks.margin_if_late[relation] && lead + cycles >= checks.uncertainty[relation]) margin = 0;
   const double offset = cycles - checks.uncertainty[relation] - margin;
   const double floor = checks.borrows[relation] ? 0.0 : -INFINITY;
   return Comparison{check, relation, min_max, data, capture, capture_arrival, margin, lead, offset, floor};

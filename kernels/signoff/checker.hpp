@@ -16,7 +16,7 @@ struct Checks {
   Array<int8_t> kind, data_transition, capture_transition;
   Array<int32_t> data_tag, capture_tag, capture_clock, table;
   Array<double> launch_shift, capture_shift, uncertainty, margin;
-  Array<bool> data_is_clock, earns_credit, borrows, same_min_max, same_min_max_slew;
+  Array<bool> data_is_clock, earns_credit, borrows, same_min_max, same_min_max_slew, margin_if_late;
 
   // Even kinds are setup checks and their like.
   int min_max(int32_t check) const { return kind[relation[check]] % 2 == 0 ? kMax : kMin; }

@@ -80,7 +80,11 @@ def test_a_bus_may_be_named_in_another_style():
     assert read_all(styled.encode())[0][1]["RAM"].pins == CELLS["RAM"].pins
 
 
-@pytest.mark.parametrize("text", [*as_saved(LIBERTY), LIBERTY.replace("\\\n", "\\  \r\n").encode()], ids=len)
+BLANKS_AFTER_BACKSLASHES = LIBERTY.replace("\\\n", "\\  \r\n").encode()
+CAPITALS = LIBERTY.replace("timing (", "Timing (").replace("capacitance :", "CAPACITANCE :").encode()
+
+
+@pytest.mark.parametrize("text", [*as_saved(LIBERTY), BLANKS_AFTER_BACKSLASHES, CAPITALS], ids=len)
 def test_the_way_a_file_was_saved_changes_nothing(text):
     ((library, cells),) = read_all(text)
     assert (library.units, library.thresholds) == (LIBRARY.units, LIBRARY.thresholds)

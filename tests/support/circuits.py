@@ -13,13 +13,13 @@ from atlas_cli.workflows.timing.phases import Phases
 from tests.support.round_cells import LIBERTY
 
 _PINS = {
-    "BUF SLOW INV DRV DRV2": "A Y",
+    "BUF SLOW INV DRV DRV2 PULSE": "A Y",
     "AND2 OR2 XOR2": "A B Y",
     "MUX2": "A B S Y",
     "TBUF": "A EN Y",
     "MODAL": "A M E Y",
     "TIE0 TIE1": "Y",
-    "DFF DFF2 DFFN": "CK D Q",
+    "DFF DFF2 DFFN RAM MACRO": "CK D Q",
     "DFFR": "CK D RN Q",
     "LATCH LATCHN": "G D Q",
     "ICG": "CK EN GCK",
@@ -47,10 +47,10 @@ def verilog(circuit):
     return "\n".join([*lines, "endmodule\n"])
 
 
-def write(folder: Path, circuit, sdc):
+def write(folder: Path, circuit, sdc, liberty=LIBERTY):
     """The arguments of `load_design`. A circuit that holds `module` is Verilog already."""
     netlist = circuit if "module" in circuit else verilog(circuit)
-    files = {"liberty": ("round.lib", LIBERTY), "verilog": ("top.v", netlist), "sdc": ("top.sdc", sdc)}
+    files = {"liberty": ("round.lib", liberty), "verilog": ("top.v", netlist), "sdc": ("top.sdc", sdc)}
     folder.mkdir(exist_ok=True)
     for name, text in files.values():
         (folder / name).write_text(text)
@@ -70,9 +70,10 @@ class Case:
     circuit: str
     sdc: str
     slacks: dict
+    liberty: str = LIBERTY
 
     def check(self, folder):
-        with api.load_design(**write(folder, self.circuit, self.sdc)) as design:
+        with api.load_design(**write(folder, self.circuit, self.sdc, self.liberty)) as design:
             found = [design.slacks(), design.slacks(hold=True)]
             for side, slacks in enumerate(found):
                 expected = {pin: pair[side] for pin, pair in self.slacks.items() if pair[side] is not None}

@@ -13,6 +13,12 @@ Every input pin is 0.01 pF. Only DRV and DRV2 have an output slew, and only they
     LATCH, LATCHN  G D Q  G to Q 0.5, D to Q 0.4, setup 0.2, hold 0.1; LATCHN is open while G is low
     ICG  CK EN GCK        0.5, with setup 0.2 and hold 0.1 on EN
     MODAL  A M E Y        3 in the mode that M sets, and 1 in the one that E sets without M
+
+WITH_SPECIAL_CELLS adds these:
+
+    RAM  CK D Q           as DFF, but clock to Q 3, slew 0.4; Q keeps its old value for 0.05, slew 0.2
+    MACRO  CK D Q         clock to Q 1.5, setup -0.5, hold 1.25, all with an inner clock tree of 0.75 to 1
+    PULSE  A Y            rises 0.5 after A rises, and falls 2.5 after that same edge
 """
 
 
@@ -143,6 +149,47 @@ _CELLS = [
         _output("GCK", "CK & IQ", "clock_gate_out_pin : true;", _arc("CK", 0.5)),
     ),
 ]
+_SPECIAL_CELLS = [
+    _cell(
+        "RAM",
+        _input("CK", "clock : true;"),
+        _checked("D", "CK", "rising"),
+        _output(
+            "Q",
+            "",
+            _arc("CK", 3, sense=_EITHER, kind="rising_edge", slew=(0.4, 0, 0)).removesuffix("}"),
+            *(_scalar(f"retaining_{edge}", 0.05) for edge in ("rise", "fall")),
+            *(_scalar(f"retain_{edge}_slew", 0.2) for edge in ("rise", "fall")),
+            "}",
+        ),
+    ),
+    _cell(
+        "MACRO",
+        "is_macro_cell : true;",
+        _input(
+            "CK",
+            "clock : true;",
+            *(
+                f"timing () {{ timing_type : {side}_clock_tree_path; timing_sense : {_UP}; "
+                f"{_scalar('cell_rise', delay)} }}"
+                for side, delay in (("min", 0.75), ("max", 1))
+            ),
+        ),
+        _checked("D", "CK", "rising", -0.5, 1.25),
+        _output("Q", "", _arc("CK", 1.5, sense=_EITHER, kind="rising_edge")),
+    ),
+    _cell(
+        "PULSE",
+        _input("A"),
+        _output(
+            "Y",
+            "",
+            "pulse_clock : rise_triggered_high_pulse;",
+            _arc("A", 0.5, kind="combinational_rise"),
+            _arc("A", 2.5, sense="negative_unate", kind="combinational_fall"),
+        ),
+    ),
+]
 _THRESHOLDS = {
     "input_threshold": 50,
     "output_threshold": 50,
@@ -169,3 +216,4 @@ LIBERTY = "\n".join(
         "}\n",
     ]
 )
+WITH_SPECIAL_CELLS = "\n".join([LIBERTY.removesuffix("}\n"), *_SPECIAL_CELLS, "}\n"])

@@ -1,5 +1,6 @@
 """`cell` groups to `Cell` records, each built when it is first asked for."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import islice
@@ -13,10 +14,12 @@ from atlas_cli.core.timing.design.liberty.cell import (
     StateTable,
     Storage,
     Thresholds,
+    UnreadGroup,
 )
 from atlas_cli.core.timing.design.liberty.library import Units
 from atlas_cli.core.timing.design.liberty.logic import Function
 from atlas_cli.core.timing.design.netlist import codes
+from atlas_cli.core.timing.problem.record import FALL, RISE
 from atlas_cli.formats.liberty.arcs import read_arcs
 from atlas_cli.formats.liberty.groups import Group
 from atlas_cli.formats.liberty.pinout import MOST_PINS, Declared, Pinout
@@ -102,6 +105,7 @@ class Cells(Mapping[str, Cell]):
             is_macro="memory" in group or group.flag("is_macro_cell") or group.flag("interface_timing"),
             is_hardened=group.flag("is_macro_cell"),
             is_memory="memory" in group or group.flag("is_memory_cell"),
+            unread=tuple(_unread(group, pinout)),
             thresholds=self._thresholds,
             library=self._library.name,
             file=group.file,
@@ -153,7 +157,7 @@ class Cells(Mapping[str, Cell]):
             clock_gate_role=next(roles, None),
             fanout_load=self._number(declared, "fanout_load", "default_fanout_load") or 0.0,
             limits=self._limits(declared, scaling, drives=direction in (Direction.OUTPUT, Direction.INOUT)),
-            makes_pulses="pulse_clock" in declared.giving("pulse_clock"),
+            pulse_start=_pulse_start(declared.giving("pulse_clock")),
         )
 
     def _number(self, declared: Declared, keyword: str, default: str, scale: float = 1.0) -> float | None:
@@ -207,6 +211,24 @@ def read_storage(cell: Group, pinout: Pinout) -> Iterator[Storage]:
         for position in range(int(bits)) if is_bank else [None]:
             functions = (pinout.function(group, keyword, position) for keyword in keywords)
             yield Storage(is_latch, tuple(group.arguments[:2]), *functions)
+
+
+def _pulse_start(pin: Group) -> int | None:
+    if (shape := pin.text("pulse_clock")) is None:
+        return None
+    if not (found := re.fullmatch("(?:rise|fall)_triggered_(high|low)_pulse", shape.lower())):
+        raise pin.error(f"pulse_clock needs a value such as rise_triggered_high_pulse, not {shape[:60]!r}")
+    return RISE if found[1] == "high" else FALL
+
+
+def _unread(cell: Group, pinout: Pinout) -> Iterator[UnreadGroup]:
+    for clock in cell.all("generated_clock"):
+        names = (clock.text("clock_pin") or "").split()
+        pins = tuple(pin for name in names for pin in pinout.pins_named(name, clock))
+        yield UnreadGroup(clock.keyword, clock.line, pins)
+    for owner, pins in pinout.owners:
+        for group in owner.all("tlatch", "pin_capacitance", "max_cap", "max_trans"):
+            yield UnreadGroup(group.keyword, group.line, pins)
 
 
 def _modes(cell: Group, pinout: Pinout) -> dict[str, dict[str, Function]]:

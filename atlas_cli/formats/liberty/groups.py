@@ -22,7 +22,7 @@ _KEPT_GROUPS = """
     mode_definition mode_value leakage_power
     timing cell_rise cell_fall rise_transition fall_transition rise_constraint fall_constraint
     retaining_rise retaining_fall retain_rise_slew retain_fall_slew
-    scaling_factors scaled_cell minimum_period
+    scaling_factors scaled_cell minimum_period generated_clock tlatch pin_capacitance max_cap max_trans
     rise_propagation fall_propagation output_current_rise output_current_fall
 """
 

@@ -11,7 +11,7 @@ from atlas_cli.core.timing.analysis.details import Details
 from atlas_cli.core.timing.analysis.signoff.record import ArcRole, Layout
 from atlas_cli.core.timing.arrays import NONE, Codes, Flags, Ints, Reals
 from atlas_cli.core.timing.problem.native import native_arrays
-from atlas_cli.core.timing.problem.record import NO_MAP, Graph, Problem
+from atlas_cli.core.timing.problem.record import NO_MAP, Graph, LutBank, Problem
 from atlas_cli.core.timing.spans import spanned
 
 WIRE, GATE, CLOCK_TO_OUTPUT, THROUGH_LATCH = range(4)  # the values of `ArcArrays.kind`
@@ -80,3 +80,10 @@ def _wires(
         sink, node = sink[onward], graph.arc_source[arcs]
         total, blocked = total[onward] + delay[arcs], blocked[onward] | is_blocked[arcs]
     return found
+
+
+def open_tables(bank: LutBank) -> _native.Tables:
+    """The look-up of the propagation, for arrays of table numbers and arguments."""
+    return _native.Tables(
+        bank.table_shape.ravel(), bank.table_argument.ravel(), bank.table_start, bank.table_data
+    )

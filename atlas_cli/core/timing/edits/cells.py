@@ -163,7 +163,7 @@ def _timing_form(cell: Cell) -> tuple[object, list[Arc]]:
 
     forms = {arc: form(arc) for arc in cell.arcs}
     arcs = sorted(cell.arcs, key=forms.__getitem__)
-    clocks = [(pin.is_clock, pin.makes_pulses) for pin in cell.pins], cell.is_hardened
+    clocks = [(pin.is_clock, pin.pulse_start) for pin in cell.pins], cell.is_hardened
     return (logic_of(cell), clocks, cell.modes, cell.thresholds, [forms[arc] for arc in arcs]), arcs
 
 

@@ -1,9 +1,11 @@
 """The places where Atlas knowingly departs from OpenSTA, and may report more slack. Each earns a warning."""
 
+from collections.abc import Iterator
 from enum import StrEnum
 
 from atlas_cli.core.errors import Notice
-from atlas_cli.core.timing.design.constraints import Clock
+from atlas_cli.core.timing.design.constraints import Clock, Constraints, ExceptionKind
+from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.lowering import codes
 
 
@@ -36,3 +38,15 @@ class Difference(StrEnum):
 
     def notice(self, clock: Clock) -> Notice:
         return codes.UNLIKE_OPENSTA.notice(f"{clock.place}: {self.format(clock.name)}")
+
+
+def excused_data_checks(design: Design, constraints: Constraints) -> Iterator[Notice]:
+    """A false path ends at its last -through pin in Atlas, and just after it in OpenSTA."""
+    checks = {check.related_pin: check for check in constraints.data_checks}
+    for exception in constraints.exceptions if checks else ():
+        if exception.kind == ExceptionKind.FALSE_PATH and exception.throughs and not exception.end:
+            for pin in sorted(checks.keys() & exception.throughs[-1].pins.tolist()):
+                yield codes.UNLIKE_OPENSTA.notice(
+                    f"{checks[pin].place}: set_data_check: no check is made against the false paths through "
+                    f"{design.pin_name(pin)}; OpenSTA makes it"
+                )

@@ -9,9 +9,8 @@ from atlas_cli.core.errors import Notice
 from atlas_cli.core.timing.arrays import NONE, Ints
 from atlas_cli.core.timing.design.constraints import Constraints, PortDelays
 from atlas_cli.core.timing.design.netlist.design import Design
-from atlas_cli.core.timing.lowering import codes
 from atlas_cli.core.timing.lowering.clocking.clocks import ClockBook, ClockPins, resolve_clocks
-from atlas_cli.core.timing.lowering.clocking.gating import Gates, find_gates, missing_gates
+from atlas_cli.core.timing.lowering.clocking.gating import Gates, find_gates, missing_gate_notices
 from atlas_cli.core.timing.lowering.clocking.network import (
     IdealClockNodes,
     add_ideal_clock_nodes,
@@ -25,10 +24,10 @@ from atlas_cli.core.timing.lowering.connecting.instances import Instances, insta
 from atlas_cli.core.timing.lowering.connecting.kinds import Action, ArcKind
 from atlas_cli.core.timing.lowering.connecting.loops import cut_loops, feed_back
 from atlas_cli.core.timing.lowering.connecting.nets import connect, sinks_of
+from atlas_cli.core.timing.lowering.differences import excused_data_checks
 from atlas_cli.core.timing.lowering.numbering import Numbered, Sets, ids, joined, marked, where
 from atlas_cli.core.timing.lowering.tagging.segments import Segments, find_segments, stray_notice
 from atlas_cli.core.timing.lowering.tags import Reach
-from atlas_cli.core.words import listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +54,17 @@ def build_structure(design: Design, constraints: Constraints, routed_sinks: Ints
     pins, graph = ClockPins(design, constraints), TimingGraph(design.pin_count, kinds)
     throughs = [points.pins for exception in constraints.exceptions for points in exception.throughs]
     cut_off = sinks_of(design, segments.cut_ends)
-    apart = joined([pins.pins, constraints.constants.ids, segments.starts, segments.ends, cut_off, *throughs])
+    apart = joined(
+        [
+            pins.pins,
+            constraints.constants.ids,
+            segments.starts,
+            segments.ends,
+            cut_off,
+            *throughs,
+            *_read_pins(constraints),
+        ]
+    )
     notices += connect(graph, design, constraints, routed_sinks, instances.arcs, apart)
 
     clocks = trace_clocks(graph, pins, instances.is_constant)
@@ -70,12 +79,7 @@ def build_structure(design: Design, constraints: Constraints, routed_sinks: Ints
     launching = graph.arcs.pin[graph.doing(Action.LAUNCH)]
     registers = where(marked(joined([launching, checks.clock[is_sequential]]), design.pin_count))
     gates = find_gates(graph, design, constraints, clocks.sets.of != 0, registers)
-    if len(missing := missing_gates(design, constraints, gates)):
-        message = (
-            f"set_clock_gating_check: no check is made at {listed(missing.tolist(), 4, design.pin_name)}"
-        )
-        hint = "only an AND or an OR with a clock input is checked; use set_data_check for other cells"
-        notices.append(codes.NOT_A_GATE.notice(f"{constraints.gating_levels.place}: {message}", hint))
+    notices += [*missing_gate_notices(design, constraints, gates), *excused_data_checks(design, constraints)]
     references = constraints.output_delays.reference_pin
     ideal_clock_nodes = add_ideal_clock_nodes(
         graph, book, clocks, joined([registers, checks.clock, gates.clock, references[references != NONE]])
@@ -108,3 +112,9 @@ def build_structure(design: Design, constraints: Constraints, routed_sinks: Ints
         notices,
         input_delays,
     )
+
+
+def _read_pins(constraints: Constraints) -> list[Ints]:
+    """The pins that a constraint reads from elsewhere. With nodes of their own, an edit can move them."""
+    references = joined([constraints.input_delays.reference_pin, constraints.output_delays.reference_pin])
+    return [references[references != NONE], ids([check.related_pin for check in constraints.data_checks])]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import Enum, IntEnum, auto
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,13 @@ class Signal(IntEnum):
     EXCUSED = 4  # what is left of a false path. It has no arrival, but tells that the endpoint was thought of
 
 
+class Pulse(Enum):
+    """The two transitions that a pulse generator makes from one edge of its clock."""
+
+    START = auto()
+    END = auto()
+
+
 class ClockNetwork(NamedTuple):
     """What the constraints say of a clock up to some pin. Pairs are by min/max."""
 
@@ -26,7 +33,7 @@ class ClockNetwork(NamedTuple):
     propagated: bool
     latency: tuple[float, ...]
     uncertainty: tuple[float, ...]
-    is_pulse: bool = False  # it has passed a pulse generator, so both its transitions come from one edge
+    pulse: Pulse | None = None
 
 
 class Tag(NamedTuple):
@@ -47,7 +54,7 @@ class Tag(NamedTuple):
 
     @property
     def is_pulse(self) -> bool:
-        return self.network is not None and self.network.is_pulse
+        return self.network is not None and self.network.pulse is not None
 
     @property
     def other_edge(self) -> int:

@@ -36,11 +36,13 @@ def find_untimed(design: Design, constraints: Constraints, built: Structure, uns
 
 
 def _unapplied(design: Design, built: Structure) -> Ints:
-    starts = zip(design.cell_pin_start.tolist(), design.cells, strict=False)
+    starts = list(zip(design.cell_pin_start.tolist(), design.cells, strict=False))
     cell_pins = [start + arc.target for start, cell in starts for arc in unapplied_arcs(cell)]
+    cell_pins += [start + pin for start, cell in starts for group in cell.unread for pin in group.pins]
     if not cell_pins:
         return ids([])
     is_live = (design.pin_net != UNCONNECTED) & ~built.instances.is_constant
+    is_live[ids(list(built.book.pins.defined_at))] = False  # the constraints stand in for the library there
     return where(marked(cell_pins, design.cell_pin_start[-1] + 1)[design.pin_cell_pin] & is_live)
 
 

@@ -1,10 +1,11 @@
 """`Rules` as named arrays in a problem file."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
-from atlas_cli.core.timing.analysis.rules.record import Rules
+from atlas_cli.core.timing.analysis.rules.record import Periods, Rules
 from atlas_cli.core.timing.analysis.signoff.record import Signoff
 from atlas_cli.core.timing.analysis.signoff.storage import ArraySpec, Reader, flattened, indices
 from atlas_cli.core.timing.arrays import NONE, Array
@@ -12,6 +13,8 @@ from atlas_cli.core.timing.problem.record import Problem
 
 VERSION = 1
 _PREFIX = "rules"
+PERIODS_VERSION = 1
+_PERIODS_PREFIX = "periods"
 _ANY = 2**31
 
 
@@ -43,8 +46,19 @@ _SPECS = {
 }
 
 
+_PERIOD_SPECS = {
+    "pin": indices("periods", "pins"),
+    "node": indices("periods", "nodes"),
+    "transition": ArraySpec(np.int8, ("periods",), 2),
+    "period": ArraySpec(np.float64, ("periods",)),
+    "table": indices("periods", "tables", NONE),
+    "limit": ArraySpec(np.float64, ("periods",)),
+}
+
+
 def rule_arrays(rules: Rules) -> dict[str, Array]:
-    return flattened(rules, _PREFIX, VERSION)
+    periods = flattened(rules.min_period, _PERIODS_PREFIX, PERIODS_VERSION) if rules.min_period else {}
+    return flattened(rules, _PREFIX, VERSION) | periods
 
 
 def read_rules(arrays: Mapping[str, Array], problem: Problem, signoff: Signoff, file: str) -> Rules:
@@ -55,9 +69,13 @@ def read_rules(arrays: Mapping[str, Array], problem: Problem, signoff: Signoff, 
         reader.refuse("format", "is missing")
     pin_node = signoff.layout.pin_node
     counts = {"pins": len(pin_node), "nodes": problem.graph.node_count}
-    reader.check(_SPECS, counts | {"tables": len(problem.lut_bank.table_start)})
+    counts["tables"] = len(problem.lut_bank.table_start)
+    reader.check(_SPECS, counts)
     slews = rules.max_transition
     reader.require("max_transition_pin", pin_node[slews.pin] != NONE, "has no node")
     if slews.limit.shape[1] not in (1, 2):
         reader.refuse("max_transition_limit", "must have one or two columns")
-    return rules
+    reader = Reader(arrays, _PERIODS_PREFIX, file)
+    if periods := reader.read(Periods, PERIODS_VERSION):
+        reader.check(_PERIOD_SPECS, counts)
+    return replace(rules, min_period=periods)

@@ -4,19 +4,21 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
+from atlas_cli.core.timing.analysis.arcs import open_tables
 from atlas_cli.core.timing.analysis.checker import ValueSource, checker_for_slacks
 from atlas_cli.core.timing.analysis.ranking import least
 from atlas_cli.core.timing.analysis.rules.record import (
     ROUNDING,
     Breach,
     NetLimits,
+    Periods,
     Pulses,
     RuleResult,
     Rules,
     SlewLimits,
 )
 from atlas_cli.core.timing.analysis.signoff.record import CheckKind, Checks, Relations, Signoff
-from atlas_cli.core.timing.arrays import Codes, Ints, Reals
+from atlas_cli.core.timing.arrays import Array, Codes, Ints, Reals
 from atlas_cli.core.timing.problem.array_checks import pair_keys
 from atlas_cli.core.timing.problem.record import EARLY, FALL, LATE, RISE, Problem
 
@@ -26,6 +28,7 @@ _UNITS = {
     "min_capacitance": "pF",
     "max_fanout": None,
     "min_pulse_width": "ns",
+    "min_period": "ns",
 }
 
 
@@ -48,6 +51,8 @@ def rule_readings(
         return _slews(rules.max_transition, signoff, source)
     if name == "min_pulse_width":
         return _pulses(rules.min_pulse_width, signoff, problem, source)
+    if name == "min_period":
+        return _periods(rules.min_period, problem, source)
     return _nets(getattr(rules, name), sign=1 if name.startswith("max") else -1)
 
 
@@ -105,9 +110,24 @@ def _pulses(pulses: Pulses, signoff: Signoff, problem: Problem, source: ValueSou
     opens = values.arrival[np.searchsorted(keys, pair_keys(node, kinds.open_tag[kind])), opening, LATE]
     closes = values.arrival[np.searchsorted(keys, pair_keys(node, kinds.close_tag[kind])), 1 - opening, EARLY]
     slack, limit = closes - opens + offset, kinds.shift[kind] + credit - offset
-    order = np.lexsort((slack, pin))
-    worst = order[np.diff(pin[order], prepend=-1) != 0]
+    worst = _worst_of_each(pin, slack)
     return Readings(pin[worst], slack[worst], limit[worst], transition=opening[worst])
+
+
+def _periods(periods: Periods | None, problem: Problem, source: ValueSource) -> Readings:
+    if periods is None:
+        return Readings(np.empty(0, np.int32), np.empty(0), np.empty(0))
+    values = source.read(periods.node)
+    slew = values.slew[np.searchsorted(values.nodes, periods.node), periods.transition, LATE]
+    limit = periods.limit + open_tables(problem.lut_bank).look_up(periods.table, slew, slew, 0 * slew)
+    worst = _worst_of_each(periods.pin, periods.period - limit)
+    return Readings(periods.pin[worst], (periods.period - limit)[worst], limit[worst])
+
+
+def _worst_of_each(pin: Ints, slack: Reals) -> Array:
+    order = np.lexsort((slack, pin))
+    worst: Array = order[np.diff(pin[order], prepend=-1) != 0]
+    return worst
 
 
 def _as_checks(pulses: Pulses, signoff: Signoff) -> Signoff:

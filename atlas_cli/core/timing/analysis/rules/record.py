@@ -48,12 +48,25 @@ class Pulses:
 
 
 @dataclass(frozen=True, eq=False)
+class Periods:
+    """n clock periods with a lower limit: one for each pin and limit, of the fastest clock there."""
+
+    pin: Ints
+    node: Ints
+    transition: Codes  # whose slew the table reads
+    period: Reals
+    table: Ints  # of the least period, by that slew; or NONE
+    limit: Reals  # added to the table's
+
+
+@dataclass(frozen=True, eq=False)
 class Rules:
     max_transition: SlewLimits
     max_capacitance: NetLimits
     min_capacitance: NetLimits
     max_fanout: NetLimits
     min_pulse_width: Pulses
+    min_period: Periods | None = None  # None where no pin has one, or the file does not record them
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from atlas_cli.core.timing.arrays import NONE, Array
 from atlas_cli.core.timing.problem.record import Problem
 
 VERSION = 2  # only for a design that needs it, so that the first release still opens all others
+_RECENT_FLAGS = ("same_min_max", "same_min_max_slew", "margin_if_late")
 _PREFIX = "signoff"
 EXCEPTIONS_VERSION = 1
 _EXCEPTIONS_PREFIX = "exceptions"
@@ -59,8 +61,7 @@ _SPECS = {
     "relations_data_is_clock": _FLAG,
     "relations_earns_credit": _FLAG,
     "relations_borrows": _FLAG,
-    "relations_same_min_max": replace(_FLAG, is_recent=True),
-    "relations_same_min_max_slew": replace(_FLAG, is_recent=True),
+    **{f"relations_{name}": replace(_FLAG, is_recent=True) for name in _RECENT_FLAGS},
     "findings_unconstrained_pins": indices("unconstrained", "pins"),
     "findings_unclocked_pins": indices("unclocked", "pins"),
     "findings_cut_arcs": ArraySpec(np.int32, ("cuts", 2), "pins", NONE),
@@ -89,10 +90,9 @@ def signoff_arrays(signoff: Signoff) -> dict[str, Array]:
     table = signoff.exceptions
     optional = flattened(table, _EXCEPTIONS_PREFIX, EXCEPTIONS_VERSION) if table else {}
     relations = signoff.relations
-    is_recent = (
-        relations.same_min_max | relations.same_min_max_slew | (relations.kind > CheckKind.LATCH_SETUP)
-    )
-    return flattened(signoff, _PREFIX, VERSION if is_recent.any() else 1) | optional
+    is_recent = any(getattr(relations, name).any() for name in _RECENT_FLAGS)
+    is_recent |= bool(np.any(relations.kind > CheckKind.LATCH_SETUP))
+    return flattened(signoff, _PREFIX, VERSION if is_recent else 1) | optional
 
 
 def read_signoff(arrays: Mapping[str, Array], problem: Problem, file: str) -> Signoff | None:
@@ -115,8 +115,8 @@ def read_signoff(arrays: Mapping[str, Array], problem: Problem, file: str) -> Si
     reader.check(_SPECS, counts | {f"{name}+1": count + 1 for name, count in counts.items()})
     _check_agreement(signoff, reader)
     if arrays[f"{_PREFIX}_format"] == 1:
-        never = np.zeros_like(signoff.relations.borrows)
-        relations = replace(signoff.relations, same_min_max=never, same_min_max_slew=never)
+        never: dict[str, Any] = dict.fromkeys(_RECENT_FLAGS, np.zeros_like(signoff.relations.borrows))
+        relations = replace(signoff.relations, **never)
         signoff = replace(signoff, relations=relations)
     counts["relations"] = len(signoff.relations.kind)
     return replace(signoff, exceptions=_read_exceptions(Reader(arrays, _EXCEPTIONS_PREFIX, file), counts))

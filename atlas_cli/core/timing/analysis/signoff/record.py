@@ -87,6 +87,8 @@ class Relations:
     # say that it reads the data's own side instead. Such a relation has no CRPR.
     same_min_max: Flags = field(metadata={"since": 2})
     same_min_max_slew: Flags = field(metadata={"since": 2})
+    # Against the closing edge of an ideal pulse, which has no width: data that is in time needs no margin.
+    margin_if_late: Flags = field(metadata={"since": 2})
 
 
 @dataclass(frozen=True, eq=False)

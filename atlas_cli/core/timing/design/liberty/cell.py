@@ -87,7 +87,8 @@ class Pin:
     clock_gate_role: str | None = None  # "clock", "enable", "test" or "out"
     fanout_load: float = 0.0
     limits: Limits = Limits()
-    makes_pulses: bool = False  # `pulse_clock`: both edges of its clock come from one edge of the input
+    # `pulse_clock`: one edge of the input makes both transitions here. This is the first of them.
+    pulse_start: int | None = None
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,15 @@ class StateTable:
 
     inputs: tuple[str, ...]
     nodes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class UnreadGroup:
+    """A Liberty group that bears on timing or sets a design rule, and that Atlas does not apply."""
+
+    keyword: str
+    line: int
+    pins: tuple[int, ...]  # those that it concerns
 
 
 @dataclass(frozen=True)
@@ -142,6 +152,7 @@ class Cell:
     is_hardened: bool = False  # `is_macro_cell`: its tables include the clock tree inside it
     is_memory: bool = False
     is_black_box: bool = False
+    unread: tuple[UnreadGroup, ...] = ()
     thresholds: Thresholds = Thresholds()
     library: str = ""
     file: str = ""

@@ -5,11 +5,12 @@ from itertools import islice
 
 import numpy as np
 
+from atlas_cli.core.timing.analysis.arcs import open_tables
 from atlas_cli.core.timing.arrays import NONE, Ints, Reals
 from atlas_cli.core.timing.design.liberty.cell import Variable
 from atlas_cli.core.timing.exports.cell_arcs import delay_arcs
 from atlas_cli.core.timing.exports.model.record import Drive
-from atlas_cli.core.timing.exports.timed import Timed, open_tables
+from atlas_cli.core.timing.exports.timed import Timed
 from atlas_cli.core.timing.lowering.connecting.cells import cell_timing
 from atlas_cli.core.timing.lowering.connecting.kinds import pairs_in
 from atlas_cli.core.timing.lowering.numbering import ids, where

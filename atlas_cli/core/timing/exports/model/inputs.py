@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from atlas_cli import _native
+from atlas_cli.core.timing.analysis.arcs import open_tables
 from atlas_cli.core.timing.analysis.signoff.record import CheckKind
 from atlas_cli.core.timing.arrays import NONE, Array, Ints, Reals
 from atlas_cli.core.timing.design.liberty.logic import Sense
 from atlas_cli.core.timing.exports.model.arrivals import arrivals_at
 from atlas_cli.core.timing.exports.model.record import ModelArc
-from atlas_cli.core.timing.exports.timed import Timed, open_tables
+from atlas_cli.core.timing.exports.timed import Timed
 from atlas_cli.core.timing.lowering.connecting.kinds import NEGATIVE, POSITIVE
 from atlas_cli.core.timing.lowering.numbering import distinct, ids, where
 from atlas_cli.core.timing.problem.native import native_arrays

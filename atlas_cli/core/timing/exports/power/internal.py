@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from atlas_cli import _native
+from atlas_cli.core.timing.analysis.arcs import open_tables
 from atlas_cli.core.timing.arrays import Reals
 from atlas_cli.core.timing.design.liberty.cell import Cell, Direction
 from atlas_cli.core.timing.design.liberty.logic import Sense
 from atlas_cli.core.timing.design.liberty.power import CellPower, InternalPower
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.exports.power.functions import ALWAYS, HALF_THE_TIME, Functions
-from atlas_cli.core.timing.exports.timed import open_tables
 from atlas_cli.core.timing.lowering.numbering import ids
 from atlas_cli.core.timing.lowering.tables import Bank
 from atlas_cli.core.timing.spans import offsets_of

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from atlas_cli import _native
+from atlas_cli.core.timing.analysis.arcs import open_tables
 from atlas_cli.core.timing.arrays import Ints, Reals
 from atlas_cli.core.timing.design.netlist.names import Names
 from atlas_cli.core.timing.exports.sdf.entries import ROW, Entry, cell_entry
 from atlas_cli.core.timing.exports.sdf.style import SdfStyle
-from atlas_cli.core.timing.exports.timed import Timed, open_tables
+from atlas_cli.core.timing.exports.timed import Timed
 from atlas_cli.core.timing.lowering.numbering import Numbered, ids, where
 from atlas_cli.core.timing.lowering.tables import Bank
 from atlas_cli.core.timing.spans import offsets_of

@@ -6,11 +6,12 @@ import numpy as np
 
 from atlas_cli import _native
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.timing.analysis.arcs import open_tables
 from atlas_cli.core.timing.arrays import NONE, Ints, Reals
 from atlas_cli.core.timing.design.netlist.names import Names
 from atlas_cli.core.timing.exports import codes
 from atlas_cli.core.timing.exports.sdf.style import NAME, RISE_FALL, SdfStyle, port
-from atlas_cli.core.timing.exports.timed import Timed, open_tables
+from atlas_cli.core.timing.exports.timed import Timed
 from atlas_cli.core.timing.lowering.connecting.kinds import Action
 from atlas_cli.core.timing.lowering.numbering import expand, ids, marked, or_none, where
 from atlas_cli.core.timing.lowering.tables import Bank

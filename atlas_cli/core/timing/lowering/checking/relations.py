@@ -55,6 +55,7 @@ class Relation(NamedTuple):
     borrows: bool = False
     same_min_max: bool = False
     same_min_max_slew: bool = False
+    margin_if_late: bool = False
     origin: Origin | None = None
     factor: float = 1.0  # the derate by which `table` was multiplied
     applied: Applied = Applied()
@@ -224,7 +225,8 @@ class Relater:
         if question.borrow_limit is not None:
             return [opening._replace(borrows=True), opening._replace(margin=-question.borrow_limit)]
         closes = time + self._book.open_time(opener)
-        return [opening._replace(borrows=True), self._captured(question, base, capture, closes)]
+        closing = base._replace(margin_if_late=opener.is_pulse and opener.is_ideal)
+        return [opening._replace(borrows=True), self._captured(question, closing, capture, closes)]
 
     def _captured(self, question: _Question, base: Relation, capture: Tag, time: float) -> Relation:
         launch, port = question.launch, question.port_clock

@@ -25,7 +25,7 @@ from atlas_cli.core.timing.lowering import codes, tables
 from atlas_cli.core.timing.lowering.clocking.cycles import Edge
 from atlas_cli.core.timing.lowering.connecting.kinds import ClockTree
 from atlas_cli.core.timing.lowering.numbering import ids, where
-from atlas_cli.core.timing.lowering.tags import ClockNetwork, Signal, Tag
+from atlas_cli.core.timing.lowering.tags import ClockNetwork, Pulse, Signal, Tag
 
 
 class ClockPins:
@@ -43,10 +43,9 @@ class ClockPins:
         self._uncertainties = dict(zip(uncertainties.ids.tolist(), uncertainties.value, strict=True))
         sources = [clock.generation.source for clock in constraints.clocks if clock.generation]
         changing = [pin for pin, _ in (*self._latencies, *self._senses)]
-        makes_pulses = np.array([*(pin.makes_pulses for cell in design.cells for pin in cell.pins), False])
-        self._pulsing = set(where(makes_pulses[design.pin_cell_pin]).tolist() if makes_pulses.any() else ())
+        self._pulse_starts = _pulse_starts(design)
         self.pins: Ints = np.unique(
-            ids([*self.defined_at, *sources, *changing, *self._uncertainties, *self._pulsing])
+            ids([*self.defined_at, *sources, *changing, *self._uncertainties, *self._pulse_starts])
         )
 
     def first_tag(self, number: int, root: int, edge: int) -> Tag:
@@ -61,6 +60,9 @@ class ClockPins:
         sense = self.sense(tag.clock, pin)
         if sense and sense != ("positive" if transition == tag.edge else "negative"):
             return None
+        if tag.network and pin in self._pulse_starts:
+            part = Pulse.START if transition == self._pulse_starts[pin] else Pulse.END
+            tag = tag._replace(network=tag.network._replace(pulse=part))
         return self._changed(tag, pin)
 
     def sense(self, clock: int, pin: int) -> str | None:
@@ -85,9 +87,18 @@ class ClockPins:
                 network = network._replace(propagated=False, latency=latency)
         if pin in self._uncertainties:
             network = network._replace(uncertainty=_given(self._uncertainties[pin], network.uncertainty))
-        if pin in self._pulsing:
-            network = network._replace(is_pulse=True)
         return tag._replace(network=network)
+
+
+def _pulse_starts(design: Design) -> dict[int, int]:
+    """The outputs of pulse generators, each with the transition that begins its pulse."""
+    starts = [
+        NONE if pin.pulse_start is None else pin.pulse_start for cell in design.cells for pin in cell.pins
+    ]
+    if max(starts, default=NONE) == NONE:
+        return {}
+    of_pin = ids([*starts, NONE])[design.pin_cell_pin]
+    return {pin: int(of_pin[pin]) for pin in where(of_pin != NONE).tolist()}
 
 
 def _given(values: Reals, otherwise: Sequence[float]) -> tuple[float, ...]:

@@ -1,19 +1,23 @@
 """Clock-gating checks, inferred where data meets a clock in an AND or an OR."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from atlas_cli.core.errors import Notice
 from atlas_cli.core.timing.arrays import NONE, Flags, Ints
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.liberty.logic import Function, Operator
 from atlas_cli.core.timing.design.netlist.design import Design
+from atlas_cli.core.timing.lowering import codes
 from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
 from atlas_cli.core.timing.lowering.connecting.kinds import Action
 from atlas_cli.core.timing.lowering.numbering import distinct, ids, joined, marked
 from atlas_cli.core.timing.lowering.scoped import on_pins
 from atlas_cli.core.timing.problem.record import FALL, RISE
+from atlas_cli.core.words import listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +73,13 @@ def missing_gates(design: Design, constraints: Constraints, gates: Gates) -> Int
     pins, instances = (table.ids[table.value >= 0] for table in (given.pins, given.instances))
     lone_instances = np.setdiff1d(instances, design.pin_instance[gates.enable])
     return joined([np.setdiff1d(pins, joined([gates.enable, gates.clock])), design.pin_start[lone_instances]])
+
+
+def missing_gate_notices(design: Design, constraints: Constraints, gates: Gates) -> Iterator[Notice]:
+    if missing := missing_gates(design, constraints, gates).tolist():
+        message = f"set_clock_gating_check: no check is made at {listed(missing, 4, design.pin_name)}"
+        hint = "only an AND or an OR with a clock input is checked; use set_data_check for other cells"
+        yield codes.NOT_A_GATE.notice(f"{constraints.gating_levels.place}: {message}", hint)
 
 
 def _gated_inputs(function: Function, enable: str) -> list[tuple[str, int]]:

@@ -96,6 +96,12 @@ def review_arcs(cells: Iterable[Cell]) -> list[Notice]:
                 notices.append(codes.UNCHECKED_ARC.notice(f"{message} has no table, so it is not applied"))
             elif kind.startswith(_NOT_APPLIED):
                 notices.append(codes.UNCHECKED_ARC.notice(f"{message} is not applied"))
+        for group in {group.keyword: group for group in reversed(cell.unread)}.values():
+            message = (
+                f"{cell.file}:{group.line}: the {group.keyword} group of cell {cell.name} is not applied"
+            )
+            hint = "define it with create_generated_clock" if group.keyword == "generated_clock" else None
+            notices.append(codes.UNCHECKED_ARC.notice(message, hint))
         for kind, arc in {arc.kind: arc for arc in reversed(cell.arcs) if arc.kind not in known}.items():
             if not kind.startswith(_NOT_APPLIED):
                 message = (

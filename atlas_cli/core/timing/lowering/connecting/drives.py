@@ -14,10 +14,14 @@ from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.lowering import codes, tables
 from atlas_cli.core.timing.lowering.connecting.cells import cell_timing
 from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
-from atlas_cli.core.timing.lowering.connecting.kinds import ArcKind, pairs_in
+from atlas_cli.core.timing.lowering.connecting.kinds import NEGATIVE, POSITIVE, ArcKind, pairs_in
 from atlas_cli.core.timing.lowering.numbering import distinct, ids, joined, marked, where
 
 Drive = tuple[Table | None, Table | None]  # the delay and the slew, by load
+_AS_GATES = {
+    "preset": "combinational_rise",
+    "clear": "combinational_fall",
+}  # in a driving cell, all arcs count
 _SAME_SLEW = (tables.proportional(Variable.INPUT_SLEW, 1.0),) * 4
 
 
@@ -90,16 +94,23 @@ def fan_out_clock_drives(graph: TimingGraph, constraints: Constraints, source: I
 
 
 def _cell_drives(cell: Cell, driving: DrivingCell) -> list[Drive]:
-    """By the port's transition, then min/max."""
-    arcs = [arc for arc in cell_timing(cell, {}).arcs if cell.pins[arc.target].name == driving.to_pin]
-    source = driving.from_pin or (cell.pins[arcs[0].source].name if arcs else None)
+    """By the port's transition, then min/max.
+
+    As in OpenSTA, the input is by default the cell's first pin with an arc, the last of its arcs counts, and
+    a non-unate arc inverts.
+    """
+    as_gates = tuple(replace(arc, kind=_AS_GATES.get(arc.kind, arc.kind)) for arc in cell.arcs)
+    timing = cell_timing(replace(cell, arcs=as_gates, storage=()), {})
+    arcs = [arc for arc in timing.arcs if cell.pins[arc.target].name == driving.to_pin]
+    source = driving.from_pin or (cell.pins[min(arc.source for arc in arcs)].name if arcs else None)
     arcs = [arc for arc in arcs if cell.pins[arc.source].name == source and arc.kind.slew]
     if not arcs:
         message = f"{driving.place}: {cell.name} has no arc from {source or 'any pin'} to {driving.to_pin}"
         raise AtlasError(codes.BAD_DRIVING_CELL, message, "correct -from_pin or -pin")
     drives: list[Drive] = [(None, None)] * 4
     for _, _, kind in arcs:
-        for (before, after), min_max in product(pairs_in(kind.edges), (0, 1)):
+        pairs = [*pairs_in(kind.edges & POSITIVE), *pairs_in(kind.edges & NEGATIVE)]
+        for (before, after), min_max in product(pairs, (0, 1)):
             lane = 2 * after + min_max
             delay, slew = (
                 table and tables.fixed(table, Variable.INPUT_SLEW, driving.input_slew[before])

@@ -40,13 +40,15 @@ class Instances:
     is_constant: Flags  # [pins]
     arcs: PinArcs
     checks: PinChecks
+    pattern: Ints  # [instances] the same for those of one cell with the same constants
 
 
 def instantiate(design: Design, constraints: Constraints, kinds: Numbered[ArcKind]) -> Instances:
     """Instances of one cell with the same constants share a pattern, which is worked out once."""
     values, pattern_of, patterns = _spread_constants(design, constraints)
     timings = [
-        cell_timing(design.cells[cell], _by_name(design.cells[cell], known)) for cell, *known in patterns
+        cell_timing(design.cells[cell], constants_by_name(design.cells[cell], known))
+        for cell, *known in patterns
     ]
 
     instance, entry = expand([len(timing.arcs) for timing in timings], pattern_of)
@@ -65,16 +67,15 @@ def instantiate(design: Design, constraints: Constraints, kinds: Numbered[ArcKin
     # As in OpenSTA, a check stays on when its whole cell, or its data pin, is disabled.
     by_name = [each for each in constraints.disabled_arcs if each.from_pin or each.to_pin]
     kept = _enabled(design, np.intersect1d(constraints.disabled_pins, clock), by_name, clock, data)
-    return Instances(
-        values, values != _UNKNOWN, arcs, PinChecks(data[kept], clock[kept], load[kept], entry[kept], groups)
-    )
+    checks = PinChecks(data[kept], clock[kept], load[kept], entry[kept], groups)
+    return Instances(values, values != _UNKNOWN, arcs, checks, pattern_of)
 
 
 def _spread_constants(design: Design, constraints: Constraints) -> tuple[Codes, Ints, list[list[int]]]:
     """Every pin's value, each instance's pattern, and for each pattern its cell and its pins' values."""
 
     def evaluate(cell: int, values: Sequence[int]) -> list[int]:
-        constants = _by_name(design.cells[cell], values)
+        constants = constants_by_name(design.cells[cell], values)
         outputs = (_output_value(design.cells[cell], pin, constants) for pin in design.cells[cell].pins)
         return [_UNKNOWN if value is None else int(value) for value in outputs]
 
@@ -92,7 +93,7 @@ def _spread_constants(design: Design, constraints: Constraints) -> tuple[Codes, 
     return _native.spread_constants(*netlist, drives, receives, design.net_count, known, evaluate)
 
 
-def _by_name(cell: Cell, values: Sequence[int]) -> dict[str, bool]:
+def constants_by_name(cell: Cell, values: Sequence[int]) -> dict[str, bool]:
     return {pin.name: bool(value) for pin, value in zip(cell.pins, values, strict=False) if value != _UNKNOWN}
 
 

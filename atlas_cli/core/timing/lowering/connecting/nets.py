@@ -52,14 +52,17 @@ def connect(
     driven_ports, port_nets = drive_ports(graph, design, constraints, drives[: design.port_count])
     onward = graph.drive_node.copy()
     onward[driven_ports] = port_nets
-    # As in OpenSTA, a constant port still shows its input delay, which goes no farther.
-    held = np.intersect1d(constraints.constants.ids, constraints.input_delays.pin)
+    # As in OpenSTA, a port that is constant or disabled gives its net a slew, but no arrival.
+    is_disabled, is_port = marked(constraints.disabled_pins, design.pin_count), slice(design.port_count)
+    constant_inputs = np.intersect1d(constraints.constants.ids, constraints.input_delays.pin)
+    held = np.union1d(constant_inputs, where(is_disabled[is_port] & drives[is_port]))
+    is_disabled[is_port] = False
     blocked = graph.add_nodes(len(held))
     graph.add_arcs(onward[held], blocked, WIRE._replace(passes=0))
     onward[held] = blocked
 
     connected = design.pin_net >= 0
-    drivers = where(drives & connected & ~marked(constraints.disabled_pins, design.pin_count))
+    drivers = where(drives & connected & ~is_disabled)
     nets = _join_drivers(graph, design, drivers, onward)
     listens = receives & connected
     graph.pin_node = np.where(listens, nets.node[design.pin_net], graph.pin_node)

@@ -7,6 +7,7 @@ from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.lowering.lower import Lowered
 from atlas_cli.core.timing.lowering.rules.limits import LimitFinder
+from atlas_cli.core.timing.lowering.rules.periods import find_periods
 from atlas_cli.core.timing.lowering.rules.pulses import find_pulses
 from atlas_cli.core.timing.problem.record import Problem
 
@@ -20,5 +21,6 @@ def lower_rules(design: Design, constraints: Constraints, lowered: Lowered) -> t
         min_capacitance=finder.min_capacitance(),
         max_fanout=finder.max_fanout(),
         min_pulse_width=find_pulses(design, constraints, lowered),
+        min_period=find_periods(design, constraints, lowered),
     )
     return replace(lowered.problem, lut_bank=lowered.bank.packed()), rules

@@ -26,6 +26,7 @@ REFUSED = {
     "set_ideal_latency": "use set_clock_latency on an ideal clock",
     "set_ideal_transition": "use set_clock_transition on an ideal clock",
     "set_wire_load_selection_group": "name one model with set_wire_load_model",
+    "set_path_margin": "use set_clock_uncertainty, or set_max_delay",
     "set_voltage": "give the library of that corner with --liberty",
     "set_pvt": "give the library of that corner with --liberty",
     "read_liberty": "give libraries with --liberty",

@@ -1,0 +1,194 @@
+"""Data checks, reference pins, analysis types and OpenSTA's switches. The slacks are OpenSTA 3.1's too."""
+
+import pytest
+
+from atlas_cli import api
+from atlas_cli.workflows.timing.design.importing import import_to_file
+from atlas_cli.workflows.timing.design.sources import Sources
+from tests.support.circuits import Case, each, write
+from tests.support.command import atlas_json
+from tests.support.round_cells import LIBERTY
+
+CLOCK = "create_clock -name c -period 10 clk\n"
+PROPAGATED = CLOCK + "set_propagated_clock c\n"
+DERATES = "set_timing_derate -early 0.5; set_timing_derate -late 1.5\n"
+PAIR = "DFF a clk in q; DFF b clk q r"
+# Data reaches g/A at 1.5, and g/B at 3.5 rising and 2.5 falling.
+RACE = "DFF a clk in q; BUF near q x; SLOW far q y; AND2 g x y n"
+SKEWED = "BUF t clk k; BUF u k m; DFF a k in q; DFF b m q r"
+GATED = "DFF e clk in en; AND2 g clk en k; DFF a k in q"
+TWO_INPUTS = """cell (TWO) {
+  pin (B) { direction : input; } pin (A) { direction : input; }
+  pin (Y) { direction : output;
+    timing () { related_pin : "A"; cell_fall (scalar) { values ("1"); }
+      fall_transition (scalar) { values ("7"); } }
+    timing () { related_pin : "B"; timing_sense : non_unate; cell_fall (scalar) { values ("1"); }
+      fall_transition (plane) { values ("0, 0", "1, 1"); } } } }"""
+
+pytestmark = pytest.mark.usefixtures("tcl")
+
+CASES = {
+    "a data check takes no cycle for setup, and one for hold": Case(
+        RACE, CLOCK + "set_data_check -from g/B -to g/A 0.25", {"g/A": (0.75, 11.5 - 3.5 - 0.25)}
+    ),
+    "a data check of chosen edges": Case(
+        RACE, CLOCK + "set_data_check -setup -rise_from g/A -fall_to g/B 0.25", {"g/B": (-1.25, None)}
+    ),
+    "a data check for hold in the same cycle": Case(
+        RACE,
+        CLOCK + "set_data_check -hold -from g/A -to g/B 0.25; set_multicycle_path -1 -hold -to g/B",
+        {"g/B": (None, 0.75)},
+    ),
+    "a data check that is taken back": Case(
+        RACE,
+        CLOCK + "set_data_check -from g/B -to g/A 0.25; unset_data_check -hold -from g/B -to g/A",
+        {"g/A": (0.75, None)},
+    ),
+    "an input delay from a reference pin": Case(
+        "SLOW t clk k; DFF a clk in q; DFF b k q r",
+        PROPAGATED + "set_input_delay 1 -clock c -reference_pin b/CK in",
+        {"a/D": (9.8 - 4, 3.9), "b/D": (12.3, -2.6)},
+    ),
+    "an output delay from a reference pin's falling edge": Case(
+        "SLOW t clk k; DFF a clk in out; DFF b k in r",
+        PROPAGATED + "set_output_delay 1 -clock c -clock_fall -reference_pin b/CK out",
+        {"out": (7 - 1 - 0.5, 10.5 - 7 + 1)},
+    ),
+    "on-chip variation": Case(
+        SKEWED, PROPAGATED + DERATES, {"b/D": (10 + 1 - 0.2 - 2.25 + 1, 0.75 - 3 - 0.1 + 1)}
+    ),
+    "the same without CRPR": Case(
+        SKEWED, PROPAGATED + DERATES + "set sta_crpr_enabled 0", {"b/D": (8.55, -2.35)}
+    ),
+    **{
+        f"{kind} analysis takes both clocks from one side": Case(
+            SKEWED,
+            PROPAGATED + DERATES + f"set_operating_conditions -analysis_type {kind}",
+            {"b/D": (10 + 3 - 0.2 - 2.25, 0.75 - 1 - 0.1)},
+        )
+        for kind in ("single", "bc_wc")
+    },
+    "a derate's -fall means the transition into a cell": Case(
+        "DFF a clk in q; INV i q n; SLOW s n d; DFF b clk d r",
+        CLOCK + "set_timing_derate -fall -late 2",
+        {"b/D": (9.8 - 0.5 - 0.5 - 4, 2.9)},
+    ),
+    "only later clocks are propagated by the switch": Case(
+        "BUF t clk k; BUF u clk2 m; DFF a k in q; DFF b m q r",
+        CLOCK + "set sta_propagate_all_clocks 1; create_clock -name d -period 10 clk2",
+        {"b/D": (10.3, -0.6)},
+    ),
+    "a gate's level can be named": Case(
+        GATED, CLOCK + "set_clock_gating_check -setup 0.25 -hold 0.5 -low [get_cells g]", {"g/B": (4.25, 10)}
+    ),
+    "gating checks can be switched off": Case(GATED, CLOCK + "set sta_gated_clock_checks_enabled 0", {}),
+    "so can recovery and removal": Case(
+        "DFF a clk in q; DFFR b clk q q r",
+        CLOCK + "set sta_recovery_removal_checks_enabled 0",
+        {"b/D": (9.3, 0.4)},
+    ),
+    "a port has one slew whatever its clock": Case(
+        "DRV g in d; DFF a clk d q",
+        CLOCK + "set_input_delay 0 -clock c in; set_input_transition -clock c -clock_fall 0.5 in",
+        {"a/D": (9.8 - 1.6, 1.5)},
+    ),
+    # The pin B comes first, and the port's slew is that at B, where only a rise has one.
+    "a driving cell takes its first pin, and inverts if it may": Case(
+        "DRV g in d; DFF a clk d q",
+        CLOCK + "set_input_delay 0 -clock c in; set_driving_cell -lib_cell TWO -input_transition_rise 1 in\n"
+        "set_false_path -rise_from in",
+        {"a/D": (9.8 - 2.1, 2)},
+        LIBERTY.replace("cell (BUF)", f"{TWO_INPUTS} cell (BUF)"),
+    ),
+    "an ideal network is timed as built": Case(
+        "DFF a clk in q; BUF g q d; DFF b clk d r", CLOCK + "set_ideal_network a/Q", {"b/D": (8.3, 1.4)}
+    ),
+    "a disabled data pin keeps its check": Case(PAIR, CLOCK + "set_disable_timing b/D", {"b/D": (9.3, 0.4)}),
+    "case analysis prevails over a logic value": Case(
+        "DFF a clk in q; AND2 g q en d; DFF b clk d r",
+        CLOCK + "set_case_analysis 1 en; set_logic_zero en",
+        {"b/D": (8.3, 1.4)},
+    ),
+    # OpenSTA takes even this one for a constant, and loses the path.
+    "a driven net called zero_ is no constant": Case(
+        "DFF a clk in zero_; DFF b clk zero_ r", CLOCK, {"b/D": (9.3, 0.4)}
+    ),
+    "an undriven one_ is, inside a module too": Case(
+        """module part (input q, output d); wire one_; OR2 g (.A(q), .B(one_), .Y(d)); endmodule
+        module top (input clk); DFF a (.CK(clk), .D(d), .Q(q)); part u (.q(q), .d(d)); endmodule""",
+        CLOCK,
+        {},
+    ),
+    "a path delay with -probe lets other data pass": Case(
+        "DFF a clk in q; BUF g q d; DFF b clk d r",
+        CLOCK + "set_max_delay 2 -probe -to g/Y",
+        {"g/Y": (0.5, None), "b/D": (8.3, 1.4)},
+    ),
+    "-ignore_clock_latency leaves an ideal clock its source latency": Case(
+        PAIR,
+        CLOCK + "set_clock_latency -source 1 c; set_clock_latency 2 c\n"
+        "set_max_delay 4 -ignore_clock_latency -from a/CK",
+        {"b/D": (4 - 0.2 - 1.5, 0.4)},
+    ),
+    # The latch m closes at 15 + 1, or at 15 + 2 for data that l's own clock launches. That data, at 11.5,
+    # is not the worst. But the worst, which l lets through, has no CRPR and is cut off sooner.
+    "each path is cut off at a failing latch with its own CRPR": Case(
+        "LATCHN l clk in a; SLOW s a b; SLOW t b e; SLOW u e d; LATCH m clk d q; DFF z clk q r",
+        PROPAGATED + "set_clock_latency -source -early 1 c; set_clock_latency -source -late 2 c\n"
+        "set_input_delay 9 -clock c in",
+        {"l/D": (-0.2, 7.9), "m/D": (15.8 - 20.2, 6.4), "z/D": (10.8 - 6.9, 0.4)},
+    ),
+    "a disabled port still gives its slew": Case(
+        "DFF a clk in q; AND2 g q en x; DRV h x d; DFF b clk d r",
+        CLOCK + "set_input_transition 0.5 en; set_disable_timing en",
+        {"b/D": (9.8 - 1.5 - 1.6, 1.5 + 1.1 - 0.1)},
+        LIBERTY.replace(
+            'transition (plane) { values ("0, 0", "0, 0")', 'transition (plane) { values ("0, 0", "1, 1")'
+        ),
+    ),
+}
+
+
+@each(CASES)
+def test_slacks(case, tmp_path):
+    case.check(tmp_path)
+
+
+LATCHED = "DFF a clk in q; LATCHN l clk2 q m"
+TWO_CLOCKS = CLOCK + "create_clock -name d -period 10 clk2\n"
+
+
+@pytest.mark.parametrize(
+    ("circuit", "sdc", "code", "message"),
+    [
+        (PAIR, CLOCK + "set_ideal_network in", "A0453", "the network of in is timed as built"),
+        (PAIR, CLOCK + "set_resistance 1 q", "A0453", "it adds no delay"),
+        (PAIR, CLOCK + "set_input_delay 1 -clock c -reference_pin a/D in", "A0621", "reference pin a/D"),
+        (RACE, CLOCK + "set_clock_gating_check -setup 1 -high g/A", "A0622", "no check is made at g/A"),
+        (RACE, CLOCK + "set_data_check -from g/B -to g/A 0; set_false_path -through g/B", "A0620", "g/B"),
+        (LATCHED, TWO_CLOCKS + "set_clock_groups -asynchronous -group c -group d", "A0620", "clock group"),
+        (LATCHED, TWO_CLOCKS + "set_multicycle_path 2 -to l/D", "A0620", "the moved edge"),
+        (LATCHED, TWO_CLOCKS + "set_false_path -rise_to d", "A0620", "closing edge"),
+        (
+            "LATCHN m clk late r",
+            CLOCK + "set_input_delay 11 -clock c late; set_input_transition -max 1 late",
+            "A0620",
+            "data misses the closing edge",
+        ),
+        ("INV t clk k; BUF u k m; DFF a m in q", CLOCK + "set_sense -positive u/Y", "A0620", "inverted"),
+    ],
+)
+def test_a_departure_from_opensta_or_from_the_constraint_warns(circuit, sdc, code, message, tmp_path):
+    with api.load_design(**write(tmp_path, circuit, sdc)) as design:
+        assert [message in notice.message for notice in design.warnings if notice.code == code] == [True]
+
+
+def test_a_problem_file_keeps_the_analysis_type_for_slacks_and_samples(tmp_path):
+    sdc = PROPAGATED + DERATES + "set_operating_conditions -analysis_type single"
+    import_to_file(Sources(*([file] for file in write(tmp_path, SKEWED, sdc).values())), tmp_path / "top.npz")
+    result = api.run_timing(tmp_path / "top.npz")
+    assert (result.setup.worst_slack_ns, result.hold.worst_slack_ns) == pytest.approx((10.55, -0.35))
+    still = "--samples", "4", "--local-sigma", "0", "--global-sigma", "0"
+    sampled = atlas_json("timing", "sweep", tmp_path / "top.npz", *still)["monte_carlo"]
+    medians = [sampled[side]["quantiles_ns"]["0.5"] for side in ("setup", "hold")]
+    assert medians == pytest.approx([10.55, -0.35])
