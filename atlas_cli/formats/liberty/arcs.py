@@ -43,8 +43,10 @@ def _arcs_of(
 
     def pair(keyword: str, subject: str) -> TablePair:
         """`subject` names the k-factors that scale it."""
-        rise, fall = (read(keyword.format(edge), subject.format(edge)) for edge in ("rise", "fall"))
-        return rise, fall
+        rise, fall = keyword.format("rise"), keyword.format("fall")
+        if rise not in timing and fall not in timing:
+            return None, None
+        return read(rise, subject.format("rise")), read(fall, subject.format("fall"))
 
     kind = (timing.text("timing_type") or "combinational").lower()
     sense = _sense(timing)

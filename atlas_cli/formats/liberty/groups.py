@@ -1,6 +1,7 @@
 """Liberty's groups and attributes, as views of the scanner's arrays."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -112,8 +113,12 @@ class Group:
         return value == "true"
 
     def number(self, keyword: str, scale: float = 1.0) -> float | None:
-        statement = self.last(keyword)
-        return statement.as_numbers(1)[0] * scale if statement else None
+        if (rows := self._rows.get(keyword)) is None:
+            return None
+        with suppress(ValueError):
+            if abs(number := float(self._text(rows[-1]))) < _LARGEST:
+                return number * scale
+        return Group(self._statements, rows[-1]).as_numbers(1)[0] * scale  # says what is wrong
 
     def as_numbers(self, count: int) -> list[float]:
         """This statement's own arguments."""

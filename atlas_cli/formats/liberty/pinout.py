@@ -23,7 +23,10 @@ class Declared:
 
     def giving(self, keyword: str) -> Group:
         """The group to ask for an attribute."""
-        return next((group for group in self.groups if keyword in group), self.groups[0])
+        for group in self.groups:
+            if keyword in group:
+                return group
+        return self.groups[0]
 
 
 class Pinout:

@@ -96,6 +96,18 @@ interp eval sdc {
         return $answer
     }
 
+    # Likewise for a clock, until the next command that may make or remove one. A name cut short may be such.
+    proc get_clocks {args} {
+        if {[info exists ::atlas::clocks($args)]} {
+            return $::atlas::clocks($args)
+        }
+        set answer [::atlas::ask {*}[::atlas::place] get_clocks {*}$args]
+        if {$answer ne "" && ![regexp {\s} $args]} {
+            set ::atlas::clocks($args) $answer
+        }
+        return $answer
+    }
+
     proc ::atlas::remember {foreseen} {
         variable answers
         foreach {name argument answer} $foreseen {
@@ -112,6 +124,7 @@ interp eval sdc {
         if {![llength $args] && [regexp {^[0-9*?:]+$} $name]} {
             return "\[$name\]"
         }
+        array unset ::atlas::clocks
         ::atlas::ask {*}[::atlas::place] $name {*}$args
     }
 
@@ -145,7 +158,11 @@ interp eval sdc {
 
 proc define {verb name} {
     if {[llength [interp eval sdc [list info procs $name]]]} return
-    interp eval sdc [list proc $name args "::atlas::$verb {*}\[::atlas::place\] $name {*}\$args"]
+    set body "::atlas::$verb {*}\[::atlas::place\] $name {*}\$args"
+    if {[string match *_clock $name]} {
+        set body "array unset ::atlas::clocks; $body"
+    }
+    interp eval sdc [list proc $name args $body]
 }
 
 proc evaluate {queries statements variables paths} {

@@ -1,9 +1,9 @@
 """One SPEF file, before it meets a design: W nets, with n nodes, r resistors and t terminals in all."""
 
-from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Ints, Reals
 from atlas_cli.core.timing.design.netlist.names import Names
 
@@ -26,7 +26,7 @@ class Sighting(NamedTuple):
     times: int
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Parasitics:
     """A terminal is a node that is also a pin of an instance, or a port of the file's own design."""
 

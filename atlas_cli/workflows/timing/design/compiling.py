@@ -1,8 +1,7 @@
 """From a design as read to the arrays that a backend times: wires, then the graph, then the design rules."""
 
-from dataclasses import dataclass
-
 from atlas_cli.backends.cpu.engine import default_threads
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.progress import Progress, silent
 from atlas_cli.core.timing.analysis.compiled import CompiledDesign
 from atlas_cli.core.timing.analysis.gaps import Gaps
@@ -22,7 +21,7 @@ from atlas_cli.workflows.timing.design.sources import SourceDesign, Sources, rea
 from atlas_cli.workflows.timing.phases import Phases
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Compilation:
     """A compiled design together with what it was made from, which edits and exports need."""
 

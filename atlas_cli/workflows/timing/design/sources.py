@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from atlas_cli.core.codes import USAGE
 from atlas_cli.core.errors import AtlasError, Notice
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.provenance import InputFiles
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.design.wire_model import WireModel
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from atlas_cli.core.timing.lowering.wires.routing import Routing
 
 
-@dataclass(frozen=True)
+@frozen
 class Sources:
     liberty: Sequence[Path]
     verilog: Sequence[Path]
@@ -57,7 +57,7 @@ class Sources:
         return InputFiles(*(tuple(map(label, paths)) for paths in kinds))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class SourceDesign:
     """A linked netlist with its constraints and parasitics: everything that lowering takes."""
 

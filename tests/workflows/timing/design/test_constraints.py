@@ -209,3 +209,17 @@ def test_a_real_file_equals_its_expansion_by_opensta(case, shared):
     )
     assert ours.clocks
     assert summary(ours) == summary(expanded)
+
+
+@needs_tcl
+@pytest.mark.parametrize("create", ["create_clock", "create_cloc"])
+def test_a_query_for_clocks_sees_those_made_since_it_was_last_asked(tmp_path, create):
+    (tmp_path / "c.sdc").write_text(
+        f"""create_clock -name a1 -period 1; get_clocks a*
+        {create} -name a2 -period 2
+        create_clock -name b -period [llength [get_clocks a*]]; get_clocks a*
+        delete_clock a1
+        create_cloc -name c -period [llength [get_clocks a*]]"""
+    )
+    clocks = read_constraints([tmp_path / "c.sdc"], design())[0].clocks
+    assert {clock.name: clock.period for clock in clocks} == {"a2": 2, "b": 2, "c": 1}

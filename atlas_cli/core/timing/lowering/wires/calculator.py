@@ -5,7 +5,7 @@ arcs give no slews, and each node that they enter has its slew as a start row. T
 slews, each driver's effective capacitance, and the delay and slew degradation of each wire arc.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from atlas_cli import _native
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import NONE, Array, Codes, Ints, Reals
 from atlas_cli.core.timing.design.liberty.cell import Thresholds
 from atlas_cli.core.timing.lowering.wires.nets import RoutedNets, flat
@@ -34,7 +35,7 @@ class Role(IntEnum):
     SINK = 5
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Annotation:
     """What ties the N nodes and A arcs of a problem to the wires. Calculators use the arrays in place."""
 

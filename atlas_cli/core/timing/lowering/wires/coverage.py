@@ -1,11 +1,11 @@
 """How far the parasitics and the netlist agree."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from atlas_cli.core.errors import Notice
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Flags, Ints
 from atlas_cli.core.timing.design.netlist.design import NOT_CONSTANT, UNCONNECTED, Design
 from atlas_cli.core.timing.design.parasitics import Oddity
@@ -49,7 +49,7 @@ _ODDITIES = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Coverage:
     """Of the nets that carry a signal: those with a driver and a sink, and no tie."""
 

@@ -1,16 +1,17 @@
 """The load on each net, and what lowering needs to know of its wires."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Ints, Reals
 from atlas_cli.core.timing.design.constraints import Constraints, no_ids
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.lowering.wires.nets import RoutedNets
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Wiring:
     total_load: Reals  # [nets, 2, 2] all the capacitance on each net, however much of it the driver feels
     nets: RoutedNets | None = None  # None if every wire is ideal

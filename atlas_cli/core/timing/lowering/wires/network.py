@@ -4,19 +4,19 @@ A point is a node of such a network, to tell it from a node of the timing graph.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from atlas_cli import _native
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import NONE, Flags, Ints, Reals
 from atlas_cli.core.timing.design.netlist.design import UNCONNECTED, Design
 from atlas_cli.core.timing.lowering.wires import codes
 from atlas_cli.core.timing.lowering.wires.terminals import Block
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Network:
     """n points and r resistors. Values have one column, or two where min and max differ."""
 

@@ -1,10 +1,9 @@
 """From whatever is known of a design's wires to the wiring that it is lowered with."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from atlas_cli.core.errors import Notice
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.design.parasitics import Parasitics
@@ -17,7 +16,7 @@ from atlas_cli.core.timing.lowering.wires.network import Network, join_blocks
 from atlas_cli.core.timing.lowering.wires.terminals import place_block
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Routing:
     """Its blocks name no pin by number, so they outlast the swap of a cell."""
 
@@ -26,7 +25,7 @@ class Routing:
     network: Network | None = None  # in place of the blocks, once edits have changed the connections
 
 
-@dataclass(frozen=True)
+@frozen
 class WireSummary:
     model: str = "ideal"  # or a WireModel
     wire_load: str | None = None  # the library's model, where that is the source
@@ -35,7 +34,7 @@ class WireSummary:
     unreached_pins: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Wired:
     wiring: Wiring
     summary: WireSummary = WireSummary()

@@ -1,10 +1,9 @@
 """Finding the terminals of a SPEF file in a design."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import NONE, Flags, Ints
 from atlas_cli.core.timing.design.liberty.cell import Cell
 from atlas_cli.core.timing.design.netlist.design import UNCONNECTED, Design
@@ -16,7 +15,7 @@ from atlas_cli.core.timing.lowering.wires import codes
 _NO_SIGNAL = -2  # a power pin, or a pin of a black box that the netlist leaves out
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Block:
     """A file laid over one scope of the design. The arrays are by terminal, with NONE where unused."""
 
