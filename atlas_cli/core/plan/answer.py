@@ -87,7 +87,7 @@ def outline(
             architecture=model.architecture,
             parameter_count=model.parameter_count,
             tensor_count=len(model.tensors),
-            main_type=caveats.main_type(model),
+            main_type=model.main_type,
             trained_context=model.trained_context,
             projector=projector.source if projector else None,
         ),

@@ -164,6 +164,9 @@ KNOWN = {
     for name in names.split()
 }
 
+# Drafts that read another model's hidden states, with llama-server's name for each.
+DRAFT_HEADS = {"eagle3": "draft-eagle3", "dflash": "draft-dflash", "gemma4-assistant": "draft-mtp"}
+
 # The key that gives each kind of state away, most particular first.
 _STATE_KEYS = {
     "wkv.head_size": State.RWKV,

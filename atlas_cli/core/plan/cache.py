@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, field, replace
 
+from atlas_cli.core.codes import USAGE
 from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.plan import caveats, codes
 from atlas_cli.core.plan.architectures import architecture_of
 from atlas_cli.core.plan.cache_layout import CacheLayout, cache_layout
 from atlas_cli.core.plan.context_cost import (
     DEFAULT_UBATCH,
+    KV_TYPES,
     CacheOptions,
     ContextCost,
     derived_cost,
@@ -51,6 +53,11 @@ def _options(model: Model, request: Request) -> CacheOptions:
     if request.for_tenstorrent:
         return options
     architecture, ubatch = architecture_of(model), DEFAULT_UBATCH
+    if not architecture.flash_attention and KV_TYPES[request.kv_type].block_elements > 1:
+        message = (
+            f"--kv-type {request.kv_type} needs flash attention, and {model.architecture} runs without it"
+        )
+        raise AtlasError(USAGE, message, "use --kv-type f16")
     if architecture.sees_batch:
         # With no cache in use an input cannot be cut up, so a micro-batch must hold all of it.
         longest = (request.context or 0) // request.sequences

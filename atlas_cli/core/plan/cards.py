@@ -26,7 +26,8 @@ _SEEN_BY_CUDA = {
 }
 _SMALLEST_GPU = MIB  # a smaller number is the name of a card that is not listed, such as 4050
 MAX_CARDS = 16  # llama.cpp's limit
-_COUNTED = re.compile(r"(\d{1,3})\s*[x\xd7*]\s*(.+)", re.IGNORECASE)
+_COUNT_FIRST = re.compile(r"(?P<count>\d{1,3})\s*[x\xd7*]\s*(?P<name>.+)", re.IGNORECASE)
+_COUNT_LAST = re.compile(r"(?P<name>.+)[x\xd7*]\s*(?P<count>\d{1,2})", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -53,13 +54,13 @@ CARD_NAMES = ["auto", *(str(card.name) for card in _TENSTORRENT), *(gpu.key for 
 
 
 def named_cards(text: str) -> tuple[Card, ...]:
-    """The cards of one `--card`: a name or a GPU's size, with an optional count as in `2x3090`."""
-    counted = _COUNTED.fullmatch(text.strip())
+    """The cards of one `--card`: a name or a GPU's size, with any count, as in `2x3090` or `3090x2`."""
+    counted = _COUNT_FIRST.fullmatch(text.strip()) or _COUNT_LAST.fullmatch(text.strip())
     if counted is None:
         return (_named_card(text),)
-    if int(counted[1]) == 0:
+    if int(counted["count"]) == 0:
         raise AtlasError(codes.USAGE, f"--card: {text!r} is no card at all", "count from 1, as in 2x3090")
-    return (_named_card(counted[2]),) * int(counted[1])
+    return (_named_card(counted["name"]),) * int(counted["count"])
 
 
 def _named_card(name: str) -> Card:

@@ -1,6 +1,5 @@
 """What a plan takes for granted, and what its reader should be warned of."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from atlas_cli.core.errors import Notice
@@ -15,8 +14,6 @@ from atlas_cli.core.plan.roles import matches
 from atlas_cli.core.plan.selection import Rung
 from atlas_cli.core.plan.sizes import GIB, exact
 from atlas_cli.core.words import listed
-
-_UNQUANTIZED = {"F32", "F16", "BF16"}
 
 
 def assumptions(request: Request, cache_is_estimate: bool) -> Iterator[str]:
@@ -106,24 +103,8 @@ def about_choice(model: Model, chosen: Rung, mixed: Rung | None = None) -> Itera
             f"matrices whose rows are no multiple of 32 are counted as F16: {len(odd):,}, such as {odd[0]}",
             "if llama-quantize stops at them, give it --tensor-type NAME=f16",
         )
-    if is_quantized(model):
+    if model.is_quantized:
         yield codes.REQUANTIZED.notice(
-            f"this file is mostly {main_type(model)} already, and quantizing it again loses more accuracy",
+            f"this file is mostly {model.main_type} already, and quantizing it again loses more accuracy",
             f"get a {chosen.name} file that was made from the original weights",
         )
-
-
-def is_quantized(model: Model) -> bool:
-    return main_type(model) not in _UNQUANTIZED
-
-
-def has_quantized_tensors(model: Model) -> bool:
-    return any(tensor.type_name not in _UNQUANTIZED for tensor in model.tensors)
-
-
-def main_type(model: Model) -> str:
-    """The type that holds the most parameters."""
-    elements: Counter[str] = Counter()
-    for tensor in model.tensors:
-        elements[tensor.type_name] += tensor.elements
-    return elements.most_common(1)[0][0]

@@ -18,11 +18,8 @@ from atlas_cli.core.plan.sizes import MIB
 _MOST_MARGIN_PER_TOKEN = 3 * MIB // 10
 _PIPELINE_COPIES = 4  # GGML_SCHED_MAX_COPIES
 _EXPERT_DOWN = re.compile(r"ffn_down(_exps|\.\d+)\.weight")
-_FUSED_INDEXERS = {
-    (128, 4),
-    (128, 32),
-    (128, 64),
-}  # the key lengths and head counts that CUDA has a kernel for
+# The key lengths and head counts that CUDA has a kernel for.
+_FUSED_INDEXERS = {(128, 4), (128, 32), (128, 64)}
 
 
 @dataclass(frozen=True)
@@ -33,22 +30,22 @@ class Widths:
     feed_forward: int
     attention: int
     logits: int
-    scores: int  # for each cell that the token attends to
+    scores: int  # for each cell that the token attends to; a cell is one token's place in the cache
     flash_attention: bool
-    copied_cell: int  # not by token, but for each cell of the cache
+    copied_cell: int  # for each cell, not each token: a layer's cache, where it is converted for use
     least_cells: int  # attended to whatever the context: an encoder's micro-batch, or its output in T5
-    sees_batch: bool
+    sees_batch: bool  # the tokens attend only to each other, as in an encoder
     recurrent: bool
 
 
-class Visitors(NamedTuple):
+class Copies(NamedTuple):
     """The largest weights of the host, which the first card copies in one at a time to process a prompt."""
 
     dense: int = 0
     experts: int = 0
 
 
-NO_VISITORS = Visitors()
+NO_COPIES = Copies()
 
 
 @dataclass(frozen=True)
@@ -63,8 +60,8 @@ class ComputeBuffers:
     masking_layer: int  # the first that attends to all of `cells`
     state_bytes: int  # of one recurrent layer for all sequences, which is gathered and then updated
 
-    def on_card(self, *, head: bool, masks: bool = True, visitors: Visitors = NO_VISITORS) -> int:
-        """`masks` tells that the card prepares the attention mask."""
+    def on_card(self, *, head: bool, masks: bool = True, copies: Copies = NO_COPIES) -> int:
+        """For a card that may hold the head, and may be the one that prepares the attention mask."""
         widths, ubatch = self.widths, self.ubatch
         # Under flash attention the mask arrives as f32, and is kept as f16.
         kept = self.mask_cells * (2 if widths.flash_attention else 4)
@@ -73,8 +70,8 @@ class ComputeBuffers:
         if masks and widths.flash_attention:
             layer = max(layer, 6 * self.mask_cells)
         size = ubatch * (layer + widths.residual) + self.all_cells * widths.copied_cell + 2 * self.state_bytes
-        logits, copy = ubatch * widths.logits, max(visitors)
-        if all(visitors):
+        logits, copy = ubatch * widths.logits, max(copies)
+        if all(copies):
             # With whole layers on the host too, the holes of the experts' copies are broken up enough to
             # displace the attention scores, and in a hybrid the logits.
             logits += 2 * copy if widths.recurrent else 0

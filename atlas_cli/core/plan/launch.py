@@ -7,12 +7,15 @@ the whole trained context, and whatever offload it sees fit.
 import re
 import shlex
 from collections.abc import Iterator
+from itertools import count
+from pathlib import PurePath
 
-from atlas_cli.core.plan import caveats
-from atlas_cli.core.plan.architectures import Mixing, architecture_of
+from atlas_cli.core.plan.architectures import DRAFT_HEADS, Mixing, architecture_of
 from atlas_cli.core.plan.context_cost import DEFAULT_KV_TYPE, DEFAULT_UBATCH
+from atlas_cli.core.plan.ladders import AS_IS
+from atlas_cli.core.plan.model import Model
 from atlas_cli.core.plan.placement import Offload
-from atlas_cli.core.plan.serving import DRAFT_HEADS, DRAFT_TOKENS, Serving, Trial
+from atlas_cli.core.plan.serving import DRAFT_TOKENS, Serving, Trial
 
 _ALL_LAYERS = "999"
 _DEFAULT_BATCH = 2048  # llama.cpp cuts a larger micro-batch down to this
@@ -21,23 +24,29 @@ _NO_PIPELINE = ("-ot", "^$=CPU")
 _ENDING = re.compile(r"([-._](b?f16|f32|i?q\d\w*))?(-\d{5}-of-\d{5})?(\.gguf)?$", re.IGNORECASE)
 
 
-def commands(trial: Trial, recipe: str | None) -> tuple[str, ...]:
-    """Download, quantize to `recipe` and serve, less the steps that are not needed."""
+def commands(trial: Trial) -> tuple[str, ...]:
+    """Download, quantize and serve, less the steps that are not needed."""
     serving = trial.serving
     models = (serving.model, serving.projector, serving.draft.model if serving.draft else None)
     steps = [list(step) for model in models if model for step in model.download]
     path = serving.model.path
-    if recipe:
-        again = ["--allow-requantize"] if caveats.has_quantized_tensors(serving.model) else []
-        source, path = path, _ENDING.sub(f"-{recipe}.gguf", path, count=1)
-        if path.lower() == source.lower():
-            path = f"{path.removesuffix('.gguf')}-requantized.gguf"
+    if trial.rung.file is None and (recipe := trial.rung.name) != AS_IS:
+        again = ["--allow-requantize"] if any(tensor.is_quantized for tensor in serving.model.tensors) else []
+        source, path = path, _quantized_path(serving.model, recipe)
         steps.append(["llama-quantize", *again, source, path, recipe])
     architecture = architecture_of(serving.model)
     diffuses = architecture.mixing == Mixing.NONE and architecture.has_head
     server = ["llama-diffusion-cli" if diffuses else "llama-server", "-m", path, "-c", str(trial.context)]
     steps.append([*server, *_settings(serving), *_placing(trial), *_companions(serving)])
     return tuple(map(shlex.join, steps))
+
+
+def _quantized_path(model: Model, recipe: str) -> str:
+    """A name beside the model that no file has, as llama-quantize overwrites without asking."""
+    stem = _ENDING.sub(f"-{recipe}", model.path, count=1)
+    taken = model.neighbours | {PurePath(model.path).name.lower()}
+    paths = (f"{stem}.gguf" if number == 1 else f"{stem}-{number}.gguf" for number in count(1))
+    return next(path for path in paths if PurePath(path).name.lower() not in taken)
 
 
 def _settings(serving: Serving) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,7 @@ from atlas_cli.core.plan import codes
 
 MAX_LAYERS = 4096
 _LARGEST_NUMBER = 2**32 - 1
+_UNQUANTIZED = {"F32", "F16", "BF16"}
 _LAYER = re.compile(r"blk\.(\d{1,9})\.")
 
 # None stands for a value that no plan needs and the reader passed over, such as a vocabulary.
@@ -29,6 +31,10 @@ class Tensor:
         return math.prod(self.shape)
 
     @property
+    def is_quantized(self) -> bool:
+        return self.type_name not in _UNQUANTIZED
+
+    @property
     def layer(self) -> int | None:
         match = _LAYER.match(self.name)
         return int(match[1]) if match else None
@@ -42,8 +48,9 @@ class Model:
     metadata: Mapping[str, Value]
     tensors: tuple[Tensor, ...]
     warnings: tuple[Notice, ...] = ()
-    path: str = ""  # of its first part on the user's disk, after these commands if it is on a server
-    download: tuple[tuple[str, ...], ...] = ()
+    path: str = ""  # of its first part on the user's disk, once it is downloaded
+    download: tuple[tuple[str, ...], ...] = ()  # the commands that fetch it, if it is on a server
+    neighbours: frozenset[str] = frozenset()  # the names in its folder on disk, in lower case
 
     @property
     def architecture(self) -> str:
@@ -56,6 +63,18 @@ class Model:
     @property
     def parameter_count(self) -> int:
         return sum(tensor.elements for tensor in self.tensors)
+
+    @cached_property
+    def main_type(self) -> str:
+        """The type that holds the most parameters."""
+        elements: Counter[str] = Counter()
+        for tensor in self.tensors:
+            elements[tensor.type_name] += tensor.elements
+        return elements.most_common(1)[0][0]
+
+    @property
+    def is_quantized(self) -> bool:
+        return self.main_type not in _UNQUANTIZED
 
     @property
     def trained_context(self) -> int | None:

@@ -2,18 +2,19 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 
 from atlas_cli.core.plan.cards import Card
-from atlas_cli.core.plan.compute_buffers import NO_VISITORS, ComputeBuffers, Visitors
+from atlas_cli.core.plan.compute_buffers import NO_COPIES, ComputeBuffers, Copies
 from atlas_cli.core.plan.sizes import GIB, MIB
 from atlas_cli.core.plan.weights import LayerWeights
 
 # CUDA's context and memory pools take about 750 MiB in ggml-org/llama.cpp#27953.
 DRIVER_OVERHEAD = GIB
 _MOST_FOR_SYSTEM = 8 * GIB
+_MOST_LAYERS_FOR_COPIES = 2
 
 
 @dataclass(frozen=True)
@@ -22,11 +23,13 @@ class Offload:
 
     layers: int = 0
     expert_layers: int = 0
+    copies_in: bool = True  # the first card processes prompts for the host's weights too, by copying them in
 
     def options(self, depth: int) -> list[str]:
         """As llama.cpp takes it for a model of `depth` layers. Its -ngl counts the head too."""
         layers = ["-ngl", str(depth + 1 - self.layers)] if self.layers else []
-        return layers + (["--n-cpu-moe", str(self.expert_layers)] if self.expert_layers else [])
+        experts = ["--n-cpu-moe", str(self.expert_layers)] if self.expert_layers else []
+        return layers + experts + ([] if self.copies_in else ["--no-op-offload"])
 
 
 @dataclass(frozen=True)
@@ -141,7 +144,8 @@ class Placer:
         size = demand.weights.inputs + demand.companion.host + demand.buffers.on_host()
         size += sum(demand.weights.experts[: moved.expert_layers])
         size += self._weights_before[moved.layers] + self._caches_before[moved.layers]
-        return size + (demand.buffers.on_card(head=False) if moved.layers else 0)
+        computes = moved.layers or not moved.copies_in
+        return size + (demand.buffers.on_card(head=False) if computes else 0)
 
     def _split(self, margin: int) -> tuple[int, ...] | None:
         """Each card in turn takes all that leaves it `margin` bytes. None if layers are left over."""
@@ -170,8 +174,8 @@ class Placer:
         elif stop > start or index == 0:
             head = start < stop == self._end
             masks = index == 0 or start <= demand.buffers.masking_layer
-            visitors = self._visitors if index == 0 else NO_VISITORS
-            compute = demand.buffers.on_card(head=head, masks=masks, visitors=visitors)
+            copies = self._copies if index == 0 and self.offload.copies_in else NO_COPIES
+            compute = demand.buffers.on_card(head=head, masks=masks, copies=copies)
             compute += companion.compute
             compute += demand.buffers.on_card(head=True) if head and demand.predicts else 0
             overhead = DRIVER_OVERHEAD
@@ -183,22 +187,36 @@ class Placer:
         )
 
     @property
-    def _visitors(self) -> Visitors:
+    def _copies(self) -> Copies:
         weights, moved = self.demand.weights, self.offload
-        return Visitors(
+        return Copies(
             weights.largest_dense if moved.layers else 0,
             weights.largest_experts if moved.expert_layers else 0,
         )
 
 
 def least_offload(demand: Demand, cards: Sequence[Card]) -> Offload | None:
-    """The least that must move to the host. Experts go first, as a token uses only a few of them."""
+    """The least that must move to the host. Experts go first, as a token uses only a few of them.
+
+    Copying the host's weights in speeds up prompts, but is given up where its room would cost several layers.
+    """
     experts = demand.weights.experts
     steps = [Offload(0, layer + 1) for layer, size in enumerate(experts) if size]
-    all_experts = steps[-1].expert_layers if steps else 0
+    expert_steps, all_experts = len(steps), steps[-1].expert_layers if steps else 0
     steps += [Offload(layers, all_experts) for layers in range(1, len(experts))]
-    first = bisect_left(steps, True, key=lambda step: Placer(demand, cards, step).fits())
-    return steps[first] if first < len(steps) else None
+
+    def first_to_fit(copies_in: bool) -> int:
+        def fits(step: Offload) -> bool:
+            return Placer(demand, cards, replace(step, copies_in=copies_in)).fits()
+
+        # The first whole layer to move can enlarge the compute buffer, so the two kinds are searched apart.
+        first = bisect_left(steps, True, hi=expert_steps, key=fits)
+        return first if first < expert_steps else bisect_left(steps, True, lo=expert_steps, key=fits)
+
+    with_copies, without = first_to_fit(True), first_to_fit(False)
+    if with_copies < len(steps) and with_copies - without <= _MOST_LAYERS_FOR_COPIES:
+        return steps[with_copies]
+    return replace(steps[without], copies_in=False) if without < len(steps) else None
 
 
 def _last_true(values: range, holds: Callable[[int], bool]) -> int:

@@ -5,12 +5,18 @@ from dataclasses import dataclass, replace
 
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.core.plan.architectures import KNOWN, architecture_of
+from atlas_cli.core.plan.architectures import DRAFT_HEADS, KNOWN, architecture_of
 from atlas_cli.core.plan.cache import cache_of
 from atlas_cli.core.plan.cache_layout import prediction_layers, prediction_layout
 from atlas_cli.core.plan.cards import Card
 from atlas_cli.core.plan.compute_buffers import compute_buffers, widths_of
-from atlas_cli.core.plan.context_cost import DEFAULT_KV_TYPE, ContextCost, derived_cost, longest_context
+from atlas_cli.core.plan.context_cost import (
+    CELL_STEP,
+    DEFAULT_KV_TYPE,
+    ContextCost,
+    derived_cost,
+    longest_context,
+)
 from atlas_cli.core.plan.ladders import AS_IS, classified, ggml_rung, ggml_tensor_bytes
 from atlas_cli.core.plan.model import Model
 from atlas_cli.core.plan.placement import Companion, Demand, Offload, Placement, Placer, least_offload
@@ -21,8 +27,6 @@ from atlas_cli.core.plan.sizes import LARGEST
 from atlas_cli.core.plan.weights import LayerWeights, layer_weights
 
 DRAFT_TOKENS = 3  # the recurrent state is kept once more for each, to undo those that are rejected
-# Drafts that read the model's own hidden states, with llama-server's name for each.
-DRAFT_HEADS = {"eagle3": "draft-eagle3", "dflash": "draft-dflash", "gemma4-assistant": "draft-mtp"}
 _USUAL_CONTEXT = 4096  # the least that llama.cpp's own fitting leaves
 _MAX_SEQUENCES = 256  # LLAMA_MAX_SEQ
 
@@ -39,6 +43,8 @@ class Trial:
 
 
 class Serving:
+    """A model with its projector and draft, under the settings of one request."""
+
     def __init__(self, model: Model, projector: Model | None, draft: Model | None, request: Request) -> None:
         self.model, self.projector, self.request = model, projector, request
         self.tensors = classified(model, request.roles)
@@ -101,7 +107,7 @@ class Serving:
         longest = longest_context(lambda tokens: self._fits(weights, tokens, offload))
         if self._fits(weights, least, offload):
             useful = (self.model.trained_context or _USUAL_CONTEXT) * request.sequences
-            context = asked or min(longest or useful, useful)
+            context = asked or (useful if longest is None else min(longest or CELL_STEP, useful))
             split = self.placer(weights, context, offload).balanced_split()
             launched = self.placer(weights, context, offload).placement(split)
             placement = self.placer(weights, asked, offload).placement(split)

@@ -20,7 +20,6 @@ from atlas_cli.workflows.plan import hub
 
 _CHUNK = 1 << 18
 
-
 Location = str | os.PathLike[str]
 
 
@@ -40,7 +39,7 @@ def load_model(location: Location | hub.HubName, progress: Progress = silent) ->
         return _load_url(place, progress)
     if isinstance(place, Path):
         model, parts = _load(str(location), _read_local)
-        return replace(model, path=_argument(parts[0]))
+        return replace(model, path=_argument(parts[0]), neighbours=_names_in(place.parent))
     if not place.is_file:
         raise AtlasError(USAGE, f"{place}: names no file", "write hf://OWNER/REPO/FILE.gguf")
     return load_model(hub.cached_path(place)) if hub.is_offline() else _load_from_hub(place, progress)
@@ -78,6 +77,10 @@ def _load_url(url: str, progress: Progress) -> Model:
         ("curl", "-gfL", "-o", file, hub.download_url(part)) for file, part in zip(files, parts, strict=True)
     )
     return replace(model, path=files[0], download=tuple(downloads))
+
+
+def _names_in(folder: Path) -> frozenset[str]:
+    return frozenset(path.name.lower() for path in folder.glob("*"))
 
 
 def _argument(path: str) -> str:

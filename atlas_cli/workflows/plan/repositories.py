@@ -11,6 +11,7 @@ from atlas_cli.core.codes import OVERSIZED, USAGE
 from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.plan import codes
 from atlas_cli.core.plan.model import Model
+from atlas_cli.core.plan.ranking import left_out
 from atlas_cli.core.progress import Progress
 from atlas_cli.core.words import listed
 from atlas_cli.workflows.plan import hub
@@ -20,10 +21,9 @@ _MAX_MODELS = 256
 _MOST_NAMED = 40
 _READERS = 8  # at once, of a server
 _ENDING = re.compile(r"(-\d{5}-of-\d{5})?\.gguf$", re.IGNORECASE)
-# Projectors, importance matrices and draft heads are published beside a model.
-_NOT_A_MODEL = re.compile(
-    r"mmproj|(^|/)(mtp|eagle3|dflash)-[^/]*$|(^|/)imatrix[^/]*$|[-._]imatrix$", re.IGNORECASE
-)
+# Projectors and draft heads are published beside a model.
+_COMPANION = re.compile(r"(mmproj|(^|/)(mtp|eagle3|dflash)-)[^/]*$", re.IGNORECASE)
+_BARE_REPOSITORY = re.compile(r"[\w-]+/[\w.-]+(?<!\.gguf)(:[\w.-]+)?")  # as llama-server's -hf takes it
 _QUANTIZATION = re.compile(
     r"(?<![a-z0-9])(UD-)?([IT]?Q\d(_[a-z0-9]{1,3})+|B?FP?(16|32)|(MX|NV)FP4(_MOE)?)(?![a-z0-9])",
     re.IGNORECASE,
@@ -54,7 +54,18 @@ def find_models(location: Location, progress: Progress) -> Found:
         place = place.parent / stem
     if isinstance(place, Path) and os.path.isdir(place):  # noqa: PTH112 - Path.is_dir raises where it may not look
         return _load(place, _local_files(place), tag, place.joinpath, progress)
-    return Found({"": load_model(location, progress)})
+    try:
+        return Found({"": load_model(location, progress)})
+    except AtlasError as failure:
+        if (
+            isinstance(place, Path)
+            and _BARE_REPOSITORY.fullmatch(str(location))
+            and not os.path.lexists(place.parent)
+        ):
+            raise AtlasError(
+                failure.cause, failure.message, f"for the hub, write hf://{location}"
+            ) from failure
+        raise
 
 
 def _local_files(folder: Path) -> Iterable[str]:
@@ -108,10 +119,7 @@ def _load(
     models = {name: model for name, model in models.items() if not model.is_projector}
     if not models:
         raise failures[0] if failures else AtlasError(codes.NO_MODEL, f"{place}: holds only projectors")
-    skipped = (
-        codes.SKIPPED_FILE.notice(f"left out: {failure.message}", failure.hint) for failure in failures
-    )
-    return Found(models, ranked=True, warnings=tuple(skipped))
+    return Found(models, ranked=True, warnings=tuple(map(left_out, failures)))
 
 
 def _named(paths: Iterable[str]) -> dict[str, str]:
@@ -119,9 +127,16 @@ def _named(paths: Iterable[str]) -> dict[str, str]:
     firsts: dict[str, str] = {}
     for path in sorted(filter(_ENDING.search, paths)):
         firsts.setdefault(_ENDING.sub("", path), path)
-    marks = {stem: _quantization(stem) for stem in firsts if not _NOT_A_MODEL.search(stem)}
+    marks = {stem: _quantization(stem) for stem in firsts if _is_model(stem)}
     uses = Counter(marks.values())
     return {mark if uses[mark] == 1 else stem: firsts[stem] for stem, mark in marks.items()}
+
+
+def _is_model(stem: str) -> bool:
+    """A model that was made with an importance matrix may say so in its name, beside its quantization."""
+    name = stem.rpartition("/")[2].lower()
+    is_matrix = name.startswith("imatrix") or (name.endswith("imatrix") and not _QUANTIZATION.search(name))
+    return not (is_matrix or _COMPANION.search(stem))
 
 
 def _quantization(stem: str) -> str:

@@ -9,8 +9,9 @@ from atlas_cli.core.gpu.catalogue import find_gpu
 from atlas_cli.core.plan.answer import Plan, UnansweredError
 from atlas_cli.core.plan.cards import Card, named_cards
 from atlas_cli.core.plan.context_cost import DEFAULT_KV_TYPE
-from atlas_cli.core.plan.llama_cpp import plan_file, plan_files
+from atlas_cli.core.plan.llama_cpp import plan_file
 from atlas_cli.core.plan.model import Model
+from atlas_cli.core.plan.ranking import plan_files
 from atlas_cli.core.plan.request import Request
 from atlas_cli.core.plan.roles import parse_role
 from atlas_cli.core.plan.sizes import parse_size, parse_tokens

@@ -78,6 +78,19 @@ def test_a_mixture_of_experts_on_a_small_card(shared, tmp_path):
     assert not rungs["as-is"].fits
 
 
+def test_copies_of_huge_experts_do_not_push_layers_off_the_card(shared, tmp_path):
+    """At Q4_K_M the compute buffer is 3,122 MiB with the copies and 436 without, and a layer takes 145."""
+    (path,) = unpack(shared, shared_models(shared)["deepseek-v3"], tmp_path)
+    model, plans = load_model(path), []
+    for gibibytes in (12, 24):
+        card = Card(gibibytes << 30, "GPU", "NVIDIA")
+        serving = Serving(model, None, None, Request((card,), "ggml", context=8192, ram_bytes=1 << 40))
+        plans.append(serving.trial("Q4_K_M"))
+    assert [plan.rung.offload for plan in plans] == ["--n-cpu-moe 61 --no-op-offload", "--n-cpu-moe 60"]
+    small, large = (plan.placement.cards[0].compute_bytes / MIB for plan in plans)
+    assert 436 < small < 3122 < large
+
+
 def test_prediction_layers_add_a_cache_and_copies_of_the_state(shared, tmp_path):
     (path,) = unpack(shared, shared_models(shared)["qwen3.5-27b-mtp"], tmp_path)
     plan = plan_model(path, card="h100", context="128k", sequences=4, kv_unified=True, ubatch=2048, mtp=True)

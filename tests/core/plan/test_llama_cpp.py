@@ -213,6 +213,43 @@ def test_the_commands_survive_the_shell_and_a_narrow_terminal(tmp_path):
     assert shlex.split(plan.commands[1])[:3] == ["llama-server", "-m", made]
 
 
+def test_quantizing_overwrites_no_file(model, tmp_path):
+    for name in ("m-q8_0.gguf", "m-Q8_0-2.gguf"):
+        (tmp_path / name).touch()
+    plan = plan_model(model, card="4MiB", runtime_bytes=0)
+    assert [shlex.split(command)[2] for command in plan.commands] == [str(tmp_path / "m-Q8_0-3.gguf")] * 2
+
+
+def test_a_card_with_no_room_for_a_cache_is_not_given_the_trained_context(model):
+    plan = plan_model(model, card=str(4 * LAYER + HEAD), runtime_bytes=0)
+    assert (plan.chosen, plan.max_context_tokens) == ("as-is", 0)
+    assert server_options(plan).startswith("-c 256 ")
+    assert any(line.startswith("No room is left") for line in plan.assumptions)
+
+
+def test_an_offload_is_offered_in_place_of_quantizing_twice(tmp_path):
+    path = write_model(tmp_path / "m.gguf", tensors=transformer(kind="Q8_0"))
+    plan = plan_model(path, card="3584KiB", context=512, runtime_bytes=0)
+    assert plan.chosen != "as-is"
+    assert re.match(r"Or keep the file: as-is would run with `-ngl 4` .* --ram 1GiB", plan.assumptions[-1])
+
+
+def test_a_host_too_small_is_told_what_the_smallest_rung_takes(model):
+    with pytest.raises(AtlasError) as refusal:
+        plan_model(model, card="12MiB", context=8192, runtime_bytes=0, ram=1)
+    assert refusal.value.hint.startswith("Q3_K_M would run with")
+
+
+def test_a_quantized_cache_is_refused_where_flash_attention_is_always_off(tmp_path):
+    with pytest.raises(AtlasError, match="needs flash attention, and grok runs without it"):
+        plan_model(write_model(tmp_path / "m.gguf", "grok"), card="8GiB", kv_type="q8_0")
+
+
+@pytest.mark.parametrize("card", ["2x3090", "2 X RTX 3090", "3090x2", "rtx-3090 x 2"])
+def test_the_count_of_cards_comes_first_or_last(model, card):
+    assert plan_model(model, card=card).card == "RTX 3090 + RTX 3090"
+
+
 def test_card_bytes_names_tenstorrent_and_points_to_card(model):
     assert re.match(
         "bfp8 fits a Tenstorrent card.*--card 16GiB$", plan_model(model, card_bytes="16GiB").verdict

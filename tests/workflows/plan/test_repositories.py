@@ -9,7 +9,7 @@ import pytest
 
 from atlas_cli.api import AtlasError, plan_model
 from tests.support.command import COMMAND, atlas
-from tests.support.models import Entry, transformer, write_file, write_model, write_split
+from tests.support.models import SMALL, Entry, transformer, write_file, write_model, write_split
 
 FILES = {"m-Q8_0": "Q8_0", "m.Q4_K_M": "Q4_K", "m-IQ4_XS": "IQ4_XS", "m-UD-IQ2_XXS": "IQ2_XXS"}
 RANKED = ["F16", "Q8_0", "Q4_K_M", "IQ4_XS", "UD-IQ2_XXS"]
@@ -80,6 +80,34 @@ def test_a_damaged_file_and_another_model_are_pointed_out(place, folder):
     (folder / "m-Q6_K.gguf").write_text("not a model")
     write_model(folder / "wide-Q5_0.gguf", tensors=transformer(width=512))
     assert [warning.code for warning in plan_model(place).warnings] == ["A0231", "A0232"]
+
+
+def test_a_model_made_with_an_importance_matrix_is_ranked(place, folder):
+    (folder / "needs-mmproj").mkdir()
+    write_model(folder / "needs-mmproj/m-Q5_0-imatrix.gguf", tensors=transformer(kind="Q5_0"))
+    (folder / "m.imatrix.gguf").write_text("not a model")
+    plan = plan_model(place)
+    assert ({rung.name for rung in plan.rungs}, plan.warnings) == ({*RANKED, "Q5_0"}, ())
+
+
+def test_a_draft_head_is_never_the_file_that_fits(folder):
+    write_model(folder / "head.gguf", "eagle3", tensors=transformer(1, kind="Q4_0"))
+    last = [entry for entry in transformer(kind="Q4_0") if entry.name.startswith("blk.3.")]
+    write_model(folder / "m-MTP.gguf", keys=SMALL | {"nextn_predict_layers": 1}, tensors=last)
+    assert [rung.name for rung in plan_model(folder, card="8GiB").rungs] == RANKED
+
+
+def test_a_file_with_bad_metadata_is_left_out(folder):
+    write_model(folder / "m-Q6_K.gguf", keys=SMALL | {"block_count": 0})
+    plan = plan_model(folder, card="8GiB", context=256)
+    assert ([rung.name for rung in plan.rungs], [each.code for each in plan.warnings]) == (RANKED, ["A0231"])
+
+
+def test_a_repository_without_its_scheme_gets_a_hint(serve):
+    hub = serve()
+    with pytest.raises(AtlasError, match="No such file") as refusal:
+        plan_model("me/repo:Q4_K_M")
+    assert (refusal.value.hint, hub.requests) == ("for the hub, write hf://me/repo:Q4_K_M", [])
 
 
 def test_with_ram_a_good_file_partly_on_the_host_beats_two_bits_on_the_card(folder):
