@@ -6,6 +6,7 @@ exception on one register reaches much of its block. Each figure is the least of
 
 import argparse
 import json
+import os
 import random
 import resource
 import sys
@@ -15,10 +16,12 @@ from pathlib import Path
 import numpy as np
 
 from atlas_cli.render.words import duration
-from tests.benchmarks.processes import measure
+from atlas_cli.workflows.timing.design.constraints import read_constraints
+from atlas_cli.workflows.timing.design.netlists import link_design
+from tests.benchmarks.processes import measure, print_targets
 from tests.benchmarks.timing import megabytes, row, section
 
-BLOCKS, DEPTH, EXCEPTIONS = 64, 12, 1000
+BLOCKS, DEPTH, EXCEPTIONS, PATTERNS = 64, 12, 1000, 300
 LIBERTY = Path(__file__).resolve().parents[2] / "examples" / "cells.lib"
 ATLAS = [sys.executable, "-m", "atlas_cli", "timing"]
 
@@ -58,6 +61,33 @@ class Circuit:
         forms = [f"{start} {end}", f"{start} {through} {end}", f"{through} {end}", end, f"{start} {end}"]
         return f"{kind} {forms[number % 5]}"
 
+    def pattern(self, number):
+        """In turn with a star after the name, before it, on both sides, and with none."""
+        register = f"r{self.random.randrange(BLOCKS)}_{self.random.randrange(self.width)}"
+        forms = f"{register}*/D", f"*{register}/CK", f"*{register}*", f"{register}/Q"
+        return f"get_pins -hierarchical {forms[number % 4]}"
+
+    def write(self, folder):
+        with (folder / "top.v").open("w") as netlist:
+            netlist.writelines(f"{line}\n" for line in self.verilog())
+
+
+def pattern_cost(cells):
+    """What the patterns add to the reading of the constraints, in CPU seconds of both processes."""
+    circuit, seconds = Circuit(cells), []
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        circuit.write(folder)
+        design, _ = link_design([LIBERTY], [folder / "top.v"], None)
+        for count in 0, PATTERNS:
+            (folder / "top.sdc").write_text("\n".join(map(circuit.pattern, range(count))))
+            before = sum(os.times()[:4])
+            assert not read_constraints([folder / "top.sdc"], design)[1]
+            seconds.append(sum(os.times()[:4]) - before)
+    added = seconds[1] - seconds[0]
+    print(f"{PATTERNS} patterns add {duration(added)} to the import of {design.instance_count:,} cells")
+    print_targets({"the patterns add less than 1 s": added < 1})
+
 
 def cost(folder, sdc):
     """The CPU seconds and peak bytes of import plus run, and the seconds of one propagation."""
@@ -87,19 +117,24 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cells", type=int, default=200_000)
     parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument(
+        "--patterns", action="store_true", help="time name patterns on a million cells instead"
+    )
     options = parser.parse_args()
+    if options.patterns:
+        return pattern_cost(1_000_000)
     circuit = Circuit(options.cells)
     one = ["create_clock -name clk -period 1 [get_ports clk[*]]"]
     many = [f"create_clock -name c{n} -period {1 + n / 100} [get_ports clk[{n}]]" for n in range(BLOCKS)]
     exceptions = [circuit.exception(number) for number in range(EXCEPTIONS)]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        with (folder / "top.v").open("w") as netlist:
-            netlist.writelines(f"{line}\n" for line in circuit.verilog())
+        circuit.write(folder)
         runs = [[cost(folder, sdc) for sdc in (one, many, one + exceptions)] for _ in range(options.rounds)]
     plain, clocked, excepted = np.min(runs, axis=0)
     compare("Clock domains", "1", str(BLOCKS), (plain, clocked), most=1.5)
     compare("Exceptions", "none", f"{EXCEPTIONS:,}", (plain, excepted), most=2)
+    return None
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import tomllib
 import numpy as np
 import pytest
 
-from tests.support.command import atlas, atlas_json
+from tests.support.command import atlas_json
 from tests.support.netlists import CASES
 
 # The stored results leave these ports out by name.
@@ -44,7 +44,7 @@ def differs(ours, theirs, scale):
     return (np.isnan(ours) != np.isnan(theirs)) | (np.abs(ours - theirs) > 1e-5 + 1e-5 * np.abs(scale))
 
 
-@pytest.mark.parametrize("name", [*CASES, *(f"faults/{name}" for name in FAULTS)])
+@pytest.mark.parametrize("name", [*CASES, "ariane_asap7", *(f"faults/{name}" for name in FAULTS)])
 def test_slacks_and_pins_equal_the_reference(name, shared, tcl, tmp_path):
     folder = shared / "timing" / name
     case = tomllib.loads((folder / "case.toml").read_text())
@@ -55,7 +55,7 @@ def test_slacks_and_pins_equal_the_reference(name, shared, tcl, tmp_path):
     imported = atlas_json(
         "timing", "import", *files, "--sdc", folder / case["sdc"], "--top", case["top"], "-o", problem
     )
-    atlas("timing", "run", problem, "--endpoints", ends, "--pins", pins)
+    run = atlas_json("timing", "run", problem, "--endpoints", ends, "--pins", pins, "--worst", "400")
 
     assert bool(imported["cut_arcs"]) == bool(case["counts"]["loop_edges"])
     pin_header, our_pins = table(pins)
@@ -64,6 +64,10 @@ def test_slacks_and_pins_equal_the_reference(name, shared, tcl, tmp_path):
         header, their_pins = table(folder / "ideal/pins.csv.gz")
         assert pin_header == header
         compare_pins(name, our_pins, their_pins, table(ends)[1])
+    if name == "ariane_asap7":
+        # OpenSTA lists 377, because it takes an excess of less than 1 fF for none.
+        (rule,) = (rule for rule in run["rules"] if rule["name"] == "max_capacitance")
+        assert (rule["violations"], sum(pin["slack"] < -0.001 for pin in rule["worst_pins"])) == (387, 377)
 
 
 def compare_endpoints(ours, theirs, pins):

@@ -9,8 +9,8 @@ from atlas_cli.core.codes import OVERSIZED
 from atlas_cli.core.timing.design.liberty.cell import (
     Cell,
     Direction,
-    Limits,
     Pin,
+    PinLimits,
     StateTable,
     Storage,
     Thresholds,
@@ -178,11 +178,11 @@ class Cells(Mapping[str, Cell]):
         default = self._library.number(f"default_{direction}_pin_cap", scale) or 0.0
         return default, default
 
-    def _limits(self, declared: Declared, scaling: Scaling, drives: bool) -> Limits:
+    def _limits(self, declared: Declared, scaling: Scaling, drives: bool) -> PinLimits:
         def most(keyword: str, scale: float) -> float | None:
             return self._number(declared, keyword, f"default_{keyword}" if drives else "", scale)
 
-        return Limits(
+        return PinLimits(
             max_transition=most("max_transition", self._units.time_ns),
             max_capacitance=most("max_capacitance", self._units.capacitance_pf),
             max_fanout=most("max_fanout", 1.0),

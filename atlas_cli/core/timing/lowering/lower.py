@@ -32,7 +32,7 @@ from atlas_cli.core.timing.lowering.tagging.latches import find_latches
 from atlas_cli.core.timing.lowering.tagging.origins import Origins
 from atlas_cli.core.timing.lowering.tagging.scope import make_mover
 from atlas_cli.core.timing.lowering.tags import Reach, Signal, Tag, number_tags
-from atlas_cli.core.timing.lowering.untimed import Untimed, find_untimed
+from atlas_cli.core.timing.lowering.untimed import UntimedPins, find_untimed
 from atlas_cli.core.timing.lowering.wires.calculator import Annotation
 from atlas_cli.core.timing.lowering.wires.loads import Wiring, ideal_wiring
 from atlas_cli.core.timing.problem.record import Problem, State
@@ -60,7 +60,7 @@ class Lowered:
     packed: Packed  # `packed.recipes[packed.recipe[arc]]` has an arc's Liberty origin and its derate
     check_table: CheckTable  # `check_table.rows[relation]` has the same of a check
     derates: DerateTable
-    untimed: Untimed
+    untimed: UntimedPins
     annotation: Annotation | None  # with RC wires: what a DelayCalculator needs to time a net again
 
     def arc_origin(self, arc: int) -> Origin | None:

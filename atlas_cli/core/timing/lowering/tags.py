@@ -1,4 +1,8 @@
-"""Tags: what must be remembered about an arrival for its endpoint to be judged."""
+"""Tags: what must be remembered about an arrival for its endpoint to be checked.
+
+As in OpenSTA, a node keeps one arrival for each tag that reaches it. A tag names the launching clock edge and
+the exceptions that the path may still meet.
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -16,10 +20,12 @@ class Signal(IntEnum):
     DATA = 1
     SOURCE = 2  # a master's edge on its way to where a generated clock is defined
     IDLE = 3  # stands in for the clock of a register that has none
-    EXCUSED = 4  # what is left of a false path. It has no arrival, but tells that the endpoint was thought of
+    # What is left of a false path. It has no arrival, and only keeps its endpoints from being reported as
+    # unconstrained.
+    EXCUSED = 4
 
 
-class Pulse(Enum):
+class PulseEdge(Enum):
     """The two transitions that a pulse generator makes from one edge of its clock."""
 
     START = auto()
@@ -33,7 +39,7 @@ class ClockNetwork(NamedTuple):
     propagated: bool
     latency: tuple[float, ...]
     uncertainty: tuple[float, ...]
-    pulse: Pulse | None = None
+    pulse: PulseEdge | None = None
 
 
 class Tag(NamedTuple):
@@ -44,7 +50,7 @@ class Tag(NamedTuple):
     network: ClockNetwork | None = None  # of a CLOCK
     goal: int = NONE  # of a SOURCE: the generated clock ...
     has_passed: bool = False  # ... and whether its -source pin lies behind
-    is_bare: bool = False  # a copy of DATA without the launching clock's latency
+    is_bare: bool = False  # a copy of DATA for -ignore_clock_latency, without its clock's latency
     has_crpr: bool = True  # false for DATA that a port delay times from a reference pin
 
     def with_states(self, states: frozenset[int]) -> "Tag":

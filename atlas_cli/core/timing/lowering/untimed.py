@@ -16,7 +16,7 @@ from atlas_cli.core.timing.lowering.structure import Structure
 
 
 @dataclass(frozen=True, eq=False)
-class Untimed:
+class UntimedPins:
     """Each list is increasing."""
 
     undriven_pins: Ints  # inputs of cells, on a net that nothing drives
@@ -25,12 +25,12 @@ class Untimed:
     unapplied_pins: Ints  # those with a timing group or a gating check that times nothing, with a warning
 
 
-def find_untimed(design: Design, constraints: Constraints, built: Structure, unsettled: Ints) -> Untimed:
+def find_untimed(design: Design, constraints: Constraints, built: Structure, unsettled: Ints) -> UntimedPins:
     arcs = built.instances.arcs
     lacks_delay = np.array([_lacks_delay(kind) for kind in built.graph.kinds], np.bool_)
     delayless = ids(np.unique(arcs.target[lacks_delay[arcs.kind]]))
     unapplied = joined([_unapplied(design, built), missing_gates(design, constraints, built.gates)])
-    return Untimed(
+    return UntimedPins(
         _undriven(design, constraints, built), delayless, ids(np.unique(unsettled)), np.unique(unapplied)
     )
 

@@ -37,7 +37,7 @@ class ExceptionSet:
         self._hold(exception, len(self._rank))
 
     def reset(self, paths: PathException) -> None:
-        """Take the points of `paths` out of every exception that names them, in its analyses."""
+        """Take the points of `paths` out of every exception that names them, on its min/max sides."""
         roles = _roles(paths)
         for key in self._candidates(roles):
             held = self._held[key]

@@ -50,6 +50,20 @@ def test_patterns_agree_with_regular_expressions():
         ]
 
 
+def test_the_index_of_trigrams_loses_no_match():
+    rng = random.Random(2)
+    words = [f"u{n // 700}{DIVIDER}{rng.choice(['Reg', 'gate', 'a/b'])}_{n}[{n % 8}]" for n in range(9000)]
+    names, found = Names.of(words), 0
+    for _ in range(200):
+        marks = list(rng.choice(words).replace(DIVIDER, "/").swapcase()[rng.choice([0, 0, 3]) :])
+        marks[(at := rng.randrange(len(marks))) : at + rng.randrange(4)] = rng.choice("*?")
+        options = {"hierarchical": True, "ignore_case": True}
+        expected = names.match("".join(marks), **options).tolist()
+        assert names.match("".join(marks), **options, indexed=True).tolist() == expected
+        found += bool(expected)
+    assert found > 50
+
+
 def test_a_pattern_of_many_stars_does_not_backtrack():
     assert len(Names.of(["a" * 2000]).match("*a" * 200 + "b")) == 0
 

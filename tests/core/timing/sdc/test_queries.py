@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.circuits import compiled
 from tests.support.constraints import CLOCKS, read, results
 
 pytestmark = pytest.mark.usefixtures("tcl")
@@ -30,6 +31,24 @@ QUERIES = {
         "get_lib_cells round/DFF?": "round/DFF2 round/DFFN round/DFFR",
         "get_lib_pins */INV/*": "round/INV/A round/INV/Y",
         "get_libs": "round",
+    },
+    "fan-in": {
+        "get_fanin -to u2/state/D": "u2/gate/A u2/gate/B u2/gate/Y u2/state/D",
+        "get_fanin -to out[1]": "keep/G keep/Q last/A last/Y out[1]",
+        "all_fanin -flat -startpoints_only -to u2/state/D": "in[0] u1/state/CK",
+        "get_fanin -flat -only_cells -to u2/state/D": "u1/state u2/gate u2/state",
+        "get_fanin -flat -levels 1 -to u2/state/D": "u2/gate/A u2/gate/B u2/gate/Y u2/state/D",
+        "get_fanin -flat -pin_levels 1 -to u2/state/D": "u2/gate/Y u2/state/D",
+        "get_fanin -flat -to [get_nets held]": "keep/G keep/Q",
+    },
+    "fan-out": {
+        "get_fanout -from clk": "clk flip/A flip/Y",
+        "all_fanout -flat -endpoints_only -from clk": "u1/state/CK u2/state/CK",
+        "get_fanout -flat -endpoints_only -from keep/Q": "out[1] pad",
+        "get_fanout -flat -from rst": "flat/reg[0]/RN rst",
+        "set_disable_timing last; get_fanout -only_cells -from keep/Q": "keep last talk",
+        "get_fanout -from last/A": "last/A",
+        "get_fanout -trace_arcs all -from last/A": "last/A last/Y out[1]",
     },
     "hierarchy": {
         "get_cells *": "flip flat/reg[0] keep last talk u1 u2",
@@ -108,6 +127,13 @@ def test_a_query_finds_exactly_its_objects(subject):
     assert {query: sorted(text.split()) for query, text in zip(queries, found, strict=True)} == {
         query: sorted(text.split()) for query, text in queries.items()
     }
+
+
+def test_a_pin_that_few_cells_have_is_found_among_many(tmp_path):
+    chain = ";".join(f"BUF b{n} n{n} n{n + 1}" for n in range(100))
+    circuit = f"DFF first clk n100 n0; {chain}; DFF last clk n0 q; DFF other clk n0 r"
+    made = compiled(tmp_path, circuit, "set_case_analysis 0 [get_pins -hierarchical *st/D]").source
+    assert [*map(made.design.pin_name, made.constraints.constants.ids)] == ["first/D", "last/D"]
 
 
 def test_exact_names_that_are_looked_up_ahead_give_the_same_objects():

@@ -3,14 +3,19 @@
 import gzip
 import os
 import socket
+import subprocess
 import sys
+import time
 import tomllib
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.workflows.timing.design import constraints as workflow
 from atlas_cli.workflows.timing.design.constraints import read_constraints
+from tests.support.circuits import write
 from tests.support.constraints import design, names, read, refusal, results
 from tests.support.netlists import case_design
 
@@ -146,6 +151,38 @@ def test_an_endless_file_ends_at_the_time_limit(endless, monkeypatch):
     error = refusal(f"\nall_clocks; {endless}")
     assert error.code == "A0406"
     assert "c.sdc:2: still running" in error.message
+
+
+@needs_tcl
+@pytest.mark.skipif(sys.platform != "linux", reason="the child is found through /proc")
+def test_a_busy_interpreter_ends_when_atlas_is_killed(tmp_path):
+    def wait_for(condition):
+        deadline = time.monotonic() + 60
+        while not (found := condition()):
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+        return found
+
+    def status(pid):
+        """The parent and the clock ticks spent; None once the process has ended."""
+        with suppress(OSError):
+            words = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+            return None if words[0] == "Z" else (int(words[1]), int(words[11]))
+
+    def busy_child():
+        every = {pid: status(pid) for pid in os.listdir("/proc") if pid.isdecimal()}  # noqa: PTH208
+        return next((pid for pid, at in every.items() if at and at[0] == parent.pid and at[1] > 50), None)
+
+    files = write(tmp_path, "BUF g in out", "while 1 {}")
+    command = [sys.executable, "-m", "atlas_cli", "timing", "run", *(f"--{k}={v}" for k, v in files.items())]
+    with subprocess.Popen(
+        command, env=os.environ | {"ATLAS_SDC_SECONDS": "120", "TMPDIR": tmp_path}
+    ) as parent:
+        try:
+            child = wait_for(busy_child)
+        finally:
+            parent.kill()
+    wait_for(lambda: not status(child))
 
 
 @needs_tcl

@@ -63,7 +63,7 @@ class Arc:
 
 
 @dataclass(frozen=True)
-class Limits:
+class PinLimits:
     """A pin's design rules. An output without its own takes the library's default maxima."""
 
     max_transition: float | None = None
@@ -86,7 +86,7 @@ class Pin:
     is_clock: bool = False
     clock_gate_role: str | None = None  # "clock", "enable", "test" or "out"
     fanout_load: float = 0.0
-    limits: Limits = Limits()
+    limits: PinLimits = PinLimits()
     # `pulse_clock`: one edge of the input makes both transitions here. This is the first of them.
     pulse_start: int | None = None
 

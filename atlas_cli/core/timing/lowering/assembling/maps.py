@@ -153,7 +153,7 @@ class MapMaker:
 
 
 def _merged(parts: Iterator[tuple[int, _Candidates]]) -> list[tuple[int, _Candidates]]:
-    """Pairs of transitions can share a map if they agree on every tag that both can be offered."""
+    """Pairs of transitions can share a map if they agree on every tag that reaches both."""
     merged: list[tuple[int, _Candidates]] = []
     for edges, candidates in parts:
         for index, (other_edges, others) in enumerate(merged):

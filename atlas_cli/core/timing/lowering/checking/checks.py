@@ -7,7 +7,7 @@ import numpy as np
 
 from atlas_cli.core.timing.analysis.signoff.record import Checks, Relations
 from atlas_cli.core.timing.arrays import NONE, Codes, Flags, Ints, Reals
-from atlas_cli.core.timing.lowering.checking.relations import Group, Relater, Relation, Site, Verdict
+from atlas_cli.core.timing.lowering.checking.relations import CheckGroup, Relater, Relation, Site, Verdict
 from atlas_cli.core.timing.lowering.checking.sites import Sites
 from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
 from atlas_cli.core.timing.lowering.derates import DerateTable
@@ -30,7 +30,7 @@ class CheckTable:
 def tabulate(
     graph: TimingGraph,
     sites: Sites,
-    groups: Numbered[Group],
+    groups: Numbered[CheckGroup],
     reach: Reach,
     relater: Relater,
     exceptions: Exceptions,

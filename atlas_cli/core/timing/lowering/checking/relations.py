@@ -1,4 +1,7 @@
-"""What one check demands of one tag: the edges, the margin and the exceptions that apply."""
+"""What one check demands of one tag: the edges, the margin and the exceptions that apply.
+
+That is a *relation*. All the endpoints with the same check, clocks and exceptions share theirs.
+"""
 
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
@@ -51,7 +54,7 @@ class Relation(NamedTuple):
     margin: float = 0.0
     is_path_delay: bool = False
     data_is_clock: bool = False
-    earns_credit: bool = False
+    earns_credit: bool = False  # CRPR applies
     borrows: bool = False
     same_min_max: bool = False
     same_min_max_slew: bool = False
@@ -70,7 +73,7 @@ class PortClock(NamedTuple):
     has_reference: bool = False  # -reference_pin, with which the tag's clock may be NONE
 
 
-class Group(NamedTuple):
+class CheckGroup(NamedTuple):
     """The checks at one endpoint against one clock pin, one output delay, or nothing."""
 
     checks: tuple[Check, ...]
@@ -80,7 +83,7 @@ class Group(NamedTuple):
 class Site(NamedTuple):
     """All that decides the relations at an endpoint."""
 
-    group: Group
+    group: CheckGroup
     data: list[Token]
     clocks: list[Token]
     end_set: int
@@ -89,12 +92,14 @@ class Site(NamedTuple):
 
 
 class Verdict(Enum):
-    EXCUSED = auto()
-    UNTIMED = auto()
+    """Why a check has no relation."""
+
+    EXCUSED = auto()  # by a false path or by clock groups
+    UNTIMED = auto()  # the data or the capture has no clock, so the endpoint is unconstrained
 
 
 class _Question(NamedTuple):
-    """One check between two tags, once the exceptions have had their say."""
+    """One check between two tags, with the exceptions that apply to it."""
 
     check: Check
     launch: Tag  # without its exception states

@@ -10,7 +10,7 @@ from atlas_cli.core.timing.arrays import NONE, Flags, Ints, Reals
 from atlas_cli.core.timing.design.constraints import NO_CLOCK
 from atlas_cli.core.timing.design.liberty.cell import Direction
 from atlas_cli.core.timing.design.netlist.design import Design
-from atlas_cli.core.timing.lowering.checking.relations import Group, PortClock
+from atlas_cli.core.timing.lowering.checking.relations import CheckGroup, PortClock
 from atlas_cli.core.timing.lowering.clocking.clocks import ClockBook
 from atlas_cli.core.timing.lowering.clocking.gating import Gates
 from atlas_cli.core.timing.lowering.clocking.network import IdealClockNodes
@@ -25,7 +25,9 @@ from atlas_cli.core.timing.lowering.tags import ClockNetwork, Signal, Tag
 from atlas_cli.core.timing.problem.record import EARLY, LATE
 
 _ASYNCHRONOUS = (CheckKind.RECOVERY, CheckKind.REMOVAL)
-_UNCHECKED = Group(tuple(Check(kind, edge) for kind in (CheckKind.SETUP, CheckKind.HOLD) for edge in (0, 1)))
+_UNCHECKED = CheckGroup(
+    tuple(Check(kind, edge) for kind in (CheckKind.SETUP, CheckKind.HOLD) for edge in (0, 1))
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +44,7 @@ class SiteFinder:
     def __init__(
         self, graph: TimingGraph, design: Design, book: ClockBook, ideal_clock_nodes: IdealClockNodes
     ) -> None:
-        self.groups: Numbered[Group] = Numbered()
+        self.groups: Numbered[CheckGroup] = Numbered()
         self._graph, self._design, self._book, self._ideal_clock_nodes = (
             graph,
             design,
@@ -103,7 +105,7 @@ class SiteFinder:
         checks = instances.checks
         skipped = () if self._book.constraints.switches.recovery_checks else _ASYNCHRONOUS
         made = [tuple(check for check in each.checks if check.kind not in skipped) for each in checks.groups]
-        group = ids([self.groups.number(Group(each)) for each in made])[checks.group]
+        group = ids([self.groups.number(CheckGroup(each)) for each in made])[checks.group]
         limits = borrow_limits(self._design, self._book.constraints.borrow_limits, checks.data, checks.clock)
         expected = [
             each.is_sequential and (bool(kept) or not skipped)
@@ -153,14 +155,14 @@ class SiteFinder:
                 )
                 tag = Tag(Signal.CLOCK, clock, edge, network=network)
                 port_clock = PortClock(tag, tuple(latency[row].tolist()), bool(traced[row]))
-            groups.append(self.groups.number(Group(_output_checks(delays.delay[row], edge), port_clock)))
+            groups.append(self.groups.number(CheckGroup(_output_checks(delays.delay[row], edge), port_clock)))
         roots = ids([*map(book.port_root, range(len(book))), NONE])[delays.clock]
         clock_node = np.where(traced, self._graph.drive_node[roots], NONE)
         clock_node[by_pin] = self._clock_node(delays.reference_pin[by_pin])
         return self._sites(delays.pin, ids(groups)[combination], clock_node)
 
 
-def _gating(leading: int, margins: Reals) -> Group:
+def _gating(leading: int, margins: Reals) -> CheckGroup:
     """The enable must settle before the pulse begins, and stay until it ends."""
     sides = (CheckKind.CLOCK_GATING_SETUP, leading, LATE), (CheckKind.CLOCK_GATING_HOLD, 1 - leading, EARLY)
     checks = (
@@ -168,13 +170,13 @@ def _gating(leading: int, margins: Reals) -> Group:
         for kind, transition, min_max in sides
         for edge, margin in enumerate(margins[:, min_max].tolist())
     )
-    return Group(tuple(checks))
+    return CheckGroup(tuple(checks))
 
 
-def _data_check(margins: Reals) -> Group:
+def _data_check(margins: Reals) -> CheckGroup:
     kinds = CheckKind.DATA_CHECK_HOLD, CheckKind.DATA_CHECK_SETUP
     lanes = np.argwhere(~np.isnan(margins)).tolist()
-    return Group(
+    return CheckGroup(
         tuple(
             Check(kinds[side], own, related, margin=float(margins[related, own, side]))
             for related, own, side in lanes

@@ -25,7 +25,7 @@ from atlas_cli.core.timing.lowering import codes, tables
 from atlas_cli.core.timing.lowering.clocking.cycles import Edge
 from atlas_cli.core.timing.lowering.connecting.kinds import ClockTree
 from atlas_cli.core.timing.lowering.numbering import ids, where
-from atlas_cli.core.timing.lowering.tags import ClockNetwork, Pulse, Signal, Tag
+from atlas_cli.core.timing.lowering.tags import ClockNetwork, PulseEdge, Signal, Tag
 
 
 class ClockPins:
@@ -61,7 +61,7 @@ class ClockPins:
         if sense and sense != ("positive" if transition == tag.edge else "negative"):
             return None
         if tag.network and pin in self._pulse_starts:
-            part = Pulse.START if transition == self._pulse_starts[pin] else Pulse.END
+            part = PulseEdge.START if transition == self._pulse_starts[pin] else PulseEdge.END
             tag = tag._replace(network=tag.network._replace(pulse=part))
         return self._changed(tag, pin)
 

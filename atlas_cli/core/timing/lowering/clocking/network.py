@@ -91,7 +91,7 @@ class IdealClockNodes:
 def add_ideal_clock_nodes(
     graph: TimingGraph, book: ClockBook, clocks: Reach, clock_pins: Ints
 ) -> IdealClockNodes:
-    """Points the launch arcs at the views. All the registers with the same ideal clocks share one."""
+    """Moves the launch arcs to ideal-clock nodes. All the registers with the same ideal clocks share one."""
     launches = where(graph.doing(Action.LAUNCH))
     of_node = np.arange(graph.node_count, dtype=np.int32)
     idle = where(marked(graph.arcs.source[launches], graph.node_count) & (clocks.sets.of == 0))

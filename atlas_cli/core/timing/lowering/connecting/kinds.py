@@ -30,7 +30,7 @@ def lane_tables(tables: TablePair, for_min: TablePair = (None, None)) -> LaneTab
 
 
 class Action(Enum):
-    """What an arc does with the arrivals that it is offered."""
+    """What an arc does with the arrivals at its input."""
 
     PASS = auto()  # a wire or a gate
     TRISTATE = auto()  # carries a clock on as data
@@ -49,7 +49,7 @@ class Behaviour(NamedTuple):
     enable: int = NONE  # LATCH: the enable pin's number less the data pin's
     opening: int = 0  # LATCH: the enable pin's transition that opens it
     clock_tree: ClockTree = NO_TREE  # LAUNCH: the part of the delay that an ideal clock leaves out
-    has_crpr: bool = True  # PORT: false after a reference pin, for which OpenSTA removes no pessimism
+    has_crpr: bool = True  # PORT: false after a reference pin, for which OpenSTA has no CRPR
 
 
 class Origin(NamedTuple):
@@ -64,7 +64,7 @@ class ArcKind(NamedTuple):
     passes: int = POSITIVE  # those among them that also carry arrivals
     behaviour: Behaviour = Behaviour()
     delay: LaneTables = NO_TABLES
-    slew: LaneTables | None = None  # None offers no slew
+    slew: LaneTables | None = None  # None gives no slew
     is_wire: bool = False
     on_net: bool = False  # derated as a net's delay
     setup: TablePair = (None, None)  # of a latch, by data transition

@@ -16,7 +16,7 @@ from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.lowering.lower import Lowered
 from atlas_cli.core.timing.lowering.numbering import Numbered, distinct, expand, ids, marked, where
 from atlas_cli.core.timing.lowering.scoped import on_clock, on_pins
-from atlas_cli.core.timing.lowering.tags import Pulse, Signal, Tag
+from atlas_cli.core.timing.lowering.tags import PulseEdge, Signal, Tag
 from atlas_cli.core.timing.problem.record import FALL, RISE
 
 _CLOCKED = ("rising_edge", "falling_edge")
@@ -105,7 +105,7 @@ def _pulses_at(lowered: Lowered, node: int) -> Iterator[tuple[int, Tag, Tag]]:
 def _shift(lowered: Lowered, opening: Tag) -> float:
     clocks = lowered.signoff.clocks
     if opening.network and opening.is_pulse:
-        return float(clocks.period[opening.clock]) if opening.network.pulse is Pulse.END else 0.0
+        return float(clocks.period[opening.clock]) if opening.network.pulse is PulseEdge.END else 0.0
     times: Reals = clocks.edges[opening.clock]
     return float(clocks.period[opening.clock]) if times[opening.edge] > times[1 - opening.edge] else 0.0
 

@@ -1,4 +1,9 @@
-"""What becomes of a tag along an arc."""
+"""What becomes of a tag along an arc.
+
+A *move* is one answer: the tag after the arc, and how its arrival is shifted or limited on the way. Most arcs
+pass a tag unchanged. A register turns a clock into data, a latch launches data anew, and a -through pin
+advances an exception.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -47,7 +52,7 @@ class Window(NamedTuple):
     opening: int
     uncertainty: float
     borrow_limit: float | None
-    data_transition: int  # told apart only if a clock is propagated, since each then earns its own credit
+    data_transition: int  # told apart only if a clock is propagated, since each then has its own CRPR
 
 
 class Move(NamedTuple):

@@ -115,8 +115,8 @@ def _build(design: Design, logic: Constraints, *, backwards: bool, flat: bool) -
         source, target = target, source
     else:
         stops = has_input & (marked(instances.checks.data, count) | ~has_output)
-    if not flat:  # as in OpenSTA, the top's ports are a level of their own
-        scope = np.append(design.instance_scope, np.int32(NONE))[design.pin_instance]
+    if not flat:
+        scope = np.append(design.instance_scope, np.int32(0))[design.pin_instance]  # a port is in the top
         kept &= scope[source] == scope[target]
     order, start = _native.group_by_key(source[kept], count)
     return PinGraph(start, target[kept][order], is_cell_arc[kept][order], stops)
