@@ -5,10 +5,10 @@ from atlas_cli.backends.session import Session
 from atlas_cli.core.errors import AtlasError, Kind, Notice
 from atlas_cli.core.plan.answer import Plan
 from atlas_cli.core.timing.analysis.arcs import ArcArrays
-from atlas_cli.core.timing.analysis.summary.clock_timing import ClockTiming
-from atlas_cli.core.timing.analysis.summary.explanation import Explanation
 from atlas_cli.core.timing.analysis.paths.record import PathArrays, TimingPath
 from atlas_cli.core.timing.analysis.pin_arrays import PinArrays
+from atlas_cli.core.timing.analysis.summary.clock_timing import ClockTiming
+from atlas_cli.core.timing.analysis.summary.explanation import Explanation
 from atlas_cli.core.timing.analysis.summary.record import GroupSummary, TimingRun
 from atlas_cli.core.timing.edits.datasheet import LibraryCell
 from atlas_cli.core.timing.exports.power.record import DesignPower, Power

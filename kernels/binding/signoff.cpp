@@ -192,6 +192,7 @@ Record clock_arrivals(OpenChecker& self, VectorIn<int32_t> nodes) {
   ClockArrivals found = find_clock_arrivals(self, span_of(nodes));
   Record record;
 #define PUT(field) put(record, #field, std::move(found.field))
+  PUT(has_passed_register);
   PUT(asked), PUT(tag), PUT(root_node), PUT(transition), PUT(min_max), PUT(root_transition), PUT(arrival),
       PUT(root_arrival);
 #undef PUT

@@ -133,7 +133,7 @@ ClockArrivals find_clock_arrivals(Checker& checker, Array<int32_t> nodes) {
     values.for_each_arrival(nodes[asked], [&](Point at, int min_max) {
       if (std::ranges::count(values.hidden_tags, values.row_tag[at.row])) return;
       const int32_t path = checker.clock_paths.path_to(at, min_max);
-      if (passes_register(checker, path)) return;
+      found.has_passed_register.push_back(passes_register(checker, path));
       const Point root = checker.clock_paths[checker.clock_paths[path].root].at;
       found.asked.push_back(asked), found.tag.push_back(values.row_tag[at.row]);
       found.transition.push_back(int8_t(at.transition)), found.min_max.push_back(int8_t(min_max));

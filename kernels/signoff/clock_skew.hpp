@@ -5,10 +5,11 @@
 
 namespace atlas::signoff {
 
-// An entry for each arrival at the nodes asked about that has passed no register since it began.
+// An entry for each arrival at the nodes asked about, with where it begins.
 struct ClockArrivals {
   std::vector<int32_t> asked, tag, root_node;  // `asked` is the node's place in the list
   std::vector<int8_t> transition, min_max, root_transition;
+  std::vector<uint8_t> has_passed_register;
   std::vector<double> arrival, root_arrival;
 };
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from atlas_cli.core.timing.analysis.clocks.arrivals import RegisterClock
 from atlas_cli.core.timing.analysis.clocks.period import families, min_periods
-from atlas_cli.core.timing.analysis.summary.clock_timing import ClockTiming, Latency, MinPeriod, Skew
 from atlas_cli.core.timing.analysis.groups import path_class_slacks
 from atlas_cli.core.timing.analysis.inspection import Inspection
+from atlas_cli.core.timing.analysis.summary.clock_timing import ClockTiming, Latency, MinPeriod, Skew
 from atlas_cli.core.timing.arrays import NONE, Reals
 
 

@@ -135,16 +135,27 @@ class Inspection:
 
     @cached_property
     def registers(self) -> Registers:
+        """With their clocks as they see them."""
+        return self._find_registers(at_pins=False)
+
+    @cached_property
+    def _register_pins(self) -> Registers:
+        return self._find_registers(at_pins=True)
+
+    def _find_registers(self, *, at_pins: bool) -> Registers:
         assert self.signoff
         details = self.compiled.required_details("a report on clocks")
-        return find_registers(self.checker, self.signoff, details, self.problem)
+        return find_registers(self.checker, self.signoff, details, self.problem, at_pins=at_pins)
 
-    def clock_latencies(self) -> tuple[ClockLatency, ...]:
-        return clock_latencies(self.registers)
+    def clock_latencies(self, *, with_data: bool = False) -> tuple[ClockLatency, ...]:
+        """At the registers' clock pins. OpenSTA counts data there too, once it has timed the design."""
+        return clock_latencies(self._register_pins, with_data=with_data)
 
-    def clock_skews(self, *, hold: bool = False) -> dict[int, ClockSkew]:
+    def clock_skews(self, *, hold: bool = False, through_network: bool = False) -> dict[int, ClockSkew]:
+        """With `through_network`, as in OpenSTA, an ideal clock has the delays of its network's cells."""
         assert self.signoff
-        return clock_skews(self.checker, self.signoff, self.problem, self.view(), self.registers, hold)
+        registers = self._register_pins if through_network else self.registers
+        return clock_skews(self.checker, self.signoff, self.problem, self.view(), registers, hold)
 
     def find_paths(self, query: PathQuery, *, with_pins: bool = True) -> FoundPaths:
         assert self.signoff

@@ -9,15 +9,15 @@ import numpy as np
 from atlas_cli.core.codes import USAGE
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.analysis.arcs import ArcArrays
-from atlas_cli.core.timing.analysis.summary.clock_timing import ClockTiming
 from atlas_cli.core.timing.analysis.clock_report import clock_report
 from atlas_cli.core.timing.analysis.explain.netlist import Netlist
 from atlas_cli.core.timing.analysis.explain.pins import explain_pin
-from atlas_cli.core.timing.analysis.summary.explanation import Explanation
 from atlas_cli.core.timing.analysis.groups import path_classes, path_groups
 from atlas_cli.core.timing.analysis.paths.query import PathQuery
 from atlas_cli.core.timing.analysis.paths.record import PathArrays, TimingPath
 from atlas_cli.core.timing.analysis.pin_arrays import PinArrays, pin_arrays
+from atlas_cli.core.timing.analysis.summary.clock_timing import ClockTiming
+from atlas_cli.core.timing.analysis.summary.explanation import Explanation
 from atlas_cli.core.timing.analysis.summary.record import GroupSummary
 from atlas_cli.workflows.timing.public.handle import DesignHandle
 

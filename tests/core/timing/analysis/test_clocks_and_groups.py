@@ -11,7 +11,7 @@ from atlas_cli.core.timing.lowering.lower import lower
 from atlas_cli.workflows.timing.design.compiling import propagate_on_cpu
 from atlas_cli.workflows.timing.timer import Timer
 from tests.core.timing.lowering.test_against_enumeration import Circuit
-from tests.support.circuits import verilog, write
+from tests.support.circuits import compiled, verilog, write
 from tests.support.netlists import design_from
 from tests.support.round_cells import LIBERTY
 
@@ -86,6 +86,20 @@ def test_latency_and_skew_name_their_registers(tmp_path):
     assert (clock.latest.pin, clock.latest.latency_ns) == ("a/CK", 6.25)
     assert (clock.skew.launch.pin, clock.skew.capture.pin, clock.skew.crpr_ns) == ("a/CK", "b/CK", 0.5)
     assert clock.skew.skew_ns == pytest.approx(6.25 + 0.1 - 1.25 - 0.5)
+
+
+def test_opensta_reports_an_ideal_clock_with_the_delays_of_its_network(tmp_path):
+    circuit = "SLOW t clk k; DFF a clk in q; DFF b k q r; DFF half clk in h; AND2 g clk h j; DFF c j in out"
+    with Timer(
+        compiled(tmp_path, circuit, CLOCK + "set_timing_derate -late 2").compiled, CpuBackend(1)
+    ) as timer:
+        inspection = timer.inspection
+        assert (inspection.clock_skews()[0].skew, inspection.clock_skews(through_network=True)[0].skew) == (
+            0,
+            -3,
+        )
+        rise, *_, fall = inspection.clock_latencies()
+    assert [each.latency for each in (rise.earliest, rise.latest, fall.latest)] == [0, 6, 4]
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,13 @@
 """The clock edges that reach pins, and the least and the largest latency of each clock at its registers."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
 from atlas_cli import _native
 from atlas_cli.core.timing.analysis.details import ClockSources, Details
 from atlas_cli.core.timing.analysis.signoff.record import Signoff
-from atlas_cli.core.timing.arrays import NONE, Array, Codes, Flags, Ints, Reals
+from atlas_cli.core.timing.arrays import NONE, Codes, Flags, Ints, Reals
 from atlas_cli.core.timing.problem.array_checks import pair_keys
 from atlas_cli.core.timing.problem.record import Problem
 from atlas_cli.core.timing.spans import offsets_of, spanned
@@ -25,9 +25,7 @@ class ClockArrivals:
     edge: Codes  # where the clock is defined
     latency: Reals  # from the edge's time in the waveform
     source_latency: Reals  # the part of it before the clock's definition
-
-    def take(self, rows: Array) -> "ClockArrivals":
-        return ClockArrivals(*(getattr(self, field.name)[rows] for field in fields(self)))
+    is_data: Flags  # the edge has launched it from a register, as from a divider with no generated clock
 
 
 @dataclass(frozen=True)
@@ -59,6 +57,7 @@ class Registers:
     pins: Ints  # [arcs] the clock pin
     clocks: ClockArrivals  # `asked` is a place in `arcs`
     is_active: Flags  # for each row of `clocks`, whether the register launches on that transition
+    at_pins: bool  # see `find_registers`
 
     def at(self, row: int) -> RegisterClock:
         clocks = self.clocks
@@ -67,7 +66,7 @@ class Registers:
 
 
 def clock_arrivals(
-    checker: _native.Checker, signoff: Signoff, sources: ClockSources, nodes: Ints
+    checker: _native.Checker, signoff: Signoff, sources: ClockSources, nodes: Ints, *, with_data: bool = False
 ) -> ClockArrivals:
     """Data can have the tag of its clock, so an arrival is traced back to where it begins."""
     distinct, place = np.unique(nodes, return_inverse=True)
@@ -78,6 +77,7 @@ def clock_arrivals(
     found["asked"] = np.repeat(np.arange(len(nodes), dtype=np.int32), counts[place])
     clock, root = sources.tag_clock[found["tag"]], signoff.layout.node_pin[found["root_node"]]
     is_clock = (clock != NONE) & (root != NONE) & np.isin(pair_keys(clock, root), pair_keys(*sources.roots.T))
+    is_clock &= with_data | (found["has_passed_register"] == 0)
     found, clock = {name: column[is_clock] for name, column in found.items()}, clock[is_clock]
     time = signoff.clocks.edges[clock, found["root_transition"]]
     return ClockArrivals(
@@ -86,24 +86,31 @@ def clock_arrivals(
         edge=found["root_transition"],
         latency=found["arrival"] - time,
         source_latency=found["root_arrival"] - time,
+        is_data=found["has_passed_register"] != 0,
     )
 
 
 def find_registers(
-    checker: _native.Checker, signoff: Signoff, details: Details, problem: Problem
+    checker: _native.Checker, signoff: Signoff, details: Details, problem: Problem, *, at_pins: bool
 ) -> Registers:
+    """With `at_pins`, the arrivals are all those of the clock pins, as OpenSTA's reports on clocks take them.
+
+    An ideal clock then has the delays of its network's cells, which no register sees, and data counts too.
+    """
     graph, arc_pin = problem.graph, signoff.layout.arc_pin
     arcs = np.flatnonzero(np.isin(arc_pin, details.launch_pins)).astype(np.int32)
-    clocks = clock_arrivals(checker, signoff, details.clocks, graph.arc_source[arcs])
+    nodes = signoff.layout.pin_node[arc_pin[arcs]] if at_pins else graph.arc_source[arcs]
+    clocks = clock_arrivals(checker, signoff, details.clocks, nodes, with_data=at_pins)
     edges = problem.lut_bank.class_edges[graph.arc_class[arcs[clocks.asked]], clocks.transition]
-    return Registers(arcs, arc_pin[arcs], clocks, edges[:, 0] | edges[:, 1])
+    return Registers(arcs, arc_pin[arcs], clocks, (edges[:, 0] | edges[:, 1]) & ~clocks.is_data, at_pins)
 
 
-def clock_latencies(registers: Registers) -> tuple[ClockLatency, ...]:
+def clock_latencies(registers: Registers, *, with_data: bool) -> tuple[ClockLatency, ...]:
     """By clock, edge and transition. Both edges count, whichever of them a register takes."""
     clocks = registers.clocks
     group = 8 * clocks.clock.astype(np.int64) + 4 * clocks.edge + 2 * clocks.transition + clocks.min_max
     order = np.lexsort((np.where(clocks.min_max, -clocks.latency, clocks.latency), group))
+    order = order[with_data | ~clocks.is_data[order]]
     firsts = order[np.diff(group[order], prepend=-1) != 0]
     extreme = dict(zip(group[firsts].tolist(), map(registers.at, firsts.tolist()), strict=True))
     return tuple(

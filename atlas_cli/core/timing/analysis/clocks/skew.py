@@ -40,7 +40,7 @@ def clock_skews(
     min_max, graph, relations, clocks = int(not hold), problem.graph, signoff.relations, registers.clocks
     arcs = registers.arcs[clocks.asked]
     launches = np.flatnonzero(registers.is_active & (clocks.min_max == min_max))
-    checks, latency = _captures(signoff, values, hold)
+    checks, latency = _captures(signoff, values, hold, registers.at_pins)
     relation = signoff.checks.relation[checks]
     uncertainty = (-1 if hold else 1) * relations.uncertainty[relation] * (
         relations.kind[relation] % 2 == hold
@@ -76,7 +76,7 @@ def clock_skews(
     return skews
 
 
-def _captures(signoff: Signoff, values: Values, hold: bool) -> tuple[Ints, Reals]:
+def _captures(signoff: Signoff, values: Values, hold: bool, at_pins: bool) -> tuple[Ints, Reals]:
     """The library's checks of a clock's paths against that same clock, and the latency at each."""
     relations = signoff.relations
     is_wanted = (relations.table != NONE) & (relations.capture_tag != NONE)
@@ -90,7 +90,11 @@ def _captures(signoff: Signoff, values: Values, hold: bool) -> tuple[Ints, Reals
     checks = checks[is_own | ~np.isin(endpoint, endpoint[is_own])]
     relation = signoff.checks.relation[checks]
     keys = pair_keys(values.row_node, values.row_tag)
-    wanted = pair_keys(signoff.checks.capture_node[checks], relations.capture_tag[relation])
+    nodes = signoff.checks.capture_node[checks]
+    if at_pins:
+        pins = capture_points(signoff, values, checks).pin
+        nodes = np.where(pins == NONE, nodes, signoff.layout.pin_node[pins])
+    wanted = pair_keys(nodes, relations.capture_tag[relation])
     rows = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
     arrival = values.arrival[rows, relations.capture_transition[relation], int(hold)]
     time = signoff.clocks.edges[relations.capture_clock[relation], relations.capture_edge[relation]]

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from atlas_cli.core.timing.analysis.explain.netlist import Netlist
-from atlas_cli.core.timing.analysis.summary.explanation import Cause, CauseKind
 from atlas_cli.core.timing.analysis.explain.walk import Walk, walk_from
+from atlas_cli.core.timing.analysis.summary.explanation import Cause, CauseKind
 from atlas_cli.core.timing.arrays import NONE
 
 MOST_ALIKE = 3  # of the causes of one kind, this many are put into words

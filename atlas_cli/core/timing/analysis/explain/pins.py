@@ -8,12 +8,12 @@ import numpy as np
 from atlas_cli.core.codes import USAGE
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.analysis.explain.netlist import Netlist
-from atlas_cli.core.timing.analysis.summary.explanation import Cause, CauseKind, Explanation, PinSlack
 from atlas_cli.core.timing.analysis.explain.untimed import untimed_causes
 from atlas_cli.core.timing.analysis.inspection import Inspection
 from atlas_cli.core.timing.analysis.paths.query import PathQuery, Selection, select_through
 from atlas_cli.core.timing.analysis.paths.record import EDGES, TimingPath
 from atlas_cli.core.timing.analysis.signoff.record import CheckKind
+from atlas_cli.core.timing.analysis.summary.explanation import Cause, CauseKind, Explanation, PinSlack
 from atlas_cli.core.timing.problem.record import EARLY, LATE
 
 MOST_PINS = 64  # that one name may stand for

@@ -7,9 +7,9 @@ import numpy as np
 
 from atlas_cli.core.timing.analysis.explain.causes import MOST_ALIKE, no_clock_causes, own_causes, walk_causes
 from atlas_cli.core.timing.analysis.explain.netlist import ClockEdges, Netlist
-from atlas_cli.core.timing.analysis.summary.explanation import Cause, CauseKind
 from atlas_cli.core.timing.analysis.explain.walk import MOST_STEPS, Point, Walk, walk_from
 from atlas_cli.core.timing.analysis.signoff.exceptions import PathPoints
+from atlas_cli.core.timing.analysis.summary.explanation import Cause, CauseKind
 from atlas_cli.core.timing.arrays import NONE
 from atlas_cli.core.words import listed
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from atlas_cli.core.errors import Notice
-from atlas_cli.core.timing.analysis.summary.clock_timing import ClockTiming
-from atlas_cli.core.timing.analysis.summary.explanation import Explanation
 from atlas_cli.core.timing.analysis.paths.record import TimingPath
 from atlas_cli.core.timing.analysis.provenance import Provenance
 from atlas_cli.core.timing.analysis.rules.record import RuleResult
+from atlas_cli.core.timing.analysis.summary.clock_timing import ClockTiming
+from atlas_cli.core.timing.analysis.summary.explanation import Explanation
 from atlas_cli.core.timing.analysis.summary.histogram import Bin
 
 
