@@ -1,7 +1,7 @@
-"""The type that `llama-quantize` gives each tensor, with no importance matrix (llama.cpp b9222)."""
+"""The type that `llama-quantize` gives each tensor, with no importance matrix."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from atlas_cli.core.plan.ggml_types import BY_NAME, GgmlType
@@ -26,8 +26,27 @@ _LEFT_ALONE = re.compile(
     r"|(_norm|ffn_gate_inp|shortconv\.conv|attn_rel_b)\.weight"
     r"|time_mix_(first|[wva][012]|g[12]|decay_w[12]|lerp_fused)\.weight"
     r"|\.(position_embd|rel_pos|patch_embd|patch_merger)|sam\.(pos_embd|neck\.|net_)"
+    r"|(ffn_gate_tid2eid|engram_gate|indexer\.[kq]_proj)\.weight|conv_dw"
 )
-_VALUES = re.compile(r"attn_(v|qkv|kv_b)\.weight")
+_INDEXER = r"indexer\.(attn_q_b|attn_k|proj)"
+_INKLING = r"(_conv|_clip|_res_query|attn_rel_bias)\.weight|\.loop_"
+_LEFT_ALONE_IN = {
+    "glm5-next": rf"hc_|{_INDEXER}|indexer_compressor_(gate|ape)"
+    r"|(ssm_[fg]_[ab]|ssm_beta|attn_kv_a_mqa|attn_[kv]_b)\.weight",
+    "inkling2": _INKLING,
+    "inkling2_loop": _INKLING,
+    "kimi-k31": _INDEXER,
+    "limite": r"attn_(ve_)?gate\.weight|mudd_",
+    "metis16": r"^(depth_mem|cont)_|stream_embd|attn_pass_lora|ffn_exp_embd|hc_",
+    "vllm-decision2": r"^decision\.",
+    "xing4_0": r"hc_",
+    "zaya1": r"ffn_router_|cca_conv_grp",
+}
+_ALWAYS_Q8_0_IN = {
+    "glm5-next": r"attn_q_[ab]|nextn\.eh_proj",
+    "muse-spark": r"ffn_latent|attn_gate\.weight",
+}
+_VALUES = re.compile(r"attn_(v|qkv|qkv_gate|kv_b)\.weight")
 _EMBEDDINGS = {"token_embd.weight", "per_layer_token_embd.weight"}
 
 # The depths at which llama.cpp calls a model "70B", and spends more on its values.
@@ -50,12 +69,14 @@ def quantized_types(model: Model, recipe: str) -> dict[str, GgmlType]:
     """The new type of each tensor that the recipe converts. The others are copied."""
     traits = _traits(model)
     # Sensitive matrices are singled out by their place in this order.
-    ordered = sorted(filter(_is_converted, model.tensors), key=_conversion_order)
+    ordered = sorted(_converted(model), key=_conversion_order)
     values = _places([tensor for tensor in ordered if _VALUES.search(tensor.name)])
     downs = _places([tensor for tensor in ordered if "ffn_down" in tensor.name])
 
     def wanted(tensor: Tensor) -> str | None:
         name = tensor.name
+        if _is_named(tensor, model, _ALWAYS_Q8_0_IN):
+            return "Q8_0"
         if name == "output.weight" or (traits.tied and name in _EMBEDDINGS):
             return "Q8_0" if traits.falcon or recipe == "Q8_0" else "Q6_K"
         if name in values:
@@ -73,7 +94,7 @@ def quantized_types(model: Model, recipe: str) -> dict[str, GgmlType]:
 def odd_rows(model: Model) -> list[str]:
     """The matrices that would be converted, but for rows that not even the smallest block tiles."""
     block = BY_NAME["Q8_0"].block_elements
-    return [tensor.name for tensor in filter(_is_converted, model.tensors) if tensor.shape[0] % block]
+    return [tensor.name for tensor in _converted(model) if tensor.shape[0] % block]
 
 
 def _traits(model: Model) -> _Traits:
@@ -92,9 +113,17 @@ def _traits(model: Model) -> _Traits:
     )
 
 
-def _is_converted(tensor: Tensor) -> bool:
-    is_matrix = any(length > 1 for length in tensor.shape[1:]) and tensor.type_name not in _INTEGERS
-    return is_matrix and tensor.name.endswith("weight") and not _LEFT_ALONE.search(tensor.name)
+def _converted(model: Model) -> Iterator[Tensor]:
+    for tensor in model.tensors:
+        is_matrix = any(length > 1 for length in tensor.shape[1:]) and tensor.type_name not in _INTEGERS
+        left_alone = _LEFT_ALONE.search(tensor.name) or _is_named(tensor, model, _LEFT_ALONE_IN)
+        if is_matrix and tensor.name.endswith("weight") and not left_alone:
+            yield tensor
+
+
+def _is_named(tensor: Tensor, model: Model, patterns: Mapping[str, str]) -> bool:
+    """Whether the pattern of the model's architecture, if it has one, is in the tensor's name."""
+    return model.architecture in patterns and bool(re.search(patterns[model.architecture], tensor.name))
 
 
 def _conversion_order(tensor: Tensor) -> tuple[int, str]:

@@ -3,6 +3,8 @@ import pytest
 
 from atlas_cli.api import plan_model
 from atlas_cli.core.plan.ggml_types import BY_NUMBER
+from atlas_cli.core.plan.ladders import ggml_tensor_bytes
+from atlas_cli.core.plan.model import Model, Tensor
 from atlas_cli.core.plan.tiles import Tile, tiled_bytes
 from tests.support.models import SMALL, Entry, transformer, write_model
 
@@ -31,6 +33,26 @@ def test_ggml_rungs_are_what_llama_quantize_writes(tmp_path, architecture, layer
     # The file's order of tensors must not matter.
     path = write_model(tmp_path / "m.gguf", architecture, keys, transformer(layers, **shape)[::-1])
     assert [rung.artifact_bytes for rung in plan_model(path, ladder="ggml").rungs[1:]] == sizes
+
+
+@pytest.mark.parametrize(
+    ("architecture", "name", "size"),
+    [
+        ("minimax-m3", "indexer.q_proj", 512),
+        ("zaya1", "cca_conv_grp", 512),
+        ("kimi-k31", "indexer.attn_q_b", 512),
+        ("glm-dsa", "indexer.attn_q_b", 144),
+        ("glm5-next", "attn_k_b", 512),
+        ("glm5-next", "attn_q_a", 272),
+        ("muse-spark", "attn_gate", 272),
+        ("afmoe", "attn_gate", 144),
+    ],
+)
+def test_some_architectures_keep_a_matrix_at_f16_or_q8_0(architecture, name, size):
+    """`size` is that of a row of 256 weights at Q4_K_M, in f5e6915c2."""
+    tensor = Tensor(f"blk.0.{name}.weight", (256, 2), "F16", 1024)
+    model = Model("m.gguf", {"general.architecture": architecture}, (tensor,))
+    assert ggml_tensor_bytes(model, "Q4_K_M") == [2 * size]
 
 
 def test_a_rung_no_smaller_than_the_file_is_never_chosen(tmp_path):
