@@ -24,6 +24,7 @@ _RULES = {  # by option, in the order of the report
     "-max_capacitance": "max_capacitance",
     "-min_capacitance": "min_capacitance",
     "-min_pulse_width": "min_pulse_width",
+    "-min_period": "min_period",
 }
 _BY_OPTION = {
     "-recovery": {CheckKind.RECOVERY},

@@ -48,7 +48,9 @@ def _skews(shell: Shell, call: Call) -> dict[str, ClockSkew]:
     found = [
         (_clocks_of(shell, corner)[clock], skew)
         for corner in shell.corners(call)
-        for clock, skew in shell.workspace.timer(corner).inspection.clock_skews(hold=hold).items()
+        for clock, skew in shell.workspace.timer(corner)
+        .inspection.clock_skews(hold=hold, through_network=True)
+        .items()
     ]
     return dict(sorted(found, key=lambda each: abs(each[1].skew)))
 
@@ -76,7 +78,7 @@ def report_clock_latency(shell: Shell, call: Call) -> None:
     merged: dict[tuple[str, int, int], ClockLatency] = {}
     for corner in shell.corners(call):
         clocks = _clocks_of(shell, corner)
-        for each in shell.workspace.timer(corner).inspection.clock_latencies():
+        for each in shell.workspace.timer(corner).inspection.clock_latencies(with_data=True):
             key = clocks[each.clock], each.edge, each.transition
             other = merged.get(key, each)
             earliest = min(other.earliest, each.earliest, key=lambda end: end.latency)

@@ -9,7 +9,9 @@ _HINTS = {
     "read_vcd read_saif read_power_activities report_activity_annotation": (
         "give the activities with set_power_activity"
     ),
-    "write_sdc": "keep the constraint files that were read",
+    "make_port": "add the port in the netlist",
+    "set_path_margin": "use set_clock_uncertainty or set_max_delay",
+    "define_property set_property": "keep the values in a Tcl array",
     "write_path_spice write_gate_spice": "Atlas writes no SPICE",
     "report_dcalc report_edges get_timing_edges report_disabled_edges": "write_sdf gives each arc's delay",
     "read_db write_db read_lef read_def estimate_parasitics": (

@@ -10,8 +10,9 @@ from atlas_cli.core.timing.design.wire_model import WireModel
 from atlas_cli.core.timing.sdc.calls import Call
 from atlas_cli.core.timing.sdc.objects import Kind
 from atlas_cli.core.timing.sdc.words import invalid, quoted, unescaped, unsupported, wildcard
+from atlas_cli.workflows.timing.exports.files import write_pieces
 from atlas_cli.workflows.timing.shell import codes
-from atlas_cli.workflows.timing.shell.corners import Corner
+from atlas_cli.workflows.timing.shell.corners import Corner, Mode
 from atlas_cli.workflows.timing.shell.interpreter import Value
 from atlas_cli.workflows.timing.shell.workspace import joined_blocks
 
@@ -19,17 +20,19 @@ COMMANDS = Commands()
 _DELAY_CALCULATORS = {"dmp_ceff_elmore": WireModel.RC, "lumped_cap": WireModel.LUMPED}
 
 
-@COMMANDS.add("read_liberty", "-corner= -scene= file")
+@COMMANDS.add("read_liberty", "-corner= -scene= -min -max file")
 def read_liberty(shell: Shell, call: Call) -> int:
-    """Read a Liberty file, for one corner or for all."""
-    shell.workspace.read_liberty(shell.path(call.arguments[0]), shell.corner(call) if call.options else None)
+    """Read a Liberty file, for one corner or for all. With -min, it is for min paths only."""
+    corner = shell.corner(call) if call.one_of("-corner", "-scene") else None
+    for_min = call.pair("-min", "-max") == (True, False)
+    shell.workspace.read_liberty(shell.path(call.arguments[0]), corner, for_min=for_min)
     return 1
 
 
 @COMMANDS.add("read_verilog", "file")
 def read_verilog(shell: Shell, call: Call) -> int:
     """Read a gate-level netlist."""
-    shell.workspace.read_verilog(shell.path(call.arguments[0]))
+    shell.workspace.netlists.read(shell.path(call.arguments[0]))
     return 1
 
 
@@ -51,6 +54,22 @@ def read_sdc(shell: Shell, call: Call) -> None:
     finally:
         if "-mode" in call:
             workspace.set_mode(outer)
+
+
+@COMMANDS.add("write_sdc", "-mode= -gzip -no_timestamp file")
+def write_sdc(shell: Shell, call: Call) -> None:
+    """Write the constraints as they were given, with names in place of variables and queries."""
+    workspace = shell.workspace
+    workspace.require_link()
+    mode = _mode(shell, call.options.get("-mode", workspace.mode.name))
+    lines = mode.journal.lines(lambda value: shell.tcl.call("list", value))
+    write_pieces(shell.path(call.arguments[0]), map(str.encode, lines), gzip="-gzip" in call)
+
+
+def _mode(shell: Shell, name: str) -> Mode:
+    if name not in shell.workspace.modes:
+        raise AtlasError(codes.UNKNOWN_NAME, f"{quoted(name)} is not a mode", "make it with read_sdc -mode")
+    return shell.workspace.modes[name]
 
 
 @COMMANDS.add("read_spef", "-corner= -scene= -name= -path= -reduce file")
@@ -89,9 +108,7 @@ def define_scene(shell: Shell, call: Call) -> None:
     """Make a corner from libraries, parasitics and a mode that have been read."""
     workspace = shell.workspace
     libraries = [_library(shell, name) for name in shell.tcl.split(call.required("-liberty"))]
-    mode = call.options.get("-mode", workspace.mode.name)
-    if mode not in workspace.modes:
-        raise AtlasError(codes.UNKNOWN_NAME, f"{quoted(mode)} is not a mode", "make it with read_sdc -mode")
+    mode = _mode(shell, call.options.get("-mode", workspace.mode.name)).name
     corner = Corner(call.arguments[0], mode, libraries, takes_common_libraries=False)
     if (spef := call.options.get("-spef")) is not None:
         if spef not in workspace.named_parasitics:

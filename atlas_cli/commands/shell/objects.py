@@ -42,6 +42,8 @@ def get_property(shell: Shell, words: Sequence[str]) -> Value:
             if name not in ("name", "full_name"):
                 raise unsupported(f"the property {quoted(name)} of a corner is not supported")
             return shell.workspace.corner_named(word).name
+        if name == "full_name" and word.startswith(f"{Kind.LIBRARY_PIN}@"):  # OpenSTA leaves the cell out
+            return shell.run_sdc("get_name", [word])
         if name == "period" and word.startswith(f"{Kind.CLOCK}@") and " " not in word:
             return f"{methods.clock_period(shell, word) / shell.workspace.units.time_ns:.6f}"
         if name not in pin_values.PROPERTIES:

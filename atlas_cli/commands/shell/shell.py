@@ -34,6 +34,7 @@ MAX_DIGITS = 20
 _NOT_FORWARDED = {"check_timing", "echo", "puts", "report_clock", "report_clocks", "suppress_message"}
 _BEFORE_LINKING = {"get_libs", "get_lib_cells", "get_lib_pins", "get_property", "get_name", "get_full_name"}
 _BEFORE_LINKING |= {"set_cmd_units", "set_units", "set_hierarchy_separator"}
+_CHANGE_NAMES = ("set_hierarchy_separator", "current_instance")
 # The pin of a port, which a path starts or ends at. Unlike the port, it is on no net; flows test for that.
 PORT_PIN = "portpin@"
 
@@ -51,10 +52,11 @@ class Shell:
     ) -> None:
         self.commands = {name: command for table in tables for name, command in table.items()}
         self._quick = {name: handler for table in tables for name, handler in table.quick.items()}
+        self._edits = {name for table in tables if table.are_edits for name in table}
         self.tcl = Interpreter(self._dispatch, lambda data: self.output.emit(data))
         self.output = Output(console, self.tcl.call, is_standard_output=is_standard_output)
         self.workspace = Workspace(backend, self.tcl.search, self.warn)
-        self.path_handles = PathHandles()
+        self.path_handles = PathHandles(self.workspace)
         self.command = ""  # the one that is running
         self.suppressed: set[str] = set()
         self.first_error: str | None = None  # of those that no script caught
@@ -128,6 +130,7 @@ class Shell:
     @contextmanager
     def draft(self) -> Iterator[Draft]:
         """For looking objects up as SDC commands do. Its warnings name the running command."""
+        self.workspace.follow_edits()
         mode = self.workspace.mode
         mode.draft.place, mode.draft.command = self.place or "stdin", self.command
         try:
@@ -158,6 +161,8 @@ class Shell:
         except AtlasError as error:
             raise self._script_error(name, error) from None
         words = [word.replace(PORT_PIN, "port@") for word in words]
+        if name in _CHANGE_NAMES:
+            self.workspace.lookups.foreseen.clear()
         try:
             return self.workspace.mode.run(self.place or "stdin", name, words)
         except AtlasError as error:
@@ -170,6 +175,7 @@ class Shell:
         name = label(path)
         text = script_text(name, read_input(path, MAX_BYTES))
         lines = (f"{line}\n" for line in re.split(r"\r\n?|\n", text.removesuffix("\n")))
+        self.workspace.lookups.foresee(text)
         outer = self.tcl.call("info", "script")
         self._includes.append(name)
         try:
@@ -212,6 +218,10 @@ class Shell:
 
     def _dispatch(self, name: str, words: Sequence[str]) -> Value:
         try:
+            if name not in self._edits:
+                self.workspace.follow_edits()
+            if len(words) == 1 and (answer := self.workspace.lookups.foreseen.get((name, words[0]))):
+                return answer
             if quick := self._quick.get(name):
                 return quick(self, words)
             if command := self.commands.get(name):

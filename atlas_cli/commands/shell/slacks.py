@@ -4,7 +4,6 @@ import numpy as np
 
 from atlas_cli.commands.shell.shell import Shell
 from atlas_cli.commands.shell.table import Commands
-from atlas_cli.core.timing.analysis.slacks import Totals
 from atlas_cli.core.timing.arrays import Ints, Reals
 from atlas_cli.core.timing.sdc.calls import Call
 from atlas_cli.core.timing.sdc.words import invalid, quoted
@@ -22,10 +21,10 @@ def _endpoint_slacks(shell: Shell, corner: Corner, hold: bool) -> tuple[Ints, Re
 
 def _figure(shell: Shell, corners: list[Corner], hold: bool) -> float:
     """The one that the running command's name stands for, in ns, at the worst of the corners."""
-    totals = [Totals.of(_endpoint_slacks(shell, corner, hold)[1]) for corner in corners]
+    timed = map(shell.workspace.for_totals, corners)
     if "tns" in shell.command or "total" in shell.command:
-        return min(each.tns for each in totals)
-    worst = min((each.worst_slack for each in totals if each.worst_slack is not None), default=np.inf)
+        return min(each.total_negative_slack(hold) for each in timed)
+    worst = min((slack for each in timed if (slack := each.worst_slack(hold)) is not None), default=np.inf)
     return min(worst, 0.0) if "wns" in shell.command or "negative" in shell.command else worst
 
 

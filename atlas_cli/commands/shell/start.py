@@ -12,6 +12,7 @@ from atlas_cli.commands.shell import (
     OPENSTA_VERSION,
     checks,
     clocks,
+    edits,
     exports,
     loading,
     netlist,
@@ -27,7 +28,7 @@ from atlas_cli.core.errors import AtlasError
 from atlas_cli.render.timing.sta.messages import error_text
 from atlas_cli.workflows.timing.shell.interpreter import ScriptError
 
-_SUBJECTS = checks, clocks, exports, loading, netlist, objects, paths, pin_values, session, slacks
+_SUBJECTS = checks, clocks, edits, exports, loading, netlist, objects, paths, pin_values, session, slacks
 TABLES = [module.COMMANDS for module in _SUBJECTS]
 _INIT_FILE = "~/.sta"
 _BANNER = f"Atlas {__version__}, with the commands of OpenSTA {OPENSTA_VERSION}. `help` lists them."

@@ -39,10 +39,11 @@ class Command:
 
 
 class Commands(dict[str, Command]):
-    """The commands of one module, by name."""
+    """The commands of one module, by name. All others see a copy of the netlist that edits have left."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, are_edits: bool = False) -> None:
         super().__init__()
+        self.are_edits = are_edits
         self.quick: dict[str, QuickHandler] = {}
 
     def add(self, names: str, usage: str) -> Callable[[Handler], Handler]:

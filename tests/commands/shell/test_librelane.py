@@ -15,7 +15,9 @@ from tests.support.shell import STA
 TOLERANCES = {
     "gcd_nangate45": 2e-5,
     "gcd_sky130hd": 3e-3,
+    "clocking_sky130hd": 3e-3,
     "wb_dma_tau15": 3.0,
+    "ibex_sky130hd": 2e-4,
 }
 
 

@@ -165,7 +165,7 @@ class Finder:
             rows = self._by_regexp(names, rf"(?:{pattern})(?:\[\d+\])?" if has_buses else pattern, style)
         else:
             rows = self._by_wildcard(names, pattern, style, has_buses)
-        return rows[rows > 0] if kind == Kind.SCOPE else rows
+        return rows[names.start[rows + 1] > names.start[rows]]  # the top, and what is deleted, have no name
 
     def _by_wildcard(self, names: Names, pattern: str, style: Style, has_buses: bool) -> Ints:
         if not len(names):

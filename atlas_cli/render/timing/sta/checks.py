@@ -40,7 +40,12 @@ def _style(rule: str, numbers: Numbers) -> tuple[Callable[[float], str], int]:
 
 def rule_table(rows: RuleRows, names: Sequence[str], numbers: Numbers) -> Iterator[str]:
     text, width = _style(rows.rule, numbers)
-    if rows.rule in _TITLES:
+    first, second = rows.limit, rows.value
+    if rows.rule == "min_period":
+        yield f"{'':{NAME_WIDTH}} {'':{width}} {'Min':>{width}}"
+        yield from required_and_actual("Pin", "Period", width)[1:]
+        first, second = second, first
+    elif rows.rule in _TITLES:
         title, heading = _TITLES[rows.rule]
         yield from (
             title,
@@ -55,7 +60,7 @@ def rule_table(rows: RuleRows, names: Sequence[str], numbers: Numbers) -> Iterat
         ]
     row = f"%-{NAME_WIDTH}s %{width}s %{width}s %{width}s %s"
     for name, limit, value, slack in zip(
-        names, rows.limit.tolist(), rows.value.tolist(), rows.slack.tolist(), strict=True
+        names, first.tolist(), second.tolist(), rows.slack.tolist(), strict=True
     ):
         yield row % (name, text(limit), text(value), text(slack), verdict(slack))
     yield ""
@@ -64,7 +69,7 @@ def rule_table(rows: RuleRows, names: Sequence[str], numbers: Numbers) -> Iterat
 def rule_details(rows: RuleRows, names: Sequence[str], numbers: Numbers) -> Iterator[str]:
     """What -verbose shows: a small sum for each pin."""
     text, width = _style(rows.rule, numbers)
-    title = _TITLES[rows.rule][0] if rows.rule in _TITLES else "min pulse width"
+    title = _TITLES[rows.rule][0] if rows.rule in _TITLES else rows.rule.replace("_", " ")
     yield from (title, "")
     for name, limit, value, slack in zip(
         names, rows.limit.tolist(), rows.value.tolist(), rows.slack.tolist(), strict=True

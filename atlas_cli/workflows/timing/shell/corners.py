@@ -4,15 +4,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from atlas_cli.core.errors import Notice
-from atlas_cli.core.timing.analysis.inspection import Inspection
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.liberty.library import Library
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.design.parasitics import Parasitics
 from atlas_cli.core.timing.sdc import codes
 from atlas_cli.core.timing.sdc.draft import Draft
-from atlas_cli.core.timing.sdc.evaluator import Evaluator
+from atlas_cli.core.timing.sdc.evaluator import QUERIES, Evaluator
 from atlas_cli.core.timing.sdc.finder import RegexpSearch
+from atlas_cli.workflows.timing.edits.corner import EditedCorner
+from atlas_cli.workflows.timing.shell.journal import Journal
 from atlas_cli.workflows.timing.timer import Timer
 
 Blocks = tuple[tuple[Parasitics, int], ...]  # as in `Routing`
@@ -26,6 +27,7 @@ class Mode:
     ) -> None:
         self.name = name
         self.evaluator = Evaluator(design, search, lambda: None, capped=False)
+        self.journal = Journal(self.draft)
         self._warn = warn
         self._without_effect: set[str] = set()
         self._finished: tuple[int, Constraints] | None = None
@@ -36,9 +38,16 @@ class Mode:
 
     def run(self, place: str, name: str, words: Sequence[str]) -> str:
         try:
-            return self.evaluator.run(place, name, words)
+            result = self.evaluator.run(place, name, words)
         finally:
             self.pass_on_warnings()
+        if self.draft.command not in QUERIES:
+            self.journal.add(self.draft.command, *words)
+        return result
+
+    def set_variable(self, name: str, value: str) -> None:
+        self.evaluator.set_variable("", name, value)
+        self.journal.add("set", name, value)
 
     def pass_on_warnings(self) -> None:
         for notice in self.evaluator.take_notices():
@@ -71,13 +80,14 @@ class Corner:
     mode: str
     libraries: list[Library] = field(default_factory=list)  # its own; they come before the common ones
     takes_common_libraries: bool = True
+    min_libraries: list[Library] = field(default_factory=list)  # of `read_liberty -min`
     parasitics: Blocks = ()
+    edited: EditedCorner | None = None
+    constraints: Constraints | None = None  # those that `edited` has been given
     timer: Timer | None = None
-
-    def is_timed_by(self, inspection: Inspection) -> bool:
-        return self.timer is not None and self.timer.inspection is inspection
+    timed_edits: int = 0  # how many edits the timer has seen
 
     def forget_timing(self) -> None:
-        if self.timer:
-            self.timer.close()
+        if self.edited:
+            self.edited.close()
         self.timer = None

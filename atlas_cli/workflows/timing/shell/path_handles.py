@@ -7,7 +7,8 @@ import numpy as np
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.sdc.words import invalid, quoted
 from atlas_cli.workflows.timing.shell import codes
-from atlas_cli.workflows.timing.shell.path_ends import PathEnds
+from atlas_cli.workflows.timing.shell.path_ends import Batch, PathEnds
+from atlas_cli.workflows.timing.shell.workspace import Workspace
 
 END_HANDLE = "pathend@"
 _KEPT_SEARCHES = 2  # so that a script can hold the setup and the hold paths at once
@@ -16,7 +17,8 @@ _KEPT_SEARCHES = 2  # so that a script can hold the setup and the hold paths at 
 class PathHandles:
     """Paths are numbered on from search to search, so an old handle never means a newer path."""
 
-    def __init__(self) -> None:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
         self._count = 0
         self._searches: list[tuple[int, PathEnds]] = []  # each with the number of its first path
         self._summaries: dict[str, tuple[int, int, float]] = {}
@@ -47,10 +49,18 @@ class PathHandles:
         numbers = np.array([int(handle[len(END_HANDLE) :]) for handle in handles], np.int64)
         for first, ends in self._searches:
             if np.all((first <= numbers) & (numbers < first + len(ends))):
-                if not all(batch.corner.is_timed_by(batch.inspection) for batch in ends.batches):
+                if not all(map(self._is_current, ends.batches)):
                     raise _expired(handles[0])
                 return ends.take((numbers - first).astype(np.int32))
         raise invalid("the paths must come from one search")
+
+    def _is_current(self, batch: Batch) -> bool:
+        timer = batch.corner.timer
+        return (
+            self._workspace.is_fresh(batch.corner)
+            and timer is not None
+            and timer.inspection is batch.inspection
+        )
 
 
 def _expired(handle: str) -> AtlasError:

@@ -1,7 +1,6 @@
 """What a script has read, linked and defined so far."""
 
-import os
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,18 +14,19 @@ from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.design.netlist.review import repeated_cells
 from atlas_cli.core.timing.design.wire_model import WireModel
 from atlas_cli.core.timing.edits.cells import Catalogue
+from atlas_cli.core.timing.edits.min_max import with_min_tables
+from atlas_cli.core.timing.edits.netlist import EditedNetlist
 from atlas_cli.core.timing.lowering.wires.routing import Routing
 from atlas_cli.core.timing.sdc.finder import RegexpSearch
 from atlas_cli.core.timing.sdc.words import quoted
-from atlas_cli.formats import verilog
-from atlas_cli.workflows.files import read_input
-from atlas_cli.workflows.timing.design.compiling import Compilation, compile_design
-from atlas_cli.workflows.timing.design.netlists import label, load_libraries
+from atlas_cli.workflows.timing.design.compiling import Compilation
+from atlas_cli.workflows.timing.design.netlists import load_libraries
 from atlas_cli.workflows.timing.design.parasitics import SpefFile, load_routing
-from atlas_cli.workflows.timing.design.shared_files import Content, SharedFiles
 from atlas_cli.workflows.timing.design.sources import SourceDesign, Sources
+from atlas_cli.workflows.timing.edits.corner import EditedCorner
 from atlas_cli.workflows.timing.shell import codes
 from atlas_cli.workflows.timing.shell.corners import Blocks, Corner, Mode
+from atlas_cli.workflows.timing.shell.files import Netlists, UnchangedFiles, empty_design
 from atlas_cli.workflows.timing.shell.lookups import Lookups
 from atlas_cli.workflows.timing.timer import Timer
 
@@ -34,37 +34,22 @@ DEFAULT = "default"  # the name of the corner and of the mode that a session beg
 CORNER_HANDLE = "scene@"
 
 
-class _UnchangedFiles(SharedFiles):
-    """Flows read one file for many corners or instances. It is parsed again only if it has changed."""
-
-    def read(self, kind: Hashable, files: Sequence[Path], reader: Callable[[], Content]) -> Content:
-        if not all(map(os.path.isfile, files)):
-            return reader()
-        versions = tuple((status.st_mtime_ns, status.st_size) for status in map(os.stat, files))
-        return super().read((kind, versions), files, reader)
-
-    def is_needed_later(self, files: Sequence[Path]) -> bool:
-        return True
-
-
 class Workspace:
     def __init__(self, backend: Backend, search: RegexpSearch, warn: Callable[[Notice], None]) -> None:
         self.backend = backend
         self._search, self._warn = search, warn
-        self._files = _UnchangedFiles()
-        self._netlists = verilog.VerilogReader()
-        self._netlist_paths: list[Path] = []
-        self._modules_are_used_up = False
+        self._files, self.netlists = UnchangedFiles(), Netlists()
         self.libraries: list[Library] = []
-        self._common_libraries: list[Library] = []
+        self._common = Corner("", DEFAULT)  # it holds the libraries that were read for no one corner
         self.named_parasitics: dict[str, Blocks] = {}
         self.wire_model = WireModel.RC
         self.corner = Corner(DEFAULT, DEFAULT)
         self.corners = {DEFAULT: self.corner}
         self.is_linked = False
+        self._followed_edits = 0
         self._variables: dict[str, str] = {}
         self._timing_warnings: dict[Notice, bool] = {}  # with whether each has been taken
-        self._begin_with(_empty_design(), Units())
+        self._begin_with(empty_design(), Units())
 
     def close(self) -> None:
         for corner in self.corners.values():
@@ -78,51 +63,57 @@ class Workspace:
         if not self.is_linked:
             raise AtlasError(codes.OUT_OF_ORDER, "no design has been linked", "call link_design first")
 
-    def read_liberty(self, path: Path, corner: Corner | None) -> None:
+    def read_liberty(self, path: Path, corner: Corner | None, *, for_min: bool = False) -> None:
         """With no corner, it is for all of them. As in OpenSTA, the first library sets the units."""
         libraries = self._files.read("liberty", [path], partial(load_libraries, path))
         units = self.units if self.libraries else libraries[0].units
-        for known in self.libraries, corner.libraries if corner else self._common_libraries:
+        owner = corner or self._common
+        for known in self.libraries, owner.min_libraries if for_min else owner.libraries:
             known += [library for library in libraries if library not in known]
-        design = replace(self.design, libraries=tuple(self.libraries))
         if self.is_linked:
-            self.close()
-            self.rebind(design)
+            listed = tuple(dict.fromkeys([*self.design.libraries, *libraries]))
+            self._rebind(replace(self.design, libraries=listed))
+            self.catalogue = Catalogue(listed)
+            for each in self.corners.values():
+                self._start_over(each, keep_wires=True)
         else:
-            self._begin_with(design, units)
-
-    def read_verilog(self, path: Path) -> None:
-        if self._modules_are_used_up:
-            self._netlists, self._netlist_paths = verilog.VerilogReader(), []
-            self._modules_are_used_up = False
-        self._netlists.read(read_input(path, verilog.LARGEST_FILE), label(path))
-        self._netlist_paths.append(path)
+            self._begin_with(replace(self.design, libraries=tuple(self.libraries)), units)
 
     def link(self, top: str | None) -> None:
-        """Constraints and parasitics begin anew. So do the netlists, with the next `read_verilog`."""
-        if not self._netlist_paths:
-            raise AtlasError(codes.OUT_OF_ORDER, "no netlist has been read", "call read_verilog first")
-        if self._modules_are_used_up:
-            for path in list(self._netlist_paths):
-                self.read_verilog(path)
-        self._modules_are_used_up = True
-        libraries = dict.fromkeys([*self.libraries_of(self.corner), *self.libraries])
-        design, notices = self._netlists.link(list(libraries), top)
-        self.close()
+        """Constraints, parasitics and edits begin anew."""
+        libraries = dict.fromkeys([*self.corner.libraries, *self._common.libraries, *self.libraries])
+        design, notices = self.netlists.link(list(libraries), top)
         for corner in self.corners.values():
-            corner.parasitics = ()
+            corner.forget_timing()
+            corner.parasitics, corner.edited = (), None
         self.named_parasitics.clear()
         self.is_linked = True
         self._begin_with(design, self.units)
         for notice in notices:
-            if (
-                notice.code != REPEATED_CELL.code
-            ):  # it is a fault only within one corner, so it is noted later
+            if notice.code != REPEATED_CELL.code:  # it is a fault only within one corner, and is noted there
                 self._warn(notice)
 
-    def rebind(self, design: Design) -> None:
+    @property
+    def design(self) -> Design:
+        self.follow_edits()
+        return self._design
+
+    def editable(self) -> EditedNetlist:
+        """Before the first edit, each corner takes note of the netlist that its parasitics describe."""
+        self.require_link()
+        for corner in self.corners.values():
+            self._edited(corner)
+        return self._netlist
+
+    def follow_edits(self) -> None:
+        """Let queries and constraints see the edits so far."""
+        if self._followed_edits != len(self._netlist.log):
+            self._followed_edits = len(self._netlist.log)
+            self._rebind(replace(self._netlist.design, libraries=self._design.libraries))
+
+    def _rebind(self, design: Design) -> None:
         """Go on with a design whose objects have kept their numbers."""
-        self.design = design
+        self._design = design
         for mode in self.modes.values():
             mode.draft.rebind(design)
         self.lookups = Lookups(self.mode.draft)
@@ -135,12 +126,17 @@ class Workspace:
 
     def add_parasitics(self, corner: Corner, blocks: Blocks) -> None:
         corner.parasitics = joined_blocks(corner.parasitics, blocks)
-        corner.forget_timing()
+        self._start_over(corner, keep_wires=False)
 
     def set_wire_model(self, model: WireModel) -> None:
         if model is not self.wire_model:
+            if self._netlist.log and any(corner.parasitics for corner in self.corners.values()):
+                raise AtlasError(
+                    codes.OUT_OF_ORDER, "the wires have been edited", "choose it before the edits"
+                )
             self.wire_model = model
-            self.close()
+            for corner in self.corners.values():
+                self._start_over(corner, keep_wires=False)
 
     def define_corners(self, names: Sequence[str]) -> None:
         if any(corner.libraries or corner.parasitics for corner in self.corners.values()):
@@ -180,46 +176,80 @@ class Workspace:
         if name not in self.modes:
             self.modes[name] = Mode(name, self.design, self._search, self._warn)
             for variable, value in self._variables.items():
-                self.modes[name].evaluator.set_variable("", variable, value)
+                self.modes[name].set_variable(variable, value)
         return self.modes[name]
 
     def set_variable(self, name: str, value: str) -> None:
         """One of OpenSTA's switches. It holds for every mode, and outlasts `link_design`."""
         for mode in self.modes.values():
-            mode.evaluator.set_variable("", name, value)
+            mode.set_variable(name, value)
         self._variables[name] = value
 
     def libraries_of(self, corner: Corner) -> list[Library]:
-        common = self._common_libraries if corner.takes_common_libraries else []
-        return list(dict.fromkeys([*corner.libraries, *common]))
+        owners = [corner, self._common][: 1 + corner.takes_common_libraries]
+        libraries = list(dict.fromkeys(library for owner in owners for library in owner.libraries))
+        if for_min := [library for owner in owners for library in owner.min_libraries]:
+            return [with_min_tables(library, for_min) for library in libraries]
+        return libraries
 
     def constraints(self, mode: Mode) -> Constraints:
         return mode.constraints(self.note)
 
+    def current(self, corner: Corner) -> EditedCorner:
+        """Up to date with every command so far. It is timed when it is asked a question."""
+        self.require_link()
+        edited, constraints = self._edited(corner), self.constraints(self.mode_named(corner.mode))
+        if corner.constraints is not constraints:
+            corner.forget_timing()
+            corner.constraints = constraints
+            edited.constrain(constraints)
+        return edited
+
     def source(self, corner: Corner) -> SourceDesign:
         """The corner as lowering takes it."""
-        self.require_link()
-        libraries = self.libraries_of(corner)
-        sources = Sources([Path(library.file) for library in libraries], self._netlist_paths)
-        design = Catalogue(libraries, corner.name).rebound(self.design)
-        for notice in repeated_cells(design):
-            self.note(notice)
-        constraints = self.constraints(self.mode_named(corner.mode))
-        return SourceDesign(sources, design, constraints, Routing(corner.parasitics, self.wire_model))
+        return self.current(corner).source()
 
     def timer(self, corner: Corner) -> Timer:
-        """Up to date with every command so far. It has its `compilation`."""
-        self.require_link()
-        constraints = self.constraints(self.mode_named(corner.mode))
-        made = corner.timer.compilation if corner.timer else None
-        if not (corner.timer and made and made.source.constraints is constraints):
-            corner.forget_timing()
-            del made
-            made = compile_design(self.source(corner))
-            corner.timer = Timer(made.compiled, self.backend, made)
-            for notice in corner.timer.warnings:
+        """It has its `compilation`."""
+        edited = self.current(corner)
+        if not self.is_fresh(corner):
+            corner.timer = None  # so that the old timing is freed before the new one is made
+            corner.timer, corner.timed_edits = edited.timer(), len(self._netlist.log)
+            assert corner.timer.compilation
+            for notice in *repeated_cells(corner.timer.compilation.source.design), *corner.timer.warnings:
                 self.note(notice)
+        assert corner.timer
         return corner.timer
+
+    def is_fresh(self, corner: Corner) -> bool:
+        """Whether the corner's timer has seen every edit."""
+        return corner.timer is not None and corner.timed_edits == len(self._netlist.log)
+
+    def for_totals(self, corner: Corner) -> EditedCorner:
+        """After edits, the worst and the total slack may need only what those reach to be timed again."""
+        edited = self.current(corner)
+        if corner.timer is None:
+            self.timer(corner)
+        return edited
+
+    def _edited(self, corner: Corner) -> EditedCorner:
+        if corner.edited is None:
+            libraries = self.libraries_of(corner)
+            sources = Sources([Path(library.file) for library in libraries], self.netlists.paths)
+            design = replace(self._netlist.design, libraries=tuple(libraries))
+            source = SourceDesign(sources, design, Constraints(), Routing(corner.parasitics, self.wire_model))
+            corner.edited, corner.constraints = (
+                EditedCorner(self._netlist, source, self.backend, name=corner.name),
+                None,
+            )
+        return corner.edited
+
+    def _start_over(self, corner: Corner, *, keep_wires: bool) -> None:
+        """Without `keep_wires`, the corner's parasitics are taken to describe the netlist as it is now."""
+        corner.forget_timing()
+        earlier, corner.edited = corner.edited, None
+        if earlier and keep_wires:
+            self._edited(corner).wires = earlier.wires
 
     def compilation(self, corner: Corner) -> Compilation:
         made = self.timer(corner).compilation
@@ -236,7 +266,10 @@ class Workspace:
         self._timing_warnings.setdefault(notice, False)
 
     def _begin_with(self, design: Design, units: Units) -> None:
-        self.design, self.port_count = design, design.port_count
+        self._design, self.port_count = design, design.port_count
+        self._netlist = EditedNetlist(design)
+        self._followed_edits = 0
+        self.catalogue = Catalogue(design.libraries)
         self.modes: dict[str, Mode] = {}
         self.mode = self.mode_named(self.corner.mode)
         self.mode.draft.units = units
@@ -247,10 +280,3 @@ def joined_blocks(earlier: Blocks, later: Blocks) -> Blocks:
     """A file that is read again for the same instance counts once."""
     again = {(parasitics.file, scope) for parasitics, scope in later}
     return (*(block for block in earlier if (block[0].file, block[1]) not in again), *later)
-
-
-def _empty_design() -> Design:
-    """It stands in until `link_design`, so that the libraries can be queried."""
-    reader = verilog.VerilogReader()
-    reader.read(b"module unlinked(); endmodule", "")
-    return reader.link([], None)[0]

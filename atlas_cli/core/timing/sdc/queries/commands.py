@@ -139,7 +139,7 @@ def get_lib_pins(draft: Draft, call: Call) -> str:
         return Objects({Kind.LIBRARY_PIN: as_ids(pins)})
 
     if not call.arguments and "-of_objects" not in call:
-        raise invalid("it needs patterns or -of_objects")
+        call.arguments.append(".*/.*" if "-regexp" in call else "*/*")
     return _query(draft, call, Kind.LIBRARY_PIN, of=(Kind.LIBRARY_CELL,), related=related)
 
 
