@@ -10,7 +10,8 @@ from pathlib import Path
 from atlas_cli.core.doctor.findings import errors
 from atlas_cli.core.gpu.names import ImageKind
 from atlas_cli.core.progress import silent
-from atlas_cli.workflows.doctor.binaries import Reader, Selection
+from atlas_cli.workflows.doctor.binaries import Reader
+from atlas_cli.workflows.doctor.selection import Selection
 
 TOOLKIT = Path(sysconfig.get_path("purelib"), "nvidia", "cu13")  # from the dev extra's wheels
 

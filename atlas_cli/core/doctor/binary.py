@@ -34,7 +34,7 @@ class Library:
     units: tuple[Unit, ...]
     package: str | None = None  # where one input holds several
     code_bytes: int = 0
-    cpu: str | None = None  # of its host code
+    cpu: str | None = None  # of its host code; for loose images, of the host code that ships with them
     links: tuple[str, ...] = ()  # the libraries that the loader opens with it
     pinned_by: tuple[str, ...] = ()  # packages that require just this version, if its own has no Python code
     loose: bool = False

@@ -10,9 +10,9 @@ from atlas_cli.core.gpu.names import Arch, ImageKind, Version
 from atlas_cli.core.gpu.rules import runs_on
 from atlas_cli.core.gpu.targets import Target
 from atlas_cli.core.gpu.toolkits import (
+    driver_branch,
     driver_for,
     first_toolkit,
-    is_newer_than_table,
     last_driver,
     last_toolkit,
 )
@@ -80,26 +80,27 @@ def sm_count_findings(gpu: Gpu, label: str, target: Target) -> Iterator[Finding]
         yield Finding(codes.SM_COUNT, f"the driver gave no SM count for {label}; {expected}")
 
 
-def driver_unsuited(gpu: Gpu, label: str, driver: Version | None) -> Finding | None:
+def driver_unsuited(gpu: Gpu, label: str, driver: Driver) -> Finding | None:
     """For a GPU that was only named. One that a driver shows is supported by it."""
-    if driver is None or gpu.capability is None or gpu.ordinal is not None:
+    if driver.cuda is None or gpu.capability is None or gpu.ordinal is not None:
         return None
     place = f"{label}, of compute capability {gpu.capability}"
     first, last = first_toolkit(Arch(gpu.capability)), last_driver(gpu.capability)
-    if first and driver < first:
+    if first and driver.cuda < first:
         hint = f"install {driver_for(first, gpu.capability)}"
-        return Finding(codes.DRIVER_TOO_OLD, f"a CUDA {driver} driver predates {place}", hint)
-    if last and driver > last:
+        return Finding(codes.DRIVER_TOO_OLD, f"a CUDA {driver.cuda} driver predates {place}", hint)
+    if last and (driver.cuda > last or (driver.branch or 0) > (driver_branch(last) or 0)):
+        named = f"driver {driver.release}" if driver.branch else f"a CUDA {driver.cuda} driver"
         hint = f"install {driver_for(last, gpu.capability)}"
-        return Finding(codes.DRIVER_TOO_NEW, f"a CUDA {driver} driver no longer supports {place}", hint)
+        return Finding(codes.DRIVER_TOO_NEW, f"{named} no longer supports {place}", hint)
     return None
 
 
 def release_findings(driver: Driver) -> Iterator[Finding]:
-    branch = (driver.release or "").partition(".")[0]
-    if len(branch) == 3 and branch.isdecimal() and is_newer_than_table(int(branch)):
-        message = f"driver {branch} is newer than Atlas knows, so it is judged as CUDA {driver.cuda}"
-        yield Finding(codes.UNKNOWN_DRIVER, message, "give the CUDA version that `nvidia-smi` shows")
+    if driver.branch and driver.cuda and driver.branch != (known := driver_branch(driver.cuda)):
+        judged = f"{known} (CUDA {driver.cuda}), the last before it that Atlas knows"
+        hint = "to be exact, give the CUDA version that `nvidia-smi` shows"
+        yield Finding(codes.UNKNOWN_DRIVER, f"driver {driver.release} is judged as {judged}", hint)
 
 
 def nvrtc_findings(nvrtc: Nvrtc, capability: Version, driver: Version | None) -> Iterator[Finding]:

@@ -43,5 +43,5 @@ SOME_DEVICES_HIDDEN = WarningCode("A0154", "CUDA_VISIBLE_DEVICES has an entry th
 NO_VERDICT = WarningCode("A0155", "The target is not a CUDA arch, so the rules give no verdict")
 MORE_GPUS = WarningCode("A0156", "There are more GPUs than --expect-gpus says")
 MISSING_FEATURE = WarningCode("A0157", "A package has a library that is built only for other GPUs")
-UNKNOWN_DRIVER = WarningCode("A0158", "The driver is newer than Atlas knows, and is judged as the newest")
-MISSING_DEPENDENCY = WarningCode("A0159", "A dependency is not installed, so it was not judged")
+UNKNOWN_DRIVER = WarningCode("A0158", "The driver is unknown, and is judged as the last known one before it")
+NOT_INSTALLED = WarningCode("A0159", "A dependency or a library is missing, so it was not judged")

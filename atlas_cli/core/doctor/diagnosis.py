@@ -7,7 +7,7 @@ from atlas_cli.core.doctor import checks
 from atlas_cli.core.doctor.causes import package_findings
 from atlas_cli.core.doctor.driver import driver_failure
 from atlas_cli.core.doctor.findings import Finding, errors, under_policy
-from atlas_cli.core.doctor.machine import ARM, UNNAMED, Gpu, Machine
+from atlas_cli.core.doctor.machine import ARM, UNNAMED, Driver, Gpu, Machine
 from atlas_cli.core.doctor.subjects import Judgement, Kernels, Subject
 from atlas_cli.core.doctor.verdicts import Platform, Verdict
 from atlas_cli.core.gpu.catalogue import CATALOGUE, find_gpu
@@ -89,14 +89,14 @@ def diagnose(
 
 
 def catalogue_matrix(
-    subject: Subject | None, targets: Sequence[Target], driver: Version | None
+    subject: Subject | None, targets: Sequence[Target], driver: Driver
 ) -> tuple[MatrixRow, ...]:
     """It only informs, so its findings are not among those of a diagnosis."""
     rows = []
     for capability, arm in sorted({(gpu.capability, gpu.arm_host) for gpu in CATALOGUE}):
         keys = tuple(gpu.key for gpu in CATALOGUE if (gpu.capability, gpu.arm_host) == (capability, arm))
-        platform = Platform(listed(keys), capability, driver, ARM if arm else None)
-        judgement = _judge(subject, Gpu(None, platform.label, capability), platform)
+        platform = Platform(listed(keys), capability, driver.cuda, ARM if arm else None)
+        judgement = _judge(subject, Gpu(None, platform.label, capability), platform, driver)
         rows.append(MatrixRow(capability, keys, judgement, _runnable(targets, capability)))
     return tuple(rows)
 
@@ -129,7 +129,7 @@ def _examine(
             named = fleet and machine.host and not isinstance(subject, Kernels)
             place = f"{label} of {machine.host}" if named else label
             platform = Platform(place, capability, machine.driver.cuda, _cpu(machine, group[0]))
-            judgement = _judge(subject, group[0], platform)
+            judgement = _judge(subject, group[0], platform, machine.driver)
         findings += judgement.findings if judgement else ()
         findings += _gpu_findings(group[0], label, machine, subject, judgement)
         runnable = _runnable(targets, capability) if capability else ()
@@ -137,9 +137,9 @@ def _examine(
     return MachineResult(machine, tuple(results[gpu] for gpu in chosen), tuple(dict.fromkeys(findings)))
 
 
-def _judge(subject: Subject | None, gpu: Gpu, platform: Platform) -> Judgement | None:
+def _judge(subject: Subject | None, gpu: Gpu, platform: Platform, driver: Driver) -> Judgement | None:
     judgement = subject.judge(platform) if subject else None
-    if judgement and checks.driver_unsuited(gpu, platform.label, platform.driver):
+    if judgement and checks.driver_unsuited(gpu, platform.label, driver):
         return judgement._replace(verdict=Verdict.CANNOT_RUN, driver_unsuited=True)
     return judgement
 
@@ -156,13 +156,12 @@ def _gpu_findings(
     yield from checks.health_findings(gpu, label, machine.driver.cuda)
     if gpu.capability is None:
         return
-    cuda = machine.driver.cuda
-    if unsuited := checks.driver_unsuited(gpu, label, cuda):
+    if unsuited := checks.driver_unsuited(gpu, label, machine.driver):
         yield unsuited
     if isinstance(subject, Kernels) and judgement and judgement.verdict is not Verdict.CANNOT_RUN:
         yield from checks.sm_count_findings(gpu, label, subject.target)
     if machine.nvrtc:
-        yield from checks.nvrtc_findings(machine.nvrtc, gpu.capability, cuda)
+        yield from checks.nvrtc_findings(machine.nvrtc, gpu.capability, machine.driver.cuda)
 
 
 def _label(group: Sequence[Gpu]) -> str:

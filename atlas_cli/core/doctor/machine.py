@@ -6,6 +6,7 @@ Doctor's records are named tuples because a dataclass takes a millisecond to def
 from typing import NamedTuple
 
 from atlas_cli.core.gpu.names import Version
+from atlas_cli.core.gpu.toolkits import branch_of
 
 UNNAMED = "the GPU"  # one that was described by its capability alone
 X86, ARM = "x86_64", "aarch64"
@@ -28,6 +29,12 @@ class Driver(NamedTuple):
     crashed_in: str | None = None
     wsl: bool | None = None  # under Windows, which then has the driver
     release: str | None = None  # as --driver or `--gpu NAME@DRIVER` gave it
+
+    @property
+    def branch(self) -> int | None:
+        """Such as 580, if it was described by a release and not by a CUDA version."""
+        number = (self.release or "").partition(".")[0]
+        return branch_of(int(number)) if len(number) == 3 and number.isdecimal() else None
 
 
 class SelfTest(NamedTuple):

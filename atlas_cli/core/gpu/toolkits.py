@@ -27,7 +27,6 @@ _DRIVER_BRANCH = {
     (12, 5): 555, (12, 6): 560, (12, 7): 565, (12, 8): 570, (12, 9): 575, (13, 0): 580, (13, 1): 590,
     (13, 2): 595, (13, 3): 610, (13, 4): 615, (13, 5): 620,
 }  # fmt: skip
-NEWEST_CUDA = Version(*max(_DRIVER_BRANCH))
 ZSTD_CUDA = Version(12, 4)  # the first driver to unpack what nvcc's --compress-mode writes
 
 # From NVIDIA's Unix feature deprecation schedule: below each capability, the CUDA version of the last driver.
@@ -64,18 +63,18 @@ def cuda_of_ptx(ptx: Version) -> Version | None:
     return _SHIFTED_PTX.get(ptx) or Version(ptx.major + _PTX_TO_CUDA_MAJOR, ptx.minor)
 
 
+def branch_of(release: int) -> int:
+    """Windows, and so WSL, counts on within a branch: 572 and 573 are of 570."""
+    return release - release % 5
+
+
 def cuda_of_driver(branch: int) -> Version | None:
-    """The CUDA version that a driver such as 580 supports; None for a branch outside the table."""
-    family = branch - branch % 5  # Windows, and so WSL, counts on within a branch: 572 and 573 are of 570
-    return next((Version(*cuda) for cuda, known in _DRIVER_BRANCH.items() if known == family), None)
+    """The CUDA version that a driver such as 580 supports at the least; None for one from before CUDA 11."""
+    return max((Version(*cuda) for cuda, known in _DRIVER_BRANCH.items() if known <= branch), default=None)
 
 
 def driver_branch(cuda: Version) -> int | None:
     return _DRIVER_BRANCH.get(cuda)
-
-
-def is_newer_than_table(branch: int) -> bool:
-    return cuda_of_driver(branch) is None and branch > _DRIVER_BRANCH[NEWEST_CUDA]
 
 
 def last_driver(capability: Version) -> Version | None:

@@ -8,7 +8,9 @@ from atlas_cli.formats.binaries import archive, cubin, elf, fatbin, ptx
 from atlas_cli.formats.binaries.span import Span
 
 MAGIC_SIZE = len(archive.MAGIC)
+LFS_POINTER = b"version https://git-lfs"
 
+_CODE_NAME = re.compile(r"\.(so(\.[0-9]+)*|cubin|fatbin)$")
 # auditwheel adds a hash to the name of each library that it copies into a wheel.
 _RUNTIME = re.compile(rb"\0libcudart(?:-[0-9a-f]{1,16})?\.so\.(\d{1,2})[.\0]")
 
@@ -24,6 +26,19 @@ class Contents(NamedTuple):
 def may_hold_code(head: bytes, name: str) -> bool:
     """Whether a file met in a folder or a wheel is worth reading. PTX has no magic, so its name decides."""
     return head.startswith((elf.MAGIC, archive.MAGIC, fatbin.MAGIC)) or name.lower().endswith(".ptx")
+
+
+def is_named_as_code(name: str) -> bool:
+    return _CODE_NAME.search(name) is not None
+
+
+def lost_content(head: bytes, name: str) -> str | None:
+    """What stands in place of a library or an image, as after a full disk or a clone without Git LFS."""
+    if not is_named_as_code(name) or head.startswith(elf.MAGIC):
+        return None
+    if not head.strip(b"\0"):
+        return "it starts with zeros" if head else "it is empty"
+    return "it is a Git LFS pointer" if head == LFS_POINTER[:MAGIC_SIZE] else None
 
 
 def read_contents(span: Span) -> Contents | None:
@@ -64,7 +79,7 @@ def _host_contents(file: elf.Elf) -> Contents:
     sections = file.named(".nv_fatbin") or file.named("__nv_relfatbin")
     units = [unit for section in sections for unit in fatbin.read_fatbin(section)]
     if not units:
-        return Contents([], loose=False)
+        return Contents([], loose=False, cpu=file.cpu)
     # One runtime serves the whole file, so the newest toolkit that shows in it counts for every unit.
     runtime = _RUNTIME.search(file.content(".dynstr"))
     cuda_major = max(int(runtime[1]) if runtime else 0, *(unit.cuda_major for unit in units))

@@ -10,7 +10,7 @@ from atlas_cli.core import codes as common
 from atlas_cli.core.doctor import codes
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.progress import Progress
-from atlas_cli.formats.binaries.contents import MAGIC_SIZE, may_hold_code
+from atlas_cli.formats.binaries.contents import MAGIC_SIZE, lost_content, may_hold_code
 from atlas_cli.formats.binaries.span import Span, damaged
 
 UNPACKED_LIMIT = 16 << 30
@@ -34,8 +34,10 @@ def wheel_members(
                 done += info.file_size
                 with wheel.open(info) as packed, SpooledTemporaryFile(_IN_MEMORY) as unpacked:
                     head = packed.read(MAGIC_SIZE)
+                    name = f"{span.name}({info.filename})"
+                    if (cause := lost_content(head, info.filename)) and wanted(info.filename):
+                        raise damaged(name, cause)
                     if may_hold_code(head, info.filename) and wanted(info.filename):
-                        name = f"{span.name}({info.filename})"
                         _unpack(head, packed, unpacked, name)
                         yield info.filename, Span(unpacked, name, 0, unpacked.tell())
     except _ZIP_FAULTS as failure:

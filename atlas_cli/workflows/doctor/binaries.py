@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from fnmatch import fnmatch
 from pathlib import Path
 from typing import NoReturn
 
@@ -17,8 +16,18 @@ from atlas_cli.core.doctor.binary import Binary, Library, without_variant
 from atlas_cli.core.doctor.findings import Finding
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.progress import Progress
-from atlas_cli.formats.binaries.contents import MAGIC_SIZE, Contents, may_hold_code, read_contents
+from atlas_cli.core.words import listed
+from atlas_cli.formats.binaries.contents import (
+    LFS_POINTER,
+    MAGIC_SIZE,
+    Contents,
+    is_named_as_code,
+    lost_content,
+    may_hold_code,
+    read_contents,
+)
 from atlas_cli.formats.binaries.span import TABLE_LIMIT, Span, damaged
+from atlas_cli.workflows.doctor.selection import Selection
 from atlas_cli.workflows.doctor.trees import File, Listing, Tree, distinct, unreadable
 from atlas_cli.workflows.files import opened, read_input
 
@@ -29,33 +38,9 @@ _OTHER_FORMATS = {
     b"MZ": ("a Windows binary", "give the Linux build"),
     b"!<thin>\n": ("a thin archive, which only names its members", "give the objects, or their folder"),
     b"\x1f\x8b": ("a gzip file", "unpack it, and give what was inside"),
-    b"version https://git-lfs": ("a Git LFS pointer", "fetch the file with `git lfs pull`"),
+    LFS_POINTER: ("a Git LFS pointer", "fetch the file with `git lfs pull`"),
 }
 _FORMATS_READ = "give a library, executable, object, static archive, cubin, PTX, fatbin, wheel or folder"
-
-
-class Selection:
-    """What --only and --exclude leave. A pattern matches a package, a file or a folder."""
-
-    def __init__(self, only: Sequence[str] = (), exclude: Sequence[str] = ()) -> None:
-        self._only, self._exclude = only, exclude
-        self._matched: set[str] = set()
-
-    def wants(self, name: str, package: str | None) -> bool:
-        def matches(pattern: str) -> bool:
-            pattern = pattern.lower().strip("/")
-            owner = (package or "").partition(" ")[0]
-            return fnmatch(f"/{name.lower()}/", f"*/{pattern}/*") or fnmatch(owner, pattern.replace("_", "-"))
-
-        chosen = set(filter(matches, self._only))
-        self._matched |= chosen
-        return (bool(chosen) or not self._only) and not any(map(matches, self._exclude))
-
-    def require_matches(self) -> None:
-        """A misspelt pattern must not take a library out of a gate."""
-        if unmatched := [pattern for pattern in self._only if pattern not in self._matched]:
-            message = f"--only: {unmatched[0]!r} matches no file or package"
-            raise AtlasError(common.USAGE, message, "a pattern matches a whole name, as in '*flash*'")
 
 
 class Reader:
@@ -81,9 +66,15 @@ class Reader:
     def read_files(self, listing: Listing) -> Binary:
         """A file that cannot be read is a finding, so that the others are still judged."""
         findings = list(listing.findings)
+        present, gone = distinct(listing.files)
+        owned = (file for file in gone if is_named_as_code(file.name) and not file.standalone)
+        if missing := [file.name for file in owned if self.selection.wants(file.name, file.package)]:
+            message = f"{listing.name} lacks files that it lists or links to: {listed(missing)}"
+            hint = "reinstall them, unless they were removed on purpose"
+            findings.append(Finding(codes.NOT_INSTALLED, message, hint))
 
         def each_contents() -> Iterator[tuple[File, Contents]]:
-            for file in distinct(listing.files, findings):
+            for file in present:
                 if not _is_wheel(file) and not self.selection.wants(file.name, file.package):
                     continue
                 try:
@@ -96,7 +87,10 @@ class Reader:
     def _contents(self, file: File) -> Iterator[tuple[File, Contents]]:
         with _whole(file.path) as span:
             head = span.head(MAGIC_SIZE)
-            if head.startswith(_ZIP) and _is_wheel(file):
+            # A container's runtime leaves empty files, which no package owns, where it mounts the driver.
+            if not file.standalone and (cause := lost_content(head, file.name)):
+                span.damaged(cause)
+            if _is_wheel(file):
                 yield from self._wheel(span, File(file.path, file.name, file.name), f"{file.name}/")
             elif may_hold_code(head, file.name.removesuffix(".gz")) and (contents := read_contents(span)):
                 self._progress(f"reading {file.name}", None)
@@ -133,12 +127,13 @@ def told_apart(found: Sequence[Binary]) -> tuple[Binary, ...]:
 def _folder(path: Path) -> Listing:
     """One package, unless its metadata shows that several are installed in it."""
     findings: list[Finding] = []
-    paths = list(Tree().walk(path, findings))
+    tree = Tree()
+    paths = list(tree.walk(path, findings))
     if len({each.parent for each in paths if each.parent.suffix == ".dist-info"}) > 1:
         from atlas_cli.workflows.doctor.environments import Environment
 
         return Environment.find(path, None).everything()
-    return Listing(str(path), [Tree().file(each, path) for each in paths], findings)
+    return Listing(str(path), [tree.file(each, path) for each in paths], findings)
 
 
 def _is_wheel(file: File) -> bool:
@@ -158,6 +153,7 @@ def _binary(input_name: str, found: Iterable[tuple[File, Contents]], findings: l
     """A package's loose images count as one library, because a program picks among them those for its GPU."""
     libraries: list[Library] = []
     loose: dict[str | None, list[tuple[File, Contents]]] = {}
+    cpus: dict[str | None, set[str]] = {}  # of each package's host code, with or without GPU code in it
     images, compiled = 0, False
     for file, contents in found:
         images, compiled = images + sum(len(unit.images) for unit in contents.units), True
@@ -166,6 +162,8 @@ def _binary(input_name: str, found: Iterable[tuple[File, Contents]], findings: l
         package = file.package
         if file.standalone:
             package = without_variant(str(Path(file.name).parent) if contents.loose else file.name)
+        if contents.cpu:
+            cpus.setdefault(package, set()).add(contents.cpu)
         if contents.units and contents.loose:
             loose.setdefault(package, []).append((file, contents))
         elif contents.units:
@@ -175,7 +173,8 @@ def _binary(input_name: str, found: Iterable[tuple[File, Contents]], findings: l
         units = tuple(unit._replace(member=file.name) for file, contents in files for unit in contents.units)
         name = files[0][0].name if len(files) == 1 else f"{len(files):,} loose images"
         code_bytes = sum(contents.code_bytes for _, contents in files)
-        libraries.append(Library(name, units, package, code_bytes, loose=True))
+        cpu = next(iter(cpus[package])) if len(cpus.get(package, ())) == 1 else None
+        libraries.append(Library(name, units, package, code_bytes, cpu, loose=True))
     return Binary(input_name, tuple(libraries), compiled, tuple(findings))
 
 

@@ -6,9 +6,10 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from importlib.util import find_spec
+from itertools import groupby
 from pathlib import Path
 
 from atlas_cli.core import codes as common
@@ -21,7 +22,11 @@ from atlas_cli.workflows.doctor.trees import File, Listing, Tree
 from atlas_cli.workflows.files import read_input
 
 _INTERPRETER_SECONDS = 60
-_PRINT_PATH = "import sys; del sys.path[0]; import json; print(); print(json.dumps(sys.path))"
+# The working folder leaves the path first, so that no json.py there is run.
+_PRINT_PATHS = (
+    "import sys; sys.path = list(filter(None, sys.path)); "
+    "import json; print(); print(json.dumps([sys.prefix] + sys.path))"
+)
 _SITE_NAMES = ("site-packages", "dist-packages")
 
 
@@ -49,9 +54,8 @@ class Environment:
     def everything(self) -> Listing:
         findings: list[Finding] = []
         files = [file for each in self._distributions for file in self._files_of(each, findings)]
-        sites = {each.site for each in self._distributions}
-        files += (self._unowned(path, folder, sites) for path, folder in self._walked)
-        return Listing(str(self._name), files, self._findings + findings)
+        files += self._unowned()
+        return Listing(str(self._name), _loadable(files), self._findings + findings)
 
     def package(self, text: str, dependencies: bool) -> Listing:
         """The distribution of this name, or else the top-level module of this name."""
@@ -70,13 +74,17 @@ class Environment:
             paths = self._tree.walk(place_of_module, findings) if is_folder else [place_of_module]
             files += (self._tree.file(path, place_of_module.parent, owner) for path in paths)
         for each in self._required_by(found, wanted.extras, findings) if dependencies else ():
-            files += self._files_of(each, findings)
+            files += _loadable(self._files_of(each, findings))
         return Listing(text, files, findings)
 
     @cached_property
     def _walked(self) -> list[tuple[Path, Path]]:
         """Every file, with the folder that it was found under. `sys.path` also has folders of source code."""
-        folders = [each for each in self._folders if self._searched or each.name in _SITE_NAMES]
+        folders = [
+            each
+            for each in self._folders
+            if self._searched or each.name in _SITE_NAMES or _is_conda_lib(each)
+        ]
         return [(path, folder) for folder in folders for path in self._tree.walk(folder, self._findings)]
 
     @cached_property
@@ -111,9 +119,8 @@ class Environment:
         return next(bases) if self._copies[distribution.name] > 1 else None
 
     def _module(self, name: str) -> list[Path]:
-        if (
-            not name.isidentifier() or name == "__main__"
-        ):  # for a dotted name, find_spec would import the parent
+        # For a dotted name, find_spec would import the parent.
+        if not name.isidentifier() or name == "__main__":
             return []
         if self._name is None:
             spec = find_spec(name)
@@ -136,17 +143,18 @@ class Environment:
                     missing[needed.name] = None
         if missing:
             message = f"{roots[0].label} requires what is not installed, and so not judged: {listed(missing)}"
-            findings.append(Finding(codes.MISSING_DEPENDENCY, message, "see `pip check`"))
+            findings.append(Finding(codes.NOT_INSTALLED, message, "see `pip check`"))
         return list(dict.fromkeys(each for each, _ in reached if each not in roots))
 
-    def _unowned(self, path: Path, folder: Path, sites: set[Path]) -> File:
-        """In site-packages, a top-level folder stands for the package."""
-        for parent in path.parents:
-            if parent.name in _SITE_NAMES or parent in sites:
-                return self._tree.file(
-                    path, folder, os.path.relpath(parent / path.parts[len(parent.parts)], folder)
-                )
-        return self._tree.file(path, folder)._replace(standalone=True)
+    def _unowned(self) -> Iterator[File]:
+        """Every file as if no metadata listed it: in site-packages, its top folder is its package."""
+        sites = {each.site for each in self._distributions}
+        for (parent, folder), group in groupby(self._walked, lambda each: (each[0].parent, each[1])):
+            above = (each for each in (parent, *parent.parents) if each.name in _SITE_NAMES or each in sites)
+            site = next(above, None)
+            for path, _ in group:
+                top = site and os.path.relpath(site / path.parts[len(site.parts)], folder)
+                yield self._tree.file(path, folder, top)._replace(standalone=site is None)
 
 
 def _inherited(prefix: Path) -> list[Path]:
@@ -163,20 +171,31 @@ def _inherited(prefix: Path) -> list[Path]:
 
 
 def _search_path(interpreter: Path) -> list[str]:
+    """Its `sys.path` and, since conda keeps shared libraries outside that, a conda environment's `lib`."""
     hint = "give the folder of a virtual or conda environment, or its python"
     command = shutil.which(interpreter) or shutil.which(interpreter.absolute())
     if command is None:
         raise AtlasError(common.UNREADABLE, f"{interpreter}: no such folder or program", hint)
     try:
         done = subprocess.run(
-            [command, "-c", _PRINT_PATH],
+            [command, "-c", _PRINT_PATHS],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=_INTERPRETER_SECONDS,
             check=True,
         )
-        return [str(folder) for folder in json.loads(done.stdout.splitlines()[-1]) if folder]
+        prefix, *path = map(str, json.loads(done.stdout.splitlines()[-1]))
     except (OSError, subprocess.SubprocessError, ValueError, IndexError, TypeError) as failure:
         raise AtlasError(
             common.UNREADABLE, f"{interpreter}: it does not answer as a Python", hint
         ) from failure
+    return [*path, f"{prefix}/lib"] if _is_conda_lib(Path(prefix, "lib")) else path
+
+
+def _is_conda_lib(folder: Path) -> bool:
+    return folder.name == "lib" and folder.with_name("conda-meta").is_dir()
+
+
+def _loadable(files: Iterable[File]) -> list[File]:
+    """Static archives, which NVIDIA's packages have beside their libraries, are only input for a linker."""
+    return [file for file in files if not file.name.endswith(".a")]

@@ -10,7 +10,7 @@ from atlas_cli.core.doctor.machine import UNNAMED, Driver, Gpu, Machine
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.gpu.catalogue import CATALOGUE, find_gpu
 from atlas_cli.core.gpu.names import Version, cuda_version, parse_arch, parse_version
-from atlas_cli.core.gpu.toolkits import NEWEST_CUDA, cuda_of_driver, is_newer_than_table
+from atlas_cli.core.gpu.toolkits import cuda_of_driver
 from atlas_cli.formats import snapshot
 from atlas_cli.workflows.files import read_input
 
@@ -23,9 +23,8 @@ def described_machines(names: Sequence[str], default: Driver) -> list[Machine]:
     gpus: dict[Driver, dict[Gpu, None]] = {}
     for text in names:
         name, at, release = text.partition("@")
-        gpus.setdefault(described_driver(release, "--gpu") if at else default, {})[_described_gpu(name)] = (
-            None
-        )
+        driver = described_driver(release, "--gpu") if at else default
+        gpus.setdefault(driver, {})[_described_gpu(name)] = None
     return [Machine(None, driver, tuple(its)) for driver, its in gpus.items()]
 
 
@@ -37,7 +36,7 @@ def described_driver(text: str, option: str = "--driver") -> Driver:
     if major >= 1000:
         cuda = None if minor else cuda_version(major)
     elif major >= 100:
-        cuda = NEWEST_CUDA if is_newer_than_table(major) else cuda_of_driver(major)
+        cuda = cuda_of_driver(major)
     elif major and minor < 100:
         cuda = Version(major, minor)
     if cuda is None:

@@ -63,7 +63,7 @@ def examine(request: Request, progress: Progress = silent) -> Diagnosis:
     machines = [_this_machine(request, progress)] if request.asks_this_machine else elsewhere
     # With no GPU to judge against, where the code would run is the next best answer.
     wants_matrix = request.matrix or (subject and not any(machine.gpus for machine in machines))
-    matrix = catalogue_matrix(subject, targets, driver.cuda) if wants_matrix else ()
+    matrix = catalogue_matrix(subject, targets, driver) if wants_matrix else ()
     return diagnose(subject, targets, machines, policy, matrix)
 
 
@@ -129,7 +129,8 @@ def _subject(request: Request, targets: tuple[Target, ...], progress: Progress) 
 
 
 def _binaries(request: Request, progress: Progress) -> Binaries:
-    from atlas_cli.workflows.doctor.binaries import Reader, Selection, told_apart
+    from atlas_cli.workflows.doctor.binaries import Reader, told_apart
+    from atlas_cli.workflows.doctor.selection import Selection
 
     reader = Reader(progress, Selection(request.only, request.exclude))
     found = [reader.read_path(path) for path in dict.fromkeys(request.binaries)]

@@ -33,27 +33,20 @@ class Listing(NamedTuple):
     findings: list[Finding]
 
 
-class Tree(NamedTuple):
+class Tree:
     """This machine's file system or, with a root, that of a container image."""
 
-    root: Path | None = None
+    def __init__(self, root: Path | None = None) -> None:
+        self.root = root
+        self._real_folders: dict[Path, Path] = {}
 
     def real(self, path: Path) -> Path:
-        """Where `path` leads. In an image, `/` and `..` in a link mean the image's root at the highest."""
-        if self.root is None:
+        if self.root is None or path == self.root:
             return path
-        reached, ahead, links = self.root, deque(path.relative_to(self.root).parts), 0
-        while ahead:
-            part = ahead.popleft()
-            if part in ("/", "//", ".."):
-                reached = reached.parent if part == ".." and reached != self.root else self.root
-            elif not os.path.islink(reached / part):  # noqa: PTH114 (a barred folder must not raise)
-                reached /= part
-            elif (links := links + 1) > _MOST_LINKS:
-                return Path(os.devnull)
-            else:
-                ahead.extendleft(reversed((reached / part).readlink().parts))
-        return reached
+        folder = path.parent
+        if folder not in self._real_folders:
+            self._real_folders[folder] = _followed(self.root, self.root, folder.relative_to(self.root).parts)
+        return _followed(self.root, self._real_folders[folder], [path.name])
 
     def walk(self, top: Path, findings: list[Finding]) -> Iterator[Path]:
         """Every file below `top`, in order. Linked folders come last, so that real names are met first."""
@@ -72,6 +65,8 @@ class Tree(NamedTuple):
             except OSError as failure:
                 findings.append(Finding.of(unreadable(failure)))
                 continue
+            unused = self._unused(folder, entries)
+            entries = [entry for entry in entries if entry.name not in unused]
             pending += (
                 folder / each.name for each in reversed(entries) if each.is_dir(follow_symlinks=False)
             )
@@ -81,6 +76,12 @@ class Tree(NamedTuple):
                 elif not entry.is_dir(follow_symlinks=False) and not entry.name.endswith(SOURCE_SUFFIXES):
                     yield folder / entry.name
 
+    def _unused(self, folder: Path, entries: list[os.DirEntry[str]]) -> tuple[str, ...]:
+        """Installers' caches and, outside an image, the other environments that conda keeps in its base."""
+        if any(entry.name == "conda-meta" for entry in entries):
+            return ("pkgs",) if self.root else ("pkgs", "envs")
+        return ("pip", "uv") if folder.name == ".cache" else ()
+
     def is_folder(self, path: Path) -> bool:
         return os.path.isdir(self.real(path))  # noqa: PTH112 (a barred link must not raise)
 
@@ -88,22 +89,39 @@ class Tree(NamedTuple):
         return File(self.real(path), os.path.relpath(path, base), package)
 
 
-def distinct(files: Iterable[File], findings: list[Finding]) -> Iterable[File]:
-    """The regular files, each once however many links lead to it, and by its real name if that is here."""
-    found: dict[tuple[int, int], File] = {}
+def _followed(root: Path, reached: Path, parts: Iterable[str]) -> Path:
+    """Where these parts lead. In an image, `/` and `..` in a link mean the image's root at the highest."""
+    ahead, links = deque(parts), 0
+    while ahead:
+        part = ahead.popleft()
+        if part in ("/", "//", ".."):
+            reached = reached.parent if part == ".." and reached != root else root
+        elif not os.path.islink(step := reached / part):  # noqa: PTH114 (a barred folder must not raise)
+            reached = step
+        elif (links := links + 1) > _MOST_LINKS:
+            return Path(os.devnull)
+        else:
+            ahead.extendleft(reversed(step.readlink().parts))
+    return reached
+
+
+def distinct(files: Iterable[File]) -> tuple[list[File], list[File]]:
+    """The regular files, each once and by its real name if that is here, and the files that do not exist."""
+    found: dict[object, File] = {}
+    gone: dict[Path, File] = {}
     for file in files:
         try:
             status = file.path.stat()
-        except PermissionError as failure:
-            findings.append(Finding.of(unreadable(failure)))
-            continue
+        except PermissionError:
+            found.setdefault(file.path, file)  # to be reported when it is opened, unless it is excluded
         except (OSError, ValueError):
-            continue  # a dangling link, or a file that a package lists and no longer has
-        if stat.S_ISREG(status.st_mode):
-            first = found.setdefault(identity := (status.st_dev, status.st_ino), file)
-            if _is_link(first) and first.package == file.package:
-                found[identity] = file
-    return found.values()
+            gone.setdefault(file.path, file)
+        else:
+            if stat.S_ISREG(status.st_mode):
+                first = found.setdefault(identity := (status.st_dev, status.st_ino), file)
+                if first is not file and first.package == file.package and _is_link(first):
+                    found[identity] = file
+    return list(found.values()), list(gone.values())
 
 
 def _is_link(file: File) -> bool:

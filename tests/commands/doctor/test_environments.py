@@ -139,6 +139,49 @@ def test_an_image_keeps_environments_and_system_libraries_apart(tmp_path):
     assert failing == [f"plugin 1.0 in b/{SITE}", "usr/lib/libnarrow.so"]
 
 
+def test_what_no_program_loads_is_left_out_of_an_image(tmp_path):
+    install(tmp_path / SITE, "plugin", {"plugin/_c.so": OLD, "plugin/libstatic.a": NEW})
+    for unused in ("conda/pkgs/dnn/libdnn.so", "root/.cache/uv/dnn/libdnn.so", "usr/lib/libdevice.a"):
+        write(tmp_path / unused, NEW)
+    write(tmp_path / "conda/conda-meta/history", b"")
+    write(tmp_path / "usr/lib/libcuda.so.580.65.06", b"")
+    (tmp_path / "usr/lib/libcuda.so").symlink_to("libcuda.so.1")
+    assert api.run_doctor(image=tmp_path, gpu="v100", strict=True).ok
+    write(tmp_path / "conda/envs/other/lib/libdnn.so", NEW)
+    assert not api.run_doctor(image=tmp_path, gpu="v100").ok
+
+
+@pytest.mark.parametrize("given", ["", "bin/python"])
+def test_a_conda_environment_has_its_lib_and_not_its_neighbours(tmp_path, given):
+    venv.create(tmp_path, symlinks=True)
+    install(next(tmp_path.glob("lib/*/site-packages")), "plugin", {"plugin/_c.so": OLD})
+    write(tmp_path / "conda-meta/history", b"")
+    for name in ("lib/libdnn.so.9", "pkgs/old/libold.so", "envs/other/lib/libother.so"):
+        write(tmp_path / name, NEW)
+    found = verdicts("--env", tmp_path / given, status=1)
+    assert [(name.removeprefix("lib/"), verdict) for name, verdict in found] == [
+        ("libdnn.so", "cannot_run"),
+        ("plugin 1.0", "runs"),
+    ]
+
+
+def test_the_first_folder_of_a_safe_path_is_judged(tmp_path, monkeypatch):
+    venv.create(tmp_path / "venv", symlinks=True)
+    install(tmp_path / "extra", "plugin", {"plugin/_c.so": OLD})
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "extra"))
+    monkeypatch.setenv("PYTHONSAFEPATH", "1")
+    assert api.run_doctor(env=tmp_path / "venv/bin/python", gpu="v100").ok
+
+
+def test_a_library_that_a_package_lists_and_lacks_is_named(tmp_path):
+    install(tmp_path / SITE, "plugin", {"plugin/_c.so": OLD, "plugin/libmain.so": NEW, "plugin/a.txt": b""})
+    for name in ("libmain.so", "a.txt"):
+        (tmp_path / SITE / "plugin" / name).unlink()
+    (warning,) = api.run_doctor(env=tmp_path, gpu="v100").warnings
+    assert (warning.code, warning.message.rpartition(": ")[2]) == ("A0159", "plugin/libmain.so")
+    assert not api.run_doctor(env=tmp_path, gpu="v100", exclude="libmain.so").warnings
+
+
 def test_a_damaged_file_is_a_finding_and_the_scan_goes_on(tmp_path):
     install(tmp_path / SITE, "broken", {"broken/_c.so": OLD[:100]})
     install(tmp_path / SITE, "plugin", {"plugin/_c.so": OLD})

@@ -1,12 +1,13 @@
 """A package is judged as its loader would use it. The shapes are those of real wheels, made small."""
 
 import gzip
+import zipfile
 
 import pytest
 
 from atlas_cli import api
 from tests.support.command import atlas_json
-from tests.support.gpu_code import ARM, library, unit, write
+from tests.support.gpu_code import ARM, X86, library, unit, write
 
 GENERAL = unit(["sm_75", "sm_80", "sm_90", "sm_100"])
 AMPERE_ON = unit(["sm_80", "sm_90", "sm_100"])
@@ -137,6 +138,53 @@ def test_units_for_other_gpus_are_no_fault_and_units_lost_to_the_driver_are(code
 def test_a_loose_cubin_stands_in_only_for_ptx_of_its_name(codes, ptx_file, expected):
     files = {"k.sm90.fatbin": HOPPER, ptx_file: gzip.compress(b".version 8.8\n.target sm_80\n")}
     assert codes(files, "h100@550") == expected
+
+
+@pytest.mark.parametrize(
+    ("hosts", "expected"),
+    [({}, []), ({"a.so": X86}, ["A0137"]), ({"a.so": ARM}, []), ({"a": X86, "b": ARM}, [])],
+)
+def test_loose_images_need_the_host_code_that_ships_with_them(codes, hosts, expected):
+    files = {name: library(cpu=cpu) for name, cpu in hosts.items()}
+    assert codes(files | {"k.fatbin": HOPPER}, "gh200") == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (b"", ["A0140"]),
+        (bytes(4096), ["A0140"]),
+        (b"version https://git-lfs.github.com/spec/v1\n", ["A0140"]),
+        (b"INPUT(libhelper.so)\n", []),
+    ],
+    ids=["empty", "zeros", "LFS", "linker script"],
+)
+def test_a_library_that_lost_its_content_is_damaged(codes, content, expected):
+    assert codes({"libhelper.so": library(GENERAL), "libmain.so.1": content}, "t4") == expected
+
+
+def test_a_wheel_that_is_empty_or_has_an_empty_library_is_damaged(codes, tmp_path):
+    assert codes({"libhelper.so": library(GENERAL), "app.whl": b""}, "t4") == ["A0140"]
+    with zipfile.ZipFile(tmp_path / "app.whl", "w") as wheel:
+        wheel.writestr("app/_C.so", b"")
+    assert codes({}, "t4") == ["A0140"]
+    assert codes({}, "t4", exclude="_C.so") == []
+
+
+@pytest.mark.parametrize(
+    ("gpu", "ptx_version", "expected"),
+    [
+        ("t4@540", "8.2", ["A0158"]),
+        ("t4@540.4.0", "8.3", ["A0130", "A0158"]),
+        ("t4@600", "9.2", ["A0158"]),
+        ("t4@600", "9.3", ["A0130", "A0158"]),
+        ("v100@582.16", "8.0", []),
+        ("v100@585", "8.0", ["A0135", "A0158"]),
+    ],
+)
+def test_an_unknown_driver_is_judged_as_the_one_before_it(codes, gpu, ptx_version, expected):
+    files = {"libk.so": library(unit(ptx=["sm_70"], ptx_version=ptx_version))}
+    assert codes(files, gpu, strict=True) == expected
 
 
 def test_nine_gpus_get_one_finding_for_each_cause(tmp_path):
