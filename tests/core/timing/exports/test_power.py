@@ -70,6 +70,7 @@ set_power_activity -input_ports b -density 0.02 -duty 0.75
         ("BUF i a n; BUF g n out", "set_power_activity -pins i/Y -density 0.3", 0.3),
         ("AND2 g a b out", "set_power_activity -global -activity 0.7", 0.07),
         ("BUF g clk out", CLOCK, 0.2),
+        ("BUF g clk out", CLOCK + "create_clock -name fast -period 4 -add clk", 0.5),
         ("BUF g clk out", CLOCK + "set_power_activity -global -activity 0.7", 0.2),
         ("DFF g clk a out", CLOCK + "set_power_activity -input -activity 0.5", 0.05),
         # Data that changes more than once a cycle is thinned out by the clock.

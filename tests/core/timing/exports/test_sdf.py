@@ -6,7 +6,7 @@ import pytest
 
 from atlas_cli import api
 from tests.support.circuits import write
-from tests.support.exports import mac_without_derates
+from tests.support.exports import MAC, mac_without_derates
 
 pytestmark = pytest.mark.usefixtures("tcl")
 
@@ -91,3 +91,14 @@ def test_derates_stay_out_of_the_delays_of_wires(tmp_path):
     assert routed_sdf(tmp_path, derates) == plain
     with pytest.raises(api.AtlasError, match="a derate of 0"):
         routed_sdf(tmp_path, "set_timing_derate -early 0")
+
+
+def test_a_check_is_read_at_the_slews_that_timing_uses(tmp_path):
+    """Setup takes the fast clock edge and the slow data, and hold the reverse."""
+    (tmp_path / "top.v").write_text("module top (input clk, a); DFF_X1 r (.CK(clk), .D(a)); endmodule")
+    slews = "set_input_transition -min 0.01 {clk a}; set_input_transition -max 0.4 {clk a}"
+    (tmp_path / "top.sdc").write_text(f"{CLOCK}set_propagated_clock clk; {slews}")
+    with api.load_design(MAC.liberty, tmp_path / "top.v", tmp_path / "top.sdc") as design:
+        design.write_sdf(tmp_path / "top.sdf")
+    checks = re.findall(r"(SETUP|HOLD) \(posedge D.*::(.*)\)\)", (tmp_path / "top.sdf").read_text())
+    assert dict(checks) == {"SETUP": "0.113", "HOLD": "0.017"}
