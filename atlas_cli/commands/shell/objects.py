@@ -1,11 +1,16 @@
 """Properties and methods of objects. The SDC queries answer for all but paths, corners and timing values."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
 
 from atlas_cli.commands.shell import methods, path_objects, pin_values
 from atlas_cli.commands.shell.shell import PORT_PIN, Shell
 from atlas_cli.commands.shell.table import NULL, Commands
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.timing.analysis.signoff.pin_names import PinNames
+from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.design.netlist.design import UNCONNECTED
 from atlas_cli.core.timing.sdc.calls import Call
 from atlas_cli.core.timing.sdc.objects import CELLS, PINS, Kind
@@ -49,6 +54,11 @@ def get_property(shell: Shell, words: Sequence[str]) -> Value:
         if name not in pin_values.PROPERTIES:
             lookups = shell.workspace.lookups
             if found := lookups.one_object(word.replace(PORT_PIN, "port@")):
+                if name == "full_name" and found[0] is Kind.PIN:
+                    names = partial(_pin_names, shell)
+                    path_objects.remember_for_path_pins(
+                        shell, found[1], "get_property", "{} full_name", names
+                    )
                 return property_text(lookups.property(*found, name))
     if len(words) >= 2 and words[-1] in pin_values.PROPERTIES:
         return pin_values.property_of(shell, words)
@@ -79,9 +89,20 @@ def get_nets(shell: Shell, words: Sequence[str]) -> Value:
             return NULL
         found = shell.workspace.lookups.one_object(words[1])
         if found and found[0] is Kind.PIN:
-            segment = shell.workspace.design.hierarchy.pin_segment.item(found[1])
-            return NULL if segment == UNCONNECTED else f"net@{segment}"
+            nets = partial(_nets_of, shell)
+            path_objects.remember_for_path_pins(shell, found[1], "get_nets", words[0] + " {}", nets)
+            return nets(np.array([found[1]], np.int32))[0]
     return shell.run_sdc("get_nets", words)
+
+
+def _nets_of(shell: Shell, pins: Ints) -> list[str]:
+    design = shell.workspace.design
+    segments = np.where(pins < design.port_count, UNCONNECTED, design.hierarchy.pin_segment[pins])
+    return [NULL if segment == UNCONNECTED else f"net@{segment}" for segment in segments.tolist()]
+
+
+def _pin_names(shell: Shell, pins: Ints) -> list[str]:
+    return PinNames.from_design(shell.workspace.design).take(pins).tolist()
 
 
 @COMMANDS.add_quick("method")

@@ -15,12 +15,12 @@ from atlas_cli.commands.shell.table import NULL
 from atlas_cli.core.timing.analysis.paths.clocks import trace_clocks
 from atlas_cli.core.timing.analysis.paths.describe import Description
 from atlas_cli.core.timing.analysis.paths.record import EDGES, ClockEdge, Start, TimingPath
-from atlas_cli.core.timing.arrays import NONE
+from atlas_cli.core.timing.arrays import NONE, Ints
 from atlas_cli.core.timing.sdc.words import invalid, quoted, unsupported
 from atlas_cli.render.timing.sta.numbers import MARKS, finite, fixed
 from atlas_cli.workflows.timing.shell.interpreter import Value
 from atlas_cli.workflows.timing.shell.path_ends import Batch
-from atlas_cli.workflows.timing.shell.path_handles import END_HANDLE
+from atlas_cli.workflows.timing.shell.path_handles import END_HANDLE, Search
 
 PREFIX = "path"  # of all three kinds of handle
 _POINT_HANDLE = "pathpoint@"
@@ -53,17 +53,33 @@ def _time(shell: Shell, ns: float) -> str:
     return fixed(ns / shell.workspace.units.time_ns, 6)
 
 
+def _of_every_path(shell: Shell, search: Search, name: str, rows: slice) -> list[str]:
+    if name == "slack":
+        return [_time(shell, slack) for slack in search.ends.take(rows).slack.tolist()]
+    pins = search.startpoint if name == "startpoint" else search.endpoint
+    return [_pin(shell, pin) for pin in pins[rows].tolist()]
+
+
+def remember_for_path_pins(
+    shell: Shell, pin: int, command: str, question: str, answers: Callable[[Ints], list[str]]
+) -> None:
+    """A script that asks about one end of the paths will ask about all. `question` has `{}` for the pin."""
+    for search in shell.path_handles.searches[-1:]:
+        if search.made_for is shell.workspace.design and pin in search.pins:
+            pins = np.fromiter(search.pins, np.int32)
+            questions = (question.replace("{}", _pin(shell, each)) for each in pins.tolist())
+            shell.tcl.remember(command, questions, answers(pins))
+
+
 def property_of(shell: Shell, handle: str, name: str) -> Value:
     if handle.startswith(_POINT_HANDLE):
         return _point_property(shell, handle, name)
-    start, end, slack = shell.path_handles.summary(handle.replace("path@", END_HANDLE))
-    match name:
-        case "slack":
-            return _time(shell, slack)
-        case "startpoint":
-            return _pin(shell, start)
-        case "endpoint" | "pin":
-            return _pin(shell, end)
+    if name in ("slack", "startpoint", "endpoint", "pin"):
+        search, place = shell.path_handles.find(handle.replace("path@", END_HANDLE))
+        if handle.startswith(END_HANDLE):
+            answers = _of_every_path(shell, search, name, slice(None))
+            shell.tcl.remember("get_property", (f"{each} {name}" for each in search.handles), answers)
+        return _of_every_path(shell, search, name, slice(place, place + 1))[0]
     _, described, head = _path(shell, handle)
     match name:
         case "startpoint_clock":
@@ -139,7 +155,7 @@ _ARRIVAL = _seconds(lambda path: float(path.described.data.arrival[-1]))
 _REQUIRED = _seconds(lambda path: path.head.required)
 _OF_BOTH: dict[str, Method] = {
     "slack": _SLACK,
-    "pin": lambda shell, handle: property_of(shell, handle, "pin"),
+    "pin": lambda shell, handle: property_of(shell, handle.replace(END_HANDLE, "path@"), "pin"),
 }
 METHODS: dict[str, dict[str, Method]] = {
     "pathend": _OF_BOTH

@@ -55,6 +55,7 @@ def report_checks(shell: Shell, call: Call) -> None:
 @COMMANDS.add("find_timing_paths", _SEARCH)
 def find_timing_paths(shell: Shell, call: Call) -> Value:
     """Return those paths as objects, with properties such as startpoint, endpoint and slack."""
+    shell.tcl.forget()
     return shell.path_handles.add(_find(shell, call))
 
 
@@ -127,7 +128,7 @@ def _find(shell: Shell, call: Call) -> PathEnds:
         ends,
         throughs=throughs,
         per_endpoint=per_endpoint,
-        unique_pins="-unique_paths_to_endpoint" in call,
+        unique_pins="-unique_paths_to_endpoint" in call and per_endpoint > 1,
         slack_min=_slack_bound(shell, call, "-slack_min", -math.inf),
         slack_max=_slack_bound(shell, call, "-slack_max", math.inf),
     )

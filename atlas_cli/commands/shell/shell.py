@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import groupby
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,6 +16,7 @@ from atlas_cli.core.timing.sdc.calls import Call
 from atlas_cli.core.timing.sdc.commands.context import REFUSED, VARIABLES
 from atlas_cli.core.timing.sdc.draft import Draft
 from atlas_cli.core.timing.sdc.objects import Kind, Objects
+from atlas_cli.core.timing.sdc.queries.foresight import foreseen
 from atlas_cli.core.timing.sdc.words import integer, invalid, quoted
 from atlas_cli.render.timing.sta.messages import error_text, warning_text
 from atlas_cli.render.timing.sta.numbers import Numbers
@@ -34,7 +36,8 @@ MAX_DIGITS = 20
 _NOT_FORWARDED = {"check_timing", "echo", "puts", "report_clock", "report_clocks", "suppress_message"}
 _BEFORE_LINKING = {"get_libs", "get_lib_cells", "get_lib_pins", "get_property", "get_name", "get_full_name"}
 _BEFORE_LINKING |= {"set_cmd_units", "set_units", "set_hierarchy_separator"}
-_CHANGE_NAMES = ("set_hierarchy_separator", "current_instance")
+# After these and after an edit, the answers that Tcl remembers may be wrong.
+_CHANGE_ANSWERS = {"link_design", "set_hierarchy_separator", "current_instance", "set_units", "set_cmd_units"}
 # The pin of a port, which a path starts or ends at. Unlike the port, it is on no net; flows test for that.
 PORT_PIN = "portpin@"
 
@@ -161,8 +164,6 @@ class Shell:
         except AtlasError as error:
             raise self._script_error(name, error) from None
         words = [word.replace(PORT_PIN, "port@") for word in words]
-        if name in _CHANGE_NAMES:
-            self.workspace.lookups.foreseen.clear()
         try:
             return self.workspace.mode.run(self.place or "stdin", name, words)
         except AtlasError as error:
@@ -175,7 +176,7 @@ class Shell:
         name = label(path)
         text = script_text(name, read_input(path, MAX_BYTES))
         lines = (f"{line}\n" for line in re.split(r"\r\n?|\n", text.removesuffix("\n")))
-        self.workspace.lookups.foresee(text)
+        self._foresee(text)
         outer = self.tcl.call("info", "script")
         self._includes.append(name)
         try:
@@ -193,6 +194,12 @@ class Shell:
         finally:
             self._includes.pop()
         self.tcl.call("info", "script", outer)
+
+    def _foresee(self, text: str) -> None:
+        """Answer at once all of a file's queries for one exact name."""
+        for query, found in groupby(foreseen(self.workspace.mode.draft, text), key=lambda each: each[0]):
+            _, names, handles = zip(*found, strict=True)
+            self.tcl.remember(query, names, handles)
 
     def _run_piece(self, command: str, verbose: bool) -> bool:
         """Whether the file goes on."""
@@ -218,10 +225,10 @@ class Shell:
 
     def _dispatch(self, name: str, words: Sequence[str]) -> Value:
         try:
+            if name in self._edits or name in _CHANGE_ANSWERS:
+                self.tcl.forget()
             if name not in self._edits:
                 self.workspace.follow_edits()
-            if len(words) == 1 and (answer := self.workspace.lookups.foreseen.get((name, words[0]))):
-                return answer
             if quick := self._quick.get(name):
                 return quick(self, words)
             if command := self.commands.get(name):

@@ -19,6 +19,11 @@ class Numbers:
     def time(self, ns: float) -> str:
         return fixed(ns / self.units.time_ns, self.digits)
 
+    def path_time(self, ns: float) -> str:
+        """In the reports of paths, what rounds to zero has no sign."""
+        text = self.time(ns)
+        return text[1:] if text[0] == "-" and not text.strip("-0.") else text
+
     def capacitance(self, pf: float) -> str:
         return fixed(pf / self.units.capacitance_pf, self.digits)
 

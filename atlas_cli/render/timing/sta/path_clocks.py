@@ -1,6 +1,8 @@
 """The rows of a path report that take a clock from its edge to a register or a port."""
 
+import math
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -25,6 +27,11 @@ class ClockRows:
         self.tree = [""] * len(self.pin)  # the rows of the clock tree, where they are shown
         self._source_arrival = [0.0] * len(self.pin)
 
+    @cached_property
+    def labels(self) -> list[str]:
+        """Of the registers' clock pins."""
+        return self._table.labels(np.maximum(self.pin, 0))
+
     def expand(
         self, tree: PointArrays, drives: Reals, edges: Sequence[ClockEdge | None], *, with_masters: bool
     ) -> None:
@@ -48,8 +55,8 @@ class ClockRows:
         name, edge = clock_as_seen(clock, seen)
         slew = None
         if not self.is_propagated(clock, seen):
-            slew = float(self._clocks[clock.clock].transition[EDGES.index(edge), self.min_max])
-            slew = 0.0 if np.isnan(slew) else slew
+            slew = self._clocks[clock.clock].transition.item(EDGES.index(edge), self.min_max)
+            slew = 0.0 if math.isnan(slew) else slew
         what = f"clock {name} ({edge} edge)"
         return self._table.step(what, clock.time, clock.time if time is None else time, " ", slew)
 

@@ -21,7 +21,7 @@ def _labelled(design: Design, pin: int) -> str:
 
 
 def _times(numbers: Numbers, *times: float) -> str:
-    return "".join(f" {numbers.time(time):>{numbers.width}}" for time in times)
+    return "".join(f" {numbers.path_time(time):>{numbers.width}}" for time in times)
 
 
 def _figure(batch: Batch, row: int) -> float:

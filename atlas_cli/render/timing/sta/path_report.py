@@ -150,9 +150,10 @@ class _Writer:
         if self._expands_clocks:
             return text + pins
         points = self._described.data
-        mark = MARKS[points.edge[points.offset[row + 1] - 1]]
+        last = points.offset[row + 1] - 1
+        mark = MARKS[points.edge[last]]
         text += table.step("clock network delay", arrival - departure, arrival)
-        return text + table.total(table.pin_label(self._last_pin[row]), arrival, mark)
+        return text + table.total(table.labels(points.pin[last : last + 1])[0], arrival, mark)
 
     def _capturing(
         self,
@@ -183,7 +184,7 @@ class _Writer:
             time += crpr
             text += table.step("clock reconvergence pessimism", crpr, time)
             if seen is not None and path.path_delay is None and not has_tree:
-                text += table.total(table.pin_label(end.pin[row]), time, MARKS[seen])
+                text += table.total(end.labels[row], time, MARKS[seen])
         rest = path.required - time
         if not (window and clock and path.path_delay is None):
             return text + table.step(self._margin_name(row, path), rest, path.required), ""
@@ -198,7 +199,9 @@ class _Writer:
             return "output external delay"
         if path.check.startswith(("clock gating", "data check")):
             return f"{path.check} time"
-        return f"library {path.check.removeprefix('latch ')} time"
+        origin = self._batch.made.lowered.check_origin(self._described.found.relation.item(row))
+        kind = "non-sequential " if origin and origin.arc.kind.startswith("non_seq") else ""
+        return f"library {kind}{path.check.removeprefix('latch ')} time"
 
     def _uncertainty_name(self, path: TimingPath, capture: ClockEdge) -> str:
         clocks, launch = self._constraints.clocks, path.launch

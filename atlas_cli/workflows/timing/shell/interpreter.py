@@ -8,6 +8,7 @@ import signal
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +50,8 @@ class Interpreter:
         self._dispatch, self._emit = dispatch, emit
         self._tcl_error = _tkinter.TclError
         self._ending: BaseException | None = None
+        self._remembering: set[str] = set()
+        self._has_answers = False
         self._python_handlers = [signal.getsignal(number) for number in _SIGNALS]
         self._tcl.createcommand("::atlas::call", self._called)
         self._tcl.createcommand("::atlas::emit", self._emitted)
@@ -71,6 +74,20 @@ class Interpreter:
     def define(self, names: Iterable[str], *, is_global: bool) -> None:
         """Every command is in the namespace `sta`, and the documented ones are global too."""
         self.call("::atlas::define", tuple(names), int(is_global))
+
+    def remember(self, command: str, questions: Iterable[str], answers: Iterable[str]) -> None:
+        """Let Tcl answer a query by itself until `forget`. A question is its words, joined by spaces."""
+        if command not in self._remembering:
+            self._remembering.add(command)
+            self.call("::atlas::answer_from_memory", command)
+        pairs = tuple(chain.from_iterable(zip(questions, answers, strict=True)))
+        self.call("array", "set", f"::atlas::known_{command}", pairs)
+        self._has_answers = True
+
+    def forget(self) -> None:
+        if self._has_answers:
+            self._has_answers = False
+            self.call("::atlas::forget")
 
     def is_complete(self, script: str) -> bool:
         return self.call("info", "complete", script) == "1"

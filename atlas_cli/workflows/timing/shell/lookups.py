@@ -10,7 +10,6 @@ import numpy as np
 
 from atlas_cli.core.timing.sdc.draft import Draft
 from atlas_cli.core.timing.sdc.objects import Kind
-from atlas_cli.core.timing.sdc.queries.foresight import foreseen
 from atlas_cli.core.timing.sdc.queries.properties import Column, Value, column
 
 _OFTEN = 16
@@ -26,14 +25,9 @@ class Lookups:
     def __init__(self, draft: Draft) -> None:
         self._draft, self._design = draft, draft.design
         self._ids = {text: draft.finder.ids_of(kind) for text, kind in _NUMEROUS.items()}
-        self.foreseen: dict[tuple[str, str], str] = {}  # by query and name
         self._asked: Counter[tuple[Kind, str]] = Counter()
         self._columns: dict[tuple[Kind, str], Column] = {}
         self._library_cells: dict[int, int | None] = {}
-
-    def foresee(self, text: str) -> None:
-        """Answer at once all the queries for one exact name that a file holds."""
-        self.foreseen |= {(query, name): answer for query, name, answer in foreseen(self._draft, text)}
 
     def one_object(self, word: str) -> tuple[Kind, int] | None:
         """If the word is the handle of a single port, pin, cell or net."""

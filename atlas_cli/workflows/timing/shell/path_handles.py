@@ -1,10 +1,14 @@
 """The paths that `find_timing_paths` has returned, and their handles in Tcl."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.timing.arrays import Ints
+from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.sdc.words import invalid, quoted
 from atlas_cli.workflows.timing.shell import codes
 from atlas_cli.workflows.timing.shell.path_ends import Batch, PathEnds
@@ -14,51 +18,67 @@ END_HANDLE = "pathend@"
 _KEPT_SEARCHES = 2  # so that a script can hold the setup and the hold paths at once
 
 
+@dataclass(frozen=True, eq=False)
+class Search:
+    first: int  # the number of its first path
+    ends: PathEnds
+    made_for: Design
+
+    @cached_property
+    def handles(self) -> list[str]:
+        return [f"{END_HANDLE}{number}" for number in range(self.first, self.first + len(self.ends))]
+
+    @cached_property
+    def startpoint(self) -> Ints:
+        return self.ends.gather([batch.startpoint for batch in self.ends.batches]).astype(np.int32)
+
+    @cached_property
+    def endpoint(self) -> Ints:
+        return self.ends.gather([batch.found.endpoint_pin for batch in self.ends.batches]).astype(np.int32)
+
+    @cached_property
+    def pins(self) -> frozenset[int]:
+        """The startpoints and the endpoints."""
+        return frozenset([*self.startpoint.tolist(), *self.endpoint.tolist()])
+
+
 class PathHandles:
     """Paths are numbered on from search to search, so an old handle never means a newer path."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._count = 0
-        self._searches: list[tuple[int, PathEnds]] = []  # each with the number of its first path
-        self._summaries: dict[str, tuple[int, int, float]] = {}
+        self.searches: list[Search] = []
 
     def add(self, ends: PathEnds) -> list[str]:
-        handles = [f"{END_HANDLE}{number}" for number in range(self._count, self._count + len(ends))]
-        self._searches = [*self._searches, (self._count, ends)][-_KEPT_SEARCHES:]
+        self.searches = [*self.searches, Search(self._count, ends, self._workspace.design)][-_KEPT_SEARCHES:]
         self._count += len(ends)
-        oldest = self._searches[0][0]
-        kept = {key: each for key, each in self._summaries.items() if int(key[len(END_HANDLE) :]) >= oldest}
-        starts = ends.gather([batch.startpoint for batch in ends.batches]).astype(int).tolist()
-        pins = ends.gather([batch.found.endpoint_pin for batch in ends.batches]).astype(int).tolist()
-        self._summaries = kept | dict(
-            zip(handles, zip(starts, pins, ends.slack.tolist(), strict=True), strict=True)
-        )
-        return handles
+        return self.searches[-1].handles
 
-    def summary(self, handle: str) -> tuple[int, int, float]:
-        """The startpoint, the endpoint and the slack."""
-        if (summary := self._summaries.get(handle)) is None:
-            raise _expired(handle)
-        return summary
+    def find(self, handle: str) -> tuple[Search, int]:
+        """The search that returned a path, and the path's place in it."""
+        digits = handle.removeprefix(END_HANDLE)
+        number = int(digits) if digits.isdecimal() and len(digits) < 20 else -1
+        for search in self.searches:
+            if 0 <= number - search.first < len(search.ends):
+                return search, number - search.first
+        raise _expired(handle)
 
     def ends(self, handles: Sequence[str]) -> PathEnds:
-        """For more than the summary, the timing must be what it was at the search."""
-        for handle in handles:
-            self.summary(handle)
-        numbers = np.array([int(handle[len(END_HANDLE) :]) for handle in handles], np.int64)
-        for first, ends in self._searches:
-            if np.all((first <= numbers) & (numbers < first + len(ends))):
-                if not all(map(self._is_current, ends.batches)):
-                    raise _expired(handles[0])
-                return ends.take((numbers - first).astype(np.int32))
-        raise invalid("the paths must come from one search")
+        """For more than a path's ends and slack, the timing must be what it was at the search."""
+        found = [*map(self.find, handles)]
+        if len({search for search, _ in found}) != 1:
+            raise invalid("it takes paths from one search")
+        ends = found[0][0].ends
+        if not all(map(self._is_current, ends.batches)):
+            raise _expired(handles[0])
+        return ends.take(np.array([place for _, place in found], np.int32))
 
     def _is_current(self, batch: Batch) -> bool:
         timer = batch.corner.timer
         return (
-            self._workspace.is_fresh(batch.corner)
-            and timer is not None
+            timer is not None
+            and self._workspace.is_fresh(batch.corner)
             and timer.inspection is batch.inspection
         )
 

@@ -23,6 +23,23 @@ proc ::atlas::define {names is_global} {
     }
 }
 
+# Scripts ask some queries of thousands of objects in turn. Python can leave their answers here beforehand.
+proc ::atlas::answer_from_memory {names} {
+    foreach name $names {
+        proc ::sta::$name args [string map [list NAME $name] {
+            upvar #0 ::atlas::known_NAME known
+            if {[info exists known([set key [join $args]])]} {
+                return $known($key)
+            }
+            return {*}[::atlas::call NAME {*}$args]
+        }]
+    }
+}
+
+proc ::atlas::forget {} {
+    unset -nocomplain {*}[info vars ::atlas::known_*]
+}
+
 proc ::atlas::evaluate {script} {
     variable floor
     set outer $floor

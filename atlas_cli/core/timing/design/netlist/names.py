@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -49,6 +50,9 @@ class Names:
 
     def tolist(self) -> list[str]:
         blob, start = self.blob.tobytes(), self.start.tolist()
+        if blob.isascii():
+            text = _decode(blob)
+            return [text[first:last] for first, last in pairwise(start)]
         return [_decode(blob[start[row] : start[row + 1]]) for row in range(len(self))]
 
     def take(self, rows: ArrayLike, prefix: str = "") -> "Names":

@@ -89,8 +89,10 @@ def _inner_boundaries(design: Design, parasitics: Parasitics, owners: Names) -> 
         return np.full(len(parasitics.terminal_pin), NONE, np.int32)
     scope = _for_terminals(tree.scope_names.find_all(owners), parasitics)
     terminals = np.flatnonzero(scope > 0)
-    pairs = zip(scope[terminals].tolist(), parasitics.terminal_pin[terminals].tolist(), strict=True)
-    paths = Names.of(f"{tree.scope_names[block]}/{parasitics.pin_names[name]}" for block, name in pairs)
+    blocks, pins = tree.scope_names.take(scope[terminals]), parasitics.terminal_pin[terminals]
+    paths = Names.of(
+        map("/".join, zip(blocks.tolist(), parasitics.pin_names.take(pins).tolist(), strict=True))
+    )
     boundary = np.full(len(scope), NONE, np.int32)
     boundary[terminals] = tree.boundary_names.find_all(paths)
     return boundary
