@@ -19,6 +19,8 @@ EXPECTED = {
     },
     "bitsandbytes==0.51.0": {"a100@570": RUNS, "v100@535": RUNS, "b200@570": RUNS, "v100@590": FAILS},
     "torch==2.14.1": {"t4@580": LACKS, "h100@620": RUNS, "5090@580": RUNS, "h100@570": FAILS, "v100": FAILS},
+    "ctranslate2==4.9.5": {"t4@535": RUNS, "h100@580": RUNS, "h100@550": FAILS},
+    "nvidia-nccl-cu12==2.32.7": {"v100@535": RUNS, "h100@550": RUNS, "b200@570": RUNS},
     "nvidia-cudnn-cu13==9.24.0.43": {"t4@580": RUNS, "h100@580": RUNS, "b200@580": RUNS, "v100@580": FAILS},
     "nvidia-cublas-cu12==12.8.4.1": {"v100@535": RUNS, "t4@535": RUNS, "h100@550": RUNS, "b200@570": RUNS},
     "nvidia-cusparse-cu12==12.5.8.93": {"t4@535": RUNS, "a100@550": RUNS, "b200@570": RUNS},

@@ -71,8 +71,9 @@ def diagnose(
     targets: tuple[Target, ...],
     machines: Sequence[Machine],
     policy: Policy,
-    matrix: tuple[MatrixRow, ...] = (),
+    matrix_driver: Driver | None = None,
 ) -> Diagnosis:
+    """With `matrix_driver`, the whole catalogue is judged on that driver too."""
     fleet = len(machines) > 1
     results = tuple(_examine(machine, subject, targets, policy, fleet) for machine in machines)
     findings = [
@@ -84,11 +85,14 @@ def diagnose(
     ]
     findings += package_findings([(each.platform, each.packages) for each in judgements(results)])
     findings += dict.fromkeys(subject.findings()) if subject else ()
+    matrix = _catalogue_matrix(subject, targets, matrix_driver) if matrix_driver else ()
+    if matrix_driver and all(machine.driver != matrix_driver for machine in machines):
+        findings += checks.release_findings(matrix_driver)
     decided = under_policy(findings, strict=policy.strict, allowed=policy.allowed)
     return Diagnosis(subject, targets, results, matrix, tuple(decided))
 
 
-def catalogue_matrix(
+def _catalogue_matrix(
     subject: Subject | None, targets: Sequence[Target], driver: Driver
 ) -> tuple[MatrixRow, ...]:
     """It only informs, so its findings are not among those of a diagnosis."""

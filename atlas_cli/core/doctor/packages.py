@@ -23,6 +23,7 @@ from atlas_cli.core.gpu.names import Version
 _CAPABILITIES = sorted({gpu.capability for gpu in CATALOGUE})
 # Kernels for one GPU can outweigh the main library several times, as FlashAttention 3 has in vLLM.
 _MAIN_SHARE = 0.2
+_FEW_UNITS = 0.05  # as a share of those that load
 
 
 class Role(StrEnum):
@@ -116,6 +117,7 @@ class Package:
         judged: list[tuple[LibraryVerdict, Role]] = []
         for variants in self._variants:
             verdicts = [judge_library(library, platform) for library in variants.libraries]
+            verdicts = [self._lenient_if_optional(one, variants) for one in verdicts]
             best = min(verdicts, key=_shortfall)
             if variants is self._main:
                 main = best
@@ -123,6 +125,17 @@ class Package:
             role = Role.FEATURE if lacking and self._is_feature(variants, platform) else Role.REQUIRED
             judged += ((one, role if one is best else Role.ALTERNATIVE) for one in verdicts)
         return PackageVerdict(self, tuple(judged), main)
+
+    def _lenient_if_optional(self, one: LibraryVerdict, variants: Variants) -> LibraryVerdict:
+        """A few units that are lost to the driver only warn, in a dependency that its user can do without.
+
+        PyTorch is also built for GPUs that cuSPARSELt lacks, and one of its units needs JIT on 9.0.
+        """
+        if one.fault is not Fault.PTX_TOO_NEW:
+            return one
+        few = sum(one.library.loadable[unit] for unit in one.stopped) < _FEW_UNITS * one.loading
+        optional = few and any(user.compiled_for - variants.reach for user in self._users)
+        return one._replace(verdict=Verdict.PARTIAL) if optional else one
 
     def _is_feature(self, variants: Variants, platform: Platform) -> bool:
         if any(user.has_code_for(platform.capability) for user in self._users):

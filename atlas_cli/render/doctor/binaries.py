@@ -43,8 +43,7 @@ def binary_sections(subject: Binaries, judgements: Sequence[Judgement]) -> Itera
     )
     for binary in subject.binaries:
         yield [heading("Code", binary.name), *_listing(binary, outcomes)]
-    # The listing then shows a cubin for this GPU, which seems to contradict the verdict.
-    if notes := list(dict.fromkeys(filter(None, map(_jit_note, judgements)))):
+    if notes := list(dict.fromkeys(filter(None, map(_units_note, judgements)))):
         yield [styled(note, DIM) for note in notes]
 
 
@@ -115,9 +114,14 @@ def _library(library: Library, outcomes: dict[str, Outcomes]) -> Iterator[tuple[
         yield "", in_colour(verdict, f"{words} on {listed(gpus)}")
 
 
-def _jit_note(judgement: Judgement) -> str | None:
+def _units_note(judgement: Judgement) -> str | None:
+    """What the listing hides, since it shows an arch even if only some of the units have it."""
+    if judgement.verdict is Verdict.CANNOT_RUN:
+        return None
     used = [one for one, role in judgement.libraries if role is Role.REQUIRED]
     needing, loading = sum(one.needing_jit for one in used), sum(one.loading for one in used)
-    if judgement.verdict is Verdict.CANNOT_RUN or not 0 < needing < loading:
-        return None
-    return f"On {judgement.platform.capability}, JIT is needed for {needing:,} of {loading:,} units."
+    parts = [f"JIT is needed for {needing:,} of {loading:,} units"] if 0 < needing < loading else []
+    idle = sum(one.units - one.loading for one in used if not one.fault)
+    if idle and len(judgement.packages) == 1:
+        parts.append(f"Atlas takes {counted(idle, 'unit')} that cannot load to be meant for other GPUs")
+    return f"On {judgement.platform.capability}, {', and '.join(parts)}." if parts else None

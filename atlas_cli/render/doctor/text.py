@@ -1,4 +1,4 @@
-"""A diagnosis for people: the code, then each machine, then the matrix."""
+"""A diagnosis for people: the verdict for each GPU, and the code that was judged."""
 
 from collections.abc import Iterator, Sequence
 
@@ -31,16 +31,15 @@ _GPUS_SHOWN = 3
 def blocks(diagnosis: Diagnosis) -> Iterator[Block]:
     subject = diagnosis.subject
     sections = [list(_machines(group, diagnosis)) for group in _shown_together(diagnosis.machines)]
+    if diagnosis.matrix:
+        title = "Where it runs" if subject else "Where the targets run"
+        sections.append([heading(title), _matrix(diagnosis.matrix, has_code=subject is not None)])
     if isinstance(subject, Binaries):
         sections += binary_sections(subject, judgements(diagnosis.machines))
     else:
         sections.insert(0, list(_target(subject, diagnosis)))
     for index, section in enumerate(sections):
         yield from [BLANK, *section] if index else section
-    if diagnosis.matrix:
-        yield BLANK
-        yield heading("Where it runs" if diagnosis.subject else "Where the targets run")
-        yield _matrix(diagnosis.matrix, has_code=diagnosis.subject is not None)
     yield BLANK
     yield _conclusion(diagnosis)
 

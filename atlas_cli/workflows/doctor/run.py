@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from atlas_cli.core import codes
-from atlas_cli.core.doctor.diagnosis import Diagnosis, Policy, catalogue_matrix, diagnose
+from atlas_cli.core.doctor.diagnosis import Diagnosis, Policy, diagnose
 from atlas_cli.core.doctor.findings import WARNING_CODES
 from atlas_cli.core.doctor.machine import Driver, Machine
 from atlas_cli.core.doctor.packages import packages_of
@@ -63,8 +63,7 @@ def examine(request: Request, progress: Progress = silent) -> Diagnosis:
     machines = [_this_machine(request, progress)] if request.asks_this_machine else elsewhere
     # With no GPU to judge against, where the code would run is the next best answer.
     wants_matrix = request.matrix or (subject and not any(machine.gpus for machine in machines))
-    matrix = catalogue_matrix(subject, targets, driver) if wants_matrix else ()
-    return diagnose(subject, targets, machines, policy, matrix)
+    return diagnose(subject, targets, machines, policy, driver if wants_matrix else None)
 
 
 def _check_usage(request: Request) -> None:

@@ -92,6 +92,25 @@ def test_a_library_that_is_pinned_and_linked_counts_as_bundled(tmp_path, require
     assert not api.run_doctor(env=tmp_path, package="sparse-lt", gpu="v100").ok
 
 
+@pytest.mark.parametrize(
+    ("oldest", "loading", "requires", "expected"),
+    [
+        ("sm_70", 21, "sparse-lt==1.0", "A0151"),
+        ("sm_70", 20, "sparse-lt==1.0", "A0130"),
+        ("sm_80", 21, "sparse-lt==1.0", "A0130"),
+        ("sm_70", 21, "sparse-lt>=1.0", "A0130"),
+    ],
+)
+def test_an_optional_dependency_may_lose_a_few_units(tmp_path, oldest, loading, requires, expected):
+    main = library(unit([oldest, "sm_90"]), links=["libsparse.so.0"])
+    units = [unit(["sm_80", "sm_90"])] * loading + [unit(["sm_80"], ["sm_80"], ptx_version="8.7")]
+    install(tmp_path / SITE, "front", {"front/_c.so": main}, requires)
+    install(tmp_path / SITE, "sparse-lt", {"nv/libsparse.so.0": library(*units)})
+    result = api.run_doctor(env=tmp_path, gpu="h100@550")
+    (finding,) = (*result.errors, *result.warnings)
+    assert finding.code == expected and "install driver 570" in finding.hint
+
+
 def test_no_gpu_code_at_all_is_no_pass_and_a_missing_dependency_is_named(tmp_path):
     populate(tmp_path / SITE)
     assert [error.code for error in api.run_doctor(env=tmp_path, package="front", gpu="t4").errors] == [

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from atlas_cli import api
-from tests.support.command import atlas_json
+from tests.support.command import atlas, atlas_json
 from tests.support.gpu_code import ARM, X86, library, unit, write
 
 GENERAL = unit(["sm_75", "sm_80", "sm_90", "sm_100"])
@@ -185,6 +185,19 @@ def test_a_wheel_that_is_empty_or_has_an_empty_library_is_damaged(codes, tmp_pat
 def test_an_unknown_driver_is_judged_as_the_one_before_it(codes, gpu, ptx_version, expected):
     files = {"libk.so": library(unit(ptx=["sm_70"], ptx_version=ptx_version))}
     assert codes(files, gpu, strict=True) == expected
+
+
+def test_a_pass_counts_the_units_that_it_excuses(tmp_path):
+    path = write(tmp_path / "libk.so", library(GENERAL, HOPPER, HOPPER))
+    text = atlas("doctor", "--binary", path, "--gpu=t4", "--gpu=h100").stdout
+    assert "On 7.5, Atlas takes 2 units that cannot load" in text
+    assert "On 9.0" not in text
+
+
+@pytest.mark.parametrize("gpus", [[], ["--gpu=t4"]])
+def test_the_matrix_notes_an_unknown_driver_once(gpus):
+    document = atlas_json("doctor", "--matrix", "--driver=600", *gpus)
+    assert [finding["code"] for finding in document["findings"]] == ["A0158"]
 
 
 def test_nine_gpus_get_one_finding_for_each_cause(tmp_path):
