@@ -22,3 +22,4 @@ class Report:
     warnings: Sequence[Notice] = ()
     error: AtlasError | None = None
     other_errors: Sequence[AtlasError] = ()  # for stderr only, where several checks fail at once
+    warns_last: bool = False  # so that a verdict and its causes come first

@@ -12,6 +12,7 @@ from dataclasses import asdict
 from io import StringIO
 from typing import TYPE_CHECKING, TextIO
 
+from atlas_cli.core.errors import Notice
 from atlas_cli.core.progress import Progress, silent
 from atlas_cli.core.words import printable
 from atlas_cli.render.report import Report
@@ -29,17 +30,20 @@ _MOST_STYLED_ROWS = 10_000  # rich takes a millisecond for each, so a longer rep
 
 def deliver(report: Report, command: str, *, as_json: bool) -> int:
     """Print the report and return the exit code."""
-    for notice in report.warnings:
-        _print_diagnostic(f"warning {notice.code}", "bold yellow", notice.message, notice.hint)
+    _print_warnings(() if report.warns_last else report.warnings)
     if as_json:
         print(json.dumps(_finite(_document(report, command)), indent=2, allow_nan=False), flush=True)
     elif blocks := list(report.text()):
         print(_plain(blocks) or _laid_out(blocks), end="", flush=True)
-    if (error := report.error) is None:
-        return 0
-    for each in (error, *report.other_errors):
+    for each in (report.error, *report.other_errors) if report.error else ():
         _print_diagnostic(f"error {each.code} {each.kind}", "bold red", each.message, each.hint)
-    return error.kind.exit_code
+    _print_warnings(report.warnings if report.warns_last else ())
+    return report.error.kind.exit_code if report.error else 0
+
+
+def _print_warnings(notices: Sequence[Notice]) -> None:
+    for notice in notices:
+        _print_diagnostic(f"warning {notice.code}", "bold yellow", notice.message, notice.hint)
 
 
 @contextmanager

@@ -83,6 +83,7 @@ class Binary(NamedTuple):
     libraries: tuple[Library, ...]
     compiled: bool = True  # false for pure Python
     findings: tuple[Finding, ...] = ()  # files that could not be read, and dependencies that are missing
+    incomplete: frozenset[str] = frozenset()  # the packages of the files that could not be read
 
 
 def without_variant(name: str) -> str:

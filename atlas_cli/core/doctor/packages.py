@@ -69,7 +69,8 @@ class PackageVerdict(NamedTuple):
     @property
     def verdict(self) -> Verdict:
         required = [library.verdict for library in self.having(Role.REQUIRED)]
-        return worst(required + [Verdict.PARTIAL for _ in self.having(Role.FEATURE)])
+        unread = [Verdict.UNKNOWN] if self.package.incomplete else []
+        return worst(required + unread + [Verdict.PARTIAL for _ in self.having(Role.FEATURE)])
 
     @property
     def failed(self) -> list[LibraryVerdict]:
@@ -81,8 +82,8 @@ class PackageVerdict(NamedTuple):
 
 
 class Package:
-    def __init__(self, name: str, libraries: list[Library]) -> None:
-        self.name = name
+    def __init__(self, name: str, libraries: list[Library], *, incomplete: bool) -> None:
+        self.name, self.incomplete = name, incomplete
         alike: dict[str, list[Library]] = {}
         for library in libraries:
             alike.setdefault(without_variant(library.name), []).append(library)
@@ -150,11 +151,16 @@ class Package:
 def packages_of(binaries: Iterable[Binary]) -> tuple[Package, ...]:
     """Each is judged once, although several inputs may depend on it."""
     grouped: dict[str, dict[str, Library]] = {}
+    incomplete: set[str] = set()
     for binary in binaries:
+        incomplete |= binary.incomplete
         for library in binary.libraries:
             if library.loadable:
                 grouped.setdefault(library.package or binary.name, {})[library.name] = library
-    packages = {name: Package(name, list(libraries.values())) for name, libraries in grouped.items()}
+    packages = {
+        name: Package(name, list(libraries.values()), incomplete=name in incomplete)
+        for name, libraries in grouped.items()
+    }
     for package in packages.values():
         package.find_users(packages)
     return tuple(packages.values())

@@ -41,6 +41,8 @@ def in_words(verdict: Verdict, packages: Sequence[PackageVerdict]) -> str:
     if verdict is Verdict.CANNOT_RUN:
         faults = [one.fault for package in packages for one in package.failed if one.fault]
         return f"cannot run: {max(faults, key=lambda fault: fault.rank).value}" if faults else "cannot run"
+    if verdict is Verdict.UNKNOWN and any(each.package.incomplete for each in packages):
+        return "unknown: a file cannot be read"
     if verdict is not Verdict.PARTIAL:
         return verdict.words
     required = [one for package in packages for one in package.having(Role.REQUIRED)]

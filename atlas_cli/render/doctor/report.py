@@ -21,6 +21,7 @@ def doctor_report(diagnosis: Diagnosis) -> Report:
         warnings=findings.warnings(diagnosis.findings),
         error=errors[0] if errors else None,
         other_errors=errors[1:],
+        warns_last=True,
     )
 
 

@@ -66,6 +66,7 @@ class Reader:
     def read_files(self, listing: Listing) -> Binary:
         """A file that cannot be read is a finding, so that the others are still judged."""
         findings = list(listing.findings)
+        incomplete: set[str] = set()
         present, gone = distinct(listing.files)
         owned = (file for file in gone if is_named_as_code(file.name) and not file.standalone)
         if missing := [file.name for file in owned if self.selection.wants(file.name, file.package)]:
@@ -81,8 +82,10 @@ class Reader:
                     yield from self._contents(file)
                 except AtlasError as failure:
                     findings.append(Finding.of(failure))
+                    incomplete.add(file.name if _is_wheel(file) else file.package or listing.name)
 
-        return _binary(listing.name, each_contents(), findings)
+        binary = _binary(listing.name, each_contents(), findings)
+        return binary._replace(incomplete=frozenset(incomplete))
 
     def _contents(self, file: File) -> Iterator[tuple[File, Contents]]:
         with _whole(file.path) as span:

@@ -210,6 +210,12 @@ def test_a_damaged_file_is_a_finding_and_the_scan_goes_on(tmp_path):
     assert api.run_doctor(env=tmp_path, gpu="v100", exclude="broken").ok
 
 
+def test_a_package_with_a_damaged_file_does_not_pass_on_its_other_libraries(tmp_path):
+    install(tmp_path / SITE, "plugin", {"plugin/_c.so": OLD})
+    install(tmp_path / SITE, "vision", {"vision/_c.so": OLD[:100], "vision.libs/libjpeg.so": OLD})
+    assert verdicts("--env", tmp_path, status=3) == [("vision 1.0", "unknown"), ("plugin 1.0", "runs")]
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [

@@ -200,6 +200,12 @@ def test_the_matrix_notes_an_unknown_driver_once(gpus):
     assert [finding["code"] for finding in document["findings"]] == ["A0158"]
 
 
+def test_failures_come_before_warnings(tmp_path):
+    path = write(tmp_path / "libk.so", library(HOPPER))
+    lines = atlas("doctor", "--binary", path, "--gpu=t4@600", status=1).stderr.splitlines()
+    assert [line.split()[0] for line in lines] == ["error", "fix:", "warning", "fix:"]
+
+
 def test_nine_gpus_get_one_finding_for_each_cause(tmp_path):
     for name, content in SERVER.items():
         write(tmp_path / name, content)
