@@ -72,6 +72,7 @@ class Architecture:
     router_layers: int = 0  # layers of one head that llama.cpp adds to those of the file
     loads_prediction_layers: bool = False  # even when they are not used, as `RELEASED_VERSION` does
     caches_prediction_layers: bool = False  # likewise
+    probes_prediction_layers: bool = False  # without `nextn` tensors, they are ordinary layers
     repeats_layers: bool = False  # a layer's weights serve several passes, each with a cache of its own
     unfused_state: bool = False  # its recurrence is a chain of plain operations, which all need room
     bias_copies: int = 0  # tensors as large as the attention scores, which flash attention does not spare
@@ -128,7 +129,8 @@ _MEASURED = {
     "deepseek32 hy_v4 mistral-large4": Architecture(latent=True, indexer=Indexer.EVERY_LAYER),
     "dots3note": Architecture(windows=Windows(), latent=True, indexer=Indexer.EVERY_LAYER),
     "minimax-m3": Architecture(indexer=Indexer.AFTER_DENSE_LAYERS),
-    "deepseek4 deepseek41": Architecture(windows=Windows(0), compressed=True),
+    "deepseek4": Architecture(windows=Windows(0), compressed=True, probes_prediction_layers=True),
+    "deepseek41": Architecture(windows=Windows(0), compressed=True),
     """beam domynedge flint granite_swa kolibri1 maion-coder maple mimo2 muse-spark spark2_5
     step35""": Architecture(windows=Windows()),
     "cohere2moe laguna": Architecture(windows=Windows(4, full_first=True)),

@@ -43,6 +43,9 @@ class CacheLayout:
     kv_layers: tuple[KvLayer, ...] = ()
     recurrent_layers: Mapping[int, int] = field(default_factory=dict)  # each one's elements, for one sequence
     shareable: bool = True  # False where each sequence has its own cache even under --kv-unified
+    sources: Mapping[int, int] = field(
+        default_factory=dict
+    )  # for a layer with no cache, whose cache it reads
 
     def __str__(self) -> str:
         kinds = Counter(layer.kind for layer in self.kv_layers)
@@ -62,22 +65,25 @@ def cache_layout(model: Model) -> CacheLayout:
     if architecture.compressed:
         return _compressed_layout(model, caches)
     indexers = tuple(_indexers(model, architecture, caches))
-    if model.has("attention.kv_source_map"):
-        sources = model.per_layer("attention.kv_source_map")
-        caches = tuple(cache for cache in caches if sources[cache.layer] == cache.layer)
+    sources = _sources(model, architecture, caches)
+    caches = tuple(cache for cache in caches if cache.layer not in sources)
     routers = tuple(replace(cache, heads=1) for cache in caches[: architecture.router_layers])
     passes = _passes(model)
     state = _state_elements(model, architecture.state) if recurrent and architecture.state else 0
     states = Counter({layer: state * passes[layer] for layer in sorted(recurrent)})
     states.update(_ngram_states(model, recurrent))
-    return CacheLayout(
-        tuple(cache for cache in caches + indexers + routers for _ in range(passes[cache.layer])), states
-    )
+    kv_layers = tuple(cache for cache in caches + indexers + routers for _ in range(passes[cache.layer]))
+    return CacheLayout(kv_layers, states, sources=sources)
 
 
 def prediction_layers(model: Model) -> range:
     """The last layers, which serve only multi-token prediction."""
-    return range(max(model.depth - model.number("nextn_predict_layers", 0), 0), model.depth)
+    count = model.number("nextn_predict_layers", 0)
+    if architecture_of(model).probes_prediction_layers and all(
+        ".nextn." not in each.name for each in model.tensors
+    ):
+        count = 0
+    return range(max(model.depth - count, 0), model.depth)
 
 
 def prediction_layout(model: Model) -> CacheLayout:
@@ -114,13 +120,28 @@ def _cached_layers(model: Model, architecture: Architecture) -> int:
     """How many layers, from the first, have a cache of their own."""
     count = architecture.cached_layers or model.layer_count
     for key, applies in (
-        ("nextn_predict_layers", not architecture.caches_prediction_layers),
+        (
+            "nextn_predict_layers",
+            bool(prediction_layers(model)) and not architecture.caches_prediction_layers,
+        ),
         ("attention.shared_kv_layers", architecture.shares_last_layers),
     ):
         count -= model.number(key, 0) if applies else 0
         if count < 1:
             raise model.bad_key(key, f"leaves none of the {model.layer_count} layers a cache")
     return count
+
+
+def _sources(model: Model, architecture: Architecture, caches: Sequence[KvLayer]) -> dict[int, int]:
+    """Whose cache each layer without one reads: as the file maps it, or the last with the same window."""
+    if model.has("attention.kv_source_map"):
+        sources = model.per_layer("attention.kv_source_map")
+        return {layer: source for layer, source in enumerate(sources) if source != layer}
+    if not (caches and (architecture.cached_layers or architecture.shares_last_layers)):
+        return {}
+    last, windows = {cache.window: cache.layer for cache in caches}, _windows(model, architecture.windows)
+    readers = range(_cached_layers(model, architecture), prediction_layers(model).start)
+    return {layer: last[windows[layer]] for layer in readers if windows[layer] in last}
 
 
 def _passes(model: Model) -> list[int]:
@@ -242,9 +263,8 @@ def _state_elements(model: Model, state: State) -> int:
     if state == State.SHORT_CONVOLUTION:
         return model.number("embedding_length") * (_positive(model, "shortconv.l_cache") - 1)
     if state == State.CONVOLVED_STREAMS:
-        channels = max(_kv_heads(model)) * _head_size(model, "attention.key_length") + model.number(
-            "embedding_length"
-        )
+        keys = max(_kv_heads(model)) * _head_size(model, "attention.key_length")
+        channels = keys + model.number("embedding_length")
         return 2 * channels * (_positive(model, "shortconv.l_cache") - 1)
     if state == State.LINEAR_ATTENTION:
         return _query_heads(model) * _head_size(model, "attention.key_length") ** 2

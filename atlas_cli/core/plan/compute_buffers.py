@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from atlas_cli.core.plan.architectures import Architecture, Indexer, State, architecture_of
 from atlas_cli.core.plan.cache_layout import CacheLayout
-from atlas_cli.core.plan.context_cost import CacheOptions, ContextCost
+from atlas_cli.core.plan.context_cost import KV_TYPES, CacheOptions, ContextCost
 from atlas_cli.core.plan.model import Model
 from atlas_cli.core.plan.sizes import MIB
 
@@ -36,13 +36,15 @@ class Widths:
     least_cells: int  # attended to whatever the context: an encoder's micro-batch, or its output in T5
     sees_batch: bool  # the tokens attend only to each other, as in an encoder
     recurrent: bool
+    uneven_cache: bool  # keys and values differ in size, so a copy of one may not fit where the other was
 
 
 class Copies(NamedTuple):
-    """The largest weights of the host, which the first card copies in one at a time to process a prompt."""
+    """The host's largest tensors, which the first card copies in one at a time to process a prompt."""
 
     dense: int = 0
     experts: int = 0
+    cache: int = 0  # of one layer, keys and values together
 
 
 NO_COPIES = Copies()
@@ -69,9 +71,13 @@ class ComputeBuffers:
         layer = max(widths.feed_forward, widths.attention + scores) + kept
         if masks and widths.flash_attention:
             layer = max(layer, 6 * self.mask_cells)
-        size = ubatch * (layer + widths.residual) + self.all_cells * widths.copied_cell + 2 * self.state_bytes
-        logits, copy = ubatch * widths.logits, max(copies)
-        if all(copies):
+        throughout = ubatch * widths.residual + self.all_cells * widths.copied_cell + 2 * self.state_bytes
+        size = throughout + ubatch * layer
+        if copies.cache:
+            attending = ubatch * (widths.attention + scores + kept)
+            size = max(size, throughout + attending + copies.cache * (2 if widths.uneven_cache else 1))
+        logits, copy = ubatch * widths.logits, max(copies.dense, copies.experts)
+        if copies.dense and copies.experts:
             # With whole layers on the host too, the holes of the experts' copies are broken up enough to
             # displace the attention scores, and in a hybrid the logits.
             logits += 2 * copy if widths.recurrent else 0
@@ -85,9 +91,9 @@ class ComputeBuffers:
         """The inputs, which are prepared there."""
         return self.ubatch * (4 * self.mask_cells + self.widths.residual)
 
-    def pipeline_bytes(self) -> int:
-        """What each card adds when several work on successive micro-batches at once."""
-        return _PIPELINE_COPIES * self.on_host()
+    def pipeline_bytes(self, borrowed: int) -> int:
+        """What a card adds when several work on successive micro-batches at once: copies of its inputs."""
+        return _PIPELINE_COPIES * (self.on_host() + borrowed)
 
 
 def compute_buffers(widths: Widths, cost: ContextCost, context: int) -> ComputeBuffers:
@@ -129,13 +135,25 @@ def widths_of(model: Model, layout: CacheLayout, options: CacheOptions) -> Width
         least_cells=least_cells,
         sees_batch=architecture.sees_batch,
         recurrent=bool(layout.recurrent_layers),
+        uneven_cache=any(cache.value_size not in (0, cache.key_size) for cache in layout.kv_layers),
     )
 
 
 def _copied_cell(layout: CacheLayout, options: CacheOptions, gatherings: int) -> int:
-    """Flash attention converts a layer's cache to f16, and some architectures gather theirs as f32."""
+    """Flash attention converts a layer's cache to f16; without it, latent attention transposes one.
+
+    Some architectures also gather theirs as f32.
+    """
     widest = max((cache.heads * (cache.key_size + cache.value_size) for cache in layout.kv_layers), default=0)
-    return widest * (2 * (options.flash_attention and options.kv_type != "f16") + 4 * gatherings)
+    if options.flash_attention:
+        copy = 0 if options.kv_type == "f16" else 2
+    else:
+        copy = (
+            0
+            if all(cache.value_size for cache in layout.kv_layers)
+            else KV_TYPES[options.kv_type].block_bytes
+        )
+    return widest * (copy + 4 * gatherings)
 
 
 def _residual(model: Model, embedding: int) -> int:
@@ -143,8 +161,8 @@ def _residual(model: Model, embedding: int) -> int:
     streams = model.largest("hyper_connection.count")
     block = model.largest("attn_res.block_size")  # attention over the outputs of all earlier blocks
     kept = 4 + 2 * streams + (2 * -(-model.depth // block) if block else 0)
-    # Gemma's embeddings for each layer are looked up once, and kept.
-    return 4 * kept * embedding + 8 * model.largest("embedding_length_per_layer_input") * model.depth
+    # Gemma's embeddings for each layer are looked up once and kept, and copied in by a later card.
+    return 4 * kept * embedding + 12 * model.largest("embedding_length_per_layer_input") * model.depth
 
 
 def _feed_forward(model: Model, embedding: int) -> int:

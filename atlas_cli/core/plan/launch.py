@@ -8,7 +8,6 @@ import re
 import shlex
 from collections.abc import Iterator
 from itertools import count
-from pathlib import PurePath
 
 from atlas_cli.core.plan.architectures import DRAFT_HEADS, Mixing, architecture_of
 from atlas_cli.core.plan.context_cost import DEFAULT_KV_TYPE, DEFAULT_UBATCH
@@ -43,10 +42,11 @@ def commands(trial: Trial) -> tuple[str, ...]:
 
 def _quantized_path(model: Model, recipe: str) -> str:
     """A name beside the model that no file has, as llama-quantize overwrites without asking."""
-    stem = _ENDING.sub(f"-{recipe}", model.path, count=1)
-    taken = model.neighbours | {PurePath(model.path).name.lower()}
-    paths = (f"{stem}.gguf" if number == 1 else f"{stem}-{number}.gguf" for number in count(1))
-    return next(path for path in paths if PurePath(path).name.lower() not in taken)
+    folder, slash, name = model.path.rpartition("/")
+    stem = _ENDING.sub(f"-{recipe}", name, count=1)
+    taken = model.neighbours | {name.lower()}
+    names = (f"{stem}.gguf" if number == 1 else f"{stem}-{number}.gguf" for number in count(1))
+    return folder + slash + next(each for each in names if each.lower() not in taken)
 
 
 def _settings(serving: Serving) -> Iterator[str]:

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from atlas_cli.core.plan.cards import Card
 from atlas_cli.core.plan.compute_buffers import NO_COPIES, ComputeBuffers, Copies
@@ -48,6 +48,7 @@ class Demand:
 
     weights: LayerWeights
     caches: Mapping[int, int]  # by layer
+    cache_sources: Mapping[int, int]  # for a layer with no cache, whose cache it reads
     buffers: ComputeBuffers
     companion: Companion
     predicts: bool  # multi-token prediction has a compute buffer of its own, beside the head
@@ -116,12 +117,11 @@ class Placer:
         return self._split(kept * MIB) or everything
 
     def placement(self, split: Sequence[int]) -> Placement:
-        bounds = list(accumulate(split, initial=self.offload.layers))
-        uses = tuple(self._use(index, bounds[index], bounds[index + 1]) for index in range(len(split)))
-        pipeline = self.demand.buffers.pipeline_bytes()
-        return Placement(
-            self.offload, uses, self.host_bytes, all(use.spare_bytes >= pipeline for use in uses)
-        )
+        runs = list(pairwise(accumulate(split, initial=self.offload.layers)))
+        uses = tuple(self._use(index, *run) for index, run in enumerate(runs))
+        extras = (self.demand.buffers.pipeline_bytes(self._borrowed(*run)) for run in runs)
+        pipelined = all(use.spare_bytes >= extra for use, extra in zip(uses, extras, strict=True))
+        return Placement(self.offload, uses, self.host_bytes, pipelined)
 
     @property
     def _end(self) -> int:
@@ -176,7 +176,7 @@ class Placer:
             masks = index == 0 or start <= demand.buffers.masking_layer
             copies = self._copies if index == 0 and self.offload.copies_in else NO_COPIES
             compute = demand.buffers.on_card(head=head, masks=masks, copies=copies)
-            compute += companion.compute
+            compute += companion.compute + self._borrowed(start, stop)
             compute += demand.buffers.on_card(head=True) if head and demand.predicts else 0
             overhead = DRIVER_OVERHEAD
             if card.shared_memory:
@@ -186,12 +186,20 @@ class Placer:
             card.name, card.memory_bytes, stop - start, weights, cache, compute, overhead, system, spare
         )
 
-    @property
+    def _borrowed(self, start: int, stop: int) -> int:
+        """Each of these layers that reads a cache on another device copies all of it in."""
+        sources, caches = self.demand.cache_sources, self.demand.caches
+        return sum(
+            caches.get(source, 0) for layer, source in sources.items() if source < start <= layer < stop
+        )
+
+    @cached_property
     def _copies(self) -> Copies:
         weights, moved = self.demand.weights, self.offload
         return Copies(
             weights.largest_dense if moved.layers else 0,
             weights.largest_experts if moved.expert_layers else 0,
+            max((self.demand.caches.get(layer, 0) for layer in range(moved.layers)), default=0),
         )
 
 
@@ -204,14 +212,20 @@ def least_offload(demand: Demand, cards: Sequence[Card]) -> Offload | None:
     steps = [Offload(0, layer + 1) for layer, size in enumerate(experts) if size]
     expert_steps, all_experts = len(steps), steps[-1].expert_layers if steps else 0
     steps += [Offload(layers, all_experts) for layers in range(1, len(experts))]
+    # A step can enlarge the compute buffer, as the host's caches are copied in, so the search starts afresh
+    # at the first whole layer, at the first with the largest cache, and at each whose cache others read.
+    largest = max(sorted(demand.caches), key=lambda layer: demand.caches[layer], default=0)
+    turns = {expert_steps + layer for layer in (0, largest, *demand.cache_sources.values())}
+    bounds = sorted({0, len(steps), *(turn for turn in turns if turn < len(steps))})
 
     def first_to_fit(copies_in: bool) -> int:
         def fits(step: Offload) -> bool:
             return Placer(demand, cards, replace(step, copies_in=copies_in)).fits()
 
-        # The first whole layer to move can enlarge the compute buffer, so the two kinds are searched apart.
-        first = bisect_left(steps, True, hi=expert_steps, key=fits)
-        return first if first < expert_steps else bisect_left(steps, True, lo=expert_steps, key=fits)
+        for start, stop in pairwise(bounds):
+            if (first := bisect_left(steps, True, start, stop, key=fits)) < stop:
+                return first
+        return len(steps)
 
     with_copies, without = first_to_fit(True), first_to_fit(False)
     if with_copies < len(steps) and with_copies - without <= _MOST_LAYERS_FOR_COPIES:

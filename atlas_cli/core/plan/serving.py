@@ -158,7 +158,15 @@ class Serving:
                 compute=beside.compute + self.projector_compute.size,
             )
         buffers = compute_buffers(self._widths, self.cache.cost, context)
-        return Demand(weights, caches, buffers, beside, self.request.mtp, self.request.runtime_bytes)
+        return Demand(
+            weights,
+            caches,
+            self.cache.layout.sources,
+            buffers,
+            beside,
+            self.request.mtp,
+            self.request.runtime_bytes,
+        )
 
     def _whole(self, context: int) -> Companion:
         """This model as it is stored, on one card."""

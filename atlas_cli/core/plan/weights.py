@@ -10,7 +10,7 @@ from atlas_cli.core.plan.model import Model
 _INPUTS = re.compile(r"((per_layer_)?token_embd|position_embd|token_types)\.weight")
 _LAYER = re.compile(r"(?:enc\.|dec\.)?blk\.(\d{1,9})\.")
 _EXPERTS = re.compile(r"\.ffn_(up|down|gate|gate_up)_(ch)?exps")  # what --n-cpu-moe moves
-_BEFORE_LAYERS = ("per_layer_", "token_embd_norm", "altup_proj", "rope_")
+_BEFORE_LAYERS = ("per_layer_", "token_embd_norm", "rope_")
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,9 @@ def layer_weights(model: Model, sizes: Sequence[int], unused: Collection[int]) -
             inputs += size
             dense[layers] += size if tensor is head else 0
         elif match is None or int(match[1]) >= layers:
-            dense[0 if tensor.name.startswith(_BEFORE_LAYERS) else layers] += size
+            is_first = tensor.name.startswith(_BEFORE_LAYERS)
+            dense[0 if is_first else layers] += size
+            largest_dense = max(largest_dense, size if is_first else 0)
         elif int(match[1]) in unused:
             continue
         elif _EXPERTS.search(tensor.name):

@@ -91,6 +91,24 @@ def test_copies_of_huge_experts_do_not_push_layers_off_the_card(shared, tmp_path
     assert 436 < small < 3122 < large
 
 
+@pytest.mark.parametrize(
+    ("name", "ubatch", "flash", "offload", "measured"),
+    [
+        ("llama-2-7b", 512, True, Offload(17), 2216),
+        ("phi-3-mini-128k", 64, False, Offload(17), 2595),
+        ("qwen3.5-27b", 512, True, Offload(33), 824),
+        ("deepseek-v2-lite", 64, False, Offload(15, 27, copies_in=False), 679),
+    ],
+)
+def test_a_copy_of_one_layers_cache_has_room(shared, tmp_path, name, ubatch, flash, offload, measured):
+    """`measured` is the compute buffer of f5e6915c2 at 131,072 tokens, in MiB."""
+    model = load_model(unpack(shared, shared_models(shared)[name], tmp_path)[0])
+    serving = Serving(model, None, None, Request(ladder="ggml", ubatch=ubatch, flash_attention=flash))
+    placer = serving.placer(serving.stored, 131072, offload)
+    (card,) = placer.placement(placer.balanced_split()).cards
+    assert measured < card.compute_bytes / MIB < 1.4 * measured
+
+
 def test_prediction_layers_add_a_cache_and_copies_of_the_state(shared, tmp_path):
     (path,) = unpack(shared, shared_models(shared)["qwen3.5-27b-mtp"], tmp_path)
     plan = plan_model(path, card="h100", context="128k", sequences=4, kv_unified=True, ubatch=2048, mtp=True)

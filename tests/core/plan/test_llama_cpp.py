@@ -8,8 +8,13 @@ import pytest
 from rich.console import Console
 
 from atlas_cli.api import AtlasError, Kind, plan_model
+from atlas_cli.core.plan.cards import named_cards
+from atlas_cli.core.plan.placement import Offload
+from atlas_cli.core.plan.request import Request
+from atlas_cli.core.plan.serving import Serving
 from atlas_cli.core.plan.sizes import GIB, MIB
 from atlas_cli.render.plan.command import ShellCommand
+from atlas_cli.workflows.plan.models import load_model
 from tests.support.command import atlas
 from tests.support.models import (
     SMALL,
@@ -165,6 +170,28 @@ def test_several_cards_split_by_layers(model):
     assert [(card.layers, card.spare_bytes) for card in plan.cards] == [(3, 0), (2, 0)]
     assert server_options(plan).endswith("-ngl 999 -ts 3,2 -ot ^$=CPU")  # no room for pipelining
     assert plan_model(model, card=[str(3 * layer - 1), str(layer + HEAD + 1)], **options).chosen == "Q8_0"
+
+
+def test_layers_that_read_another_cards_cache_copy_it(tmp_path):
+    keys = {"attention.shared_kv_layers": 2, "attention.sliding_window_pattern": [1, 0, 1, 0]}
+    keys |= {"attention.sliding_window": 256}
+    tensors = [*transformer(), Entry("altup_proj.weight", (256, 256))]
+    model = load_model(write_model(tmp_path / "m.gguf", "gemma4", SMALL | keys, tensors))
+    serving = Serving(model, None, None, Request(named_cards("3x8GiB"), "ggml"))
+    placer = serving.placer(serving.stored, 8192, Offload())
+    window, full = (placer.placement(split).cards[1] for split in ([2, 1, 2], [3, 1, 1]))
+    assert full.compute_bytes - window.compute_bytes == (8192 - 768) * LAYER_KV
+    assert placer.placement([2, 2, 1]).cards[2].weight_bytes == HEAD + 256 * 256 * 2
+
+
+@pytest.mark.parametrize(("extra", "layers"), [("nextn.eh_proj", 3), ("attn_sinks", 4)])
+def test_deepseek_v4_loads_a_last_layer_that_predicts_nothing(tmp_path, extra, layers):
+    keys = SMALL | {"nextn_predict_layers": 1, "attention.sliding_window": 128}
+    keys |= {"attention.compress_ratios": [0] * 4, "attention.indexer.key_length": 128}
+    tensors = [*transformer(), Entry(f"blk.3.{extra}.weight", (0,))]
+    plan = plan_model(write_model(tmp_path / "m.gguf", "deepseek4", keys, tensors), card="8GiB")
+    assert plan.rungs[0].card_weight_bytes == layers * LAYER + HEAD
+    assert plan.cache.startswith(f"{layers} sliding-window")
 
 
 def test_each_card_has_a_row_and_a_driver(model):
