@@ -71,9 +71,13 @@ class Benchmark:
     def _propagation(self):
         return statistics.median(atlas_propagate(self._large[0]) for _ in range(self.rounds))
 
+    @cached_property
+    def _peer(self):
+        return contenders.opensta(self._large[0], self.large_sta)
+
     def peer(self):
         design, imported, ran = self._large
-        propagation, peer = self._propagation, contenders.opensta(design, self.large_sta)
+        propagation, peer = self._propagation, self._peer
         ours, theirs = atlas_from_sources(design, self.rounds), peer.end_to_end
         section(f"Beside OpenSTA {version_of(self.large_sta)}", "Atlas", "OpenSTA")
         row("propagation, full update", propagation, peer.seconds["full_update"], duration, least=400)
@@ -94,6 +98,22 @@ class Benchmark:
         row("sources to slacks", ours.seconds, theirs.seconds, duration, least=12)
         row("  peak memory", ours.peak_bytes, theirs.peak_bytes, megabytes)
         row("  peak memory, and its limit", ours.peak_bytes, 2e9, megabytes, least=1)
+
+    def debugging(self):
+        def figures(*options):
+            probe = measure([sys.executable, "-m", "tests.benchmarks.debugging", *options])
+            return json.loads(contenders.succeeded(probe).stdout)
+
+        large, flies = figures("--problem", self._large[0].problem), figures()
+        section("Slacks at every pin", "forward", "")
+        row("forward plus backward", large["forward"], large["forward"] + large["backward"], duration, most=3)
+        row("reading them out by pin", large["forward"], large["by_pin"], duration)
+        row("all of it, the first time", large["forward"], large["pin_slacks"], duration)
+        section(f"Paths, beside OpenSTA {version_of(self.large_sta)}", "Atlas", "OpenSTA")
+        row("100,000 as arrays, full update", large["paths"], self._peer.seconds["full_update"], duration, least=10)
+        section("CRPR on a butterfly, in registers", "4,096", "16,384")
+        row("a run", flies["run 4096"], flies["run 16384"], duration, most=8)
+        row("  with --pin-slacks", flies["pin_slacks 4096"], flies["pin_slacks 16384"], duration)
 
     def corners(self):
         design = contenders.benchmark_design(max(self.copies // 10, 1), self.folder / "small")
@@ -164,12 +184,12 @@ def main():
     parser.add_argument(
         "--sta", type=program, default="sta", help="the OpenSTA to compare with (default: sta)"
     )
-    parser.add_argument("--large-sta", type=program, help="another one, for the parts `peer` and `routed`")
+    parser.add_argument("--large-sta", type=program, help="another one, for the parts on the large design")
     options = parser.parse_args()
     if not contenders.SHARED.is_dir():
         sys.exit(f"the benchmark designs are not in {contenders.SHARED}")
-    if {"peer", "routed", "real"} & set(options.parts) and not options.sta.exists():
-        sys.exit("OpenSTA is missing: give --sta PATH, or leave the parts `peer`, `routed` and `real` out")
+    if {"peer", "routed", "debugging", "real"} & set(options.parts) and not options.sta.exists():
+        sys.exit("OpenSTA is missing: give --sta PATH, or leave the parts that compare with it out")
     print(f"{options.copies * CELLS_PER_COPY:,} cells, {CORES} cores; OpenSTA at its better thread count")
     with tempfile.TemporaryDirectory() as folder:
         benchmark = Benchmark(options, Path(folder))
