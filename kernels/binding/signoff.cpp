@@ -152,7 +152,7 @@ Record fanout_rows(const OpenChecker& self) {
   FanoutRows rows = place_fanout(self);
   Record record;
 #define PUT(field) put(record, #field, std::move(rows.field))
-  PUT(fanout_start), PUT(arc_row), PUT(endpoint_start), PUT(endpoint_row);
+  PUT(fanout_start), PUT(arc_row), PUT(endpoint_row), PUT(endpoint_rows);
 #undef PUT
   record["count"] = rows.count;
   return record;
@@ -160,15 +160,15 @@ Record fanout_rows(const OpenChecker& self) {
 
 void endpoint_row_slacks(const OpenChecker& self, Record arrays, int threads) {
   constexpr int64_t kPiece = 2048;  // endpoints that a thread takes at a time
-  const auto start = NamedArrays{arrays}.get<const int32_t>("endpoint_start");
-  const auto slacks = NamedArrays{arrays}.get<double>("endpoint_slack");
-  const auto endpoints = int64_t(start.size()) - 1;
+  const auto rows = NamedArrays{arrays}.get<const int32_t>("endpoint_row");
+  const auto slacks = NamedArrays{arrays}.get<double>("slacks");
+  const auto endpoints = int64_t(rows.size());
   std::atomic<int64_t> next = 0;
   const nb::gil_scoped_release released;
   atlas::Pool(int(std::min<int64_t>(threads, endpoints / (4 * kPiece) + 1))).run([&](int) {
     const atlas::StandardFloatMode mode;
     for (int64_t at; (at = next.fetch_add(kPiece)) < endpoints;)
-      find_endpoint_row_slacks(self, start, int32_t(at), int32_t(std::min(at + kPiece, endpoints)), slacks);
+      find_endpoint_row_slacks(self, rows, int32_t(at), int32_t(std::min(at + kPiece, endpoints)), slacks);
   });
 }
 
@@ -176,7 +176,7 @@ void gather(const OpenChecker& self, Record arrays) {
   const NamedArrays take{arrays};
   BackwardSlacks from;
 #define TAKE(name) take(#name, from.name)
-  TAKE(arc_row), TAKE(endpoint_start), TAKE(endpoint_slack), TAKE(fanout_slack), TAKE(node_slack);
+  TAKE(arc_row), TAKE(endpoint_row), TAKE(fanout_slack), TAKE(node_slack);
 #undef TAKE
   gather_pin_slacks(self, from, take.get<double>("pin_slack"));
 }

@@ -9,6 +9,20 @@ bool lists_pin(Array<uint8_t> list, int32_t pin, int transition) {
   return pin != kNone && (list[pin] >> transition & 1);
 }
 
+// The nodes that lie at or after a listed pin, on any edge and in any tag.
+std::vector<bool> nodes_after(const Propagated& values, Array<uint8_t> list) {
+  std::vector<bool> follows(list.empty() ? 0 : values.arcs.node_count());
+  const auto is_listed = [&](int32_t pin) { return pin != kNone && list[pin]; };
+  for (size_t node = 0; node < follows.size(); ++node) {
+    bool found = is_listed(values.node_pin[node]);
+    for (int32_t arc = values.arcs.arc_start[node]; !found && arc < values.arcs.arc_start[node + 1]; ++arc)
+      found = is_listed(values.arc_pin[arc]) ||
+              (values.role(arc) == kPlain && follows[values.arcs.arc_source[arc]]);
+    follows[node] = found;
+  }
+  return follows;
+}
+
 }  // namespace
 
 Launches::Launches(const Propagated& values, ClockPaths& clock_paths, bool with_crpr, PathFilter filter,
@@ -18,7 +32,15 @@ Launches::Launches(const Propagated& values, ClockPaths& clock_paths, bool with_
       with_crpr_(with_crpr),
       filter_(std::move(filter)),
       poll_(poll),
-      list_of_(4 * (filter_.throughs.size() + 1)) {}
+      list_of_(4 * (filter_.throughs.size() + 1)) {
+  for (const Array<uint8_t> list : filter_.throughs) follows_.push_back(nodes_after(values, list));
+  follows_.push_back(nodes_after(values, filter_.starts));
+}
+
+// A quick look that spares the walk through most of a design.
+bool Launches::may_do(Duty duty, int32_t node) const {
+  return (duty.throughs == 0 || follows_[duty.throughs - 1][node]) && (!duty.start || follows_.back()[node]);
+}
 
 // Each list is ticked off at the last pin that it names, so a path does its duty in one way only.
 Duty Launches::after(Duty duty, int32_t pin, int transition) const {
@@ -39,6 +61,7 @@ void Launches::list_branches(Point at, int min_max, Duty duty, std::vector<Branc
       branch.duty = after(duty, pin, from.transition);
       if (!branch.begins_path) {
         branch.duty = after(branch.duty, values_.node_pin[from.node], from.transition);
+        if (!may_do(branch.duty, from.node)) continue;
       } else if (branch.duty.throughs > 0 ||
                  (duty.start && !lists_pin(filter_.starts, pin, from.transition) &&
                   !lists_pin(filter_.starts, values_.node_pin[at.node], at.transition))) {
@@ -58,6 +81,7 @@ uint32_t& Launches::list_of(Point at, int min_max, Duty duty) {
 
 Array<Rival> Launches::rivals(Point at, int min_max, Duty duty) {
   if (duty.is_done() && !with_crpr_) return {&kWorstPathOnly, 1};
+  if (!may_do(duty, at.node)) return {};
   if (!list_of(at, min_max, duty)) {
     visits_.clear(), branches_.clear();  // an interrupt may have left some
     begin_visit(at, min_max, duty);

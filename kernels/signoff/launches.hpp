@@ -57,6 +57,7 @@ class Launches {
     size_t first_branch, next_branch;
   };
 
+  bool may_do(Duty duty, int32_t node) const;
   uint32_t& list_of(Point at, int min_max, Duty duty);
   void begin_visit(Point at, int min_max, Duty duty);
   void end_visit(int min_max);
@@ -68,6 +69,7 @@ class Launches {
   const std::function<void()>& poll_;
   RivalLists lists_{clock_paths_};
   std::vector<std::vector<uint32_t>> list_of_;  // by duty and min/max, then by point; 0 until it is made
+  std::vector<std::vector<bool>> follows_;      // by list of the filter, its starts last, then by node
   std::vector<Visit> visits_;
   std::vector<Branch> branches_;
   std::vector<Candidate> candidates_;

@@ -96,7 +96,7 @@ FanoutRows place_fanout(const Checker& checker) {
   const auto rows_of = [&](int32_t node) { return values.row_start[node + 1] - values.row_start[node]; };
   const Array<int32_t> source = values.arcs.arc_source, endpoint_node = checker.checks.endpoint_node;
   FanoutRows rows{
-      std::vector<int32_t>(values.row_start.size()), std::vector(source.size(), kNone), {0}, {}, 0};
+      std::vector<int32_t>(values.row_start.size()), std::vector(source.size(), kNone), {}, {}, 0};
   const auto reserve = [&](int64_t more) {
     if (rows.count + more > INT32_MAX) throw std::length_error("too many (arc, tag) pairs");
     return std::exchange(rows.count, int32_t(rows.count + more));
@@ -118,26 +118,26 @@ FanoutRows place_fanout(const Checker& checker) {
       rows.arc_row[arc] = reserve(rows_of(source[arc]));
   }
   for (const int32_t node : endpoint_node) {
-    start[node] -= rows_of(node);
-    for (int32_t row = 0; row < rows_of(node); ++row) rows.endpoint_row.push_back(start[node] + row);
-    rows.endpoint_start.push_back(int32_t(rows.endpoint_row.size()));
+    rows.endpoint_row.push_back(start[node] -= rows_of(node));
+    rows.endpoint_rows.push_back(rows_of(node));
   }
   return rows;
 }
 
-void find_endpoint_row_slacks(const Checker& checker, Array<int32_t> endpoint_start, int32_t first,
+void find_endpoint_row_slacks(const Checker& checker, Array<int32_t> endpoint_row, int32_t first,
                               int32_t last, std::span<double> slacks) {
   const Checks& checks = checker.checks;
-  std::fill(slacks.begin() + lane_index(endpoint_start[first], 0),
-            slacks.begin() + lane_index(endpoint_start[last], 0), INFINITY);
-  checker.for_each_comparison(
-      checks.first_at(first), checks.first_at(last), [&](const Comparison& comparison) {
-        const Point data = comparison.data;
-        const int32_t row = endpoint_start[checks.endpoint[comparison.check]] + data.row -
-                            checker.values.row_start[data.node];
-        double& slack = slacks[lane_index(row, lane_of(data.transition, comparison.min_max))];
-        slack = std::min(slack, std::max(comparison.slack(), comparison.floor) + 0.0);
-      });
+  const Array<int32_t> row_start = checker.values.row_start;
+  for (int32_t endpoint = first; endpoint < last; ++endpoint) {
+    const int32_t node = checks.endpoint_node[endpoint];
+    std::fill_n(slacks.begin() + lane_index(endpoint_row[endpoint], 0),
+                lane_index(row_start[node + 1] - row_start[node], 0), INFINITY);
+  }
+  checker.for_each_comparison(checks.first_at(first), checks.first_at(last), [&](const Comparison& each) {
+    const int32_t row = endpoint_row[checks.endpoint[each.check]] + each.data.row - row_start[each.data.node];
+    double& slack = slacks[lane_index(row, lane_of(each.data.transition, each.min_max))];
+    slack = std::min(slack, std::max(each.slack(), each.floor) + 0.0);
+  });
 }
 
 void gather_pin_slacks(const Checker& checker, const BackwardSlacks& from, std::span<double> slacks) {
@@ -175,8 +175,8 @@ void gather_pin_slacks(const Checker& checker, const BackwardSlacks& from, std::
   }
   ideal.pass_backward(lower_lane);
   for (size_t endpoint = 0; endpoint < checker.checks.endpoint_pin.size(); ++endpoint)
-    lower(checker.checks.endpoint_pin[endpoint], from.endpoint_slack, from.endpoint_start[endpoint],
-          from.endpoint_start[endpoint + 1] - from.endpoint_start[endpoint]);
+    lower(checker.checks.endpoint_pin[endpoint], from.fanout_slack, from.endpoint_row[endpoint],
+          rows_of(checker.checks.endpoint_node[endpoint]));
 }
 
 ConeSlacks::ConeSlacks(Checker& checker)

@@ -14,22 +14,22 @@ namespace atlas::signoff {
 // by which registers launch on an ideal clock come after all the nodes', and are no node's fan-out.
 struct FanoutRows {
   std::vector<int32_t> fanout_start, arc_row;
-  std::vector<int32_t> endpoint_start;  // [E+1] in `endpoint_row`
-  std::vector<int32_t> endpoint_row;    // for each row of each endpoint's node
+  std::vector<int32_t> endpoint_row;   // [E] the first, which the other rows of the endpoint's node follow
+  std::vector<int32_t> endpoint_rows;  // [E] how many those are
   int32_t count;
 };
 
 FanoutRows place_fanout(const Checker& checker);
 
-// The slack of each row of each endpoint's node against that endpoint's checks, for the endpoints from
-// `first` up to `last`. `slacks` is [endpoint rows, 2, 2]. Several threads may call this at once.
-void find_endpoint_row_slacks(const Checker& checker, Array<int32_t> endpoint_start, int32_t first,
+// The slack of each row of an endpoint's node against that endpoint's checks, for the endpoints from `first`
+// up to `last`. They go to `slacks`, which is [rows, 2, 2]. Several threads may call this at once.
+void find_endpoint_row_slacks(const Checker& checker, Array<int32_t> endpoint_row, int32_t first,
                               int32_t last, std::span<double> slacks);
 
 // What the backward pass read and wrote.
 struct BackwardSlacks {
-  Array<int32_t> arc_row, endpoint_start;
-  Array<double> endpoint_slack, fanout_slack, node_slack;
+  Array<int32_t> arc_row, endpoint_row;
+  Array<double> fanout_slack, node_slack;
 };
 
 // Fills `slacks`, which is [pins, 2, 2].

@@ -33,7 +33,10 @@ def medians(actions, rounds, clock):
 
 def on_design(problem, threads, clock):
     with Timer(load_compiled(problem), api.open_backend(threads=threads)) as timer:
-        backward, pins = BackwardPass(timer.inspection.checker, timer.session), len(timer.compiled.signoff.names)
+        backward, pins = (
+            BackwardPass(timer.inspection.checker, timer.session),
+            len(timer.compiled.signoff.names),
+        )
         found = backward.run()
         figures = medians({"forward": timer.session.propagate, "backward": backward.run}, 21, clock)
 
@@ -55,7 +58,9 @@ def on_butterflies(clock):
             problem = imported(Path(folder), butterfly.butterfly(registers), butterfly.SDC)
             runs = {
                 f"run {registers}": lambda problem=problem: api.run_timing(problem, paths=1),
-                f"pin_slacks {registers}": lambda problem=problem: api.run_timing(problem, pin_slacks=problem.with_suffix(".csv")),
+                f"pin_slacks {registers}": lambda problem=problem: api.run_timing(
+                    problem, pin_slacks=problem.with_suffix(".csv")
+                ),
             }
             figures |= medians(runs, 3, clock)
     return figures
@@ -63,12 +68,18 @@ def on_butterflies(clock):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--problem", type=Path, help="a design without CRPR; otherwise the butterflies are run")
+    parser.add_argument(
+        "--problem", type=Path, help="a design without CRPR; otherwise the butterflies are run"
+    )
     parser.add_argument("--threads", type=int)
     parser.add_argument("--cpu-time", action="store_true", help="instead of wall time, for a busy machine")
     options = parser.parse_args()
     clock = time.process_time if options.cpu_time else time.perf_counter
-    print(json.dumps(on_design(options.problem, options.threads, clock) if options.problem else on_butterflies(clock)))
+    print(
+        json.dumps(
+            on_design(options.problem, options.threads, clock) if options.problem else on_butterflies(clock)
+        )
+    )
 
 
 if __name__ == "__main__":

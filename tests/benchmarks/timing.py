@@ -110,7 +110,13 @@ class Benchmark:
         row("reading them out by pin", large["forward"], large["by_pin"], duration)
         row("all of it, the first time", large["forward"], large["pin_slacks"], duration)
         section(f"Paths, beside OpenSTA {version_of(self.large_sta)}", "Atlas", "OpenSTA")
-        row("100,000 as arrays, full update", large["paths"], self._peer.seconds["full_update"], duration, least=10)
+        row(
+            "100,000 as arrays, full update",
+            large["paths"],
+            self._peer.seconds["full_update"],
+            duration,
+            least=10,
+        )
         section("CRPR on a butterfly, in registers", "4,096", "16,384")
         row("a run", flies["run 4096"], flies["run 16384"], duration, most=8)
         row("  with --pin-slacks", flies["pin_slacks 4096"], flies["pin_slacks 16384"], duration)

@@ -65,10 +65,10 @@ class CpuEngine:
                 slacks[name] = aligned_zeros((count, 2, 2), np.float64)
         addresses = host_addresses(map((vars(rows) | slacks).__getitem__, field_order("Backward")))
         with starting_threads():
-            slacks["fanout_slack"][rows.endpoint_row] = endpoint_slack = endpoints(self._threads)
+            endpoints(slacks["fanout_slack"], rows.endpoint_row, self._threads)
             for first, last in reversed(list(portions(self._level_start, 0, _PORTION_NODES, _PORTION_NODES))):
                 self._native.run_backward(self._instruction_set, addresses, first, last)
-        return BackwardSlacks(endpoint_slack, **slacks)
+        return BackwardSlacks(**slacks)
 
     def prepare_cones(self) -> None:
         self._native.fanout()

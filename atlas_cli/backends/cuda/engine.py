@@ -90,7 +90,7 @@ class CudaEngine:
         kernel = self._load_backward().kernel(f"backward_{self._precision}")
         launches = level_launches(self._level_start, 0, self._level_count, backward.NODES_PER_BLOCK)
         layout, arrivals = self._workspace.addresses(LAYOUT_FIELDS), self._workspace.forms["arrival"]
-        return backward.pass_backward(self._module, kernel, layout, arrivals, launches, rows, endpoints(1))
+        return backward.pass_backward(self._module, kernel, layout, arrivals, launches, rows, endpoints)
 
     def prepare_cones(self) -> None:
         """Without this, a cone replays the levels, in which a node with no changed source returns at once."""

@@ -48,7 +48,6 @@ class BackwardPass:
         except ValueError as failure:
             message = "the slacks of all pins need more than the limit of 2^31 (arc, tag) pairs"
             raise AtlasError(OVERSIZED, message, "use fewer clocks or exceptions") from failure
-        self._endpoint_slack = np.empty((len(self._rows.endpoint_row), 2, 2))
 
     def run(self) -> BackwardSlacks:
         return self._session._pass_backward(self._rows, self._check_endpoints)
@@ -58,8 +57,5 @@ class BackwardPass:
         self._checker.gather_pin_slacks(vars(self._rows) | vars(found) | {"pin_slack": slack})
         return PinSlacks(slack, np.ones(pin_count, np.bool_))
 
-    def _check_endpoints(self, threads: int) -> Reals:
-        self._checker.endpoint_row_slacks(
-            vars(self._rows) | {"endpoint_slack": self._endpoint_slack}, threads
-        )
-        return self._endpoint_slack
+    def _check_endpoints(self, slacks: Reals, first_rows: Ints, threads: int) -> None:
+        self._checker.endpoint_row_slacks({"slacks": slacks, "endpoint_row": first_rows}, threads)

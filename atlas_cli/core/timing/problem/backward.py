@@ -12,19 +12,19 @@ class FanoutRows:
 
     fanout_start: Ints  # [N+1]
     arc_row: Ints  # [A] or NONE
-    endpoint_start: Ints  # [E+1] in `endpoint_row`
-    endpoint_row: Ints
+    endpoint_row: Ints  # [E] the first of each
+    endpoint_rows: Ints  # [E] how many each has, which is as many as its node
     count: int
 
 
-# Given a number of threads, it finds the slacks that the pass starts from: [endpoint rows, 2, 2].
-EndpointRowSlacks = Callable[[int], Reals]
+# It finds the slacks that the pass starts from. It is given an array for them, each endpoint's first row in
+# that array, and a number of threads.
+EndpointRowSlacks = Callable[[Reals, Ints, int], None]
 
 
 @dataclass(frozen=True, eq=False)
 class BackwardSlacks:
     """Each is [rows, 2, 2], with +inf where no timed path passes. The next pass may overwrite them."""
 
-    endpoint_slack: Reals
     fanout_slack: Reals
     node_slack: Reals

@@ -109,6 +109,13 @@ CASES = {
     ),
     "no input delay": (PIPE, "", "h/B", ["the input side has no set_input_delay -clock"]),
     "no output delay": (PIPE, "", "b/Q", ["the output out has no set_output_delay -clock"]),
+    "a delay for setup alone": (
+        PIPE,
+        "set_output_delay -max 1 -clock c out",
+        "b/Q",
+        ["no hold check or port delay applies to the paths through b/Q"],
+    ),
+    "a state variable": (PIPE, "", "a/IQ", ["a/IQ is a state inside its cell, and has no arcs"]),
     "a dangling net": ("DFF a clk in q; BUF g q n", "", "a/Q", ["nothing reads n, the net of g/Y"]),
     "a path delay that ends before it": (
         PIPE,
@@ -120,7 +127,7 @@ CASES = {
         "BUF t clk k; DFF b k in out",
         "",
         "t/A",
-        ["t/A carries the clock c, and no register beyond it launches a timed path"],
+        ["t/A carries the clock c, and no register beyond it launches a timed setup or hold path"],
     ),
 }
 

@@ -11,6 +11,7 @@ from atlas_cli.core.timing.analysis.clocks.arrivals import clock_arrivals
 from atlas_cli.core.timing.analysis.details import Cited, PortClocks
 from atlas_cli.core.timing.analysis.inspection import Inspection
 from atlas_cli.core.timing.arrays import NONE, Ints
+from atlas_cli.core.timing.design.liberty.cell import Direction
 
 ClockEdges = list[tuple[int, int]]  # each a clock and its edge
 
@@ -70,6 +71,11 @@ class Netlist:
     def is_black_box(self, pin: int) -> bool:
         instance = self.instance_of(pin)
         return instance != NONE and bool(self.details.is_black_box[self.names.instance_cell[instance]])
+
+    def is_state_variable(self, pin: int) -> bool:
+        """Such as the IQ of a flip-flop, which is listed as an internal pin."""
+        is_internal = self.nets.pin_direction[pin] == Direction.INTERNAL
+        return bool(is_internal) and not (self._arcs_from[pin] or self._arcs_to[pin])
 
     def cell_pins(self, pin: int) -> range:
         """All those of its instance; none for a port."""

@@ -14,6 +14,7 @@ from atlas_cli.core.timing.analysis.paths.query import PathQuery, Selection, sel
 from atlas_cli.core.timing.analysis.paths.record import EDGES, TimingPath
 from atlas_cli.core.timing.analysis.signoff.record import CheckKind
 from atlas_cli.core.timing.analysis.summary.explanation import Cause, CauseKind, Explanation, PinSlack
+from atlas_cli.core.timing.arrays import NONE
 from atlas_cli.core.timing.problem.record import EARLY, LATE
 
 MOST_PINS = 64  # that one name may stand for
@@ -27,6 +28,8 @@ def explain_names(
     netlist, pins = Netlist(inspection), []
     for pattern in patterns:
         named = select_through(netlist.signoff, netlist.details, pattern).pins
+        if (on_nets := netlist.nets.pin_net[named] != NONE).any():
+            named = named[on_nets]  # not an instance's supplies and states
         if len(named) > MOST_PINS:
             message = f"{pattern!r} names {len(named):,} pins, and --explain takes up to {MOST_PINS} at once"
             raise AtlasError(USAGE, message, f"name one of them, such as {netlist.names[int(named[0])]}")

@@ -22,10 +22,12 @@ def untimed_causes(netlist: Netlist, pin: int, *, setup: bool, hold: bool) -> tu
     """`setup` and `hold` say which slacks the pin lacks. Of many like causes, the first few are given."""
     if causes := own_causes(netlist, pin):
         return tuple(causes)
-    name = netlist.names[pin]
+    name, missing = netlist.names[pin], " or ".join(["setup"] * setup + ["hold"] * hold)
+    if netlist.is_state_variable(pin):
+        return (Cause(CauseKind.UNUSED, f"{name} is a state inside its cell, and has no arcs", name),)
     if pin not in netlist.launch_pins and not netlist.clock_pins(pin) and (clocks := netlist.clocks_at(pin)):
         names = listed(dict.fromkeys(netlist.signoff.clocks.names[clock] for clock, _ in clocks))
-        text = f"{name} carries the clock {names}, and no register beyond it launches a timed path"
+        text = f"{name} carries the clock {names}, and no register beyond it launches a timed {missing} path"
         return (Cause(CauseKind.CLOCK_NETWORK, text, name),)
     sides = [[_Side(netlist, (pin, edge), forward) for edge in (0, 1)] for forward in (False, True)]
     for starts, ends in zip(*sides, strict=True):
@@ -35,11 +37,16 @@ def untimed_causes(netlist: Netlist, pin: int, *, setup: bool, hold: bool) -> tu
             if not any(side.has_clock for side in both):
                 causes += (cause for side in both for cause in side.causes())
     causes = causes or [cause for both in sides for side in both for cause in side.causes()]
-    if not causes:
-        missing = " or ".join(word for word, lacks in (("setup", setup), ("hold", hold)) if lacks)
-        text = f"no {missing} check or port delay applies to the paths through {name}"
-        if not all(side.walk.is_complete for both in sides for side in both):
-            text = f"no cause lies among the {MOST_STEPS:,} nearest pins; try one nearer to an endpoint"
+    if not causes and all(side.walk.is_complete for both in sides for side in both):
+        causes = [
+            Cause(
+                CauseKind.NO_CHECK,
+                f"no {missing} check or port delay applies to the paths through {name}",
+                name,
+            )
+        ]
+    elif not causes:
+        text = f"no cause lies among the {MOST_STEPS:,} nearest pins; try one nearer to an endpoint"
         causes = [Cause(CauseKind.UNKNOWN, text, name)]
     distinct = dict.fromkeys(causes)
     kinds = dict.fromkeys(cause.kind for cause in distinct)

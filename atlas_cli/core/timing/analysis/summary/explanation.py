@@ -16,6 +16,7 @@ class CauseKind(StrEnum):
     BLACK_BOX = "black box"
     NO_INPUT_DELAY = "no input delay"
     NO_OUTPUT_DELAY = "no output delay"
+    NO_CHECK = "no check"
     PATH_DELAY = "path delay"
     UNDRIVEN = "undriven"
     UNUSED = "unused"
