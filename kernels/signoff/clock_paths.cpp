@@ -30,6 +30,11 @@ int32_t ClockPaths::launching(const Candidate& candidate, int min_max) {
   if (last.previous != kNone && values_.arcs.is_wire(last.arc) &&
       values_.slew(last.at, kMin) == values_.slew(last.at, kMax)) {
     path = last.previous;
+    // The delay that the load gives a clock port's driving cell counts as part of that wire.
+    const Link& drive = links_[path];
+    if (drive.previous != kNone && values_.node_pin[drive.at.node] == kNone &&
+        values_.role(drive.arc) == kPlain && !values_.arcs.is_wire(drive.arc))
+      path = drive.previous;
   }
   return links_[path].is_ideal || links_[path].most_crpr == 0 ? kNone : path;
 }

@@ -103,6 +103,17 @@ CASES = {
     "an ideal network is timed as built": Case(
         "DFF a clk in q; BUF g q d; DFF b clk d r", CLOCK + "set_ideal_network a/Q", {"b/D": (8.3, 1.4)}
     ),
+    # The clock bears 0.01 pF, so its driver adds 0.1, derated to 0.05 and 0.15. Its slew is 0.12.
+    "a register that feeds itself has no CRPR for the driver of its clock": Case(
+        "DFF a clk q q",
+        PROPAGATED + DERATES + "set_driving_cell -lib_cell DRV clk",
+        {"a/D": (10.05 - 0.2 - (0.15 + 0.62 * 1.5), 0.05 + 0.62 * 0.5 - 0.15 - 0.1)},
+    ),
+    "a latency on a pin leaves a propagated clock its slew": Case(
+        "DRV t clk k; DFF a k in q; DFF b clk q r",
+        PROPAGATED + "set_clock_latency 2 [get_pins t/Y]",
+        {"b/D": (9.8 - 2.62, 2.52)},
+    ),
     "a disabled data pin keeps its check": Case(PAIR, CLOCK + "set_disable_timing b/D", {"b/D": (9.3, 0.4)}),
     "case analysis prevails over a logic value": Case(
         "DFF a clk in q; AND2 g q en d; DFF b clk d r",
@@ -176,6 +187,13 @@ TWO_CLOCKS = CLOCK + "create_clock -name d -period 10 clk2\n"
             "data misses the closing edge",
         ),
         ("INV t clk k; BUF u k m; DFF a m in q", CLOCK + "set_sense -positive u/Y", "A0620", "inverted"),
+        (SKEWED, CLOCK + "set_sense -stop_propagation u/Y", "A0457", "OpenSTA ignores it without -type"),
+        (
+            "DFFN a clk in q; LATCH l clk q m",
+            CLOCK + "set_max_delay 2 -from c",
+            "A0620",
+            "the launching edge",
+        ),
     ],
 )
 def test_a_departure_from_opensta_or_from_the_constraint_warns(circuit, sdc, code, message, tmp_path):

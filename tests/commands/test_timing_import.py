@@ -67,7 +67,7 @@ def test_a_plain_clock_tree_needs_one_tag_and_no_maps(tmp_path):
             "A0602",
             "top.sdc:2: no clock reaches the -source pin of the generated clock g",
         ),
-        (CLOCK + "set_driving_cell -lib_cell LATCH -from_pin D in", "A0603", "top.sdc:2: LATCH has no arc"),
+        (CLOCK + "set_driving_cell -lib_cell LATCH -from_pin Q in", "A0404", "LATCH has no arc from Q"),
     ],
     ids=["master", "driving cell"],
 )

@@ -24,6 +24,10 @@ class Difference(StrEnum):
         "a multicycle path ends at a latch of {}, and borrows from the moved edge; OpenSTA sends the data "
         "on as if the edge had not moved"
     )
+    LATCH_DELAY = (
+        "a path delay to a latch of {} counts from the launching edge; OpenSTA counts it from the start of "
+        "the waveform"
+    )
     LATCH_EDGE = (
         "an exception -rise_to or -fall_to {} means a latch's closing edge; for borrowing, OpenSTA takes "
         "it to mean the opening edge"

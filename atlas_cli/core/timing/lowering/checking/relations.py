@@ -16,6 +16,7 @@ from atlas_cli.core.timing.design.constraints import AnalysisType
 from atlas_cli.core.timing.lowering.clocking.cycles import Pairing
 from atlas_cli.core.timing.lowering.connecting.kinds import Check, Origin
 from atlas_cli.core.timing.lowering.derates import Factors
+from atlas_cli.core.timing.lowering.differences import Difference
 from atlas_cli.core.timing.lowering.scoped import on_clock
 from atlas_cli.core.timing.lowering.tables import Bank
 from atlas_cli.core.timing.lowering.tagging.exceptions import Applied, Effect
@@ -188,6 +189,8 @@ class Relater:
             is_path_delay=True,
         )
         if capture and not delay.ignore_clock_latency:
+            if opener and base.launch_shift:
+                self._pairings.differ(opener, Difference.LATCH_DELAY)
             return self._against(question, base, capture, delay.value)
         if edge := opener or capture:
             base = base._replace(capture_clock=edge.clock, capture_edge=edge.edge)

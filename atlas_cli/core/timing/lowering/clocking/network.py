@@ -102,10 +102,14 @@ def add_ideal_clock_nodes(
 
     of_node[idle] = graph.add_nodes(len(idle))
     graph.add_arcs(idle, of_node[idle], WIRE)
-    firsts, shared = distinct(clocks.sets.of[ideal], np.where(is_mixed, ideal, NONE))
+    # As in OpenSTA, a latency on a pin of a propagated clock replaces its arrival there, but not its slew.
+    keeps_slew = ~clocks.nodes_with(lambda tag: not book[tag.clock].propagated)[ideal]
+    firsts, shared = distinct(clocks.sets.of[ideal], np.where(is_mixed | keeps_slew, ideal, NONE))
     nodes = graph.add_nodes(len(firsts))
     of_node[ideal] = nodes[shared]
-    graph.add_arcs(ideal[is_mixed], of_node[ideal[is_mixed]], ArcKind(behaviour=Behaviour(Action.PROPAGATED)))
+    for chosen, kind in (is_mixed & ~keeps_slew, ArcKind()), (keeps_slew, WIRE):
+        real = kind._replace(behaviour=Behaviour(Action.PROPAGATED))
+        graph.add_arcs(ideal[chosen], of_node[ideal[chosen]], real)
     slews = np.empty((len(nodes), 2, 2))
     set_of_node = clocks.sets.of[ideal[firsts]]
     for set_number in np.unique(set_of_node).tolist():
@@ -116,7 +120,8 @@ def add_ideal_clock_nodes(
             root = graph.drive_node[tag.network.root]
             graph.add_arcs(root, nodes[set_of_node == set_number], _ideal_arc(tag, transition))
     graph.arcs.source[launches] = of_node[graph.arcs.source[launches]]
-    return IdealClockNodes(of_node, nodes, slews, of_node[idle])
+    is_given = ~keeps_slew[firsts]
+    return IdealClockNodes(of_node, nodes[is_given], slews[is_given], of_node[idle])
 
 
 def _ideal_arc(tag: Tag, transition: int) -> ArcKind:

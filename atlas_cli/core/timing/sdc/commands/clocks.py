@@ -207,6 +207,10 @@ def set_sense(draft: Draft, call: Call) -> None:
     sense = call.one_of("-positive", "-negative", "-stop_propagation")
     if sense is None:
         raise invalid("one of -positive, -negative and -stop_propagation is needed")
+    if draft.command == "set_sense" and "-type" not in call:
+        draft.warn(
+            codes.UNLIKE_OPENSTA, "it is applied, but OpenSTA ignores it without -type", "add -type clock"
+        )
     clocks = draft.clocks_in(call.options["-clocks"]).tolist() if "-clocks" in call else [NO_CLOCK]
     pins = draft.connections.leaf_pins(draft.objects(call.arguments[0], Kind.PORT, *PINS))
     draft.count(100 * len(pins) * len(clocks))  # each becomes a record, not an element of an array
