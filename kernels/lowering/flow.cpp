@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <numeric>
 #include <stdexcept>
 
 namespace atlas::lowering {
@@ -36,6 +37,34 @@ Owned in_use(const Sets& sets, std::vector<int32_t> set_of_owner) {
   }
   return owned;
 }
+
+// The arcs that pass anything, by source. Each is copied, so that a walk reads them in a row.
+class Steps {
+ public:
+  struct Step {
+    int32_t target;
+    uint32_t way;  // the rule, and below it four bits of transitions
+  };
+
+  Steps(const Arcs& arcs, std::span<const uint8_t> passes, Ids rules) : start_(arcs.node_count + 2) {
+    for (size_t arc = 0; arc < passes.size(); ++arc) start_[arcs.source[arc] + size_t(2)] += passes[arc] != 0;
+    std::partial_sum(start_.begin(), start_.end(), start_.begin());
+    steps_.resize(start_.back());
+    for (size_t arc = 0; arc < passes.size(); ++arc) {
+      if (passes[arc] == 0) continue;
+      const uint32_t way = uint32_t(rules[arc]) << 4 | (passes[arc] & 15);
+      steps_[start_[arcs.source[arc] + size_t(1)]++] = {arcs.target[arc], way};
+    }
+  }
+
+  std::span<const Step> from(int32_t node) const {
+    return std::span(steps_).subspan(start_[node], start_[node + 1] - start_[node]);
+  }
+
+ private:
+  std::vector<int32_t> start_;
+  std::vector<Step> steps_;
+};
 
 // What an arc makes of a set. Each question is put to `apply` once.
 class Transfer {
@@ -112,16 +141,15 @@ Owned flow(const Arcs& arcs, std::span<const uint8_t> passes, Ids rules, Ids see
     throw std::invalid_argument("each arc needs its transitions and its rule");
   Sets sets;
   Transfer transfer(sets, apply);
-  const Grouped leaving = arcs.leaving();
+  const Steps steps(arcs, passes, rules);
   std::vector<int32_t> set_at = number_by_owner(sets, seed_nodes, seed_tokens, arcs.node_count);
   std::vector<bool> is_pending(arcs.node_count, true);
   std::deque<int32_t> again;
   const auto spread = [&](int32_t node) {
     is_pending[node] = false;
     if (set_at[node] == 0) return;
-    for (const int32_t arc : leaving[node]) {
-      const int32_t target = arcs.target[arc];
-      const int32_t joined = sets.join(set_at[target], transfer(set_at[node], passes[arc] & 15, rules[arc]));
+    for (const auto& [target, way] : steps.from(node)) {
+      const int32_t joined = sets.join(set_at[target], transfer(set_at[node], way & 15, way >> 4));
       if (joined == set_at[target]) continue;
       set_at[target] = joined;
       if (!is_pending[target]) again.push_back(target);

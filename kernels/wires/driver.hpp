@@ -13,6 +13,7 @@ namespace atlas::wires {
 struct Pi {
   double near, resistance, far;
 
+  bool operator==(const Pi&) const = default;
   double total() const { return near + far; }
   // The voltage at the near end, behind a source resistance.
   Poles<2> behind(double source) const;

@@ -71,6 +71,16 @@ class DelayCalculator::Worker {
     int32_t arc;
     Pin pin;
     Lanes delay = kAbsent, slew = kAbsent;
+    double elmore = 0;  // and its timing, in the last lane
+    WireTiming timing{};
+  };
+  // All that a drive depends on, for one transition. Min and max often ask for the same one.
+  struct Fit {
+    Pi pi;
+    int32_t delay_table, slew_table;
+    double input_slew, derate;
+
+    bool operator==(const Fit&) const = default;
   };
   // An arc into a driver with one of its input transitions, and its table's slew at the net's whole load.
   struct Candidate {
@@ -129,17 +139,23 @@ class DelayCalculator::Worker {
       // As in OpenSTA, a wire that has lost so many pins that it would lighten the load is not used.
       const bool is_used = solver_.reaches_all_pins() || pi.total() >= solver_.pin_capacitance(lane);
       if (!is_used) pi = {solver_.pin_capacitance(lane), 0, 0};
+      if (lane % 2 == kMin) fits_.clear(), worst_fit_ = kNone;
+      const int32_t fit_before = worst_fit_;
       const Drive found = worst_drive(node, lane, pi, fitter, slews[lane]);
+      const bool is_as_min = worst_fit_ != kNone && worst_fit_ == fit_before;
       loads[lane] = found.load;
       for (Sink& sink : sinks_) {
         const bool is_reached = sink.pin.net == driver.net && sink.pin.point != kNone && is_used &&
                                 solver_.reaches(sink.pin.point);
         const double elmore = is_reached ? solver_.elmore(sink.pin.point, lane) : 0;
-        const WireTiming wire = notes_.node_role[node] == kIdealPort || candidates_.empty()
-                                    ? from_ideal_port(elmore, found.slew, fitter.at)
-                                    : found.at_sink(elmore, fitter.at);
-        keep_worse(sink.delay[lane], wire.delay, lane);
-        keep_worse(sink.slew[lane], rounded(wire.slew), lane);
+        if (notes_.node_role[node] == kIdealPort || candidates_.empty()) {
+          sink.timing = from_ideal_port(elmore, found.slew, fitter.at);
+        } else if (!is_as_min || elmore != sink.elmore) {
+          sink.timing = found.at_sink(elmore, fitter.at);
+        }
+        sink.elmore = elmore;
+        keep_worse(sink.delay[lane], sink.timing.delay, lane);
+        keep_worse(sink.slew[lane], rounded(sink.timing.slew), lane);
       }
     }
     if (is_stored) store(notes_.slew, node, slews), store(notes_.load, node, loads);
@@ -149,8 +165,10 @@ class DelayCalculator::Worker {
   // The problem has one load for a node, so the arc with the worst slew stands for all. `slew` takes its
   // slew.
   Drive worst_drive(int32_t node, int lane, const Pi& pi, const RampFitter& fitter, double& slew) {
-    constexpr double kNear = 0.04;  // an arc further than this from the worst by table is not modelled
+    constexpr double kNear = 0.04;   // an arc further than this from the worst by table is not modelled
+    constexpr size_t kMostFits = 8;  // that are searched, since a macro's pin may have thousands of arcs
     const double by_table = find_candidates(node, lane, pi.total());
+    worst_fit_ = kNone;
     if (candidates_.empty()) return {pi.total(), std::isfinite(slew) ? slew : 0};
     Drive worst{pi.total(), kAbsent[lane]};
     for (const Candidate& each : candidates_) {
@@ -161,8 +179,15 @@ class DelayCalculator::Worker {
         return model_.delay(delay_arc, lane, each.input_slew, load) / derate(delay_arc, lane);
       };
       const auto slew_at = [&](double load) { return model_.slew(each.arc, lane, each.input_slew, load); };
-      const Drive found = drive(pi, delay, slew_at, each.slew, fitter);
-      if (keep_worse(worst.slew, found.slew, lane)) worst = found;
+      const Fit fit{pi, model_.class_delay[lane_index(model_.arc_class[delay_arc], lane)],
+                    model_.class_slew[lane_index(model_.arc_class[each.arc], lane)], each.input_slew,
+                    derate(delay_arc, lane)};
+      const size_t known = std::min(fits_.size(), kMostFits);
+      size_t row =
+          std::ranges::find(fits_.begin(), fits_.begin() + known, fit, &Fitted::first) - fits_.begin();
+      if (row == known)
+        row = fits_.size(), fits_.emplace_back(fit, drive(pi, delay, slew_at, each.slew, fitter));
+      if (keep_worse(worst.slew, fits_[row].second.slew, lane)) worst = fits_[row].second, worst_fit_ = row;
     }
     keep_worse(slew, rounded(worst.slew), lane);
     return worst;
@@ -221,6 +246,9 @@ class DelayCalculator::Worker {
   int32_t solved_node_ = kNone, port_delay_arc_ = kNone;  // the driver that `solver_` has taken up
   std::vector<Sink> sinks_;
   std::vector<Candidate> candidates_;
+  using Fitted = std::pair<Fit, Drive>;
+  std::vector<Fitted> fits_;   // of the transition in hand
+  int32_t worst_fit_ = kNone;  // the row that `worst_drive` chose last
 };
 
 DelayCalculator::DelayCalculator(const ArcModel& model, const Annotation& annotation, const Network& network,

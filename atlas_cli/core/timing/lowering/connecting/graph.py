@@ -88,12 +88,12 @@ class TimingGraph:
         order, level_start = _native.group_by_key(level, int(level.max()) + 1)
         renumbered = np.empty_like(order)
         renumbered[order] = np.arange(len(order), dtype=np.int32)
-        self.node_pin, self.node_driver = self.node_pin[order], self.node_driver[order]
-        self.node_sink = self.node_sink[order]
-        self.pin_node, self.drive_node = renumbered[self.pin_node], renumbered[self.drive_node]
+        self.node_pin, self.node_driver = self.node_pin.take(order), self.node_driver.take(order)
+        self.node_sink = self.node_sink.take(order)
+        self.pin_node, self.drive_node = renumbered.take(self.pin_node), renumbered.take(self.drive_node)
         self.feedback = renumbered[self.feedback]
         arcs = self.arcs
-        arcs = Arcs(renumbered[arcs.source], renumbered[arcs.target], arcs.kind, arcs.pin)
+        arcs = Arcs(renumbered.take(arcs.source), renumbered.take(arcs.target), arcs.kind, arcs.pin)
         self.arcs = arcs[_native.group_by_key(arcs.target, len(order))[0]]
         return renumbered, level_start
 

@@ -66,7 +66,8 @@ def instantiate(design: Design, constraints: Constraints, kinds: Numbered[ArcKin
     data, clock, load = design.pin_start[instance] + offsets[entry].T
     # As in OpenSTA, a check stays on when its whole cell, or its data pin, is disabled.
     by_name = [each for each in constraints.disabled_arcs if each.from_pin or each.to_pin]
-    kept = _enabled(design, np.intersect1d(constraints.disabled_pins, clock), by_name, clock, data)
+    disabled = constraints.disabled_pins
+    kept = _enabled(design, disabled[marked(clock, design.pin_count)[disabled]], by_name, clock, data)
     checks = PinChecks(data[kept], clock[kept], load[kept], entry[kept], groups)
     return Instances(values, values != _UNKNOWN, arcs, checks, pattern_of)
 

@@ -68,9 +68,9 @@ def feed_back(graph: TimingGraph) -> None:
 
 
 def _on_cycles(graph: TimingGraph, among: Ints) -> Ints:
-    source, target = graph.arcs.source[among], graph.arcs.target[among]
+    source, target = graph.arcs.source.take(among), graph.arcs.target.take(among)
     component = _native.strong_components(graph.node_count, source, target)
-    return ids(among[component[source] == component[target]])
+    return ids(among[component.take(source) == component.take(target)])
 
 
 def _roots(graph: TimingGraph, design: Design) -> Ints:
