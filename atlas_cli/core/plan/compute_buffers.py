@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from atlas_cli.core.plan.architectures import Architecture, Indexer, State, architecture_of
-from atlas_cli.core.plan.cache_layout import CacheLayout
+from atlas_cli.core.plan.cache_layout import CacheLayout, KvLayer
 from atlas_cli.core.plan.context_cost import KV_TYPES, CacheOptions, ContextCost
 from atlas_cli.core.plan.model import Model
 from atlas_cli.core.plan.sizes import MIB
@@ -30,13 +30,14 @@ class Widths:
     feed_forward: int
     attention: int
     logits: int
+    stream_mixing: int  # of several residual streams, which takes this much once some layers are on the host
     scores: int  # for each cell that the token attends to; a cell is one token's place in the cache
     flash_attention: bool
     copied_cell: int  # for each cell, not each token: a layer's cache, where it is converted for use
     least_cells: int  # attended to whatever the context: an encoder's micro-batch, or its output in T5
     sees_batch: bool  # the tokens attend only to each other, as in an encoder
     recurrent: bool
-    uneven_cache: bool  # keys and values differ in size, so a copy of one may not fit where the other was
+    cache_room: float  # that copying a layer's cache in takes, as a multiple of the cache
 
 
 class Copies(NamedTuple):
@@ -62,20 +63,23 @@ class ComputeBuffers:
     masking_layer: int  # the first that attends to all of `cells`
     state_bytes: int  # of one recurrent layer for all sequences, which is gathered and then updated
 
-    def on_card(self, *, head: bool, masks: bool = True, copies: Copies = NO_COPIES) -> int:
+    def on_card(
+        self, *, head: bool, masks: bool = True, host_layers: bool = False, copies: Copies = NO_COPIES
+    ) -> int:
         """For a card that may hold the head, and may be the one that prepares the attention mask."""
         widths, ubatch = self.widths, self.ubatch
         # Under flash attention the mask arrives as f32, and is kept as f16.
         kept = self.mask_cells * (2 if widths.flash_attention else 4)
         scores = self.cells * widths.scores
-        layer = max(widths.feed_forward, widths.attention + scores) + kept
+        mixing = widths.stream_mixing if host_layers else 0
+        layer = max(widths.feed_forward, widths.attention + scores, mixing) + kept
         if masks and widths.flash_attention:
             layer = max(layer, 6 * self.mask_cells)
         throughout = ubatch * widths.residual + self.all_cells * widths.copied_cell + 2 * self.state_bytes
         size = throughout + ubatch * layer
         if copies.cache:
             attending = ubatch * (widths.attention + scores + kept)
-            size = max(size, throughout + attending + copies.cache * (2 if widths.uneven_cache else 1))
+            size = max(size, throughout + attending + int(copies.cache * widths.cache_room))
         logits, copy = ubatch * widths.logits, max(copies.dense, copies.experts)
         if copies.dense and copies.experts:
             # With whole layers on the host too, the holes of the experts' copies are broken up enough to
@@ -129,14 +133,21 @@ def widths_of(model: Model, layout: CacheLayout, options: CacheOptions) -> Width
         feed_forward=_feed_forward(model, embedding),
         attention=max((10 if latent else 8) * queries, _recurrence(model, architecture, options.ubatch)),
         logits=4 * (_vocabulary(model) + 2 * embedding) if architecture.has_head else 0,
+        stream_mixing=16 * model.largest("hyper_connection.count") ** 2 * embedding,
         scores=heads * score + _indexer_scores(model, architecture) + 2 * pools,
         flash_attention=flash,
         copied_cell=_copied_cell(layout, options, architecture.compressed + (pools if latent else 0)),
         least_cells=least_cells,
         sees_batch=architecture.sees_batch,
         recurrent=bool(layout.recurrent_layers),
-        uneven_cache=any(cache.value_size not in (0, cache.key_size) for cache in layout.kv_layers),
+        cache_room=max(map(_cache_room, layout.kv_layers), default=1),
     )
+
+
+def _cache_room(cache: KvLayer) -> float:
+    """Keys and values are copied apart, and the hole that one leaves may be too broken up for the next."""
+    values = cache.value_size or cache.key_size  # latent attention copies its keys again, as values
+    return (cache.key_size + values + max(cache.key_size, values)) / (cache.key_size + cache.value_size or 1)
 
 
 def _copied_cell(layout: CacheLayout, options: CacheOptions, gatherings: int) -> int:

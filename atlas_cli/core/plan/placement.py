@@ -175,7 +175,9 @@ class Placer:
             head = start < stop == self._end
             masks = index == 0 or start <= demand.buffers.masking_layer
             copies = self._copies if index == 0 and self.offload.copies_in else NO_COPIES
-            compute = demand.buffers.on_card(head=head, masks=masks, copies=copies)
+            compute = demand.buffers.on_card(
+                head=head, masks=masks, host_layers=bool(self.offload.layers), copies=copies
+            )
             compute += companion.compute + self._borrowed(start, stop)
             compute += demand.buffers.on_card(head=True) if head and demand.predicts else 0
             overhead = DRIVER_OVERHEAD

@@ -12,7 +12,7 @@ from atlas_cli.core.plan.request import Request
 from atlas_cli.core.plan.serving import Serving
 from atlas_cli.core.plan.sizes import MIB
 from atlas_cli.workflows.plan.models import load_model
-from tests.support.models import shared_models, unpack
+from tests.support.models import SMALL, shared_models, unpack, write_model
 
 # What b9222 puts on each card, in MiB of weights, cache and compute buffer. The settings are the context,
 # the micro-batch, flash attention, -ngl and --n-cpu-moe, and then the layers of each card.
@@ -106,7 +106,28 @@ def test_a_copy_of_one_layers_cache_has_room(shared, tmp_path, name, ubatch, fla
     serving = Serving(model, None, None, Request(ladder="ggml", ubatch=ubatch, flash_attention=flash))
     placer = serving.placer(serving.stored, 131072, offload)
     (card,) = placer.placement(placer.balanced_split()).cards
-    assert measured < card.compute_bytes / MIB < 1.4 * measured
+    assert measured < card.compute_bytes / MIB < 1.8 * measured
+
+
+def test_copies_of_a_cache_may_leave_a_hole(tmp_path):
+    """With these widths a layer has 1,024 MiB of cache, and f5e6915c2 takes a buffer of 1,578."""
+    keys = SMALL | {"embedding_length": 8192, "attention.head_count": 64, "attention.head_count_kv": 8}
+    model = load_model(write_model(tmp_path / "m.gguf", "command-r", keys))
+    serving = Serving(model, None, None, Request(ladder="ggml", ubatch=64))
+    (card,) = serving.placer(serving.stored, 262144, Offload(2)).placement([3]).cards
+    assert card.compute_bytes > 1578 * MIB
+
+
+def test_residual_streams_take_more_room_with_layers_on_the_host(tmp_path):
+    """With these widths f5e6915c2 takes 352 MiB, and 1,103 once a layer is on the host."""
+    keys = SMALL | {"embedding_length": 8192, "attention.head_count": 64, "hyper_connection.count": 4}
+    model = load_model(write_model(tmp_path / "m.gguf", "xing4_0", keys))
+    serving = Serving(model, None, None, Request(ladder="ggml"))
+    whole, part = (
+        serving.placer(serving.stored, 32768, Offload(moved, copies_in=False)).placement([5 - moved]).cards[0]
+        for moved in (0, 2)
+    )
+    assert 352 < whole.compute_bytes / MIB < 1103 < part.compute_bytes / MIB
 
 
 def test_prediction_layers_add_a_cache_and_copies_of_the_state(shared, tmp_path):
