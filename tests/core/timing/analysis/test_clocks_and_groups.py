@@ -140,6 +140,19 @@ def test_at_its_minimum_period_a_clock_just_meets_timing(circuit, sdc, overall, 
         assert min(design.worst_slack(), design.worst_slack(hold=True)) == pytest.approx(0, abs=1e-6)
 
 
+def test_paths_from_another_clock_set_no_minimum_period(tmp_path):
+    circuit = "DFF a clk in q; DFF z other in p; SLOW s p n; AND2 g q n d; DFF b clk d out"
+    with api.load_design(**write(tmp_path, circuit, CLOCK + "create_clock -period 10 other")) as design:
+        clocks = design.clock_timing()
+    assert (clocks["c"].min_period.period_ns, clocks["other"].min_period) == (pytest.approx(1.7), None)
+
+
+def test_uncertainty_adds_to_the_skew_for_setup_and_takes_from_it_for_hold(tmp_path):
+    sdc = CLOCK + "set_clock_uncertainty -setup 0.5 c; set_clock_uncertainty -hold 0.25 c"
+    with Timer(compiled(tmp_path, "DFF a clk in q; DFF b clk q out", sdc).compiled, CpuBackend(1)) as timer:
+        assert [timer.inspection.clock_skews(hold=hold)[0].skew for hold in (False, True)] == [0.5, -0.25]
+
+
 def test_with_latches_the_minimum_period_is_marked_as_an_estimate(tmp_path):
     with api.load_design(**write(tmp_path, "DFF a clk in q; LATCHN l clk q out", CLOCK)) as design:
         found = design.clock_timing()["c"].min_period

@@ -116,6 +116,12 @@ CASES = {
         ["no hold check or port delay applies to the paths through b/Q"],
     ),
     "a state variable": (PIPE, "", "a/IQ", ["a/IQ is a state inside its cell, and has no arcs"]),
+    "not the false path of a side that has a slack": (
+        "DFF a clk in q; BUF g q n; DFF b clk n r; DFF c clk n out",
+        "set_false_path -hold -from a/CK\nset_false_path -setup -to b/D",
+        "g/Y",
+        ["its paths meet the false path (hold) at top.sdc:2"],
+    ),
     "a dangling net": ("DFF a clk in q; BUF g q n", "", "a/Q", ["nothing reads n, the net of g/Y"]),
     "a path delay that ends before it": (
         PIPE,
