@@ -160,6 +160,29 @@ def test_a_wrong_argument_is_named(options, message, tmp_path):
         api.run_timing(**write(tmp_path, chain, ""), **options)
 
 
+@pytest.mark.parametrize("sdc", ["", "create_clock -name v -period 1"], ids=["no clock", "a virtual clock"])
+@pytest.mark.parametrize(
+    "cells", ["assign out = in;", "DFF r (.CK(in), .D(in), .Q(out));"], ids=["no cell", "a register"]
+)
+def test_a_design_with_nothing_to_time(cells, sdc, tmp_path):
+    files = write(tmp_path, f"module top (input in, output out); {cells} endmodule", sdc)
+    run = api.run_timing(
+        **files,
+        groups=True,
+        clocks=True,
+        explain="out",
+        through="in",
+        clock_tree=True,
+        nets=True,
+        pin_slacks=tmp_path / "slacks.csv",
+    )
+    assert (run.groups, run.paths, numbers(tmp_path / "slacks.csv")[1]) == ((), (), [])
+    assert "no output delay" in [cause.kind for cause in run.explanations[0].causes]
+    with api.load_design(**files) as design:
+        assert len(design.arc_arrays().kind) and np.isinf(design.pin_arrays().slack).all()
+        assert design.path_arrays(5).offset.tolist() == [0]
+
+
 def test_a_file_of_the_first_release_gives_pin_slacks_and_names_what_it_lacks(tmp_path):
     old = EXAMPLES.parent / "tests/core/timing/analysis/imported_v1.npz"
     run = api.run_timing(old, pin_slacks=tmp_path / "slacks.csv", paths=3, per_endpoint=3, clock_tree=True)

@@ -9,7 +9,7 @@ from atlas_cli.core.timing.analysis.details import Nets, PinLimits
 from atlas_cli.core.timing.analysis.inspection import Inspection
 from atlas_cli.core.timing.analysis.signoff.pin_names import PinNames
 from atlas_cli.core.timing.arrays import Array, Codes, Flags, Ints, Reals
-from atlas_cli.core.timing.design.netlist.names import DIVIDER, Names
+from atlas_cli.core.timing.design.netlist.names import Names
 
 _NAMES_AT_ONCE = 1 << 14
 
@@ -98,14 +98,9 @@ def pin_arrays(inspection: Inspection) -> PinArrays:
 
 
 def _strings(names: Names) -> Array:
-    """A few at a time, since on the way each is padded to the length of the longest."""
+    """A few at a time, so that there is never a Python string for each."""
     strings = np.empty(len(names), np.dtypes.StringDType())
     for first in range(0, len(names), _NAMES_AT_ONCE):
-        start = names.start[first : first + _NAMES_AT_ONCE + 1]
-        letters, lengths = names.blob[start[0] : start[-1]], np.diff(start)
-        padded = np.zeros((len(lengths), max(lengths.max(), 1)), np.uint8)
-        padded[np.arange(padded.shape[1]) < lengths[:, None]] = np.where(
-            letters == ord(DIVIDER), ord("/"), letters
-        )
-        strings[first : first + len(lengths)] = padded.view(f"S{padded.shape[1]}")[:, 0]
+        rows = np.arange(first, min(first + _NAMES_AT_ONCE, len(names)))
+        strings[first : first + len(rows)] = names.take(rows).tolist()
     return strings

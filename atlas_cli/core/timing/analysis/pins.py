@@ -45,6 +45,6 @@ def node_arrivals(values: Values, hidden_tags: Ints) -> Reals:
         rows = np.where(np.isin(values.row_tag, hidden_tags)[:, None, None], ABSENT, rows)
     reached = np.diff(values.row_start) > 0
     arrival = np.tile(ABSENT, (len(reached), 1, 1))
-    for analysis, better in (EARLY, np.minimum), (LATE, np.maximum):
-        arrival[reached, :, analysis] = better.reduceat(rows[..., analysis], values.row_start[:-1][reached])
+    for min_max, better in (EARLY, np.minimum), (LATE, np.maximum):
+        arrival[reached, :, min_max] = better.reduceat(rows[..., min_max], values.row_start[:-1][reached])
     return arrival

@@ -27,14 +27,14 @@ class CheckSums:
     capture_node: Ints  # or NONE
     capture_tag: Ints  # or NONE
     capture_transition: Codes
-    offset: Reals  # cycles, margin, uncertainty and credit
-    credit: Reals  # the part of the offset that removes pessimism, which holds only for these values
+    offset: Reals  # cycles, margin, uncertainty and CRPR
+    crpr: Reals  # the part of the offset that removes pessimism, which holds only for these values
     borrows: Flags
 
 
 def check_sums(signoff: Signoff, problem: Problem, values: Values) -> CheckSums:
     """`values` must cover every node."""
-    checks, offset, credit = open_checker(signoff, problem, values).offsets()
+    checks, offset, crpr = open_checker(signoff, problem, values).offsets()
     endpoint, relation, relations = (
         signoff.checks.endpoint[checks],
         signoff.checks.relation[checks],
@@ -50,7 +50,7 @@ def check_sums(signoff: Signoff, problem: Problem, values: Values) -> CheckSums:
         capture_tag=relations.capture_tag[relation],
         capture_transition=relations.capture_transition[relation],
         offset=offset,
-        credit=credit,
+        crpr=crpr,
         borrows=relations.borrows[relation],
     )
     _move_to_opposite_side(sums, np.flatnonzero(relations.same_min_max[relation]), values)

@@ -2,21 +2,27 @@
 
 import csv
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.timing.analysis.clock_report import clock_report
 from atlas_cli.core.timing.analysis.compiled import CompiledDesign
+from atlas_cli.core.timing.analysis.details import detail_arrays, read_details
+from atlas_cli.core.timing.analysis.explain.pins import explain_names
 from atlas_cli.core.timing.analysis.inspection import Inspection
 from atlas_cli.core.timing.analysis.paths.query import PathQuery
+from atlas_cli.core.timing.analysis.pin_arrays import pin_arrays
 from atlas_cli.core.timing.analysis.pins import pin_values
 from atlas_cli.core.timing.analysis.signoff.arrays import read_signoff
 from atlas_cli.core.timing.analysis.slacks import find_slacks
 from atlas_cli.core.timing.analysis.sums import check_sums
 from atlas_cli.workflows.timing.backends import open_backend
 from atlas_cli.workflows.timing.problems import load_problem
+from tests.support.circuits import compiled
 from tests.support.command import atlas
 from tests.support.mutation import damaged_arrays
 
@@ -87,5 +93,29 @@ def test_damaged_arrays_give_a_result_or_a_refusal(loaded):
                     9, chance.choice([[], ["*"]]), hold=not setup, per_endpoint=3, clock_trees=True
                 )
                 Inspection(CompiledDesign(problem, signoff), session).paths(query)
+            outcomes.add("result")
+    assert outcomes == {"result", "A0505"}
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_damaged_details_give_an_explanation_or_a_refusal(tcl, tmp_path):
+    circuit = "BUF t clk k; DFF a k in q; MUX2 m q in mode d; LATCHN l k d out; DFF z other q out2"
+    sdc = "create_clock -period 9 clk; create_clock -period 7 other; set_propagated_clock clk\n"
+    sdc += "set_clock_groups -asynchronous -group clk; set_case_analysis 0 mode\n"
+    sdc += "set_output_delay 1 -clock clk out"
+    design, chance, outcomes = compiled(tmp_path, circuit, sdc).compiled, random.Random(0), set()
+    with open_backend(threads=1).open(design.problem) as session:
+        session.propagate()
+        for _ in range(150):
+            try:
+                arrays = damaged_arrays(detail_arrays(design.details), chance)
+                details = read_details(arrays, design.problem, design.signoff, "new.npz")
+            except AtlasError as error:
+                outcomes.add(error.code)
+                continue
+            inspection = Inspection(replace(design, details=details), session)
+            explain_names(inspection, ["m/B", "z/D", "a/Q", "mode"], PathQuery(1, nets=True))
+            clock_report(inspection)
+            assert len(pin_arrays(inspection).net_name)
             outcomes.add("result")
     assert outcomes == {"result", "A0505"}

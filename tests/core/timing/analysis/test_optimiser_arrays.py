@@ -70,3 +70,14 @@ def test_the_arcs_add_up_to_the_arrivals_and_paths_follow_them(spef):
         for name, array in vars(record).items():
             if not name.startswith("_") and "name" not in name:
                 assert array.dtype.kind in "bif" and array.flags.writeable and array.flags.c_contiguous, name
+
+
+def test_pin_slacks_follow_edits_of_the_netlist(tmp_path):
+    with api.load_design(**write(tmp_path, CIRCUIT, SDC)) as design:
+        before = design.pin_slack("a/CK")
+        design.insert_buffer("n", "SLOW", name="added")
+        design.swap_cell("g", "DRV2")
+        live = {pin: design.pin_slack(pin) for pin in ("a/CK", "a/Q", "g/Y", "added/A", "added/Y", "b/D")}
+        pins = design.pin_arrays()
+    fresh = dict(zip(pins.name.tolist(), pins.slack[:, :, 1].min(axis=1).tolist(), strict=True))
+    assert live == {pin: fresh[pin] for pin in live} and live["a/CK"] < before - 2

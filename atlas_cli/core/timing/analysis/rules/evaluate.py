@@ -103,13 +103,13 @@ def _slews(limits: SlewLimits, signoff: Signoff, source: ValueSource) -> Reading
 def _pulses(pulses: Pulses, signoff: Signoff, problem: Problem, source: ValueSource) -> Readings:
     if not len(pulses.pin):
         return Readings(pulses.pin, np.empty(0), np.empty(0))
-    rows, offset, credit = checker_for_slacks(_as_checks(pulses, signoff), problem, source).offsets()
+    rows, offset, crpr = checker_for_slacks(_as_checks(pulses, signoff), problem, source).offsets()
     pin, node, kind, kinds = pulses.pin[rows], pulses.node[rows], pulses.kind[rows], pulses.kinds
     values, opening = source.read(node), kinds.transition[kind]
     keys = pair_keys(values.row_node, values.row_tag)
     opens = values.arrival[np.searchsorted(keys, pair_keys(node, kinds.open_tag[kind])), opening, LATE]
     closes = values.arrival[np.searchsorted(keys, pair_keys(node, kinds.close_tag[kind])), 1 - opening, EARLY]
-    slack, limit = closes - opens + offset, kinds.shift[kind] + credit - offset
+    slack, limit = closes - opens + offset, kinds.shift[kind] + crpr - offset
     worst = _worst_of_each(pin, slack)
     return Readings(pin[worst], slack[worst], limit[worst], transition=opening[worst])
 

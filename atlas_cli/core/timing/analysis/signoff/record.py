@@ -38,7 +38,7 @@ class CheckKind(IntEnum):
 
 
 class ArcRole(IntEnum):
-    """What an arc means to a walk back from an endpoint. kernels/signoff/offers.hpp has the same numbers."""
+    """What an arc means to a path. kernels/signoff/propagated.hpp has the same numbers."""
 
     PLAIN = 0
     LAUNCH = 1  # a clock becomes data here
@@ -60,7 +60,7 @@ class Relations:
     """All that J kinds of check have in common but their nodes.
 
     With `data` the arrival plus `launch_shift`, and `capture` the capture node's arrival (0 without one)
-    plus `capture_shift`, a setup slack is `capture - data - uncertainty - margin + credit`, and a hold
+    plus `capture_shift`, a setup slack is `capture - data - uncertainty - margin + crpr`, and a hold
     slack has `data - capture` instead.
     """
 
