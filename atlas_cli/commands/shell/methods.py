@@ -13,7 +13,7 @@ from atlas_cli.core.timing.sdc.words import invalid
 from atlas_cli.workflows.timing.shell.interpreter import ScriptError, Value
 
 Method = Callable[[Shell, str], Value]
-WITH_ARGUMENT = ("find_pin",)
+WITH_ARGUMENT = ("find_pin", "find_liberty_port")
 # The cell or module of an instance. Its handle is that of the instance with this in front.
 _MASTER = "masterof"
 
@@ -55,6 +55,13 @@ def _find_pin(shell: Shell, words: str) -> str:
     handle, _, name = words.partition(" ")
     pin = f"{_property('full_name')(shell, handle)}/{name}"
     return shell.run_sdc("get_pins", ["-quiet", pin]).partition(" ")[0] or NULL
+
+
+def _find_liberty_port(shell: Shell, words: str) -> str:
+    handle, _, name = words.partition(" ")
+    finder, cell = shell.workspace.mode.draft.finder, shell.one_object(handle, Kind.LIBRARY_CELL)[1]
+    index = finder.library_cell(cell).pin_index.get(name)
+    return NULL if index is None else f"{Kind.LIBRARY_PIN}@{finder.number_library_pins(cell, [index])[0]}"
 
 
 def _faces(*, as_driver: bool) -> Method:
@@ -112,7 +119,7 @@ METHODS: dict[str, dict[str, Method]] = {
     | {"period": lambda shell, handle: clock_period(shell, handle) * 1e-9},
     Kind.DESIGN: _properties("name"),
     Kind.LIBRARY: _properties("name"),
-    Kind.LIBRARY_CELL: _properties("name is_buffer is_inverter"),
+    Kind.LIBRARY_CELL: _properties("name is_buffer is_inverter") | {"find_liberty_port": _find_liberty_port},
     Kind.LIBRARY_PIN: _properties("name direction") | {"bus_name": _property("name")},
     "scene": {"name": lambda shell, handle: shell.workspace.corner_named(handle).name},
 }

@@ -7,10 +7,10 @@ import numpy as np
 
 from atlas_cli.commands.shell import methods, path_objects, pin_values
 from atlas_cli.commands.shell.shell import PORT_PIN, Shell
-from atlas_cli.commands.shell.table import NULL, Commands
+from atlas_cli.commands.shell.table import NULL, Commands, QuickHandler
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.analysis.signoff.pin_names import PinNames
-from atlas_cli.core.timing.arrays import Ints
+from atlas_cli.core.timing.arrays import NONE, Ints
 from atlas_cli.core.timing.design.netlist.design import UNCONNECTED
 from atlas_cli.core.timing.sdc.calls import Call
 from atlas_cli.core.timing.sdc.objects import CELLS, PINS, Kind
@@ -39,33 +39,37 @@ _WITH_UNITS = (
 
 @COMMANDS.add_quick("get_property")
 def get_property(shell: Shell, words: Sequence[str]) -> Value:
-    if len(words) == 2:
-        word, name = words
-        if word.startswith(path_objects.PREFIX):
-            return path_objects.property_of(shell, word, name)
-        if word.startswith(CORNER_HANDLE):
-            if name not in ("name", "full_name"):
-                raise unsupported(f"the property {quoted(name)} of a corner is not supported")
-            return shell.workspace.corner_named(word).name
-        if name == "full_name" and word.startswith(f"{Kind.LIBRARY_PIN}@"):  # OpenSTA leaves the cell out
-            return shell.run_sdc("get_name", [word])
-        if name == "period" and word.startswith(f"{Kind.CLOCK}@") and " " not in word:
-            return f"{methods.clock_period(shell, word) / shell.workspace.units.time_ns:.6f}"
-        if name not in pin_values.PROPERTIES:
-            lookups = shell.workspace.lookups
-            if found := lookups.one_object(word.replace(PORT_PIN, "port@")):
-                if name == "full_name" and found[0] is Kind.PIN:
-                    names = partial(_pin_names, shell)
-                    path_objects.remember_for_path_pins(
-                        shell, found[1], "get_property", "{} full_name", names
-                    )
-                return property_text(lookups.property(*found, name))
+    if len(words) == 2 and words[0].startswith(path_objects.PREFIX):
+        return path_objects.property_of(shell, *words)
     if len(words) >= 2 and words[-1] in pin_values.PROPERTIES:
         return pin_values.property_of(shell, words)
+    if len(words) == 2 and " " not in words[0] and (text := _of_one_object(shell, *words)) is not None:
+        return text
     text = shell.run_sdc("get_property", words)
     if words[-1].startswith(_WITH_UNITS):
-        return " ".join(f"{float(value):.6f}" for value in text.split())
+        text = " ".join(f"{float(value):.6f}" for value in text.split())
+    if len(words) == 2 and words[0].startswith(f"{Kind.LIBRARY_CELL}@"):
+        shell.tcl.remember("get_property", [" ".join(words)], [text])
     return text
+
+
+def _of_one_object(shell: Shell, word: str, name: str) -> str | None:
+    """None if it is for the SDC query to answer."""
+    if word.startswith(CORNER_HANDLE):
+        if name not in ("name", "full_name"):
+            raise unsupported(f"the property {quoted(name)} of a corner is not supported")
+        return shell.workspace.corner_named(word).name
+    if name == "full_name" and word.startswith(f"{Kind.LIBRARY_PIN}@"):  # OpenSTA leaves the cell out
+        return shell.run_sdc("get_name", [word])
+    if name == "period" and word.startswith(f"{Kind.CLOCK}@"):
+        return f"{methods.clock_period(shell, word) / shell.workspace.units.time_ns:.6f}"
+    found = shell.workspace.lookups.one_object(word.replace(PORT_PIN, "port@"))
+    if found is None:
+        return None
+    if name == "full_name" and found[0] is Kind.PIN:
+        names = partial(_pin_names, shell)
+        path_objects.remember_for_path_pins(shell, found[1], "get_property", "{} full_name", names)
+    return property_text(shell.workspace.lookups.property(*found, name))
 
 
 def _named_by(command: str, name: str) -> Callable[[Shell, Sequence[str]], Value]:
@@ -81,18 +85,37 @@ COMMANDS.add_quick("get_name")(_named_by("get_name", "name"))
 COMMANDS.add_quick("get_full_name")(_named_by("get_full_name", "full_name"))
 
 
-@COMMANDS.add_quick("get_nets")
-def get_nets(shell: Shell, words: Sequence[str]) -> Value:
-    """The net of one pin is NULL if it has none, as the pin of a port has not."""
-    if len(words) == 2 and words[0].startswith("-of") and "-of_objects".startswith(words[0]):
-        if words[1].startswith(PORT_PIN) and " " not in words[1]:
-            return NULL
-        found = shell.workspace.lookups.one_object(words[1])
-        if found and found[0] is Kind.PIN:
+def _one_object_query(shell: Shell, query: str, kind: Kind, words: Sequence[str]) -> Value:
+    """The forms that scripts put in loops are answered directly, and all others by the SDC query."""
+    lookups, plain = shell.workspace.lookups, [word for word in words if word != "-quiet"]
+    if len(plain) == 1 and (number := lookups.named(kind, plain[0])) != NONE:
+        return f"{kind}@{number}"
+    if len(plain) == 2 and plain[0].startswith("-of") and "-of_objects".startswith(plain[0]):
+        if kind is Kind.NET and plain[1].startswith(PORT_PIN) and " " not in plain[1]:
+            return NULL  # the pin of a port is on no net; flows test for that
+        owner, number = lookups.one_object(plain[1]) or (None, NONE)
+        if (kind, owner) == (Kind.NET, Kind.PIN):
             nets = partial(_nets_of, shell)
-            path_objects.remember_for_path_pins(shell, found[1], "get_nets", words[0] + " {}", nets)
-            return nets(np.array([found[1]], np.int32))[0]
-    return shell.run_sdc("get_nets", words)
+            path_objects.remember_for_path_pins(
+                shell, number, query, " ".join(words).replace(plain[1], "{}"), nets
+            )
+            segment = shell.workspace.design.hierarchy.pin_segment.item(number)
+            return NULL if segment == UNCONNECTED else f"{kind}@{segment}"
+        if kind is Kind.PIN and owner in (Kind.NET, Kind.INSTANCE):
+            pins = lookups.pins_of(owner, number)
+            if pins or "-quiet" in words:
+                return pins
+    return shell.run_sdc(query, words)
+
+
+def _query_of(query: str, kind: Kind) -> QuickHandler:
+    return lambda shell, words: _one_object_query(shell, query, kind, words)
+
+
+COMMANDS.add_quick("get_ports")(_query_of("get_ports", Kind.PORT))
+COMMANDS.add_quick("get_pins")(_query_of("get_pins", Kind.PIN))
+COMMANDS.add_quick("get_cells")(_query_of("get_cells", Kind.INSTANCE))
+COMMANDS.add_quick("get_nets")(_query_of("get_nets", Kind.NET))
 
 
 def _nets_of(shell: Shell, pins: Ints) -> list[str]:
@@ -116,7 +139,10 @@ def method(shell: Shell, words: Sequence[str]) -> Value:
         raise AtlasError(codes.UNKNOWN_COMMAND, f"{handle} has no method {quoted(name)}", hint)
     if len(arguments) != (name in methods.WITH_ARGUMENT):
         raise AtlasError(codes.UNKNOWN_COMMAND, f"{name} takes {'no' if arguments else 'one'} argument")
-    return known[name](shell, " ".join([handle, *arguments]))
+    answer = known[name](shell, " ".join([handle, *arguments]))
+    if kind == Kind.LIBRARY_CELL:
+        shell.tcl.remember("method", [" ".join(words)], [str(answer)])
+    return answer
 
 
 @COMMANDS.add("sta::is_object", "word")

@@ -65,7 +65,7 @@ def remember_for_path_pins(
 ) -> None:
     """A script that asks about one end of the paths will ask about all. `question` has `{}` for the pin."""
     for search in shell.path_handles.searches[-1:]:
-        if search.made_for is shell.workspace.design and pin in search.pins:
+        if pin in search.pins and search.made_for is shell.workspace.design:
             pins = np.fromiter(search.pins, np.int32)
             questions = (question.replace("{}", _pin(shell, each)) for each in pins.tolist())
             shell.tcl.remember(command, questions, answers(pins))

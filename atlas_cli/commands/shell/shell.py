@@ -37,7 +37,14 @@ _NOT_FORWARDED = {"check_timing", "echo", "puts", "report_clock", "report_clocks
 _BEFORE_LINKING = {"get_libs", "get_lib_cells", "get_lib_pins", "get_property", "get_name", "get_full_name"}
 _BEFORE_LINKING |= {"set_cmd_units", "set_units", "set_hierarchy_separator"}
 # After these and after an edit, the answers that Tcl remembers may be wrong.
-_CHANGE_ANSWERS = {"link_design", "set_hierarchy_separator", "current_instance", "set_units", "set_cmd_units"}
+_CHANGE_ANSWERS = {
+    "link_design",
+    "read_liberty",
+    "set_hierarchy_separator",
+    "current_instance",
+    "set_units",
+    "set_cmd_units",
+}
 # The pin of a port, which a path starts or ends at. Unlike the port, it is on no net; flows test for that.
 PORT_PIN = "portpin@"
 
@@ -147,7 +154,8 @@ class Shell:
             return draft.objects(text, *kinds)
 
     def one_object(self, text: str, *kinds: Kind) -> tuple[Kind, int]:
-        self.workspace.require_link()
+        if kinds != (Kind.LIBRARY_CELL,):
+            self.workspace.require_link()
         with self.draft() as draft:
             found = draft.objects(text, *kinds, quiet=True)
         if len(found) != 1:

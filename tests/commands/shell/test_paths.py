@@ -152,6 +152,13 @@ def test_unconstrained_paths_are_listed_on_request(tmp_path):
     assert "(Path is unconstrained)" in text
 
 
+def test_an_unconstrained_path_names_the_clock_that_launches_it(tmp_path):
+    script = "set_propagated_clock clk; report_checks -unconstrained -to out -format full_clock"
+    found = rows(timed(tmp_path, script, TREE, "create_clock -period 10 clk\n"))
+    assert found[0] == "Startpoint: c (falling edge-triggered flip-flop clocked by clk)"
+    assert (found[5], found[8]) == ("0.00 5.00 v clk (in)", "0.00 7.20 v c/CK (DFFN)")
+
+
 def test_fields_are_known_by_their_first_letters_and_a_block_by_its_name(tmp_path):
     script = "report_checks -through [get_cells u] -fields {hierarcial_pins nets input_pins colour}"
     warning, *found = rows(timed(tmp_path, script, HIERARCHY))

@@ -84,6 +84,8 @@ class _Writer:
 
     def report(self, row: int) -> str:
         path, table, arrival = self._paths[row], self._table, self._arrival[row]
+        if path.check == "unconstrained":
+            path = replace(path, launch=self._batch.unconstrained_launch(self._described.found, row))
         window = self._described.latch_window(row) if path.check == "latch setup" else None
         capture, seen = path.capture, self._capture.transition[row]
         if window and capture and seen is not None and window.opens.edge != capture.edge:
@@ -127,6 +129,8 @@ class _Writer:
         text, time, seen = "", clock.time + clock.latency if clock else 0.0, end.transition[row]
         if clock is None or self._ignores_clocks[row]:
             pass
+        elif path.check == "unconstrained":
+            text = end.tree[row]
         elif end.tree[row]:
             text = end.edge_row(clock, seen) + end.tree_rows(row, clock.time)
         elif path.path_delay is None:

@@ -50,7 +50,7 @@ class Interpreter:
         self._dispatch, self._emit = dispatch, emit
         self._tcl_error = _tkinter.TclError
         self._ending: BaseException | None = None
-        self._remembering: set[str] = set()
+        self._remembering = {"method"}  # the commands that look for an answer first
         self._has_answers = False
         self._python_handlers = [signal.getsignal(number) for number in _SIGNALS]
         self._tcl.createcommand("::atlas::call", self._called)

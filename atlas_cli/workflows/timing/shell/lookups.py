@@ -4,19 +4,24 @@ The SDC queries work on arrays, and take as long for one object as for thousands
 for again and again is found for every object at once, by those same queries, and kept.
 """
 
+import re
 from collections import Counter
+from functools import cached_property
 
 import numpy as np
 
+from atlas_cli.core.timing.arrays import NONE, Array
+from atlas_cli.core.timing.design.netlist.design import UNCONNECTED
 from atlas_cli.core.timing.sdc.draft import Draft
 from atlas_cli.core.timing.sdc.objects import Kind
 from atlas_cli.core.timing.sdc.queries.properties import Column, Value, column
 
+_PLAIN_NAME = re.compile(r"\w[\w/$.\[\]]*")
 _OFTEN = 16
 _NUMEROUS = {
     kind.value: kind for kind in (Kind.PORT, Kind.PIN, Kind.BOUNDARY, Kind.INSTANCE, Kind.SCOPE, Kind.NET)
 }
-_NOT_KEPT = ("name", "full_name", "clocks")  # names are quick to find, and constraints change the clocks
+_NOT_KEPT = ("name", "clocks")  # names are quick to find, and constraints change the clocks
 
 
 class Lookups:
@@ -25,6 +30,14 @@ class Lookups:
     def __init__(self, draft: Draft) -> None:
         self._draft, self._design = draft, draft.design
         self._ids = {text: draft.finder.ids_of(kind) for text, kind in _NUMEROUS.items()}
+        tree = self._design.hierarchy
+        self._names = {
+            Kind.PORT: self._design.port_names,
+            Kind.BOUNDARY: tree.boundary_names,
+            Kind.INSTANCE: self._design.instance_names,
+            Kind.SCOPE: tree.scope_names,
+            Kind.NET: tree.segment_names,
+        }
         self._asked: Counter[tuple[Kind, str]] = Counter()
         self._columns: dict[tuple[Kind, str], Column] = {}
         self._library_cells: dict[int, int | None] = {}
@@ -39,6 +52,8 @@ class Lookups:
     def property(self, kind: Kind, number: int, name: str) -> Value:
         if name == "full_name" and kind is Kind.PIN:
             return self._design.pin_name(number)
+        if name == "full_name":
+            return self._names[kind][number]
         key, ids = (kind, name), self._ids[kind.value]
         self._asked[key] += 1
         if name in _NOT_KEPT or self._asked[key] < _OFTEN:
@@ -50,6 +65,39 @@ class Lookups:
             )
         found = self._columns[key]
         return found.values[int(found.rows[number - ids.start])]
+
+    def named(self, kind: Kind, name: str) -> int:
+        """The port, leaf pin, leaf instance or net with exactly this name; else NONE."""
+        if self._draft.separator != "/" or not _PLAIN_NAME.fullmatch(name):
+            return NONE
+        if kind is Kind.PIN:
+            pin = self._design.find_pin(name)
+            return pin if pin >= self._design.port_count else NONE
+        return self._names[kind].find(name)
+
+    def pins_of(self, kind: Kind, number: int) -> str:
+        """The handles of a leaf instance's pins, or of those that a net touches in its own module."""
+        if kind is Kind.INSTANCE:
+            pins = range(*self._design.pin_start[number : number + 2].tolist())
+            return " ".join([f"{Kind.PIN}@{pin}" for pin in pins])
+        alias, (start, touched) = self._design.hierarchy.segment_alias.item(number), self._touched
+        first_boundary = self._design.pin_count
+        return " ".join(
+            [
+                f"{Kind.PIN}@{each}" if each < first_boundary else f"{Kind.BOUNDARY}@{each - first_boundary}"
+                for each in touched[start.item(alias) : start.item(alias + 1)].tolist()
+            ]
+        )
+
+    @cached_property
+    def _touched(self) -> tuple[Array, Array]:
+        """By segment, a range of the second array. Hierarchical pins are numbered after all the others."""
+        tree = self._design.hierarchy
+        segments = np.concatenate([tree.pin_segment, tree.boundary_outside])
+        segments[: self._design.port_count] = UNCONNECTED
+        aliases = np.append(tree.segment_alias, UNCONNECTED)[segments]
+        counts = np.bincount(aliases + 1, minlength=len(tree.segment_alias) + 1)
+        return counts.cumsum(), np.argsort(aliases, kind="stable")
 
     def library_cell(self, instance: int) -> int | None:
         """None for a black box."""

@@ -10,6 +10,7 @@ from atlas_cli.core.timing.analysis.compiled import CompiledDesign
 from atlas_cli.core.timing.analysis.inspection import Inspection
 from atlas_cli.core.timing.analysis.paths.describe import Description
 from atlas_cli.core.timing.analysis.paths.points import PointArrays
+from atlas_cli.core.timing.analysis.paths.record import EDGES, ClockEdge
 from atlas_cli.core.timing.analysis.paths.search import FoundPaths
 from atlas_cli.core.timing.arrays import NONE, Flags, Ints, Reals
 from atlas_cli.workflows.timing.design.compiling import Compilation
@@ -54,6 +55,18 @@ class Batch:
     @cached_property
     def ignores_clock_latency(self) -> Flags:
         return np.asarray(np.append(ignores_clock_latency(self.made), False)[self.found.relation])
+
+    def unconstrained_launch(self, found: FoundPaths, row: int) -> ClockEdge | None:
+        """The edge that launches a path which no check ends. Its latency is that of a port delay."""
+        lowered, point = self.made.lowered, (found.from_tag.item(row), found.from_transition.item(row))
+        clocks = lowered.signoff.clocks
+        for tag, transition in lowered.reach.at(found.from_node.item(row)):
+            if tag.clock != NONE and (lowered.tag_numbers[tag], transition) == point:
+                latency = clocks.latency.item(tag.clock, tag.edge, int(not found.hold))
+                return ClockEdge(
+                    clocks.names[tag.clock], EDGES[tag.edge], clocks.edges.item(tag.clock, tag.edge), latency
+                )
+        return None
 
     def port_drives(self, tree: PointArrays, min_max: int) -> Reals:
         """For each point of the clock trees: at a port, the delay of the cell that drives it; elsewhere 0."""

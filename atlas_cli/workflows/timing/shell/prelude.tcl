@@ -86,7 +86,10 @@ proc ::atlas::tap {action channel args} {
 }
 
 proc unknown {name args} {
-    if {[regexp {^[a-z]+@[0-9]+$} $name]} {
+    if {[string match {[a-z]*@[0-9]*} $name]} {
+        if {[info exists ::atlas::known_method([set key "$name $args"])]} {
+            return $::atlas::known_method($key)
+        }
         return {*}[::atlas::call method $name {*}$args]
     }
     if {![llength $args] && [::atlas::is_subscript $name]} {

@@ -72,6 +72,7 @@ def _drive_resistance(cell: Cell, pin: int) -> float:
 _OF_CELL: dict[str, Callable[[Cell], Value]] = {
     "ref_name": lambda cell: cell.name,
     "liberty_cell": lambda cell: cell.name,
+    "filename": lambda cell: cell.file,
     "area": lambda cell: cell.area,
     "is_sequential": lambda cell: bool(cell.storage or cell.state_table or register_of(cell)),
     "is_buffer": lambda cell: _follows(cell, Sense.POSITIVE),
@@ -126,6 +127,8 @@ def column(draft: Draft, kind: Kind, ids: Ints, name: str) -> Column:
         return Column.of(draft.finder.local_names(kind, ids))
     if name == "is_hierarchical":
         return Column([kind in (Kind.SCOPE, Kind.BOUNDARY)], np.zeros_like(ids))
+    if kind == Kind.LIBRARY and name == "filename":
+        return Column.of([draft.design.libraries[library].file for library in ids.tolist()])
     if kind == Kind.CLOCK and name in _OF_CLOCK:
         return Column.of([_OF_CLOCK[name](draft, draft.clock(clock)) for clock in ids.tolist()])
     if kind in (*CELLS, Kind.LIBRARY_CELL) and name in _OF_CELL:
