@@ -91,7 +91,7 @@ def test_an_error_goes_to_stderr_and_with_json_into_the_one_document():
     [
         ("KeyError(7)", False, 70, "A0099 INTERNAL: unexpected KeyError: 7"),
         ("KeyError(7)", True, 70, "A0099 INTERNAL: unexpected KeyError: 7"),
-        ("""RuntimeError("can't start new thread")""", False, 3, "A0006 INPUT_REJECTED: a thread cannot"),
+        ("""RuntimeError("can't start new thread")""", False, 3, "A0006 INPUT_REJECTED: the system refused"),
         ("MemoryError", False, 3, "A0003 INPUT_REJECTED: memory ran out"),
     ],
 )

@@ -11,6 +11,7 @@ from contextlib import ExitStack
 import pytest
 
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.timing.sweep.variation import Variation
 from tests.support.command import atlas, atlas_json
 from tests.support.imported import EXAMPLES
 
@@ -66,8 +67,9 @@ def two_workers(tmp_path):
 def failure_at(address, backend="cpu"):
     from atlas_cli.workflows.timing.sweep import cluster
 
-    with pytest.raises(AtlasError) as caught, cluster.connected(address, [EXAMPLE], backend, None) as runners:
-        list(runners.nominals(0))
+    connection = cluster.connected(address, [EXAMPLE], backend, None, Variation(0, 0, 0.0, 0.0), 0)
+    with pytest.raises(AtlasError) as caught, connection as runners:
+        list(runners.results())
     return caught.value
 
 
