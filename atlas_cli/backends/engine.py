@@ -6,6 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
+from atlas_cli.backends.packed_graph import PackedGraph
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.timing.arrays import Array, Ints
 from atlas_cli.core.timing.problem.backward import BackwardSlacks, EndpointRowSlacks, FanoutRows
@@ -61,6 +62,12 @@ class Engine(Protocol):
 
     def write(self, name: str, rows: Array, values: Array) -> None:
         """Replace rows of an array. A write that raises INPUT_REJECTED has changed nothing."""
+
+    def link(self, sources: Ints, targets: Ints) -> None:
+        """Arcs now join these nodes, so that a cone must follow them."""
+
+    def extend_tables(self, packed: PackedGraph) -> bool:
+        """Take up more classes and tables after the present ones. False if that needs a new engine."""
 
     def warnings(self) -> Sequence[Notice]: ...
 

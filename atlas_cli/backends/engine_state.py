@@ -72,7 +72,8 @@ class EngineState:
         """Replace rows of an input, in the engine and in the host's copy."""
         began = perf_counter()
         self.engine.write(name, rows, values)
-        self.packed.inputs[name][rows] = values
+        if not self.engine.on_host:
+            self.packed.inputs[name][rows] = values
         self.upload_seconds += perf_counter() - began
 
     def move_to(self, grown: PackedGraph) -> None:

@@ -122,7 +122,7 @@ def pack_graph(problem: Problem, *, patchable: bool) -> PackedGraph:
         "route_start": route_start,
         "candidates": candidates,
         "records": aligned(records),
-        "classes": aligned(_classes(problem)),
+        "classes": aligned(class_records(problem)),
         "table_shape": bank.table_shape,
         "table_argument": bank.table_argument,
         "table_start": bank.table_start,
@@ -188,14 +188,17 @@ def _take_records(maps: TagMaps, candidates: Ints) -> Reals:
     return np.stack([np.stack(fields, axis=1)] * 2, axis=2)
 
 
-def _classes(problem: Problem) -> Ints:
-    """[C, 24]: the fields of ArcClass."""
+def class_records(problem: Problem, first: int = 0) -> Ints:
+    """[C, 24]: the fields of ArcClass, for the classes from `first` on."""
     bank, maps = problem.lut_bank, problem.graph.maps
+    bank = replace(
+        bank, **{name: rows[first:] for name, rows in vars(bank).items() if name.startswith("class_")}
+    )
     rise, fall = (np.repeat(bank.class_edges[:, edge], 2, axis=1) for edge in (0, 1))  # [C, lane]
     first_input = np.where(rise, 0, np.where(fall, 1, NONE))
     second_input = np.where(rise & fall, 1, NONE)
     steps = bank.class_edges.sum(axis=1).max(axis=1)
-    setup = maps.class_setup if maps else np.full((len(steps), 2), ZERO_TABLE)
+    setup = maps.class_setup[first:] if maps else np.full((len(steps), 2), ZERO_TABLE)
     tables = bank.class_delay.reshape(-1, 4), bank.class_slew.reshape(-1, 4)
     classes = np.zeros(len(steps), struct_type("ArcClass"))
     classes["input"] = np.column_stack([first_input, second_input])

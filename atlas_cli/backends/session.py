@@ -129,6 +129,11 @@ class Session:
         self._require_current()
         return self._state.view()
 
+    def _follow(self, seeds: Ints | None) -> int:
+        """After a `Rewriter` has written: the cone of these nodes, or all. Returns how many it evaluated."""
+        passes, _ = self._run(Scope(seeds=seeds), lambda fraction: None)
+        return sum([work.evaluated for work in passes])
+
     def _pass_backward(self, rows: FanoutRows, endpoints: EndpointRowSlacks) -> BackwardSlacks:
         with self._alone():
             self._require_current()

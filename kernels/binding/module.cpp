@@ -13,6 +13,7 @@ void bind_sampling(nanobind::module_& module);
 void bind_readers(nanobind::module_& module);
 void bind_wires(nanobind::module_& module);
 void bind_exports(nanobind::module_& module);
+void bind_edits(nanobind::module_& module);
 
 NB_MODULE(_native, module) {
   module.doc() = "Internal: the native inner loops of Atlas.";
@@ -30,4 +31,5 @@ NB_MODULE(_native, module) {
   bind_readers(module);
   bind_wires(module);
   bind_exports(module);
+  bind_edits(module);
 }

@@ -61,6 +61,11 @@ void forget(OpenChecker& self, bool topology) {
   self.forget();
 }
 
+void forget_data(OpenChecker& self) {
+  if (self.cones) self.cones->forget();
+  self.forget_data();
+}
+
 void put_pins(Record& record, PinLists&& pins) {
 #define PUT(field) put(record, #field, std::move(pins.field))
   PUT(offset), PUT(pin), PUT(node), PUT(transition), PUT(owns_node), PUT(arrival);
@@ -216,7 +221,8 @@ auto largest_skew(OpenChecker& self, Record launches, Record captures, int min_m
 }  // namespace
 
 void bind_signoff(nb::module_& module) {
-  nb::class_<OpenChecker>(module, "Checker")
+  nb::class_<Checker>(module, "CheckerBase");  // as other bindings take it
+  nb::class_<OpenChecker, Checker>(module, "Checker")
       .def(
           "__init__",
           [](OpenChecker* self, Record arrays) {
@@ -224,6 +230,7 @@ void bind_signoff(nb::module_& module) {
           },
           nb::keep_alive<1, 2>())
       .def("forget", forget, "topology"_a = false)
+      .def("forget_data", forget_data)
       .def("has_pessimism", [](OpenChecker& self) { return self.has_pessimism(); })
       .def("worst_checks",
            [](OpenChecker& self) {

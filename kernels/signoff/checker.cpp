@@ -25,12 +25,16 @@ bool reads_load(const Tables<double>& tables, int32_t table) {
 Checker::Checker(Propagated values, Checks checks, std::function<void()> poll)
     : values(with_slots(std::move(values))), checks(checks), poll(std::move(poll)) {}
 
-void Checker::forget() {
+void Checker::forget_data() {
   launches_.reset();
+  search_.points_visited = 0;
+}
+
+void Checker::forget() {
+  forget_data();
   clock_paths.forget();
   has_pessimism_.reset();
   has_all_clock_paths_ = false;
-  search_.points_visited = 0;
 }
 
 // The spread only grows along a clock's path, so with none at its end there is none to give back.

@@ -59,6 +59,10 @@ class Checker {
 
   // Drops all that was worked out, for when the arrays have been changed in place.
   void forget();
+  // Likewise, after a change that reached no node of a clock.
+  void forget_data();
+
+  bool can_have_crpr(int32_t relation, Point capture) const;
 
   // Whether some check can have CRPR, which takes the values of every node.
   bool has_pessimism();
@@ -125,7 +129,6 @@ class Checker {
     }
   }
 
-  bool can_have_crpr(int32_t relation, Point capture) const;
   void find_all_clock_paths();
   bool same_group(const Comparison& a, const Comparison& b) const;
   void add_worst(std::vector<Comparison>& group, CheckValues& worst);

@@ -3,10 +3,25 @@
 import random
 import tomllib
 from collections import Counter
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 from atlas_cli import api
+from atlas_cli.core.timing.analysis.paths.query import PathQuery
+from atlas_cli.core.timing.analysis.slacks import Totals
+from atlas_cli.workflows.timing.file_lists import listed
+
+_ROOT = Path(__file__).resolve().parents[2]
+_MAC = _ROOT / "tests/commands/routed/mac"
+ROUTED = {
+    "liberty": _ROOT / "examples/cells.lib",
+    "verilog": _MAC.with_suffix(".v"),
+    "sdc": _MAC.with_suffix(".sdc"),
+    "spef": _MAC.with_suffix(".spef.gz"),
+    "top": "mac",
+}
 
 
 def case_sources(shared, case, wires=None):
@@ -19,6 +34,16 @@ def case_sources(shared, case, wires=None):
         blocks = [f"{block}={folder / listed['block_spef']}" for block in listed.get("block_instances", ())]
         sources |= {"spef": [folder / listed["spef"], *blocks], "wires": wires}
     return sources
+
+
+def opensta_reads(sources):
+    """The same files, as the commands of a script."""
+    files = {key: listed(sources.get(key, ())) for key in ("liberty", "verilog", "sdc", "spef")}
+    lines = [f"read_{key} {file}" for key in ("liberty", "verilog") for file in files[key]]
+    lines += [f"link_design {sources['top']}", *(f"read_sdc {file}" for file in files["sdc"])]
+    for block, _, file in (str(file).rpartition("=") for file in files["spef"]):
+        lines.append(f"read_spef {f'-path {block} ' if block else ''}{file}")
+    return "\n".join(lines)
 
 
 def both(design):
@@ -52,6 +77,26 @@ def assert_equals_fresh_import(design, sources, folder):
             assert design.total_negative_slack(hold=hold) == pytest.approx(negative, abs=1e-9)
 
 
+def assert_equals_lowering(design):
+    """Patches give the bits of lowering the edited design again, at endpoints and at all other pins."""
+    live, lowered = design._live_timer().inspection, design._timer().inspection
+    names = lowered.signoff.names.take(np.arange(len(lowered.signoff.names))).tolist()
+    pins = np.flatnonzero([not name.startswith("/") for name in names]).astype(np.int32)  # none deleted
+    for hold, side in (False, "setup"), (True, "hold"):
+        expected = getattr(lowered.slacks, side).slack
+        np.testing.assert_array_equal(getattr(live.slacks, side).slack, expected)
+        assert design.worst_slack(hold=hold) == Totals.of(expected).worst_slack
+        assert design.total_negative_slack(hold=hold) == pytest.approx(Totals.of(expected).tns, rel=1e-12)
+    slews = (each.view().slew[each.signoff.layout.pin_node[pins]] for each in (live, lowered))
+    np.testing.assert_array_equal(*slews)
+    expected = lowered.pin_slacks().slack[pins]
+    np.testing.assert_allclose(design._corner.pin_slacks(pins).slack, expected, rtol=0, atol=1e-9)
+    np.testing.assert_allclose(live.pin_slacks().slack[pins], expected, rtol=0, atol=1e-9)
+    assert [path.slack for path in design.paths(3)] == [
+        path.slack for path in lowered.paths(PathQuery(count=3))
+    ]
+
+
 class RandomEdits:
     """Each method makes one edit of its kind, or none where the netlist offers no place for it."""
 
@@ -79,7 +124,8 @@ class RandomEdits:
     def step(self):
         kind = self.chance.choice(self.kinds)
         getattr(self, kind)()
-        self.methods[self.design.update().method] += 1
+        self.methods[kind, self.design.update().method] += 1
+        self.design.worst_slack(), self.design.total_negative_slack(hold=True)  # so that these are kept up
 
     def resize(self):
         instance = self._instance()

@@ -85,6 +85,15 @@ class CpuEngine:
     def write(self, name: str, rows: Array, values: Array) -> None:
         self._arrays[name][rows] = values
 
+    def link(self, sources: Ints, targets: Ints) -> None:
+        self._native.fanout().relink(sources[:0], sources, targets)
+
+    def extend_tables(self, packed: PackedGraph) -> bool:
+        self._arrays |= packed.inputs
+        addresses = host_addresses(self._arrays[name] for name in LAYOUT_FIELDS)
+        self._native.extend_tables(addresses, len(self._arrays["classes"]))
+        return True
+
     def warnings(self) -> tuple[Notice, ...]:
         return ()
 

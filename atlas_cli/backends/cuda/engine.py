@@ -127,6 +127,10 @@ class CudaEngine:
                 self._send_writes()
                 self._workspace.scatter(name, rows, values)
 
+    def extend_tables(self, packed: PackedGraph) -> bool:
+        """The captured launches hold the tables' addresses."""
+        return False
+
     def warnings(self) -> tuple[Notice, ...]:
         notices = self._module.warnings + self._module.device.attributes.warnings
         if self._precision == "f32" and self._epoch.changed:

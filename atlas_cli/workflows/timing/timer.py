@@ -94,10 +94,9 @@ class Timer:
         self._is_propagated = True
         return work
 
-    def follow_patches(self, compiled: CompiledDesign) -> Propagation:
-        """Propagate what the session's patches reach. `compiled` is the design with the same changes."""
+    def redescribe(self, compiled: CompiledDesign) -> None:
+        """After the session has followed edits. `compiled` is the design with the same changes."""
         self.compiled, self._inspection = compiled, None
-        return self.session.propagate_cone()
 
     @property
     def inspection(self) -> Inspection:

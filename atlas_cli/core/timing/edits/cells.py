@@ -12,7 +12,7 @@ from atlas_cli.core.timing.design.liberty.library import Library, find_cell
 from atlas_cli.core.timing.design.liberty.logic import Function
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.edits.codes import CORNERS_DIFFER
-from atlas_cli.core.timing.lowering.connecting.cells import unapplied_arcs
+from atlas_cli.core.timing.lowering.connecting.cells import review_arcs
 
 _REMEMBERED = 1 << 13  # cells, or pairs of them
 _MOST_TABULATED = 10  # variables; a function of more is compared as it is written
@@ -40,7 +40,7 @@ class Catalogue:
             if (cell := find_cell(self.libraries, name)) is None:
                 where = f" of the corner {self._corner}" if self._corner else ""
                 raise AtlasError(USAGE, f"no library{where} has a cell {name!r}")
-            list(unapplied_arcs(cell))
+            review_arcs([cell])
             self._named[name] = cell
         return cell
 

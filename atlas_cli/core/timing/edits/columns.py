@@ -26,7 +26,7 @@ class Column:
     def __getitem__(self, row: int) -> Any:
         return self.values.item(row)
 
-    def __setitem__(self, row: int, value: Any) -> None:
+    def __setitem__(self, row: Any, value: Any) -> None:
         if self._room is None:
             self.resize(len(self.values))
         self.values[row], self._frozen = value, None

@@ -89,6 +89,10 @@ Edit = (
 )
 
 
+def is_structural(edit: Edit) -> bool:
+    return not isinstance(edit, Swapped | Loaded)
+
+
 class LogReader:
     """Follows a log that grows with each edit, and shrinks when a trial is undone."""
 

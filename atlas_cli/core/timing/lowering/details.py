@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from atlas_cli.core.timing.analysis.details import Cited, ClockSources, Details, Nets, PinLimits, PortClocks
-from atlas_cli.core.timing.arrays import NONE, Ints
+from atlas_cli.core.timing.arrays import NONE, Ints, Reals
 from atlas_cli.core.timing.design.constraints import NO_CLOCK, Constraints, PortDelays
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.design.netlist.names import Names
@@ -26,7 +26,7 @@ def details_of(design: Design, constraints: Constraints, lowered: Lowered) -> De
         for group, clocks in enumerate(command.groups)
     ]
     return Details(
-        nets=_nets(design, lowered),
+        nets=nets_of(design, lowered.wiring.total_load if lowered.wiring.is_rc else np.empty((0, 2, 2))),
         max_capacitance=PinLimits(*limits.capacitance_limits()),
         max_fanout=PinLimits(*limits.fanout_limits()),
         pin_constant=built.instances.value,
@@ -80,8 +80,7 @@ def _blocked_arcs(design: Design, lowered: Lowered) -> Ints:
     return np.column_stack([keys >> 32, keys]).astype(np.int32)
 
 
-def _nets(design: Design, lowered: Lowered) -> Nets:
-    wiring = lowered.wiring
+def nets_of(design: Design, total_load: Reals) -> Nets:
     return Nets(
         aliases=design.hierarchy.segment_names,
         alias_net=design.hierarchy.segment_net,
@@ -89,7 +88,7 @@ def _nets(design: Design, lowered: Lowered) -> Nets:
         pin_net=design.pin_net,
         pin_direction=design.pin_direction,
         port_count=np.array(design.port_count, np.int32),
-        total_load=wiring.total_load if wiring.is_rc else np.empty((0, 2, 2)),
+        total_load=total_load,
     )
 
 

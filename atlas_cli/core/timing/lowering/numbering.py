@@ -35,6 +35,9 @@ class Numbered(Generic[T]):
     def __len__(self) -> int:
         return len(self._values)
 
+    def since(self, first: int) -> list[T]:
+        return self._values[first:]
+
     def __iter__(self) -> Iterator[T]:
         return iter(self._values)
 

@@ -68,7 +68,6 @@ class Bank:
         self.classes: Numbered[ArcClass] = Numbered()
         self._contents: Numbered[tuple[tuple[int, ...], tuple[int, ...], bytes]] = Numbered()
         self._known: dict[tuple[Table, float], int] = {}
-        self._factors: set[float] = set()
         # With RC wires the problem's slews are start rows, and only the delay calculator reads slew tables.
         self.slews_are_annotated = False
 
@@ -76,15 +75,10 @@ class Bank:
     def table_count(self) -> int:
         return len(self._contents)
 
-    def factors_of(self, table: Table | None, number: int) -> list[float]:
-        """The factors under which `table` was stored as `number`."""
-        return [factor for factor in self._factors if table and self._known.get((table, factor)) == number]
-
     def table(self, table: Table | None, factor: float = 1.0) -> int:
         if table is None:
             return ZERO_TABLE
         if (table, factor) not in self._known:
-            self._factors.add(factor)
             unused = (0,) * (3 - len(table.axes))
             shape = (*map(len, table.axes), *unused)
             arguments = (*(_ARGUMENTS[variable] for variable in table.variables), *unused)
@@ -92,24 +86,26 @@ class Bank:
             self._known[table, factor] = self._contents.number((shape, arguments, data))
         return self._known[table, factor]
 
-    def class_setup(self) -> Ints:
-        return ids([each.setup for each in self.classes]).reshape(-1, 2)
+    def class_setup(self, first: int = 0) -> Ints:
+        return ids([each.setup for each in self.classes.since(first)]).reshape(-1, 2)
 
     def packed(self) -> LutBank:
         """As the problem has them."""
         bank = self.with_slew_tables()
         return without_cell_slews(bank) if self.slews_are_annotated else bank
 
-    def with_slew_tables(self) -> LutBank:
-        edges = ids([each.edges for each in self.classes])
-        sizes = [len(data) // 8 for _, _, data in self._contents]
+    def with_slew_tables(self, first_class: int = 0, first_table: int = 0) -> LutBank:
+        """From these on, for an edit that adds to the arrays of a problem."""
+        classes, contents = self.classes.since(first_class), self._contents.since(first_table)
+        edges = ids([each.edges for each in classes])
+        sizes = [len(data) // 8 for _, _, data in contents]
         return LutBank(
             class_edges=(edges[:, None] >> np.arange(4) & 1).astype(np.bool_).reshape(-1, 2, 2),
-            class_wire=np.array([each.is_wire for each in self.classes], np.bool_),
-            class_delay=ids([each.delay for each in self.classes]).reshape(-1, 2, 2),
-            class_slew=ids([each.slew for each in self.classes]).reshape(-1, 2, 2),
-            table_shape=ids([shape for shape, _, _ in self._contents]).reshape(-1, 3),
-            table_argument=ids([arguments for _, arguments, _ in self._contents]).reshape(-1, 3),
+            class_wire=np.array([each.is_wire for each in classes], np.bool_),
+            class_delay=ids([each.delay for each in classes]).reshape(-1, 2, 2),
+            class_slew=ids([each.slew for each in classes]).reshape(-1, 2, 2),
+            table_shape=ids([shape for shape, _, _ in contents]).reshape(-1, 3),
+            table_argument=ids([arguments for _, arguments, _ in contents]).reshape(-1, 3),
             table_start=np.cumsum([0, *sizes], dtype=np.int64)[:-1],
-            table_data=np.frombuffer(b"".join(data for _, _, data in self._contents), np.float64),
+            table_data=np.frombuffer(b"".join(data for _, _, data in contents), np.float64),
         )

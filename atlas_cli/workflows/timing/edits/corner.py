@@ -5,16 +5,21 @@ from dataclasses import dataclass, replace
 from atlas_cli.backends.backend import Backend
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.progress import Progress, silent
+from atlas_cli.core.timing.analysis.pin_slacks import PinSlacks
 from atlas_cli.core.timing.analysis.slacks import Totals
+from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.edits.cells import Catalogue
 from atlas_cli.core.timing.edits.loads import with_net_loads
 from atlas_cli.core.timing.edits.log import LogReader
 from atlas_cli.core.timing.edits.netlist import EditedNetlist
 from atlas_cli.core.timing.edits.parasitics import EditedWires
-from atlas_cli.workflows.timing.design.compiling import compile_design
+from atlas_cli.core.timing.edits.patching.patch import NoPatchError
+from atlas_cli.core.timing.edits.patching.patcher import Patcher
+from atlas_cli.workflows.timing.design.compiling import Compilation, compile_design
 from atlas_cli.workflows.timing.design.sources import SourceDesign
 from atlas_cli.workflows.timing.edits.constraints import EditedConstraints
+from atlas_cli.workflows.timing.edits.live import LiveTiming
 from atlas_cli.workflows.timing.timer import Timer
 
 
@@ -53,6 +58,9 @@ class StoredCorner:
     def endpoint_slack(self, pin: int, hold: bool) -> float | None:
         return self._timer.inspection.endpoint_slack(pin, hold=hold)
 
+    def pin_slacks(self, pins: Ints) -> PinSlacks:
+        return self._timer.inspection.pin_slacks(pins)
+
     def close(self) -> None:
         self._timer.close()
 
@@ -80,8 +88,14 @@ class EditedCorner:
         self.sources = source.sources
         self.wires = EditedWires(source.design, source.routing, netlist.log)
         self.constraints = EditedConstraints(netlist, source, self.catalogue)
-        self._timed: StoredCorner | None = None
-        self._reader = LogReader(netlist.log)
+        self._reader = LogReader(netlist.log)  # it is behind once `_made` and `_timer` are out of date
+        self._made: Compilation | None = None
+        self._timer: Timer | None = None
+        self._live: LiveTiming | None = None
+        self._live_constraints = source.constraints
+        self._has_room = False  # whether the live problem has spare nodes
+        self._method = "lowered"
+        self._warnings: tuple[Notice, ...] = ()
 
     def constrain(self, constraints: Constraints) -> None:
         """Go on with other constraints, made for the netlist as it is now."""
@@ -102,17 +116,23 @@ class EditedCorner:
 
     def timer(self) -> Timer:
         """It has a `compilation`, and answers every question. After an edit the design is lowered again."""
-        return self._current().timer()
+        made = self._compilation()
+        if self._timer is None:
+            self._timer = Timer(made.compiled, self._backend, made)
+        return self._timer
 
     def live_timer(self) -> Timer:
         """For slacks, paths and the values at pins. It has no `compilation` and no design rules."""
-        return self.timer()
+        return self._current().timer()
 
     def update(self) -> Update:
-        return self._current().update()
+        evaluated = self._current().nodes_evaluated
+        return Update(self._method, evaluated)
 
     def warnings(self) -> tuple[Notice, ...]:
-        return self._current().warnings()
+        """Of the latest lowering, and of the backend."""
+        of_backend = self._current().warnings
+        return (*self._warnings, *of_backend)
 
     def worst_slack(self, hold: bool) -> float | None:
         return self._current().worst_slack(hold)
@@ -123,19 +143,68 @@ class EditedCorner:
     def endpoint_slack(self, pin: int, hold: bool) -> float | None:
         return self._current().endpoint_slack(pin, hold)
 
+    def pin_slacks(self, pins: Ints) -> PinSlacks:
+        return self._current().pin_slacks(pins)
+
     def close(self) -> None:
         """Frees the timing. The next question would make it again."""
-        timed, self._timed = self._timed, None
-        if timed:
-            timed.close()
+        self._forget_compilation()
+        live, self._live = self._live, None
+        if live:
+            live.close()
 
-    def _current(self) -> StoredCorner:
-        if self._timed is None or self._reader.is_behind:
-            self.close()
+    def _compilation(self) -> Compilation:
+        if self._reader.is_behind:
+            self._forget_compilation()
             self._reader.catch_up()
-            made = compile_design(self.source(), self._progress)
-            self._timed = StoredCorner(Timer(made.compiled, self._backend, made), self._progress)
-        return self._timed
+        if self._made is None:
+            self._made = compile_design(self.source(), self._progress)
+            provenance = self._made.compiled.provenance
+            self._warnings = provenance.warnings if provenance else ()
+        return self._made
+
+    def _forget_compilation(self) -> None:
+        timer, self._timer, self._made = self._timer, None, None
+        if timer:
+            timer.close()
+
+    def _current(self) -> LiveTiming:
+        if self._live and self._live.reader.is_behind:
+            self._patch(self._live)
+        if self._live is None:
+            made, self._live_constraints = self._compilation(), self.constraints.current()[0]
+            design, netlist = made.source.design, self._netlist
+            patcher = Patcher(
+                made.lowered,
+                design,
+                self._live_constraints,
+                netlist,
+                self.catalogue,
+                self.wires,
+                self._has_room,
+            )
+            self._live, self._method = (
+                LiveTiming(made.compiled, patcher, netlist, self._backend, self._progress),
+                "lowered",
+            )
+        return self._live
+
+    def _patch(self, live: LiveTiming) -> None:
+        """Where no patch will do, or one is interrupted, there is no live timing afterwards."""
+        if self._reader.is_behind:
+            self._forget_compilation()  # patches change the wires of the one that `live` was made from
+        has_same_constraints = self.constraints.current()[0] is self._live_constraints
+        self._live = None
+        try:
+            if has_same_constraints:
+                live.follow()
+                self._live, self._method = live, "cone"
+        except NoPatchError:
+            pass
+        finally:
+            self._has_room |= live.wants_room
+            if self._live is None:
+                live.close()
 
 
 Corner = StoredCorner | EditedCorner

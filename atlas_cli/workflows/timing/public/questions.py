@@ -50,8 +50,7 @@ class Questions(DesignHandle):
             clock_trees=clock_tree,
             nets=nets,
         )
-        # Only a timer that is made afresh knows the nets that edits have added.
-        timers = (corner.timer() if nets or through else corner.live_timer() for corner in self._corners)
+        timers = (corner.live_timer() for corner in self._corners)
         found, taken = [], Counter[str]()
         for path in merge(*(timer.inspection.paths(query) for timer in timers), key=lambda path: path.slack):
             taken[path.endpoint] += 1
@@ -66,7 +65,7 @@ class Questions(DesignHandle):
     def pin_slack(self, pin: str, *, hold: bool = False) -> float | None:
         """The slack of the worst path through any pin or port; None if no timed path passes it."""
         pins = np.array([self._pin(pin)], np.int32)
-        slacks = (corner.live_timer().inspection.pin_slacks(pins).slack for corner in self._corners)
+        slacks = (corner.pin_slacks(pins).slack for corner in self._corners)
         slack = min(float(each[0, :, int(not hold)].min()) for each in slacks)
         return slack if slack < np.inf else None
 

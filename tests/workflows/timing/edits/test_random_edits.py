@@ -4,7 +4,13 @@ import pytest
 
 from atlas_cli import api
 from tests.support.circuits import write
-from tests.support.edits import RandomEdits, assert_equals_fresh_import, case_sources
+from tests.support.edits import (
+    ROUTED,
+    RandomEdits,
+    assert_equals_fresh_import,
+    assert_equals_lowering,
+    case_sources,
+)
 
 pytestmark = pytest.mark.usefixtures("tcl")
 
@@ -48,34 +54,48 @@ def walk(sources, folder, seed, rounds, steps, backend="cpu", **options):
         for _ in range(rounds):
             for _ in range(steps):
                 edits.step()
-            assert_equals_fresh_import(design, sources, folder)
-    return edits.methods
+            assert_equals_lowering(design)
+        assert_equals_fresh_import(design, sources, folder)
+    return (
+        sum(count for (_, method), count in edits.methods.items() if method == "cone") / edits.methods.total()
+    )
 
 
 @pytest.mark.parametrize(
-    ("circuit", "sdc"),
+    ("circuit", "sdc", "patched"),
     [
-        (FLOPS, IDEAL),
-        (FLOPS, PROPAGATED),
-        (FLOPS, PROPAGATED + EXCEPTIONS),
-        (LATCHES, IDEAL + EXCEPTIONS),
-        (LATCHES, PROPAGATED),
-        (FLOPS, IDEAL + "set_wire_load_model -name tenths"),
+        (FLOPS, IDEAL, 0.7),
+        (FLOPS, PROPAGATED, 0.7),
+        (FLOPS, PROPAGATED + EXCEPTIONS, 0.5),
+        (LATCHES, IDEAL + EXCEPTIONS, 0.5),
+        (LATCHES, PROPAGATED, 0),
+        (FLOPS, IDEAL + "set_wire_load_model -name tenths", 0.1),
     ],
     ids=["ideal", "propagated", "exceptions", "latches", "latch windows", "wire loads"],
 )
-def test_edits_across_a_hierarchy(tmp_path, circuit, sdc):
-    walk(write(tmp_path, circuit, sdc), tmp_path, len(sdc), 3, 10, fixed=NAMED)
+def test_edits_across_a_hierarchy(tmp_path, circuit, sdc, patched):
+    assert walk(write(tmp_path, circuit, sdc), tmp_path, len(sdc), 10, 3, fixed=NAMED) >= patched
 
 
-@pytest.mark.parametrize(
-    ("case", "wires"),
-    [
-        ("gcd_nangate45", None),
-        ("clocking_sky130hd", "rc"),
-        ("gcd_sky130hd", "lumped"),
-        ("gcd_sky130hd", "rc"),
-    ],
-)
+def test_edits_that_delete_cells(tmp_path):
+    kinds = ("resize", "buffer", "unbuffer", "delete", "trial", "trial")
+    assert walk(write(tmp_path, FLOPS, PROPAGATED), tmp_path, 1, 6, 3, kinds=kinds) > 0
+
+
+@pytest.mark.parametrize("wires", ["rc", "lumped"])
+def test_edits_of_a_routed_design(tmp_path, wires):
+    assert walk(ROUTED | {"wires": wires}, tmp_path, 2, 8, 5) > 0.7
+
+
+@pytest.mark.parametrize(("case", "wires"), [("gcd_nangate45", None), ("clocking_sky130hd", "rc")])
 def test_edits_of_a_real_design(shared, tmp_path, case, wires):
-    walk(case_sources(shared, case, wires), tmp_path, 0, 2, 15)
+    assert walk(case_sources(shared, case, wires), tmp_path, 0, 4, 8) > 0.7
+
+
+def walk_on_a_gpu(folder):
+    sources = write(folder, LATCHES, IDEAL + EXCEPTIONS)
+    return walk(ROUTED, folder, 3, 3, 6, "cuda"), walk(sources, folder, 4, 2, 6, "cuda", fixed=NAMED)
+
+
+def test_edits_on_a_gpu(driver, tmp_path):
+    assert min(driver.run(walk_on_a_gpu, tmp_path)) >= 0.5

@@ -52,8 +52,11 @@ def test_the_api_agrees_with_the_commands(tmp_path):
 
 def test_a_load_is_a_patch_and_a_cone(load):
     with load() as design:
+        everything = design.update().nodes_evaluated
         design.set_load("m", 0.1)
         assert design.slack("b/D") == pytest.approx(9.8 - (0.5 + 2.1 + 1 + 0.32 + 0.1))
+        assert design.update().method == "cone"
+        assert 0 < design.update().nodes_evaluated <= 3 < everything
 
 
 def test_a_swap_changes_delays_checks_and_the_load_before_it(load):
@@ -61,6 +64,7 @@ def test_a_swap_changes_delays_checks_and_the_load_before_it(load):
         design.swap_cell("h", "DRV2")
         design.swap_cell("b", "DFF2")
         assert design.slack("b/D") == pytest.approx(10 - 0.4 - (0.5 + 1.2 + 0.5 + 0.14 + 0.05))
+        assert design.update().method == "cone"
         assert design.cell_of("h") == "DRV2"
         assert design.path("b/D").points[-1].cell == "DFF2"
 
@@ -69,8 +73,8 @@ def test_a_swap_changes_delays_checks_and_the_load_before_it(load):
     ("circuit", "sdc", "instance", "cell", "method"),
     [
         (CIRCUIT, PROPAGATED, "root", "DRV2", "cone"),
-        (CIRCUIT, PROPAGATED, "k", "SLOW", "full"),
-        (CIRCUIT, PROPAGATED + "set_timing_derate -late 2 g", "g", "DRV2", "full"),
+        (CIRCUIT, PROPAGATED, "k", "SLOW", "cone"),
+        (CIRCUIT, PROPAGATED + "set_timing_derate -late 2 g", "g", "DRV2", "cone"),
         (CIRCUIT, PROPAGATED + "set_timing_derate -late -cell_check 2", "e", "DFF2", "cone"),
         (CIRCUIT, CLK, "k", "INV", "lowered"),
         (CIRCUIT, CLK, "b", "DFFN", "lowered"),
@@ -105,6 +109,7 @@ def test_a_swap_equals_a_fresh_import(load, circuit, sdc, instance, cell, method
         design.swap_cell(instance, cell)
         assert both(design) == both(fresh) != before
         assert design.paths(9) == fresh.paths(9)
+        assert design.update().method == method
 
 
 def test_a_wrong_edit_is_refused_and_changes_nothing(load):

@@ -1,0 +1,96 @@
+"""Writing the patches of netlist edits into an open problem. Unlike a user's, they are not checked."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from atlas_cli.backends.engine_state import EngineState
+from atlas_cli.backends.packed_graph import ARC_CLASS, FIRST_ROW, START, aligned, class_records
+from atlas_cli.core.timing.arrays import NONE, Ints
+from atlas_cli.core.timing.edits.columns import Column
+from atlas_cli.core.timing.edits.patching.patch import Patch, Reshaping
+from atlas_cli.core.timing.problem.native import field_order
+from atlas_cli.core.timing.problem.record import ABSENT, Problem
+
+_FIRST_ARC = field_order("Node").index("first_arc")
+_SOURCE, _SOURCE_ROW, _ROUTE = map(field_order("Arc").index, ("source", "source_row", "route"))
+_TABLES = ("table_shape", "table_argument", "table_start", "table_data")
+
+
+class Rewriter:
+    """Made once the problem has been propagated. `values` then follow the engine's, in the same arrays."""
+
+    def __init__(self, state: EngineState) -> None:
+        self._state = state
+        # Arcs out of use come from node 0, which has no rows. They share a route with no candidate.
+        arcs = state.packed.inputs["arcs"]
+        self._empty_route = arcs[arcs[:, _SOURCE] == 0, _ROUTE].max(initial=NONE)
+        self._classes = Column(state.packed.inputs["classes"])
+        for name in "wire_delay", "wire_slew":
+            state.packed.inputs[name].flags.writeable = True  # they are the session's own copies
+        self.values = replace(state.view(), row_tag=state.packed.row_tag)
+        if not state.engine.on_host:
+            self.values = replace(
+                self.values, slew=self.values.slew.copy(), arrival=self.values.arrival.copy()
+            )
+
+    def write(self, problem: Problem, patch: Patch) -> None:
+        """`problem` has the changes already, and `patch` says where they are."""
+        state, graph = self._state, problem.graph
+        if patch.has_new_tables:
+            self._extend_tables(problem)
+        if patch.reshaping:
+            self._reshape(problem, patch.reshaping)
+        if len(arcs := patch.arcs):
+            records = state.packed.inputs["arcs"].take(arcs, axis=0)
+            records[:, ARC_CLASS] = graph.arc_class.take(arcs)
+            state.write("arcs", arcs, records)
+        state.write("load", patch.loads, problem.state.load.take(patch.loads, axis=0))
+        if len(patch.starts):
+            state.write("starts", state.packed.start_of[patch.starts], patch.start_slew)
+        if graph.wires and len(arcs := patch.wires):
+            state.write("wire_delay", arcs, graph.wires.wire_delay.take(arcs, axis=0))
+            state.write("wire_slew", arcs, graph.wires.wire_slew.take(arcs, axis=0))
+
+    def read_back(self) -> Ints:
+        """Brings `values` up to date after a propagation. Returns the nodes that it changed."""
+        state = self._state
+        changed = state.changed_nodes()
+        if not state.engine.on_host and len(changed):
+            rows = state.packed.rows_of(changed)
+            self.values.slew[changed] = state.engine.read("slew", changed)
+            self.values.arrival[rows] = state.engine.read("arrival", rows)
+        return changed
+
+    def _extend_tables(self, problem: Problem) -> None:
+        state = self._state
+        self._classes.extend(class_records(problem, first=len(self._classes)))
+        tables = {name: getattr(problem.lut_bank, name) for name in _TABLES}
+        grown = replace(
+            state.packed, inputs=state.packed.inputs | tables | {"classes": aligned(self._classes.values)}
+        )
+        if state.engine.extend_tables(grown):
+            state.packed = grown
+        else:
+            state.move_to(grown)
+
+    def _reshape(self, problem: Problem, change: Reshaping) -> None:
+        state, graph, row_start = self._state, problem.graph, self.values.row_start
+        inputs = state.packed.inputs
+        if len(change.freed):
+            state.write(
+                "starts", state.packed.start_of[change.freed], np.tile(ABSENT, (len(change.freed), 1, 1))
+            )
+        if len(nodes := change.shifted):
+            # Spare nodes lie together in `starts`, each with its slew and then its rows.
+            records = inputs["nodes"][nodes]
+            records[:, START] += row_start[nodes] - records[:, FIRST_ROW]
+            records[:, _FIRST_ARC], records[:, FIRST_ROW] = graph.arc_start[nodes], row_start[nodes]
+            state.write("nodes", nodes, records)
+        if len(arcs := change.arcs):
+            records, sources = inputs["arcs"][arcs], graph.arc_source[arcs]
+            records[:, _SOURCE], records[:, _SOURCE_ROW] = sources, row_start[sources]
+            records[np.isin(arcs, change.new_arcs), _ROUTE] = NONE
+            records[sources == 0, _ROUTE] = self._empty_route
+            state.write("arcs", arcs, records)
+            state.engine.link(sources, change.targets)

@@ -1,0 +1,197 @@
+"""The loads and the RC wires of the nets that edits touch."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from atlas_cli.core.timing.arrays import NONE, Ints, Reals
+from atlas_cli.core.timing.design.constraints import Constraints
+from atlas_cli.core.timing.design.liberty.cell import Cell
+from atlas_cli.core.timing.design.netlist.design import Design
+from atlas_cli.core.timing.edits.columns import Column
+from atlas_cli.core.timing.edits.netlist import EditedNetlist
+from atlas_cli.core.timing.edits.parasitics import EditedWires, Wire
+from atlas_cli.core.timing.edits.patching.live import LiveProblem
+from atlas_cli.core.timing.edits.patching.patch import NoPatchError
+from atlas_cli.core.timing.lowering.lower import Lowered
+from atlas_cli.core.timing.lowering.numbering import ids, marked
+from atlas_cli.core.timing.lowering.wires.calculator import Annotation, DelayCalculator, Role
+from atlas_cli.core.timing.lowering.wires.nets import RcNet
+from atlas_cli.core.timing.problem.record import ABSENT
+from atlas_cli.core.timing.sdc.overlays import value_of
+
+Lanes = Sequence[float]  # four: rise/fall by min/max
+
+
+class Loads:
+    """It takes over the routed nets of `lowered`. `constraints` lack the loads that edits have set."""
+
+    def __init__(
+        self,
+        live: LiveProblem,
+        lowered: Lowered,
+        design: Design,
+        constraints: Constraints,
+        netlist: EditedNetlist,
+        wires: EditedWires,
+    ) -> None:
+        self._live, self._constraints, self._netlist, self._wires = live, constraints, netlist, wires
+        self._nets = lowered.wiring.nets
+        self.total = Column(lowered.wiring.total_load)
+        self._capacitances: list[Lanes] = list(design.cell_pin_capacitance().reshape(-1, 4).tolist())
+        self._pin_row = Column(design.pin_cell_pin % np.int32(len(self._capacitances)))
+        self._first_row = dict(zip(design.cells, design.cell_pin_start.tolist(), strict=False))
+        constrained = np.append(constraints.net_loads.ids, constraints.net_total_loads.ids)
+        self._is_constrained = marked(constrained, design.net_count)
+        # The nets that an edit's load has made ideal, each with the wire that it hides if that is known.
+        self._hidden: dict[int, tuple[RcNet | None] | None] = dict.fromkeys(netlist.loads)
+
+    def set_cell(self, pins: range, cell: Cell) -> None:
+        if (first := self._first_row.get(cell)) is None:
+            first = self._first_row[cell] = len(self._capacitances)
+            self._capacitances += [(*pin.capacitance[0], *pin.capacitance[1]) for pin in cell.pins]
+        if pins.stop > len(self._pin_row):
+            self._pin_row.resize(pins.stop)
+        self._pin_row[pins.start : pins.stop] = range(first, first + len(pins))
+        if self._nets:
+            self._nets.set_pin_capacitance(pins, self._capacitances[first : first + len(pins)])
+
+    def follow_load(self, net: int) -> bool:
+        """A load on a net hides its wire. False if the wire is back but unknown, and needs `reroute`."""
+        if not self._nets or self._has_constraint(net):
+            return True
+        if net not in self._netlist.loads:
+            if net in self._hidden:
+                if (hidden := self._hidden.pop(net)) is None:
+                    return False
+                self._nets.set_net(net, hidden[0])
+        elif net not in self._hidden:
+            self._hidden[net] = (self._nets.net(net),)
+            self._nets.make_ideal([net])
+        return True
+
+    def reroute(self, nets: Iterable[int]) -> set[int]:
+        """For nets whose pins have changed. Returns the pins that are on their wires."""
+        if not self._nets:
+            return set()
+        if not self._wires.are_extracted:
+            raise NoPatchError  # a wire-load model
+        on_wires: set[int] = set()
+        for net in nets:
+            self._hidden.pop(net, None)
+            if net in self._netlist.loads:
+                self._hidden[net] = None
+            is_ideal = (
+                net in self._hidden or self._has_constraint(net) or net >= len(self._netlist.net_segment)
+            )
+            wire = None if is_ideal else self._wires[net]
+            self._nets.set_net(net, wire and self._with_pins(net, wire))
+            on_wires.update(wire.points if wire else ())
+        return on_wires
+
+    def update(self, nets: Iterable[int], loose_pins: Iterable[int]) -> None:
+        """Sets the load of each driver of these nets, and of these pins that are on no net."""
+        live, netlist = self._live, self._netlist
+        nodes, loads = [], []
+        if len(self.total) != len(netlist.net_segment):
+            self.total.resize(len(netlist.net_segment))
+        drive_node, node_driver, ports = (
+            live.drive_node.values.item,
+            live.node_driver.item,
+            netlist.port_count,
+        )
+        live_nets = [net for net in nets if net < len(self.total)]
+        totals = []
+        for net in live_nets:
+            pins = netlist.pins_on(net)
+            totals.append(load := self._load(net, pins))
+            for pin in pins:
+                if pin < ports or node_driver(drive_node(pin)) == pin:
+                    bearers = live.load_nodes(pin)
+                    nodes += bearers
+                    loads += [load] * len(bearers)
+        for pin in loose_pins:
+            for node in live.load_nodes(pin):
+                nodes.append(node)
+                loads.append(self._capacitances[self._pin_row[pin]])
+        if live_nets:
+            self.total[live_nets] = np.array(totals).reshape(-1, 2, 2)
+        if nodes:
+            live.load.reshape(-1, 4)[nodes] = loads
+        live.changes.loads += nodes
+        live.changes.seeds += nodes
+
+    def _load(self, net: int, pins: list[int]) -> Lanes:
+        """The net's row of `Wiring.total_load`, added up in the same order so that it has the same bits."""
+        capacitances, row = self._capacitances, self._pin_row.values.item
+        rise_min = rise_max = fall_min = fall_max = 0.0
+        for pin in pins:
+            first, second, third, fourth = capacitances[row(pin)]
+            rise_min += first
+            rise_max += second
+            fall_min += third
+            fall_max += fourth
+        load: Lanes = (rise_min, rise_max, fall_min, fall_max)
+        if self._has_constraint(net) or (pins and pins[0] < self._netlist.port_count):
+            load = self._with_constraints(net, pins, np.reshape(load, (2, 2))).ravel().tolist()
+        if (edited := self._netlist.loads.get(net)) is not None:
+            return [lane + edited for lane in load]
+        if self._nets and (routed := self._nets.routed_load(net)) is not None:
+            return list(map(max, load, routed.ravel().tolist()))
+        return load
+
+    def _with_constraints(self, net: int, pins: list[int], load: Reals) -> Reals:
+        constraints = self._constraints
+        for table in constraints.port_pin_loads, constraints.port_wire_loads:
+            for port in (pin for pin in pins if pin < self._netlist.port_count) if len(table.ids) else ():
+                load += _or_zero(value_of(table, port))
+        if net in self._netlist.loads or not self._has_constraint(net):
+            return load
+        total = value_of(constraints.net_total_loads, net)
+        return np.where(np.isnan(total), load + _or_zero(value_of(constraints.net_loads, net)), total)
+
+    def _has_constraint(self, net: int) -> bool:
+        return net < len(self._is_constrained) and self._is_constrained.item(net)
+
+    def _with_pins(self, net: int, wire: Wire) -> RcNet:
+        pins, drivers = self._netlist.pins_on(net), self._netlist.drivers(net)
+        capacitance, resistance = (
+            np.broadcast_to(each, (len(each), 2)) for each in (wire.capacitance, wire.resistance)
+        )
+        points = ids([wire.points.get(pin, NONE) for pin in pins])
+        return RcNet(
+            capacitance,
+            wire.resistor_points,
+            resistance,
+            ids(pins),
+            points,
+            np.array([pin in drivers for pin in pins], np.bool_),
+        )
+
+
+class LiveCalculator(DelayCalculator):
+    """The delay calculator of a live problem, which begins with the slews that lowering found."""
+
+    def __init__(self, live: LiveProblem, annotation: Annotation, more_derates: Sequence[Lanes]) -> None:
+        room = live.room
+        self.first_added_derate = len(annotation.derate_factors)
+        self.notes = replace(
+            annotation,
+            node_role=room.spread(annotation.node_role, Role.NONE),
+            node_pin=room.spread(annotation.node_pin, NONE),
+            node_thresholds=room.spread(annotation.node_thresholds, 0),
+            arc_derate=room.spread_arcs(annotation.arc_derate, self.first_added_derate),
+            derate_factors=np.concatenate([annotation.derate_factors, np.reshape(more_derates, (-1, 2, 2))]),
+            given_node=room.renumbered(annotation.given_node),
+            slew=room.spread(annotation.slew, ABSENT),
+        )
+        super().__init__(live.problem(), live.tables.with_slew_tables(), self.notes)
+
+    def drivers_among(self, nodes: Ints) -> Ints:
+        drivers: Ints = nodes[self.notes.node_role[nodes] == Role.DRIVER]
+        return drivers
+
+
+def _or_zero(values: Reals) -> Reals:
+    return np.where(np.isnan(values), 0.0, values)

@@ -1,0 +1,209 @@
+"""From the edits in a log to a patch.
+
+It does not replay them. It notes which instances, nets and pins they touch, and makes the live problem agree
+with the netlist there. So undoing an edit is a patch like any other.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from atlas_cli.core.timing.arrays import Ints
+from atlas_cli.core.timing.design.constraints import Constraints
+from atlas_cli.core.timing.design.liberty.cell import Cell
+from atlas_cli.core.timing.design.netlist.design import UNCONNECTED, Design
+from atlas_cli.core.timing.edits import log
+from atlas_cli.core.timing.edits.cells import Catalogue
+from atlas_cli.core.timing.edits.netlist import EditedNetlist
+from atlas_cli.core.timing.edits.parasitics import EditedWires
+from atlas_cli.core.timing.edits.patching.live import Changes, LiveProblem
+from atlas_cli.core.timing.edits.patching.loads import LiveCalculator, Loads
+from atlas_cli.core.timing.edits.patching.patch import NoPatchError, Patch, Reshaping
+from atlas_cli.core.timing.edits.patching.rewiring import Rewirer, added_derates
+from atlas_cli.core.timing.edits.patching.swaps import Swaps
+from atlas_cli.core.timing.lowering.lower import Lowered
+from atlas_cli.core.timing.lowering.numbering import ids
+from atlas_cli.core.timing.lowering.wires.calculator import TooDenseError
+
+_NOTHING, _NO_SLEWS = ids([]), np.empty((0, 2, 2))
+
+
+@dataclass(eq=False)
+class _Touched:
+    instances: set[int] = field(default_factory=set)
+    nets: set[int] = field(default_factory=set)  # whose load may have changed
+    loaded_nets: set[int] = field(default_factory=set)
+    rewired_nets: set[int] = field(default_factory=set)  # whose pins have changed
+    pins: set[int] = field(default_factory=set)  # connected or disconnected
+    loose_pins: list[int] = field(default_factory=list)  # on no net, with a load of their own
+
+    def add(self, edit: log.Edit) -> None:
+        match edit:
+            case log.Swapped() | log.InstanceMade() | log.InstanceDeleted():
+                self.instances.add(edit.instance)
+            case log.Loaded():
+                self.loaded_nets.add(edit.net)
+            case log.Connected() | log.Disconnected():
+                self.rewired_nets.add(edit.net)
+                self.pins.add(edit.pin)
+            case log.Split() | log.Merged():
+                self.rewired_nets.update((edit.before, edit.after))
+                self.pins.update((edit.input, edit.output))
+            case _:
+                self.rewired_nets.add(edit.net)
+
+
+class Patcher:
+    """`lowered` is `design`, which is `netlist` as it is now under the libraries of `catalogue`."""
+
+    def __init__(
+        self,
+        lowered: Lowered,
+        design: Design,
+        constraints: Constraints,
+        netlist: EditedNetlist,
+        catalogue: Catalogue,
+        wires: EditedWires,
+        has_room: bool,
+    ) -> None:
+        self._lowered, self._design, self._constraints = lowered, design, constraints
+        self._netlist, self._catalogue = netlist, catalogue
+        self.live = live = LiveProblem(lowered, has_room)
+        self.loads = Loads(live, lowered, design, constraints, netlist, wires)
+        self._swaps = Swaps(live, design, netlist)
+        notes = lowered.annotation
+        self._calculator = LiveCalculator(live, notes, added_derates(lowered)) if notes else None
+
+    def follow(self, undone: Sequence[log.Edit], done: Sequence[log.Edit]) -> Patch:
+        """Raises NoPatchError where the design must be lowered again."""
+        if self._lowered.has_latch_windows:
+            raise NoPatchError  # they hold clock arrivals and CRPR, from anywhere upstream
+        touched, has_dropped = _Touched(), False
+        for edit in undone:
+            touched.add(edit)
+            if isinstance(edit, log.InstanceMade):
+                self._drop(edit)
+                has_dropped = True
+        for edit in done:
+            touched.add(edit)
+        self._match_pin_count()
+        made = self._follow_instances(touched)
+        touched.rewired_nets.update(
+            net for net in touched.loaded_nets - touched.rewired_nets if not self.loads.follow_load(net)
+        )
+        if made or has_dropped or touched.rewired_nets:
+            self._rewire(made, touched)
+        self.loads.update(touched.nets | touched.loaded_nets | touched.rewired_nets, touched.loose_pins)
+        return self._patch()
+
+    @cached_property
+    def _rewirer(self) -> Rewirer:
+        return Rewirer(
+            self.live,
+            self._lowered,
+            self._design,
+            self._constraints,
+            self._netlist,
+            self._swaps,
+            self._calculator,
+        )
+
+    def _drop(self, edit: log.InstanceMade) -> None:
+        if cell := self._swaps.timed_cell(edit.instance):
+            self._rewirer.drop(edit.pins, cell)
+        self._swaps.set_cell(edit.instance, None)
+
+    def _match_pin_count(self) -> None:
+        count = len(self._netlist.pin_net)
+        if (before := len(self.live.pin_node)) != count:
+            for column in self.live.pin_node, self.live.drive_node:
+                column.resize(count)
+                column[before:] = 0
+
+    def _follow_instances(self, touched: _Touched) -> dict[int, Cell]:
+        """Makes the swaps, and returns the instances that need nodes."""
+        netlist, made = self._netlist, {}
+        for instance in sorted(touched.instances):
+            if instance >= len(netlist.instance_cell):
+                break
+            pins, old = netlist.pins_of(instance), self._swaps.timed_cell(instance)
+            new = self._catalogue.counterpart(netlist.cell_of(instance))
+            if not new.name:  # deleted
+                if self.live.endpoints_among(pins):
+                    raise NoPatchError
+                continue
+            if old is None:
+                if instance < netlist.original.instance_count:
+                    raise NoPatchError  # constraints may name it
+                made[instance] = new
+                self._swaps.set_cell(instance, new)
+            elif old is not new:
+                self._swaps.swap(instance, pins, old, new)
+            self.loads.set_cell(pins, new)
+            for pin, net in zip(pins, netlist.pin_net.values[pins.start : pins.stop].tolist(), strict=True):
+                if net == UNCONNECTED:
+                    touched.loose_pins.append(pin)
+                else:
+                    touched.nets.add(net)
+        return made
+
+    def _rewire(self, made: dict[int, Cell], touched: _Touched) -> None:
+        netlist = self._netlist
+        pins = [
+            pin
+            for pin in touched.pins
+            if pin < len(netlist.pin_net) and netlist.cell_of(netlist.pin_instance[pin]).name
+        ]
+        touched.loose_pins += [pin for pin in pins if netlist.pin_net[pin] == UNCONNECTED]
+        nets = sorted(touched.rewired_nets)
+        routed = self.loads.reroute(nets)
+        self._rewirer.rewire(made, [net for net in nets if net < len(netlist.net_segment)], pins, routed)
+
+    def _patch(self) -> Patch:
+        live = self.live
+        changes, live.changes = live.changes, Changes()
+        has_new_tables, reshaping = live.tables.pack(), self._reshaping(changes)
+        seeds, loads, arcs, endpoints = map(
+            ids, (changes.seeds, changes.loads, changes.classes, changes.endpoints)
+        )
+        patch = Patch(seeds, loads, arcs, _NOTHING, _NOTHING, _NO_SLEWS, endpoints, reshaping, has_new_tables)
+        return self._with_wires(self._calculator, patch, changes.made) if self._calculator else patch
+
+    def _reshaping(self, changes: Changes) -> Reshaping | None:
+        if not changes.moved_arcs:
+            return None
+        arcs = _each_once(changes.moved_arcs)
+        targets = ids(self.live.arc_start.searchsorted(arcs, "right") - 1)
+        return Reshaping(
+            ids(changes.freed), _each_once(changes.shifted), arcs, targets, ids(changes.new_arcs)
+        )
+
+    def _with_wires(self, calculator: LiveCalculator, patch: Patch, made: list[int]) -> Patch:
+        """Adds the slews, effective capacitances and wire delays that the patch leads to."""
+        if patch.has_new_tables:
+            calculator.set_bank(self.live.tables.with_slew_tables())
+        if patch.reshaping:
+            calculator.set_arcs(patch.reshaping.arcs)
+        try:
+            found = calculator.update(patch.seeds)
+        except TooDenseError:
+            raise NoPatchError from None  # lowering gives the message
+        starts, slews = found.nodes, found.start_slew
+        if made:  # a spare node may have the slew of its last use, of which the calculator says nothing
+            drivers = calculator.drivers_among(ids(made))
+            starts, slews = (
+                np.append(starts, drivers),
+                np.concatenate([slews, calculator.notes.slew[drivers]]),
+            )
+        wired = ids(self.live.arc_start.searchsorted(found.arcs, "right") - 1)
+        seeds, loads = (
+            np.concatenate([patch.seeds, found.nodes, wired]),
+            np.concatenate([patch.loads, found.nodes]),
+        )
+        return patch._replace(seeds=seeds, loads=loads, wires=found.arcs, starts=starts, start_slew=slews)
+
+
+def _each_once(numbers: list[int]) -> Ints:
+    return ids(sorted(set(numbers)))

@@ -1,0 +1,46 @@
+#include <stdexcept>
+
+#include "binding/vectors.hpp"
+#include "edits/slack_totals.hpp"
+
+namespace nb = nanobind;
+using namespace atlas;
+using namespace atlas::binding;
+using edits::Checker;
+using edits::SlackTotals;
+
+namespace {
+
+std::span<const int32_t> nodes_of(const Checker& checker, const VectorIn<int32_t>& given) {
+  const auto nodes = span_of(given);
+  if (std::ranges::any_of(nodes,
+                          [&](int32_t node) { return size_t(node) >= checker.values.arcs.node_count(); }))
+    throw std::out_of_range("no such node");
+  return nodes;
+}
+
+void note_arcs(SlackTotals& self, const Checker& checker, VectorIn<int32_t> sources,
+               VectorIn<int32_t> targets) {
+  const auto from = nodes_of(checker, sources), to = nodes_of(checker, targets);
+  if (from.size() != to.size()) throw std::invalid_argument("each source needs a target");
+  for (size_t at = 0; at < from.size(); ++at) self.note_arc(from[at], to[at]);
+}
+
+}  // namespace
+
+void bind_edits(nb::module_& module) {
+  nb::class_<SlackTotals>(module, "SlackTotals")
+      .def(nb::init<const Checker&>())
+      .def("note_nodes", [](SlackTotals& self, const Checker& checker,
+                            VectorIn<int32_t> nodes) { self.note_nodes(checker, nodes_of(checker, nodes)); })
+      .def("note_endpoints",
+           [](SlackTotals& self, const Checker& checker, VectorIn<int32_t> endpoints) {
+             self.note_endpoints(checker, span_of(endpoints));
+           })
+      .def("note_arcs", note_arcs)
+      .def("worst", [](SlackTotals& self, Checker& checker,
+                       bool hold) { return self.worst(checker, hold ? kMin : kMax); })
+      .def("total_negative", [](SlackTotals& self, Checker& checker, bool hold) {
+        return self.total_negative(checker, hold ? kMin : kMax);
+      });
+}
