@@ -29,6 +29,10 @@ def routed(design, capacitors, resistors, terminals=("u:Y", "v:A"), net="n"):
     return Routed(design, {"": HEADER + net_text(net, terminals, capacitors, resistors)})
 
 
+def setting(owner, value):
+    return Settings(np.array([owner], np.int32), np.full((1, 2, 2), value), np.zeros(1, np.int32))
+
+
 def conductances(nodes, resistors):
     """The matrix of a network whose first node is held at ground."""
     matrix = np.zeros((len(nodes), len(nodes)))
@@ -161,3 +165,50 @@ def test_the_fanout_outside_an_output_lengthens_its_wire(tree, length):
     found = Routed(design, {}, "lumped", replace(Constraints(), wire_load=model, port_fanouts=outside))
     assert found.load("out") == approx([0.005, 0.005 * length])
     assert found.load("a") == approx([0.005 + PIN] * 2)
+
+
+def test_the_load_outside_a_port_does_not_delay_its_branch_of_a_balanced_tree():
+    model = WireLoad(
+        "small", capacitance=0.005, resistance=0.01, slope=3, fanout_length=((1, 1),), tree="balanced_tree"
+    )
+    design = circuit("BUF u a out")
+    constraints = replace(Constraints(), wire_load=model, port_pin_loads=setting(design.find_pin("out"), 0.5))
+    found = Routed(design, {}, "rc", constraints)
+    assert (found.load("out")[1], found.wire_delay("out")[1]) == approx((0.505, 0.01 * 0.005))
+
+
+@pytest.mark.parametrize("kind", ["port_pin_loads", "port_wire_loads"])
+def test_a_load_on_a_port_lies_at_the_far_end_of_its_wire(kind):
+    design = circuit("BUF u a out")
+    files = {"": HEADER + net_text("out", ["u:Y", "out"], {"out": 0.1}, [("u:Y", "out", 2)])}
+    found = Routed(
+        design, files, "rc", replace(Constraints(), **{kind: setting(design.find_pin("out"), 0.4)})
+    )
+    assert found.wire_delay("out") == approx([1, 1])
+
+
+def test_a_load_on_a_net_takes_the_place_of_its_wire():
+    design = circuit("BUF u a n; BUF v n out")
+    files = {"": HEADER + net_text("n", ["u:Y", "v:A"], {"v:A": 0.1}, [("u:Y", "v:A", 2)])}
+    found = Routed(design, files, "rc", replace(Constraints(), net_loads=setting(design.find_net("n"), 0.4)))
+    assert found.load("n") == approx([0.4 + PIN] * 2)
+    assert found.node("v/A") == found.node("u/Y")
+
+
+def test_a_slew_derate_scales_the_slews_and_leaves_the_waveform_alone():
+    def timed(derate):
+        table = '(by_load) {{ values ("{}, {}"); }}'.format
+        slew = table(0.03 / derate, 3.03 / derate)
+        library = f"""library (l) {{ slew_derate_from_library : {derate};
+          lu_table_template (by_load) {{ variable_1 : total_output_net_capacitance; index_1 ("0, 1"); }}
+          cell (BUF) {{ pin (A) {{ direction : input; capacitance : 0.01; }}
+            pin (Y) {{ direction : output; timing () {{ related_pin : A; timing_sense : positive_unate;
+              cell_rise {table(0.05, 2.05)} rise_transition {slew}
+              cell_fall {table(0.05, 2.05)} fall_transition {slew} }} }} }} }}"""
+        design = design_from(library, verilog("BUF u a n; BUF v n out"))
+        found = routed(design, {"u:Y": 0.01, "v:A": 0.02}, [("u:Y", "v:A", 1)])
+        assert found.load("n")[1] < 0.039  # the model is in use
+        slews = (found.slew(pin)[1] * derate for pin in ("u/Y", "v/A"))
+        return found.load("n")[1], found.wire_delay("v/A")[1], *slews
+
+    assert timed(0.5) == approx(timed(1), rel=1e-4)
