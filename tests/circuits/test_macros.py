@@ -45,6 +45,12 @@ CASES = {
     "so does a cell that is not marked as a block": Case(
         MACRO, CLOCK, {"m/D": (10, -0.75), "b/D": (8.3, 1.4)}, CELLS.replace("is_macro_cell : true;", "")
     ),
+    "and a block whose clock tree inverts": Case(
+        MACRO,
+        CLOCK,
+        {"m/D": (10, -0.75), "b/D": (8.3, 1.4)},
+        CELLS.replace("tree_path; timing_sense : positive", "tree_path; timing_sense : negative"),
+    ),
     "a pulsed latch opens in the next cycle": Case(
         PULSED, PROPAGATED + late_input(4), {"l/D": (6.5, 1.4), "b/D": (8.8, 0.9)}, CELLS
     ),

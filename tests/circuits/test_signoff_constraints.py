@@ -17,6 +17,21 @@ PAIR = "DFF a clk in q; DFF b clk q r"
 RACE = "DFF a clk in q; BUF near q x; SLOW far q y; AND2 g x y n"
 SKEWED = "BUF t clk k; BUF u k m; DFF a k in q; DFF b m q r"
 GATED = "DFF e clk in en; AND2 g clk en k; DFF a k in q"
+BEHIND_A_FAILING_LATCH = (
+    "LATCHN l clk in a; SLOW s a b; SLOW t b e; SLOW u e d; LATCH m clk d q; DFF z clk q r"
+)
+UNCERTAIN_SOURCE = (
+    PROPAGATED + "set_clock_latency -source -early 1 c; set_clock_latency -source -late 2 c\n"
+    "set_input_delay 9 -clock c in\n"
+)
+MARGINS_BY_CLOCK_SLEW = (
+    LIBERTY.replace('(scalar) { values ("0.2")', '(clock) { values ("0.2, 1.2")')
+    .replace('(scalar) { values ("0.1")', '(clock) { values ("0.1, 1.1")')
+    .replace(
+        "cell (BUF)",
+        'lu_table_template (clock) { variable_1 : related_pin_transition; index_1 ("0, 1"); } cell (BUF)',
+    )
+)
 TWO_INPUTS = """cell (TWO) {
   pin (B) { direction : input; } pin (A) { direction : input; }
   pin (Y) { direction : output;
@@ -141,12 +156,58 @@ CASES = {
         "set_max_delay 4 -ignore_clock_latency -from a/CK",
         {"b/D": (4 - 0.2 - 1.5, 0.4)},
     ),
-    # The latch m closes at 15 + 1, or at 15 + 2 for data that l's own clock launches. That data, at 11.5,
+    **{
+        f"the clock slew that {kind} analysis checks against": Case(
+            PAIR,
+            CLOCK + f"set_clock_transition -max 1 c; set_operating_conditions -analysis_type {kind}",
+            {"b/D": slacks},
+            MARGINS_BY_CLOCK_SLEW,
+        )
+        for kind, slacks in {
+            "on_chip_variation": (8.3, -0.6),
+            "single": (8.3, 0.4),
+            "bc_wc": (7.3, 0.4),
+        }.items()
+    },
+    "bc_wc analysis keeps the early and late source latency of each side": Case(
+        PAIR,
+        CLOCK + "set_operating_conditions -analysis_type bc_wc\n"
+        "set_clock_latency -source -max -early 1 c; set_clock_latency -source -max -late 2 c\n"
+        "set_clock_latency -source -min -early 0.25 c; set_clock_latency -source -min -late 0.5 c",
+        {"b/D": (11 - 0.2 - 2.5, 0.75 - 0.5 - 0.1)},
+    ),
+    "an ideal clock has only its source latency at an input's reference pin": Case(
+        "DFF a clk in q",
+        CLOCK + "set_clock_latency -source 1 c; set_clock_latency 2 c\n"
+        "set_input_delay 1 -clock c -reference_pin a/CK in",
+        {"a/D": (13 - 0.2 - 2, 2 - 3 - 0.1)},
+    ),
+    "a multicycle path of 1 gives a data check a cycle": Case(
+        RACE,
+        CLOCK + "set_data_check -setup -from g/B -to g/A 0.25; set_multicycle_path 1 -setup -to g/A",
+        {"g/A": (10.75, None)},
+    ),
+    "of two min delays that rank alike the longer holds": Case(
+        RACE + "; DFF b clk n r",
+        CLOCK + "set_min_delay 4 -through near/Y; set_min_delay 2 -through g/A",
+        {"b/D": (9.8 - 4.5, 2.5 - 4 - 0.1)},
+    ),
+    "two ideal clocks at a register give it the worse of their slews": Case(
+        PAIR,
+        CLOCK
+        + "create_clock -name d -period 10 -add clk; set_clock_transition 0.25 c; set_clock_transition 1 d",
+        {"b/D": (9.8 - 1.5, 0.75 - 0.1)},
+    ),
+    "each path is cut off at a borrow limit with its own CRPR": Case(
+        BEHIND_A_FAILING_LATCH,
+        UNCERTAIN_SOURCE + "set_max_time_borrow 4 [get_cells m]",
+        {"l/D": (-0.2, 7.9), "m/D": (15 - 20.2, 6.4), "z/D": (10.8 - 6.4, 0.4)},
+    ),
+    # The latch m closes at 15 + 1, or at 15 + 2 for data that l's own clock launches. That data, at 16.5,
     # is not the worst. But the worst, which l lets through, has no CRPR and is cut off sooner.
     "each path is cut off at a failing latch with its own CRPR": Case(
-        "LATCHN l clk in a; SLOW s a b; SLOW t b e; SLOW u e d; LATCH m clk d q; DFF z clk q r",
-        PROPAGATED + "set_clock_latency -source -early 1 c; set_clock_latency -source -late 2 c\n"
-        "set_input_delay 9 -clock c in",
+        BEHIND_A_FAILING_LATCH,
+        UNCERTAIN_SOURCE,
         {"l/D": (-0.2, 7.9), "m/D": (15.8 - 20.2, 6.4), "z/D": (10.8 - 6.9, 0.4)},
     ),
     "a disabled port still gives its slew": Case(

@@ -149,6 +149,16 @@ def test_min_pulse_width(tmp_path, ck, sdc, expected):
     assert found == {"min_pulse_width": on(["r1/CK", "r2/CK"], *expected) if expected else {}}
 
 
+def test_the_fanout_outside_a_port_counts(tmp_path):
+    found = breaches(problem(tmp_path, "set_max_fanout 4 [current_design]; set_fanout_load 5 y"))
+    assert found == {"max_fanout": on(["last/Y"], 5, 4)}
+
+
+def test_the_largest_capacitance_takes_the_top_of_a_pins_range(tmp_path):
+    found = breaches(problem(tmp_path, a="rise_capacitance_range (0.01, 0.06);", y="max_capacitance : 0.08;"))
+    assert found == {"max_capacitance": on(["fan/Y"], 0.1, 0.08)}
+
+
 def test_a_rule_counts_its_pins_and_check_fails_on_it(tmp_path):
     path = problem(
         tmp_path, "set_max_fanout 2 [current_design]", y="max_capacitance : 0.1; min_capacitance : 1;"
