@@ -44,20 +44,25 @@ def opened(path: Path) -> Iterator[BufferedReader]:
         raise AtlasError(codes.UNREADABLE, f"{path}: {cause}", "check the path and the file") from failure
 
 
-def read_input(path: Path, limit: int) -> bytearray:
+def read_input(path: Path, limit: int) -> bytes | bytearray:
     """The bytes of a text input, which may be gzipped, refused once they pass `limit`."""
-    content = bytearray()
-    for chunk in read_chunks(path, limit):
+    chunks = read_chunks(path, limit, at_once=True)
+    first = next(chunks, b"")
+    if (second := next(chunks, None)) is None:
+        return first
+    content = bytearray(first + second)
+    for chunk in chunks:
         content += chunk
     return content
 
 
-def read_chunks(path: Path, limit: int) -> Iterator[bytes]:
-    """The same bytes, a few megabytes at a time."""
+def read_chunks(path: Path, limit: int, *, at_once: bool = False) -> Iterator[bytes]:
+    """The same bytes, a few megabytes at a time. With `at_once`, a plain file is one chunk."""
     size = 0
     with opened(path) as file:
         stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP_MAGIC) else file
-        while chunk := stream.read(_CHUNK):
+        whole = os.fstat(file.fileno()).st_size if at_once and stream is file else 0  # spares a copy
+        while chunk := stream.read(whole if _CHUNK < whole <= limit and not size else _CHUNK):
             size += len(chunk)
             if size > _ANY_RATIO and file.seekable() and size > _MOST_RATIO * file.tell():
                 message = f"{path}: unzips to more than the limit of {_MOST_RATIO} times its size"

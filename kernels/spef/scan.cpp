@@ -215,7 +215,9 @@ class Scanner {
     if (!value) value = in_.as_value();
     if (value && (*value)[0] < 0) note(kNegativeCapacitor);
     const Pair size = take_element_value(value, header_.capacitance_unit);
-    node >= 0 ? add_capacitance(node, size) : couplings_.push_back({{first, second}, size});
+    if (node >= 0) return add_capacitance(node, size);
+    couplings_.push_back(
+        {{first, second}, {std::max(size[0], 0.0), std::max(size[1], 0.0)}});  // as in OpenSTA
   }
 
   // Either end may be written first, so the net's own is known only once all its nodes are.

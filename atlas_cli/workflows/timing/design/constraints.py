@@ -196,13 +196,13 @@ class _Reading:
         return AtlasError(codes.EXHAUSTED, message, f"look for an endless loop, or raise {SECONDS_VARIABLE}")
 
 
-def _as_script(name: str, content: bytearray) -> str:
+def _as_script(name: str, content: bytes | bytearray) -> str:
     """The text with its lines kept, in which `info script` is the file's own name."""
     escaped = "".join(f"\\u{ord(mark):04x}" if mark.isascii() else mark for mark in name)
     return f"info script {escaped};{script_text(name, content)}"
 
 
-def script_text(name: str, content: bytearray) -> str:
+def script_text(name: str, content: bytes | bytearray) -> str:
     # Tcl would stop quietly at a Ctrl-Z, and does not take a backslash followed by blanks to continue a line.
     text = content.decode("utf-8-sig", errors="replace").replace("\x1a", " ")
     text = (

@@ -13,3 +13,4 @@ PINS_INCLUDED = WarningCode("A0373", "A SPEF file says that it includes pin capa
 NEGATIVE_CAPACITANCE = WarningCode("A0374", "A SPEF file has a negative capacitance")
 PARTIAL_NETS = WarningCode("A0375", "A SPEF file has nets with no *CAP or no *RES")
 UNUSED_SPEF = WarningCode("A0376", "A SPEF file has inductors or conditions at ports, which are not used")
+RESISTOR_LOOPS = WarningCode("A0377", "Nets have resistor loops, which OpenSTA cuts and Atlas solves")

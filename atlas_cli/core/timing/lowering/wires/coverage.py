@@ -102,3 +102,13 @@ def review(design: Design, blocks: Sequence[Block], coverage: Coverage) -> Itera
             + listed(pins.tolist(), 4, design.pin_name),
             stale,
         )
+
+
+def loop_notices(design: Design, network: Network) -> Iterator[Notice]:
+    """A net with as many resistors as points has a loop."""
+    points, resistors = network.net_extent[:, 1], network.net_extent[:, 3]
+    if len(nets := np.flatnonzero((resistors >= points) & (points > 0))):
+        yield codes.RESISTOR_LOOPS.notice(
+            "the resistor loops of these nets are solved exactly; OpenSTA cuts them, and may find less setup"
+            f" slack: {listed(nets.tolist(), 4, design.net_name)}"
+        )

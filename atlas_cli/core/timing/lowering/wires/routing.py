@@ -8,7 +8,7 @@ from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.design.parasitics import Parasitics
 from atlas_cli.core.timing.design.wire_model import WireModel
-from atlas_cli.core.timing.lowering.wires.coverage import Coverage, find_coverage, review
+from atlas_cli.core.timing.lowering.wires.coverage import Coverage, find_coverage, loop_notices, review
 from atlas_cli.core.timing.lowering.wires.estimate import estimate_network
 from atlas_cli.core.timing.lowering.wires.loads import Wiring, ideal_wiring
 from atlas_cli.core.timing.lowering.wires.nets import RoutedNets
@@ -67,7 +67,7 @@ def wire_design(design: Design, constraints: Constraints, routing: Routing, thre
     is_sink = is_reached & design.receives() & ~np.isin(design.pin_net, overridden) & is_rc
     wiring = Wiring(load, nets, is_rc, np.flatnonzero(is_sink).astype(np.int32))
     if coverage:
-        notices = tuple(review(design, blocks, coverage))
+        notices = (*review(design, blocks, coverage), *(loop_notices(design, network) if is_rc else ()))
         return Wired(wiring, _summary(design, coverage, routing.model), notices, coverage)
     assert constraints.wire_load
     return Wired(wiring, WireSummary(routing.model, wire_load=constraints.wire_load.name))

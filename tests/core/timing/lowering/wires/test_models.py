@@ -60,6 +60,7 @@ def test_a_slow_edge_is_delayed_by_the_elmore_delay_with_or_without_loops(extra_
         ["u:Y", *sinks],
     )
 
+    assert ("A0377" in found.warnings) == bool(extra_resistors)
     for min_max, end in (0, 0), (1, 2):
         charges = [capacitors[node][end] + PIN * (node in sinks) for node in nodes[1:]]
         matrix = conductances(nodes, [(a, b, triplet[end]) for a, b, triplet in resistors])

@@ -79,7 +79,7 @@ def test_a_pin_that_the_netlist_has_elsewhere_or_nowhere_is_named(stranger):
     [
         ("PIN_CAP NONE", "PIN_CAP INPUT_OUTPUT", "A0373", "pins are included", 0.06),
         ("*CAP 1 *3 5", "*CAP 1 *3 -1 2 *2:A -1 3 *3 7", "A0374", "(and 1 more): a capacitance is", 0.06),
-        ("*CAP 1 *3 5", "*CAP 1 *3 5 2 *3 n:1 -1:0:0", "A0374", "a capacitance is negative", 0.06),
+        ("*CAP 1 *3 5", "*CAP 1 *3 5 2 *3 n:1 -1", "A0374", "a capacitance is negative", 0.06),
         (INPUT_NET, "*3 7 *CONN *P *3 I *I *2:A I", "A0375", "no *CAP", 0.08),
         (INPUT_NET, "*3 0 *CONN *P *3 I *I *2:A I *CAP 1 *2:A 8", "A0375", "no *RES", 0.09),
         ("*INDUC", "*INDUC 1 *1:1 b:i 1", "A0376", "*INDUC is not used", 0.06),
