@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+MOST_COMBINED = 100  # errors in one message
+
 
 class Kind(StrEnum):
     """What went wrong, coarsely enough for a script to act on."""
@@ -99,7 +101,7 @@ class AtlasError(Exception):
 
 def combined(errors: Sequence[AtlasError]) -> AtlasError:
     """One error, with the code of the first, that tells them all: a line each, with its hint."""
-    distinct = list({error.message: error for error in errors}.values())
+    distinct = list({error.message: error for error in errors}.values())[:MOST_COMBINED]
     if len(distinct) == 1:
         return distinct[0]
     lines = [f"{error.message} ({error.hint})" if error.hint else error.message for error in distinct]

@@ -1,13 +1,14 @@
 """Structural Verilog to a linked `Design`. The reading and the flattening are in kernels/verilog."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
 
 from atlas_cli import _native
-from atlas_cli.core.errors import AtlasError, Notice
+from atlas_cli.core.codes import OVERSIZED
+from atlas_cli.core.errors import MOST_COMBINED, AtlasError, Notice, combined
 from atlas_cli.core.timing.design.liberty.cell import Cell, Direction, Pin
 from atlas_cli.core.timing.design.liberty.library import Library
 from atlas_cli.core.timing.design.netlist import codes
@@ -43,11 +44,26 @@ class VerilogReader:
         home = {name: library for library in reversed(libraries) for name in library.cells}
         with coded(codes.BAD_VERILOG, codes.UNSUPPORTED_VERILOG):
             used = self._native.resolve((top or "").encode(errors="replace").decode(), list(home))
-            cells = [home[name].cells[name] for name in used]
+            cells = _built(used, home)
             flat = self._native.flatten([(len(cell.pins), _ports(cell)) for cell in cells])
         cells += [_black_box(name, Names(*pins)) for name, pins in flat["black_boxes"]]
         design = _with_named_constants(_design(flat, tuple(libraries), tuple(cells)))
         return design, (*(to_notice(*warning) for warning in flat["warnings"]), *review(design))
+
+
+def _built(names: Sequence[str], home: Mapping[str, Library]) -> list[Cell]:
+    """The library cells. One error tells the faults of them all."""
+    cells, refusals = [], []
+    for name in names:
+        try:
+            cells.append(home[name].cells[name])
+        except AtlasError as error:
+            refusals.append(error)
+            if error.cause == OVERSIZED or len(refusals) == MOST_COMBINED:
+                break
+    if refusals:
+        raise combined(refusals)
+    return cells
 
 
 def _ports(cell: Cell) -> list[tuple[str, list[int], bool]]:

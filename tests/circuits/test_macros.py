@@ -170,3 +170,10 @@ def test_the_least_period_is_kept_in_a_problem_file(tmp_path):
 def test_the_width_of_a_generated_pulse_is_checked(limits, broken, tmp_path):
     found = breaches(tmp_path, "PULSE p clk k; LATCH l k in m", PROPAGATED, limits)
     assert found == {"min_pulse_width": [("l/G", *broken)]}
+
+
+def test_the_faults_of_all_the_cells_in_use_come_at_once(tmp_path):
+    library = LIBERTY.replace('function : "!A"', 'function : "!"').replace('"A & B"', '"A &"')
+    with pytest.raises(api.AtlasError) as caught:
+        api.load_design(**write(tmp_path, "INV i in n; AND2 g n in out", "", library))
+    assert sorted(line.split("'")[1] for line in caught.value.message.splitlines()) == ["!", "A &"]

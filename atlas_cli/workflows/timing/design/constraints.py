@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from atlas_cli.core import codes as general
-from atlas_cli.core.errors import AtlasError, Notice, combined
+from atlas_cli.core.errors import MOST_COMBINED, AtlasError, Notice, combined
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.sdc import codes, evaluator
@@ -30,7 +30,6 @@ __all__ = ["read_constraints", "tcl_available"]
 
 MAX_BYTES = 1 << 28  # of all the files together
 MAX_SOURCE_DEPTH = 64
-MAX_REFUSALS = 100
 MAX_REPEATS = 10_000  # of refusals in loops, which an empty result may have made endless
 MAX_MEMORY = 2 << 30
 SECONDS_VARIABLE = "ATLAS_SDC_SECONDS"
@@ -84,7 +83,7 @@ class _Reading:
         }
         try:
             self._tcl.send(order | {"paths": list(map(label, paths)), "memory": MAX_MEMORY})
-            while self._serve() and len(self._refusals) < MAX_REFUSALS:
+            while self._serve() and len(self._refusals) < MOST_COMBINED:
                 self._check_time()
         except AtlasError as error:
             if not self._refusals:

@@ -46,7 +46,6 @@ _CHECKS = {
 _CLOCK_TREES = ("min_clock_tree_path", "max_clock_tree_path")
 # Preset and clear arcs are off, as in OpenSTA. PulseEdge widths and periods are design rules.
 _NOT_ARCS = {"preset", "clear", "min_pulse_width", "minimum_period", *_CLOCK_TREES}
-_REFUSALS_SHOWN = 100
 _NOT_APPLIED = ("skew_", "nochange_", "retaining_time")
 
 
@@ -109,7 +108,7 @@ def review_arcs(cells: Iterable[Cell]) -> list[Notice]:
                 )
                 refusals.append(AtlasError(codes.UNSUPPORTED_ARC, message, "correct or remove that group"))
     if refusals:
-        raise combined(refusals[:_REFUSALS_SHOWN])
+        raise combined(refusals)
     return notices
 
 
