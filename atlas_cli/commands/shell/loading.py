@@ -14,7 +14,7 @@ from atlas_cli.workflows.timing.exports.files import write_pieces
 from atlas_cli.workflows.timing.shell import codes
 from atlas_cli.workflows.timing.shell.corners import Corner, Mode
 from atlas_cli.workflows.timing.shell.interpreter import Value
-from atlas_cli.workflows.timing.shell.workspace import joined_blocks
+from atlas_cli.workflows.timing.shell.workspace import DEFAULT, joined_blocks
 
 COMMANDS = Commands()
 _DELAY_CALCULATORS = {"dmp_ceff_elmore": WireModel.RC, "lumped_cap": WireModel.LUMPED}
@@ -81,8 +81,11 @@ def read_spef(shell: Shell, call: Call) -> int:
     blocks = workspace.read_spef(shell.path(call.arguments[0]), instance)
     for corner in corners:
         workspace.add_parasitics(corner, blocks)
-    name = call.options.get("-name", call.arguments[0])
-    workspace.named_parasitics[name] = joined_blocks(workspace.named_parasitics.get(name, ()), blocks)
+    names = [call.options.get("-name", call.arguments[0])]
+    if not call.one_of("-name", "-corner", "-scene"):
+        names.append(DEFAULT)  # for a corner that is defined later, with none of its own
+    for name in names:
+        workspace.named_parasitics[name] = joined_blocks(workspace.named_parasitics.get(name, ()), blocks)
     return 1
 
 
@@ -110,12 +113,10 @@ def define_scene(shell: Shell, call: Call) -> None:
     libraries = [_library(shell, name) for name in shell.tcl.split(call.required("-liberty"))]
     mode = _mode(shell, call.options.get("-mode", workspace.mode.name)).name
     corner = Corner(call.arguments[0], mode, libraries, takes_common_libraries=False)
-    if (spef := call.options.get("-spef")) is not None:
-        if spef not in workspace.named_parasitics:
-            raise AtlasError(
-                codes.UNKNOWN_NAME, f"no parasitics are named {quoted(spef)}", "use read_spef -name"
-            )
-        corner.parasitics = workspace.named_parasitics[spef]
+    spef = call.options.get("-spef", DEFAULT)
+    if spef not in (DEFAULT, *workspace.named_parasitics):
+        raise AtlasError(codes.UNKNOWN_NAME, f"no parasitics are named {quoted(spef)}", "use read_spef -name")
+    corner.parasitics = workspace.named_parasitics.get(spef, ())
     workspace.add_corner(corner)
 
 

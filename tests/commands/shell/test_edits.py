@@ -130,3 +130,14 @@ def test_min_paths_take_the_min_library(tmp_path):
     report_checks -to b -path_delay min_max -format slack_only
     """
     assert run(tmp_path, script).split()[-4:] == ["clk", "1.70", "clk", "6.30"]
+
+
+def test_a_scene_takes_its_mode_and_by_default_the_parasitics_read_so_far(tmp_path):
+    (tmp_path / "top.spef").write_text(SPEF)
+    (tmp_path / "fast.sdc").write_text("create_clock -period 6 clk")
+    script = """
+    set_delay_calculator lumped_cap; read_spef top.spef; read_sdc -mode fast fast.sdc
+    define_scene usual -liberty round; define_scene hurried -liberty round.lib -mode fast
+    foreach scene {usual hurried} {puts [format %.2f [worst_slack -scene $scene]]}; slack
+    """
+    assert slacks(tmp_path, script, DRIVEN) == [5.2, 1.2, 1.2]

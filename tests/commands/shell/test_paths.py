@@ -137,6 +137,11 @@ def test_groups_may_be_made_after_a_report(tmp_path):
     assert found == ["clk 6.30", "outs 7.50", "clk 6.30", "clk 6.30", "outs 7.50", "outs 7.50"]
 
 
+def test_a_path_is_in_every_group_that_selects_it(tmp_path):
+    script = "group_path -name from_a -from a; group_path -name to_b -to b; report_checks -format slack_only"
+    assert rows(timed(tmp_path, script))[1:] == ["from_a 6.30", "to_b 6.30", "clk 7.50"]
+
+
 def test_resets_and_clock_gates_have_groups_of_their_own(tmp_path):
     circuit = "DFF a clk in e; AND2 g clk e k; DFFR b k in e out"
     text = timed(tmp_path, "report_checks -format short -no_line_splits", circuit)

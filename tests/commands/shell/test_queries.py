@@ -56,6 +56,17 @@ def test_instances_lead_to_their_library_cells(tmp_path):
     assert drivers.split()[:3] == ["0", "0", "1"]
 
 
+def test_a_pin_is_a_clock_if_one_reaches_it(tmp_path):
+    assert timed(tmp_path, "puts [get_full_name [get_pins -filter is_clock *]]") == "a/CK b/CK\n"
+
+
+def test_units_can_be_changed(tmp_path):
+    lines = timed(
+        tmp_path, "set_cmd_units -time ps -current uA; report_units; report_worst_slack"
+    ).splitlines()
+    assert {" time 1ps", " current 1uA", "worst slack max 6300.00"} <= set(lines)
+
+
 def test_libraries_can_be_queried_before_linking(tmp_path):
     write_design(tmp_path)
     script = """

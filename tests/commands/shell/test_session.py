@@ -26,6 +26,16 @@ def test_a_link_named_sta_takes_opensta_s_options(tmp_path):
     assert quiet == "a…\nworst slack max 6.30\nb\n"
 
 
+def test_a_gpu_gives_the_same_reports_and_nothing_falls_back(driver, tmp_path):
+    write_design(tmp_path)
+    script = "report_checks -digits 15; replace_cell s BUF; report_worst_slack -digits 15; report_clock_skew"
+    (tmp_path / "run.tcl").write_text(LINK + CONSTRAINTS + script)
+    on_gpu = sta(tmp_path, "-no_splash", "-exit", "run.tcl", env=driver.env | {"ATLAS_STA_BACKEND": "cuda"})
+    assert on_gpu == sta(tmp_path, "-no_splash", "-exit", "run.tcl") and "slack max 7.5" in on_gpu
+    hidden = driver.env | {"CUDA_VISIBLE_DEVICES": ""}
+    assert "A0501" in sta(tmp_path, "--backend", "cuda", "-exit", "run.tcl", env=hidden, status=1)
+
+
 def test_standard_input_follows_the_script_and_an_error_is_not_forgotten(tmp_path):
     (tmp_path / "run.tcl").write_text("set a 1\nnonsense\nputs skipped")
     text = sta(tmp_path, "-no_splash", "run.tcl", stdin="if 1 {\nputs $a\n}\n", status=1)

@@ -21,7 +21,7 @@ _OFTEN = 16
 _NUMEROUS = {
     kind.value: kind for kind in (Kind.PORT, Kind.PIN, Kind.BOUNDARY, Kind.INSTANCE, Kind.SCOPE, Kind.NET)
 }
-_NOT_KEPT = ("name", "clocks")  # names are quick to find, and constraints change the clocks
+_NOT_KEPT = ("name", "clocks", "is_clock")  # names are quick to find, and constraints change the clocks
 
 
 class Lookups:

@@ -1,5 +1,6 @@
 """The worst paths of each path group, over several corners: what `report_checks` lists."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -17,7 +18,7 @@ from atlas_cli.workflows.timing.shell.workspace import Workspace
 
 ASYNCHRONOUS, GATED_CLOCK, PATH_DELAY = "asynchronous", "gated clock", "path delay"
 UNCONSTRAINED = "unconstrained"
-_BY_KIND = {
+_BY_KIND: dict[int, str] = {
     CheckKind.RECOVERY: ASYNCHRONOUS,
     CheckKind.REMOVAL: ASYNCHRONOUS,
     CheckKind.CLOCK_GATING_SETUP: GATED_CLOCK,
@@ -108,21 +109,18 @@ def _renumbered(request: Request, signoff: Signoff) -> PathQuery:
 
 
 def relation_groups(made: Compilation) -> dict[str, Flags]:
-    """The relations of each group, in the order in which OpenSTA reports the groups."""
-    signoff = made.lowered.signoff
-    relations, table, clocks = signoff.relations, signoff.exceptions, signoff.clocks.names.tolist()
-    assert table
-    named = table.group_names.tolist()
-    is_bare = ignores_clock_latency(made)
-    columns = relations.kind, np.where(is_bare, NONE, relations.capture_clock), table.relation_group
-    names = [
-        named[group]
-        if group != NONE
-        else _BY_KIND.get(kind) or (PATH_DELAY if clock == NONE else clocks[clock])
-        for kind, clock, group in zip(*(column.tolist() for column in columns), strict=True)
-    ]
-    order = [*sorted(named), ASYNCHRONOUS, GATED_CLOCK, PATH_DELAY, *sorted(clocks)]
-    return {group: np.array([name == group for name in names], np.bool_) for group in order if group in names}
+    """The relations of each group, in OpenSTA's order. A path is in each group that selects it."""
+    relations, clocks = made.lowered.signoff.relations, made.lowered.signoff.clocks.names.tolist()
+    capture_clock = np.where(ignores_clock_latency(made), NONE, relations.capture_clock)
+    members: dict[str, Flags] = defaultdict(lambda: np.zeros(len(capture_clock), np.bool_))
+    for relation, (row, clock) in enumerate(
+        zip(made.lowered.check_table.rows, capture_clock.tolist(), strict=True)
+    ):
+        by_default = _BY_KIND.get(row.kind) or (PATH_DELAY if clock == NONE else clocks[clock])
+        for group in row.applied.groups or [""]:
+            members[group or by_default][relation] = True
+    usual = [ASYNCHRONOUS, GATED_CLOCK, PATH_DELAY, *sorted(clocks)]
+    return {group: members[group] for group in [*sorted(members.keys() - usual), *usual] if group in members}
 
 
 def _worst_of(batches: Sequence[Batch], query: PathQuery) -> tuple[Ints, Ints]:

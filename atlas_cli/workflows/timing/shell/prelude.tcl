@@ -184,6 +184,14 @@ proc ::sta::parse_key_args {command words_name keys_name keys {flags_name ""} {f
     return
 }
 
+proc ::sta::sta_warn {code message} {
+    puts "Warning $code: $message"
+}
+
+proc ::sta::sta_error {code message} {
+    error "Error $code: $message"
+}
+
 proc ::atlas::check_count {counts command words} {
     if {[llength $words] ni $counts} {
         error "Error: $command takes [join $counts { or }] positional arguments, not [llength $words]."
@@ -196,6 +204,8 @@ unset suffix counts
 
 set sta_report_default_digits 2
 set sta_continue_on_error 0
+set argv {}
+set argc 0
 
 proc ::atlas::continues_on_error {} {
     expr {[info exists ::sta_continue_on_error] && [string is true -strict $::sta_continue_on_error]}

@@ -46,7 +46,8 @@ class Applied(NamedTuple):
     delay: Effect | None = None
     setup_cycles: Effect | None = None
     hold_cycles: Effect | None = None
-    group: str = ""  # of `group_path`
+    group: str = ""  # of the `group_path` that is most specific
+    groups: frozenset[str] = frozenset()  # of all that select the path; "" stands for -default
 
 
 _NONE_APPLIED = Applied()
@@ -128,11 +129,14 @@ class Exceptions:
             return Applied(is_false=True)
         grouping = _winner(effects, ExceptionKind.GROUP, min_max)
         group = grouping.group if grouping else ""
+        groups = frozenset(effect.group for effect in effects if effect.kind == ExceptionKind.GROUP)
         if ExceptionKind.PATH_DELAY in here:
-            return Applied(delay=_winner(effects, ExceptionKind.PATH_DELAY, min_max), group=group)
+            return Applied(
+                delay=_winner(effects, ExceptionKind.PATH_DELAY, min_max), group=group, groups=groups
+            )
         setup, hold = (_winner(effects, ExceptionKind.MULTICYCLE, side) for side in (LATE, min_max))
         hold = hold if hold and not hold.min_max_used[LATE] else None
-        return Applied(setup_cycles=setup, hold_cycles=hold, group=group)
+        return Applied(setup_cycles=setup, hold_cycles=hold, group=group, groups=groups)
 
     def _met(self, tag: Tag, ends: list[int], transition: int, capture: Tag | None) -> Iterator[Effect]:
         clock, edge = (capture.clock, capture.edge) if capture else (NONE, 0)

@@ -66,6 +66,12 @@ _UNITS = {
     "-capacitance": ("capacitance_pf", "f", 1e-12),
     "-resistance": ("resistance_kohm", "ohm", 1e3),
 }
+# No constraint is in these units, so only `report_units` shows them.
+_SHOWN_UNITS = {
+    "-voltage": ("voltage_volts", "v", 1.0),
+    "-current": ("current_amperes", "a", 1.0),
+    "-power": ("leakage_watts", "w", 1.0),
+}
 
 COMMANDS = Commands()
 
@@ -75,7 +81,8 @@ COMMANDS = Commands()
 )
 def set_units(draft: Draft, call: Call) -> None:
     library = draft.design.libraries[0].units if draft.design.libraries else Units()
-    for option, (field, symbol, base) in _UNITS.items():
+    settable = _UNITS | _SHOWN_UNITS if draft.command == "set_cmd_units" else _UNITS
+    for option, (field, symbol, base) in settable.items():
         if option not in call:
             continue
         size = _unit_size(call.options[option], option, symbol, base)

@@ -71,6 +71,7 @@ def _drive_resistance(cell: Cell, pin: int) -> float:
 
 _OF_CELL: dict[str, Callable[[Cell], Value]] = {
     "ref_name": lambda cell: cell.name,
+    "cell": lambda cell: cell.name,
     "liberty_cell": lambda cell: cell.name,
     "filename": lambda cell: cell.file,
     "area": lambda cell: cell.area,
@@ -133,8 +134,9 @@ def column(draft: Draft, kind: Kind, ids: Ints, name: str) -> Column:
         return Column.of([_OF_CLOCK[name](draft, draft.clock(clock)) for clock in ids.tolist()])
     if kind in (*CELLS, Kind.LIBRARY_CELL) and name in _OF_CELL:
         return _cell_column(draft, kind, ids, name)
-    if kind in (Kind.PORT, Kind.PIN) and name == "clocks":
-        return _clocks_column(draft, ids)
+    if kind in (Kind.PORT, Kind.PIN) and name in ("clocks", "is_clock"):
+        clocks = _clocks_column(draft, ids)
+        return clocks if name == "clocks" else Column([*map(bool, clocks.values)], clocks.rows)
     if kind == Kind.LIBRARY_PIN and name in ("capacitance", "pin_capacitance"):
         pins = (cell.pins[index] for cell, index in draft.finder.library_pins(ids))
         # Rounded, so that a value comes back as the library wrote it.
