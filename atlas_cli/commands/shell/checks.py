@@ -10,8 +10,10 @@ from atlas_cli.core.timing.analysis.paths.query import PathQuery
 from atlas_cli.core.timing.analysis.signoff.record import CheckKind
 from atlas_cli.core.timing.sdc.calls import Call
 from atlas_cli.core.timing.sdc.words import integer
+from atlas_cli.core.words import listed
 from atlas_cli.render.timing.sta.checks import annotation_report, rule_details, rule_table, setup_finding
 from atlas_cli.render.timing.sta.numbers import INFINITY
+from atlas_cli.workflows.timing.shell import codes
 from atlas_cli.workflows.timing.shell.annotation import unannotated_drivers
 from atlas_cli.workflows.timing.shell.path_groups import Request, find_path_ends
 from atlas_cli.workflows.timing.shell.rules import RuleRows, rule_rows
@@ -38,12 +40,23 @@ _PATH_CHECKS = {
     "-min_delay": {kind for kind in _OTHER_KINDS if not kind.is_setup},
     **_BY_OPTION,
 }
+_LEAST_OVERLOAD = 1e-3  # pF
 _COUNTED = ("max_slew", "max_fanout", "max_capacitance")
 
 
 def _rows(shell: Shell, call: Call, option: str, *, violators: bool, count: int | None) -> RuleRows:
     timers = list(map(shell.workspace.timer, shell.corners(call)))
-    return rule_rows(timers, _RULES[option], violators=violators, count=count)
+    rows = rule_rows(timers, _RULES[option], violators=violators)
+    if violators and option == "-max_capacitance":
+        counted = int((rows.slack <= -_LEAST_OVERLOAD).sum())
+        if counted < len(rows.pin):
+            pins = listed(rows.pin[counted:].tolist(), 3, shell.workspace.design.pin_name)
+            message = f"as in OpenSTA, pins that break max_capacitance by less than 1 fF are left out: {pins}"
+            shell.workspace.note(
+                codes.SMALL_OVERLOADS.notice(message, "`atlas timing run --check` counts them")
+            )
+        rows = rows.take(slice(counted))
+    return rows.take(slice(count))
 
 
 @COMMANDS.add(

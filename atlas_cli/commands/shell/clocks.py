@@ -99,7 +99,7 @@ def _min_period(shell: Shell, clock: str, with_ports: bool) -> float:
 @COMMANDS.add("report_clock_min_period", "-clocks= -include_port_paths")
 def report_clock_min_period(shell: Shell, call: Call) -> None:
     """Print the shortest period and the highest frequency that each clock's single-cycle paths allow."""
-    for name in _clock_names(shell, call.options.get("-clocks")):
+    for name in sorted(_clock_names(shell, call.options.get("-clocks"))):
         period = _min_period(shell, name, "-include_port_paths" in call)
         shell.print([min_period_line(name, period, shell.numbers())])
 

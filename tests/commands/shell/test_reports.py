@@ -81,6 +81,12 @@ def test_violators_of_rules_and_of_checks_are_tabled(tmp_path):
     assert found[found.index("max slew") + 2] == "c0/Y 0.12 0.14 -0.02 (VIOLATED)" and found[-1] == "3 2 1"
 
 
+def test_an_overload_that_opensta_does_not_count_is_a_warning(tmp_path):
+    script = "set_max_capacitance 0.0095 [current_design]; puts [sta::max_capacitance_violation_count]"
+    count, warning, _ = timed(tmp_path, script, "BUF a in n; BUF b n out; BUF c n out2", "").splitlines()
+    assert count == "1" and warning.startswith("Warning A0851") and warning.endswith(": in")
+
+
 def test_a_supply_port_is_loaded_by_the_power_pins_of_black_boxes(tmp_path):
     circuit = """module top (VPWR, in, out); input VPWR, in; output out;
     BUF b (.A(in), .Y(out), .VDD(VPWR)); FILL f[2:0] (.VPWR(VPWR)); endmodule"""

@@ -11,6 +11,7 @@ from atlas_cli.core.timing.analysis.paths.points import PointArrays
 from atlas_cli.core.timing.analysis.paths.record import EDGES, ClockEdge
 from atlas_cli.core.timing.arrays import NONE, Reals
 from atlas_cli.core.timing.design.constraints import Clock
+from atlas_cli.render.timing.sta.numbers import NOISE
 from atlas_cli.render.timing.sta.path_points import clock_as_seen
 from atlas_cli.render.timing.sta.path_table import PathTable
 
@@ -25,7 +26,7 @@ class ClockRows:
             None if pin == NONE else each for pin, each in zip(self.pin, at.transition.tolist(), strict=True)
         ]
         self.tree = [""] * len(self.pin)  # the rows of the clock tree, where they are shown
-        self._source_arrival = [0.0] * len(self.pin)
+        self._source_arrival = self._last_arrival = [0.0] * len(self.pin)
 
     @cached_property
     def labels(self) -> list[str]:
@@ -45,7 +46,12 @@ class ClockRows:
                 pins = tree.pin[firsts[row] : firsts[row] + sizes[row]]
                 skipped[row] = int(np.isin(pins, self._clocks[edge.clock].pins).argmax())
         self._source_arrival = tree.arrival.take(firsts + skipped, mode="clip").tolist()
+        self._last_arrival = tree.arrival[tree.offset[1:] - 1].tolist()
         self.tree = self._table.pin_rows(tree, tree.arrival + drives, skipped, self._source_arrival)
+
+    def arrives_at(self, row: int, time: float) -> bool:
+        """A latch lends time from its clock's earliest arrival, which its traced tree may not end with."""
+        return abs(self._last_arrival[row] - time) < NOISE
 
     def is_propagated(self, clock: ClockEdge, seen: int | None) -> bool:
         return clock.is_propagated if seen is not None else self._clocks[clock.clock].propagated

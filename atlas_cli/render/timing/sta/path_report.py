@@ -131,7 +131,7 @@ class _Writer:
             pass
         elif path.check == "unconstrained":
             text = end.tree[row]
-        elif end.tree[row]:
+        elif end.tree[row] and (path.start is not Start.LATCH or end.arrives_at(row, time)):
             text = end.edge_row(clock, seen) + end.tree_rows(row, clock.time)
         elif path.path_delay is None:
             text = end.edge_row(clock, seen) + end.latency_row(clock, seen, clock.time)
@@ -201,6 +201,8 @@ class _Writer:
     def _margin_name(self, row: int, path: TimingPath) -> str:
         if path.check.startswith("output") or self._terminals.is_bare_end(path, self._last_pin[row]):
             return "output external delay"
+        if "time borrowed" in dict(path.adjustments):
+            return "time borrowed from endpoint"
         if path.check.startswith(("clock gating", "data check")):
             return f"{path.check} time"
         origin = self._batch.made.lowered.check_origin(self._described.found.relation.item(row))

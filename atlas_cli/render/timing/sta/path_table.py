@@ -8,7 +8,7 @@ import numpy as np
 
 from atlas_cli.core.timing.analysis.paths.points import PointArrays
 from atlas_cli.core.timing.arrays import NONE, Array, Ints, Reals
-from atlas_cli.core.timing.design.netlist.crossings import boundaries_between
+from atlas_cli.core.timing.design.netlist.crossings import boundaries_between, highest_segments
 from atlas_cli.core.timing.design.netlist.design import UNCONNECTED
 from atlas_cli.render.timing.sta.numbers import MARKS, Numbers
 from atlas_cli.workflows.timing.design.compiling import Compilation
@@ -92,7 +92,7 @@ class PathTable:
         arrival = arrival[shown]
         delay, has_rows = np.diff(arrival, prepend=0.0), ends[:-1] < ends[1:]
         delay[ends[:-1][has_rows]] = arrival[ends[:-1][has_rows]] - np.array(before)[has_rows]
-        drives = (points.is_driver & ~(is_last & (np.repeat(sizes, sizes) > 1)))[shown]
+        drives = points.is_driver[shown] & ~(is_last[shown] & self._nets.receives(points.pin[shown]))
         following = np.where(is_last | (not self.fields.hierarchical_pins), NONE, np.roll(points.pin, -1))[
             shown
         ]
@@ -124,7 +124,8 @@ class PathTable:
         texts = [templates[is_driver] % row for is_driver, row in zip(drives.tolist(), values, strict=True)]
         if self.fields.net:
             named, indent = np.flatnonzero(nets != UNCONNECTED), self._remark("")[:-1]
-            for row, name in zip(named.tolist(), self._nets.names(nets[named]).tolist(), strict=True):
+            names = self.design.hierarchy.segment_names.take(highest_segments(self.design, pins[named]))
+            for row, name in zip(named.tolist(), names.tolist(), strict=True):
                 texts[row] += f"{indent}{name} (net)\n"
         return texts
 

@@ -8,3 +8,6 @@ OUT_OF_ORDER = ErrorCode("A0832", Kind.INPUT_REJECTED, "A shell command needs an
 UNKNOWN_NAME = ErrorCode("A0833", Kind.INPUT_REJECTED, "No corner, mode, library or object has that name")
 
 IGNORED_WORD = WarningCode("A0850", "A report was asked for a field or a path group that does not exist")
+SMALL_OVERLOADS = WarningCode(
+    "A0851", "As in OpenSTA, a load that is less than 1 fF too large is not counted"
+)

@@ -21,12 +21,15 @@ class RuleRows:
     slack: Reals
     transition: Codes  # of a pulse: the edge that opens it
 
+    def take(self, rows: slice) -> "RuleRows":
+        return RuleRows(self.rule, self.pin[rows], self.limit[rows], self.slack[rows], self.transition[rows])
+
     @property
     def value(self) -> Reals:
         return self.limit - self.slack if self.rule.startswith("max") else self.limit + self.slack
 
 
-def rule_rows(timers: Sequence[Timer], rule: str, *, violators: bool, count: int | None = None) -> RuleRows:
+def rule_rows(timers: Sequence[Timer], rule: str, *, violators: bool) -> RuleRows:
     parts = []
     for timer in timers:
         compiled = timer.compiled
@@ -39,7 +42,7 @@ def rule_rows(timers: Sequence[Timer], rule: str, *, violators: bool, count: int
             parts.append(_overloaded_supplies(timer))
     pin, limit, slack, transition = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(slack, kind="stable")
-    order = order[np.sort(np.unique(pin[order], return_index=True)[1])][:count]
+    order = order[np.sort(np.unique(pin[order], return_index=True)[1])]
     slack = np.where(slack < -ROUNDING, slack, np.maximum(slack, 0.0))
     return RuleRows(rule, pin[order], limit[order], slack[order], transition[order])
 

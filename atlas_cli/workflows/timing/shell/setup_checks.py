@@ -81,7 +81,10 @@ def _unconstrained_endpoints(made: Compilation) -> list[str]:
         if each.kind is ExceptionKind.PATH_DELAY and each.min_max_used[LATE] and each.end:
             lacking[each.end.pins] = False
 
-    is_setup = [any(check.kind in _SETUPS for check in group.checks) for group in checks.groups]
+    is_setup = [
+        group.is_sequential and any(check.kind in _SETUPS for check in group.checks)
+        for group in checks.groups
+    ]
     has_clock = structure.clocks.sets.of[pin_node[checks.clock]] != 0
     lacking[
         checks.data[np.array(is_setup, np.bool_)[checks.group] & ~(has_clock & is_clocked[checks.data])]

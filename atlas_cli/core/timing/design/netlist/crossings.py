@@ -1,5 +1,8 @@
-"""The pins of hierarchical instances that a wire passes on its way from a driver to a load."""
+"""Following a wire through the pins of hierarchical instances."""
 
+import numpy as np
+
+from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.design.netlist.design import UNCONNECTED, Design
 
 
@@ -26,3 +29,15 @@ def boundaries_between(design: Design, driver: int, load: int) -> list[int]:
                 ways[beyond] = [*ways[segment], boundary]
                 reached.append(beyond)
     return ways.get(goal, [])
+
+
+def highest_segments(design: Design, pins: Ints) -> Ints:
+    """For connected pins: the wire that each is on, followed up through the ports of its modules."""
+    tree = design.hierarchy
+    above = np.arange(len(tree.segment_net), dtype=np.int32)
+    is_connected = tree.boundary_outside != UNCONNECTED
+    above[tree.boundary_inside[is_connected]] = tree.boundary_outside[is_connected]
+    segments = tree.pin_segment[pins]
+    while (above[segments] != segments).any():
+        segments = above[segments]
+    return segments
