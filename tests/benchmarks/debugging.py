@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 from atlas_cli import api
+from atlas_cli.core.timing.analysis.inspection import Inspection
 from atlas_cli.core.timing.analysis.paths.query import PathQuery
 from atlas_cli.core.timing.analysis.pin_slacks import BackwardPass
 from atlas_cli.workflows.timing.problems import load_compiled
@@ -41,8 +42,7 @@ def on_design(problem, threads, clock):
         figures = medians({"forward": timer.session.propagate, "backward": backward.run}, 21, clock)
 
         def afresh():
-            timer.follow_patches(timer.compiled)  # no patch, but nothing of the last answer is kept
-            return timer.inspection
+            return Inspection(timer.compiled, timer.session)
 
         def paths():
             assert len(afresh().find_paths(PathQuery(PATHS, per_endpoint=10)).arrays().slack)
