@@ -17,8 +17,10 @@ nb::tuple to_tuple(const Fault& fault) {
   return nb::make_tuple(int(fault.kind), to_str(fault.message), to_str(fault.hint));
 }
 
-Record scan_liberty(Text text, const std::string& file, const std::vector<std::string>& kept_groups) {
-  liberty::Statements statements = unlocked([&] { return liberty::scan(view_of(text), file, kept_groups); });
+Record scan_liberty(Text text, const std::string& file, const std::vector<std::string>& kept_groups,
+                    const std::vector<std::string>& kept_cells) {
+  liberty::Statements statements =
+      unlocked([&] { return liberty::scan(view_of(text), file, kept_groups, kept_cells); });
   Record record;
   put(record, "words", Names(statements.words.names()));
   put(record, "keyword", std::move(statements.keyword));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
+#include <unordered_set>
 
 #include "text/cursor.hpp"
 
@@ -32,8 +33,9 @@ bool is_word(char c) {
 
 class Scanner {
  public:
-  Scanner(std::string_view text, std::string_view file, const std::vector<std::string>& kept_groups)
-      : in_(text, file), kept_count_(kept_groups.size()) {
+  Scanner(std::string_view text, std::string_view file, const std::vector<std::string>& kept_groups,
+          const std::vector<std::string>& kept_cells)
+      : in_(text, file), kept_count_(kept_groups.size()), kept_cells_(kept_cells.begin(), kept_cells.end()) {
     for (const std::string& name : kept_groups) out_.words.intern(name);
   }
 
@@ -127,8 +129,11 @@ class Scanner {
     if (open_.size() == kDeepest) {
       in_.fail(Fault::kOversized, "groups nest deeper than the limit of " + std::to_string(kDeepest), "");
     }
+    const int32_t name = joined_arguments();
+    if (keyword == "cell" && !kept_cells_.empty() && !kept_cells_.contains(text_))
+      return skip_group(keyword, line);
     open_.push_back(out_.end.size());
-    add(keyword, joined_arguments(), line);
+    add(keyword, name, line);
   }
 
   void skip_group(std::string_view keyword, int32_t line) {
@@ -235,6 +240,7 @@ class Scanner {
 
   Cursor in_;
   const size_t kept_count_;  // the kept groups are the first words
+  const std::unordered_set<std::string> kept_cells_;
   Statements out_;
   std::vector<int32_t> open_;
   std::vector<std::string_view> arguments_;
@@ -243,8 +249,9 @@ class Scanner {
 
 }  // namespace
 
-Statements scan(std::string_view text, std::string_view file, const std::vector<std::string>& kept_groups) {
-  return Scanner(text, file, kept_groups).run();
+Statements scan(std::string_view text, std::string_view file, const std::vector<std::string>& kept_groups,
+                const std::vector<std::string>& kept_cells) {
+  return Scanner(text, file, kept_groups, kept_cells).run();
 }
 
 }  // namespace atlas::liberty

@@ -22,7 +22,9 @@ struct Statements {
   std::vector<double> numbers;
 };
 
-// Groups not named in `kept_groups` are stepped over, which is most of a modern library.
-Statements scan(std::string_view text, std::string_view file, const std::vector<std::string>& kept_groups);
+// Groups not named in `kept_groups` are stepped over, which is most of a modern library. So are the
+// cells not named in `kept_cells`, unless it is empty.
+Statements scan(std::string_view text, std::string_view file, const std::vector<std::string>& kept_groups,
+                const std::vector<std::string>& kept_cells);
 
 }  // namespace atlas::liberty

@@ -42,11 +42,19 @@ class Statements:
     numbers: Reals
 
 
-def scan(text: bytes | bytearray, file: str, more_groups: Sequence[str] = ()) -> "Group":
-    """The whole file, as a group that holds its libraries. `more_groups` are kept beside those of timing."""
+def scan(
+    text: bytes | bytearray, file: str, more_groups: Sequence[str] = (), cells: Sequence[str] = ()
+) -> "Group":
+    """The whole file, as a group that holds its libraries. `more_groups` are kept beside those of timing.
+
+    If `cells` are named, the others are left out.
+    """
     with coded(codes.BAD_LIBERTY, codes.UNSUPPORTED_LIBERTY):
         arrays = _native.scan_liberty(
-            np.frombuffer(text, np.uint8), file, [*dict.fromkeys([*_KEPT_GROUPS.split(), *more_groups])]
+            np.frombuffer(text, np.uint8),
+            file,
+            [*dict.fromkeys([*_KEPT_GROUPS.split(), *more_groups])],
+            cells,
         )
     words = Names(*arrays.pop("words")).tolist()
     return Group(Statements(file, words, **arrays), -1)

@@ -19,9 +19,8 @@ _MOST_VOLTAGE = 1e12  # in any unit
 
 def read_power(text: bytes | bytearray, library: Library, cells: Sequence[Cell]) -> list[CellPower]:
     """`text` is that of the file from which `library` and its `cells` were read."""
-    groups = [
-        group for group in scan(text, library.file, _GROUPS).all("library") if group.name == library.name
-    ]
+    whole = scan(text, library.file, _GROUPS, [cell.name for cell in cells])
+    groups = [group for group in whole.all("library") if group.name == library.name]
     if not groups:
         raise library_changed(library)
     return [*map(_Reader(groups[0], library).cell_power, cells)]

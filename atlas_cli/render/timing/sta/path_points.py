@@ -3,6 +3,7 @@
 from functools import cache
 
 from atlas_cli.core.timing.analysis.paths.record import EDGES, ClockEdge, Start, TimingPath
+from atlas_cli.core.timing.design.liberty.cell import Cell
 from atlas_cli.core.timing.design.liberty.registers import register_of
 from atlas_cli.core.timing.design.netlist.design import Design
 
@@ -22,7 +23,7 @@ class Terminals:
 
     def __init__(self, design: Design, *, split_lines: bool) -> None:
         self._design, self._split_lines = design, split_lines
-        self._register = cache(register_of)
+        self._storage = cache(_storage)
 
     def startpoint(self, path: TimingPath, pin: int, transition: int | None) -> str:
         design, clocked = self._design, _clocked_by(path.launch, transition)
@@ -37,7 +38,10 @@ class Terminals:
             )
         else:
             instance = design.pin_instance.item(pin)
-            name, kind = design.instance_names[instance], self._storage(instance, transition) + clocked
+            name, kind = (
+                design.instance_names[instance],
+                self._storage(design.cell_of(instance), transition) + clocked,
+            )
         return self._line("Startpoint", name, kind)
 
     def endpoint(self, path: TimingPath, pin: int, clock: ClockEdge | None, transition: int | None) -> str:
@@ -58,7 +62,7 @@ class Terminals:
         elif path.check.startswith("data check"):
             kind = f"{direction} edge-triggered data to data check{clocked}"
         else:
-            kind = self._storage(instance, transition) + clocked
+            kind = self._storage(design.cell_of(instance), transition) + clocked
         return self._line("Endpoint", design.instance_names[instance], kind)
 
     def is_bare_end(self, path: TimingPath, pin: int) -> bool:
@@ -72,13 +76,6 @@ class Terminals:
         index = pin - design.pin_start.item(instance)
         return not any(arc.target == index and any(arc.constraint) for arc in design.cell_of(instance).arcs)
 
-    def _storage(self, instance: int, transition: int | None) -> str:
-        register = self._register(self._design.cell_of(instance))
-        active = next(iter(register.clock_pins.values()), 0) if register else 0
-        if register and register.is_latch:
-            return f"{('positive', 'negative')[active]} level-sensitive latch"
-        return f"{_DIRECTIONS[active if transition is None else transition]} edge-triggered flip-flop"
-
     def _line(self, key: str, name: str, kind: str) -> str:
         is_long = self._split_lines and len(key) + len(name) + len(kind) + 4 > _LINE_WIDTH
         return f"{key}: {name}\n{'':{len(key) + 2}}({kind})\n" if is_long else f"{key}: {name} ({kind})\n"
@@ -86,3 +83,11 @@ class Terminals:
 
 def _clocked_by(clock: ClockEdge | None, transition: int | None) -> str:
     return f" clocked by {clock_as_seen(clock, transition)[0]}" if clock else ""
+
+
+def _storage(cell: Cell, transition: int | None) -> str:
+    register = register_of(cell)
+    active = next(iter(register.clock_pins.values()), 0) if register else 0
+    if register and register.is_latch:
+        return f"{('positive', 'negative')[active]} level-sensitive latch"
+    return f"{_DIRECTIONS[active if transition is None else transition]} edge-triggered flip-flop"

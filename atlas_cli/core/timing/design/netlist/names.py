@@ -33,7 +33,7 @@ class Names:
         return len(self.start) - 1
 
     def __getitem__(self, row: int) -> str:
-        return _decode(self.blob[self.start[row] : self.start[row + 1]].tobytes())
+        return _decode(self.blob[self.start.item(row) : self.start.item(row + 1)].tobytes())
 
     def path(self, row: int) -> str:
         """With `DIVIDER` between its levels."""
