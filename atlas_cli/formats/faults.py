@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from atlas_cli import _native
 from atlas_cli.core.codes import OVERSIZED
-from atlas_cli.core.errors import AtlasError, ErrorCode, Notice
+from atlas_cli.core.errors import AtlasError, ErrorCode, Notice, combined
 from atlas_cli.core.timing.design.netlist import codes
 
 # Both in the order of Fault::Kind, which begins with each format's own two.
@@ -18,8 +18,9 @@ def coded(malformed: ErrorCode, unsupported: ErrorCode) -> Iterator[None]:
     try:
         yield
     except _native.ReadError as fault:
-        kind, message, hint = fault.args
-        raise AtlasError((malformed, unsupported, *_ERRORS)[kind], message, hint or None) from None
+        causes, faults = (malformed, unsupported, *_ERRORS), zip(*[iter(fault.args)] * 3, strict=True)
+        errors = [AtlasError(causes[kind], message, hint or None) for kind, message, hint in faults]
+        raise combined(errors) from None
 
 
 def to_notice(kind: int, message: str, hint: str) -> Notice:

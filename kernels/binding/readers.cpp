@@ -17,6 +17,16 @@ nb::tuple to_tuple(const Fault& fault) {
   return nb::make_tuple(int(fault.kind), to_str(fault.message), to_str(fault.hint));
 }
 
+// Raises one ReadError for several faults. Its arguments are those of each in turn.
+void refuse(const std::vector<Fault>& faults) {
+  if (faults.empty()) return;
+  nb::list arguments;
+  for (const Fault& fault : faults) arguments.extend(to_tuple(fault));
+  const nb::object type = nb::module_::import_("atlas_cli._native").attr("ReadError");
+  PyErr_SetObject(type.ptr(), nb::tuple(arguments).ptr());
+  throw nb::python_error();
+}
+
 Record scan_liberty(Text text, const std::string& file, const std::vector<std::string>& kept_groups,
                     const std::vector<std::string>& kept_cells) {
   liberty::Statements statements =
@@ -46,6 +56,7 @@ class VerilogReader {
 
   std::vector<std::string> resolve(const std::string& top, const std::vector<std::string>& library_names) {
     resolution_ = verilog::resolve(netlist_, top, library_names);
+    refuse(resolution_.refusals);
     std::vector<std::string> used;
     for (const int32_t symbol : resolution_.library_cells) used.emplace_back(netlist_.symbols[symbol]);
     return used;
@@ -59,6 +70,7 @@ class VerilogReader {
         cells.back().ports.push_back({name, pins, has_position});
     }
     verilog::Design design = unlocked([&] { return verilog::flatten(netlist_, resolution_, cells); });
+    refuse(design.refusals);
     Record record;
 #define PUT(field) put(record, #field, std::move(design.field))
     PUT(port_names), PUT(instance_names), PUT(scope_names), PUT(boundary_names), PUT(segment_names);

@@ -149,13 +149,14 @@ Design flatten(Netlist& netlist, const Resolution& resolution, const std::vector
   std::vector<Layout> layouts(netlist.modules.size());
   for (const int32_t number : resolution.expanded) {
     Module& module = netlist.modules[number];
-    layouts[number] = lay_out(netlist, module, types, design.warnings);
+    layouts[number] = lay_out(netlist, module, types, design.warnings, design.refusals);
     Module heading;
     heading.name = module.name;
     heading.file = module.file;
     heading.line = module.line;
     module = std::move(heading);
   }
+  if (!design.refusals.empty()) return design;
   Flattener(netlist, layouts, size, design).run(resolution.expanded.back());
   design.black_box_pins = std::move(types.black_box_pins);
   design.warnings.insert(design.warnings.end(), resolution.warnings.begin(), resolution.warnings.end());

@@ -17,13 +17,18 @@ constexpr size_t kMostWarnings = 20;
 class LayoutBuilder {
  public:
   LayoutBuilder(const Netlist& netlist, const Module& module, const Types& types,
-                std::vector<Fault>& warnings)
-      : netlist_(netlist), module_(module), types_(types), warnings_(warnings), line_(module.line) {}
+                std::vector<Fault>& warnings, std::vector<Fault>& refusals)
+      : netlist_(netlist),
+        module_(module),
+        types_(types),
+        warnings_(warnings),
+        refusals_(refusals),
+        line_(module.line) {}
 
   Layout run() {
     add_segments();
-    for (const Connection& port : module_.ports) add_port(port);
-    for (const Assignment& assignment : module_.assignments) assign(assignment);
+    for (const Connection& port : module_.ports) attempt([&] { add_port(port); });
+    for (const Assignment& assignment : module_.assignments) attempt([&] { assign(assignment); });
     for (size_t instance = 0; instance < module_.instances.size(); ++instance) add_instance(instance);
     for (size_t segment = 0; segment < out_.segment_alias.size(); ++segment) {
       out_.segment_alias[segment] = root_of(out_.segment_alias, segment);
@@ -32,6 +37,18 @@ class LayoutBuilder {
   }
 
  private:
+  // Of one mistake that many lines repeat, such as a pin that a cell lacks, the first is enough.
+  template <class Step>
+  void attempt(Step step) {
+    if (refusals_.size() >= kMostRefusals) return;
+    try {
+      step();
+    } catch (const Fault& fault) {
+      if (causes_.insert(fault.message.substr(place(module_.file, line_).size())).second)
+        refusals_.push_back(fault);
+    }
+  }
+
   [[noreturn]] void fail(const std::string& message, const std::string& hint) const {
     throw Fault(Fault::kLink, place(module_.file, line_) + message, hint);
   }
@@ -181,8 +198,10 @@ class LayoutBuilder {
     size_t position = 0;
     for (const Connection& connection : module_.connections_of(instance)) {
       const bool is_named = connection.port != Connection::kByPosition;
-      connect(instance, type, is_named ? connection.port : port_at(instance, type, position++),
-              connection.value, pins);
+      attempt([&] {
+        connect(instance, type, is_named ? connection.port : port_at(instance, type, position++),
+                connection.value, pins);
+      });
     }
     std::ranges::replace(pins, kUntouched, kOpenBit);
   }
@@ -239,8 +258,9 @@ class LayoutBuilder {
   const Netlist& netlist_;
   const Module& module_;
   const Types& types_;
-  std::vector<Fault>& warnings_;
-  int32_t line_;  // of the statement in hand
+  std::vector<Fault>&warnings_, &refusals_;
+  std::set<std::string> causes_;  // of the refusals, without their places
+  int32_t line_;                  // of the statement in hand
   Layout out_;
   std::vector<int32_t> first_segment_;  // by wire
   std::vector<int32_t> bits_;
@@ -250,9 +270,9 @@ class LayoutBuilder {
 
 }  // namespace
 
-Layout lay_out(const Netlist& netlist, const Module& module, const Types& types,
-               std::vector<Fault>& warnings) {
-  return LayoutBuilder(netlist, module, types, warnings).run();
+Layout lay_out(const Netlist& netlist, const Module& module, const Types& types, std::vector<Fault>& warnings,
+               std::vector<Fault>& refusals) {
+  return LayoutBuilder(netlist, module, types, warnings, refusals).run();
 }
 
 }  // namespace atlas::verilog

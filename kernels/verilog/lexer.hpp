@@ -30,8 +30,14 @@ class Lexer : public Token {
     advance();
   }
 
+  bool has_lost_place = false;  // a fault came while it read ahead, so no token can follow
+
   void advance() {
-    if (next_ == ahead_.size()) read_ahead();
+    if (next_ == ahead_.size()) {
+      has_lost_place = true;
+      read_ahead();
+      has_lost_place = false;
+    }
     static_cast<Token&>(*this) = ahead_[next_++];
   }
 

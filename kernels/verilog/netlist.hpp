@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdlib>
-#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -12,7 +11,8 @@
 
 namespace atlas::verilog {
 
-inline constexpr int64_t kWidest = 1 << 20;  // bits in a vector or an expression; instances in an array
+inline constexpr int64_t kWidest = 1 << 20;   // bits in a vector or an expression; instances in an array
+inline constexpr size_t kMostRefusals = 100;  // as MOST_COMBINED in core/errors.py
 
 enum class Direction : int8_t {
   kInput,
@@ -89,13 +89,15 @@ struct Module {
   std::vector<Connection> connections;
   std::vector<Assignment> assignments;
   std::vector<Term> terms;
-  // Why the rest of the module was not read. It matters only if the design needs this body, so
+  // The statements that were not read. They matter only if the design needs this body, so
   // that a file may carry the behavioural models of library cells.
-  std::optional<Fault> refusal;
+  std::vector<Fault> refusals;
   bool has_supply_port = false;
   bool is_primitive = false;
 
-  bool is_empty() const { return instances.empty() && assignments.empty() && !has_supply_port && !refusal; }
+  bool is_empty() const {
+    return instances.empty() && assignments.empty() && !has_supply_port && refusals.empty();
+  }
 
   int32_t wire_called(std::string_view name, uint32_t hash) {
     const int32_t wire = wire_names.intern(name, hash);

@@ -1,4 +1,6 @@
 // Modules and the statements in them.
+#include <algorithm>
+
 #include "verilog/expressions.hpp"
 
 namespace atlas::verilog {
@@ -99,18 +101,49 @@ class Parser {
     module_->line = in_.line();
     in_.advance();
     module_->name = take_symbol("the module's name");
-    try {
-      if (is_primitive) throw behavioural("a user-defined primitive");
-      skip_parameters();
-      if (in_.accept('(')) read_ports();
-      in_.expect(';');
-      while (!in_.at("endmodule")) read_statement();
-    } catch (const Fault& fault) {
-      if (fault.kind != Fault::kUnsupported) throw;
-      module_->refusal = fault;
-    }
+    if (is_primitive) module_->refusals.push_back(behavioural("a user-defined primitive"));
+    bool goes_on = !is_primitive && attempt(&Parser::read_header);
+    while (goes_on && !in_.at("endmodule")) goes_on = attempt(&Parser::read_statement);
     skip_past(is_primitive ? "endprimitive" : "endmodule");
     if (in_.accept(':')) take_symbol("the module's name");
+  }
+
+  // Notes what is refused, and returns whether the module can be read on. What looks malformed after a
+  // refusal may be the rest of it, and so only ends the reading of that module.
+  bool attempt(void (Parser::*read)()) {
+    try {
+      (this->*read)();
+      return true;
+    } catch (const Fault& fault) {
+      const bool is_refusal = fault.kind == Fault::kUnsupported;
+      if (in_.has_lost_place || (!is_refusal && module_->refusals.empty())) throw;
+      if (!is_refusal) return false;
+      module_->refusals.push_back(fault);
+    }
+    skip_statement();
+    return module_->refusals.size() < kMostRefusals;
+  }
+
+  // To the end of the statement in hand, with all the blocks and branches that it opens.
+  void skip_statement() {
+    static constexpr std::string_view kOpen[] = {"begin", "case",     "casex", "casez",
+                                                 "fork",  "function", "task",  "generate"};
+    static constexpr std::string_view kClose[] = {"end",         "endcase", "join",
+                                                  "endfunction", "endtask", "endgenerate"};
+    const auto is_at = [this](std::string_view word) { return in_.at(word); };
+    for (int64_t blocks = 0, brackets = 0; in_.kind != Lexer::kEnd && !in_.at("endmodule");) {
+      const bool closes = std::ranges::any_of(kClose, is_at), may_end = closes || in_.at(';');
+      blocks += std::ranges::any_of(kOpen, is_at) - closes;
+      brackets = std::max<int64_t>(brackets + in_.at('(') - in_.at(')'), 0);
+      in_.advance();
+      if (may_end && blocks <= 0 && brackets == 0 && !in_.at("else")) return;
+    }
+  }
+
+  void read_header() {
+    skip_parameters();
+    if (in_.accept('(')) read_ports();
+    in_.expect(';');
   }
 
   Fault behavioural(const std::string& what) {

@@ -77,13 +77,13 @@ class Resolver {
       throw Fault(Fault::kTop, "every module is a library cell, a primitive, or held by another",
                   "name one with --top");
     }
-    const auto is_refused = [this](int32_t module) { return netlist_.modules[module].refusal.has_value(); };
+    const auto is_refused = [this](int32_t module) { return !netlist_.modules[module].refusals.empty(); };
     if (std::ranges::all_of(candidates, is_refused)) return candidates[0];
     std::string message = "more than one module could be the top: " + listed(candidates);
-    // Reading a module stops at what is refused, so the modules that it holds after that seem to be free.
+    // A module that is held only in a refused statement, such as a generate block, seems to be free.
     for (const Module& module : netlist_.modules) {
-      if (!module.refusal || in_library_[module.name]) continue;
-      message += "; " + name_of(module) + " was read only up to " + module.refusal->what();
+      if (module.refusals.empty() || in_library_[module.name]) continue;
+      message += "; " + name_of(module) + " was not read whole: " + module.refusals[0].what();
       break;
     }
     throw Fault(Fault::kTop, message, "name one with --top");
@@ -103,7 +103,8 @@ class Resolver {
     while (!stack.empty()) {
       const auto [number, next] = stack.back();
       const Module& module = netlist_.modules[number];
-      if (module.refusal) throw *module.refusal;
+      if (next == 0 && out_.refusals.size() < kMostRefusals)
+        out_.refusals.insert(out_.refusals.end(), module.refusals.begin(), module.refusals.end());
       if (next == module.instances.size()) {
         state_[module.name] = kDone;
         out_.expanded.push_back(number);
@@ -130,7 +131,7 @@ class Resolver {
     const bool expands = !in_library_[type] && module && !module->is_empty();
     state_[type] = expands ? kEntered : kDone;
     if (!expands) (in_library_[type] ? out_.library_cells : out_.black_boxes).push_back(type);
-    if (in_library_[type] && module && !module->instances.empty() && !module->refusal) {
+    if (in_library_[type] && module && !module->instances.empty() && module->refusals.empty()) {
       out_.warnings.emplace_back(
           Fault::kShadowWarning,
           place(module->file, module->line) + "module " + name_of(*module) + " is timed by its library cell",

@@ -178,9 +178,9 @@ def test_a_fault_is_named_with_its_line(body, code, message):
     [
         (top("AND g ();") + "module b; AND g (), h (); endmodule", None, "could be the top: 'b', 'top'"),
         (
-            top("not (y, a); b u ();") + "module b; AND g (); endmodule",
+            top("generate b u (); endgenerate") + "module b; AND g (); endmodule",
             None,
-            "only up to netlist.v:2: the gate",
+            "not read whole: netlist.v:2: 'generate'",
         ),
         (top("AND g ();"), "Top", "the Verilog has no module 'Top'"),
         (top("AND g ();") * 2, "top", "netlist.v:4: module 'top' is also defined at netlist.v:1"),
@@ -193,6 +193,35 @@ def test_a_fault_is_named_with_its_line(body, code, message):
 def test_the_top_must_be_one_whole_module(text, name, message):
     with pytest.raises(AtlasError, match=message):
         link(LIBERTY, text, name)
+
+
+def refusals(text):
+    with pytest.raises(AtlasError) as raised:
+        link(LIBERTY, text)
+    return raised.value.code, [line.split(":")[1] for line in raised.value.message.splitlines()]
+
+
+def test_all_that_is_behavioural_is_refused_at_once():
+    lines = [
+        "always @(posedge a) if (a) begin y <= 1; case (a) 0: y <= 0; endcase end else y <= 0;",
+        "inner u (a);",
+        "assign y = ~a;",
+        "for (i = 0; i < 2; i = i + 1) begin AND g (.A(a)); end",
+        "function f; input b; f = b; endfunction",
+        "nand n (y, a, a);",
+    ]
+    others = "module inner (output reg q);\ninitial q = 0; endmodule\nmodule AND; reg r; ] endmodule"
+    assert refusals(top("\n".join(lines)) + others) == ("A0311", ["2", "4", "5", "6", "7", "9", "10"])
+
+
+def test_each_wrong_connection_is_refused_at_once_but_not_its_repeats():
+    lines = ["AND g (.P(a));", "AND h (.P(a));", "AND i (.A(v[4]));", "AND j (.Q(a));"]
+    assert refusals(top("\n".join(lines))) == ("A0312", ["2", "4", "5"])
+
+
+def test_an_include_is_refused_after_a_module_that_is_not_used():
+    model = "module AND (input A);" + " wire w;" * 60 + " endmodule\n"
+    assert refusals(model + '`include "more.v"\n' + top("AND g (.A(a));")) == ("A0311", ["2"])
 
 
 def nested(depth, copies):
