@@ -89,6 +89,8 @@ def _checks(packed: PackedGraph, sums: CheckSums) -> Array:
     clocked = (sums.capture_node != NONE) & (sums.capture_tag != NONE)
     rows = packed.find_rows(sums.capture_node[clocked], sums.capture_tag[clocked])
     checks["capture"] = NONE
-    checks["capture"][clocked] = 4 * rows + (2 * sums.capture_transition + ~sums.is_setup)[clocked]
+    is_late = sums.is_setup == sums.same_min_max
+    checks["capture"][clocked] = 4 * rows + (2 * sums.capture_transition + is_late)[clocked]
+    checks["capture_sign"] = np.where(sums.same_min_max, -1.0, 1.0)
     assert (checks["data"] >= 0).all() and (rows != NONE).all(), "a check's arrivals are present"
     return checks

@@ -68,8 +68,8 @@ std::map<std::string, Description> describe_structs() {
   DESCRIBE("Term", Term, FIELD(delay), FIELD(source), FIELD(cell), FIELD(window))
   DESCRIBE("Window", Window, FIELD(sign), FIELD(shift), FIELD(open), FIELD(cap))
   DESCRIBE("Step", Step, FIELD(start), FIELD(first_term), FIELD(place))
-  DESCRIBE("Check", Check, FIELD(offset), FIELD(floor), FIELD(data), FIELD(capture), FIELD(endpoint),
-           FIELD(is_hold), FIELD(after))
+  DESCRIBE("Check", Check, FIELD(offset), FIELD(floor), FIELD(capture_sign), FIELD(data), FIELD(capture),
+           FIELD(endpoint), FIELD(is_hold), FIELD(after))
   DESCRIBE("Variation", Variation, FIELD(global_sigma), FIELD(local_sigma), FIELD(seed), FIELD(first_sample),
            FIELD(last_sample))
   DESCRIBE("Worst", Worst, FIELD(slack), FIELD(endpoint), FIELD(unsettled))

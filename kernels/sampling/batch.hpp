@@ -79,7 +79,7 @@ struct Batch {
   }
 
   ATLAS_INLINE Value slack(const Check& check, int k) const {
-    const Value slack = check.offset - (at(check.data)[k] + at(check.capture)[k]);
+    const Value slack = check.offset - (at(check.data)[k] + check.capture_sign * at(check.capture)[k]);
     return (slack < check.floor ? all(check.floor) : slack) + 0.0;
   }
 

@@ -35,7 +35,8 @@ struct Step {
 // Its slack is `offset` less the two arrivals, but no less than `floor`.
 struct Check {
   double offset, floor;
-  int data, capture;  // places
+  double capture_sign;  // -1 where the capture is read on the data's own side, min or max
+  int data, capture;    // places
   int endpoint;
   int is_hold;
   int after;  // the steps that must have run

@@ -58,12 +58,13 @@ def random_source(backend, arrays, seed, check_count=40):
         rows, transitions = np.array([rng.choice(present[int(each)]) for each in late]).T
         return values.row_node[rows], values.row_tag[rows], transitions.astype(np.int8)
 
-    capture_node, *capture = arrivals(~is_setup)
+    same = rng.random(check_count) < 0.3
+    capture_node, *capture = arrivals(is_setup == same)
     capture_node[rng.random(check_count) < 0.3] = -1
     offset, borrows = rng.uniform(-1, 1, check_count), rng.random(check_count) < 0.2
     endpoint = np.arange(check_count, dtype=np.int32) // 2
     sums = CheckSums(
-        endpoint, is_setup, *arrivals(is_setup), capture_node, *capture, offset, 0 * offset, borrows
+        endpoint, is_setup, *arrivals(is_setup), capture_node, *capture, offset, 0 * offset, borrows, same
     )
     arc_cell = rng.integers(-1, 6, len(arrays["arc_source"]), dtype=np.int32)
     return SampleSource(packed, values.slew, arc_cell, sums)
@@ -81,9 +82,8 @@ def worst_checks(arrays, source, variation, sample):
     worst = [(math.inf, -1, 0), (math.inf, -1, 0)]
     for at, is_setup in enumerate(sums.is_setup.tolist()):
         data = arrival(sums.data_node[at], sums.data_tag[at], sums.data_transition[at], is_setup)
-        capture = arrival(
-            sums.capture_node[at], sums.capture_tag[at], sums.capture_transition[at], not is_setup
-        )
+        is_late = is_setup == sums.same_min_max[at]
+        capture = arrival(sums.capture_node[at], sums.capture_tag[at], sums.capture_transition[at], is_late)
         slack = (capture - data if is_setup else data - capture) + sums.offset[at]
         slack = max(slack, 0.0) if sums.borrows[at] else slack
         if slack < worst[not is_setup][0]:

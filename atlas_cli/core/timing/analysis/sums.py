@@ -2,13 +2,11 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from atlas_cli.core.timing.analysis.checker import open_checker
 from atlas_cli.core.timing.analysis.signoff.record import Signoff
-from atlas_cli.core.timing.arrays import NONE, Array, Codes, Flags, Ints, Reals
+from atlas_cli.core.timing.arrays import Codes, Flags, Ints, Reals
 from atlas_cli.core.timing.problem.record import Problem
-from atlas_cli.core.timing.problem.values import Values, rows_of
+from atlas_cli.core.timing.problem.values import Values
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +28,7 @@ class CheckSums:
     offset: Reals  # cycles, margin, uncertainty and CRPR
     crpr: Reals  # the part of the offset that removes pessimism, which holds only for these values
     borrows: Flags
+    same_min_max: Flags  # the capture is read on the data's own side instead: late for setup, early for hold
 
 
 def check_sums(signoff: Signoff, problem: Problem, values: Values) -> CheckSums:
@@ -40,7 +39,7 @@ def check_sums(signoff: Signoff, problem: Problem, values: Values) -> CheckSums:
         signoff.checks.relation[checks],
         signoff.relations,
     )
-    sums = CheckSums(
+    return CheckSums(
         endpoint=endpoint,
         is_setup=relations.kind[relation] & 1 == 0,
         data_node=signoff.endpoint_node[endpoint],
@@ -52,21 +51,5 @@ def check_sums(signoff: Signoff, problem: Problem, values: Values) -> CheckSums:
         offset=offset,
         crpr=crpr,
         borrows=relations.borrows[relation],
+        same_min_max=relations.same_min_max[relation],
     )
-    _move_to_opposite_side(sums, np.flatnonzero(relations.same_min_max[relation]), values)
-    return sums
-
-
-def _move_to_opposite_side(sums: CheckSums, rows: Array, values: Values) -> None:
-    """These checks read their capture on the data's own side. The difference joins the offset, as CRPR does.
-
-    A capture that has no arrival on the opposite side joins it whole.
-    """
-    both = values.arrival[
-        rows_of(values, sums.capture_node[rows], sums.capture_tag[rows]), sums.capture_transition[rows]
-    ]
-    is_setup = sums.is_setup[rows]
-    own, opposite = np.where(is_setup, both.T[::-1], both.T)
-    is_absent = np.isinf(opposite)
-    sums.offset[rows] += np.where(is_setup, 1, -1) * (own - np.where(is_absent, 0.0, opposite))
-    sums.capture_node[rows[is_absent]] = NONE

@@ -315,7 +315,8 @@ def summed(signoff, problem, values, late):
             row_of[sums.data_node[check], sums.data_tag[check]], sums.data_transition[check], late
         ]
         row = row_of.get((sums.capture_node[check], sums.capture_tag[check]))
-        capture = 0 if row is None else values.arrival[row, sums.capture_transition[check], 1 - late]
+        side = late if sums.same_min_max[check] else 1 - late
+        capture = 0 if row is None else values.arrival[row, sums.capture_transition[check], side]
         slack = (capture - data if late else data - capture) + sums.offset[check]
         name = signoff.names[signoff.endpoint_pin[sums.endpoint[check]]]
         worst[name] = min(slack, worst.get(name, np.inf))
