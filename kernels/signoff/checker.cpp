@@ -6,6 +6,8 @@
 namespace atlas::signoff {
 namespace {
 
+constexpr int8_t kFirstDataCheck = 9;  // CheckKind.DATA_CHECK_HOLD, then DATA_CHECK_SETUP
+
 Propagated with_slots(Propagated values) {
   if (values.is_whole()) return values;
   values.slot_of_node.assign(values.arcs.node_count(), kNone);
@@ -89,17 +91,49 @@ std::optional<Comparison> Checker::compare(int32_t check) const {
   return Comparison{check, relation, min_max, data, capture, capture_arrival, margin, lead, offset, floor};
 }
 
+// The related pin of a data check may carry a clock or data.
+bool Checker::is_captured_by_data(const Comparison& comparison) const {
+  if (checks.kind[comparison.relation] < kFirstDataCheck) return false;
+  Candidate by = values.worst_candidate(comparison.capture, 1 - comparison.min_max);
+  while (!values.begins_path(by)) by = values.worst_candidate(by.from, 1 - comparison.min_max);
+  return values.role(by.arc) == kLaunch || values.role(by.arc) == kLatch;
+}
+
+// Many registers may send data to the related pin of a data check. The worst of them after CRPR counts.
+CrprSearch::Launch Checker::capturing_launch(const Comparison& comparison) {
+  const int min_max = comparison.min_max;
+  if (!is_captured_by_data(comparison)) return {clock_paths.path_to(comparison.capture, 1 - min_max), 0.0};
+  CrprSearch::Launch worst{kNone, 0.0};
+  double least = INFINITY;
+  for (const auto launch : search_.close_launches(comparison.capture, 1 - min_max)) {
+    if (launch.behind >= least) break;
+    poll();
+    const double crpr =
+        checks.data_is_clock[comparison.relation]
+            ? clock_paths.crpr(clock_paths.path_to(comparison.data, min_max), launch.clock_path)
+            : search_.gain(comparison.data, min_max, launch.clock_path);
+    if (launch.behind + crpr < least) least = launch.behind + crpr, worst = launch;
+  }
+  return worst;
+}
+
 int32_t Checker::capture_path(const Comparison& comparison) {
   if (checks.data_is_clock[comparison.relation] || !can_have_crpr(comparison.relation, comparison.capture))
     return kNone;
-  return clock_paths.path_to(comparison.capture, 1 - comparison.min_max);
+  return capturing_launch(comparison).clock_path;
 }
 
-ClockPaths::Common Checker::crpr_of_clock_as_data(const Comparison& comparison) {
-  if (!checks.data_is_clock[comparison.relation] || !can_have_crpr(comparison.relation, comparison.capture))
+ClockPaths::Common Checker::fixed_crpr(const Comparison& comparison) {
+  const int32_t relation = comparison.relation;
+  const bool is_clock = checks.data_is_clock[relation];
+  if (!(is_clock || checks.kind[relation] >= kFirstDataCheck) || !can_have_crpr(relation, comparison.capture))
     return {};
-  const int32_t capture = clock_paths.path_to(comparison.capture, 1 - comparison.min_max);
-  return clock_paths.common(clock_paths.path_to(comparison.data, comparison.min_max), capture);
+  const auto [capture, behind] = capturing_launch(comparison);
+  ClockPaths::Common common;
+  if (is_clock)
+    common = clock_paths.common(clock_paths.path_to(comparison.data, comparison.min_max), capture);
+  common.crpr += behind;
+  return common;
 }
 
 // Searches are tried until they have cost as much as the launches of every point would.
@@ -108,12 +142,13 @@ double Checker::gain(const Comparison& comparison) {
   if (!values.is_whole()) throw std::logic_error("CRPR needs the values of every node");
   poll();
   const int32_t capture = capture_path(comparison);
-  if (capture == kNone) return crpr_of_clock_as_data(comparison).crpr;
+  const double fixed = fixed_crpr(comparison).crpr;
+  if (capture == kNone) return fixed;
   if (search_.points_visited > 4 * values.row_tag.size() + 65536) {
     const Bound found = launches().gain(comparison.data, comparison.min_max, {}, capture);
-    if (found.is_exact) return found.value;
+    if (found.is_exact) return found.value + fixed;
   }
-  return search_.gain(comparison.data, comparison.min_max, capture);
+  return search_.gain(comparison.data, comparison.min_max, capture) + fixed;
 }
 
 void Checker::find_all_clock_paths() {
@@ -195,7 +230,7 @@ std::vector<double> Checker::check_slacks(Array<bool> wanted, Array<uint8_t> sta
     if (!wanted[each.check]) return;
     const double gained = filtered
                               ? filtered->gain(each.data, each.min_max, {0, true}, capture_path(each)).value +
-                                    crpr_of_clock_as_data(each).crpr
+                                    fixed_crpr(each).crpr
                               : gain(each);
     slacks[each.check] = std::max(each.slack(gained), each.floor) + 0.0;
   });

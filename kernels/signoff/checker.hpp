@@ -73,8 +73,9 @@ class Checker {
   // The clock path against which the check's data paths have CRPR, or kNone.
   int32_t capture_path(const Comparison& comparison);
 
-  // The CRPR of a check whose data is a clock, which is taken as the same for all its paths.
-  ClockPaths::Common crpr_of_clock_as_data(const Comparison& comparison);
+  // The part of a check's CRPR that is the same for all its paths. Where the data is a clock, that is all of
+  // it. A data check gains the time by which its related path is behind the worst arrival.
+  ClockPaths::Common fixed_crpr(const Comparison& comparison);
 
   // What the check's slack gains by CRPR.
   double gain(const Comparison& comparison);
@@ -129,6 +130,8 @@ class Checker {
     }
   }
 
+  bool is_captured_by_data(const Comparison& comparison) const;
+  CrprSearch::Launch capturing_launch(const Comparison& comparison);
   void find_all_clock_paths();
   bool same_group(const Comparison& a, const Comparison& b) const;
   void add_worst(std::vector<Comparison>& group, CheckValues& worst);

@@ -5,7 +5,7 @@ namespace atlas::signoff {
 // Paths come in order of how far their arrival is behind the worst, so the search ends once that alone
 // reaches the least cost.
 template <class Cost>
-double CrprSearch::least_cost(Point end, int min_max, int32_t capture, Cost cost) {
+double CrprSearch::least_cost(Point end, int min_max, Cost cost) {
   if (++run_ == 0) visited_in_run_.clear(), run_ = 1;
   visited_in_run_.resize(2 * values_.row_tag.size());
   points_.assign(1, end);
@@ -25,8 +25,7 @@ double CrprSearch::least_cost(Point end, int min_max, int32_t capture, Cost cost
       const double behind = so_far + excess(worst, candidate.arrival(), min_max);
       if (!(behind < least)) continue;
       if (values_.begins_path(candidate)) {
-        const double crpr = clock_paths_.crpr(clock_paths_.launching(candidate, min_max), capture);
-        least = std::min(least, cost(behind, crpr));
+        least = std::min(least, cost(behind, clock_paths_.launching(candidate, min_max)));
       } else {
         heap_.emplace_back(-behind, int32_t(points_.size()));
         std::push_heap(heap_.begin(), heap_.end());
@@ -38,12 +37,26 @@ double CrprSearch::least_cost(Point end, int min_max, int32_t capture, Cost cost
 }
 
 double CrprSearch::gain(Point end, int min_max, int32_t capture) {
-  return least_cost(end, min_max, capture, [](double behind, double crpr) { return behind + crpr; });
+  return least_cost(end, min_max, [&](double behind, int32_t launch) {
+    return behind + clock_paths_.crpr(launch, capture);
+  });
+}
+
+std::vector<CrprSearch::Launch> CrprSearch::close_launches(Point end, int min_max) {
+  std::vector<Launch> launches;
+  least_cost(end, min_max, [&](double behind, int32_t launch) {
+    launches.push_back({launch, behind});
+    return behind + (launch == kNone ? 0.0 : clock_paths_[launch].most_crpr);
+  });
+  std::ranges::stable_sort(launches, {}, &Launch::behind);
+  return launches;
 }
 
 double CrprSearch::latest_through(Point end, int32_t capture, double missed_by) {
-  const auto lost = [&](double behind, double crpr) { return std::max(behind, missed_by - crpr); };
-  return missed_by - least_cost(end, kMax, capture, lost);
+  const auto lost = [&](double behind, int32_t launch) {
+    return std::max(behind, missed_by - clock_paths_.crpr(launch, capture));
+  };
+  return missed_by - least_cost(end, kMax, lost);
 }
 
 }  // namespace atlas::signoff

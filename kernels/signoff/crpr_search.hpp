@@ -22,12 +22,21 @@ class CrprSearch {
   // off at that edge plus its own CRPR, so this is how long after the edge the last data goes through.
   double latest_through(Point end, int32_t capture, double missed_by);
 
+  // A register that sends data to a point, and how far that data is behind the worst arrival there.
+  struct Launch {
+    int32_t clock_path;  // or kNone
+    double behind;
+  };
+
+  // The launches of data to `end` that can be the worst once CRPR is applied, the worst arrival's first.
+  std::vector<Launch> close_launches(Point end, int min_max);
+
   size_t points_visited = 0;  // in all searches so far
 
  private:
-  // The least `cost(behind, crpr)` of any path. A cost is never less than `behind`.
+  // The least `cost(behind, launching clock path)` of any path. A cost is never less than `behind`.
   template <class Cost>
-  double least_cost(Point end, int min_max, int32_t capture, Cost cost);
+  double least_cost(Point end, int min_max, Cost cost);
 
   const Propagated& values_;
   ClockPaths& clock_paths_;

@@ -110,7 +110,7 @@ class PathSearch {
     uint64_t tail = mixed(1, pin);
     if (!request_.unique_pins)
       tail = mixed(mixed(tail, comparison.data.index()), checks.capture_clock[relation]);
-    add_end({comparison, pin, checker_.capture_path(comparison), checker_.crpr_of_clock_as_data(comparison),
+    add_end({comparison, pin, checker_.capture_path(comparison), checker_.fixed_crpr(comparison),
              request_.unique_pins || checks.kind[relation] == kLatchSetup},
             detour.endpoint, request_.needs_start[relation], tail);
   }
@@ -199,7 +199,7 @@ class PathSearch {
     found_.endpoint_pin.push_back(end.pin);
     found_.slack.push_back(slack + 0.0);
     found_.borrowed.push_back(slack - unborrowed);
-    found_.crpr.push_back(common.crpr);
+    found_.crpr.push_back(common.crpr + (end.capture_path == kNone ? 0.0 : end.fixed.crpr));
     found_.common_node.push_back(common.node);
     found_.capture_arrival.push_back(comparison.capture_arrival);
     found_.margin.push_back(comparison.margin);

@@ -10,8 +10,7 @@ namespace {
 // arrival needs, and the same to every other path.
 Rival demand_of(Checker& checker, const Comparison& comparison) {
   const int32_t capture = checker.capture_path(comparison);
-  const double crpr = capture == kNone ? checker.gain(comparison) : 0.0;
-  double slack = comparison.slack(crpr);
+  double slack = comparison.slack(checker.fixed_crpr(comparison).crpr);
   if (slack < comparison.floor)
     slack =
         capture == kNone ? comparison.floor : std::max(slack, comparison.floor - checker.gain(comparison));

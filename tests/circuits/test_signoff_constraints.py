@@ -3,11 +3,13 @@
 import pytest
 
 from atlas_cli import api
+from atlas_cli.core.timing.sweep.variation import Variation
 from atlas_cli.workflows.timing.design.importing import import_to_file
 from atlas_cli.workflows.timing.design.sources import Sources
 from tests.support.circuits import Case, each, write
 from tests.support.command import atlas_json
 from tests.support.round_cells import LIBERTY
+from tests.support.samples import cell_factor
 
 CLOCK = "create_clock -name c -period 10 clk\n"
 PROPAGATED = CLOCK + "set_propagated_clock c\n"
@@ -45,6 +47,23 @@ pytestmark = pytest.mark.usefixtures("tcl")
 CASES = {
     "a data check takes no cycle for setup, and one for hold": Case(
         RACE, CLOCK + "set_data_check -from g/B -to g/A 0.25", {"g/A": (0.75, 11.5 - 3.5 - 0.25)}
+    ),
+    # With DERATES, each BUF of a clock's path is 0.5 to 1.5, clock to Q 0.25 to 0.75, and AND2 0.5 to 1.5.
+    "a data check gets back what its two launches share": Case(
+        "BUF t clk k; BUF u k m; DFF a k in q; DFF b m in p; AND2 g q p n",
+        PROPAGATED + DERATES + "set_data_check -from g/B -to g/A 0.25",
+        {"g/A": (1.25 - 2.25 - 0.25 + 1, 10.75 - 3.75 - 0.25 + 1)},
+    ),
+    "a data check is against the launch that is worst after CRPR, not the earliest": Case(
+        "BUF t clk k; DFF a k in q; BUF u clk j; INV v j m; DFFN b m in p; AND2 h q p y; AND2 g q y n",
+        PROPAGATED + DERATES + "set_data_check -setup -from g/B -to g/A 0.25",
+        {"g/A": (1.5 - 2.25 - 0.25, None)},
+    ),
+    "a wire load with no resistance counts whole at a port with a fanout": Case(
+        "DRV d in out",
+        "create_clock -name c -period 10; set_input_delay 0 -clock c in; set_output_delay 0 -clock c out\n"
+        "set_wire_load_model -name tenths; set_port_fanout_number 9 out",
+        {"out": (-1, 11)},
     ),
     "a data check of chosen edges": Case(
         RACE, CLOCK + "set_data_check -setup -rise_from g/A -fall_to g/B 0.25", {"g/B": (-1.25, None)}
@@ -237,6 +256,8 @@ TWO_CLOCKS = CLOCK + "create_clock -name d -period 10 clk2\n"
         (PAIR, CLOCK + "set_resistance 1 q", "A0453", "it adds no delay"),
         (PAIR, CLOCK + "set_input_delay 1 -clock c -reference_pin a/D in", "A0621", "reference pin a/D"),
         (RACE, CLOCK + "set_clock_gating_check -setup 1 -high g/A", "A0622", "no check is made at g/A"),
+        (PAIR, CLOCK + "set_multicycle_path 2", "A0457", "every path"),
+        (PAIR, CLOCK + "set_max_delay 20", "A0457", "every path"),
         (RACE, CLOCK + "set_data_check -from g/B -to g/A 0; set_false_path -through g/B", "A0620", "g/B"),
         (LATCHED, TWO_CLOCKS + "set_clock_groups -asynchronous -group c -group d", "A0620", "clock group"),
         (LATCHED, TWO_CLOCKS + "set_multicycle_path 2 -to l/D", "A0620", "the moved edge"),
@@ -271,3 +292,23 @@ def test_a_problem_file_keeps_the_analysis_type_for_slacks_and_samples(tmp_path)
     sampled = atlas_json("timing", "sweep", tmp_path / "top.npz", *still)["monte_carlo"]
     medians = [sampled[side]["quantiles_ns"]["0.5"] for side in ("setup", "hold")]
     assert medians == pytest.approx([10.55, -0.35])
+
+
+def test_a_driving_cell_that_two_libraries_describe_warns(tmp_path):
+    files = write(tmp_path, PAIR, CLOCK + "set_driving_cell -lib_cell DRV in")
+    (tmp_path / "more.lib").write_text("library (more) { cell (DRV) { } }")
+    with api.load_design(**files | {"liberty": [files["liberty"], tmp_path / "more.lib"]}) as design:
+        assert [warning.code for warning in design.warnings] == ["A0334"]
+
+
+def test_samples_move_a_capturing_clock_that_is_read_on_the_datas_side(tmp_path):
+    """The capture comes by a path of 1 or one of 4. Setup takes the 4, so it gains as the cells slow."""
+    circuit = "SLOW s clk k; MUX2 x clk k pick m; DFF a clk in q; DFF b m q r"
+    sdc = PROPAGATED + "set_operating_conditions -analysis_type bc_wc; set_disable_clock_gating_check x"
+    options = [word for name, file in write(tmp_path, circuit, sdc).items() for word in (f"--{name}", file)]
+    atlas_json("timing", "import", *options, "-o", tmp_path / "p.npz")
+    sweep = atlas_json("timing", "sweep", tmp_path / "p.npz", "--samples", 1, "--local-sigma", 0)
+    factor = cell_factor(Variation(1, 0, 0.03, 0), 0, 0)
+    assert abs(factor - 1) > 1e-3
+    for side, slack in ("setup", 9.8 + 3.5 * factor), ("hold", -0.1 - 0.5 * factor):
+        assert min(sweep["monte_carlo"][side]["quantiles_ns"].values()) == pytest.approx(slack)

@@ -59,6 +59,13 @@ def test_a_misspelt_net_fails_strict_in_a_run_and_a_sweep(tmp_path):
     atlas("timing", "sweep", good, typo, "--strict", "--waive", "undriven inputs")
 
 
+@pytest.mark.parametrize("connection", [", .B()", "", ", .B(1'bz)"])
+def test_an_open_input_fails_strict_unless_its_cell_is_a_spare(tmp_path, connection):
+    netlist = NETLIST.replace(", .B(late)", connection).replace("endmodule", "INV_X1 spare (); endmodule")
+    error = failure(problem(tmp_path, "open", netlist), strict=True)
+    assert error.result.untimed.undriven_inputs.first == ("g/B",)
+
+
 def test_a_slew_table_with_no_delay_table_fails_strict(tmp_path):
     before, inverter, after = (EXAMPLES / "cells.lib").read_text().partition("INV_X1")
     liberty = before + inverter + after.replace("cell_rise", "some_other_table", 1)

@@ -16,7 +16,7 @@ _PREFIX = "gaps"
 
 @dataclass(frozen=True, eq=False)
 class Gaps:
-    undriven_inputs: Names  # input pins of cells, on a net that nothing drives
+    undriven_inputs: Names  # input pins of cells, open or on a net that nothing drives
     nets_without_parasitics: Names  # signal nets that no SPEF file describes, where SPEF was given
     pins_without_parasitics: Names  # pins that their net's SPEF does not connect to its driver
     arcs_without_delay: Names  # the pins of arcs that have a slew table but no delay table

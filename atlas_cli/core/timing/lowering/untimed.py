@@ -19,7 +19,7 @@ from atlas_cli.core.timing.lowering.structure import Structure
 class UntimedPins:
     """Each list is increasing."""
 
-    undriven_pins: Ints  # inputs of cells, on a net that nothing drives
+    undriven_pins: Ints  # inputs of cells, open or on a net that nothing drives
     delayless_pins: Ints  # the outputs of arcs that have a slew table and no delay table, so a delay of 0
     unsettled_pins: Ints  # the data pins of latches whose window still moved when the importer stopped
     unapplied_pins: Ints  # those with a timing group or a gating check that times nothing, with a warning
@@ -55,15 +55,19 @@ def _lacks_delay(kind: ArcKind) -> bool:
 def _undriven(design: Design, constraints: Constraints, built: Structure) -> Ints:
     """Only pins that an arc or a check reads count, so a supply pin or an antenna diode does not.
 
-    A black box may be the driver, and it is reported on its own.
+    A black box may be the driver, and it is reported on its own. An open pin counts if an arc leads from it
+    to a connected one, so the inputs of a spare cell do not.
     """
     may_drive = design.drives() | (design.pin_direction == Direction.UNKNOWN)
     is_driven = marked(design.pin_net[may_drive], design.net_count + 1)
     is_driven[UNCONNECTED] = True
-    if is_driven[design.pin_net].all():
+    instances, is_open = built.instances, design.pin_net == UNCONNECTED
+    is_open_input = is_open & (design.pin_direction == Direction.INPUT)
+    if is_driven[design.pin_net].all() and not is_open_input.any():
         return ids([])
-    instances = built.instances
-    read = joined([instances.arcs.source, instances.checks.data, instances.checks.clock])
-    undriven = marked(read, design.pin_count) & ~is_driven[design.pin_net] & ~instances.is_constant
+    arcs = instances.arcs
+    read = joined([arcs.source, instances.checks.data, instances.checks.clock])
+    undriven = marked(read, design.pin_count) & ~is_driven[design.pin_net]
+    undriven |= is_open_input & marked(arcs.source[~is_open[arcs.target]], design.pin_count)
     undriven[joined([clock.pins for clock in constraints.clocks])] = False
-    return where(undriven)
+    return where(undriven & ~instances.is_constant)

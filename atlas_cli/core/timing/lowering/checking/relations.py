@@ -261,9 +261,7 @@ class Relater:
             if offset is not None:
                 return base._replace(capture_shift=shift + offset, same_min_max=True)
         shares = launch.clock != NONE and book.may_share_path(launch.clock, capture.clock)
-        is_real = (
-            launch.has_crpr and capture.signal is Signal.CLOCK and not (capture.is_ideal or launch.is_ideal)
-        )
+        is_real = launch.has_crpr and capture.has_crpr and not (capture.is_ideal or launch.is_ideal)
         return base._replace(earns_credit=shares and is_real)
 
 

@@ -28,7 +28,8 @@ def estimate_network(design: Design, model: WireLoad, port_fanouts: Settings) ->
         branch_net, branch = np.unique(design.pin_net[sinks], return_inverse=True)
     branches = np.bincount(branch_net, minlength=design.net_count)[:, None]
     # As in OpenSTA, the branches to the loads outside a port take their share, but are no part of the net.
-    shares = np.maximum(branches + outside * (model.tree == "balanced_tree"), 1)
+    # A wire with no resistance has no branches, and so counts whole.
+    shares = np.maximum(branches + outside * (model.tree == "balanced_tree" and model.resistance > 0), 1)
     length = np.where(fanout > 0, model.length(fanout.ravel()).reshape(fanout.shape), 0.0) / shares
 
     capacitance = (

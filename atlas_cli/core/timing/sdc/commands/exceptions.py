@@ -36,6 +36,7 @@ def set_false_path(draft: Draft, call: Call) -> None:
 def set_path_delay(draft: Draft, call: Call) -> None:
     delay = draft.time(call.arguments[0], "the delay", signed=True)
     is_max = draft.command == "set_max_delay"
+    _warn_without_points(draft, call)
     for paths in selected_paths(draft, call, ExceptionKind.PATH_DELAY, (not is_max, is_max)):
         ignores, breaks = "-ignore_clock_latency" in call, "-probe" not in call
         _add(draft, call, replace(paths, value=delay, ignore_clock_latency=ignores, breaks_paths=breaks))
@@ -46,6 +47,7 @@ def set_multicycle_path(draft: Draft, call: Call) -> None:
     multiplier = integer(call.arguments[0], "the multiplier", least=-(2**31))
     min_max_used = call.pair("-hold", "-setup")
     use_end_clock = (call.one_of("-start", "-end") or ("-end" if min_max_used[1] else "-start")) == "-end"
+    _warn_without_points(draft, call)
     for paths in selected_paths(draft, call, ExceptionKind.MULTICYCLE, min_max_used):
         _add(draft, call, replace(paths, value=multiplier, use_end_clock=use_end_clock))
 
@@ -75,6 +77,12 @@ def _has_points(call: Call) -> bool:
 def _require_points(call: Call) -> None:
     if not _has_points(call):
         raise invalid("it needs -from, -through or -to")
+
+
+def _warn_without_points(draft: Draft, call: Call) -> None:
+    if not _has_points(call):
+        message = "with no -from, -through or -to it applies to every path, but OpenSTA ignores it"
+        draft.warn(codes.UNLIKE_OPENSTA, message, "name the paths")
 
 
 def _add(draft: Draft, call: Call, exception: PathException) -> None:

@@ -8,6 +8,7 @@ from atlas_cli.core.timing.arrays import NONE, Ints
 from atlas_cli.core.timing.design.constraints import NO_CLOCK, DrivingCell, no_ids
 from atlas_cli.core.timing.design.liberty.cell import Cell, Direction
 from atlas_cli.core.timing.design.liberty.library import Library
+from atlas_cli.core.timing.design.netlist.codes import REPEATED_CELL
 from atlas_cli.core.timing.sdc import codes
 from atlas_cli.core.timing.sdc.calls import Call, outer
 from atlas_cli.core.timing.sdc.draft import Commands, Draft
@@ -108,6 +109,9 @@ def set_driving_cell(draft: Draft, call: Call) -> None:
     if number(call.options.get("-multiply_by", "1"), "-multiply_by") != 1:
         raise unsupported("-multiply_by is supported only as 1")
     cell = _driving_cell(draft, call)
+    if sum(cell.name in library.cells for library in draft.design.libraries) > 1:
+        used = f"{cell.file}:{cell.line} is used, where OpenSTA would use the last"
+        draft.warn(REPEATED_CELL, f"several libraries describe {quoted(cell.name)}; {used}")
     from_pin, to_pin = _driving_pins(cell, call)
     rise, fall = (
         draft.time(call.options.get(option, "0"), option)
