@@ -46,8 +46,9 @@ def cut_loops(graph: TimingGraph, design: Design, is_clock: Flags) -> Cuts:
         is_clock[arcs.target] & ~is_clock[arcs.source] & graph.doing(Action.PASS) & (arcs.pin != NONE)
     )
     better = None
-    if not np.all(joins_clock[back]) and not len(_on_cycles(graph, where(kept & ~joins_clock))):
-        looping = _on_cycles(graph, where(kept))
+    looping = looping[kept[looping]]  # any loop that is left lies among these
+    if not np.all(joins_clock[back]) and not len(_on_cycles(graph, looping[~joins_clock[looping]])):
+        looping = _on_cycles(graph, looping)
         better = _pin_pairs(graph, arcs[looping[joins_clock[looping]]])
     is_cut = marked(np.append(blocked, back), len(arcs))
     graph.arcs = arcs[~is_cut]
