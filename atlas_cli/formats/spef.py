@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from atlas_cli import _native
+from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.design.netlist.names import Names
 from atlas_cli.core.timing.design.parasitics import Oddity, Parasitics, Sighting
 from atlas_cli.core.timing.lowering.wires import codes
@@ -29,4 +30,7 @@ def read_spef(chunks: Iterable[bytes], file: str, threads: int = 1, piece_bytes:
         Oddity, found.pop("oddity_line").tolist(), found.pop("oddity_count").tolist(), strict=True
     )
     oddities = {oddity: Sighting(line, count) for oddity, line, count in sightings if count}
+    if reduced := oddities.get(Oddity.REDUCED_NET):
+        message = f"{file}:{reduced}: a reduced net (*R_NET) is not supported"
+        raise AtlasError(codes.UNSUPPORTED_SPEF, message, "extract detailed nets (*D_NET)")
     return Parasitics(file, oddities=oddities, **found)

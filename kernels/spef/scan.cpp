@@ -20,10 +20,10 @@ class Scanner {
       if (in_.text == "*D_NET") {
         read_net();
       } else if (in_.text == "*R_NET") {
-        in_.fail(Fault::kUnsupported, "a reduced net (*R_NET) is not supported",
-                 "extract detailed nets (*D_NET)");
+        note(kReducedNet);
+        skip_net();
       } else if (in_.text == "*D_PNET" || in_.text == "*R_PNET") {
-        skip_power_net();
+        skip_net();
       } else if (editable_) {
         read_header_entry(*editable_);
       } else {
@@ -125,7 +125,7 @@ class Scanner {
     return true;
   }
 
-  void skip_power_net() {
+  void skip_net() {
     while (!in_.accept("*END")) {
       if (in_.text.empty()) in_.expected("*END");
       in_.advance();

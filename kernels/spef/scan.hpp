@@ -16,6 +16,7 @@ enum Oddity {
   kNoResistors,
   kInductor,
   kPortCondition,
+  kReducedNet,
   kOddities
 };
 

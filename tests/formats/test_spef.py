@@ -129,3 +129,9 @@ def test_min_takes_the_lesser_end_of_a_triplet_and_max_the_greater():
     text = HEADER + net_text("n", ["u:Y", "v:A"], {"v:A": "1:2:3"}, [("u:Y", "v:A", "6:5:4")])
     found = read_spef([text.encode()], "top.spef")
     assert (found.capacitance.tolist(), found.resistance.tolist()) == ([[0, 0], [1, 3]], [[4, 6]])
+
+
+def test_all_reduced_nets_are_counted_in_one_refusal():
+    text = HEADER + "*R_NET a 1 *DRIVER u:Y *CELL BUF *C2_R1_C1 1 1 1 *LOADS *RC v:A 1 *END\n" * 3
+    with pytest.raises(AtlasError, match=r"^top.spef:2 \(and 2 more\): a reduced net"):
+        read_spef([text.encode()], "top.spef")

@@ -19,11 +19,15 @@ class Oddity(Enum):
     NO_RESISTORS = auto()
     INDUCTOR = auto()
     PORT_CONDITION = auto()  # a load, slew or driving cell outside a port
+    REDUCED_NET = auto()  # the reader refuses these
 
 
 class Sighting(NamedTuple):
     line: int  # of the first
     times: int
+
+    def __str__(self) -> str:
+        return str(self.line) + (f" (and {self.times - 1:,} more)" if self.times > 1 else "")
 
 
 @frozen(eq=False)

@@ -86,10 +86,9 @@ def review(design: Design, blocks: Sequence[Block], coverage: Coverage) -> Itera
             yield codes.UNKNOWN_TERMINALS.notice(
                 f"{message}: {listed(unknown.tolist(), 4, parasitics.terminal_name)}", stale
             )
-        for oddity, (line, times) in parasitics.oddities.items():
+        for oddity, sighting in parasitics.oddities.items():
             code, message, hint = _ODDITIES[oddity]
-            more = f" (and {times - 1:,} more)" if times > 1 else ""
-            yield code.notice(f"{parasitics.file}:{line}{more}: {message}", hint)
+            yield code.notice(f"{parasitics.file}:{sighting}: {message}", hint)
     if len(nets := coverage.uncovered_nets):
         yield codes.UNCOVERED_NETS.notice(
             f"parasitics are missing for {len(nets):,} of {coverage.net_count:,} nets, which are timed with"
