@@ -22,7 +22,9 @@ class PathSearch {
         values_(checker.values),
         request_(request),
         min_max_(request.min_max),
-        launches_(checker.filtered_launches(request.filter)),
+        launches_(request.filter.starts.empty() && request.filter.throughs.empty()
+                      ? checker.launches()
+                      : filtered_.emplace(checker.filtered_launches(request.filter))),
         found_at_(checker.checks.endpoint_pin.size() + request.unconstrained_pins.size()) {}
 
   FoundPaths run() {
@@ -243,7 +245,8 @@ class PathSearch {
   const Propagated& values_;
   const PathRequest& request_;
   const int min_max_;
-  Launches launches_;
+  std::optional<Launches> filtered_;
+  Launches& launches_;             // without a filter, those that earlier searches have worked out
   std::vector<int64_t> found_at_;  // by endpoint
   std::vector<End> ends_;
   std::vector<Step> steps_;

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
@@ -25,6 +24,7 @@ from atlas_cli.commands.shell import (
 )
 from atlas_cli.commands.shell.shell import Exit, Shell
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.frozen import frozen
 from atlas_cli.render.timing.sta.messages import error_text
 from atlas_cli.workflows.timing.shell.interpreter import ScriptError
 
@@ -34,7 +34,7 @@ _INIT_FILE = "~/.sta"
 _BANNER = f"Atlas {__version__}, with the commands of OpenSTA {OPENSTA_VERSION}. `help` lists them."
 
 
-@dataclass(frozen=True)
+@frozen
 class Ending:
     status: int
     error: str | None  # the first that no script caught

@@ -1,9 +1,9 @@
 """How a module declares its commands."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.sdc.calls import Call, Syntax
 from atlas_cli.workflows.timing.shell.interpreter import Value
 
@@ -23,7 +23,7 @@ class _OpenStaSyntax(Syntax):
         return super()._expand(word if word in self._options else first)
 
 
-@dataclass(frozen=True)
+@frozen
 class Command:
     """The first line of the handler's docstring is what `help` prints."""
 

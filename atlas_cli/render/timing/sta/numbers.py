@@ -1,8 +1,8 @@
 """Values in the script's units, with a fixed number of digits."""
 
 import math
-from dataclasses import dataclass
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.design.liberty.library import Units
 
 INFINITY = 1e30  # what a command returns for a value that does not exist; scripts compare with it
@@ -11,7 +11,7 @@ MARKS = "^v"  # by transition
 _PREFIXES = {-15: "f", -12: "p", -9: "n", -6: "u", -3: "m", 0: "", 3: "k", 6: "M"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Numbers:
     units: Units
     digits: int

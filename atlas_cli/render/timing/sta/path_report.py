@@ -1,11 +1,12 @@
 """The full report of a path: the launching clock, the data, the capturing clock and the slack."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.paths.describe import LatchWindow
 from atlas_cli.core.timing.analysis.paths.record import CRPR, EDGES, ClockEdge, Start, TimingPath
 from atlas_cli.core.timing.arrays import Ints
@@ -21,7 +22,7 @@ FULL_FORMATS = ("full", "full_clock", "full_clock_expanded", "short")
 _AT_ONCE = 2000  # paths, which bounds the memory that a long report takes
 
 
-@dataclass(frozen=True)
+@frozen
 class PathStyle:
     format: str
     fields: Fields

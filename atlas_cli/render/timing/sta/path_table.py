@@ -1,11 +1,11 @@
 """The columns of a path report, and the rows of its pins."""
 
-from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 
 import numpy as np
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.paths.points import PointArrays
 from atlas_cli.core.timing.arrays import NONE, Array, Ints, Reals
 from atlas_cli.core.timing.design.netlist.crossings import boundaries_between, highest_segments
@@ -18,7 +18,7 @@ _RULE_OVERHANG = 43  # by which a rule is longer than the columns of numbers
 _PORT_KINDS = ("in", "out", "inout")  # by direction
 
 
-@dataclass(frozen=True)
+@frozen
 class Fields:
     """What `-fields` adds."""
 

@@ -7,11 +7,11 @@ with `--sdc` run elsewhere, in the sandbox of `design/tcl_process.py`.
 import signal
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.sdc.words import invalid
 from atlas_cli.workflows.timing.design.tcl_process import require_tcl
 
@@ -30,7 +30,7 @@ class ScriptError(Exception):
         self.message, self.trace = message, trace
 
 
-@dataclass(frozen=True)
+@frozen
 class Evaluation:
     result: str
     has_returned: bool  # `return` outside a procedure ends the file

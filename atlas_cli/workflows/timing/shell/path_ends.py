@@ -1,11 +1,11 @@
 """Paths that have been found, in the order in which a report lists them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.compiled import CompiledDesign
 from atlas_cli.core.timing.analysis.inspection import Inspection
 from atlas_cli.core.timing.analysis.paths.describe import Description
@@ -23,7 +23,7 @@ def ignores_clock_latency(made: Compilation) -> Flags:
     return np.array([bool(delay and delay.ignore_clock_latency) for delay in delays], np.bool_)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Batch:
     """The paths that one search found: those of one group at one corner."""
 
@@ -85,7 +85,7 @@ class Batch:
         return delays
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class PathEnds:
     """Each path is a row of a batch."""
 

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.paths.query import PathQuery, Selection
 from atlas_cli.core.timing.analysis.signoff.record import CheckKind, Signoff
 from atlas_cli.core.timing.arrays import NONE, Flags, Ints
@@ -26,7 +27,7 @@ _BY_KIND: dict[int, str] = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Request:
     """The query's `count` holds for each group. Its clocks are rows of `clock_names`."""
 

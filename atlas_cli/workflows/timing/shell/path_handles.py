@@ -1,12 +1,12 @@
 """The paths that `find_timing_paths` has returned, and their handles in Tcl."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.sdc.words import invalid, quoted
@@ -18,7 +18,7 @@ END_HANDLE = "pathend@"
 _KEPT_SEARCHES = 2  # so that a script can hold the setup and the hold paths at once
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Search:
     first: int  # the number of its first path
     ends: PathEnds

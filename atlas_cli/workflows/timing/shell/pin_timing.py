@@ -1,9 +1,8 @@
 """The timing of one pin, for each clock edge that launches a signal to it."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.paths.query import PathQuery, Selection
 from atlas_cli.core.timing.arrays import NONE, Ints, Reals
 from atlas_cli.core.timing.lowering.tags import Signal
@@ -11,7 +10,7 @@ from atlas_cli.core.timing.problem.record import EARLY, LATE
 from atlas_cli.workflows.timing.timer import Timer
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class EdgeTiming:
     clock: int  # NONE for a signal that no clock launches
     edge: int

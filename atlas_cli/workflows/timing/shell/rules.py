@@ -1,17 +1,17 @@
 """The pins that break a design rule, or come closest to it, over several corners."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.rules.evaluate import rule_readings
 from atlas_cli.core.timing.analysis.rules.record import ROUNDING
 from atlas_cli.core.timing.arrays import Codes, Ints, Reals
 from atlas_cli.workflows.timing.timer import Timer
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class RuleRows:
     """Each pin once, at its worst corner, the worst pin first."""
 
