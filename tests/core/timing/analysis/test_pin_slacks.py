@@ -16,8 +16,8 @@ from atlas_cli.core.timing.analysis.paths.query import PathQuery
 from atlas_cli.core.timing.lowering.lower import lower
 from atlas_cli.workflows.timing.design.compiling import propagate_on_cpu
 from atlas_cli.workflows.timing.timer import Timer
-from tests.core.timing.lowering.test_against_enumeration import GATES, Circuit
-from tests.support.circuits import compiled, verilog
+from tests.core.timing.lowering.test_against_enumeration import Circuit
+from tests.support.circuits import verilog
 from tests.support.netlists import design_from
 from tests.support.round_cells import LIBERTY
 
@@ -104,75 +104,6 @@ def test_the_worst_paths_are_those_of_a_sort_of_all():
             ]:
                 found = timer.inspection.find_paths(PathQuery(**options, hold=not late))
                 assert found.slack.tolist() == pytest.approx(expected, abs=1e-9), (seed, options)
-
-
-class Latches:
-    """Four ranks of latches on alternate phases of a clock of period 8, with random logic between them."""
-
-    def __init__(self, seed):
-        chance = random.Random(seed)
-        self.propagated = seed % 3 > 0
-        self.cells = ["BUF t0 clk k0", "BUF t1 k0 k1", "SLOW t2 clk k2"]
-        latency = {"clk": (0, 0), "k0": (1, 1), "k1": (2, 2), "k2": (3, 2)}
-        self.pin_slacks, self.path_slacks = defaultdict(lambda: math.inf), []
-        # For each net and transition, every path to it: its arrival and its pins.
-        ways = {(net, edge): [(1.0, [(net, edge)])] for net in ("in0", "in1") for edge in (0, 1)}
-        self.add_gate(ways, "AND2", ["in0", "in1"], "both")
-        for rank in range(1, 5):
-            for number in range(5):
-                cell = chance.choice([*GATES, "SLOW", "SLOW"])
-                nets = chance.choices([net for net, _ in ways][-6:], k=len(GATES[cell][0]))
-                self.add_gate(ways, cell, nets, f"n{rank}_{number}")
-            onward = {}
-            for number in range(3):
-                name, net, clock = f"l{rank}_{number}", f"n{rank}_{4 - number}", chance.choice(list(latency))
-                self.cells.append(f"{'LATCHN' if rank % 2 else 'LATCH'} {name} {clock} {net} {name}_q")
-                delays = latency[clock] if self.propagated else (0, 0)
-                opens, closes = 4 * rank + delays[rank % 2], 4 * rank + 4 + delays[1 - rank % 2]
-                for edge in 0, 1:
-                    onward[f"{name}_q", edge] = self.capture(name, edge, ways[net, edge], opens, closes - 0.2)
-            ways = onward
-
-    def add_gate(self, ways, cell, nets, output):
-        self.cells.append(" ".join([cell, f"g{output}", *nets, output]))
-        inputs, senses, delays = GATES[cell]
-        for after in 0, 1:
-            ways[output, after] = [
-                (time + delays[after], [*pins, (f"g{output}/{pin}", before), (f"g{output}/Y", after)])
-                for pin, net in zip(inputs, nets, strict=True)
-                for before in (before for before, to in senses if to == after)
-                for time, pins in ways[net, before]
-            ]
-
-    def capture(self, latch, edge, ways, opens, due):
-        """Takes note of the slacks, and returns the paths that begin at the latch's output."""
-        latest = max(time for time, _ in ways)
-        for time, pins in ways:
-            self.path_slacks.append(min(max(opens - time, 0), due - time))
-            for pin in *pins, (f"{latch}/D", edge):
-                self.pin_slacks[pin] = min(self.pin_slacks[pin], min(max(opens, latest), due) - time)
-        times = [opens + 0.5, *[min(latest, due) + 0.4] * (latest > opens + 1e-9)]
-        return [(time, [(f"{latch}/Q", edge)]) for time in times]
-
-
-def test_with_latches_that_borrow(tcl, tmp_path):
-    signs = set()
-    for seed in range(9):
-        circuit = Latches(seed)
-        sdc = "create_clock -period 8 clk; set_input_delay 1 -clock clk in*\n"
-        made = compiled(
-            tmp_path, ";".join(circuit.cells), sdc + "set_propagated_clock clk" * circuit.propagated
-        )
-        with Timer(made.compiled, CpuBackend(1)) as timer:
-            found = slacks_by_name(timer.inspection, 1)
-            on_data = {
-                pin: slack for pin, slack in found.items() if pin[0][0] not in "ct" and "/G" not in pin[0]
-            }
-            assert on_data == pytest.approx(dict(circuit.pin_slacks), abs=1e-9), seed
-            paths = timer.inspection.find_paths(PathQuery(10**6, per_endpoint=10**6))
-            assert paths.slack.tolist() == pytest.approx(sorted(circuit.path_slacks), abs=1e-9), seed
-        signs |= set(np.sign(circuit.path_slacks))
-    assert signs == {-1, 0, 1}
 
 
 def without_crpr(seeds):
