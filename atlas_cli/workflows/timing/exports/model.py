@@ -4,7 +4,7 @@ from pathlib import Path
 
 from atlas_cli.backends.backend import Backend
 from atlas_cli.core.errors import Notice
-from atlas_cli.core.timing.exports.model.context import dropped_checks, without_context
+from atlas_cli.core.timing.exports.model.context import dropped_constraints, without_context
 from atlas_cli.core.timing.exports.model.extract import extract_model
 from atlas_cli.core.timing.exports.timed import Timed
 from atlas_cli.formats.liberty.model import model_text
@@ -28,4 +28,9 @@ def write_timing_model(
         session.propagate()
         model = extract_model(Timed(design, constraints, lowered, session.view()))
     write_pieces(path, map(str.encode, model_text(model, library_name or cell_name, cell_name)))
-    return (*wired.notices, *lowered.notices, *dropped_checks(source.constraints), *model.warnings)
+    return (
+        *wired.notices,
+        *lowered.notices,
+        *dropped_constraints(design, source.constraints),
+        *model.warnings,
+    )

@@ -118,3 +118,18 @@ def test_a_data_check_is_named_as_left_out(tmp_path):
     )
     assert "top.sdc:3: the model lacks this set_data_check" in warning.message
     assert arcs(cell)["a combinational out"] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("exception", "is_named"),
+    [
+        ("set_max_delay 2 -from a", True),
+        ("set_multicycle_path 2 -from r/CK -to out", True),
+        ("set_multicycle_path 2 -from [get_clocks clk] -to s/D", True),
+        ("set_multicycle_path 2 -from r/CK -to s/D", False),
+        ("set_false_path -from a", False),
+    ],
+)
+def test_exceptions_that_may_cover_a_port_are_named_as_left_out(tmp_path, exception, is_named):
+    _, warnings = model(tmp_path, "DFF r clk a q; DFF s clk q out", CLOCK + exception)
+    assert [(each.code, "top.sdc:" in each.message) for each in warnings] == [("A0872", True)] * is_named

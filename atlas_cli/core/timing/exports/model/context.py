@@ -1,5 +1,6 @@
 """The constraints under which a block is timed for its model: its own, less those about its surroundings."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,8 @@ from atlas_cli.core.timing.design.constraints import (
     Clock,
     Constraints,
     Derates,
+    ExceptionKind,
+    Points,
     PortDelays,
     Settings,
     no_ids,
@@ -18,6 +21,7 @@ from atlas_cli.core.timing.design.constraints import (
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.exports import codes
 from atlas_cli.core.timing.lowering.numbering import joined, marked, where
+from atlas_cli.core.words import listed
 
 # The inputs arrive so early that no latch borrows for them. Only differences from this time are kept.
 _LONG_AGO = -1e6
@@ -53,7 +57,24 @@ def without_context(design: Design, constraints: Constraints) -> Constraints:
     )
 
 
-def dropped_checks(constraints: Constraints) -> list[Notice]:
-    """Those that `without_context` takes out although they are the block's own."""
-    places = dict.fromkeys(check.place for check in constraints.data_checks)
-    return [codes.NOT_MODELLED.notice(f"{place}: the model lacks this set_data_check") for place in places]
+def dropped_constraints(design: Design, constraints: Constraints) -> Iterator[Notice]:
+    """Warnings of those that are the block's own, but have no place in Liberty."""
+    for place in dict.fromkeys(check.place for check in constraints.data_checks):
+        yield codes.NOT_MODELLED.notice(f"{place}: the model lacks this set_data_check")
+
+    def is_inside(points: Points | None) -> bool:
+        return (
+            points is not None and not len(points.clocks) and bool(np.all(points.pins >= design.port_count))
+        )
+
+    places = dict.fromkeys(
+        each.place
+        for each in constraints.exceptions
+        if each.kind in (ExceptionKind.PATH_DELAY, ExceptionKind.MULTICYCLE)
+        and not (is_inside(each.start) and is_inside(each.end))
+    )
+    if places:
+        message = f"the model lacks the multicycle paths and path delays at {listed(places)}"
+        yield codes.NOT_MODELLED.notice(
+            message, "where they cover a port, repeat them in the top's constraints"
+        )
