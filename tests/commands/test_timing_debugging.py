@@ -119,6 +119,52 @@ def test_long_names_stay_whole_at_80_columns(nested):
     assert lines[block + 5].endswith("rise  s/A (SLOW)")
 
 
+def test_a_name_that_must_be_folded_is_folded_between_its_levels(nested):
+    arguments = [*COMMAND, *nested, "--paths", 1, "--clocks", "--no-summary"]
+    lines = without_styles(on_terminal(arguments, columns=60)).splitlines()
+    assert max(map(len, lines)) <= 60
+    words = {word for line in lines for word in line.replace("/", " ").split()}
+    assert {word for word in words if word.startswith("th") and "_" in word} == set(DEEP.split("/"))
+
+
+def test_names_may_be_pasted_from_reports_and_arrays(tmp_path):
+    with api.load_design(**write(tmp_path, NESTED, SDC)) as design:
+        names = design.pin_arrays().name
+        assert design.paths(ends=f"{DEEP}/")[0].endpoint == f"{DEEP}/sum/D"
+        assert len(design.paths(9, ends=names[np.strings.endswith(names, "/D")][1:])) == 2
+        with pytest.raises(TypeError, match="integer"):
+            design.paths(2.5)
+
+
+@pytest.mark.parametrize(
+    ("circuit", "sdc", "named"),
+    [
+        ("DFF r clk in out", "", None),
+        ("DFF r clk in out", "set_clock_latency 1 [get_clocks clk]", "r/CK"),
+        ("BUF b clk k; DFF r k in out", "", "r/CK"),
+        ("BUF b clk k; DFF r k in out", "set_propagated_clock clk", None),
+        ("LATCHN l clk in out", "", None),
+        ("SLOW s in n; AND2 g in n d; SLOW t d e; LATCHN l clk e out", "", "l/D"),
+    ],
+)
+def test_a_warning_says_where_a_pin_can_have_more_slack_than_its_paths(tmp_path, circuit, sdc, named):
+    ports = "set_input_delay 1 -clock clk in; set_output_delay 0 -clock clk out"
+    files = write(tmp_path, circuit, f"create_clock -period 10 clk; {ports}; {sdc}")
+    warnings = api.run_timing(**files, pin_slacks=tmp_path / "slacks.csv").warnings
+    assert [(each.code, named in each.message) for each in warnings] == [("A0712", True)] * bool(named)
+    with api.load_design(**files) as design:
+        pins = design.pin_arrays()
+        assert pins.warnings == warnings
+        exceeds = [
+            design.pin_slack(pin, hold=hold) > path.slack + 1e-9
+            for pin in pins.name
+            for hold in (False, True)
+            for path in design.paths(through=pin, hold=hold)
+            if design.pin_slack(pin, hold=hold) is not None
+        ]
+        assert any(exceeds) == bool(named)
+
+
 def test_a_block_covers_all_that_is_inside_it(tmp_path):
     with api.load_design(**write(tmp_path, NESTED, SDC)) as design:
         alu = DEEP.rpartition("/")[0]

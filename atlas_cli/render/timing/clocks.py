@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from atlas_cli.core.timing.analysis.summary.clock_timing import ClockTiming, MinPeriod
 from atlas_cli.render.layout import BAD, Block, Cell, Column, heading, styled, table
+from atlas_cli.render.timing.names import LongName
 from atlas_cli.render.timing.numbers import fixed, number_columns
 
 _CLOCK, _PIN = Column("clock", wrap=True), Column("pin", wrap=True)
@@ -14,8 +15,10 @@ def latency_blocks(clocks: Sequence[ClockTiming]) -> Iterator[Block]:
     for clock in clocks:
         if clock.earliest and clock.latest:
             first, last = clock.earliest, clock.latest
-            rows.append([clock.name, f"{clock.registers:,}", "earliest", fixed(first.latency_ns), first.pin])
-            rows.append(["", "", "latest", fixed(last.latency_ns), last.pin])
+            rows.append(
+                [clock.name, f"{clock.registers:,}", "earliest", fixed(first.latency_ns), LongName(first.pin)]
+            )
+            rows.append(["", "", "latest", fixed(last.latency_ns), LongName(last.pin)])
         else:
             rows.append([clock.name, "0", "", "", ""])
     if rows:
@@ -30,9 +33,15 @@ def skew_blocks(clocks: Sequence[ClockTiming]) -> Iterator[Block]:
     for clock in clocks:
         if skew := clock.skew:
             rows.append(
-                [clock.name, fixed(skew.skew_ns), "launch", fixed(skew.launch.latency_ns), skew.launch.pin]
+                [
+                    clock.name,
+                    fixed(skew.skew_ns),
+                    "launch",
+                    fixed(skew.launch.latency_ns),
+                    LongName(skew.launch.pin),
+                ]
             )
-            rows.append(["", "", "capture", fixed(-skew.capture.latency_ns), skew.capture.pin])
+            rows.append(["", "", "capture", fixed(-skew.capture.latency_ns), LongName(skew.capture.pin)])
             terms = ("uncertainty", skew.uncertainty_ns), ("CRPR", -skew.crpr_ns)
             rows += (["", "", label, fixed(value), ""] for label, value in terms if value)
     if rows:
@@ -55,7 +64,7 @@ def period_blocks(clocks: Sequence[ClockTiming]) -> Iterator[Block]:
             shown(clock.min_period, clock.period_ns),
             f"{1e3 / clock.min_period.period_ns:,.1f}" if clock.min_period.period_ns else "",
             shown(clock.reg_to_reg_min_period, clock.period_ns),
-            clock.min_period.endpoint,
+            LongName(clock.min_period.endpoint),
         )
         for clock in clocks
         if clock.min_period

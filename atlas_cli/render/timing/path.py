@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from atlas_cli.core.timing.analysis.paths.record import ClockEdge, PathPoint, Start, TimingPath
 from atlas_cli.render.layout import BAD, GOOD, Block, Cell, Column, facts, heading, styled
+from atlas_cli.render.timing.names import LongName
 from atlas_cli.render.timing.numbers import fixed, number_columns, slack
 from atlas_cli.render.timing.path_table import PathTable, PinCell
 
@@ -16,15 +17,15 @@ _FIRST_DELAY = {Start.INPUT: "input delay", Start.LATCH: "time borrowed"}
 
 def path_blocks(title: str, path: TimingPath) -> Iterator[Block]:
     yield heading(title, f"{path.check}; times in ns, loads in pF")
-    lines = [
-        ("from", f"{path.startpoint} ({path.start}, {_clock_name(path.launch)})"),
-        ("to", f"{path.endpoint} ({_clock_name(path.capture)})"),
+    lines: list[tuple[str, Cell]] = [
+        ("from", LongName(f"{path.startpoint} ({path.start}, {_clock_name(path.launch)})")),
+        ("to", LongName(f"{path.endpoint} ({_clock_name(path.capture)})")),
         *(("exception", label) for label in path.exceptions),
     ]
     if path.group:
         lines.append(("group", path.group))
     if path.common_pin and (path.launch_clock_points or path.capture_clock_points):
-        lines.append(("common pin", path.common_pin))
+        lines.append(("common pin", LongName(path.common_pin)))
     yield facts(lines)
     yield ""
     rows = [*_launch_rows(path), ("",) * len(_COLUMNS), *_capture_rows(path)]

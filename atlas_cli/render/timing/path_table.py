@@ -40,6 +40,11 @@ class PathTable:
     def __rich_console__(self, console: "Console", options: "ConsoleOptions") -> Iterator["Text"]:
         from rich.text import Text
 
+        from atlas_cli.render.timing.folding import folded
+
+        def on_own_lines(text: Text) -> Iterator[Text]:
+            return folded(text, options.max_width, _GAP, _GAP * 2 + " ")
+
         columns = self._grid.columns
         rows = [[Text(column.title, DIM) for column in columns], *([*map(_text, row)] for row in self.rows)]
         *widths, widest = (max(cell.cell_len for cell in cells) for cells in zip(*rows, strict=True))
@@ -48,9 +53,7 @@ class PathTable:
         for given, (*cells, last) in zip([[""], *self.rows], rows, strict=True):
             if widest > room and isinstance(pin := given[-1], PinCell):
                 if pin.block != block:
-                    yield from _folded(
-                        Text(f"in {pin.block or 'the top level'}", "italic"), options.max_width
-                    )
+                    yield from on_own_lines(Text(f"in {pin.block or 'the top level'}", "italic"))
                 block, last = pin.block, last[len(pin.block) :]
             line = Text()
             for column, width, cell in zip(columns, widths, cells, strict=False):
@@ -60,7 +63,7 @@ class PathTable:
                 yield line + _GAP + last
             else:
                 yield line
-                yield from _folded(last, options.max_width)
+                yield from on_own_lines(last)
 
 
 def _text(cell: Cell) -> "Text":
@@ -69,17 +72,3 @@ def _text(cell: Cell) -> "Text":
     return (
         Text(cell) if isinstance(cell, str) else cell.__rich__() if isinstance(cell, Styled) else cell.copy()
     )
-
-
-def _folded(text: "Text", width: int) -> Iterator["Text"]:
-    """On lines of its own, broken after a divider where there is one."""
-    from rich.text import Text
-
-    indent = _GAP
-    while text.plain:
-        room = max(width - len(indent), 1)
-        end = (
-            room if len(text) <= room else max(text.plain.rfind(mark, 0, room) for mark in "/. ") + 1 or room
-        )
-        yield Text(indent) + text[:end]
-        text, indent = text[end:], _GAP * 2 + " "

@@ -11,6 +11,7 @@ from atlas_cli.render.timing.clocks import latency_blocks, period_blocks, skew_b
 from atlas_cli.render.timing.coverage import input_blocks, input_facts, untimed_blocks, waiver_blocks
 from atlas_cli.render.timing.explanation import explanation_blocks
 from atlas_cli.render.timing.histogram import histogram_blocks
+from atlas_cli.render.timing.names import LongName
 from atlas_cli.render.timing.numbers import failures, fixed, number_columns, slack, totals_cells
 from atlas_cli.render.timing.path import path_blocks
 from atlas_cli.render.words import counted, duration
@@ -99,7 +100,10 @@ def _groups(title: str, noun: str, groups: Sequence[GroupSummary]) -> Section:
 def _worst_endpoints(name: str, side: Analysis) -> Section:
     if side.worst_endpoints:
         yield heading(f"Worst {name} endpoints", "ns")
-        rows = ((slack(end.slack_ns), end.check, end.clock or "", end.pin) for end in side.worst_endpoints)
+        rows = (
+            (slack(end.slack_ns), end.check, end.clock or "", LongName(end.pin))
+            for end in side.worst_endpoints
+        )
         yield table(
             [*number_columns("slack"), Column("check"), Column("clock", wrap=True), Column("pin", wrap=True)],
             rows,
@@ -133,7 +137,12 @@ def _rules(rules: tuple[RuleResult, ...]) -> Section:
 
 def _broken_rule(rule: RuleResult) -> Section:
     rows = [
-        (_amount(pin.slack, rule, is_slack=True), _amount(pin.value, rule), _amount(pin.limit, rule), pin.pin)
+        (
+            _amount(pin.slack, rule, is_slack=True),
+            _amount(pin.value, rule),
+            _amount(pin.limit, rule),
+            LongName(pin.pin),
+        )
         for pin in rule.worst_pins
     ]
     if rows:

@@ -4,17 +4,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from atlas_cli.core.codes import USAGE
 from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.progress import Progress, silent
 from atlas_cli.core.timing.analysis import codes
 from atlas_cli.core.timing.analysis.inspection import Inspection
-from atlas_cli.core.timing.analysis.paths.query import PathQuery
+from atlas_cli.core.timing.analysis.paths.query import PathQuery, name_list
+from atlas_cli.core.timing.analysis.pin_slack_notices import pin_slack_notices
 from atlas_cli.core.timing.analysis.summary.record import Outcome, TimingRun
 from atlas_cli.core.timing.analysis.summary.verdict import Gate, is_timed
-from atlas_cli.core.words import listed
 from atlas_cli.workflows.files import require_distinct
 from atlas_cli.workflows.timing.backends import start_backend
 from atlas_cli.workflows.timing.file_lists import File, Files, design_given
@@ -68,7 +66,8 @@ def run_timing(
 
     `starts` and `ends` are its --from and --to.
     """
-    gate, explained = Gate.of(check, strict, waive), [explain] if isinstance(explain, str) else explain
+    gate = Gate.of(check, strict, waive)
+    starts, ends, through, explained = map(name_list, (starts, ends, through, explain))
     if paths is None and explained and not (starts or ends or through or per_endpoint or unique_pins):
         paths = 0  # --hold, --clock-tree and --nets are then meant for the explanation's path
     query = PathQuery.of(
@@ -105,7 +104,7 @@ def run_timing(
         with phases.timed("report", "finding the worst"):
             outcome = gate.with_waivers(inspection.outcome(worst, query))
             sections = _sections(inspection, query, groups, clocks, explained)
-            bounded = [*_inexact_notices(inspection)] if pin_slacks else []
+            on_slacks = [*pin_slack_notices(inspection)] if pin_slacks else []
         watch.require_unchanged()
         if outputs:
             from atlas_cli.workflows.timing.outputs import write_outputs  # most runs are spared this
@@ -120,7 +119,7 @@ def run_timing(
             device=engine.description,
             size=inspection.size(passes),
             seconds=phases.with_total(),
-            warnings=(*timer.warnings, *gate.notices(outcome), *_path_notices(outcome, query), *bounded),
+            warnings=(*timer.warnings, *gate.notices(outcome), *_path_notices(outcome, query), *on_slacks),
         )
     if failure := gate.verdict(result):
         error = ViolatedError(failure.cause, failure.message, failure.hint)
@@ -147,18 +146,6 @@ def _sections(
 
         sections["explanations"] = explain_names(inspection, explained, style)
     return sections
-
-
-def _inexact_notices(inspection: Inspection) -> Iterator[Notice]:
-    assert inspection.signoff
-    if pins := np.flatnonzero(~inspection.pin_slacks().is_exact).tolist():
-        names = listed(pins, 4, inspection.signoff.names.__getitem__)
-        message = (
-            f"the slacks of {names} may be too small: too many clock branches meet to give each its CRPR"
-        )
-        yield codes.SLACKS_BOUNDED.notice(
-            message, "--through PIN gives the exact slack of a pin's worst path"
-        )
 
 
 def _refuse_without_design(problem: object, **options: object) -> None:

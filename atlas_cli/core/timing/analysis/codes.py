@@ -15,5 +15,8 @@ FILE_TOO_OLD = ErrorCode(
     "A0710", Kind.INPUT_REJECTED, "The problem file is too old to hold the nets, constants or clock sources"
 )
 SLACKS_BOUNDED = WarningCode("A0711", "Some pins' slacks lack part of their CRPR, and so are too small")
+SLACKS_DIFFER = WarningCode(
+    "A0712", "Before a latch that borrows, or on an ideal clock, a pin may have more slack than its paths"
+)
 NOTHING_CHECKED = ErrorCode("A0730", Kind.TIMING_VIOLATED, "Under `--check`, no endpoint has a slack")
 GAPS_UNKNOWN = WarningCode("A0731", "The problem file is too old to record all that `--strict` fails on")

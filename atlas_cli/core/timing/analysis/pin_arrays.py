@@ -5,8 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from atlas_cli.core.errors import Notice
 from atlas_cli.core.timing.analysis.details import Nets, PinLimits
 from atlas_cli.core.timing.analysis.inspection import Inspection
+from atlas_cli.core.timing.analysis.pin_slack_notices import pin_slack_notices
 from atlas_cli.core.timing.analysis.signoff.pin_names import PinNames
 from atlas_cli.core.timing.arrays import Array, Codes, Flags, Ints, Reals
 from atlas_cli.core.timing.design.netlist.names import Names
@@ -33,6 +35,7 @@ class PinArrays:
     max_transition: Reals  # [pins, rise/fall]; +inf without a limit
     max_capacitance: Reals  # likewise, [pins]
     max_fanout: Reals  # likewise, [pins]
+    warnings: tuple[Notice, ...]  # where a slack is not that of the worst path through its pin
     _names: PinNames = field(repr=False)
     _nets: Nets = field(repr=False)
 
@@ -92,6 +95,7 @@ def pin_arrays(inspection: Inspection) -> PinArrays:
         max_transition=max_transition,
         max_capacitance=limits(details.max_capacitance),
         max_fanout=limits(details.max_fanout),
+        warnings=tuple(pin_slack_notices(inspection)),
         _names=signoff.names,
         _nets=nets,
     )

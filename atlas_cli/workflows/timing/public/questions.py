@@ -6,8 +6,6 @@ from heapq import merge
 
 import numpy as np
 
-from atlas_cli.core.codes import USAGE
-from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.analysis.arcs import ArcArrays
 from atlas_cli.core.timing.analysis.clock_report import clock_report
 from atlas_cli.core.timing.analysis.explain.netlist import Netlist
@@ -40,7 +38,7 @@ class Questions(DesignHandle):
     ) -> tuple[TimingPath, ...]:
         """The worst paths, with the options of `timing run`. `starts` and `ends` are --from and --to."""
         query = PathQuery.of(
-            _checked(count, per_endpoint),
+            count,
             starts,
             ends,
             hold,
@@ -109,7 +107,7 @@ class Questions(DesignHandle):
     ) -> PathArrays:
         """The same paths as `paths` gives, with no Python object for any of them."""
         query = PathQuery.of(
-            _checked(count, per_endpoint),
+            count,
             starts,
             ends,
             hold,
@@ -118,10 +116,3 @@ class Questions(DesignHandle):
             unique_pins=unique_pins,
         )
         return self._timer().inspection.find_paths(query).arrays()
-
-
-def _checked(count: int, per_endpoint: int) -> int:
-    for name, value, least in ("the count of paths", count, 0), ("per_endpoint", per_endpoint, 1):
-        if value < least:
-            raise AtlasError(USAGE, f"{name} is {value}, but must be at least {least}")
-    return count

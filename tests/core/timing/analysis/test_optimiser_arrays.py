@@ -68,7 +68,7 @@ def test_the_arcs_add_up_to_the_arrivals_and_paths_follow_them(spef):
     # What torch.from_numpy asks for.
     for record in pins, arcs, paths:
         for name, array in vars(record).items():
-            if not name.startswith("_") and "name" not in name:
+            if not name.startswith("_") and "name" not in name and name != "warnings":
                 assert array.dtype.kind in "bif" and array.flags.writeable and array.flags.c_contiguous, name
 
 

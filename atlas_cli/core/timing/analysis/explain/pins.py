@@ -72,6 +72,6 @@ def _remarks(name: str, slack: PinSlack, path: TimingPath | None, *, is_exact: b
     elif path is None or (name == path.startpoint and abs(slack.slack_ns - path.slack) > _ROUNDING):
         text = (
             "it carries a clock, and has the worst slack of the paths that the registers beyond it launch; "
-            "for an ideal clock that includes the delay of the network, which the registers do not see"
+            "for an ideal clock that counts the network's delays in place of the latency that they see"
         )
         yield Cause(CauseKind.CLOCK_NETWORK, text, name)

@@ -1,6 +1,7 @@
 """Which paths are asked for, and the pins and clocks that its names stand for."""
 
 import math
+import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -70,11 +71,9 @@ class PathQuery:
         nets: bool = False,
     ) -> "PathQuery":
         """From a user's options. Without a count, any other option asks for the paths of one endpoint."""
-        starts, ends, through = (
-            [each] if isinstance(each, str) else each for each in (starts, ends, through)
-        )
+        starts, ends, through = map(name_list, (starts, ends, through))
         for name, value, least in ("paths", count, 0), ("per-endpoint", per_endpoint, 1):
-            if value is not None and value < least:
+            if value is not None and operator.index(value) < least:
                 raise AtlasError(codes.USAGE, f"--{name} is {value}, but must be at least {least}")
         if count is None:
             count = per_endpoint or int(any((starts, ends, hold, through, unique_pins, clock_trees, nets)))
@@ -89,6 +88,11 @@ class PathQuery:
             clock_trees=clock_trees,
             nets=nets,
         )
+
+
+def name_list(names: str | Iterable[str]) -> list[str]:
+    """One name, or any collection of them, such as a slice of `PinArrays.name`."""
+    return [names] if isinstance(names, str) else list(names)
 
 
 def marked_ends(signoff: Signoff, named: Iterable[Named]) -> tuple[Edges, Edges]:
@@ -114,8 +118,8 @@ def matching_pins(signoff: Signoff, pattern: str) -> Ints:
     return np.flatnonzero(signoff.names.match(_unescaped(pattern))).astype(np.int32)
 
 
-def unknown_name(signoff: Signoff, pattern: str, kinds: str) -> AtlasError:
-    return AtlasError(codes.USAGE, f"{pattern!r} names no {kinds} of {signoff.names.top[0]}", _NAME_HINT)
+def unknown_name(signoff: Signoff, pattern: str, kinds: str, hint: str = _NAME_HINT) -> AtlasError:
+    return AtlasError(codes.USAGE, f"{pattern!r} names no {kinds} of {signoff.names.top[0]}", hint)
 
 
 def _select_ends(signoff: Signoff, pattern: str) -> Selection:
@@ -130,14 +134,19 @@ def select_through(signoff: Signoff, details: Details | None, pattern: str) -> S
     pins = matching_pins(signoff, pattern)
     if not len(pins) and details:
         pins = details.nets.pins_named(_unescaped(pattern))
-    if not len(pins):
+    if not len(pins) and details:
         raise unknown_name(signoff, pattern, "port, pin, instance, block or net")
+    if not len(pins):
+        hint = "the problem file is too old to hold nets; to name one, import the design again"
+        raise unknown_name(signoff, pattern, "port, pin, instance or block", hint)
     return Selection(pins)
 
 
 def _unescaped(pattern: str) -> str:
-    """A name may be copied from a netlist or a constraint file, with its backslashes."""
-    return pattern.replace("\\", "")
+    """A name may be copied from a netlist or a constraint file with its backslashes, or a block's from a
+    report with its last divider.
+    """
+    return pattern.replace("\\", "").removesuffix("/")
 
 
 def _bits(selection: Selection) -> np.uint8:
