@@ -45,7 +45,8 @@ class Rewriter:
             records = state.packed.inputs["arcs"].take(arcs, axis=0)
             records[:, ARC_CLASS] = graph.arc_class.take(arcs)
             state.write("arcs", arcs, records)
-        state.write("load", patch.loads, problem.state.load.take(patch.loads, axis=0))
+        if len(patch.loads):
+            state.write("load", patch.loads, problem.state.load.take(patch.loads, axis=0))
         if len(patch.starts):
             state.write("starts", state.packed.start_of[patch.starts], patch.start_slew)
         if graph.wires and len(arcs := patch.wires):

@@ -147,6 +147,7 @@ void bind_calculator(nb::module_& module) {
                return self.start_rows();
              });
            })
+      .def("revert", [](DelayCalculator& self) { return changes_of([&] { return self.revert(); }); })
       .def("update", [](DelayCalculator& self, VectorIn<int32_t> nodes) {
         return changes_of([&] { return self.update(span_of(nodes)); });
       });

@@ -52,7 +52,7 @@ void DelayCalculator::for_each_fanout(int32_t node, Visit visit) const {
 // Evaluates one node at a time. It writes only to that node and to the wires out of it.
 class DelayCalculator::Worker {
  public:
-  std::vector<int32_t>* changed_wires = nullptr;  // is told of each, if it is set
+  std::vector<Replaced>* changed_wires = nullptr;  // is told of each, if it is set
 
   Worker(const DelayCalculator& owner, WorkLimit& work_left)
       : owner_(owner), model_(owner.model_), notes_(owner.notes_), work_left_(work_left) {}
@@ -232,7 +232,8 @@ class DelayCalculator::Worker {
       }
       if (changed_wires && (delay != lanes_at(notes_.wire_delay, sink.arc) ||
                             degradation != lanes_at(notes_.wire_slew, sink.arc))) {
-        changed_wires->push_back(sink.arc);
+        changed_wires->push_back(
+            {sink.arc, lanes_at(notes_.wire_delay, sink.arc), lanes_at(notes_.wire_slew, sink.arc)});
       }
       store(notes_.wire_delay, sink.arc, delay), store(notes_.wire_slew, sink.arc, degradation);
     }
@@ -354,7 +355,8 @@ Changes DelayCalculator::update(std::span<const int32_t> nodes) {
   Changes changes;
   WorkLimit work_left = work_limit_;
   Worker worker(*this, work_left);
-  worker.changed_wires = &changes.arcs;
+  replaced_nodes_.clear(), replaced_wires_.clear();
+  worker.changed_wires = &replaced_wires_;
   std::priority_queue<int32_t, std::vector<int32_t>, std::greater<>> queue;
   const auto enqueue = [&](int32_t node) {
     if (!is_queued_.at(node)) is_queued_[node] = true, queue.push(node);
@@ -364,7 +366,7 @@ Changes DelayCalculator::update(std::span<const int32_t> nodes) {
     const int32_t node = queue.top();
     queue.pop(), is_queued_[node] = false;
     const Lanes slew = lanes_at(notes_.slew, node), load = lanes_at(notes_.load, node);
-    const size_t wires_before = changes.arcs.size();
+    const size_t wires_before = replaced_wires_.size();
     try {
       worker.evaluate(node);
     } catch (const TooDense&) {
@@ -378,7 +380,9 @@ Changes DelayCalculator::update(std::span<const int32_t> nodes) {
         load != lanes_at(notes_.load, node)) {
       add_start_row(changes, node);
     }
-    for (size_t at = wires_before; at < changes.arcs.size(); ++at) enqueue(arc_target_[changes.arcs[at]]);
+    if (is_new_slew || load != lanes_at(notes_.load, node)) replaced_nodes_.push_back({node, slew, load});
+    for (const Replaced& wire : std::span(replaced_wires_).subspan(wires_before))
+      changes.arcs.push_back(wire.row), enqueue(arc_target_[wire.row]);
     // A relay times the wires of the drivers before it, so it follows them even if their slews stay.
     const bool is_before_relay = is_driver(notes_.node_role[node]) || notes_.node_role[node] == kRelay;
     if (!is_new_slew && !is_before_relay) continue;
@@ -386,6 +390,21 @@ Changes DelayCalculator::update(std::span<const int32_t> nodes) {
       if (is_new_slew || notes_.node_role[target] == kRelay) enqueue(target);
     });
   }
+  return changes;
+}
+
+Changes DelayCalculator::revert() {
+  Changes changes;
+  for (const auto& [node, slew, load] : replaced_nodes_) {
+    const bool has_row = had_cell_slew_[node] || load != lanes_at(notes_.load, node);
+    store(notes_.slew, node, slew), store(notes_.load, node, load);
+    if (has_row) add_start_row(changes, node);
+  }
+  for (const auto& [arc, delay, slew] : replaced_wires_) {
+    store(notes_.wire_delay, arc, delay), store(notes_.wire_slew, arc, slew);
+    changes.arcs.push_back(arc);
+  }
+  replaced_nodes_.clear(), replaced_wires_.clear();
   return changes;
 }
 

@@ -46,11 +46,20 @@ class DelayCalculator {
   void run(std::span<const int32_t> level_start, int threads, void (*poll)());
   // These nodes, and those after them for as long as slews change. It gives the bits that `run` would.
   Changes update(std::span<const int32_t> nodes);
+  // Puts back what the last update found, at far less cost than working it out again. It is for a caller who
+  // has undone the edit behind that update, which must have left the arcs where they were.
+  Changes revert();
   // The nodes that need a start row, with their rows.
   Changes start_rows() const;
 
  private:
   class Worker;
+
+  // What an update has overwritten: a node's slew and load, or an arc's wire delay and wire slew.
+  struct Replaced {
+    int32_t row;
+    Lanes first, second;
+  };
 
   template <class Visit>
   void for_each_fanout(int32_t node, Visit visit) const;
@@ -67,6 +76,7 @@ class DelayCalculator {
   std::vector<Lanes> given_;
   std::vector<bool> had_cell_slew_;  // by node, when its start row was last told
   std::vector<bool> is_queued_;
+  std::vector<Replaced> replaced_nodes_, replaced_wires_;
   // The arcs out of each node. An arc that has moved is still listed at its old source, and skipped there.
   std::vector<int32_t> fanout_start_, fanout_, arc_target_;
   std::unordered_multimap<int32_t, int32_t> moved_fanout_;

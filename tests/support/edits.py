@@ -22,6 +22,33 @@ ROUTED = {
     "spef": _MAC.with_suffix(".spef.gz"),
     "top": "mac",
 }
+NESTED = r"""
+module leaf (ck, a, y, thru); input ck; input [1:0] a; output y; output thru; wire n, m;
+  AND2 g (.A(a[0]), .B(a[1]), .Y(n)); DRV d (.A(n), .Y(m)); DFF r (.CK(ck), .D(m), .Q(y));
+  assign thru = a[0];
+endmodule
+module pair (ck, a, y); input ck; input [1:0] a; output [0:1] y; wire t, c;
+  DRV tree (.A(ck), .Y(c));
+  leaf u0 (.ck(c), .a(a), .y(y[0]), .thru(t)); leaf \u[1] (.ck(c), .a({t, y[0]}), .y(y[1]), .thru());
+endmodule
+module top (clk, in, out, copy); input clk; input [1:0] in; output [1:0] out; output copy;
+  wire [1:0] q; wire \x/y , k, l, m, s, c1, c2, e;
+  DRV root (.A(clk), .Y(c1)); DRV2 branch (.A(c1), .Y(c2));
+  pair p (.ck(c1), .a(in), .y(q)); pair o (.ck(c2), .a({\x/y , m}), .y(out));
+  XOR2 \mix.0 (.A(q[0]), .B(q[1]), .Y(\x/y )); DRV f (.A(\x/y ), .Y(k));
+  STORE hold (.CLOCK(c2), .D(k), .Q(l)); DRV2 h (.A(l), .Y(m));
+  MUX2 pick (.A(m), .B(out[0]), .S(q[1]), .Y(s)); OR2 tied (.A(s), .B(1'b0), .Y(e));
+  DFF2 last (.CK(c1), .D(e), .Q());
+  assign copy = out[1];
+endmodule
+"""
+FLOPS, LATCHES = (
+    NESTED.replace("STORE", cell).replace("CLOCK", pin) for cell, pin in [("DFF", "CK"), ("LATCH", "G")]
+)
+IDEAL = """create_clock -name clk -period 4 clk
+set_input_delay 0.5 -clock clk in; set_output_delay 0.5 -clock clk {out copy}
+set_driving_cell -lib_cell DRV in; set_load 0.02 out
+"""
 
 
 def case_sources(shared, case, wires=None):
@@ -102,7 +129,7 @@ class RandomEdits:
 
     KINDS = (
         "resize",
-        "resize",
+        "sizing",
         "load",
         "buffer",
         "buffer",
@@ -188,6 +215,16 @@ class RandomEdits:
         if (instance := self._instance()) not in self.fixed:
             self.design.delete_instance(instance)
             self._instances.remove(instance)
+
+    def sizing(self):
+        """Trials of swaps, one straight after another, as a sizer makes them."""
+        for _ in range(4):
+            with self.design.trial() as trial:
+                for _ in range(self.chance.randrange(1, 3)):
+                    self.resize()
+                self.design.worst_slack()
+                if self.chance.random() < 0.25:
+                    trial.keep()
 
     def trial(self):
         before, instances = both(self.design), list(self._instances)

@@ -1,15 +1,18 @@
 """Which library cells can take each other's place."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from itertools import product
+from statistics import mode
+from string import digits
 
 from atlas_cli.core.codes import USAGE
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.design.liberty.cell import Arc, Cell, Direction
 from atlas_cli.core.timing.design.liberty.library import Library, find_cell
-from atlas_cli.core.timing.design.liberty.logic import Function
+from atlas_cli.core.timing.design.liberty.logic import Function, Sense
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.edits.codes import CORNERS_DIFFER
 from atlas_cli.core.timing.lowering.connecting.cells import review_arcs
@@ -28,8 +31,10 @@ class Catalogue:
         self._families: dict[Hashable, list[Cell]] | None = None
 
     def __iter__(self) -> Iterator[Cell]:
-        names = dict.fromkeys(name for library in self.libraries for name in library.cells)
-        return (cell for name in names if (cell := find_cell(self.libraries, name)))
+        """Those that can be timed."""
+        for name in dict.fromkeys(name for library in self.libraries for name in library.cells):
+            with suppress(AtlasError):
+                yield self.named(name)
 
     def __contains__(self, name: str) -> bool:
         return any(name in library.cells for library in self.libraries)
@@ -46,13 +51,17 @@ class Catalogue:
 
     def equivalents(self, cell: Cell) -> list[Cell]:
         """The cells with its pins and its logic, by increasing area."""
-        if cell.is_black_box or not has_known_logic(cell):
-            return [cell]
         if self._families is None:
             self._families = {}
             for each in sorted(self, key=lambda each: (each.area, each.name)):
-                self._families.setdefault(logic_of(each), []).append(each)
-        return self._families.get(logic_of(cell), [cell])
+                self._families.setdefault(_family(each), []).append(each)
+        return self._families.get(_family(cell), [cell])
+
+    def buffers(self) -> list[Cell]:
+        """By increasing area. Level shifters and others with unusual supplies are left out."""
+        buffers = sorted(filter(buffer_pins, self), key=lambda cell: (cell.area, cell.name))
+        supplies = [frozenset(cell.power_pins) for cell in buffers]
+        return [cell for cell, own in zip(buffers, supplies, strict=True) if own == mode(supplies)]
 
     def counterpart(self, cell: Cell) -> Cell:
         """The cell of the same name here, with its pins in the order of `cell`."""
@@ -113,15 +122,26 @@ def buffer_pins(cell: Cell) -> tuple[int, int] | None:
     source, target = directions.index(Direction.INPUT), directions.index(Direction.OUTPUT)
     output = cell.pins[target]
     repeats = _truth(output.function, {}) == ((cell.pins[source].name,), (False, True))
+    if output.function is None:
+        repeats = {(arc.kind, arc.sense) for arc in cell.arcs} == {("combinational", Sense.POSITIVE)}
     return (source, target) if repeats and not output.three_state else None
 
 
-def has_known_logic(cell: Cell) -> bool:
-    """A macro's outputs have no function, so the same pins say nothing of what it does."""
+def _family(cell: Cell) -> Hashable:
+    """Where a library gives no functions, only the name tells an AND from an OR.
+
+    Gates then count as equivalent if they have the same arcs, and names that differ only in a last number.
+    A macro with no functions is like no other cell.
+    """
     outputs = [pin for pin in cell.pins if pin.direction in (Direction.OUTPUT, Direction.INOUT)]
-    if cell.clock_gating:
-        return True
-    return bool(outputs) and all(pin.function for pin in outputs) and not cell.state_table
+    if cell.clock_gating or (outputs and all(pin.function for pin in outputs) and not cell.state_table):
+        return logic_of(cell), frozenset(cell.power_pins)  # a level shifter has another supply
+    if cell.is_macro or not cell.arcs:
+        return cell.name
+    arcs = frozenset(
+        (cell.pins[arc.source].name, cell.pins[arc.target].name, arc.kind, arc.sense) for arc in cell.arcs
+    )
+    return cell.name.rstrip(digits), logic_of(cell), arcs
 
 
 @lru_cache(maxsize=_REMEMBERED)

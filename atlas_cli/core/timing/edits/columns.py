@@ -11,6 +11,8 @@ from atlas_cli import _native
 from atlas_cli.core.timing.arrays import Array, Ints, aligned_zeros
 from atlas_cli.core.timing.design.netlist.names import DIVIDER, Names
 
+_NAMES_PER_SEARCH = 16
+
 
 class Column:
     """An array that can grow at its end. It starts as a frozen one, which the first write copies."""
@@ -105,6 +107,7 @@ class NameColumn:
         self._added: list[str] = []
         self._rows: dict[str, int] = {}  # of the added names
         self._found: dict[str, int] = {}  # among the first ones, so far
+        self._has_found_all = False
         self._deleted: set[int] = set()
         self._frozen: Names | None = names
 
@@ -120,8 +123,20 @@ class NameColumn:
     def find(self, name: str) -> int:
         """The row with exactly this name, or -1."""
         if (row := self._rows.get(name)) is None and (row := self._found.get(name)) is None:
-            row = self._found[name] = self._first.find(name.encode(errors="replace").decode())
+            row = self._find_among_first(name)
         return -1 if row in self._deleted else row
+
+    def _find_among_first(self, name: str) -> int:
+        """Once searches have cost as much as a dictionary of all the names would, it makes one."""
+        if not self._has_found_all and len(self._found) > len(self._first) // _NAMES_PER_SEARCH:
+            names = self._first.tolist()
+            self._found, self._has_found_all = (
+                dict(zip(names[::-1], range(len(names))[::-1], strict=True)),
+                True,
+            )
+        if not self._has_found_all:
+            self._found[name] = self._first.find(name.encode(errors="replace").decode())
+        return self._found.get(name, -1)
 
     def is_deleted(self, row: int) -> bool:
         return row in self._deleted

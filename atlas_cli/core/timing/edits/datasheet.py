@@ -1,7 +1,8 @@
 """What an optimiser needs to know of a library cell, so that it never has to read the Liberty file."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -45,19 +46,34 @@ class LibraryCell:
         )
 
     def delay(self, input_slew: ArrayLike, load: ArrayLike) -> Reals:
-        """The longest of all its arcs, rising or falling. The arguments broadcast, as in numpy."""
-        return self._worst("delay", input_slew, load)
+        """From the longest of all its arcs, rising or falling, at each point of their tables.
+
+        The arguments broadcast, as in numpy.
+        """
+        return _worst(_envelopes(self._cell, "delay"), input_slew, load)
 
     def slew(self, input_slew: ArrayLike, load: ArrayLike) -> Reals:
         """Likewise, the slowest transition at an output."""
-        return self._worst("slew", input_slew, load)
+        return _worst(_envelopes(self._cell, "slew"), input_slew, load)
 
-    def _worst(self, name: str, input_slew: ArrayLike, load: ArrayLike) -> Reals:
-        slews, loads = np.broadcast_arrays(np.asarray(input_slew, np.float64), np.asarray(load, np.float64))
-        arcs = [arc for arc in self._cell.arcs if arc.kind not in ("preset", "clear")]
-        found = [_looked_up(table, slews, loads) for arc in arcs for table in getattr(arc, name) if table]
-        worst: Reals = np.max(found or [np.zeros_like(slews)], axis=0)
-        return worst
+
+@lru_cache(maxsize=1 << 12)
+def _envelopes(cell: Cell, name: str) -> list[Table]:
+    """One table for all those that have the same axes."""
+    merged: dict[object, Table] = {}
+    arcs = (arc for arc in cell.arcs if arc.kind not in ("preset", "clear"))
+    for table in (table for arc in arcs for table in getattr(arc, name) if table):
+        axes = table.variables, *(axis.tobytes() for axis in table.axes)
+        merged[axes] = replace(table, values=np.maximum(table.values, merged.get(axes, table).values))
+    return list(merged.values())
+
+
+def _worst(tables: list[Table], input_slew: ArrayLike, load: ArrayLike) -> Reals:
+    slews, loads = np.broadcast_arrays(np.asarray(input_slew, np.float64), np.asarray(load, np.float64))
+    worst: Reals = np.max(
+        [_looked_up(table, slews, loads) for table in tables] or [np.zeros_like(slews)], axis=0
+    )
+    return worst
 
 
 def _looked_up(table: Table, slews: Reals, loads: Reals) -> Reals:

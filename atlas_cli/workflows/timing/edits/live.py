@@ -104,7 +104,7 @@ class LiveTiming:
     def _described(self) -> CompiledDesign:
         design, details = self._netlist.design, self._compiled.details
         assert details
-        total = self._patcher.loads.total.values[: None if len(details.nets.total_load) else 0]
+        total = self._patcher.loads.totals() if len(details.nets.total_load) else details.nets.total_load
         if not self._has_same_nets:
             constants = np.full(design.pin_count, NONE, np.int8)
             constants[: len(details.pin_constant)] = details.pin_constant[: design.pin_count]

@@ -5,7 +5,7 @@ import numpy as np
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.design.liberty.cell import Cell
 from atlas_cli.core.timing.design.netlist.design import UNCONNECTED
-from atlas_cli.core.timing.edits.cells import Catalogue, buffer_pins
+from atlas_cli.core.timing.edits.cells import Catalogue
 from atlas_cli.core.timing.edits.codes import REFUSED_EDIT
 from atlas_cli.core.timing.edits.datasheet import LibraryCell
 from atlas_cli.workflows.timing.edits.corner import EditedCorner
@@ -68,8 +68,7 @@ class Netlist(DesignHandle):
 
     def buffer_cells(self) -> list[str]:
         """The buffers that may be used, by increasing area."""
-        buffers = [cell for cell in self._catalogues[0] if buffer_pins(cell) and self._is_usable(cell)]
-        return [cell.name for cell in sorted(buffers, key=lambda cell: (cell.area, cell.name))]
+        return [cell.name for cell in self._catalogues[0].buffers() if self._is_usable(cell)]
 
     def library_cell(self, cell: str) -> LibraryCell:
         """Its figures and its tables. Over several corners, they are those of the first."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,7 +39,12 @@ class Loads:
     ) -> None:
         self._live, self._constraints, self._netlist, self._wires = live, constraints, netlist, wires
         self._nets = lowered.wiring.nets
-        self.total = Column(lowered.wiring.total_load)
+        self._rows_of_cell: dict[Cell, Reals] = {}
+        self._is_rc = lowered.annotation is not None
+        self._totals, self._stale_totals = Column(lowered.wiring.total_load), set[int]()
+        self._drivers: dict[
+            int, tuple[list[int], bool]
+        ] = {}  # by net: their nodes, and whether its wire is RC
         self._capacitances: list[Lanes] = list(design.cell_pin_capacitance().reshape(-1, 4).tolist())
         self._pin_row = Column(design.pin_cell_pin % np.int32(len(self._capacitances)))
         self._first_row = dict(zip(design.cells, design.cell_pin_start.tolist(), strict=False))
@@ -53,9 +59,11 @@ class Loads:
             self._capacitances += [(*pin.capacitance[0], *pin.capacitance[1]) for pin in cell.pins]
         if pins.stop > len(self._pin_row):
             self._pin_row.resize(pins.stop)
-        self._pin_row[pins.start : pins.stop] = range(first, first + len(pins))
+        self._pin_row[pins.start : pins.stop] = np.arange(first, first + len(pins))
         if self._nets:
-            self._nets.set_pin_capacitance(pins, self._capacitances[first : first + len(pins)])
+            if (rows := self._rows_of_cell.get(cell)) is None:
+                rows = self._rows_of_cell[cell] = np.array(self._capacitances[first : first + len(pins)])
+            self._nets.set_pin_capacitance(np.arange(pins.start, pins.stop, dtype=np.int32), rows)
 
     def follow_load(self, net: int) -> bool:
         """A load on a net hides its wire. False if the wire is back but unknown, and needs `reroute`."""
@@ -90,37 +98,57 @@ class Loads:
             on_wires.update(wire.points if wire else ())
         return on_wires
 
-    def update(self, nets: Iterable[int], loose_pins: Iterable[int]) -> None:
-        """Sets the load of each driver of these nets, and of these pins that are on no net."""
-        live, netlist = self._live, self._netlist
-        nodes, loads = [], []
-        if len(self.total) != len(netlist.net_segment):
-            self.total.resize(len(netlist.net_segment))
-        drive_node, node_driver, ports = (
-            live.drive_node.values.item,
-            live.node_driver.item,
-            netlist.port_count,
-        )
-        live_nets = [net for net in nets if net < len(self.total)]
-        totals = []
-        for net in live_nets:
-            pins = netlist.pins_on(net)
-            totals.append(load := self._load(net, pins))
-            for pin in pins:
-                if pin < ports or node_driver(drive_node(pin)) == pin:
-                    bearers = live.load_nodes(pin)
-                    nodes += bearers
-                    loads += [load] * len(bearers)
+    def forget(self, nets: Iterable[int]) -> None:
+        """Their pins or their wires have changed."""
+        for net in nets:
+            self._drivers.pop(net, None)
+
+    def update(self, nets: Iterable[int], loose_pins: Iterable[int]) -> bool:
+        """Sets the load of each driver of these nets, and of these pins that are on no net.
+
+        True if it has overwritten an effective capacitance, which the delay calculator must find again.
+        """
+        live, netlist, count = self._live, self._netlist, len(self._netlist.net_segment)
+        nodes, loads, has_overwritten = [], [], False
+        for net in nets:
+            if net < count:
+                drivers, is_rc = self._drivers.get(net) or self._find_drivers(net)
+                self._stale_totals.add(net)
+                if is_rc and len(drivers) == 1:
+                    live.changes.seeds += drivers  # the delay calculator finds what they feel of it
+                else:  # each of several may be off the wire, and then bears the whole load
+                    has_overwritten |= is_rc
+                    nodes += drivers
+                    loads += [self._load(net, netlist.pins_on(net))] * len(drivers)
         for pin in loose_pins:
             for node in live.load_nodes(pin):
                 nodes.append(node)
                 loads.append(self._capacitances[self._pin_row[pin]])
-        if live_nets:
-            self.total[live_nets] = np.array(totals).reshape(-1, 2, 2)
         if nodes:
             live.load.reshape(-1, 4)[nodes] = loads
-        live.changes.loads += nodes
-        live.changes.seeds += nodes
+            live.changes.loads += nodes
+            live.changes.seeds += nodes
+        return has_overwritten
+
+    def drivers(self, net: int) -> list[int]:
+        """Their nodes."""
+        return (self._drivers.get(net) or self._find_drivers(net))[0]
+
+    def totals(self) -> Reals:
+        """[nets, 2, 2] as `Wiring.total_load`."""
+        netlist, stale, self._stale_totals = self._netlist, self._stale_totals, set()
+        if stale:
+            self._totals.resize(len(netlist.net_segment))
+        for net in stale:
+            if net < len(self._totals):
+                self._totals[net] = np.reshape(self._load(net, netlist.pins_on(net)), (2, 2))
+        return self._totals.values
+
+    def _find_drivers(self, net: int) -> tuple[list[int], bool]:
+        nodes = [node for pin in self._netlist.pins_on(net) for node in self._live.load_nodes(pin)]
+        is_rc = self._is_rc and self._nets is not None and self._nets.routed_load(net) is not None
+        self._drivers[net] = nodes, is_rc
+        return nodes, is_rc
 
     def _load(self, net: int, pins: list[int]) -> Lanes:
         """The net's row of `Wiring.total_load`, added up in the same order so that it has the same bits."""
@@ -170,6 +198,16 @@ class Loads:
         )
 
 
+class Retimed(NamedTuple):
+    nodes: Ints  # with another load or start slew
+    start_slew: Reals
+    arcs: Ints  # with another wire delay or slew
+
+
+def _retimed(found: dict[str, Any]) -> Retimed:
+    return Retimed(found["nodes"], found["start_slew"].reshape(-1, 2, 2), found["arcs"])
+
+
 class LiveCalculator(DelayCalculator):
     """The delay calculator of a live problem, which begins with the slews that lowering found."""
 
@@ -186,7 +224,25 @@ class LiveCalculator(DelayCalculator):
             given_node=room.renumbered(annotation.given_node),
             slew=room.spread(annotation.slew, ABSENT),
         )
+        self._latest_row = np.empty(room.node_count, np.int32)
         super().__init__(live.problem(), live.tables.with_slew_tables(), self.notes)
+
+    def revert(self) -> Retimed:
+        """Takes back the last `retime`, once the swaps behind it have been undone."""
+        return _retimed(self._native.revert())
+
+    def retime(self, nodes: Ints) -> Retimed:
+        """As `update`, but it leaves the new values in the problem's arrays."""
+        found = self._native.update(nodes)
+        if found["too_dense"] != NONE:
+            raise NoPatchError  # lowering gives the message
+        return _retimed(found)
+
+    def start_slews(self, nodes: Ints, slews: Reals) -> Reals:
+        """A node may be listed twice, first with an outdated slew. A GPU writes rows in no set order."""
+        latest = self._latest_row
+        latest[nodes] = np.arange(len(nodes))
+        return slews.take(latest.take(nodes), axis=0)
 
     def drivers_among(self, nodes: Ints) -> Ints:
         drivers: Ints = nodes[self.notes.node_role[nodes] == Role.DRIVER]

@@ -19,13 +19,12 @@ from atlas_cli.core.timing.edits.cells import Catalogue
 from atlas_cli.core.timing.edits.netlist import EditedNetlist
 from atlas_cli.core.timing.edits.parasitics import EditedWires
 from atlas_cli.core.timing.edits.patching.live import Changes, LiveProblem
-from atlas_cli.core.timing.edits.patching.loads import LiveCalculator, Loads
+from atlas_cli.core.timing.edits.patching.loads import LiveCalculator, Loads, Retimed
 from atlas_cli.core.timing.edits.patching.patch import NoPatchError, Patch, Reshaping
 from atlas_cli.core.timing.edits.patching.rewiring import Rewirer, added_derates
 from atlas_cli.core.timing.edits.patching.swaps import Swaps
 from atlas_cli.core.timing.lowering.lower import Lowered
 from atlas_cli.core.timing.lowering.numbering import ids
-from atlas_cli.core.timing.lowering.wires.calculator import TooDenseError
 
 _NOTHING, _NO_SLEWS = ids([]), np.empty((0, 2, 2))
 
@@ -73,6 +72,7 @@ class Patcher:
         self.live = live = LiveProblem(lowered, has_room)
         self.loads = Loads(live, lowered, design, constraints, netlist, wires)
         self._swaps = Swaps(live, design, netlist)
+        self._revertible = 0  # the swaps that are all that the calculator's last update was for
         notes = lowered.annotation
         self._calculator = LiveCalculator(live, notes, added_derates(lowered)) if notes else None
 
@@ -80,6 +80,7 @@ class Patcher:
         """Raises NoPatchError where the design must be lowered again."""
         if self._lowered.has_latch_windows:
             raise NoPatchError  # they hold clock arrivals and CRPR, from anywhere upstream
+        reverted = self._revert(undone, done)
         touched, has_dropped = _Touched(), False
         for edit in undone:
             touched.add(edit)
@@ -95,8 +96,27 @@ class Patcher:
         )
         if made or has_dropped or touched.rewired_nets:
             self._rewire(made, touched)
-        self.loads.update(touched.nets | touched.loaded_nets | touched.rewired_nets, touched.loose_pins)
-        return self._patch()
+        changed = touched.loaded_nets | touched.rewired_nets
+        self.loads.forget(changed)
+        if self.loads.update(touched.nets | changed, touched.loose_pins):
+            self._revertible = 0  # the calculator has not seen what was there before
+        return self._patch(reverted, done)
+
+    def _revert(self, undone: Sequence[log.Edit], done: Sequence[log.Edit]) -> Retimed | None:
+        """When a trial of swaps is undone, its RC delays are put back and not worked out again."""
+        are_swaps = all(type(edit) is log.Swapped for edit in done)
+        is_trial = are_swaps and 0 < len(undone) == self._revertible
+        self._revertible = len(done) if are_swaps and (is_trial or not undone) else 0
+        return self._calculator.revert() if self._calculator and is_trial else None
+
+    def _swap_seeds(self, swaps: Sequence[log.Edit]) -> list[int]:
+        """The nodes of these instances, and of the drivers of their nets."""
+        netlist, seeds = self._netlist, []
+        for pins in (netlist.pins_of(edit.instance) for edit in swaps if type(edit) is log.Swapped):
+            seeds += self.live.senders(pins)
+            for net in netlist.pin_net.values[pins.start : pins.stop].tolist():
+                seeds += () if net == UNCONNECTED else self.loads.drivers(net)
+        return seeds
 
     @cached_property
     def _rewirer(self) -> Rewirer:
@@ -161,7 +181,7 @@ class Patcher:
         routed = self.loads.reroute(nets)
         self._rewirer.rewire(made, [net for net in nets if net < len(netlist.net_segment)], pins, routed)
 
-    def _patch(self) -> Patch:
+    def _patch(self, reverted: Retimed | None, done: Sequence[log.Edit]) -> Patch:
         live = self.live
         changes, live.changes = live.changes, Changes()
         has_new_tables, reshaping = live.tables.pack(), self._reshaping(changes)
@@ -169,7 +189,10 @@ class Patcher:
             ids, (changes.seeds, changes.loads, changes.classes, changes.endpoints)
         )
         patch = Patch(seeds, loads, arcs, _NOTHING, _NOTHING, _NO_SLEWS, endpoints, reshaping, has_new_tables)
-        return self._with_wires(self._calculator, patch, changes.made) if self._calculator else patch
+        if not self._calculator:
+            return patch
+        seeds = ids(changes.loads + self._swap_seeds(done)) if reverted else seeds
+        return self._with_wires(self._calculator, patch, seeds, changes.made, reverted)
 
     def _reshaping(self, changes: Changes) -> Reshaping | None:
         if not changes.moved_arcs:
@@ -180,29 +203,28 @@ class Patcher:
             ids(changes.freed), _each_once(changes.shifted), arcs, targets, ids(changes.new_arcs)
         )
 
-    def _with_wires(self, calculator: LiveCalculator, patch: Patch, made: list[int]) -> Patch:
+    def _with_wires(
+        self, calculator: LiveCalculator, patch: Patch, seeds: Ints, made: list[int], reverted: Retimed | None
+    ) -> Patch:
         """Adds the slews, effective capacitances and wire delays that the patch leads to."""
         if patch.has_new_tables:
             calculator.set_bank(self.live.tables.with_slew_tables())
         if patch.reshaping:
             calculator.set_arcs(patch.reshaping.arcs)
-        try:
-            found = calculator.update(patch.seeds)
-        except TooDenseError:
-            raise NoPatchError from None  # lowering gives the message
-        starts, slews = found.nodes, found.start_slew
+        nodes, slews, wires = calculator.retime(seeds)
+        if reverted:
+            nodes, wires = np.concatenate([reverted.nodes, nodes]), np.concatenate([reverted.arcs, wires])
+            slews = calculator.start_slews(nodes, np.concatenate([reverted.start_slew, slews]))
+        starts = nodes
         if made:  # a spare node may have the slew of its last use, of which the calculator says nothing
             drivers = calculator.drivers_among(ids(made))
             starts, slews = (
                 np.append(starts, drivers),
                 np.concatenate([slews, calculator.notes.slew[drivers]]),
             )
-        wired = ids(self.live.arc_start.searchsorted(found.arcs, "right") - 1)
-        seeds, loads = (
-            np.concatenate([patch.seeds, found.nodes, wired]),
-            np.concatenate([patch.loads, found.nodes]),
-        )
-        return patch._replace(seeds=seeds, loads=loads, wires=found.arcs, starts=starts, start_slew=slews)
+        wired = ids(self.live.arc_start.searchsorted(wires, "right") - 1)
+        seeds, loads = np.concatenate([patch.seeds, nodes, wired]), np.concatenate([patch.loads, nodes])
+        return patch._replace(seeds=seeds, loads=loads, wires=wires, starts=starts, start_slew=slews)
 
 
 def _each_once(numbers: list[int]) -> Ints:

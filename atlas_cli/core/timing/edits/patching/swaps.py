@@ -1,5 +1,7 @@
 """Patches for an instance that becomes one of another cell with the same arcs."""
 
+from typing import NamedTuple
+
 from atlas_cli.core.timing.design.liberty.cell import Cell
 from atlas_cli.core.timing.design.netlist.design import UNCONNECTED, Design
 from atlas_cli.core.timing.edits.cells import matching_arcs
@@ -8,12 +10,22 @@ from atlas_cli.core.timing.edits.patching.live import LiveProblem
 from atlas_cli.core.timing.edits.patching.patch import NoPatchError
 
 
+class _Parts(NamedTuple):
+    """Where an instance lies in the live problem."""
+
+    nodes: list[int]
+    arcs: list[int]
+    endpoints: range
+    checks: range
+
+
 class Swaps:
     """It knows the cell that each instance has in the live problem."""
 
     def __init__(self, live: LiveProblem, design: Design, netlist: EditedNetlist) -> None:
         self._live, self._design, self._netlist = live, design, netlist
         self._cells: dict[int, Cell | None] = {}  # where they differ from the design's
+        self._parts: dict[int, _Parts] = {}
 
     def timed_cell(self, instance: int) -> Cell | None:
         """None if the instance has no nodes."""
@@ -29,30 +41,38 @@ class Swaps:
 
     def set_cell(self, instance: int, cell: Cell | None) -> None:
         self._cells[instance] = cell
+        self._parts.pop(instance, None)
 
     def swap(self, instance: int, pins: range, old: Cell, new: Cell) -> None:
         """The loads of its nets are the caller's to set."""
         live, tables = self._live, self._live.tables
         if matching_arcs(old, new) is None or new.is_hardened:
             raise NoPatchError
-        for node in live.senders(pins):
-            if self._shares_net(live.node_driver.item(node)):
-                raise NoPatchError
-            for arc in live.arcs_into(node):
-                if live.arc_cell.item(arc) == instance:
-                    live.set_arc(arc, tables.swapped_arc(live.arc_recipe.item(arc), new))
-            live.changes.seeds.append(node)
-        if endpoints := live.endpoints_among(pins):
-            relation = live.checks.relation
-            for check in live.checks_at(endpoints):
-                relation[check] = tables.swapped_relation(relation.item(check), new)
-            live.changes.endpoints += endpoints
+        parts = self._parts.get(instance) or self._find_parts(instance, pins, new)
+        for arc in parts.arcs:
+            live.set_arc(arc, tables.swapped_arc(live.arc_recipe.item(arc), new))
+        relation = live.checks.relation
+        for check in parts.checks:
+            relation[check] = tables.swapped_relation(relation.item(check), new)
+        live.changes.seeds += parts.nodes
+        live.changes.endpoints += parts.endpoints
         self._cells[instance] = new
 
+    def _find_parts(self, instance: int, pins: range, cell: Cell) -> _Parts:
+        live, nodes = self._live, self._live.senders(pins)
+        for pin in map(live.node_driver.item, nodes):
+            # Drivers that are always on divide their net's load between them, but only while they are alike.
+            if not cell.pins[pin - pins.start].three_state and self._shares_net(pin):
+                raise NoPatchError
+        arcs = [arc for node in nodes for arc in live.arcs_into(node) if live.arc_cell.item(arc) == instance]
+        endpoints = live.endpoints_among(pins)
+        self._parts[instance] = _Parts(
+            nodes, arcs, endpoints, live.checks_at(endpoints) if endpoints else endpoints
+        )
+        return self._parts[instance]
+
     def _shares_net(self, pin: int) -> bool:
-        """Drivers that are always on divide their net's load between them, but only while they are alike."""
-        netlist, live = self._netlist, self._live
-        if (net := netlist.pin_net[pin]) == UNCONNECTED or netlist.cell_pin(pin).three_state:
-            return False
-        drive_node, node_driver = live.drive_node.values.item, live.node_driver.item
-        return any(each != pin and node_driver(drive_node(each)) == each for each in netlist.pins_on(net))
+        net = self._netlist.pin_net[pin]
+        drive_node, node_driver = self._live.drive_node.values.item, self._live.node_driver.item
+        others = () if net == UNCONNECTED else self._netlist.pins_on(net)
+        return any(each != pin and node_driver(drive_node(each)) == each for each in others)
