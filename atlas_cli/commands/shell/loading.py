@@ -12,9 +12,9 @@ from atlas_cli.core.timing.sdc.objects import Kind
 from atlas_cli.core.timing.sdc.words import invalid, quoted, unescaped, unsupported, wildcard
 from atlas_cli.workflows.timing.exports.files import write_pieces
 from atlas_cli.workflows.timing.shell import codes
-from atlas_cli.workflows.timing.shell.corners import Corner, Mode
+from atlas_cli.workflows.timing.shell.corners import Corner, Mode, joined_blocks
 from atlas_cli.workflows.timing.shell.interpreter import Value
-from atlas_cli.workflows.timing.shell.workspace import DEFAULT, joined_blocks
+from atlas_cli.workflows.timing.shell.workspace import DEFAULT
 
 COMMANDS = Commands()
 _DELAY_CALCULATORS = {"dmp_ceff_elmore": WireModel.RC, "lumped_cap": WireModel.LUMPED}

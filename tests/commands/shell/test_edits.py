@@ -132,6 +132,26 @@ def test_min_paths_take_the_min_library(tmp_path):
     assert run(tmp_path, script).split()[-4:] == ["clk", "1.70", "clk", "6.30"]
 
 
+def test_later_parasitics_replace_those_of_the_same_nets(tmp_path):
+    (tmp_path / "heavy.spef").write_text(SPEF)
+    (tmp_path / "light.spef").write_text(SPEF.replace("0.3", "0.1"))
+    script = "set_delay_calculator lumped_cap; read_spef heavy.spef; slack; read_spef light.spef; slack"
+    assert slacks(tmp_path, script, DRIVEN) == [5.2, 7.2]
+
+
+def test_each_corner_drives_its_ports_with_its_own_cell(tmp_path):
+    write_design(tmp_path)
+    weak = (tmp_path / "round.lib").read_text().replace("(round)", "(weak)").replace('"1, 11"', '"1, 21"')
+    (tmp_path / "weak.lib").write_text(weak)
+    script = f"""
+    define_corners one two; read_liberty -corner one round.lib; read_liberty -corner two weak.lib
+    read_verilog top.v; link_design top; {CONSTRAINTS}
+    set_driving_cell -library round -lib_cell DRV in
+    foreach corner {{one two}} {{puts [get_property [find_timing_paths -from in -corner $corner] slack]}}
+    """
+    assert run(tmp_path, script) == "7.700000\n7.600000\n"
+
+
 def test_a_scene_takes_its_mode_and_by_default_the_parasitics_read_so_far(tmp_path):
     (tmp_path / "top.spef").write_text(SPEF)
     (tmp_path / "fast.sdc").write_text("create_clock -period 6 clk")

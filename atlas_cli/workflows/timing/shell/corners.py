@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from atlas_cli.core.errors import Notice
+from atlas_cli.core.timing.arrays import NONE
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.liberty.library import Library
 from atlas_cli.core.timing.design.netlist.design import Design
@@ -91,3 +92,13 @@ class Corner:
         if self.edited:
             self.edited.close()
         self.timer = None
+
+
+def joined_blocks(earlier: Blocks, later: Blocks) -> Blocks:
+    """A file takes the place of one that described any of the same nets for the same instance."""
+
+    def is_replaced(old: Parasitics, scope: int) -> bool:
+        rivals = (new for new, new_scope in later if new_scope == scope)
+        return any((old.net_names.find_all(new.net_names) != NONE).any() for new in rivals)
+
+    return (*(block for block in earlier if not is_replaced(*block)), *later)

@@ -25,7 +25,7 @@ from atlas_cli.workflows.timing.design.parasitics import SpefFile, load_routing
 from atlas_cli.workflows.timing.design.sources import SourceDesign, Sources
 from atlas_cli.workflows.timing.edits.corner import EditedCorner
 from atlas_cli.workflows.timing.shell import codes
-from atlas_cli.workflows.timing.shell.corners import Blocks, Corner, Mode
+from atlas_cli.workflows.timing.shell.corners import Blocks, Corner, Mode, joined_blocks
 from atlas_cli.workflows.timing.shell.files import Netlists, UnchangedFiles, empty_design
 from atlas_cli.workflows.timing.shell.lookups import Lookups
 from atlas_cli.workflows.timing.timer import Timer
@@ -37,7 +37,7 @@ CORNER_HANDLE = "scene@"
 class Workspace:
     def __init__(self, backend: Backend, search: RegexpSearch, warn: Callable[[Notice], None]) -> None:
         self.backend = backend
-        self._search, self._warn = search, warn
+        self._search, self._print_warning = search, warn
         self._files, self.netlists = UnchangedFiles(), Netlists()
         self.libraries: list[Library] = []
         self._common = Corner("", DEFAULT)  # it holds the libraries that were read for no one corner
@@ -90,8 +90,7 @@ class Workspace:
         self.is_linked = True
         self._begin_with(design, self.units)
         for notice in notices:
-            if notice.code != REPEATED_CELL.code:  # it is a fault only within one corner, and is noted there
-                self._warn(notice)
+            self._warn(notice)
 
     @property
     def design(self) -> Design:
@@ -155,9 +154,8 @@ class Workspace:
 
     def corner_named(self, name: str) -> Corner:
         """By its name or its handle."""
-        corner = self.corners.get(name) or dict(
-            zip(self.corner_handles(), self.corners.values(), strict=True)
-        ).get(name)
+        by_handle = dict(zip(self.corner_handles(), self.corners.values(), strict=True))
+        corner = self.corners.get(name) or by_handle.get(name)
         if corner is None:
             message = f"{quoted(name)} is not a corner"
             raise AtlasError(codes.UNKNOWN_NAME, message, f"the corners are {' '.join(self.corners)}")
@@ -238,10 +236,8 @@ class Workspace:
             sources = Sources([Path(library.file) for library in libraries], self.netlists.paths)
             design = replace(self._netlist.design, libraries=tuple(libraries))
             source = SourceDesign(sources, design, Constraints(), Routing(corner.parasitics, self.wire_model))
-            corner.edited, corner.constraints = (
-                EditedCorner(self._netlist, source, self.backend, name=corner.name),
-                None,
-            )
+            corner.edited = EditedCorner(self._netlist, source, self.backend, name=corner.name)
+            corner.constraints = None
         return corner.edited
 
     def _start_over(self, corner: Corner, *, keep_wires: bool) -> None:
@@ -265,6 +261,11 @@ class Workspace:
     def note(self, notice: Notice) -> None:
         self._timing_warnings.setdefault(notice, False)
 
+    def _warn(self, notice: Notice) -> None:
+        """Libraries that repeat a cell are a fault only within one corner, so `timer` looks for that."""
+        if notice.code != REPEATED_CELL.code:
+            self._print_warning(notice)
+
     def _begin_with(self, design: Design, units: Units) -> None:
         self._design, self.port_count = design, design.port_count
         self._netlist = EditedNetlist(design)
@@ -274,9 +275,3 @@ class Workspace:
         self.mode = self.mode_named(self.corner.mode)
         self.mode.draft.units = units
         self.lookups = Lookups(self.mode.draft)
-
-
-def joined_blocks(earlier: Blocks, later: Blocks) -> Blocks:
-    """A file that is read again for the same instance counts once."""
-    again = {(parasitics.file, scope) for parasitics, scope in later}
-    return (*(block for block in earlier if (block[0].file, block[1]) not in again), *later)

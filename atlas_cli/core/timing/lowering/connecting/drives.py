@@ -33,8 +33,9 @@ def port_slews(design: Design, constraints: Constraints) -> Reals:
 
 
 def driving_cell(design: Design, driving: DrivingCell) -> Cell:
-    libraries = [library for library in design.libraries if driving.library in (None, library.name)]
-    cell = find_cell(libraries, driving.cell)
+    """If the constraint names another corner's library, this corner's own cell serves."""
+    libraries = [library for library in design.libraries if library.name == driving.library]
+    cell = find_cell(libraries or design.libraries, driving.cell)
     if cell is None:
         raise AtlasError(codes.BAD_DRIVING_CELL, f"{driving.place}: no library has the cell {driving.cell}")
     return cell
