@@ -16,7 +16,7 @@ from atlas_cli.core.timing.sweep.variation import Variation
 from atlas_cli.workflows.timing.sweep import runners
 from atlas_cli.workflows.timing.sweep.run import sweep_timing
 from tests.support.command import atlas, atlas_json
-from tests.support.imported import EXAMPLES
+from tests.support.imported import EXAMPLES, imported
 
 pytestmark = pytest.mark.usefixtures("tcl")
 
@@ -101,6 +101,20 @@ def test_samples_in_several_rounds_give_the_same_result(corners, monkeypatch):
         monkeypatch.setattr(module, "ROUND", 64)
     assert sweep(corners, samples=500).monte_carlo == whole
     assert 0 < whole.timing_yield < 1
+
+
+def test_a_problem_that_is_overwritten_between_rounds_is_a_coded_error(tmp_path, monkeypatch):
+    for module in tally, runners:
+        monkeypatch.setattr(module, "ROUND", 64)
+    file = imported(tmp_path, (EXAMPLES / "pair.v").read_text(), (EXAMPLES / "pair.sdc").read_text(), None)
+
+    def overwrite(phase, _):
+        if phase == "sampling":
+            file.write_bytes((EXAMPLES / "circuit.npz").read_bytes())
+
+    options = {"backend": "cpu", "threads": 1, "scheduler": None, "worst": 1, "endpoints": None}
+    with pytest.raises(AtlasError, match="was changed during the run"):
+        sweep_timing([file], Variation(200, 0, 0.03, 0.05), gate=Gate(), progress=overwrite, **options)
 
 
 def test_the_hint_of_a_failing_corner_is_a_command_that_shows_its_path(corners):

@@ -48,6 +48,14 @@ class Watch:
     def __init__(self, paths: Sequence[Path]) -> None:
         self._stamps = {path: _stamp(path) for path in paths}
 
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, failure: BaseException | None, traceback: object) -> None:
+        """A change also explains any error that the job met. It does not replace Ctrl-C or a signal."""
+        if failure is None or isinstance(failure, Exception):
+            self.require_unchanged()
+
     def require_unchanged(self) -> None:
         """A verdict must not pass for that of other contents under the same name."""
         for path, stamp in self._stamps.items():

@@ -42,15 +42,14 @@ def sweep_timing(
 ) -> Sweep:
     if worst < 0:
         raise AtlasError(USAGE, f"--worst is {worst}, but must be at least 0")
-    phases, watch = Phases(progress), Watch(problems)
-    with ExitStack() as stack:
+    phases = Phases(progress)
+    with Watch(problems), ExitStack() as stack:
         with phases.timed("load", "reading the corners"):
             corners = corners_given(problems, corners_file)
             require_distinct(corners.files, [endpoints] if endpoints else [])
             results = _start(stack, corners, variation, worst, backend, threads, scheduler, progress)
         collected = _Collector(corners.names, problems, variation, gate)
         collected.gather(results, phases)
-    watch.require_unchanged()
     merged, tally, sampled = collected.merged, collected.tally, None
     if variation.samples:
         sampled = tally.result(worst, approximated=collected.has_moving_clock)
