@@ -66,9 +66,10 @@ def test_an_open_input_fails_strict_unless_its_cell_is_a_spare(tmp_path, connect
     assert error.result.untimed.undriven_inputs.first == ("g/B",)
 
 
-def test_a_slew_table_with_no_delay_table_fails_strict(tmp_path):
+@pytest.mark.parametrize("group", ["cell_rise", "fall_transition", "timing ("])
+def test_an_arc_or_a_table_that_is_misspelt_fails_strict(tmp_path, group):
     before, inverter, after = (EXAMPLES / "cells.lib").read_text().partition("INV_X1")
-    liberty = before + inverter + after.replace("cell_rise", "some_other_table", 1)
+    liberty = before + inverter + after.replace(group, "x" + group, 1)
     error = failure(problem(tmp_path, "p", liberty=liberty), strict=True)
     assert error.result.untimed.arcs_without_delay.first == ("i/Y",)
 

@@ -19,7 +19,7 @@ class Gaps:
     undriven_inputs: Names  # input pins of cells, open or on a net that nothing drives
     nets_without_parasitics: Names  # signal nets that no SPEF file describes, where SPEF was given
     pins_without_parasitics: Names  # pins that their net's SPEF does not connect to its driver
-    arcs_without_delay: Names  # the pins of arcs that have a slew table but no delay table
+    arcs_without_delay: Names  # outputs whose arc lacks its delay table or its slew table, or is missing
     unconverged_latches: Names  # latches whose transparency window still moved in the last round
     unapplied_checks: Names  # pins with a timing group or a gating check that Atlas warned it leaves out
 

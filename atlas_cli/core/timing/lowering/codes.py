@@ -20,3 +20,4 @@ GATING_HELD_EARLY = WarningCode("A0618", "The hold check of a clock gate follows
 UNLIKE_OPENSTA = WarningCode("A0620", "Atlas departs from OpenSTA here, and may report more slack")
 NO_REFERENCE_CLOCK = WarningCode("A0621", "No clock reaches the reference pin of a port delay")
 NOT_A_GATE = WarningCode("A0622", "A clock gating check is set where none is inferred")
+INCOMPLETE_ARC = WarningCode("A0623", "A cell in use lacks an arc that its function needs, or a slew table")

@@ -1,15 +1,16 @@
 """Pins at which the result is not to be trusted, for the report's "Not timed" section."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.design.constraints import Constraints
-from atlas_cli.core.timing.design.liberty.cell import Direction
+from atlas_cli.core.timing.design.liberty.cell import Cell, Direction
 from atlas_cli.core.timing.design.netlist.design import UNCONNECTED, Design
 from atlas_cli.core.timing.lowering.clocking.gating import missing_gates
-from atlas_cli.core.timing.lowering.connecting.cells import unapplied_arcs
+from atlas_cli.core.timing.lowering.connecting.cells import incomplete_outputs, unapplied_arcs
 from atlas_cli.core.timing.lowering.connecting.kinds import ArcKind, pairs_in
 from atlas_cli.core.timing.lowering.numbering import ids, joined, marked, where
 from atlas_cli.core.timing.lowering.structure import Structure
@@ -20,7 +21,7 @@ class UntimedPins:
     """Each list is increasing."""
 
     undriven_pins: Ints  # inputs of cells, open or on a net that nothing drives
-    delayless_pins: Ints  # the outputs of arcs that have a slew table and no delay table, so a delay of 0
+    delayless_pins: Ints  # outputs whose arc lacks its delay table or its slew table, or is missing
     unsettled_pins: Ints  # the data pins of latches whose window still moved when the importer stopped
     unapplied_pins: Ints  # those with a timing group or a gating check that times nothing, with a warning
 
@@ -28,17 +29,24 @@ class UntimedPins:
 def find_untimed(design: Design, constraints: Constraints, built: Structure, unsettled: Ints) -> UntimedPins:
     arcs = built.instances.arcs
     lacks_delay = np.array([_lacks_delay(kind) for kind in built.graph.kinds], np.bool_)
-    delayless = ids(np.unique(arcs.target[lacks_delay[arcs.kind]]))
-    unapplied = joined([_unapplied(design, built), missing_gates(design, constraints, built.gates)])
+    incomplete = _live_pins(design, built, lambda cell: (pin for pin, _, _ in incomplete_outputs(cell)))
+    delayless = np.unique(joined([arcs.target[lacks_delay[arcs.kind]], incomplete]))
+    unapplied = joined(
+        [_live_pins(design, built, _unapplied), missing_gates(design, constraints, built.gates)]
+    )
     return UntimedPins(
         _undriven(design, constraints, built), delayless, ids(np.unique(unsettled)), np.unique(unapplied)
     )
 
 
-def _unapplied(design: Design, built: Structure) -> Ints:
-    starts = list(zip(design.cell_pin_start.tolist(), design.cells, strict=False))
-    cell_pins = [start + arc.target for start, cell in starts for arc in unapplied_arcs(cell)]
-    cell_pins += [start + pin for start, cell in starts for group in cell.unread for pin in group.pins]
+def _unapplied(cell: Cell) -> list[int]:
+    return [arc.target for arc in unapplied_arcs(cell)] + [pin for group in cell.unread for pin in group.pins]
+
+
+def _live_pins(design: Design, built: Structure, pins_of: Callable[[Cell], Iterable[int]]) -> Ints:
+    """The design's pins that are these pins of their cells, and that carry a signal."""
+    starts = zip(design.cell_pin_start.tolist(), design.cells, strict=False)
+    cell_pins = [start + pin for start, cell in starts for pin in pins_of(cell)]
     if not cell_pins:
         return ids([])
     is_live = (design.pin_net != UNCONNECTED) & ~built.instances.is_constant

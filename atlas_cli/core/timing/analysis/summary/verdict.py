@@ -18,7 +18,7 @@ _FIXES = {
     "undriven_inputs": "look for a misspelt net at the undriven inputs",
     "nets_without_parasitics": "extract the parasitics of every net",
     "pins_without_parasitics": "extract the parasitics from this netlist",
-    "arcs_without_delay": "add the delay tables to the library",
+    "arcs_without_delay": "add the missing arcs or tables to the library",
     "unconverged_latches": "check the clocks of those latches",
     "unapplied_checks": "check what the warnings A0611 and A0622 name with another tool",
 }

@@ -33,6 +33,6 @@ def repeated_cells(design: Design) -> Iterator[Notice]:
             yield codes.REPEATED_CELL.notice(
                 f"{library.file}: repeats cell {cell.name!r}{others}; {cell.file}:{cell.line} is used, "
                 "where OpenSTA would use the last",
-                "import each corner into a problem of its own",
+                "give the libraries of one corner, or use `atlas timing sweep --corners`",
             )
         seen.update(cell.name for cell in described)

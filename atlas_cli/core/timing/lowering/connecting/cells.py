@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from atlas_cli.core.errors import AtlasError, Notice, combined
 from atlas_cli.core.timing.analysis.signoff.record import CheckKind
 from atlas_cli.core.timing.arrays import NONE
-from atlas_cli.core.timing.design.liberty.cell import Arc, Cell, Storage, TablePair
+from atlas_cli.core.timing.design.liberty.cell import Arc, Cell, Direction, Storage, TablePair
 from atlas_cli.core.timing.design.liberty.logic import Function, Sense
 from atlas_cli.core.timing.lowering import codes
 from atlas_cli.core.timing.lowering.connecting.kinds import (
@@ -84,6 +85,24 @@ def unapplied_arcs(cell: Cell) -> list[Arc]:
     ]
 
 
+def incomplete_outputs(cell: Cell) -> Iterator[tuple[int, int, str]]:
+    """Outputs that a misspelt or missing group makes too fast: the pin, a line, and what it lacks."""
+    for arc in cell.arcs:
+        is_bare = any(delay and not slew for delay, slew in zip(arc.delay, arc.slew, strict=True))
+        if is_bare and (arc.kind in _GATES or arc.kind in _CLOCK_EDGES):
+            yield arc.target, arc.line, "has a delay table and no slew table, so that arc gives a slew of 0"
+    joined = {(cell.pins[arc.source].name, arc.target) for arc in cell.arcs}
+    inputs = {pin.name for pin in cell.pins if pin.direction == Direction.INPUT}
+    for output, pin in enumerate(() if cell.clock_gating else cell.pins):
+        for name in pin.function.variables if pin.function and pin.direction == Direction.OUTPUT else ():
+            if name in inputs and (name, output) not in joined:
+                yield (
+                    output,
+                    cell.line,
+                    f"depends on {name} but has no arc from it, so that path is not timed",
+                )
+
+
 def review_arcs(cells: Iterable[Cell]) -> list[Notice]:
     """Refuses every kind of timing group that is unknown, and names those that time nothing."""
     known = {*_GATES, *_TRISTATES, *_CLOCK_EDGES, *_CHECKS, *_NOT_ARCS}
@@ -101,6 +120,9 @@ def review_arcs(cells: Iterable[Cell]) -> list[Notice]:
             )
             hint = "define it with create_generated_clock" if group.keyword == "generated_clock" else None
             notices.append(codes.UNCHECKED_ARC.notice(message, hint))
+        for pin, line, lack in islice(incomplete_outputs(cell), 1):
+            message = f"{cell.file}:{line}: pin {cell.pins[pin].name} of cell {cell.name} {lack}"
+            notices.append(codes.INCOMPLETE_ARC.notice(message, "look for a misspelt group"))
         for kind, arc in {arc.kind: arc for arc in reversed(cell.arcs) if arc.kind not in known}.items():
             if not kind.startswith(_NOT_APPLIED):
                 message = (
