@@ -1,13 +1,13 @@
 """The little that each backend must do. Everything else about a session is the same on all of them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
 from atlas_cli.backends.packed_graph import PackedGraph
 from atlas_cli.core.errors import Notice
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Array, Ints
 from atlas_cli.core.timing.problem.backward import BackwardSlacks, EndpointRowSlacks, FanoutRows
 
@@ -15,7 +15,7 @@ from atlas_cli.core.timing.problem.backward import BackwardSlacks, EndpointRowSl
 Checkpoint = Callable[[float], None]
 
 
-@dataclass(frozen=True)
+@frozen
 class Scope:
     """Which nodes a pass evaluates: those from `first_level` up, or only the cone of `seeds`."""
 
@@ -23,7 +23,7 @@ class Scope:
     seeds: Ints | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Epoch:
     """See kernels/timing/layout.hpp."""
 
@@ -31,7 +31,7 @@ class Epoch:
     fresh: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class Work:
     levels: int
     evaluated: int

@@ -5,12 +5,13 @@ kernels/timing/layout.hpp describes its records.
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from atlas_cli import _native
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import ALIGNMENT, NONE, Array, Flags, Ints, Reals, aligned_zeros
 from atlas_cli.core.timing.problem import codes
 from atlas_cli.core.timing.problem.array_checks import pair_keys
@@ -27,7 +28,7 @@ _MOST_TWIN_POINTS = 64  # on both axes together; far more than a library's table
 _BYTES_PER_ROW = 64  # its arrival, predecessor and tag, rounded up
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class PackedGraph:
     """The arrays that kernels read. Patches write to `load`, `starts` and the classes in `arcs`."""
 

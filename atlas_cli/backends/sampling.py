@@ -1,6 +1,5 @@
 """A problem compiled for Monte Carlo, on either backend: see kernels/sampling/program.hpp."""
 
-from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from atlas_cli import _native
 from atlas_cli.backends.packed_graph import LAYOUT_FIELDS, PackedGraph, aligned, host_addresses, pack_graph
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.sums import CheckSums
 from atlas_cli.core.timing.arrays import NONE, Array, Ints, Reals
 from atlas_cli.core.timing.problem import codes
@@ -26,7 +26,7 @@ _RECORDS: dict[str, np.dtype[Any]] = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class SampleSource:
     """A packed problem, and what its nominal propagation has fixed."""
 
@@ -43,7 +43,7 @@ class Sampler(Protocol):
     def close(self) -> None: ...
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Program:
     arrays: dict[str, Array]
     places: int

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
+
+from atlas_cli.core.frozen import frozen
 
 MOST_COMBINED = 100  # errors in one message
 
@@ -43,7 +44,7 @@ _EXIT_CODES = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class ErrorCode:
     """A cause of failure. Each subject lists its own in a `codes` module, from which the docs are made."""
 
@@ -52,7 +53,7 @@ class ErrorCode:
     summary: str
 
 
-@dataclass(frozen=True)
+@frozen
 class WarningCode:
     """A cause of a warning, listed beside the subject's error codes."""
 
@@ -63,7 +64,7 @@ class WarningCode:
         return Notice(self.code, message, hint)
 
 
-@dataclass(frozen=True)
+@frozen
 class Notice:
     """A warning. It travels with the result and leaves the exit code alone."""
 

@@ -1,7 +1,6 @@
 """`problem.npz` and `result.npz`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import BinaryIO
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Array
 from atlas_cli.core.timing.problem.record import Problem
 from atlas_cli.core.timing.problem.validation import validated_arrays
@@ -18,7 +18,7 @@ from atlas_cli.formats.npz import MappedArrays, corrupt, write_arrays
 FORMAT = 1
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ProblemFile:
     problem: Problem  # validated
     arrays: MappedArrays  # everything in the file, the importer's own arrays included

@@ -1,16 +1,16 @@
 """What a command hands back: one record from which both its text and its JSON are printed."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from atlas_cli.core.errors import AtlasError, Notice
+from atlas_cli.core.frozen import frozen
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
 
-@dataclass(frozen=True)
+@frozen
 class Report:
     """`fields` and `text` are functions, so that only the form that is asked for gets built.
 

@@ -1,7 +1,6 @@
 """A packed graph on a GPU. kernels/timing/cuda/propagate.cu is its other half."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from atlas_cli.backends.cuda.workspace import BLOCK, Form, Workspace
 from atlas_cli.backends.engine import Checkpoint, Epoch, Scope, Work
 from atlas_cli.backends.packed_graph import LAYOUT_FIELDS, PackedGraph, host_addresses
 from atlas_cli.core.errors import Notice
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import NONE, Array, Ints
 from atlas_cli.core.timing.problem.backward import BackwardSlacks, EndpointRowSlacks, FanoutRows
 from atlas_cli.core.timing.problem.native import field_order, struct_type
@@ -24,7 +24,7 @@ _NO_NODES: Ints = np.zeros(0, np.int32)
 _MOST_NEW_TARGETS = 256  # before the fan-out is listed again
 
 
-@dataclass(frozen=True)
+@frozen
 class Variant:
     """Which of the faster methods are in use. All give the same bits, and `make gpu` times each."""
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -11,6 +10,7 @@ from atlas_cli.backends.cuda.stream import Argument, Graph
 from atlas_cli.backends.cuda.workspace import BLOCK, Workspace
 from atlas_cli.backends.engine import portions
 from atlas_cli.backends.packed_graph import ARC_CLASS, FIRST_ROW
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import NONE, Array, Flags, Ints
 from atlas_cli.core.timing.problem.native import field_order, struct_type
 
@@ -19,7 +19,7 @@ _PORTION_NODES, _PORTION_LEVELS = 1 << 25, 1 << 13  # one graph; some tens of mi
 _FIRST_ARC, _ROUTED = map(field_order("Node").index, ("first_arc", "routed"))
 
 
-@dataclass(frozen=True)
+@frozen
 class Portion:
     first: int
     last: int

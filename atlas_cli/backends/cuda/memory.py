@@ -2,7 +2,6 @@
 
 import ctypes
 import weakref
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 from atlas_cli.backends.cuda.device import Device, Resource
 from atlas_cli.backends.cuda.driver import OUT_OF_MEMORY, DriverError
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.frozen import frozen
 
 
 class Buffer(Resource):
@@ -35,7 +35,7 @@ class Buffer(Resource):
         return Span(self, 0, self.nbytes).span(offset, nbytes)
 
 
-@dataclass(frozen=True)
+@frozen
 class Span:
     """A part of a buffer, which serves wherever a buffer does."""
 

@@ -3,7 +3,6 @@
 import hashlib
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Protocol
 
 from atlas_cli.backends.cuda import nvrtc
@@ -11,6 +10,7 @@ from atlas_cli.backends.cuda.device import Device
 from atlas_cli.backends.cuda.driver import INVALID_VALUE, DriverError, driver_version
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError, Notice
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.gpu.build import (
     Build,
     CompiledModule,
@@ -44,7 +44,7 @@ class KernelLibrary(Protocol):
         """A failure is only a warning."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Kernel:
     name: str
     handle: object
@@ -52,7 +52,7 @@ class Kernel:
     sizes_known: bool = True
 
 
-@dataclass(frozen=True)
+@frozen
 class Module:
     """A module on a GPU. It stays loaded as long as the process, so its kernels never dangle."""
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
 
@@ -15,6 +14,7 @@ from atlas_cli.backends.cuda.modules import Kernel, Module
 from atlas_cli.backends.cuda.stream import Argument, Event, Stream
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Array
 
 BLOCK = 256  # threads; kBlock in kernels/timing/cuda
@@ -24,7 +24,7 @@ _ALIGNMENT = 256  # of each array, as the driver would give it
 _PAGE = 2 << 20  # the driver hands out large buffers in multiples of this
 
 
-@dataclass(frozen=True)
+@frozen
 class Form:
     """The shape and type of an array as the GPU holds it."""
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from atlas_cli import _native
 from atlas_cli.core.errors import AtlasError, ErrorCode
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Ints, Reals
 from atlas_cli.core.timing.design.netlist import codes
 from atlas_cli.core.timing.design.netlist.names import Names
@@ -28,7 +28,7 @@ _KEPT_GROUPS = """
 """
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Statements:
     """The S statements of one file; see kernels/liberty/scan.hpp."""
 

@@ -1,12 +1,11 @@
 """The delay of every arc: by the problem's arcs for exports such as SDF, and by pins for optimisers."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from atlas_cli import _native
 from atlas_cli.core.codes import OVERSIZED
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.details import Details
 from atlas_cli.core.timing.analysis.signoff.record import ArcRole, Layout
 from atlas_cli.core.timing.arrays import NONE, Codes, Flags, Ints, Reals
@@ -18,7 +17,7 @@ WIRE, GATE, CLOCK_TO_OUTPUT, THROUGH_LATCH = range(4)  # the values of `ArcArray
 MOST_WIRES = 100_000_000
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ArcArrays:
     """The arcs of cells, and then a wire from each driver to each of its sinks. Pins are rows of `PinArrays`.
 

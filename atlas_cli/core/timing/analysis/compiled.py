@@ -1,10 +1,10 @@
 """A design as lowering leaves it, which is also what a problem file holds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import NoReturn
 
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis import codes
 from atlas_cli.core.timing.analysis.details import Details, detail_arrays, read_details
 from atlas_cli.core.timing.analysis.gaps import Gaps, gap_arrays, read_gaps
@@ -17,7 +17,7 @@ from atlas_cli.core.timing.arrays import Array
 from atlas_cli.core.timing.problem.record import Problem
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class CompiledDesign:
     """The backends run `problem`. The other fields turn its values into slacks, paths and reports.
 

@@ -4,11 +4,11 @@ P pins, N nets and C library cells. The first release did not store these.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.signoff.record import Signoff
 from atlas_cli.core.timing.analysis.signoff.storage import ArraySpec, Reader, flattened, indices
 from atlas_cli.core.timing.arrays import NONE, Array, Codes, Flags, Ints, Reals
@@ -20,7 +20,7 @@ VERSION = 1
 _PREFIX = "details"
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Nets:
     """A net has a name in each module that it passes. Those are its aliases."""
 
@@ -68,13 +68,13 @@ class Nets:
         return faces
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class PinLimits:
     pin: Ints
     limit: Reals
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Cited:
     """Objects that commands name, each with the "file:line" of its command."""
 
@@ -82,14 +82,14 @@ class Cited:
     places: Names
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ClockSources:
     roots: Ints  # [n, clock/pin] where each clock is defined
     master: Ints  # [clocks] of a generated clock, or NONE
     tag_clock: Ints  # by the problem's tag, or NONE
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class PortClocks:
     """The input or output delays that have a clock."""
 
@@ -98,7 +98,7 @@ class PortClocks:
     edge: Ints
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Details:
     nets: Nets
     max_capacitance: PinLimits

@@ -4,8 +4,8 @@ They complete `Signoff.findings`, and are stored apart because the first release
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.signoff.storage import Reader, flattened
 from atlas_cli.core.timing.arrays import Array
 from atlas_cli.core.timing.design.netlist.names import Names
@@ -14,7 +14,7 @@ VERSION = 1
 _PREFIX = "gaps"
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Gaps:
     undriven_inputs: Names  # input pins of cells, open or on a net that nothing drives
     nets_without_parasitics: Names  # signal nets that no SPEF file describes, where SPEF was given

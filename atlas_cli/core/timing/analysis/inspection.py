@@ -1,11 +1,12 @@
 """Questions put to one propagation, which share the work of their answers."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from atlas_cli import _native
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.arcs import ArcArrays, arc_arrays, arc_delays
 from atlas_cli.core.timing.analysis.checker import open_checker
 from atlas_cli.core.timing.analysis.clocks.arrivals import (
@@ -33,7 +34,7 @@ from atlas_cli.core.timing.problem.record import Problem
 from atlas_cli.core.timing.problem.values import Values
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Inspection:
     """It stands in for the session as a `ValueSource`, so that a GPU copies all values at most once."""
 

@@ -1,11 +1,12 @@
 """All that an optimiser reads of each pin, as arrays that are its own to keep."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 
 import numpy as np
 
 from atlas_cli.core.errors import Notice
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.details import Nets, PinLimits
 from atlas_cli.core.timing.analysis.inspection import Inspection
 from atlas_cli.core.timing.analysis.pin_slack_notices import pin_slack_notices
@@ -16,7 +17,7 @@ from atlas_cli.core.timing.design.netlist.names import Names
 _NAMES_AT_ONCE = 1 << 14
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class PinArrays:
     """A row for each port, then for each pin of each instance. A trailing [2, 2] is [rise/fall, min/max].
 

@@ -1,6 +1,5 @@
 """The slack of the worst path through each pin, and the required time that goes with it."""
 
-from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from atlas_cli import _native
 from atlas_cli.core.codes import OVERSIZED
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.checker import ValueSource
 from atlas_cli.core.timing.arrays import Flags, Ints, Reals
 from atlas_cli.core.timing.problem.backward import BackwardSlacks, EndpointRowSlacks, FanoutRows
@@ -21,7 +21,7 @@ class SlackSource(ValueSource, Protocol):
     def _pass_backward(self, rows: FanoutRows, endpoints: EndpointRowSlacks) -> BackwardSlacks: ...
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class PinSlacks:
     slack: Reals  # [n, rise/fall, min/max]; +inf where no timed path passes
     is_exact: Flags  # [n] otherwise a slack lacks some of its CRPR, and is too small

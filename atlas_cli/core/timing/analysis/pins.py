@@ -1,9 +1,8 @@
 """Arrivals and slews by pin."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.signoff.record import Signoff
 from atlas_cli.core.timing.arrays import Flags, Ints, Reals
 from atlas_cli.core.timing.design.netlist.names import Names
@@ -11,7 +10,7 @@ from atlas_cli.core.timing.problem.record import ABSENT, EARLY, LATE
 from atlas_cli.core.timing.problem.values import Values
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class PinValues:
     """Row `row[i]` of the other arrays belongs to `names[i]`; pins on one ideal wire share a row."""
 

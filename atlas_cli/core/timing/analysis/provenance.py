@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from atlas_cli.core.errors import Notice
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.signoff.storage import ArraySpec, Reader, flattened
 from atlas_cli.core.timing.arrays import Array
 
@@ -15,7 +16,7 @@ VERSION = 1
 _PREFIX = "provenance"
 
 
-@dataclass(frozen=True)
+@frozen
 class InputFiles:
     """Each as the user named it. A block's parasitics are written `INSTANCE=FILE`."""
 
@@ -25,7 +26,7 @@ class InputFiles:
     spef: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class WireCoverage:
     model: str  # "ideal", "lumped" or "rc"
     wire_load: str | None  # the library's wire-load model, where the wires are estimated from one
@@ -33,7 +34,7 @@ class WireCoverage:
     nets: int | None  # all signal nets; likewise
 
 
-@dataclass(frozen=True)
+@frozen
 class Provenance:
     """Its field names are JSON keys, in the reports and in the problem file."""
 
@@ -42,7 +43,7 @@ class Provenance:
     warnings: tuple[Notice, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class _Stored:
     json: Array  # UTF-8
 

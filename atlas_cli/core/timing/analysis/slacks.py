@@ -1,16 +1,15 @@
 """The slack of every endpoint, and of every clock's share of them."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.checker import ValueSource, checker_for_slacks
 from atlas_cli.core.timing.analysis.signoff.record import Signoff
 from atlas_cli.core.timing.arrays import NONE, Codes, Flags, Ints, Reals
 from atlas_cli.core.timing.problem.record import Problem
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class EndpointSlacks:
     """Setup or hold, for each of `Slacks.pins`."""
 
@@ -19,7 +18,7 @@ class EndpointSlacks:
     clock: Ints  # the clock that captures the worst path, or NONE
 
 
-@dataclass(frozen=True)
+@frozen
 class Totals:
     endpoints: int
     violations: int
@@ -34,7 +33,7 @@ class Totals:
         return cls(len(slacks), len(negative), worst, float(negative.sum()))
 
 
-@dataclass(frozen=True)
+@frozen
 class ClockSlacks:
     """The paths that one clock captures. An endpoint counts under each clock that captures there."""
 
@@ -44,7 +43,7 @@ class ClockSlacks:
     hold: Totals
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Slacks:
     pins: Ints  # the endpoints that have a slack, increasing; `Signoff.names.take` names them
     setup: EndpointSlacks

@@ -1,7 +1,6 @@
 """Checks reduced to sums of two arrivals and a constant, for those who vary the arrivals."""
 
-from dataclasses import dataclass
-
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.checker import open_checker
 from atlas_cli.core.timing.analysis.signoff.record import Signoff
 from atlas_cli.core.timing.arrays import Codes, Flags, Ints, Reals
@@ -9,7 +8,7 @@ from atlas_cli.core.timing.problem.record import Problem
 from atlas_cli.core.timing.problem.values import Values
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class CheckSums:
     """The checks whose arrivals are present, by endpoint and then setup before hold.
 

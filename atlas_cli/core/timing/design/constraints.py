@@ -7,11 +7,12 @@ early then late), and NaN means that no command gave a value. A `place` is "file
 index into `Constraints.places`.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 
 import numpy as np
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Flags, Ints, Reals
 from atlas_cli.core.timing.design.liberty.library import WireLoad
 
@@ -28,7 +29,7 @@ def unset(*shape: int) -> Reals:
     return np.full(shape, np.nan)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Generation:
     """How a generated clock follows from its master; `waveforms.derive` does the arithmetic."""
 
@@ -43,7 +44,7 @@ class Generation:
     combinational: bool = False  # the source latency may not pass through a register
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Clock:
     name: str
     place: str
@@ -58,7 +59,7 @@ class Clock:
     uncertainty: Reals = field(default_factory=lambda: unset(2))  # [min/max], where this clock captures
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class PinLatency:
     """`set_clock_latency` on a pin or port. It replaces the clock's own from that pin on."""
 
@@ -69,7 +70,7 @@ class PinLatency:
     place: str
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class InterClockUncertainty:
     """Where it has a value, it replaces the capture clock's own uncertainty."""
 
@@ -79,7 +80,7 @@ class InterClockUncertainty:
     place: str
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ClockGroups:
     """No path is timed between clocks of different groups."""
 
@@ -88,7 +89,7 @@ class ClockGroups:
     place: str
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ClockSense:
     """Which edges of a clock go on from a pin."""
 
@@ -98,7 +99,7 @@ class ClockSense:
     place: str
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class PortDelays:
     """Input or output delays: one row per (pin, clock, clock edge), sorted that way. All are on ports."""
 
@@ -113,7 +114,7 @@ class PortDelays:
     reference_pin: Ints = field(default_factory=no_ids)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class DataCheck:
     """`set_data_check`: the data at one pin is checked against that at another, as against a clock."""
 
@@ -131,7 +132,7 @@ class AnalysisType(StrEnum):
     SINGLE = "single"  # likewise, but the check's table always reads the clock's min slew
 
 
-@dataclass(frozen=True)
+@frozen
 class Switches:
     """What OpenSTA's `sta_*` variables can turn off."""
 
@@ -140,7 +141,7 @@ class Switches:
     recovery_checks: bool = True  # and removal checks
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Settings:
     """A value per object. The field that holds the table gives the kind of object and the value's shape."""
 
@@ -149,7 +150,7 @@ class Settings:
     place: Ints = field(default_factory=no_ids)  # [n], the last command on that object
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class DrivingCell:
     """A library cell that drives input ports. No (port, transition, min/max) is in two of these."""
 
@@ -170,7 +171,7 @@ class ExceptionKind(StrEnum):
     GROUP = "path group"  # `group_path` selects paths as an exception does, but changes no slack
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Points:
     """One -from, -through or -to list, never empty: clocks, or pins and instances. A -through has pins."""
 
@@ -180,7 +181,7 @@ class Points:
     transitions: Pair = BOTH  # -rise_from and the like; for a clock, its edge
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class PathException:
     kind: ExceptionKind
     # A multicycle path with neither -setup nor -hold has both. It is a setup multiplier all the same, and
@@ -198,7 +199,7 @@ class PathException:
     group: str = ""  # the -name of a GROUP; empty with -default
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class DisabledArcs:
     """The arcs of some instances between two of the cell's pins, and the checks if either pin is named."""
 
@@ -208,7 +209,7 @@ class DisabledArcs:
     place: str
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Derates:
     """Factors, each `[clock/data path, transition, min/max]`. Wires are scaled by `net_delay` alone."""
 
@@ -220,7 +221,7 @@ class Derates:
     place: str | None = None  # of the last command
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Scoped:
     """A value that can be set on the design, on clocks, on instances and on pins or ports."""
 
@@ -236,7 +237,7 @@ class Scoped:
         return Scoped(unset(*shape), table, table, table)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Limits:
     """Design rules. The tightest of those that apply to a pin counts, the library's included."""
 
@@ -249,7 +250,7 @@ class Limits:
     min_pulse_width: Scoped = field(default_factory=lambda: Scoped.empty(2))
 
 
-@dataclass(frozen=True)
+@frozen
 class Activity:
     """How a signal switches, for the estimate of power."""
 
@@ -262,14 +263,14 @@ class Activity:
         return self.rate / cycle if self.is_per_cycle else self.rate, self.duty
 
 
-@dataclass(frozen=True)
+@frozen
 class Activities:
     everywhere: Activity | None = None  # on every pin but the clocks', in place of all else
     inputs: Activity | None = None
     pins: tuple[tuple[int, Activity], ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Constraints:
     places: tuple[str, ...] = ()
 

@@ -1,18 +1,19 @@
 """What an optimiser needs to know of a library cell, so that it never has to read the Liberty file."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import lru_cache
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Reals
 from atlas_cli.core.timing.design.liberty.cell import Cell, Direction, Table, Variable
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class LibraryCell:
     """Made by `TimedDesign.library_cell`. Times are in ns and capacitances in pF."""
 

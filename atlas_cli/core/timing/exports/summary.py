@@ -1,13 +1,13 @@
 """What the commands for power, SDF and timing models report."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from atlas_cli.core.errors import Notice
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.exports.power.record import Power
 
 
-@dataclass(frozen=True)
+@frozen
 class Written:
     design: str
     out: str
@@ -15,7 +15,7 @@ class Written:
     warnings: tuple[Notice, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class PowerSummary:
     design: str
     total: Power

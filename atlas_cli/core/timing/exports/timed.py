@@ -1,7 +1,6 @@
 """A design with its propagated values, which is what every export reads."""
 
-from dataclasses import dataclass
-
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Reals
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.netlist.design import Design
@@ -9,7 +8,7 @@ from atlas_cli.core.timing.lowering.lower import Lowered
 from atlas_cli.core.timing.problem.values import Values
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Timed:
     design: Design
     constraints: Constraints

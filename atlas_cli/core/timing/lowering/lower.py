@@ -1,10 +1,11 @@
 """From a design and its constraints to a problem, and the arrays that turn its values into slacks."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from atlas_cli.core.errors import Notice, first_few
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.progress import Progress, silent
 from atlas_cli.core.timing.analysis.signoff.pin_names import PinNames
 from atlas_cli.core.timing.analysis.signoff.record import Findings, Layout, Signoff
@@ -40,7 +41,7 @@ from atlas_cli.core.timing.problem.record import Problem, State
 _WARNINGS_SHOWN = 20  # of each code
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Lowered:
     problem: Problem
     signoff: Signoff

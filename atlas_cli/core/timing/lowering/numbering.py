@@ -1,13 +1,13 @@
 """Numbering what is distinct, so that Python works once per kind of thing and numpy once per thing."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from atlas_cli import _native
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Array, Flags, Ints
 from atlas_cli.core.timing.spans import offsets_of, spanned
 
@@ -42,7 +42,7 @@ class Numbered(Generic[T]):
         return iter(self._values)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Sets:
     """A small set of numbers for each owner. Set 0 is the empty one."""
 

@@ -1,11 +1,12 @@
 """The first half of the lowering: the sorted, acyclic graph, with its clocks resolved."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from atlas_cli import _native
 from atlas_cli.core.errors import Notice
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import NONE, Ints
 from atlas_cli.core.timing.design.constraints import Constraints, PortDelays
 from atlas_cli.core.timing.design.netlist.design import Design
@@ -30,7 +31,7 @@ from atlas_cli.core.timing.lowering.tagging.segments import Segments, find_segme
 from atlas_cli.core.timing.lowering.tags import Reach
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Structure:
     graph: TimingGraph
     level_start: Ints

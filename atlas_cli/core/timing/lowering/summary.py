@@ -1,9 +1,9 @@
 """What an import has to tell."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from atlas_cli.core.errors import Notice
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.provenance import InputFiles, Provenance
 from atlas_cli.core.timing.arrays import NONE
 from atlas_cli.core.timing.design.constraints import Constraints
@@ -12,7 +12,7 @@ from atlas_cli.core.timing.lowering.lower import Lowered
 from atlas_cli.core.timing.lowering.wires.routing import WireSummary
 
 
-@dataclass(frozen=True)
+@frozen
 class ClockSummary:
     name: str
     period_ns: float
@@ -21,7 +21,7 @@ class ClockSummary:
     master: str | None
 
 
-@dataclass(frozen=True)
+@frozen
 class ImportSummary:
     design: str
     out: str

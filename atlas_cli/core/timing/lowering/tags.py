@@ -5,12 +5,12 @@ the exceptions that the path may still meet.
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
 from typing import NamedTuple
 
 import numpy as np
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import NONE, Flags
 from atlas_cli.core.timing.lowering.numbering import Numbered, Sets
 
@@ -76,7 +76,7 @@ EXCUSED = Tag(Signal.EXCUSED)
 Token = tuple[Tag, int]  # with the transition that it arrives on
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Reach:
     """The tags that reach each node."""
 

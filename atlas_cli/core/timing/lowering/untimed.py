@@ -1,10 +1,10 @@
 """Pins at which the result is not to be trusted, for the report's "Not timed" section."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 
 import numpy as np
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.liberty.cell import Cell, Direction
@@ -16,7 +16,7 @@ from atlas_cli.core.timing.lowering.numbering import ids, joined, marked, where
 from atlas_cli.core.timing.lowering.structure import Structure
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class UntimedPins:
     """Each list is increasing."""
 

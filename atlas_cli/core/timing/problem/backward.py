@@ -1,12 +1,12 @@
 """What a backend's backward pass takes and gives. kernels/timing/backward.hpp describes the arrays."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Ints, Reals
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class FanoutRows:
     """Where the slacks of each node's arcs and endpoints lie. It depends on the graph and on no value."""
 
@@ -22,7 +22,7 @@ class FanoutRows:
 EndpointRowSlacks = Callable[[Reals, Ints, int], None]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class BackwardSlacks:
     """Each is [rows, 2, 2], with +inf where no timed path passes. The next pass may overwrite them."""
 

@@ -1,12 +1,12 @@
 """A problem from a graph whose nodes, arcs and start rows come in any order."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from atlas_cli import _native
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Array, Ints
 from atlas_cli.core.timing.problem import array_checks as checks
 from atlas_cli.core.timing.problem.record import NO_MAP, Problem
@@ -18,7 +18,7 @@ _NODE_LISTS = ("arc_source", "start_node", "launch_node", "feedback_source", "fe
 _PER_ARC = ("arc_source", "arc_class", "arc_map", "wire_delay", "wire_slew")
 
 
-@dataclass(frozen=True)
+@frozen
 class Table:
     """Values over up to three axes. Axis k is indexed by argument k unless `arguments` says otherwise."""
 
@@ -27,7 +27,7 @@ class Table:
     arguments: Sequence[int] = (0, 1, 2)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class BuiltProblem:
     problem: Problem
     node_of: Ints  # the problem's number for each of the caller's nodes

@@ -3,12 +3,13 @@
 N nodes, A arcs, C arc classes, T tables. A trailing [2, 2] is [transition, analysis].
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Flags, Ints, Reals
 
 RISE, FALL = 0, 1
@@ -19,7 +20,7 @@ NO_SLEW = -2  # in class_slew
 NO_MAP = -1  # in arc_map
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class TagMaps:
     """M maps of K records, which move arrivals from tag to tag along an arc."""
 
@@ -35,7 +36,7 @@ class TagMaps:
     class_setup: Ints  # [C, input transition]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Wires:
     """Delay and slew degradation of the wire arcs. Without them wires are ideal."""
 
@@ -43,7 +44,7 @@ class Wires:
     wire_slew: Reals  # [A, 2, 2]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Feedback:
     """F links that close loops through latches."""
 
@@ -52,7 +53,7 @@ class Feedback:
     feedback_limit: int
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Graph:
     """The nodes in level order and the arcs into each."""
 
@@ -73,7 +74,7 @@ class Graph:
         return len(self.level_start) - 1
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class LutBank:
     """The arc classes and their look-up tables."""
 
@@ -87,7 +88,7 @@ class LutBank:
     table_data: Reals
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class State:
     """The loads and the start rows: what changes while the graph stays."""
 
@@ -99,7 +100,7 @@ class State:
     launch_arrival: Reals  # [R, 2, 2]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Problem:
     """Everything that a propagation reads."""
 

@@ -1,16 +1,15 @@
 """What a propagation yields."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import NDArray
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import NONE, Array, Ints, Reals
 
 NO_PREDECESSOR = np.uint32(2**32 - 1)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Values:
     """Slews of n nodes and their P (node, tag) rows. After a full read-back `nodes[v]` is `v`."""
 
@@ -62,7 +61,7 @@ def differing_nodes(before: Values, after: Values) -> Ints:
     return after.nodes[differs]
 
 
-@dataclass(frozen=True)
+@frozen
 class Propagation:
     """The work that one propagation did."""
 

@@ -1,17 +1,17 @@
 """The syntax of an SDC command, and one use of it with its options parsed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Flags
 from atlas_cli.core.timing.design.constraints import Pair
 from atlas_cli.core.timing.sdc.words import invalid, quoted, unsupported
 
 
-@dataclass(frozen=True)
+@frozen
 class Call:
     options: dict[str, str]  # by full name; a flag's value is empty
     repeated: list[tuple[str, str]]  # the options that may come more than once, in order
@@ -56,7 +56,7 @@ def outer(*pairs: Pair) -> Flags:
     return mask
 
 
-@dataclass(frozen=True)
+@frozen
 class Syntax:
     """Written as a usage line: `-flag -option= -repeated=... needed [optional]`."""
 

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from atlas_cli.core.errors import AtlasError, Notice, WarningCode
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.design.constraints import (
     Activities,
@@ -215,7 +215,7 @@ class Draft:
 Handler = Callable[[Draft, Call], str | None]
 
 
-@dataclass(frozen=True)
+@frozen
 class Command:
     syntax: Syntax
     run: Handler

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Flags, Ints
 from atlas_cli.core.timing.design.constraints import no_ids
 from atlas_cli.core.timing.design.liberty.cell import Cell
@@ -26,7 +26,7 @@ _BIT_RANGE = re.compile(r"(.+)\[([0-9]{1,9}):([0-9]{1,9})\]")
 RegexpSearch = Callable[[str, bool, list[str]], list[int]]
 
 
-@dataclass(frozen=True)
+@frozen
 class Style:
     hierarchical: bool = False
     ignore_case: bool = False

@@ -1,10 +1,10 @@
 """The endpoints of several corners, matched by name, each with its worst slack so far."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.ranking import least
 from atlas_cli.core.timing.analysis.signoff.record import CheckKind, Signoff
 from atlas_cli.core.timing.analysis.slacks import EndpointSlacks, Slacks, Totals
@@ -13,7 +13,7 @@ from atlas_cli.core.timing.design.netlist.names import Names
 from atlas_cli.core.timing.sweep.record import CornerEndpoint, WorstOfCorners
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class CornerSlacks:
     """One corner's slacks by name. It holds nothing else of the design, which can then be freed."""
 

@@ -1,14 +1,14 @@
 """The result of a sweep. Its field names are the keys of `timing sweep --json`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from atlas_cli.core.errors import Notice
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.summary.histogram import Bin
 from atlas_cli.core.timing.analysis.summary.record import Endpoint, Outcome, Totals
 
 
-@dataclass(frozen=True)
+@frozen
 class Corner(Outcome):
     """One corner, as `timing run` finds it."""
 
@@ -16,19 +16,19 @@ class Corner(Outcome):
     file: str = ""  # its problem file; empty for a corner of a corners file
 
 
-@dataclass(frozen=True)
+@frozen
 class CornerEndpoint(Endpoint):
     corner: str
 
 
-@dataclass(frozen=True)
+@frozen
 class WorstOfCorners(Totals):
     """Setup or hold, with each endpoint at its worst corner."""
 
     worst_endpoints: tuple[CornerEndpoint, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Critical:
     """An endpoint, and in how many samples no other was worse."""
 
@@ -36,7 +36,7 @@ class Critical:
     samples: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Spread:
     """The worst setup or hold slack of each sample."""
 
@@ -46,7 +46,7 @@ class Spread:
     critical_endpoints: tuple[Critical, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class MonteCarlo:
     """A sample passes when no setup or hold slack is negative at any corner."""
 
@@ -64,7 +64,7 @@ class MonteCarlo:
     approximated_pessimism: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class Sweep:
     backend: str
     devices: tuple[str, ...]

@@ -1,9 +1,8 @@
 """What a Monte Carlo run draws, and what each sample yields."""
 
-from dataclasses import dataclass
-
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.problem.native import struct_type
 
 MOST_SAMPLES = 2**32  # the generator's counter
@@ -13,7 +12,7 @@ MOST_SIGMA = 0.5
 WORST = struct_type("Worst")
 
 
-@dataclass(frozen=True)
+@frozen
 class Variation:
     """Each sample scales a cell's delays by (1 + global_sigma * G) * (1 + local_sigma * L).
 

@@ -1,9 +1,10 @@
 """One corner of a design in memory, timed when it is asked about."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from atlas_cli.backends.backend import Backend
 from atlas_cli.core.errors import Notice
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.progress import Progress, silent
 from atlas_cli.core.timing.analysis.pin_slacks import PinSlacks
 from atlas_cli.core.timing.analysis.slacks import Totals
@@ -23,7 +24,7 @@ from atlas_cli.workflows.timing.edits.live import LiveTiming
 from atlas_cli.workflows.timing.timer import Timer
 
 
-@dataclass(frozen=True)
+@frozen
 class Update:
     """What it took to bring a design's timing up to date."""
 

@@ -1,12 +1,13 @@
 """The slacks and the design rules of a `TimedDesign`. Over several corners, each answer is the worst."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import fields
 
 import numpy as np
 
 from atlas_cli.core.codes import USAGE
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.rules.record import Rules
 from atlas_cli.core.words import listed
 from atlas_cli.workflows.timing.public.handle import DesignHandle
@@ -14,7 +15,7 @@ from atlas_cli.workflows.timing.public.handle import DesignHandle
 _RULES = [field.name for field in fields(Rules)]
 
 
-@dataclass(frozen=True)
+@frozen
 class Violation:
     """A design rule that a pin breaks. The slack is negative."""
 

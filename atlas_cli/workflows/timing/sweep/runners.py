@@ -3,12 +3,12 @@
 import zlib
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from atlas_cli.backends.backend import Backend
 from atlas_cli.backends.sampling import Sampler, SampleSource
 from atlas_cli.core.errors import Notice
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.progress import Progress
 from atlas_cli.core.timing.analysis.compiled import CompiledDesign
 from atlas_cli.core.timing.analysis.paths.query import PathQuery
@@ -30,7 +30,7 @@ SAMPLES_PER_THREAD = 16  # a range is a multiple of what fills all vector lanes
 THREADS_ELSEWHERE = 16  # assumed of a GPU and of a cluster's worker
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Nominal:
     """A corner without variation: all that a sweep keeps of it."""
 

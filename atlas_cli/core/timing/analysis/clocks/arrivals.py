@@ -1,10 +1,9 @@
 """The clock edges that reach pins, and the least and the largest latency of each clock at its registers."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from atlas_cli import _native
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.details import ClockSources, Details
 from atlas_cli.core.timing.analysis.signoff.record import Signoff
 from atlas_cli.core.timing.arrays import NONE, Codes, Flags, Ints, Reals
@@ -13,7 +12,7 @@ from atlas_cli.core.timing.problem.record import Problem
 from atlas_cli.core.timing.spans import offsets_of, spanned
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ClockArrivals:
     """A row for each clock edge and min/max at each of the nodes that were asked about."""
 
@@ -28,7 +27,7 @@ class ClockArrivals:
     is_data: Flags  # the edge has launched it from a register, as from a divider with no generated clock
 
 
-@dataclass(frozen=True)
+@frozen
 class RegisterClock:
     """One clock edge at one register."""
 
@@ -38,7 +37,7 @@ class RegisterClock:
     source_latency: float
 
 
-@dataclass(frozen=True)
+@frozen
 class ClockLatency:
     """Of one edge of a clock, at the registers that see it as `transition`."""
 
@@ -49,7 +48,7 @@ class ClockLatency:
     latest: RegisterClock
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Registers:
     """The arcs by which registers and latches launch data, and the clocks at each."""
 

@@ -1,10 +1,9 @@
 """The largest skew of each clock between two registers that logic joins, as OpenSTA defines it."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from atlas_cli import _native
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.clocks.arrivals import RegisterClock, Registers
 from atlas_cli.core.timing.analysis.paths.clocks import capture_points, trace_clocks
 from atlas_cli.core.timing.analysis.signoff.record import Signoff
@@ -14,7 +13,7 @@ from atlas_cli.core.timing.problem.record import Problem
 from atlas_cli.core.timing.problem.values import Values
 
 
-@dataclass(frozen=True)
+@frozen
 class ClockSkew:
     """For setup, the launch is late and the capture early. For hold it is the other way round."""
 

@@ -1,11 +1,11 @@
 """The clocks at the two ends of paths: where they are read, and the way that they take there."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from atlas_cli import _native
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.paths.search import PinLists
 from atlas_cli.core.timing.analysis.signoff.record import Signoff
 from atlas_cli.core.timing.arrays import NONE, Codes, Flags, Ints, Reals
@@ -13,7 +13,7 @@ from atlas_cli.core.timing.problem.values import Values
 from atlas_cli.core.timing.spans import spanned
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ClockPoints:
     """[n] where a clock edge reaches a register. The node is NONE where a port delay stands in for that."""
 
@@ -23,7 +23,7 @@ class ClockPoints:
     pin: Ints  # the register's clock pin, or NONE
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ClockTraces:
     source_arrival: Reals  # [n] where the clock is defined; NaN without a node
     is_propagated: Flags  # [n]

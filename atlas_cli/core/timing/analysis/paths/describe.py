@@ -1,13 +1,14 @@
 """From the arrays of a search to what a report says of each path: its clocks, margins and exceptions."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from atlas_cli import _native
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.compiled import CompiledDesign
 from atlas_cli.core.timing.analysis.paths.clocks import (
     ClockPoints,
@@ -28,7 +29,7 @@ _STARTS = {ArcRole.LAUNCH: Start.REGISTER, ArcRole.LATCH: Start.LATCH}
 _GATING = (CheckKind.CLOCK_GATING_SETUP, CheckKind.CLOCK_GATING_HOLD)
 
 
-@dataclass(frozen=True)
+@frozen
 class LatchWindow:
     """When the latch at the end of a path is open."""
 

@@ -1,11 +1,11 @@
 """The pins of paths with their slews and loads: as arrays, and by name."""
 
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.compiled import CompiledDesign
 from atlas_cli.core.timing.analysis.paths.record import EDGES, PathPoint
 from atlas_cli.core.timing.analysis.paths.search import PinLists
@@ -13,7 +13,7 @@ from atlas_cli.core.timing.arrays import NONE, Array, Codes, Flags, Ints, Reals
 from atlas_cli.core.timing.problem.values import Values
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class PointArrays:
     """Path i has the entries `offset[i]` up to `offset[i + 1]`."""
 

@@ -3,13 +3,14 @@
 import math
 import operator
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 from numpy.typing import NDArray
 
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.details import Details
 from atlas_cli.core.timing.analysis.signoff.record import Signoff
 from atlas_cli.core.timing.arrays import Flags, Ints
@@ -23,7 +24,7 @@ def _no_ids() -> Ints:
     return np.empty(0, np.int32)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Selection:
     """Pins and clocks by number."""
 
@@ -35,7 +36,7 @@ class Selection:
 Named = str | Selection
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class PathQuery:
     """The `count` worst paths, with at most `per_endpoint` to any one endpoint.
 

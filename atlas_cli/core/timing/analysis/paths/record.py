@@ -6,6 +6,7 @@ from enum import StrEnum
 import numpy as np
 from numpy.typing import NDArray
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Codes, Ints, Reals
 
 EDGES = ("rise", "fall")  # by transition
@@ -21,7 +22,7 @@ class Start(StrEnum):
     CLOCK = "clock"  # a clock used as data; its first point is where the clock is defined
 
 
-@dataclass(frozen=True)
+@frozen
 class ClockEdge:
     clock: str
     edge: str  # "rise" or "fall"
@@ -44,7 +45,7 @@ class PathPoint:
     fanout: int | None = None  # likewise
 
 
-@dataclass(frozen=True)
+@frozen
 class TimingPath:
     """`required` is the capture edge's time (or `path_delay`), plus its latency, plus `adjustments`.
 
@@ -81,7 +82,7 @@ class TimingPath:
         return self.points[-1].arrival
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class PathArrays:
     """n paths, worst first. Path i has the entries `offset[i]` up to `offset[i + 1]` of the last three."""
 

@@ -1,13 +1,14 @@
 """The worst paths that a query admits, as arrays. kernels/signoff/path_search.hpp does the search."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from atlas_cli import _native
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.details import Details
 from atlas_cli.core.timing.analysis.paths.query import PathQuery, marked_ends, marked_throughs
 from atlas_cli.core.timing.analysis.paths.record import PathArrays
@@ -18,7 +19,7 @@ from atlas_cli.core.timing.spans import offsets_of, spanned
 _MOST = 2**62  # a larger count is as good as this one, and would not fit the native code's integers
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class PinLists:
     """The pins of n paths in a row. The sinks of an ideal wire are on their driver's node."""
 
@@ -45,7 +46,7 @@ class PinLists:
         return np.repeat(by_path, np.diff(self.offset))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class FoundPaths:
     """n paths, worst first. Every array is [n]."""
 

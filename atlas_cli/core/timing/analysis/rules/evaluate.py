@@ -1,9 +1,10 @@
 """Design rules against the values of a propagation."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 
 import numpy as np
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.arcs import open_tables
 from atlas_cli.core.timing.analysis.checker import ValueSource, checker_for_slacks
 from atlas_cli.core.timing.analysis.ranking import least
@@ -32,7 +33,7 @@ _UNITS = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Readings:
     """At most one for each pin. An infinite slack means that the pin has no limit or no value."""
 

@@ -1,20 +1,19 @@
 """Design rules as the importer stores them beside a problem, and what they yield."""
 
-from dataclasses import dataclass
-
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Codes, Flags, Ints, Reals
 
 # A sum of capacitances that equals its limit on paper may pass it in the last bit.
 ROUNDING = 1e-12
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class SlewLimits:
     pin: Ints  # [n]
     limit: Reals  # [n, transition] or +inf; [n, 1] unless a clock's limits can tell the transitions apart
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class NetLimits:
     """A rule that needs no propagation. Only the pins that break it are kept, or else the closest one."""
 
@@ -24,7 +23,7 @@ class NetLimits:
     limit: Reals  # [n]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class PulseKinds:
     """All that j kinds of pulse have in common but their nodes."""
 
@@ -37,7 +36,7 @@ class PulseKinds:
     is_propagated: Flags
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Pulses:
     """n pulses: one for each pin, clock, level and limit."""
 
@@ -47,7 +46,7 @@ class Pulses:
     kinds: PulseKinds
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Periods:
     """n clock periods with a lower limit: one for each pin and limit, of the fastest clock there."""
 
@@ -59,7 +58,7 @@ class Periods:
     limit: Reals  # added to the table's
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Rules:
     max_transition: SlewLimits
     max_capacitance: NetLimits
@@ -69,7 +68,7 @@ class Rules:
     min_period: Periods | None = None  # None where no pin has one, or the file does not record them
 
 
-@dataclass(frozen=True)
+@frozen
 class Breach:
     pin: str
     value: float
@@ -77,7 +76,7 @@ class Breach:
     slack: float
 
 
-@dataclass(frozen=True)
+@frozen
 class RuleResult:
     name: str  # a field of `Rules`, named as in SDC
     unit: str | None

@@ -5,12 +5,12 @@ records the effect that applied, and the path's own pins tell which of the excep
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import NONE, Codes, Flags, Ints, Reals
 from atlas_cli.core.timing.design.netlist.names import Names
 from atlas_cli.core.timing.spans import spanned
@@ -46,7 +46,7 @@ class NamedException(NamedTuple):
         return f"{self.kind}{value}{side} at {self.place}"
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class PointLists:
     """L lists of -from, -through or -to. An instance is stored as its pins."""
 
@@ -57,7 +57,7 @@ class PointLists:
     transitions: Flags  # [L, rise/fall]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ExceptionTable:
     """X exceptions in file order, G path groups, and the J relations of the design's checks."""
 

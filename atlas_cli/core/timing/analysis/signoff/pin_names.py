@@ -1,7 +1,6 @@
 """The names of a design's pins, kept as instance names and the pin names of each cell."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -9,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from atlas_cli import _native
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Flags, Ints
 from atlas_cli.core.timing.design.netlist.names import DIVIDER, Names
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from atlas_cli.core.timing.design.netlist.design import Design
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class PinNames:
     """Pins are numbered as in a `Design`: the ports, then the pins of each of I instances of C cells."""
 

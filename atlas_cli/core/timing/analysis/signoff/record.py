@@ -3,10 +3,11 @@
 P pins, N nodes, A arcs, K clocks, E endpoints, R checks and J relations. docs/problem-format.md lists them.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import IntEnum
 from functools import cached_property
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.signoff.exceptions import ExceptionTable
 from atlas_cli.core.timing.analysis.signoff.pin_names import PinNames
 from atlas_cli.core.timing.arrays import Codes, Flags, Ints, Reals
@@ -47,7 +48,7 @@ class ArcRole(IntEnum):
     IDEAL = 4  # stands in for the network of an ideal clock
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Clocks:
     names: Names  # [K]
     period: Reals  # [K]
@@ -55,7 +56,7 @@ class Clocks:
     latency: Reals  # [K, edge, min/max] what the constraints put before a port delay
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Relations:
     """All that J kinds of check have in common but their nodes.
 
@@ -91,7 +92,7 @@ class Relations:
     margin_if_late: Flags = field(metadata={"since": 2})
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Checks:
     """R comparisons of two arrivals, sorted by endpoint, then setup before hold, then capture clock."""
 
@@ -101,7 +102,7 @@ class Checks:
     load_node: Ints  # whose load is the margin table's third argument
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Findings:
     """What a clean report must not hide."""
 
@@ -112,7 +113,7 @@ class Findings:
     empty_patterns: Names  # "file:line: what matched nothing"
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Layout:
     """Where the design lies in the problem."""
 
@@ -125,7 +126,7 @@ class Layout:
     hidden_tags: Ints  # arrivals that serve a calculation and are not a pin's
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Signoff:
     names: PinNames
     layout: Layout

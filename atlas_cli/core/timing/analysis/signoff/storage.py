@@ -1,20 +1,21 @@
 """A record of arrays under versioned names in a problem file, and back again with every index checked."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import MISSING, dataclass, fields, is_dataclass
+from dataclasses import MISSING, fields, is_dataclass
 from typing import Any, NoReturn, TypeVar, get_type_hints
 
 import numpy as np
 
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Array
 from atlas_cli.core.timing.design.netlist.names import Names
 
 Record = TypeVar("Record")
 
 
-@dataclass(frozen=True)
+@frozen
 class ArraySpec:
     """A shape's entries are numbers, or the names of counts that all arrays must agree on."""
 

@@ -1,9 +1,9 @@
 """Each clock's latency, skew and minimum period, by name. The field names are keys of `timing run --json`."""
 
-from dataclasses import dataclass
+from atlas_cli.core.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Latency:
     """From a clock's edge in its waveform to a register's clock pin, source latency included."""
 
@@ -11,7 +11,7 @@ class Latency:
     latency_ns: float
 
 
-@dataclass(frozen=True)
+@frozen
 class Skew:
     """The late launch, plus the uncertainty, less the early capture and the CRPR."""
 
@@ -22,14 +22,14 @@ class Skew:
     crpr_ns: float
 
 
-@dataclass(frozen=True)
+@frozen
 class MinPeriod:
     period_ns: float
     endpoint: str  # that sets it
     is_estimate: bool  # the clock has latches, whose borrowed time is taken to stay as it is
 
 
-@dataclass(frozen=True)
+@frozen
 class ClockTiming:
     """A field is None where the clock has no register, no two that logic joins, or no path of its own."""
 

@@ -1,8 +1,8 @@
 """What `--explain` says of a pin. The field names are keys of `timing run --json`."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.paths.record import TimingPath
 
 
@@ -26,7 +26,7 @@ class CauseKind(StrEnum):
     UNKNOWN = "unknown"
 
 
-@dataclass(frozen=True)
+@frozen
 class Cause:
     kind: CauseKind
     text: str
@@ -34,7 +34,7 @@ class Cause:
     place: str | None = None  # the "file:line" of the command behind it
 
 
-@dataclass(frozen=True)
+@frozen
 class PinSlack:
     """Setup or hold, on the edge that has the worse slack."""
 
@@ -44,7 +44,7 @@ class PinSlack:
     required_ns: float
 
 
-@dataclass(frozen=True)
+@frozen
 class Explanation:
     """`causes` say why a slack is missing, or why it is not that of `path`."""
 

@@ -1,11 +1,11 @@
 """Slacks counted in bins with round edges."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Array, Reals
 
 _MOST_BINS, _FINER_BINS = 10, 6
@@ -15,7 +15,7 @@ _CROWD = 20  # a bin with fewer slacks is never divided
 _NARROWEST = 1e-4  # ns, the last digit that reports show
 
 
-@dataclass(frozen=True)
+@frozen
 class Bin:
     """The slacks from `from_ns` up to, but without, `to_ns`."""
 

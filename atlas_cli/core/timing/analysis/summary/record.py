@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from atlas_cli.core.errors import Notice
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.paths.record import TimingPath
 from atlas_cli.core.timing.analysis.provenance import Provenance
 from atlas_cli.core.timing.analysis.rules.record import RuleResult
@@ -12,7 +13,7 @@ from atlas_cli.core.timing.analysis.summary.explanation import Explanation
 from atlas_cli.core.timing.analysis.summary.histogram import Bin
 
 
-@dataclass(frozen=True)
+@frozen
 class Totals:
     endpoints: int
     violations: int
@@ -20,7 +21,7 @@ class Totals:
     tns_ns: float
 
 
-@dataclass(frozen=True)
+@frozen
 class Endpoint:
     pin: str
     slack_ns: float
@@ -28,7 +29,7 @@ class Endpoint:
     clock: str | None  # the one that captures
 
 
-@dataclass(frozen=True)
+@frozen
 class Analysis(Totals):
     """Setup or hold, over the whole design."""
 
@@ -36,7 +37,7 @@ class Analysis(Totals):
     histogram: tuple[Bin, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class ClockSummary:
     """The paths that one clock captures."""
 
@@ -46,7 +47,7 @@ class ClockSummary:
     hold: Totals
 
 
-@dataclass(frozen=True)
+@frozen
 class GroupSummary:
     """The paths of one path group, or of one class such as reg-to-reg."""
 
@@ -55,7 +56,7 @@ class GroupSummary:
     hold: Totals
 
 
-@dataclass(frozen=True)
+@frozen
 class Listed:
     """How many there are of something, and the first few."""
 
@@ -63,7 +64,7 @@ class Listed:
     first: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Untimed:
     """What the slacks leave out."""
 
@@ -81,7 +82,7 @@ class Untimed:
     unapplied_checks: Listed | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Waiver:
     """A design rule or a row of `Untimed` that does not fail the run, and how many it excuses."""
 
@@ -89,7 +90,7 @@ class Waiver:
     count: int
 
 
-@dataclass(frozen=True)
+@frozen
 class NodeArrival:
     node: int
     tag: int
@@ -98,7 +99,7 @@ class NodeArrival:
     slew_ns: float
 
 
-@dataclass(frozen=True)
+@frozen
 class Size:
     nodes: int
     arcs: int
@@ -107,7 +108,7 @@ class Size:
     cells: int | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Outcome:
     """A problem that did not come from the importer has only `latest_arrivals`; any other has the rest."""
 

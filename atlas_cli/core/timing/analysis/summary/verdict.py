@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 
 from atlas_cli.core.codes import USAGE
 from atlas_cli.core.errors import AtlasError, Notice
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis import codes
 from atlas_cli.core.timing.analysis.rules.record import Rules
 from atlas_cli.core.timing.analysis.summary.record import Outcome, Waiver
@@ -25,7 +26,7 @@ _FIXES = {
 WAIVABLE = (*(rule.name for rule in fields(Rules)), *_FIXES)
 
 
-@dataclass(frozen=True)
+@frozen
 class Gate:
     """What the user asked to fail on."""
 

@@ -1,10 +1,11 @@
 """One cell of a library: its pins, timing arcs and state. Times are in ns and capacitances in pF."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import IntEnum, StrEnum
 from functools import cached_property
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Reals
 from atlas_cli.core.timing.design.liberty.logic import Function, Sense
 
@@ -29,7 +30,7 @@ class Variable(StrEnum):
     RELATED_OUTPUT_LOAD = "related_out_total_output_net_capacitance"
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Table:
     """A look-up table with up to three strictly increasing axes, in the order of its template."""
 
@@ -41,7 +42,7 @@ class Table:
 TablePair = tuple[Table | None, Table | None]  # rise, fall
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Arc:
     """A `timing` group, once for each of its related pins and each bit of a bus."""
 
@@ -62,7 +63,7 @@ class Arc:
     retain_slew: TablePair = (None, None)  # retain_rise_slew, retain_fall_slew
 
 
-@dataclass(frozen=True)
+@frozen
 class PinLimits:
     """A pin's design rules. An output without its own takes the library's default maxima."""
 
@@ -74,7 +75,7 @@ class PinLimits:
     min_period: float | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Pin:
     """A signal pin. Each bit of a bus is a pin of its own, named like `data[3]`."""
 
@@ -91,7 +92,7 @@ class Pin:
     pulse_start: int | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Storage:
     """An `ff` or `latch` group, or one bit of a bank of them."""
 
@@ -103,7 +104,7 @@ class Storage:
     preset: Function | None
 
 
-@dataclass(frozen=True)
+@frozen
 class StateTable:
     """The signals of a `statetable` group. Timing needs only to know that they hold state."""
 
@@ -111,7 +112,7 @@ class StateTable:
     nodes: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class UnreadGroup:
     """A Liberty group that bears on timing or sets a design rule, and that Atlas does not apply."""
 
@@ -120,7 +121,7 @@ class UnreadGroup:
     pins: tuple[int, ...]  # those that it concerns
 
 
-@dataclass(frozen=True)
+@frozen
 class Thresholds:
     """Where a library measures delay and slew, as fractions of the supply."""
 
@@ -131,7 +132,7 @@ class Thresholds:
     slew_derate: float = 1.0  # a slew in a table times this is the time between the slew thresholds
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Cell:
     """A library cell, or a black box: a kind of instance that no library describes."""
 

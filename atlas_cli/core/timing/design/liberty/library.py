@@ -1,15 +1,16 @@
 """A library as a whole: its units, its wire-load models and its cells."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Reals
 from atlas_cli.core.timing.design.liberty.cell import Cell, Thresholds
 
 
-@dataclass(frozen=True)
+@frozen
 class Units:
     """The size of the library's own units. Every record has been converted already."""
 
@@ -21,7 +22,7 @@ class Units:
     current_amperes: float = 1.0
 
 
-@dataclass(frozen=True)
+@frozen
 class Conditions:
     """A process, voltage and temperature, each None where the library does not say."""
 
@@ -30,7 +31,7 @@ class Conditions:
     temperature: float | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class WireLoad:
     """An estimate of a wire from its fanout."""
 
@@ -51,14 +52,14 @@ class WireLoad:
         return length
 
 
-@dataclass(frozen=True)
+@frozen
 class OperatingCondition:
     values: Mapping[str, float]  # those that it gives of "process", "voltage" and "temperature"
     tree: str  # `tree_type`, for wire-load models
     has_own_cells: bool  # `scaled_cell` groups describe cells for it
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Library:
     name: str
     file: str

@@ -1,9 +1,10 @@
 """Boolean functions of a cell's pins, and what constants on some pins make of them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 from functools import cache
+
+from atlas_cli.core.frozen import frozen
 
 # Unknown variables are tried in every combination, one per bit of an integer. Those past this
 # count stay unknown instead, which can only make an answer more cautious.
@@ -29,7 +30,7 @@ class Operator(IntEnum):
     XOR = -6
 
 
-@dataclass(frozen=True)
+@frozen
 class Function:
     """A boolean expression. Its variables are pin names, or the state variables of a register."""
 

@@ -1,9 +1,10 @@
 """What Liberty says about the power of a cell. Energies are in pJ, powers in W and supplies in V."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.design.liberty.cell import Storage, TablePair
 from atlas_cli.core.timing.design.liberty.logic import Function
 
@@ -26,7 +27,7 @@ class Leakage(NamedTuple):
     power: float
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class CellPower:
     voltages: tuple[float, ...] = ()  # of each pin's supply
     internal: tuple[InternalPower, ...] = ()

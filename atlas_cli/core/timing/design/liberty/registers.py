@@ -1,13 +1,13 @@
 """Which cells are registers, and what their pins are for."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.design.liberty.cell import Cell, Direction
 from atlas_cli.core.timing.design.liberty.logic import Function
 
 
-@dataclass(frozen=True)
+@frozen
 class Register:
     """Pins by index into the cell's."""
 

@@ -1,11 +1,11 @@
 """The linked design: Q ports, I leaf instances, P pins and N nets, and the hierarchy they came from."""
 
-from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Codes, Flags, Ints, Reals
 from atlas_cli.core.timing.design.liberty.cell import Cell, Direction
 from atlas_cli.core.timing.design.liberty.library import Library
@@ -23,7 +23,7 @@ class SegmentForm(IntEnum):
     LITERAL = 2  # 1'b0 or 1'b1 in a connection
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Hierarchy:
     """S scopes, their H boundary pins, and G segments.
 
@@ -61,7 +61,7 @@ class Hierarchy:
         return np.argsort(nets, kind="stable").astype(np.int32), np.sort(nets)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class BlackBox:
     """A kind of instance that no library describes."""
 
@@ -71,7 +71,7 @@ class BlackBox:
     is_connected: bool  # to a signal; fill and tap cells have power pins at most
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Design:
     """Pins 0 up to Q are the bits of the top's ports. Then come the instances' pins, connected or not."""
 

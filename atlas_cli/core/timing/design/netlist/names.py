@@ -1,7 +1,6 @@
 """Millions of names in two arrays, with exact look-up and pattern matching."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
@@ -9,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from atlas_cli import _native
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Ints
 
 # Stands between the levels of a path and reads as "/". An escaped Verilog name may hold a "/" of
@@ -16,7 +16,7 @@ from atlas_cli.core.timing.arrays import Ints
 DIVIDER = "\x1f"
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Names:
     """Name `i` is the UTF-8 text `blob[start[i]:start[i + 1]]`."""
 

@@ -1,10 +1,10 @@
 """The arrivals at a set of pins, told apart by the clock edge that launched them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import NONE, Ints, Reals
 from atlas_cli.core.timing.exports.timed import Timed
 from atlas_cli.core.timing.lowering.numbering import expand, ids
@@ -12,7 +12,7 @@ from atlas_cli.core.timing.lowering.tags import Tag
 from atlas_cli.core.timing.problem.values import rows_of
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Arrivals:
     pin: Ints
     clock: Ints

@@ -1,10 +1,10 @@
 """A timing model, as it is written to Liberty. Times are in ns and capacitances in pF."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from atlas_cli.core.errors import Notice
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.design.liberty.logic import Sense
 from atlas_cli.core.timing.design.netlist.design import Design
 
@@ -26,7 +26,7 @@ class ModelArc(NamedTuple):
     sense: Sense | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class TimingModel:
     design: Design
     area: float

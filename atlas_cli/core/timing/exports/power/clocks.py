@@ -1,16 +1,15 @@
 """What power needs to know of the clock networks: their pins, how fast each switches, and its slew."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import NONE, Flags, Reals
 from atlas_cli.core.timing.exports.timed import Timed
 from atlas_cli.core.timing.lowering.tags import Signal
 from atlas_cli.core.timing.problem.record import LATE
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class PinClocks:
     is_clock: Flags  # [pins]
     density: Reals  # [pins] transitions per ns of the fastest clock at the pin, or 0

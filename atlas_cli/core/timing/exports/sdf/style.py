@@ -1,11 +1,11 @@
 """How an SDF file spells its names and numbers."""
 
 import re
-from dataclasses import dataclass
 
 from atlas_cli import _native
 from atlas_cli.core.codes import USAGE
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Ints, Reals
 from atlas_cli.core.timing.design.netlist.names import Names
 
@@ -18,7 +18,7 @@ _RESERVED = re.compile(r"[^A-Za-z0-9_]")
 _CONTROL = re.compile(r"[\x00-\x1f]")
 
 
-@dataclass(frozen=True)
+@frozen
 class SdfStyle:
     divider: str = "/"
     include_typ: bool = False  # the mean of min and max, between them

@@ -1,11 +1,11 @@
 """The sorted timing graph as a problem's graph: arcs with their classes, maps and wires."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import NONE, Codes, Flags, Ints
 from atlas_cli.core.timing.lowering.assembling.maps import MapMaker, Piece
 from atlas_cli.core.timing.lowering.connecting.graph import Arcs, TimingGraph
@@ -54,7 +54,7 @@ class _Outcome(NamedTuple):
     recipe: Recipe
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Packed:
     graph: Graph
     arcs: Arcs  # the timing graph's arc behind each

@@ -1,10 +1,11 @@
 """When latches are open. The maps hold that as numbers, so the clocks must be propagated to fill them in."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 
 import numpy as np
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.checker import open_checker
 from atlas_cli.core.timing.analysis.signoff.record import ArcRole, Checks, Signoff
 from atlas_cli.core.timing.arrays import NONE, Array, Ints, Reals
@@ -26,7 +27,7 @@ _MOST_ROUNDS = 8
 _OPENS, _CLOSES = 0, 1
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _Probes:
     """The clock arrivals that windows are made from. An edge may come under several tags."""
 

@@ -1,10 +1,10 @@
 """The table of checks: each site's relations, worked out once for all the sites that are alike."""
 
-from dataclasses import dataclass
 from typing import get_type_hints
 
 import numpy as np
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.signoff.record import Checks, Relations
 from atlas_cli.core.timing.arrays import NONE, Codes, Flags, Ints, Reals
 from atlas_cli.core.timing.lowering.checking.relations import CheckGroup, Relater, Relation, Site, Verdict
@@ -18,7 +18,7 @@ from atlas_cli.core.timing.lowering.tags import Reach
 _DTYPES = {Codes: np.int8, Ints: np.int32, Reals: np.float64, Flags: np.bool_}
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class CheckTable:
     endpoint_pin: Ints
     checks: Checks

@@ -1,10 +1,11 @@
 """Every place where something is checked: cells' checks, clock gates, outputs and path ends."""
 
-from dataclasses import dataclass, fields
+from dataclasses import fields
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.signoff.record import CheckKind
 from atlas_cli.core.timing.arrays import NONE, Flags, Ints, Reals
 from atlas_cli.core.timing.design.constraints import NO_CLOCK
@@ -30,7 +31,7 @@ _UNCHECKED = CheckGroup(
 )
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Sites:
     pin: Ints
     group: Ints

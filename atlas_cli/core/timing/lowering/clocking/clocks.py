@@ -1,13 +1,13 @@
 """Clocks as the constraints define them: waveforms, masters, latencies and what pins change on the way."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 
 from atlas_cli.core.errors import AtlasError, Notice
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.signoff.record import Clocks
 from atlas_cli.core.timing.arrays import NONE, Flags, Ints, Reals
 from atlas_cli.core.timing.design.constraints import (
@@ -105,7 +105,7 @@ def _given(values: Reals, otherwise: Sequence[float]) -> tuple[float, ...]:
     return tuple(np.where(np.isnan(values), otherwise, values).tolist())
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ClockBook:
     """The clocks once every generated one has its master and its waveform."""
 

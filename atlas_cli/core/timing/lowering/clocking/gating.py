@@ -1,12 +1,12 @@
 """Clock-gating checks, inferred where data meets a clock in an AND or an OR."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from atlas_cli.core.errors import Notice
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import NONE, Flags, Ints
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.liberty.logic import Function, Operator
@@ -20,7 +20,7 @@ from atlas_cli.core.timing.problem.record import FALL, RISE
 from atlas_cli.core.words import listed
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Gates:
     enable: Ints  # pins
     clock: Ints

@@ -1,10 +1,9 @@
 """Where clocks go, and the nodes from which registers read them."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from atlas_cli import _native
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import NONE, Flags, Ints, Reals
 from atlas_cli.core.timing.design.constraints import NO_CLOCK, Constraints
 from atlas_cli.core.timing.lowering import tables
@@ -73,7 +72,7 @@ def _clocks_before(graph: TimingGraph, pins: ClockPins, node: int, but: int) -> 
     }
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class IdealClockNodes:
     """What registers see in place of their clock pins' nodes."""
 

@@ -1,12 +1,12 @@
 """The arcs and checks of a library cell, given the constants on its pins."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 from atlas_cli.core.errors import AtlasError, Notice, combined
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.signoff.record import CheckKind
 from atlas_cli.core.timing.arrays import NONE
 from atlas_cli.core.timing.design.liberty.cell import Arc, Cell, Direction, Storage, TablePair
@@ -66,7 +66,7 @@ class CellChecks(NamedTuple):
     is_sequential: bool  # the clock pin is meant to have a clock
 
 
-@dataclass(frozen=True)
+@frozen
 class CellTiming:
     arcs: list[CellArc]
     checks: list[CellChecks]

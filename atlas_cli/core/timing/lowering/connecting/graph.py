@@ -1,17 +1,18 @@
 """The timing graph while it is being built: nodes, and arcs in any order."""
 
-from dataclasses import dataclass, fields
+from dataclasses import fields
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from atlas_cli import _native
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import NONE, Flags, Ints
 from atlas_cli.core.timing.lowering.connecting.kinds import Action, ArcKind
 from atlas_cli.core.timing.lowering.numbering import Numbered, ids
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Arcs:
     source: Ints  # nodes
     target: Ints

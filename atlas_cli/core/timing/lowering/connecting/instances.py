@@ -1,11 +1,11 @@
 """Constants, and the arcs and checks that they and the constraints leave on each instance."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from atlas_cli import _native
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Codes, Flags, Ints
 from atlas_cli.core.timing.design.constraints import Constraints, DisabledArcs
 from atlas_cli.core.timing.design.liberty.cell import Cell, Pin
@@ -18,14 +18,14 @@ from atlas_cli.core.timing.spans import spanned
 _UNKNOWN = -1
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class PinArcs:
     source: Ints  # pins
     target: Ints
     kind: Ints
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class PinChecks:
     data: Ints  # pins
     clock: Ints
@@ -34,7 +34,7 @@ class PinChecks:
     groups: list[CellChecks]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Instances:
     value: Codes  # [pins] 0 or 1 where ties and case analysis hold the pin constant, else -1
     is_constant: Flags  # [pins]

@@ -1,11 +1,10 @@
 """Making the graph acyclic: combinational loops are cut, and loops through latches become feedback."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from atlas_cli import _native
 from atlas_cli.core.errors import Notice
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import NONE, Flags, Ints
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.lowering import codes
@@ -17,7 +16,7 @@ from atlas_cli.core.words import listed
 _SORTED_ROOTS = 100
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Cuts:
     pins: Ints  # [n, from/to], each pair once; NONE where several drivers meet
     notices: list[Notice]

@@ -1,12 +1,11 @@
 """Nodes for pins, and wires between them. A sink shares its driver's node unless it needs its own."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from atlas_cli import _native
 from atlas_cli.core.codes import OVERSIZED
 from atlas_cli.core.errors import AtlasError, Notice
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import NONE, Flags, Ints
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.liberty.cell import Direction, Thresholds, Variable
@@ -27,7 +26,7 @@ from atlas_cli.core.timing.problem.record import FALL, RISE
 MOST_INOUT_WIRES = 20_000_000
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _Nets:
     """Each array has a last entry for the pins that are on no net."""
 

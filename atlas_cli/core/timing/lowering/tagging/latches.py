@@ -1,9 +1,8 @@
 """Latches: the clock edges that open each, and how much it may borrow."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Ints, Reals
 from atlas_cli.core.timing.design.constraints import Scoped
 from atlas_cli.core.timing.design.netlist.design import Design
@@ -17,7 +16,7 @@ from atlas_cli.core.timing.lowering.tagging.moves import Latch
 from atlas_cli.core.timing.lowering.tags import Reach
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Latches:
     arcs: Ints  # increasing
     number: Ints  # of each in `all`

@@ -6,10 +6,10 @@ advances an exception.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from math import inf
 from typing import NamedTuple
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.signoff.record import ArcRole
 from atlas_cli.core.timing.arrays import NONE
 from atlas_cli.core.timing.design.constraints import BOTH, Pair
@@ -64,7 +64,7 @@ class Move(NamedTuple):
     window: Window | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Mover:
     book: ClockBook
     pairings: Pairings

@@ -1,10 +1,11 @@
 """Where arrivals begin: clock definitions, inputs, and registers without a clock."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from atlas_cli.core.errors import Notice
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Flags, Ints, Reals
 from atlas_cli.core.timing.design.constraints import NO_CLOCK, PortDelays
 from atlas_cli.core.timing.design.netlist.design import Design
@@ -28,7 +29,7 @@ from atlas_cli.core.timing.lowering.tags import EXCUSED, Reach, Signal, Tag
 from atlas_cli.core.timing.problem.record import ABSENT, EARLY, LATE
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _Starts:
     node: Ints
     token: Ints  # 2 * tag + transition

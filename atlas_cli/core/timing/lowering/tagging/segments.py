@@ -1,10 +1,9 @@
 """Exceptions that name pins where no path starts or ends."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from atlas_cli.core.errors import Notice
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Flags, Ints
 from atlas_cli.core.timing.design.constraints import Constraints, ExceptionKind
 from atlas_cli.core.timing.design.netlist.design import Design
@@ -14,7 +13,7 @@ from atlas_cli.core.timing.lowering.connecting.kinds import Action, ArcKind
 from atlas_cli.core.timing.lowering.numbering import Numbered, joined, marked
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Segments:
     """The pins inside logic at which path delays start and end."""
 

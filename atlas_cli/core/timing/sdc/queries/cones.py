@@ -1,10 +1,11 @@
 """`get_fanin` and `get_fanout`: the logic before and after some pins, up to the registers."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from atlas_cli import _native
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import NONE, Flags, Ints
 from atlas_cli.core.timing.design.comparison import same_constraints
 from atlas_cli.core.timing.design.constraints import Constraints
@@ -26,7 +27,7 @@ _THROUGH_LOGIC = (Action.PASS, Action.TRISTATE)
 COMMANDS = Commands()
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class PinGraph:
     """The wires and cell arcs that a walk may take, grouped by the pin from which it takes them."""
 

@@ -3,10 +3,10 @@
 import operator
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Flags, Ints
 from atlas_cli.core.timing.sdc.draft import Draft
 from atlas_cli.core.timing.sdc.objects import Kind, Objects
@@ -27,7 +27,7 @@ _DIRECTION_WORDS = {"in": "input", "out": "output", "inout": "bidirect"}
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
 
 
-@dataclass(frozen=True)
+@frozen
 class _Comparison:
     name: str
     relation: str

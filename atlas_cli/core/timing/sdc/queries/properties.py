@@ -1,10 +1,10 @@
 """The properties of objects, for `-filter` and `get_property`."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
+from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.design.constraints import NO_CLOCK, Clock
 from atlas_cli.core.timing.design.liberty.cell import Cell, Direction, Table, Variable
@@ -23,7 +23,7 @@ DIRECTIONS = ("direction", "port_direction", "pin_direction")
 DIRECTION_NAMES = [{Direction.INOUT: "bidirect"}.get(way, way.name.lower()) for way in Direction]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Column:
     """Object i has `values[rows[i]]`, so that a test runs once per kind of cell, not once per instance."""
 
