@@ -24,7 +24,7 @@ class ProblemFile:
     arrays: MappedArrays  # everything in the file, the importer's own arrays included
 
 
-def read_problem(content: Array, label: str) -> ProblemFile:
+def parse_problem(content: Array, label: str) -> ProblemFile:
     arrays = MappedArrays(content, label)
     _check_format(arrays, label)
     try:

@@ -60,7 +60,7 @@ class PathSearch {
     Point at;
     int32_t next, arc;  // towards the endpoint
     int32_t end;
-    Duty duty;
+    Unmet unmet;
     double delay, behind;
     uint64_t tail;  // a hash of all that tells this path from another, from here on
   };
@@ -119,13 +119,13 @@ class PathSearch {
 
   void add_end(const End& end, int32_t endpoint, bool needs_start, uint64_t tail) {
     const Point at = end.comparison.data;
-    Duty duty =
+    Unmet unmet =
         launches_.after({int32_t(request_.filter.throughs.size()), needs_start}, end.pin, at.transition);
-    duty = launches_.after(duty, values_.node_pin[at.node], at.transition);
-    const double gain = launches_.gain(at, min_max_, duty, end.capture_path).value + end.fixed.crpr;
+    unmet = launches_.after(unmet, values_.node_pin[at.node], at.transition);
+    const double gain = launches_.gain(at, min_max_, unmet, end.capture_path).value + end.fixed.crpr;
     if (gain == INFINITY) return;
     add_pending(end.comparison, end.comparison.slack(gain), endpoint, int32_t(steps_.size()), kNone);
-    steps_.push_back({at, kNone, kNone, int32_t(ends_.size()), duty, 0.0, 0.0, tail});
+    steps_.push_back({at, kNone, kNone, int32_t(ends_.size()), unmet, 0.0, 0.0, tail});
     ends_.push_back(end);
   }
 
@@ -134,7 +134,7 @@ class PathSearch {
     const double rest =
         branch.begins_path
             ? checker_.clock_paths.crpr(branch.clock_path, end.capture_path)
-            : launches_.gain(branch.candidate.from, min_max_, branch.duty, end.capture_path).value;
+            : launches_.gain(branch.candidate.from, min_max_, branch.unmet, end.capture_path).value;
     return end.comparison.slack(step.behind + branch.behind + (rest + end.fixed.crpr));
   }
 
@@ -167,7 +167,7 @@ class PathSearch {
     for (int32_t index = detour.step, chosen = detour.branch;; chosen = kNone) {
       const Step step = steps_[index];
       branches_.clear();
-      launches_.list_branches(step.at, min_max_, step.duty, branches_);
+      launches_.list_branches(step.at, min_max_, step.unmet, branches_);
       if (chosen == kNone && (chosen = worst_branch(detour, index)) == kNone) return;
       const Branch& branch = branches_[chosen];
       const Candidate& by = branch.candidate;
@@ -178,10 +178,10 @@ class PathSearch {
       }
       // The worst path that comes to a point over some pins makes all later ones over those pins redundant.
       if (request_.unique_pins &&
-          !seen_.insert(mixed(mixed(mixed(tail, by.from.index()), step.end), branch.duty.throughs)).second)
+          !seen_.insert(mixed(mixed(mixed(tail, by.from.index()), step.end), branch.unmet.throughs)).second)
         return;
       steps_.push_back(
-          {by.from, index, by.arc, step.end, branch.duty, by.delay, step.behind + branch.behind, tail});
+          {by.from, index, by.arc, step.end, branch.unmet, by.delay, step.behind + branch.behind, tail});
       index = int32_t(steps_.size()) - 1;
     }
   }

@@ -37,7 +37,7 @@ struct Candidate {
 // How much worse `a` is than `b`: later for max, earlier for min.
 inline double excess(double a, double b, int min_max) { return min_max == kMax ? a - b : b - a; }
 
-// The arrays have their names in problem.npz, `Layout` and `Values`. Optional groups are empty.
+// The arrays have their names in problem.npz, `DesignLayout` and `Values`. Optional groups are empty.
 struct Propagated {
   ArcModel arcs;
   Array<double> load;

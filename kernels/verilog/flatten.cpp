@@ -19,7 +19,7 @@ int32_t shifted(int32_t segment, int32_t first) { return segment < 0 ? segment :
 
 class Flattener {
  public:
-  Flattener(const Netlist& netlist, const std::vector<Layout>& layouts, const Size& size, Design& out)
+  Flattener(const Netlist& netlist, const std::vector<ModuleLayout>& layouts, const Size& size, Design& out)
       : netlist_(netlist), layouts_(layouts), out_(out) {
     for (auto* array : {&out.instance_cell, &out.instance_scope, &out.instance_line, &out.pin_start}) {
       array->reserve(size.instances + 1);
@@ -31,7 +31,7 @@ class Flattener {
   }
 
   void run(int32_t top) {
-    const Layout& layout = layouts_[top];
+    const ModuleLayout& layout = layouts_[top];
     out_.port_names = layout.port_names;
     for (const Direction direction : layout.port_direction) out_.port_direction.push_back(int8_t(direction));
     out_.pin_segment.assign(layout.port_segment.begin(), layout.port_segment.end());
@@ -50,14 +50,14 @@ class Flattener {
 
  private:
   struct Frame {
-    const Layout* layout;
+    const ModuleLayout* layout;
     int32_t scope, first_segment;
     size_t prefix_length, next_child = 0, next_child_pin = 0;
   };
 
   // `path_` is the scope's own path.
   void enter(int32_t module) {
-    const Layout& layout = layouts_[module];
+    const ModuleLayout& layout = layouts_[module];
     const int32_t scope = out_.scope_module.size(), first = parent_.size();
     out_.scope_names.add(path_);
     out_.scope_module.push_back(module);
@@ -83,7 +83,7 @@ class Flattener {
   void enter_next_child(Frame& frame) {
     const Frame outer = frame;  // entering moves the stack
     const int32_t module = outer.layout->child_module[outer.next_child];
-    const Layout& layout = layouts_[module];
+    const ModuleLayout& layout = layouts_[module];
     ++frame.next_child;
     frame.next_child_pin += layout.port_segment.size();
     path_.resize(outer.prefix_length);
@@ -133,7 +133,7 @@ class Flattener {
   }
 
   const Netlist& netlist_;
-  const std::vector<Layout>& layouts_;
+  const std::vector<ModuleLayout>& layouts_;
   Design& out_;
   std::vector<Frame> stack_;
   std::string path_;
@@ -146,7 +146,7 @@ Design flatten(Netlist& netlist, const Resolution& resolution, const std::vector
   Types types = describe_types(netlist, resolution, cells);
   const Size size = check_size(netlist, resolution, types);
   Design design;
-  std::vector<Layout> layouts(netlist.modules.size());
+  std::vector<ModuleLayout> layouts(netlist.modules.size());
   for (const int32_t number : resolution.expanded) {
     Module& module = netlist.modules[number];
     layouts[number] = lay_out(netlist, module, types, design.warnings, design.refusals);

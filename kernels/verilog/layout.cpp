@@ -25,7 +25,7 @@ class LayoutBuilder {
         refusals_(refusals),
         line_(module.line) {}
 
-  Layout run() {
+  ModuleLayout run() {
     add_segments();
     for (const Connection& port : module_.ports) attempt([&] { add_port(port); });
     for (const Assignment& assignment : module_.assignments) attempt([&] { assign(assignment); });
@@ -261,7 +261,7 @@ class LayoutBuilder {
   std::vector<Fault>&warnings_, &refusals_;
   std::set<std::string> causes_;  // of the refusals, without their places
   int32_t line_;                  // of the statement in hand
-  Layout out_;
+  ModuleLayout out_;
   std::vector<int32_t> first_segment_;  // by wire
   std::vector<int32_t> bits_;
   int32_t tie_[2] = {-1, -1};
@@ -270,8 +270,8 @@ class LayoutBuilder {
 
 }  // namespace
 
-Layout lay_out(const Netlist& netlist, const Module& module, const Types& types, std::vector<Fault>& warnings,
-               std::vector<Fault>& refusals) {
+ModuleLayout lay_out(const Netlist& netlist, const Module& module, const Types& types,
+                     std::vector<Fault>& warnings, std::vector<Fault>& refusals) {
   return LayoutBuilder(netlist, module, types, warnings, refusals).run();
 }
 

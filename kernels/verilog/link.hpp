@@ -68,7 +68,7 @@ Size check_size(const Netlist& netlist, const Resolution& resolution, const Type
 enum SegmentForm : int8_t { kScalar, kBusBit, kLiteral };
 
 // One module bit by bit, with its segments numbered from 0; -1 is an open connection.
-struct Layout {
+struct ModuleLayout {
   Names segment_names;
   std::vector<int32_t> segment_alias;
   std::vector<Level> segment_level;
@@ -83,8 +83,8 @@ struct Layout {
   std::vector<int32_t> child_module, child_pin_segment;
 };
 
-Layout lay_out(const Netlist& netlist, const Module& module, const Types& types, std::vector<Fault>& warnings,
-               std::vector<Fault>& refusals);
+ModuleLayout lay_out(const Netlist& netlist, const Module& module, const Types& types,
+                     std::vector<Fault>& warnings, std::vector<Fault>& refusals);
 
 // The arrays of atlas_cli/core/timing/design/netlist/design.py.
 struct Design {

@@ -26,9 +26,9 @@ bool NetSolver::solve(const Network& network, const Pin& driver, WorkLimit& work
     const Pin pin = network.pin(number);
     if (!network.is_weightless(number) || pin.net != driver.net || pin.point == kNone) continue;
     Point& end = points_[pin.point];  // of a branch that has no other capacitor
-    for (int corner = 0; corner < 4; ++corner) {
-      const double all = end.capacitance[corner];
-      if (all > 0) end.moment[corner] *= std::max(1 - network.capacitance(pin)[corner] / all, 0.0);
+    for (int lane = 0; lane < 4; ++lane) {
+      const double all = end.capacitance[lane];
+      if (all > 0) end.moment[lane] *= std::max(1 - network.capacitance(pin)[lane] / all, 0.0);
     }
   }
   reaches_all_pins_ = std::ranges::all_of(net_.pins, [&](int32_t number) {
@@ -51,9 +51,9 @@ int32_t NetSolver::gather(const Network& network, int32_t number) {
     const Pin pin = network.pin(each);
     if (pin.net != number) continue;
     driver_count += pin.drives;
-    for (int corner = 0; corner < 4; ++corner) {
-      pin_capacitance_[corner] += network.capacitance(pin)[corner];
-      if (pin.point != kNone) points_[pin.point].capacitance[corner] += network.capacitance(pin)[corner];
+    for (int lane = 0; lane < 4; ++lane) {
+      pin_capacitance_[lane] += network.capacitance(pin)[lane];
+      if (pin.point != kNone) points_[pin.point].capacitance[lane] += network.capacitance(pin)[lane];
     }
   }
   for (Point& point : points_) {
@@ -93,8 +93,8 @@ bool NetSolver::factor_mesh(int32_t root, WorkLimit& work_left) {
     const int32_t a = net_.end(resistor, 0), b = net_.end(resistor, 1);
     if (a == b || points_[a].degree == kEliminated || points_[b].degree == kEliminated) continue;
     MinMax& conductance = edge_between(a, b);
-    for (const int analysis : {0, 1}) {
-      conductance[analysis] += 1 / std::max(net_.resistor(resistor)[analysis], kLeastResistance);
+    for (const int min_max : {0, 1}) {
+      conductance[min_max] += 1 / std::max(net_.resistor(resistor)[min_max], kLeastResistance);
     }
   }
 
@@ -153,11 +153,10 @@ void NetSolver::eliminate(int32_t point) {
 void NetSolver::find_elmore_delays(int32_t root) {
   const auto add_share = [this](int32_t to, int32_t from, MinMax share) {
     const Lanes moment = points_[from].moment;
-    for (int corner = 0; corner < 4; ++corner)
-      points_[to].moment[corner] += share[corner & 1] * moment[corner];
+    for (int lane = 0; lane < 4; ++lane) points_[to].moment[lane] += share[lane & 1] * moment[lane];
   };
   const auto drop_across = [this](int32_t point, MinMax resistance) {
-    for (int corner = 0; corner < 4; ++corner) points_[point].moment[corner] *= resistance[corner & 1];
+    for (int lane = 0; lane < 4; ++lane) points_[point].moment[lane] *= resistance[lane & 1];
   };
   const auto neighbours_of = [this](const Step& step) {
     return std::span(neighbours_).subspan(step.first_neighbour, step.last_neighbour - step.first_neighbour);
@@ -187,20 +186,19 @@ void NetSolver::sum_admittance() {
   Lanes sums[3] = {};
   for (const Point& point : points_) {
     if (!point.is_reached) continue;
-    for (int corner = 0; corner < 4; ++corner) {
-      const double weighted = point.capacitance[corner] * point.moment[corner];
-      sums[0][corner] += point.capacitance[corner];
-      sums[1][corner] += weighted;
-      sums[2][corner] += weighted * point.moment[corner];
+    for (int lane = 0; lane < 4; ++lane) {
+      const double weighted = point.capacitance[lane] * point.moment[lane];
+      sums[0][lane] += point.capacitance[lane];
+      sums[1][lane] += weighted;
+      sums[2][lane] += weighted * point.moment[lane];
     }
   }
   std::ranges::copy(sums, admittance_);
 }
 
 // O'Brien and Savarino (1989): the pi with the same three moments of admittance.
-Pi NetSolver::pi(int corner) const {
-  const double total = admittance_[0][corner], second = admittance_[1][corner],
-               third = admittance_[2][corner];
+Pi NetSolver::pi(int lane) const {
+  const double total = admittance_[0][lane], second = admittance_[1][lane], third = admittance_[2][lane];
   if (!(second > 0 && third > 0)) return {total, 0, 0};
   const double tau = third / second, far = std::min(second / tau, total);
   return {total - far, tau / far, far};

@@ -13,17 +13,17 @@ namespace atlas::wires {
 // The steps that meshes and nets of many drivers may still take. A tree with one driver takes none of them.
 using WorkLimit = std::atomic<int64_t>;
 
-// One for each thread. A corner here is a lane: 2 * transition + analysis.
+// One for each thread. A lane is 2 * transition + min/max.
 class NetSolver {
  public:
   // Takes up a net as seen from the pin `driver`. False if that would pass the limit.
   bool solve(const Network& network, const Pin& driver, WorkLimit& work_left);
 
-  Pi pi(int corner) const;
+  Pi pi(int lane) const;
   bool reaches(int32_t point) const { return points_[point].is_reached; }
-  double elmore(int32_t point, int corner) const { return points_[point].moment[corner]; }
+  double elmore(int32_t point, int lane) const { return points_[point].moment[lane]; }
   // The pins that the wire does not reach count too.
-  double pin_capacitance(int corner) const { return pin_capacitance_[corner]; }
+  double pin_capacitance(int lane) const { return pin_capacitance_[lane]; }
   bool reaches_all_pins() const { return reaches_all_pins_; }
 
  private:

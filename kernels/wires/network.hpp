@@ -11,7 +11,7 @@ namespace atlas::wires {
 
 constexpr int32_t kNone = -1;
 
-// One value for each rise/fall by min/max: lane 2 * transition + analysis.
+// One value for each rise/fall by min/max: lane 2 * transition + min/max.
 using Lanes = std::array<double, 4>;
 using MinMax = std::array<double, 2>;
 

@@ -4,7 +4,7 @@ import pytest
 from atlas_cli.backends.cpu.backend import CpuBackend
 from atlas_cli.backends.cpu.engine import instruction_sets
 from atlas_cli.core.errors import AtlasError
-from tests.support import contract
+from tests.support import plain_timer
 from tests.support.random_problems import chain, parallel_arrays, problem_of, random_arrays
 
 PATHS = list(instruction_sets())
@@ -16,20 +16,20 @@ def run(arrays, path, threads=1):
 
 
 @pytest.mark.parametrize("first_seed", range(0, 240, 60))
-def test_every_path_equals_the_contract(first_seed):
+def test_every_path_equals_the_plain_timer(first_seed):
     for seed in range(first_seed, first_seed + 60):
         arrays = random_arrays(seed)
-        expected = contract.propagate(arrays)
+        expected = plain_timer.propagate(arrays)
         for path in PATHS:
-            assert contract.outcome(run(arrays, path)) == expected, (seed, path)
+            assert plain_timer.outcome(run(arrays, path)) == expected, (seed, path)
 
 
 def test_parallel_arcs_compete_as_if_each_stood_alone():
     problems = [parallel_arrays(seed) for seed in range(40)]
     for index, arrays in enumerate([*problems, parallel_arrays(4, tags=range(0, 600, 3), widths=[5, 4, 4])]):
-        expected = contract.propagate(arrays)
+        expected = plain_timer.propagate(arrays)
         for path in PATHS:
-            assert contract.outcome(run(arrays, path)) == expected, (index, path)
+            assert plain_timer.outcome(run(arrays, path)) == expected, (index, path)
 
 
 @pytest.mark.parametrize("path", PATHS)
@@ -56,36 +56,36 @@ def test_a_parallel_arc_that_overflows_is_an_error_although_it_loses(path, slope
 
 
 @pytest.mark.parametrize("seed", [2, 7])
-def test_every_thread_count_equals_the_contract_on_wide_levels(seed):
+def test_every_thread_count_equals_the_plain_timer_on_wide_levels(seed):
     arrays = random_arrays(seed, widths=[600, 900, 3, 0, 40, 700, 300])
-    expected = contract.propagate(arrays)
+    expected = plain_timer.propagate(arrays)
     for path in PATHS:
         for threads in (1, 2, 3, 8):
-            assert contract.outcome(run(arrays, path, threads)) == expected, (path, threads)
+            assert plain_timer.outcome(run(arrays, path, threads)) == expected, (path, threads)
 
 
 @pytest.mark.parametrize("seed", [3, 4])
 def test_nodes_with_hundreds_of_tags(seed):
     arrays = random_arrays(seed, tags=range(0, 1200, 3), widths=[6, 5, 5, 5])
-    expected = contract.propagate(arrays)
+    expected = plain_timer.propagate(arrays)
     for path in PATHS:
         values = run(arrays, path)
         assert np.diff(values.row_start).max() > 128
-        assert contract.outcome(values) == expected, path
+        assert plain_timer.outcome(values) == expected, path
 
 
-def test_feedback_equals_the_contract_or_reaches_its_limit():
+def test_feedback_equals_the_plain_timer_or_reaches_its_limit():
     settled = 0
     for seed in range(60):
         arrays = random_arrays(seed, feedback=2)
         try:
-            expected = contract.propagate(arrays)
-        except contract.UnsettledError:
+            expected = plain_timer.propagate(arrays)
+        except plain_timer.UnsettledError:
             with pytest.raises(AtlasError, match="after 8 passes, the feedback_limit"):
                 run(arrays, PATHS[-1])
         else:
             settled += 1
-            assert contract.outcome(run(arrays, PATHS[-1])) == expected, seed
+            assert plain_timer.outcome(run(arrays, PATHS[-1])) == expected, seed
     assert 10 < settled < 60
 
 

@@ -6,7 +6,7 @@ import pytest
 from atlas_cli import api
 from atlas_cli.backends import engine_state
 from atlas_cli.workflows.timing.problems import load_problem
-from tests.support import contract
+from tests.support import plain_timer
 from tests.support.random_problems import ABSENT, chain, problem_of, random_arrays
 from tests.support.session_walk import check_random_walk
 
@@ -140,14 +140,14 @@ def test_a_session_recovers_from_an_overflow():
 def test_a_session_is_apart_from_the_callers_arrays():
     arrays = random_arrays(1)
     problem = problem_of(arrays)
-    expected = contract.propagate(arrays)
+    expected = plain_timer.propagate(arrays)
     with CPU.open(problem) as session:
         problem.graph.arc_source[:] = 2**30
         problem.lut_bank.table_start[:] = 2**40
         kept = session.propagate(read="all").values
         session.patch_loads(np.arange(len(arrays["load"])), 0.125)
         session.propagate()
-    assert contract.outcome(kept) == expected
+    assert plain_timer.outcome(kept) == expected
     assert (problem.state.load == arrays["load"]).all()
     with pytest.raises(api.AtlasError, match="closed"):
         session.propagate()
@@ -160,7 +160,7 @@ def test_a_session_on_a_mapped_file_can_still_be_patched(tmp_path):
         session.propagate()
         session.patch_loads(np.arange(len(arrays["load"])), 0.125)
         found = session.propagate_cone(read="all").values
-    assert contract.outcome(found) == contract.propagate(
+    assert plain_timer.outcome(found) == plain_timer.propagate(
         arrays | {"load": np.full_like(arrays["load"], 0.125)}
     )
 

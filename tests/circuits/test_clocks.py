@@ -135,13 +135,13 @@ def test_ideal_networks(case, tcl, tmp_path):
             "BUF root clk t; DFF a t d q; BUF g q d", CLK + DERATED, {"a/D": (10 - 0.2 - 1.8, 1.35 - 0.1)}
         ),
         # `near` is later than `far` by 0.3, but gets back 0.9 where `far` gets 0.3.
-        "the worst path changes with its credit": Case(
+        "the worst path changes with its CRPR": Case(
             "BUF root clk t; BUF l1 t u; BUF l2 u v; INV o1 t w; INV o2 w x; INV o3 x y; INV o4 y z;"
             "DFF near v in p; DFF2 far z in q; AND2 g p q d; DFF b v d r",
             CLK + DERATED,
             {"b/D": (10 + 2.7 - 0.2 + 0.3 - (3 + 0.25 + 1) * 1.2, (3 + 0.25 + 1) * 0.9 - 0.1 - 3.6 + 0.3)},
         ),
-        "no credit between clocks": Case(
+        "no CRPR between clocks": Case(
             "BUF r1 clk t; BUF r2 clk2 u; DFF a t in q; BUF g q d; DFF b u d r",
             TWO + DERATED,
             {"b/D": (10 + 0.9 - 0.2 - 2.5 * 1.2, 2.5 * 0.9 - 0.1 - 1.2)},

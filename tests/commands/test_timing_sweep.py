@@ -161,7 +161,7 @@ def test_a_check_that_has_a_clock_pin_but_no_clock_arrival_is_sampled(tcl, tmp_p
     assert sweep["monte_carlo"]["setup"]["quantiles_ns"]["0"] == sweep["setup"]["worst_slack_ns"]
 
 
-def test_a_window_on_a_propagated_clock_is_said_to_be_approximated_even_with_no_credit(tcl, tmp_path):
+def test_a_window_on_a_propagated_clock_is_said_to_be_approximated_even_with_no_crpr(tcl, tmp_path):
     sdc = """create_clock -period 10 clk; set_propagated_clock clk; create_clock -name far -period 10
         set_input_delay 7 -clock far in; set_output_delay 1 -clock far out"""
     problem = imported(tmp_path, verilog("SLOW t clk k; LATCHN l k in out"), sdc, LIBERTY)

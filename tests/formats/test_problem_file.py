@@ -7,7 +7,7 @@ import pytest
 from atlas_cli import api
 from atlas_cli.formats import npz
 from atlas_cli.workflows.timing.problems import load_problem, save_problem
-from tests.support import contract
+from tests.support import plain_timer
 from tests.support.random_problems import chain, problem_of, random_arrays
 
 
@@ -18,7 +18,7 @@ def path(tmp_path):
 
 def result_of(path):
     problem = load_problem(path).problem
-    return contract.outcome(api.propagate_levels(problem.graph, problem.lut_bank, problem.state))
+    return plain_timer.outcome(api.propagate_levels(problem.graph, problem.lut_bank, problem.state))
 
 
 def refusal(path):
@@ -49,7 +49,7 @@ def narrowed(array):
 def test_any_type_and_order_gives_the_same_bits(path, save, recast):
     arrays = random_arrays(8, maps=True, wires=True)  # quarters, which float16 holds exactly
     save(path, notes=np.array(["ignored"], object), **{name: recast(array) for name, array in arrays.items()})
-    assert result_of(path) == contract.propagate(arrays)
+    assert result_of(path) == plain_timer.propagate(arrays)
 
 
 def test_an_empty_problem_is_legal(path):
@@ -123,7 +123,12 @@ def test_compressed_arrays_past_the_limit_are_not_inflated(path, monkeypatch):
 def test_mutated_files_give_the_right_result_or_a_coded_error(tmp_path, path, save):
     arrays = chain(4)
     save(path, **arrays)
-    whole, expected, rng, refused = path.read_bytes(), contract.propagate(arrays), np.random.default_rng(1), 0
+    whole, expected, rng, refused = (
+        path.read_bytes(),
+        plain_timer.propagate(arrays),
+        np.random.default_rng(1),
+        0,
+    )
     for trial in range(400):
         content = np.frombuffer(whole, np.uint8).copy()
         content[rng.integers(len(content), size=2)] = rng.choice([0, 1, 8, 99, 128, 255], 2)

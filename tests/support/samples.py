@@ -7,7 +7,7 @@ import numpy as np
 
 from atlas_cli.backends.sampling import SampleSource
 from atlas_cli.core.timing.analysis.sums import CheckSums
-from tests.support import contract
+from tests.support import plain_timer
 from tests.support.random_problems import problem_of
 
 WORD = 2**32 - 1
@@ -73,11 +73,11 @@ def random_source(backend, arrays, seed, check_count=40):
 def worst_checks(arrays, source, variation, sample):
     """[(slack, endpoint, unsettled) for setup, and for hold]"""
     factors = [cell_factor(variation, sample, cell) for cell in source.arc_cell.tolist()]
-    found, sums = contract.propagate(arrays | {"arc_factor": factors}), source.sums
+    found, sums = plain_timer.propagate(arrays | {"arc_factor": factors}), source.sums
 
     def arrival(node, tag, transition, late):
         key = int(node), int(tag), int(transition), int(late)
-        return 0.0 if node < 0 else float.fromhex(found[key][0]) if key in found else contract.ABSENT[late]
+        return 0.0 if node < 0 else float.fromhex(found[key][0]) if key in found else plain_timer.ABSENT[late]
 
     worst = [(math.inf, -1, 0), (math.inf, -1, 0)]
     for at, is_setup in enumerate(sums.is_setup.tolist()):

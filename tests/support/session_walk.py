@@ -1,13 +1,13 @@
-"""Random patches and partial propagations, checked against the contract. It runs on any backend."""
+"""Random patches and partial propagations, checked against the plain timer. It runs on any backend."""
 
 import numpy as np
 
-from tests.support import contract
+from tests.support import plain_timer
 from tests.support.random_problems import ABSENT, Maker, problem_of, random_arrays
 
 
 class Walk:
-    """Applies each patch both to a session and to plain arrays, which the contract then propagates."""
+    """Applies each patch both to a session and to plain arrays, which the plain timer then propagates."""
 
     def __init__(self, session, arrays, seed):
         self.session = session
@@ -63,22 +63,24 @@ class Walk:
             "launch_tag": [tag for _, tag in keys],
             "launch_arrival": [self.launches[key] for key in keys],
         }
-        return contract.propagate(self.arrays | starts)
+        return plain_timer.propagate(self.arrays | starts)
 
 
 def check_random_walk(backend, seed, steps, **options):
     arrays = random_arrays(seed, **options)
     with backend.open(problem_of(arrays)) as session:
         walk = Walk(session, arrays, seed)
-        before = contract.outcome(session.propagate(read="all").values)
+        before = plain_timer.outcome(session.propagate(read="all").values)
         for step in range(steps):
             report = walk.step()
             after = walk.expected()
-            assert contract.outcome(session.read()) == after, (seed, step)
+            assert plain_timer.outcome(session.read()) == after, (seed, step)
             changed = sorted({key[0] for key, _ in before.items() ^ after.items()})
             assert (report.values.nodes.tolist(), report.nodes_changed) == (changed, len(changed)), (
                 seed,
                 step,
             )
-            assert contract.outcome(report.values) == {key: after[key] for key in after if key[0] in changed}
+            assert plain_timer.outcome(report.values) == {
+                key: after[key] for key in after if key[0] in changed
+            }
             before = after

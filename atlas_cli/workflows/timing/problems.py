@@ -27,7 +27,7 @@ def load_problem(path: Path) -> ProblemFile:
 
     It is not mapped, since another program could then cut it short, or change an index after validation.
     """
-    watch = Watch([path])
+    stamps = FileStamps([path])
     with opened(path) as file:
         status = os.fstat(file.fileno())
         if not stat.S_ISREG(status.st_mode):
@@ -38,12 +38,12 @@ def load_problem(path: Path) -> ProblemFile:
         room = np.empty(status.st_size + _ALIGNMENT, np.uint8)
         content = room[-room.ctypes.data % _ALIGNMENT :][: status.st_size]
         content = content[: file.readinto(content.data)]
-    watch.require_unchanged()
-    return problem_file.read_problem(content, str(path))
+    stamps.require_unchanged()
+    return problem_file.parse_problem(content, str(path))
 
 
-class Watch:
-    """Problem files as they were at the start of a job."""
+class FileStamps:
+    """The size and time of problem files at the start of a job, which tell whether one has been replaced."""
 
     def __init__(self, paths: Sequence[Path]) -> None:
         self._stamps = {path: _stamp(path) for path in paths}

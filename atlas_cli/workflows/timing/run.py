@@ -17,7 +17,7 @@ from atlas_cli.workflows.files import require_distinct
 from atlas_cli.workflows.timing.backends import start_backend
 from atlas_cli.workflows.timing.file_lists import File, Files, design_given
 from atlas_cli.workflows.timing.phases import Phases
-from atlas_cli.workflows.timing.problems import Watch
+from atlas_cli.workflows.timing.problems import FileStamps
 from atlas_cli.workflows.timing.timer import Timer
 
 
@@ -92,7 +92,7 @@ def run_timing(
     phases = Phases(progress)
     # A GPU makes its context in the background while the files are read.
     engine = start_backend(backend, precision=precision, threads=threads)
-    watch = Watch([design] if isinstance(design, Path) else [])
+    stamps = FileStamps([design] if isinstance(design, Path) else [])
     with Timer.open(design, engine, phases) as timer:
         if timer.compiled.signoff is None:
             asked = {"check": check, "strict": strict, "endpoints": endpoints, "pin-slacks": pin_slacks}
@@ -105,7 +105,7 @@ def run_timing(
             outcome = gate.with_waivers(inspection.outcome(worst, query))
             sections = _sections(inspection, query, groups, clocks, explained)
             on_slacks = [*pin_slack_notices(inspection)] if pin_slacks else []
-        watch.require_unchanged()
+        stamps.require_unchanged()
         if outputs:
             from atlas_cli.workflows.timing.outputs import write_outputs  # most runs are spared this
 

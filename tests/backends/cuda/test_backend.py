@@ -11,7 +11,7 @@ from atlas_cli.backends.cuda import workspace
 from atlas_cli.backends.cuda.engine import Variant
 from atlas_cli.backends.cuda.memory import Buffer
 from atlas_cli.core.timing.sweep.variation import Variation
-from tests.support import contract, samples
+from tests.support import plain_timer, samples
 from tests.support.driver import DO_NOTHING, L2_CACHE_SIZE, MULTIPROCESSOR_COUNT, Fault, Gpu
 from tests.support.random_problems import Maker, chain, latch_loop, problem_of, random_arrays
 from tests.support.session_walk import check_random_walk
@@ -55,7 +55,7 @@ def _same_bits():
     ]
     for index, arrays in enumerate(problems):
         assert bits(propagated(cuda, arrays)) == bits(propagated(cpu, arrays)), index
-    assert contract.outcome(propagated(cuda, problems[2])) == contract.propagate(problems[2])
+    assert plain_timer.outcome(propagated(cuda, problems[2])) == plain_timer.propagate(problems[2])
 
 
 def test_f64_equals_the_cpu_bit_for_bit(driver):

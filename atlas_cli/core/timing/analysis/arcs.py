@@ -7,7 +7,7 @@ from atlas_cli.core.codes import OVERSIZED
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.details import Details
-from atlas_cli.core.timing.analysis.signoff.record import ArcRole, Layout
+from atlas_cli.core.timing.analysis.signoff.record import ArcRole, DesignLayout
 from atlas_cli.core.timing.arrays import NONE, Codes, Flags, Ints, Reals
 from atlas_cli.core.timing.problem.native import native_arrays
 from atlas_cli.core.timing.problem.record import NO_MAP, Graph, LutBank, Problem
@@ -39,7 +39,7 @@ def arc_delays(problem: Problem, slew: Reals) -> Reals:
     return _native.arc_delays(native_arrays(problem) | {"slew": slew}).reshape(-1, 2, 2, 2)
 
 
-def arc_arrays(problem: Problem, layout: Layout, details: Details, slew: Reals) -> ArcArrays:
+def arc_arrays(problem: Problem, layout: DesignLayout, details: Details, slew: Reals) -> ArcArrays:
     graph, delay = problem.graph, arc_delays(problem, slew)
     is_blocked = np.zeros(len(delay), np.bool_)
     if maps := graph.maps:
@@ -54,7 +54,7 @@ def arc_arrays(problem: Problem, layout: Layout, details: Details, slew: Reals) 
 
 
 def _wires(
-    graph: Graph, layout: Layout, details: Details, delay: Reals, is_blocked: Flags
+    graph: Graph, layout: DesignLayout, details: Details, delay: Reals, is_blocked: Flags
 ) -> list[ArcArrays]:
     """A wire is no arc of the problem if it is ideal, and several where drivers meet or thresholds differ.
 

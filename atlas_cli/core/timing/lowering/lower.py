@@ -8,7 +8,7 @@ from atlas_cli.core.errors import Notice, first_few
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.progress import Progress, silent
 from atlas_cli.core.timing.analysis.signoff.pin_names import PinNames
-from atlas_cli.core.timing.analysis.signoff.record import Findings, Layout, Signoff
+from atlas_cli.core.timing.analysis.signoff.record import DesignLayout, Findings, Signoff
 from atlas_cli.core.timing.arrays import Flags, Ints
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.netlist.design import Design
@@ -154,7 +154,7 @@ def _signoff(
     pin_node = graph.pin_node.copy()
     shown_idle = unclocked[~marked(table.endpoint_pin, design.pin_count)[unclocked]]
     pin_node[shown_idle] = built.ideal_clock_nodes.of_node[pin_node[shown_idle]]
-    layout = Layout(
+    layout = DesignLayout(
         pin_node=pin_node,
         node_pin=graph.node_pin,
         node_is_ideal=built.clocks.nodes_with(lambda tag: tag.is_ideal),

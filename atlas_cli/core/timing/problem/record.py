@@ -1,6 +1,6 @@
-"""The timing problem, as the arrays of `problem.npz`. docs/problem-format.md is the contract.
+"""The timing problem, as the arrays of `problem.npz`. docs/problem-format.md defines them.
 
-N nodes, A arcs, C arc classes, T tables. A trailing [2, 2] is [transition, analysis].
+N nodes, A arcs, C arc classes, T tables. A trailing [2, 2] is [transition, min/max].
 """
 
 from dataclasses import fields
@@ -14,7 +14,7 @@ from atlas_cli.core.timing.arrays import Flags, Ints, Reals
 
 RISE, FALL = 0, 1
 EARLY, LATE = 0, 1
-ABSENT = np.array([[np.inf, -np.inf]] * 2)  # [transition, analysis]
+ABSENT = np.array([[np.inf, -np.inf]] * 2)  # [transition, min/max]
 ZERO_TABLE = -1  # in class_delay, class_slew and class_setup
 NO_SLEW = -2  # in class_slew
 NO_MAP = -1  # in arc_map
@@ -29,10 +29,10 @@ class TagMaps:
     map_from: Ints  # [K]
     map_to: Ints  # [K]
     map_shift: Reals  # [K]
-    map_open: Reals  # [K, analysis]
-    map_close: Reals  # [K, analysis]
-    map_limit: Reals  # [K, analysis]
-    map_close_slew: Reals  # [K, analysis]
+    map_open: Reals  # [K, min/max]
+    map_close: Reals  # [K, min/max]
+    map_limit: Reals  # [K, min/max]
+    map_close_slew: Reals  # [K, min/max]
     class_setup: Ints  # [C, input transition]
 
 

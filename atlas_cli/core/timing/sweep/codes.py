@@ -5,7 +5,7 @@ from atlas_cli.core.errors import ErrorCode, Kind, WarningCode
 CLUSTER = ErrorCode(
     "A0901", Kind.BACKEND_UNAVAILABLE, "No Dask, scheduler or usable worker, or they were lost"
 )
-APPROXIMATED = WarningCode("A0902", "Samples keep the nominal CRPR credits and latch windows")
+APPROXIMATED = WarningCode("A0902", "Samples keep the nominal CRPR and latch windows")
 UNSETTLED = WarningCode(
     "A0903", "In some samples a loop through latches keeps gaining time; they count as failing"
 )

@@ -38,7 +38,7 @@ def notices(merged: MergedEndpoints, sampled: MonteCarlo | None, *, same_cells: 
         message = "the corners differ in their cells or in their order, so a cell varies apart in each"
         yield codes.OTHER_DESIGN.notice(message, "import every corner from the same netlist")
     if sampled.approximated_pessimism:
-        message = "CRPR is approximated: each sample keeps the nominal credits and latch windows"
+        message = "CRPR is approximated: each sample keeps the nominal CRPR and latch windows"
         yield codes.APPROXIMATED.notice(message)
     if sampled.unsettled_samples:
         count = f"{sampled.unsettled_samples:,} of {sampled.samples:,} samples"

@@ -68,8 +68,8 @@ def load_routing(
     return Routing(blocks, model)
 
 
-def _read(path: Path, watch: Callable[[Iterable[bytes]], Iterable[bytes]] = iter) -> Parasitics:
-    return spef.read_spef(watch(read_chunks(path, spef.LARGEST_FILE)), label(path), default_threads())
+def _read(path: Path, follow: Callable[[Iterable[bytes]], Iterable[bytes]] = iter) -> Parasitics:
+    return spef.read_spef(follow(read_chunks(path, spef.LARGEST_FILE)), label(path), default_threads())
 
 
 def _scopes(design: Design, instances: str | None) -> list[int]:

@@ -12,7 +12,7 @@ from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.analysis.compiled import CompiledDesign
 from atlas_cli.core.timing.sweep import codes
 from atlas_cli.core.timing.sweep.variation import Variation
-from atlas_cli.formats.problem_file import read_problem
+from atlas_cli.formats.problem_file import parse_problem
 from atlas_cli.workflows.timing.backends import open_backend
 from atlas_cli.workflows.timing.sweep.runners import CornerRunner, Nominal, Sampled
 
@@ -46,7 +46,7 @@ class HeldProblem(WorkerPlugin):
             backend = open_backend(
                 job.backend, threads=worker.state.nthreads if job.threads is None else job.threads
             )
-            loaded = read_problem(np.frombuffer(self._content, np.uint8), self._file)
+            loaded = parse_problem(np.frombuffer(self._content, np.uint8), self._file)
             compiled = CompiledDesign.from_arrays(loaded.problem, loaded.arrays, self._file)
             self._runner, self._content = CornerRunner(compiled, backend, job.variation, job.listed), b""
         return self._runner

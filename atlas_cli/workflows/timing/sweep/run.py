@@ -21,7 +21,7 @@ from atlas_cli.workflows.files import atomic_output, require_distinct
 from atlas_cli.workflows.timing.backends import start_backend
 from atlas_cli.workflows.timing.outputs import write_table
 from atlas_cli.workflows.timing.phases import Phases
-from atlas_cli.workflows.timing.problems import Watch
+from atlas_cli.workflows.timing.problems import FileStamps
 from atlas_cli.workflows.timing.sweep import runners
 from atlas_cli.workflows.timing.sweep.corners import Corners, ProblemCorners, corners_given
 from atlas_cli.workflows.timing.sweep.runners import Nominal, Sampled
@@ -43,7 +43,7 @@ def sweep_timing(
     if worst < 0:
         raise AtlasError(USAGE, f"--worst is {worst}, but must be at least 0")
     phases = Phases(progress)
-    with Watch(problems), ExitStack() as stack:
+    with FileStamps(problems), ExitStack() as stack:
         with phases.timed("load", "reading the corners"):
             corners = corners_given(problems, corners_file)
             require_distinct(corners.files, [endpoints] if endpoints else [])

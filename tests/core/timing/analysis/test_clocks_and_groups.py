@@ -42,7 +42,7 @@ def test_skew_is_the_largest_over_all_pairs_of_joined_registers():
                             capture, capture_edge, 1 - late
                         )
                         if launch.clock == capture.clock:
-                            size = abs(skew - circuit.credit(launch, edge, capture, capture_edge))
+                            size = abs(skew - circuit.crpr(launch, edge, capture, capture_edge))
                             skews[launch.clock] = max(size, skews.get(launch.clock, 0))
                 found = timer.inspection.clock_skews(hold=not late)
                 assert {clock: abs(each.skew) for clock, each in found.items()} == pytest.approx(skews), seed

@@ -1,7 +1,7 @@
 """Random circuits, clocks and exceptions, against a walk along every single path.
 
-The walk knows no tags, so it checks all that keeps them few: shared numbers, merged and dropped watches,
-split arcs, and the search that removes pessimism.
+The walk knows no tags, so it checks all that keeps them few: shared numbers, merged and dropped
+exception states, split arcs, and the search for CRPR.
 """
 
 import random
@@ -212,7 +212,7 @@ class Circuit:
     def latency(self, net, edge, late):
         return net.route[-1][1][edge] * self.derates[0, late] if net and self.propagated[net.clock] else 0
 
-    def credit(self, launch, launch_edge, capture, capture_edge):
+    def crpr(self, launch, launch_edge, capture, capture_edge):
         if not (launch and capture and launch.clock == capture.clock and self.propagated[launch.clock]):
             return 0
         common = [step for step in launch.route if step in capture.route][-1][1]
@@ -238,17 +238,17 @@ class Circuit:
         data = delay * self.derates[1, late] + (0 if launch else 1)
         margin = (0.2 if late else 0.1) if capture else (1 if late else -1)
         skew = self.latency(capture, capture_edge, 1 - late) - self.latency(launch, launch_edge, late)
-        credit = self.credit(launch, launch_edge, capture, capture_edge)
+        crpr = self.crpr(launch, launch_edge, capture, capture_edge)
         if path_delay := winner(ExceptionKind.PATH_DELAY, late):
             allowed = path_delay.value
-            skew, credit = (0, 0) if path_delay.ignores_latency else (skew, credit)
+            skew, crpr = (0, 0) if path_delay.ignores_latency else (skew, crpr)
         else:
             allowed = closest_edges(first, launch_edge, second, capture_edge, late)
             setup, hold = (winner(ExceptionKind.MULTICYCLE, analysis) for analysis in (1, 0))
             allowed += PERIODS[second] * (
                 (setup.value - 1 if setup else 0) - (hold.value if hold and not late else 0)
             )
-        return (allowed + skew - data) * (1 if late else -1) - margin + credit
+        return (allowed + skew - data) * (1 if late else -1) - margin + crpr
 
 
 def closest_edges(first, launch_edge, second, capture_edge, late):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from atlas_cli import api
-from tests.support import contract
+from tests.support import plain_timer
 from tests.support.random_problems import chain, random_arrays
 
 
@@ -31,9 +31,9 @@ def test_a_shuffled_graph_gives_the_same_values(seed):
     original = {**dict(zip(built.node_of[renamed].tolist(), range(len(renamed)), strict=True)), -1: -1}
     found = {
         (original[node], tag, *lane): value if tag is None else (value[0], original[value[1]], value[2])
-        for (node, tag, *lane), value in contract.outcome(values_of(built.problem)).items()
+        for (node, tag, *lane), value in plain_timer.outcome(values_of(built.problem)).items()
     }
-    assert found == contract.propagate(arrays)
+    assert found == plain_timer.propagate(arrays)
     assert (built.problem.graph.arc_class[built.arc_of] == arrays["arc_class"]).all()
 
 

@@ -82,7 +82,7 @@ class Relations:
     margin: Reals  # added to the table's
     is_path_delay: Flags
     data_is_clock: Flags
-    earns_credit: Flags  # the two clocks can share a propagated path
+    earns_credit: Flags  # CRPR applies, since the two clocks can share a propagated path
     borrows: Flags  # against a latch's opening edge, so a negative slack counts as 0
     # A max check usually reads the capture node's min arrival and slew, and a min check its max ones. These
     # say that it reads the data's own side instead. Such a relation has no CRPR.
@@ -114,7 +114,7 @@ class Findings:
 
 
 @frozen(eq=False)
-class Layout:
+class DesignLayout:
     """Where the design lies in the problem."""
 
     pin_node: Ints  # [P] the sinks of an ideal wire share their driver's node
@@ -129,7 +129,7 @@ class Layout:
 @frozen(eq=False)
 class Signoff:
     names: PinNames
-    layout: Layout
+    layout: DesignLayout
     clocks: Clocks
     endpoint_pin: Ints  # [E] increasing
     checks: Checks

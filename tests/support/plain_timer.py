@@ -4,16 +4,16 @@ import math
 
 import numpy as np
 
-ABSENT = (math.inf, -math.inf)  # per analysis
-LANES = [(transition, analysis) for transition in (0, 1) for analysis in (0, 1)]
+ABSENT = (math.inf, -math.inf)  # by min/max
+LANES = [(transition, min_max) for transition in (0, 1) for min_max in (0, 1)]
 
 
 class UnsettledError(Exception):
     pass
 
 
-def better(analysis, a, b):
-    return a > b if analysis else a < b
+def better(min_max, a, b):
+    return a > b if min_max else a < b
 
 
 def look_up(p, table, arguments):
@@ -40,17 +40,17 @@ def look_up(p, table, arguments):
     return blend(0, 0)
 
 
-def delay_and_slew(p, arc, out, analysis, s, load):
+def delay_and_slew(p, arc, out, min_max, s, load):
     kind = p["arc_class"][arc]
     if p["class_wire"][kind]:
-        d, k = (p[name][arc][out][analysis] if name in p else 0.0 for name in ("wire_delay", "wire_slew"))
+        d, k = (p[name][arc][out][min_max] if name in p else 0.0 for name in ("wire_delay", "wire_slew"))
         return d, s if k == 0 else math.sqrt(s * s + k * k)
-    d = look_up(p, p["class_delay"][kind][out][analysis], (s, load, load))
-    table = p["class_slew"][kind][out][analysis]
+    d = look_up(p, p["class_delay"][kind][out][min_max], (s, load, load))
+    table = p["class_slew"][kind][out][min_max]
     return d, None if table == -2 else max(look_up(p, table, (s, load, load)), 0.0)
 
 
-def offers(p, arc, into, analysis, s, load, arrivals):
+def candidate_arrivals(p, arc, into, min_max, s, load, arrivals):
     """(tag, arrival before the arc's delay) for the present source `arrivals`, by tag."""
     tag_map = p["arc_map"][arc] if "arc_map" in p else -1
     if tag_map == -1:
@@ -60,12 +60,12 @@ def offers(p, arc, into, analysis, s, load, arrivals):
         if p["map_from"][record] not in arrivals:
             continue
         m = arrivals[p["map_from"][record]] + p["map_shift"][record]
-        if m < p["map_open"][record][analysis]:
+        if m < p["map_open"][record][min_max]:
             continue
-        cap, close = p["map_limit"][record][analysis], p["map_close"][record][analysis]
+        cap, close = p["map_limit"][record][min_max], p["map_close"][record][min_max]
         if math.isfinite(close):
             table = p["class_setup"][p["arc_class"][arc]][into]
-            cap = min(cap, close - look_up(p, table, (p["map_close_slew"][record][analysis], s, load)))
+            cap = min(cap, close - look_up(p, table, (p["map_close_slew"][record][min_max], s, load)))
         yield p["map_to"][record], min(m, cap)
 
 
@@ -77,18 +77,18 @@ def evaluate(p, node, start, slews, arrivals):
         source = p["arc_source"][arc]
         for into in (0, 1):
             for lane in LANES:
-                out, analysis = lane
-                s = slews[source].get((into, analysis))
+                out, min_max = lane
+                s = slews[source].get((into, min_max))
                 if s is None or not p["class_edges"][p["arc_class"][arc]][into][out]:
                     continue
-                load = p["load"][node][out][analysis]
-                d, q = delay_and_slew(p, arc, out, analysis, s, load)
+                load = p["load"][node][out][min_max]
+                d, q = delay_and_slew(p, arc, out, min_max, s, load)
                 d *= p["arc_factor"][arc] if "arc_factor" in p else 1.0  # of a Monte Carlo sample
-                if q is not None and better(analysis, q, slew.get(lane, ABSENT[analysis])):
+                if q is not None and better(min_max, q, slew.get(lane, ABSENT[min_max])):
                     slew[lane] = q
-                present = {tag: a for tag, (a, _, _) in arrivals[source][into, analysis].items()}
-                for tag, a in offers(p, arc, into, analysis, s, load, present):
-                    if tag not in arrival[lane] or better(analysis, a + d, arrival[lane][tag][0]):
+                present = {tag: a for tag, (a, _, _) in arrivals[source][into, min_max].items()}
+                for tag, a in candidate_arrivals(p, arc, into, min_max, s, load, present):
+                    if tag not in arrival[lane] or better(min_max, a + d, arrival[lane][tag][0]):
                         arrival[lane][tag] = a + d, source, into
     return slew, arrival
 
@@ -134,7 +134,7 @@ def propagate(arrays):
 
 
 def outcome(values):
-    """Atlas's values as {(node, tag or None for the slew, transition, analysis): bits}, present ones only."""
+    """Atlas's values as {(node, tag or None for the slew, transition, min/max): bits}, present ones only."""
     found = {}
     nodes = np.asarray(getattr(values, "nodes", range(len(values.slew)))).tolist()
     rows = list(zip(values.row_node.tolist(), values.row_tag.tolist(), strict=True))
