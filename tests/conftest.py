@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -46,3 +47,9 @@ def _private_environment(tmp_path_factory):
         patch.setenv("ATLAS_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("ATLAS_BUILD_DIR", str(tmp_path_factory.mktemp("build")))
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _interruptible():
+    """A shell starts background jobs with Ctrl-C ignored, and the commands under test would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
