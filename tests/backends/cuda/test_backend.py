@@ -155,6 +155,29 @@ def test_levels_of_plain_nodes_get_their_own_kernel_until_a_patch_spoils_them(st
     assert kernels == [plain, plain, general, plain, plain, general, general, plain]
 
 
+def _cones_through_each_arc():
+    """Four threads share out a node's arcs. Here each of 13 in turn is the only one with a changed source."""
+    allocate_apart()
+    count = 13
+    arrays = chain(count + 1) | {
+        "level_start": np.array([0, count, count + 1]),
+        "arc_start": np.append(np.zeros(count + 1, int), count),
+        "arc_source": np.arange(count),
+    }
+    cuda = api.open_backend("cuda")
+    cuda._variant = Variant(worklist=False)
+    with cuda.open(problem_of(arrays)) as session:
+        session.patch_starts(np.arange(count), 0.5)
+        session.propagate()
+        for source in range(count):
+            session.patch_starts([source], 0.75)
+            assert session.propagate_cone().nodes_evaluated == 2, source
+
+
+def test_a_cone_finds_a_change_behind_any_arc_of_a_node(driver):
+    driver.run(_cones_through_each_arc)
+
+
 def _large_cones():
     """A node with more targets than the worklist holds, and a cone that outgrows it on the way."""
     allocate_apart()

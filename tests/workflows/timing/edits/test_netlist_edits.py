@@ -119,6 +119,25 @@ def test_a_split_wire_goes_with_its_sinks(load, tmp_path, sinks, before, after):
         assert wire("m") == pytest.approx(0.15)
 
 
+def test_removing_a_buffer_joins_the_wires_where_it_stood(load, tmp_path):
+    (tmp_path / "top.spef").write_text(SPEF)
+    with load(spef=tmp_path / "top.spef") as design:
+        before = design.slacks()
+        design.remove_buffer(design.insert_buffer("m", "DRV", ["c/D"]))
+        assert design.slacks() == pytest.approx(before, abs=2e-5)
+
+
+def test_a_new_buffer_and_its_wire_each_take_their_own_derate(load, tmp_path):
+    (tmp_path / "top.spef").write_text(SPEF)
+    derates = "set_timing_derate -late -cell_delay 1.1; set_timing_derate -late -net_delay 2"
+    with load(sdc=CLK + derates, spef=tmp_path / "top.spef") as design:
+        design.insert_buffer("q", "BUF")
+        design.update()
+        design.insert_buffer("m", "DRV", ["c/D"])
+        assert design.update().method == "cone"
+        assert_equals_lowering(design)
+
+
 def test_trials_nest_and_undo_exactly():
     with api.load_design(**ROUTED) as design:
         first, gate = state(design), design.instances()[20]
