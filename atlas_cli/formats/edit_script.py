@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from atlas_cli.core.timing.design.netlist.design import SegmentForm
 from atlas_cli.core.timing.design.netlist.names import DIVIDER
 from atlas_cli.core.timing.edits import log
 from atlas_cli.core.timing.edits.netlist import EditedNetlist
 
-_ESCAPED_IN_NAMES = re.compile(r"[\[\]/\\]")
+_ESCAPED_IN_NAMES = re.compile(r"[/\\]")
 _ESCAPED_IN_TCL = re.compile(r"[^\w/.]", re.ASCII)
 
 
@@ -23,6 +22,8 @@ class _Writer:
 
     def __init__(self, netlist: EditedNetlist, capacitance_unit: float) -> None:
         self._netlist, self._capacitance_unit = netlist, capacitance_unit
+        # A net that a split has made may go by a port's name, which the other tool has given to another.
+        self._named_by: dict[int, int] = {}
 
     def commands(self, edit: log.Edit) -> Iterator[str]:
         match edit:
@@ -49,6 +50,7 @@ class _Writer:
 
     def _split(self, edit: log.Split) -> Iterator[str]:
         new, moved = (edit.after, edit.sinks) if edit.net == edit.before else (edit.before, edit.others)
+        self._named_by[new] = edit.segment
         yield f"make_net {self._net(new)}"
         yield from self._move(moved, edit.net, new)
         yield self._connect(edit.before, edit.input)
@@ -84,17 +86,12 @@ class _Writer:
         return _word(f"{_escaped(owner)}/{netlist.cell_pin(pin).name}")
 
     def _net(self, net: int) -> str:
-        netlist = self._netlist
-        segment = netlist.net_segment[net]
-        path = netlist.segment_names.path(segment)
-        stem, bracket, index = (
-            path.rpartition("[") if netlist.segment_form[segment] == SegmentForm.BUS_BIT else (path, "", "")
-        )
-        return _word(_escaped(stem) + bracket + index)
+        segment = self._named_by.get(net, self._netlist.net_segment[net])
+        return _word(_escaped(self._netlist.segment_names.path(segment)))
 
 
 def _escaped(path: str) -> str:
-    """As those tools keep a name that Verilog escapes."""
+    """Brackets stay as they are: OpenSTA finds them either way, but makes nothing below an escaped one."""
     return _ESCAPED_IN_NAMES.sub(r"\\\g<0>", path).replace(DIVIDER, "/")
 
 

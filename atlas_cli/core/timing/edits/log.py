@@ -61,6 +61,7 @@ class Split(NamedTuple):
     output: int
     sinks: tuple[int, ...]  # on `after`
     others: tuple[int, ...]  # on `before`
+    segment: int  # the one that was made for the split
 
 
 class Merged(NamedTuple):

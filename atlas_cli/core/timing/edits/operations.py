@@ -123,12 +123,13 @@ def insert_buffer(
     instance = _add_instance(netlist, scope, name, cell)
     others = tuple(sorted(set(netlist.pins_on(net)).difference(moved)))
     net_name = hierarchy.free_name(netlist, scope, "eco_net_", len(netlist.net_segment))
+    made = len(netlist.segment_net)
     segments = hierarchy.split_net(netlist, net, moved, scope, net_name)
     pins = [netlist.pin_start[instance] + end for end in ends]
     for pin, segment in zip(pins, segments, strict=True):
         netlist.attach(pin, segment)
     before, after = (netlist.pin_net[pin] for pin in pins)
-    netlist.record(log.Split(net, before, after, pins[0], pins[1], moved, others))
+    netlist.record(log.Split(net, before, after, pins[0], pins[1], moved, others, made))
     return instance
 
 

@@ -132,6 +132,13 @@ def test_opensta_agrees_with_the_written_files_and_with_the_script(tmp_path):
         assert found == pytest.approx(design.worst_slack(), abs=1e-4)
 
 
+def test_the_script_gives_no_new_net_the_name_of_a_port(tmp_path):
+    with api.load_design(**write(tmp_path, FLOPS, IDEAL)) as design:
+        design.insert_buffer("copy", "DRV", ["copy"])
+        design.write_edits(tmp_path / "edits.tcl")
+    assert "make_net eco_net_" in (tmp_path / "edits.tcl").read_text()
+
+
 def test_the_script_never_runs_a_name(tmp_path):
     sources = write(tmp_path, ODD, ODD_SDC)
     with api.load_design(**sources) as design:
@@ -140,8 +147,8 @@ def test_the_script_never_runs_a_name(tmp_path):
         design.write_edits(tmp_path / "edits.tcl")
     assert (tmp_path / "edits.tcl").read_text().splitlines() == [
         r"replace_cell \$g\{ DRV2",
-        r"replace_cell {g\[exit\]} DRV2",
-        r"set_load 0.25 [get_nets {\[exit\]}]",
+        "replace_cell {g[exit]} DRV2",
+        "set_load 0.25 [get_nets {[exit]}]",
     ]
 
 
