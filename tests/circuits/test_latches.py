@@ -1,6 +1,10 @@
 """Latches. With a period of 10, LATCH is open from 0 to 5 and LATCHN from 5 to 10."""
 
-from tests.support.circuits import Case, each
+import pytest
+
+from atlas_cli.api import AtlasError, run_timing
+from atlas_cli.core.timing.lowering.assembling import windows
+from tests.support.circuits import Case, each, write
 
 CLK = "create_clock -name clk -period 10 clk\n"
 THROUGH = "LATCHN l clk in q; DFF b clk q r"
@@ -79,3 +83,18 @@ def ring(slow_cells):
 )
 def test_latches(case, tcl, tmp_path):
     case.check(tmp_path)
+
+
+def test_a_run_from_sources_times_a_loop_through_latches(tcl, tmp_path):
+    run = run_timing(**write(tmp_path, ring(3), CLK))
+    assert run.setup.worst_slack_ns == pytest.approx(-0.8) and run.size.passes > 1
+
+
+def test_windows_that_do_not_converge_fail_strict(tcl, tmp_path, monkeypatch):
+    """CRPR moves the window in the first round, and only a second shows that it then stays."""
+    sdc = CLK + "set_propagated_clock clk; set_timing_derate -late 1.5"
+    files = write(tmp_path, "BUF t clk k; DFF a k q n; LATCHN l k n q", sdc)
+    run_timing(**files, strict=True)
+    monkeypatch.setattr(windows, "_MOST_ROUNDS", 1)
+    with pytest.raises(AtlasError, match="unconverged latches: 1"):
+        run_timing(**files, strict=True)

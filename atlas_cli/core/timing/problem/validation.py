@@ -32,7 +32,8 @@ def validated(problem: Problem, *, copy: bool = True) -> Problem:
     """
     if problem in _VALID:
         return problem
-    arrays = copied(problem.arrays()) if copy else problem.arrays()
+    given = problem.arrays()  # the limit on feedback passes is a plain number
+    arrays = copied(given) if copy else {name: np.asarray(array) for name, array in given.items()}
     return validated_arrays(arrays, headers_of(arrays))
 
 
