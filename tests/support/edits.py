@@ -10,7 +10,7 @@ import pytest
 
 from atlas_cli import api
 from atlas_cli.core.timing.analysis.paths.query import PathQuery
-from atlas_cli.core.timing.analysis.slacks import Totals
+from atlas_cli.core.timing.analysis.totals import Totals
 from atlas_cli.workflows.timing.file_lists import listed
 
 _ROOT = Path(__file__).resolve().parents[2]
@@ -112,8 +112,8 @@ def assert_equals_lowering(design):
     for hold, side in (False, "setup"), (True, "hold"):
         expected = getattr(lowered.slacks, side).slack
         np.testing.assert_array_equal(getattr(live.slacks, side).slack, expected)
-        assert design.worst_slack(hold=hold) == Totals.of(expected).worst_slack
-        assert design.total_negative_slack(hold=hold) == pytest.approx(Totals.of(expected).tns, rel=1e-12)
+        assert design.worst_slack(hold=hold) == Totals.of(expected).worst_slack_ns
+        assert design.total_negative_slack(hold=hold) == pytest.approx(Totals.of(expected).tns_ns, rel=1e-12)
     slews = (each.view().slew[each.signoff.layout.pin_node[pins]] for each in (live, lowered))
     np.testing.assert_array_equal(*slews)
     expected = lowered.pin_slacks().slack[pins]

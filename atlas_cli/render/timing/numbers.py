@@ -1,6 +1,6 @@
 """Times and loads as every part of the timing report shows them."""
 
-from atlas_cli.core.timing.analysis.summary.record import Totals
+from atlas_cli.core.timing.analysis.totals import Totals
 from atlas_cli.render.layout import BAD, Cell, Column, styled
 
 

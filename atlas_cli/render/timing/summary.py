@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from atlas_cli.core.timing.analysis.rules.record import RuleResult
-from atlas_cli.core.timing.analysis.summary.record import Analysis, GroupSummary, TimingRun, Totals
+from atlas_cli.core.timing.analysis.summary.record import Analysis, GroupSummary, TimingRun
 from atlas_cli.core.timing.analysis.summary.verdict import is_timed, violations
+from atlas_cli.core.timing.analysis.totals import Totals
 from atlas_cli.render.layout import BAD, DIM, GOOD, WARN, Block, Cell, Column, Styled, heading, styled, table
 from atlas_cli.render.timing.clocks import latency_blocks, period_blocks, skew_blocks
 from atlas_cli.render.timing.coverage import input_blocks, input_facts, untimed_blocks, waiver_blocks

@@ -7,8 +7,8 @@ from typing import TypeVar
 from rich.console import RenderableType
 from rich.text import Text
 
-from atlas_cli.core.timing.analysis.summary.record import Totals
 from atlas_cli.core.timing.analysis.summary.verdict import is_timed, violations
+from atlas_cli.core.timing.analysis.totals import Totals
 from atlas_cli.core.timing.sweep.record import Corner, MonteCarlo, Spread, Sweep, WorstOfCorners
 from atlas_cli.render.layout import BAD, GOOD, WARN, Cell, Column, facts, heading, table
 from atlas_cli.render.timing.coverage import input_blocks, input_facts, untimed_blocks, waiver_blocks

@@ -4,8 +4,8 @@ import numpy as np
 
 from atlas_cli.core.timing.analysis.inspection import Inspection
 from atlas_cli.core.timing.analysis.signoff.record import Signoff
-from atlas_cli.core.timing.analysis.summary.outcome import totals_of
-from atlas_cli.core.timing.analysis.summary.record import GroupSummary, Totals
+from atlas_cli.core.timing.analysis.summary.record import GroupSummary
+from atlas_cli.core.timing.analysis.totals import Totals
 from atlas_cli.core.timing.arrays import NONE, Array, Reals
 
 PATH_CLASSES = ("in-to-reg", "reg-to-reg", "reg-to-out", "in-to-out")
@@ -52,6 +52,6 @@ def _summary(signoff: Signoff, name: str, checks: Array, slacks: Reals) -> Group
 
     def totals(own: Array) -> Totals:
         firsts = np.flatnonzero(np.diff(signoff.checks.endpoint[own], prepend=NONE))
-        return totals_of(np.minimum.reduceat(slacks[own], firsts))
+        return Totals.of(np.minimum.reduceat(slacks[own], firsts))
 
     return GroupSummary(name, totals(checks[is_setup]), totals(checks[~is_setup]))

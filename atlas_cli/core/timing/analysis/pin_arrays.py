@@ -7,8 +7,9 @@ import numpy as np
 
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.frozen import frozen
-from atlas_cli.core.timing.analysis.details import Nets, PinLimits
+from atlas_cli.core.timing.analysis.details import PinLimits
 from atlas_cli.core.timing.analysis.inspection import Inspection
+from atlas_cli.core.timing.analysis.nets import Nets
 from atlas_cli.core.timing.analysis.pin_slack_notices import pin_slack_notices
 from atlas_cli.core.timing.analysis.signoff.pin_names import PinNames
 from atlas_cli.core.timing.arrays import Array, Codes, Flags, Ints, Reals

@@ -5,6 +5,7 @@ import numpy as np
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.checker import ValueSource, checker_for_slacks
 from atlas_cli.core.timing.analysis.signoff.record import Signoff
+from atlas_cli.core.timing.analysis.totals import ClockSummary, Totals
 from atlas_cli.core.timing.arrays import NONE, Codes, Flags, Ints, Reals
 from atlas_cli.core.timing.problem.record import Problem
 
@@ -18,41 +19,16 @@ class EndpointSlacks:
     clock: Ints  # the clock that captures the worst path, or NONE
 
 
-@frozen
-class Totals:
-    endpoints: int
-    violations: int
-    worst_slack: float | None
-    tns: float
-
-    @classmethod
-    def of(cls, slacks: Reals) -> "Totals":
-        slacks = slacks[~np.isnan(slacks)]
-        negative = slacks[slacks < 0]
-        worst = float(slacks.min()) if len(slacks) else None
-        return cls(len(slacks), len(negative), worst, float(negative.sum()))
-
-
-@frozen
-class ClockSlacks:
-    """The paths that one clock captures. An endpoint counts under each clock that captures there."""
-
-    clock: str | None  # None for path delays that end without a clock
-    period: float | None
-    setup: Totals
-    hold: Totals
-
-
 @frozen(eq=False)
 class Slacks:
     pins: Ints  # the endpoints that have a slack, increasing; `Signoff.names.take` names them
     setup: EndpointSlacks
     hold: EndpointSlacks
-    clocks: tuple[ClockSlacks, ...]  # every clock, in the order of definition
+    clocks: tuple[ClockSummary, ...]  # every clock, in the order of definition
 
 
 def find_slacks(signoff: Signoff, problem: Problem, source: ValueSource) -> Slacks:
-    """Slacks with common-path pessimism removed. `problem` must include the session's patches."""
+    """Slacks with CRPR. `problem` must include the session's patches."""
     checks, slack = checker_for_slacks(signoff, problem, source).worst_checks()
     endpoint, relation = signoff.checks.endpoint[checks], signoff.checks.relation[checks]
     kind, clock = signoff.relations.kind[relation], signoff.relations.capture_clock[relation]
@@ -79,12 +55,12 @@ def _worst_per_endpoint(count: int, row: Ints, slack: Reals, kind: Codes, clock:
     return worst
 
 
-def _per_clock(signoff: Signoff, slack: Reals, clock: Ints, is_setup: Flags) -> tuple[ClockSlacks, ...]:
+def _per_clock(signoff: Signoff, slack: Reals, clock: Ints, is_setup: Flags) -> tuple[ClockSummary, ...]:
     names: list[str | None] = [*signoff.clocks.names.tolist(), None]
     periods = [*signoff.clocks.period.tolist(), None]
     group = 2 * (clock % len(names)) + ~is_setup
     order = np.argsort(group.astype(np.min_scalar_type(2 * len(names))), kind="stable")
     ends = np.bincount(group, minlength=2 * len(names)).cumsum()
     totals = [Totals.of(part) for part in np.split(slack[order], ends[:-1])]
-    rows = tuple(map(ClockSlacks, names, periods, totals[::2], totals[1::2]))
+    rows = tuple(map(ClockSummary, names, periods, totals[::2], totals[1::2]))
     return rows if np.any(clock == NONE) else rows[:-1]

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from atlas_cli.core.timing.analysis.details import Cited, ClockSources, Details, Nets, PinLimits, PortClocks
+from atlas_cli.core.timing.analysis.details import Cited, ClockSources, Details, PinLimits, PortClocks
+from atlas_cli.core.timing.analysis.nets import Nets
 from atlas_cli.core.timing.arrays import NONE, Ints, Reals
 from atlas_cli.core.timing.design.constraints import NO_CLOCK, Constraints, PortDelays
 from atlas_cli.core.timing.design.netlist.design import Design

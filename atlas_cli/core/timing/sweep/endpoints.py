@@ -7,7 +7,8 @@ import numpy as np
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.ranking import least
 from atlas_cli.core.timing.analysis.signoff.record import CheckKind, Signoff
-from atlas_cli.core.timing.analysis.slacks import EndpointSlacks, Slacks, Totals
+from atlas_cli.core.timing.analysis.slacks import EndpointSlacks, Slacks
+from atlas_cli.core.timing.analysis.totals import Totals
 from atlas_cli.core.timing.arrays import NONE, Codes, Flags, Ints, Reals
 from atlas_cli.core.timing.design.netlist.names import Names
 from atlas_cli.core.timing.sweep.record import CornerEndpoint, WorstOfCorners
@@ -83,4 +84,6 @@ class MergedEndpoints:
 
         totals = Totals.of(side.slack)
         worst = tuple(map(endpoint, least(side.slack, count).tolist()))
-        return WorstOfCorners(totals.endpoints, totals.violations, totals.worst_slack, totals.tns, worst)
+        return WorstOfCorners(
+            totals.endpoints, totals.violations, totals.worst_slack_ns, totals.tns_ns, worst
+        )

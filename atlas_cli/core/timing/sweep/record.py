@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.summary.histogram import Bin
-from atlas_cli.core.timing.analysis.summary.record import Endpoint, Outcome, Totals
+from atlas_cli.core.timing.analysis.summary.record import Endpoint, Outcome
+from atlas_cli.core.timing.analysis.totals import Totals
 
 
 @frozen

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from atlas_cli.core.timing.analysis.paths.describe import LatchWindow
+from atlas_cli.core.timing.analysis.paths.ends import LatchWindow
 from atlas_cli.render.timing.sta.numbers import NOISE, Numbers
 
 _WIDTH = 36

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from atlas_cli.core.frozen import frozen
-from atlas_cli.core.timing.analysis.paths.describe import LatchWindow
+from atlas_cli.core.timing.analysis.paths.ends import LatchWindow
 from atlas_cli.core.timing.analysis.paths.record import CRPR, EDGES, ClockEdge, Start, TimingPath
 from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.render.timing.sta.borrowing import Borrowing, borrowing_report

@@ -7,7 +7,7 @@ from atlas_cli.core.errors import Notice
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.progress import Progress, silent
 from atlas_cli.core.timing.analysis.pin_slacks import PinSlacks
-from atlas_cli.core.timing.analysis.slacks import Totals
+from atlas_cli.core.timing.analysis.totals import Totals
 from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.edits.cells import Catalogue
@@ -51,10 +51,10 @@ class StoredCorner:
         return self._timer.warnings
 
     def worst_slack(self, hold: bool) -> float | None:
-        return self._totals(hold).worst_slack
+        return self._totals(hold).worst_slack_ns
 
     def total_negative_slack(self, hold: bool) -> float:
-        return self._totals(hold).tns
+        return self._totals(hold).tns_ns
 
     def endpoint_slack(self, pin: int, hold: bool) -> float | None:
         return self._timer.inspection.endpoint_slack(pin, hold=hold)

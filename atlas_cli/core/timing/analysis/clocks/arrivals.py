@@ -107,6 +107,7 @@ def find_registers(
 def clock_latencies(registers: Registers, *, with_data: bool) -> tuple[ClockLatency, ...]:
     """By clock, edge and transition. Both edges count, whichever of them a register takes."""
     clocks = registers.clocks
+    # The three low bits of a group are its edge, transition and min/max. The extreme of each sorts first.
     group = 8 * clocks.clock.astype(np.int64) + 4 * clocks.edge + 2 * clocks.transition + clocks.min_max
     order = np.lexsort((np.where(clocks.min_max, -clocks.latency, clocks.latency), group))
     order = order[with_data | ~clocks.is_data[order]]

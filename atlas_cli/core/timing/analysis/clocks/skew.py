@@ -41,9 +41,9 @@ def clock_skews(
     launches = np.flatnonzero(registers.is_active & (clocks.min_max == min_max))
     checks, latency = _captures(signoff, values, hold, registers.at_pins)
     relation = signoff.checks.relation[checks]
-    uncertainty = (-1 if hold else 1) * relations.uncertainty[relation] * (
-        relations.kind[relation] % 2 == hold
-    ) + 0.0
+    # A setup check that stands in for a missing hold check, or the other way round, brings no uncertainty.
+    is_own = relations.kind[relation] % 2 == hold
+    uncertainty = np.where(is_own, (-1 if hold else 1) * relations.uncertainty[relation], 0.0) + 0.0  # not -0
     skews = {}
     for clock in np.unique(relations.capture_clock[relation]).tolist():
         first = launches[clocks.clock[launches] == clock]

@@ -1,5 +1,6 @@
 """The design as pins, nets and arcs, for walking from a pin to whatever ends its paths."""
 
+import math
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -94,7 +95,9 @@ class Netlist:
             if (kind := int(arcs.kind[arc])) != THROUGH_LATCH:
                 delays = arcs.delay[arc, transition] if forward else arcs.delay[arc, :, transition]
                 for other, (least, most) in enumerate(delays.tolist()):
-                    if least == least or most == most:  # NaN where the arc does not join the two
+                    if not (
+                        math.isnan(least) and math.isnan(most)
+                    ):  # NaN where the arc does not join the two
                         yield int((arcs.to_pin if forward else arcs.from_pin)[arc]), other, kind
 
     def clock_pins(self, data_pin: int) -> list[int]:

@@ -1,4 +1,4 @@
-"""Why no timed path passes a pin. Its paths lack a clocked start or a clocked end, or are excused."""
+"""Why no timed path passes a pin: its paths lack a clocked start or end, or are false paths."""
 
 from collections.abc import Iterator
 from itertools import islice, product

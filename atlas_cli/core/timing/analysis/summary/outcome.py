@@ -2,36 +2,33 @@
 
 import numpy as np
 
-from atlas_cli.core.timing.analysis import slacks as exact
 from atlas_cli.core.timing.analysis.gaps import Gaps
 from atlas_cli.core.timing.analysis.ranking import least
 from atlas_cli.core.timing.analysis.signoff.record import CheckKind, Signoff
+from atlas_cli.core.timing.analysis.slacks import EndpointSlacks, Slacks
 from atlas_cli.core.timing.analysis.summary.histogram import histogram
 from atlas_cli.core.timing.analysis.summary.record import (
     Analysis,
-    ClockSummary,
     Endpoint,
     Listed,
     NodeArrival,
     Outcome,
-    Totals,
     Untimed,
 )
-from atlas_cli.core.timing.arrays import NONE, Ints, Reals
+from atlas_cli.core.timing.analysis.totals import Totals
+from atlas_cli.core.timing.arrays import NONE, Ints
 from atlas_cli.core.timing.design.netlist.names import Names
 from atlas_cli.core.timing.problem.record import FALL, LATE, RISE
 from atlas_cli.core.timing.problem.values import Values
 
 
-def design_outcome(signoff: Signoff, gaps: Gaps | None, slacks: exact.Slacks, count: int) -> Outcome:
+def design_outcome(signoff: Signoff, gaps: Gaps | None, slacks: Slacks, count: int) -> Outcome:
     """Every list is cut to its worst or first `count`."""
     return Outcome(
         design=signoff.names.top[0],
         setup=_analysis(signoff, slacks.pins, slacks.setup, count),
         hold=_analysis(signoff, slacks.pins, slacks.hold, count),
-        clocks=tuple(
-            ClockSummary(c.clock, c.period, _totals(c.setup), _totals(c.hold)) for c in slacks.clocks
-        ),
+        clocks=slacks.clocks,
         untimed=_untimed(signoff, gaps, count),
     )
 
@@ -48,15 +45,7 @@ def node_outcome(values: Values, count: int) -> Outcome:
     return Outcome(latest_arrivals=tuple(latest))
 
 
-def totals_of(slacks: Reals) -> Totals:
-    return _totals(exact.Totals.of(slacks))
-
-
-def _totals(totals: exact.Totals) -> Totals:
-    return Totals(totals.endpoints, totals.violations, totals.worst_slack, totals.tns)
-
-
-def _analysis(signoff: Signoff, pins: Ints, side: exact.EndpointSlacks, count: int) -> Analysis:
+def _analysis(signoff: Signoff, pins: Ints, side: EndpointSlacks, count: int) -> Analysis:
     rows = least(side.slack, count)
     worst = tuple(
         Endpoint(
@@ -67,7 +56,7 @@ def _analysis(signoff: Signoff, pins: Ints, side: exact.EndpointSlacks, count: i
         )
         for row, name in zip(rows, signoff.names.take(pins[rows]).tolist(), strict=True)
     )
-    return Analysis(**vars(totals_of(side.slack)), worst_endpoints=worst, histogram=histogram(side.slack))
+    return Analysis(**vars(Totals.of(side.slack)), worst_endpoints=worst, histogram=histogram(side.slack))
 
 
 def _untimed(signoff: Signoff, gaps: Gaps | None, count: int) -> Untimed:

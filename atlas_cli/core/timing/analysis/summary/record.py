@@ -11,14 +11,7 @@ from atlas_cli.core.timing.analysis.rules.record import RuleResult
 from atlas_cli.core.timing.analysis.summary.clock_timing import ClockTiming
 from atlas_cli.core.timing.analysis.summary.explanation import Explanation
 from atlas_cli.core.timing.analysis.summary.histogram import Bin
-
-
-@frozen
-class Totals:
-    endpoints: int
-    violations: int
-    worst_slack_ns: float | None
-    tns_ns: float
+from atlas_cli.core.timing.analysis.totals import ClockSummary, Totals
 
 
 @frozen
@@ -35,16 +28,6 @@ class Analysis(Totals):
 
     worst_endpoints: tuple[Endpoint, ...]
     histogram: tuple[Bin, ...]
-
-
-@frozen
-class ClockSummary:
-    """The paths that one clock captures."""
-
-    name: str | None  # None for path delays that end without a clock
-    period_ns: float | None
-    setup: Totals
-    hold: Totals
 
 
 @frozen
