@@ -107,6 +107,13 @@ def large(options, folder):
         print(f"\n{title:<38}{'median':>10}{'mean':>10}")
         timed("a load and the worst slack", lambda net: design.set_load(net, 0.01), nets, most=0.5e-3)
         timed("a load and the TNS", lambda net: design.set_load(net, 0.02), nets, design.total_negative_slack)
+        drivers = iter([design.driver_of(net) or design.sinks_of(net)[0] for net in nets])
+        timed(
+            "a load and its driver's slack",
+            lambda net: design.set_load(net, 0.03),
+            nets,
+            lambda: design.pin_slack(next(drivers)),
+        )
         timed("a swap and the worst slack", lambda swap: design.swap_cell(*swap[:2]), swaps)
         timed("the first buffer, which makes room", lambda net: design.insert_buffer(net, buffer), nets[:1])
         timed(

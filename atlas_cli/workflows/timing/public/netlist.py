@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from atlas_cli.core.codes import USAGE
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.design.liberty.cell import Cell
 from atlas_cli.core.timing.design.netlist.design import UNCONNECTED
 from atlas_cli.core.timing.edits.cells import Catalogue
-from atlas_cli.core.timing.edits.codes import REFUSED_EDIT
 from atlas_cli.core.timing.edits.datasheet import LibraryCell
 from atlas_cli.workflows.timing.edits.corner import EditedCorner
 from atlas_cli.workflows.timing.public.handle import DesignHandle
@@ -46,7 +46,7 @@ class Netlist(DesignHandle):
         """None if nothing drives the net. A net with several drivers is an error."""
         drivers = self.drivers_of(net)
         if len(drivers) > 1:
-            raise AtlasError(REFUSED_EDIT, f"the net {net} has {len(drivers):,} drivers", "use drivers_of")
+            raise AtlasError(USAGE, f"the net {net} has {len(drivers):,} drivers", "use drivers_of")
         return drivers[0] if drivers else None
 
     def sinks_of(self, net: str) -> list[str]:

@@ -18,8 +18,9 @@ from atlas_cli.core.timing.edits import log
 from atlas_cli.core.timing.edits.cells import Catalogue
 from atlas_cli.core.timing.edits.netlist import EditedNetlist
 from atlas_cli.core.timing.edits.parasitics import EditedWires
+from atlas_cli.core.timing.edits.patching.calculator import LiveCalculator, Retimed
 from atlas_cli.core.timing.edits.patching.live import Changes, LiveProblem
-from atlas_cli.core.timing.edits.patching.loads import LiveCalculator, Loads, Retimed
+from atlas_cli.core.timing.edits.patching.loads import Loads
 from atlas_cli.core.timing.edits.patching.patch import NoPatchError, Patch, Reshaping
 from atlas_cli.core.timing.edits.patching.rewiring import Rewirer, added_derates
 from atlas_cli.core.timing.edits.patching.swaps import Swaps

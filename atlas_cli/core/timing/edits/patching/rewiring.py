@@ -10,8 +10,8 @@ from atlas_cli.core.timing.design.liberty.cell import Cell, Direction, Threshold
 from atlas_cli.core.timing.design.netlist.design import NOT_CONSTANT, UNCONNECTED, Design
 from atlas_cli.core.timing.edits.cells import buffer_pins
 from atlas_cli.core.timing.edits.netlist import EditedNetlist
+from atlas_cli.core.timing.edits.patching.calculator import LiveCalculator
 from atlas_cli.core.timing.edits.patching.live import LiveProblem
-from atlas_cli.core.timing.edits.patching.loads import LiveCalculator
 from atlas_cli.core.timing.edits.patching.patch import NoPatchError
 from atlas_cli.core.timing.edits.patching.room import BLOCKS_PER_LEVEL, Block
 from atlas_cli.core.timing.edits.patching.swaps import Swaps
