@@ -117,6 +117,18 @@ def test_a_problem_that_is_overwritten_between_rounds_is_a_coded_error(tmp_path,
         sweep_timing([file], Variation(200, 0, 0.03, 0.05), gate=Gate(), progress=overwrite, **options)
 
 
+def test_constraints_that_two_corners_read_in_other_units_warn(tmp_path):
+    (tmp_path / "ps.lib").write_text((EXAMPLES / "cells.lib").read_text().replace('"1ns"', '"1ps"'))
+    for name in "cells.lib", "pair.v", "pair.sdc":
+        shutil.copy(EXAMPLES / name, tmp_path)
+    tables = 'corners.a.liberty = "ps.lib"\ncorners.b.liberty = "cells.lib"'
+    (tmp_path / "c.toml").write_text(f'verilog = "pair.v"\nsdc = "pair.sdc"\n{tables}')
+    (warning,) = sweep(tmp_path / "c.toml").warnings
+    assert "a period of 0.0005 ns at a, but 0.5 ns at b" in warning.message
+    (tmp_path / "pair.sdc").write_text("set_cmd_units -time ns\n" + (EXAMPLES / "pair.sdc").read_text())
+    assert sweep(tmp_path / "c.toml").warnings == ()
+
+
 def test_the_hint_of_a_failing_corner_is_a_command_that_shows_its_path(corners):
     (corners.parent / "pair.sdc").write_text((EXAMPLES / "pair.sdc").read_text().replace("0.5", "0.25"))
     error = atlas_json("timing", "sweep", "--corners", corners, "--check", status=6)["error"]

@@ -9,5 +9,5 @@ APPROXIMATED = WarningCode("A0902", "Samples keep the nominal CRPR and latch win
 UNSETTLED = WarningCode(
     "A0903", "In some samples a loop through latches keeps gaining time; they count as failing"
 )
-OTHER_DESIGN = WarningCode("A0904", "The corners of a sweep differ in their endpoints or cells")
+OTHER_DESIGN = WarningCode("A0904", "The corners of a sweep differ in their endpoints, cells or units")
 BAD_CORNERS = ErrorCode("A0905", Kind.INPUT_REJECTED, "A corners file is not valid")

@@ -1,7 +1,8 @@
 """What a sweep warns of, and what `--check` fails on."""
 
+import math
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.timing.analysis.codes import VIOLATED
@@ -44,6 +45,24 @@ def notices(merged: MergedEndpoints, sampled: MonteCarlo | None, *, same_cells: 
         count = f"{sampled.unsettled_samples:,} of {sampled.samples:,} samples"
         message = f"in {count} a loop through latches gains time on every turn"
         yield codes.UNSETTLED.notice(message, "they count as failing, with the slack of their last pass")
+
+
+def period_notices(corners: Sequence[Corner]) -> Iterator[Notice]:
+    """Constraints are in the units of each corner's first library, be they ps in one and ns in another."""
+    firsts: dict[object, tuple[str, float | None]] = {}
+    for corner in corners:
+        for clock in corner.clocks if corner.provenance else ():
+            assert corner.provenance
+            key = corner.provenance.files.sdc, clock.name
+            name, period = firsts.setdefault(key, (corner.name, clock.period_ns))
+            if period and clock.period_ns and not math.isclose(period, clock.period_ns):
+                message = (
+                    f"the same constraints give clock {clock.name} a period of {period:g} ns at {name}, "
+                    f"but {clock.period_ns:g} ns at {corner.name}"
+                )
+                hint = "if the libraries differ in their units, begin the constraints with set_cmd_units"
+                yield codes.OTHER_DESIGN.notice(message, hint)
+                return
 
 
 def verdict(sweep: Sweep, gate: Gate) -> AtlasError | None:

@@ -65,7 +65,11 @@ def sweep_timing(
         hold=merged.summarize(merged.hold, corners.names, worst),
         monte_carlo=sampled,
         seconds=phases.with_total(),
-        warnings=(*collected.warnings, *verdict.notices(merged, sampled, same_cells=collected.same_cells)),
+        warnings=(
+            *collected.warnings,
+            *verdict.notices(merged, sampled, same_cells=collected.same_cells),
+            *(verdict.period_notices(collected.corners) if corners_file else ()),
+        ),
     )
 
 
