@@ -257,6 +257,12 @@ TWO_CLOCKS = CLOCK + "create_clock -name d -period 10 clk2\n"
         (PAIR, CLOCK + "set_input_delay 1 -clock c -reference_pin a/D in", "A0621", "reference pin a/D"),
         (RACE, CLOCK + "set_clock_gating_check -setup 1 -high g/A", "A0622", "no check is made at g/A"),
         (PAIR, CLOCK + "set_multicycle_path 2", "A0457", "every path"),
+        (
+            "DFF a clk in out",
+            CLOCK + "set_wire_load_model -name tenths; set_load -wire_load 1 out",
+            "A0620",
+            "out adds",
+        ),
         (PAIR, CLOCK + "set_max_delay 20", "A0457", "every path"),
         (RACE, CLOCK + "set_data_check -from g/B -to g/A 0; set_false_path -through g/B", "A0620", "g/B"),
         (LATCHED, TWO_CLOCKS + "set_clock_groups -asynchronous -group c -group d", "A0620", "clock group"),
@@ -312,3 +318,12 @@ def test_samples_move_a_capturing_clock_that_is_read_on_the_datas_side(tmp_path)
     assert abs(factor - 1) > 1e-3
     for side, slack in ("setup", 9.8 + 3.5 * factor), ("hold", -0.1 - 0.5 * factor):
         assert min(sweep["monte_carlo"][side]["quantiles_ns"].values()) == pytest.approx(slack)
+
+
+@pytest.mark.parametrize(("named", "codes"), [("", ["A0457"]), ("set_operating_conditions typical", [])])
+def test_a_tree_type_that_only_the_library_chooses_warns(tmp_path, named, codes):
+    default = "tree_type : best_case_tree; } default_operating_conditions : typical;"
+    liberty = LIBERTY.replace("temperature : 25; }", default).replace("resistance : 0;", "resistance : 1;")
+    sdc = CLOCK + f"set_wire_load_model -name tenths; {named}"
+    with api.load_design(**write(tmp_path, PAIR, sdc, liberty)) as design:
+        assert [warning.code for warning in design.warnings] == codes

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from enum import StrEnum
 
+import numpy as np
+
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.timing.design.constraints import Clock, Constraints, ExceptionKind
 from atlas_cli.core.timing.design.netlist.design import Design
@@ -54,3 +56,14 @@ def excused_data_checks(design: Design, constraints: Constraints) -> Iterator[No
                     f"{checks[pin].place}: set_data_check: no check is made against the false paths through "
                     f"{design.pin_name(pin)}; OpenSTA makes it"
                 )
+
+
+def kept_port_loads(design: Design, constraints: Constraints) -> Iterator[Notice]:
+    """OpenSTA loses a port's wire load under a wire-load model, unless that is a balanced tree of resistors."""
+    model, loads = constraints.wire_load, constraints.port_wire_loads
+    if model and (model.resistance == 0 or model.tree != "balanced_tree"):
+        for port in loads.ids[np.nan_to_num(loads.value).any(axis=(1, 2))][:1].tolist():
+            yield codes.UNLIKE_OPENSTA.notice(
+                f"set_load -wire_load on ports such as {design.pin_name(port)} adds to the wire-load model "
+                f"{model.name}; OpenSTA drops it, and finds less hold slack"
+            )

@@ -111,7 +111,13 @@ def _surviving(clocks: Ints, number: Ints) -> Ints:
 
 
 def closing_notices(draft: Draft) -> Iterator[Notice]:
-    """The warnings that depend on what the clocks are in the end."""
+    """The warnings that depend on what the constraints are in the end."""
+    if (model := draft.wire_load) and not draft.wire_tree and model.tree != "balanced_tree":
+        message = (
+            f"the wire-load model {model.name} has the {model.tree} of its library's default condition; "
+            "OpenSTA takes a balanced tree"
+        )
+        yield codes.UNLIKE_OPENSTA.notice(message, "name the condition with set_operating_conditions")
     for pins, place in draft.ideal_networks:
         for pin in pins.tolist():
             clocks = draft.clocks_at.get(pin)

@@ -8,6 +8,7 @@ from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.design.parasitics import Parasitics
 from atlas_cli.core.timing.design.wire_model import WireModel
+from atlas_cli.core.timing.lowering.differences import kept_port_loads
 from atlas_cli.core.timing.lowering.wires.coverage import Coverage, find_coverage, loop_notices, review
 from atlas_cli.core.timing.lowering.wires.estimate import estimate_network
 from atlas_cli.core.timing.lowering.wires.loads import Wiring, ideal_wiring
@@ -70,7 +71,8 @@ def wire_design(design: Design, constraints: Constraints, routing: Routing, thre
         notices = (*review(design, blocks, coverage), *(loop_notices(design, network) if is_rc else ()))
         return Wired(wiring, _summary(design, coverage, routing.model), notices, coverage)
     assert constraints.wire_load
-    return Wired(wiring, WireSummary(routing.model, wire_load=constraints.wire_load.name))
+    summary = WireSummary(routing.model, wire_load=constraints.wire_load.name)
+    return Wired(wiring, summary, tuple(kept_port_loads(design, constraints)))
 
 
 def _summary(design: Design, coverage: Coverage, model: WireModel) -> WireSummary:
