@@ -59,7 +59,7 @@ def excused_data_checks(design: Design, constraints: Constraints) -> Iterator[No
 
 
 def kept_port_loads(design: Design, constraints: Constraints) -> Iterator[Notice]:
-    """OpenSTA loses a port's wire load under a wire-load model, unless that is a balanced tree of resistors."""
+    """OpenSTA loses a port's wire load under a wire-load model, but for a balanced tree of resistors."""
     model, loads = constraints.wire_load, constraints.port_wire_loads
     if model and (model.resistance == 0 or model.tree != "balanced_tree"):
         for port in loads.ids[np.nan_to_num(loads.value).any(axis=(1, 2))][:1].tolist():
