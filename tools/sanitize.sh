@@ -10,14 +10,16 @@ address)
   sanitizers=address,undefined,float-cast-overflow runtime=libasan.so
   tests=(
     tests/formats/test_{liberty,verilog,spef,problem_file}.py tests/backends/test_*.py tests/circuits
-    tests/core/{timing,netlist,lowering,signoff,rules,wires}
-    tests/workflows/timing/{design/test_{netlists,parasitics},edits/test_timed_design}.py
-    tests/commands/test_timing_{import_references,run,sweep,damaged}.py
+    tests/core/timing tests/workflows/timing tests/commands/shell/test_{edits,fuzz,paths}.py
+    tests/commands/test_timing_{import_references,run,sweep,damaged,debugging,routed,power,sdf,model}.py
   )
   ;;
 thread)
   sanitizers=thread runtime=libtsan.so
-  tests=(tests/backends/test_{cpu,sampling,session}.py tests/core/timing/analysis/test_paths.py)
+  tests=(
+    tests/backends/test_{cpu,sampling,session}.py tests/core/timing/analysis/test_{paths,pin_slacks}.py
+    tests/core/timing/lowering/wires tests/formats/test_spef.py tests/workflows/timing/design/test_read_ahead.py
+  )
   ;;
 "") tools/sanitize.sh address; exec tools/sanitize.sh thread ;;
 *) echo "usage: $0 [address|thread [PYTEST ARGUMENT...]]" >&2; exit 2 ;;
