@@ -43,7 +43,9 @@ def import_design(
     from atlas_cli.render.timing.imported import import_report
     from atlas_cli.workflows.timing.design.importing import import_to_file
     from atlas_cli.workflows.timing.design.sources import Sources
+    from atlas_cli.workflows.timing.head_start import prepare_memory
 
+    prepare_memory()
     sources = Sources.of(liberty, verilog, sdc or (), top, spef or (), wires or "rc")
     with progress() as report:
         return import_report(import_to_file(sources, out, report))

@@ -126,9 +126,10 @@ def run(
     Propagates slews and arrivals through a problem, then reports setup and hold slack by clock, the worst
     endpoints, design rules, and what was left untimed. A problem with no design is reported by node number.
     """
-    from atlas_cli.workflows.timing.head_start import start_gpu
+    from atlas_cli.workflows.timing.head_start import prepare_memory, start_gpu
 
     start_gpu(backend)
+    prepare_memory()
     from atlas_cli.render.timing.run import run_report
     from atlas_cli.workflows.timing.run import ViolatedError, run_timing
 

@@ -53,6 +53,9 @@ def _initializer(cls: Any) -> Callable[..., None]:
     finish = getattr(cls, "__post_init__", None)
 
     def initialize(self: object, /, *values: object, **named: object) -> None:
+        if len(values) == len(names) and not (named or finish):
+            vars(self).update(zip(names, values, strict=False))
+            return
         given = dict(zip(names, values, strict=False), **named)
         is_surplus = len(given) != len(values) + len(named)
         if len(given) < len(names):

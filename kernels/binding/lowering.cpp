@@ -2,7 +2,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include "binding/vectors.hpp"
+#include "binding/records.hpp"
 #include "lowering/constants.hpp"
 
 namespace nb = nanobind;
@@ -22,14 +22,14 @@ auto owned_to_python(Owned&& owned) {
 
 void bind_walks(nb::module_& module) {
   module.def("group_by_key", [](IdsIn keys, size_t key_count) {
-    Grouped grouped(span_of(keys), key_count);
+    Grouped grouped = unlocked([&] { return Grouped(span_of(keys), key_count); });
     return std::pair(to_numpy(std::move(grouped.items)), to_numpy(std::move(grouped.start)));
   });
   module.def("graph_levels", [](size_t nodes, IdsIn source, IdsIn target) {
-    return to_numpy(levels(arcs_of(nodes, source, target)));
+    return to_numpy(unlocked([&] { return levels(arcs_of(nodes, source, target)); }));
   });
   module.def("strong_components", [](size_t nodes, IdsIn source, IdsIn target) {
-    return to_numpy(strong_components(arcs_of(nodes, source, target)));
+    return to_numpy(unlocked([&] { return strong_components(arcs_of(nodes, source, target)); }));
   });
   module.def("back_arcs", [](size_t nodes, IdsIn source, IdsIn target, IdsIn roots) {
     return to_numpy(back_arcs(arcs_of(nodes, source, target), span_of(roots)));
@@ -54,8 +54,10 @@ void bind_lowering(nb::module_& module) {
   });
   module.def("flow_tags", [](size_t nodes, IdsIn source, IdsIn target, VectorIn<uint8_t> passes, IdsIn rules,
                              IdsIn seed_nodes, IdsIn seed_tokens, const Apply& apply) {
-    return owned_to_python(flow(arcs_of(nodes, source, target), span_of(passes), span_of(rules),
-                                span_of(seed_nodes), span_of(seed_tokens), apply));
+    return owned_to_python(unlocked([&] {  // `apply` takes the lock again for each call
+      return flow(arcs_of(nodes, source, target), span_of(passes), span_of(rules), span_of(seed_nodes),
+                  span_of(seed_tokens), apply);
+    }));
   });
   module.def("spread_constants", [](IdsIn pin_start, IdsIn instance_cell, IdsIn pin_instance, IdsIn pin_net,
                                     VectorIn<bool> drives, VectorIn<bool> receives, size_t nets,

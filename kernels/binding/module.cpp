@@ -2,6 +2,7 @@
 #include <nanobind/nanobind.h>
 
 void bind_arcs(nanobind::module_& module);
+void bind_bulk(nanobind::module_& module);
 void bind_structs(nanobind::module_& module);
 void bind_fanout(nanobind::module_& module);
 void bind_lowering(nanobind::module_& module);
@@ -20,6 +21,7 @@ NB_MODULE(_native, module) {
   // The command skips the last garbage collection, so objects that an error held would be reported.
   nanobind::set_leak_warnings(false);
   bind_arcs(module);
+  bind_bulk(module);
   bind_structs(module);
   bind_fanout(module);
   bind_lowering(module);

@@ -9,6 +9,10 @@ namespace atlas::verilog {
 namespace {
 
 void add_paths(std::string_view prefix, const Names& local, Names& paths) {
+  if (prefix.empty() && paths.size() == 0) {
+    paths = local;
+    return;
+  }
   for (size_t row = 0; row < local.size(); ++row) {
     paths.write(prefix);
     paths.add(local[row]);
@@ -76,7 +80,9 @@ class Flattener {
     out_.instance_line.insert(out_.instance_line.end(), layout.leaf_line.begin(), layout.leaf_line.end());
     out_.instance_scope.resize(out_.instance_cell.size(), scope);
     for (const int32_t count : layout.leaf_pin_count) out_.pin_start.push_back(out_.pin_start.back() + count);
-    for (const int32_t segment : layout.pin_segment) out_.pin_segment.push_back(shifted(segment, first));
+    out_.pin_segment.insert(out_.pin_segment.end(), layout.pin_segment.begin(), layout.pin_segment.end());
+    for (int32_t& segment : std::span(out_.pin_segment).last(layout.pin_segment.size()))
+      segment = shifted(segment, first);
     for (const int32_t segment : layout.power_segment) out_.power_segment.push_back(shifted(segment, first));
   }
 
@@ -105,6 +111,7 @@ class Flattener {
 
   void number_nets() {
     out_.segment_net.resize(parent_.size());
+    out_.net_segment.reserve(parent_.size());
     for (int32_t segment = 0; size_t(segment) < parent_.size(); ++segment) {
       const int32_t root = root_of(parent_, segment);
       if (root == segment) {

@@ -26,6 +26,7 @@ class LayoutBuilder {
         line_(module.line) {}
 
   ModuleLayout run() {
+    reserve();
     add_segments();
     for (const Connection& port : module_.ports) attempt([&] { add_port(port); });
     for (const Assignment& assignment : module_.assignments) attempt([&] { assign(assignment); });
@@ -60,8 +61,19 @@ class LayoutBuilder {
     warnings_.emplace_back(kind, place(module_.file, line_) + message + more, hint);
   }
 
-  void add_segments() {
+  // Enough for a module of scalar wires and single cells, as the largest are.
+  void reserve() {
+    const size_t instances = module_.instances.size();
     first_segment_.reserve(module_.wires.size());
+    out_.segment_names.start.reserve(module_.wires.size() + 3);
+    out_.segment_names.blob.reserve(module_.wire_names.names().blob.size() + 8);
+    out_.leaf_names.start.reserve(instances + 1);
+    out_.leaf_names.blob.reserve(module_.instance_names.names().blob.size());
+    for (auto* array : {&out_.leaf_cell, &out_.leaf_line, &out_.leaf_pin_count}) array->reserve(instances);
+    out_.pin_segment.reserve(module_.connections.size());
+  }
+
+  void add_segments() {
     for (size_t number = 0; number < module_.wires.size(); ++number) {
       const Wire& wire = module_.wires[number];
       first_segment_.push_back(out_.segment_names.size());
@@ -198,12 +210,28 @@ class LayoutBuilder {
     size_t position = 0;
     for (const Connection& connection : module_.connections_of(instance)) {
       const bool is_named = connection.port != Connection::kByPosition;
+      if (is_named && copies == 1 && connect_one_bit(type, connection, pins)) continue;
       attempt([&] {
         connect(instance, type, is_named ? connection.port : port_at(instance, type, position++),
                 connection.value, pins);
       });
     }
     std::ranges::replace(pins, kUntouched, kOpenBit);
+  }
+
+  // Nearly every connection is a scalar wire on a free pin. False leaves any other to `connect`.
+  bool connect_one_bit(const Type& type, const Connection& connection, std::span<int32_t> pins) const {
+    if (connection.value.last - connection.value.first != 1) return false;
+    const Term& term = module_.terms[connection.value.first];
+    if (term.wire == Term::kConstant || term.select.left != Term::kWhole) return false;
+    const int32_t segment = first_segment_[term.wire];
+    const auto found = type.pins_of.find(connection.port);
+    if (out_.segment_form[segment] != kScalar || found == type.pins_of.end() || found->second.size() != 1)
+      return false;
+    int32_t& pin = pins[found->second[0]];
+    if (pin != kUntouched) return false;
+    pin = segment;
+    return true;
   }
 
   int32_t port_at(const Instance& instance, const Type& type, size_t position) {

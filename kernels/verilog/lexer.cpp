@@ -23,35 +23,37 @@ bool is_among(std::string_view word, std::initializer_list<std::string_view> wor
 
 }  // namespace
 
-void Lexer::read_ahead() {
-  const Token* before = this;
-  for (Token& token : ahead_) {
-    do {
-      in_.take_while(is_blank);
-    } while (!read_token(token));
-    if (token.at_name()) {
-      token.hash = hash_name(token.text);
-      const bool may_be_instance = before->at_name() && !before->at("wire");
-      if (wires_ && !before->at('.')) (may_be_instance ? instances_ : wires_)->prefetch(token.hash);
+void Tokenizer::fill(std::vector<Token>& tokens, size_t batches) {
+  if (fault_) std::rethrow_exception(fault_);
+  tokens.resize(batches * kBatch);
+  Token *token = tokens.data(), *const end = token + tokens.size();
+  try {
+    for (; token != end; ++token) {
+      do {
+        in_.take_while(is_blank);
+      } while (!read_token(*token));
+      if (token->at_name()) token->hash = hash_name(token->text);
     }
-    before = &token;
+  } catch (const Fault&) {
+    tokens.resize((token - tokens.data()) / kBatch * kBatch);
+    if (tokens.empty()) throw;
+    fault_ = std::current_exception();
   }
-  next_ = 0;
 }
 
 // False if what came next was not a token.
-bool Lexer::read_token(Token& token) {
+bool Tokenizer::read_token(Token& token) {
   const char c = in_.peek();
   if (is_digit(c)) {
-    token = {kNumber, 0, in_.take_while([](char d) { return is_word(d) || d == '.'; })};
+    token = {Token::kNumber, 0, in_.take_while([](char d) { return is_word(d) || d == '.'; })};
   } else if (is_word(c)) {
-    token = {kWord, 0, in_.take_while(is_word)};
+    token = {Token::kWord, 0, in_.take_while(is_word)};
   } else if (in_.done()) {
     if (!branch_taken_.empty()) in_.fail(Fault::kSyntax, "the file ends inside an `ifdef", "add `endif");
-    token = {kEnd, 0, in_.rest()};
+    token = {Token::kEnd, 0, in_.rest()};
   } else if (c == '\\') {
     ++in_.at;
-    token = {kEscaped, 0, in_.take_while([](char d) { return uint8_t(d) > ' '; })};
+    token = {Token::kEscaped, 0, in_.take_while([](char d) { return uint8_t(d) > ' '; })};
     return !token.text.empty();  // a backslash that only continues the line
   } else if (c == '(' && in_.peek(1) == '*' && in_.peek(2) != ')') {
     skip_attribute();
@@ -60,19 +62,19 @@ bool Lexer::read_token(Token& token) {
     return false;
   } else if (c == '`') {
     ++in_.at;
-    token = {kMacro, 0, in_.take_while(is_word)};
+    token = {Token::kMacro, 0, in_.take_while(is_word)};
     return !read_directive(token.text);
   } else if (c == '\'') {
-    token = {kBased, 0, read_based()};
+    token = {Token::kBased, 0, read_based()};
   } else if (c == '"') {
-    token = {kString, 0, in_.take_string()};
+    token = {Token::kString, 0, in_.take_string()};
   } else {
-    token = {kMark, 0, {in_.at++, 1}};
+    token = {Token::kMark, 0, {in_.at++, 1}};
   }
   return true;
 }
 
-std::string_view Lexer::read_based() {
+std::string_view Tokenizer::read_based() {
   in_.at += in_.peek(1) == 's' || in_.peek(1) == 'S' ? 2 : 1;
   const char* first = in_.at;
   if (is_word(in_.peek()) && !is_digit(in_.peek())) {
@@ -83,7 +85,7 @@ std::string_view Lexer::read_based() {
   return {first, size_t(in_.at - first)};
 }
 
-void Lexer::skip_attribute() {
+void Tokenizer::skip_attribute() {
   const char* first = in_.at;
   for (in_.at += 2; !in_.rest().starts_with("*)");) {
     if (in_.done()) {
@@ -99,13 +101,13 @@ void Lexer::skip_attribute() {
   in_.at += 2;
 }
 
-std::string_view Lexer::macro_name() {
+std::string_view Tokenizer::macro_name() {
   in_.take_while(is_blank);
   return in_.take_while(is_word);
 }
 
 // False for the use of a macro, which becomes a token that no rule accepts.
-bool Lexer::read_directive(std::string_view name) {
+bool Tokenizer::read_directive(std::string_view name) {
   if (is_among(name, {"ifdef", "ifndef", "elsif", "else", "endif"})) {
     if (!read_conditional(name)) skip_unchosen_branch();
   } else if (name == "define") {
@@ -132,7 +134,7 @@ bool Lexer::read_directive(std::string_view name) {
 }
 
 // Whether the text after this directive is to be read.
-bool Lexer::read_conditional(std::string_view directive) {
+bool Tokenizer::read_conditional(std::string_view directive) {
   if (directive.starts_with("if")) branch_taken_.push_back(false);
   if (branch_taken_.empty()) {
     in_.fail(Fault::kSyntax, "the directive " + shown(directive) + " has no `ifdef", kSyntaxHint);
@@ -147,7 +149,7 @@ bool Lexer::read_conditional(std::string_view directive) {
   return true;
 }
 
-void Lexer::skip_unchosen_branch() {
+void Tokenizer::skip_unchosen_branch() {
   for (int64_t depth = 0; !in_.done();) {
     if (in_.skip_comment() || *in_.at++ != '`') continue;
     const std::string_view name = in_.take_while(is_word);
@@ -158,6 +160,31 @@ void Lexer::skip_unchosen_branch() {
     } else if (is_among(name, {"elsif", "else", "endif"}) && read_conditional(name)) {
       return;
     }
+  }
+}
+
+void Lexer::refill() {
+  if (filling_.valid()) {
+    filling_.get();
+    tokens_.swap(coming_);
+  } else {
+    tokenizer_.fill(tokens_, 1);
+  }
+  if (is_long_) filling_ = std::async([this] { tokenizer_.fill(coming_, kBatchesAtOnce); });
+  next_ = tokens_.data();
+}
+
+void Lexer::read_ahead() {
+  if (next_ == tokens_.data() + tokens_.size()) refill();
+  batch_end_ = next_ + Tokenizer::kBatch;
+  if (!wires_) return;
+  const Token* before = this;
+  for (const Token& token : std::span(next_, batch_end_)) {
+    if (token.at_name() && !before->at('.')) {
+      const bool may_be_instance = before->at_name() && !before->at("wire");
+      (may_be_instance ? instances_ : wires_)->prefetch(token.hash);
+    }
+    before = &token;
   }
 }
 

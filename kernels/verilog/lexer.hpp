@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <future>
 #include <set>
 #include <vector>
 
@@ -22,23 +23,50 @@ struct Token {
   bool at_name() const { return kind == kWord || kind == kEscaped; }
 };
 
+// Cuts the text into tokens. It needs nothing from the parser, so it can run ahead on another core.
+class Tokenizer {
+ public:
+  static constexpr size_t kBatch = 128;
+
+  Tokenizer(std::string_view source, std::string_view file, std::set<std::string, std::less<>>& macros)
+      : in_(source, file), macros_(macros) {}
+
+  // Whole batches. After the end of the text, each token is kEnd. A fault is thrown only once
+  // the batches before it have been given.
+  void fill(std::vector<Token>& tokens, size_t batches);
+
+ private:
+  inline __attribute__((always_inline)) bool read_token(Token& token);
+  std::string_view read_based();
+  void skip_attribute();
+  bool read_directive(std::string_view name);
+  bool read_conditional(std::string_view directive);
+  void skip_unchosen_branch();
+  std::string_view macro_name();
+
+  alignas(128) Cursor in_;  // on cache lines that the parser does not write
+  std::set<std::string, std::less<>>& macros_;
+  std::vector<bool> branch_taken_;  // for each open `ifdef
+  std::exception_ptr fault_;
+};
+
 // It is itself the token in hand.
 class Lexer : public Token {
  public:
   Lexer(std::string_view source, std::string_view file, std::set<std::string, std::less<>>& macros)
-      : in_(source, file), macros_(macros) {
+      : in_(source, file), tokenizer_(source, file, macros), is_long_(source.size() >= kLongText) {
     advance();
   }
 
   bool has_lost_place = false;  // a fault came while it read ahead, so no token can follow
 
   void advance() {
-    if (next_ == ahead_.size()) {
+    if (next_ == batch_end_) {
       has_lost_place = true;
       read_ahead();
       has_lost_place = false;
     }
-    static_cast<Token&>(*this) = ahead_[next_++];
+    static_cast<Token&>(*this) = *next_++;
   }
 
   // Looking up a name misses the cache, which is half the time of reading a large module. So tokens
@@ -66,21 +94,19 @@ class Lexer : public Token {
   [[noreturn]] void misplaced(const std::string& what);  // anywhere
 
  private:
-  void read_ahead();
-  inline __attribute__((always_inline)) bool read_token(Token& token);
-  std::string_view read_based();
-  void skip_attribute();
-  bool read_directive(std::string_view name);
-  bool read_conditional(std::string_view directive);
-  void skip_unchosen_branch();
-  std::string_view macro_name();
+  static constexpr size_t kLongText = 4 << 20, kBatchesAtOnce = 1024;
 
-  Cursor in_;
-  std::array<Token, 128> ahead_;
-  size_t next_ = ahead_.size();
+  void read_ahead();
+  void refill();
+
+  Cursor in_;  // for the numbers of lines
+  std::vector<Token> tokens_;
+  const Token *next_ = nullptr, *batch_end_ = nullptr;
   const Interner *wires_ = nullptr, *instances_ = nullptr;
-  std::set<std::string, std::less<>>& macros_;
-  std::vector<bool> branch_taken_;  // for each open `ifdef
+  Tokenizer tokenizer_;
+  const bool is_long_;
+  std::vector<Token> coming_;
+  std::future<void> filling_;  // of `coming_`; last, so that it is waited for before the rest goes
 };
 
 }  // namespace atlas::verilog

@@ -249,3 +249,32 @@ def test_damaged_files_end_in_a_result_or_a_coded_error():
 def test_a_primitive_is_never_taken_for_the_top():
     primitive = "primitive udp (q, d); output q; input d; table 0 : 1; 1 : 0; endtable endprimitive\n"
     assert design_from(LIBERTY, primitive + top("AND g (y, a, v[0]);")).name == "top"
+
+
+def long_chain(ending=""):
+    """Long enough for its tokens to be cut on another thread, in several lots."""
+    cells = (f"AND g{n} (.A(n{n}), .Y(n{n + 1})); // {'-' * 120}" for n in range(30_000))
+    return top("\n".join([*cells, ending]), "input n0").encode()
+
+
+def test_a_long_file_is_read_whole():
+    design = read(long_chain())
+    assert design.instance_names.tolist() == [f"g{n}" for n in range(30_000)]
+    assert design.instance_line.tolist() == list(range(2, 30_002))
+    a, y = (design.pin_net[design.pin_start[:-1] + design.cells[0].pin_index[pin]].tolist() for pin in "AY")
+    assert (a, y) == (list(range(30_000)), list(range(1, 30_001)))
+
+
+@pytest.mark.parametrize(
+    ("ending", "message"),
+    [("/* open", "this comment never ends"), ("AND g7 ();", "line 9 has an instance 'g7' already")],
+)
+def test_a_fault_late_in_a_long_file_has_its_line(ending, message):
+    with pytest.raises(AtlasError, match=f"netlist.v:30002: {message}"):
+        read(long_chain(ending))
+
+
+def test_an_early_fault_in_a_long_file_comes_before_one_that_was_read_ahead():
+    text = long_chain().replace(b"g100 ", b"g99 ").replace(b"AND g2000 ", b"`include ")
+    with pytest.raises(AtlasError, match="has an instance 'g99' already"):
+        read(text)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice, product
 
 from atlas_cli.core.codes import OVERSIZED
@@ -34,6 +35,11 @@ def read_arcs(cell: Group, pinout: Pinout, tables: TableReader, scaling: Scaling
     return arcs
 
 
+@lru_cache
+def _rise_and_fall(pattern: str) -> tuple[str, str]:
+    return pattern.format("rise"), pattern.format("fall")
+
+
 def _arcs_of(
     timing: Group, targets: tuple[int, ...], pinout: Pinout, tables: TableReader, scaling: Scaling
 ) -> Iterator[Arc]:
@@ -43,10 +49,11 @@ def _arcs_of(
 
     def pair(keyword: str, subject: str) -> TablePair:
         """`subject` names the k-factors that scale it."""
-        rise, fall = keyword.format("rise"), keyword.format("fall")
+        rise, fall = _rise_and_fall(keyword)
         if rise not in timing and fall not in timing:
             return None, None
-        return read(rise, subject.format("rise")), read(fall, subject.format("fall"))
+        rising, falling = _rise_and_fall(subject)
+        return read(rise, rising), read(fall, falling)
 
     kind = (timing.text("timing_type") or "combinational").lower()
     sense = _sense(timing)

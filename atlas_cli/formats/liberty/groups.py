@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from atlas_cli import _native
 from atlas_cli.core.errors import AtlasError, ErrorCode
 from atlas_cli.core.frozen import frozen
-from atlas_cli.core.timing.arrays import Ints, Reals
+from atlas_cli.core.timing.arrays import Reals
 from atlas_cli.core.timing.design.netlist import codes
 from atlas_cli.core.timing.design.netlist.names import Names
 from atlas_cli.formats.faults import coded
 
 _LARGEST = 1e100  # as in kernels/text/cursor.hpp
+_COLUMNS = ("keyword", "arguments", "line", "end", "number_start")
 
 # Every other group is stepped over: internal power, noise, current waveforms, test cells.
 _KEPT_GROUPS = """
@@ -34,12 +35,21 @@ class Statements:
 
     file: str
     words: list[str]
-    keyword: Ints  # [S]
-    arguments: Ints  # [S]
-    line: Ints  # [S]
-    end: Ints  # [S]
-    number_start: NDArray[np.int64]  # [S+1]
+    # One item at a time is read sooner from a memoryview than from its array.
+    keyword: memoryview  # [S]
+    arguments: memoryview  # [S]
+    line: memoryview  # [S]
+    end: memoryview  # [S]
+    number_start: memoryview  # [S+1]
     numbers: Reals
+
+    @classmethod
+    def of(cls, members: dict[str, Any]) -> "Statements":
+        members = members | {name: memoryview(members[name]) for name in _COLUMNS}
+        return cls(**members)
+
+    def __reduce__(self) -> tuple[Any, ...]:  # a memoryview cannot be pickled
+        return self.of, (vars(self) | {name: getattr(self, name).obj for name in _COLUMNS},)
 
 
 def scan(
@@ -57,7 +67,7 @@ def scan(
             cells,
         )
     words = Names(*arrays.pop("words")).tolist()
-    return Group(Statements(file, words, **arrays), -1)
+    return Group(Statements.of(arrays | {"file": file, "words": words}), -1)
 
 
 class Group:
@@ -68,16 +78,17 @@ class Group:
     def __init__(self, statements: Statements, row: int) -> None:
         self._statements = statements
         self._row = row
-        self._rows: dict[str, list[int]] = {}
-        end, keyword, words = statements.end.item, statements.keyword.item, statements.words
-        child, last = row + 1, end(row) if row >= 0 else len(statements.end)
+        rows: dict[str, list[int]] = {}
+        end, keyword, words = statements.end, statements.keyword, statements.words
+        child, last = row + 1, end[row] if row >= 0 else len(end)
         while child < last:
-            self._rows.setdefault(words[keyword(child)], []).append(child)
-            child = end(child)
+            rows.setdefault(words[keyword[child]], []).append(child)
+            child = end[child]
+        self._rows = rows
 
     @property
     def keyword(self) -> str:
-        return self._statements.words[self._statements.keyword.item(self._row)]
+        return self._statements.words[self._statements.keyword[self._row]]
 
     @property
     def file(self) -> str:
@@ -85,7 +96,7 @@ class Group:
 
     @property
     def line(self) -> int:
-        return self._statements.line.item(self._row)
+        return self._statements.line[self._row]
 
     @property
     def arguments(self) -> list[str]:
@@ -93,7 +104,7 @@ class Group:
 
     @property
     def name(self) -> str:
-        return self.arguments[0]
+        return self._text(self._row).partition("\0")[0]
 
     def __contains__(self, keyword: str) -> bool:
         return keyword in self._rows
@@ -144,12 +155,12 @@ class Group:
         """The numbers of `values` or of an index."""
         if (rows := self._rows.get(keyword)) is None:
             return None
-        start = self._statements.number_start.item
-        return self._statements.numbers[start(rows[-1]) : start(rows[-1] + 1)]
+        start = self._statements.number_start
+        return self._statements.numbers[start[rows[-1]] : start[rows[-1] + 1]]
 
     def row_length(self) -> int:
         """How many numbers the first string of `values` holds."""
-        return self._statements.arguments.item(self._rows["values"][-1])
+        return self._statements.arguments[self._rows["values"][-1]]
 
     def error(
         self, message: str, hint: str = "correct the library", cause: ErrorCode = codes.BAD_LIBERTY
@@ -157,4 +168,4 @@ class Group:
         return AtlasError(cause, f"{self.file}:{self.line}: {message}", hint)
 
     def _text(self, row: int) -> str:
-        return self._statements.words[self._statements.arguments.item(row)]
+        return self._statements.words[self._statements.arguments[row]]

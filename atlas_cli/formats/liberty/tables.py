@@ -33,12 +33,9 @@ class TableReader:
             return None
         template = table.name or "scalar"
         variables = self._variables_of(template, table)
-        axes = tuple(
-            self._axis(table, self._templates[template], index, variable)
-            for index, variable in zip(_INDICES, variables, strict=False)
-        )
+        axes = tuple([self._axis(table, template, _INDICES[n], each) for n, each in enumerate(variables)])
         values = table.table_numbers("values")
-        shape = [len(axis) for axis in axes]
+        shape = [*map(len, axes)]
         if values is None or len(values) != math.prod(shape):
             count = 0 if values is None else len(values)
             raise table.error(f"{table.keyword} has {count} values, but its axes need {math.prod(shape)}")
@@ -60,8 +57,8 @@ class TableReader:
             self._variables[template] = tuple(_VARIABLES[name] for name in given if name)
         return self._variables[template]
 
-    def _axis(self, table: Group, template: Group, index: str, variable: Variable) -> Reals:
-        points = (table if index in table else template).table_numbers(index)
+    def _axis(self, table: Group, template: str, index: str, variable: Variable) -> Reals:
+        points = (table if index in table else self._templates[template]).table_numbers(index)
         if points is None or not len(points):
             raise table.error(f"neither {table.keyword} nor its template has an {index}")
         key = (points.tobytes(), variable)

@@ -6,10 +6,11 @@ import numpy as np
 
 from atlas_cli.core.errors import Notice, first_few
 from atlas_cli.core.frozen import frozen
+from atlas_cli.core.meanwhile import meanwhile
 from atlas_cli.core.progress import Progress, silent
 from atlas_cli.core.timing.analysis.signoff.pin_names import PinNames
 from atlas_cli.core.timing.analysis.signoff.record import DesignLayout, Findings, Signoff
-from atlas_cli.core.timing.arrays import Flags, Ints
+from atlas_cli.core.timing.arrays import Flags, Ints, Reals
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.design.netlist.names import Names
@@ -24,7 +25,7 @@ from atlas_cli.core.timing.lowering.checking.sites import SiteFinder
 from atlas_cli.core.timing.lowering.connecting.kinds import Origin
 from atlas_cli.core.timing.lowering.derates import DerateTable
 from atlas_cli.core.timing.lowering.differences import Difference
-from atlas_cli.core.timing.lowering.numbering import ids, marked, or_none, where
+from atlas_cli.core.timing.lowering.numbering import ids, marked, or_none, take, where
 from atlas_cli.core.timing.lowering.structure import Structure, build_structure
 from atlas_cli.core.timing.lowering.tables import Bank
 from atlas_cli.core.timing.lowering.tagging.arc_rules import ArcRules
@@ -74,6 +75,26 @@ class Lowered:
         return where(self.node_net == net)
 
 
+@frozen(eq=False)
+class _Untagged:
+    """The parts of `Lowered` that need only the structure, and so can be found while the tags spread."""
+
+    node_net: Ints
+    load: Reals
+    clock_node: Ints
+    untimed: UntimedPins
+
+    @classmethod
+    def of(cls, design: Design, constraints: Constraints, built: Structure, wiring: Wiring) -> "_Untagged":
+        node_net = node_nets(built.graph, design)
+        return cls(
+            node_net,
+            node_loads(built.graph, design, wiring, node_net),
+            take(built.ideal_clock_nodes.of_node, built.graph.pin_node),
+            find_untimed(design, constraints, built),
+        )
+
+
 def lower(
     design: Design,
     constraints: Constraints,
@@ -89,28 +110,32 @@ def lower(
     graph, book = built.graph, built.book
 
     progress("applying the constraints", None)
-    exceptions = Exceptions(design, constraints.exceptions)
-    mover = make_mover(graph, design, book, exceptions)
-    latches = find_latches(graph, design, book, exceptions, built.clocks)
-    rules = ArcRules(graph, mover, built.segments, latches)
-    origins = Origins(graph, design, mover, rules.tags, built.instances.is_constant)
-    origins.add_clocks()
-    origins.add_inputs(built.input_delays, built.segments.starts)
-    origins.add_idle(built.ideal_clock_nodes.idle_nodes)
-    reach = rules.spread(*origins.seeds())
-    notices = [*built.notices, *origins.start_untraceable(reach, rules)]
+    with meanwhile(_Untagged.of, design, constraints, built, wiring) as finding:
+        exceptions = Exceptions(design, constraints.exceptions)
+        mover = make_mover(graph, design, book, exceptions)
+        latches = find_latches(graph, design, book, exceptions, built.clocks)
+        rules = ArcRules(graph, mover, built.segments, latches)
+        origins = Origins(graph, design, mover, rules.tags, built.instances.is_constant)
+        origins.add_clocks()
+        origins.add_inputs(built.input_delays, built.segments.starts)
+        origins.add_idle(built.ideal_clock_nodes.idle_nodes)
+        reach = rules.spread(*origins.seeds())
+        notices = [*built.notices, *origins.start_untraceable(reach, rules)]
 
-    numbers, bank, derates = number_tags(reach), Bank(), DerateTable(design, constraints.derates)
-    packed = Packer(graph, rules, reach, numbers, derates, bank).pack(built.level_start)
-    finder = SiteFinder(graph, design, book, built.ideal_clock_nodes)
-    sites = finder.find(built.instances, built.gates, built.segments.ends)
-    table = tabulate(graph, sites, finder.groups, reach, Relater(mover, numbers, bank), exceptions, derates)
+        numbers, bank, derates = number_tags(reach), Bank(), DerateTable(design, constraints.derates)
+        packed = Packer(graph, rules, reach, numbers, derates, bank).pack(built.level_start)
+        finder = SiteFinder(graph, design, book, built.ideal_clock_nodes)
+        sites = finder.find(built.instances, built.gates, built.segments.ends)
+        table = tabulate(
+            graph, sites, finder.groups, reach, Relater(mover, numbers, bank), exceptions, derates
+        )
+    untagged = finding.result()
     launches = origins.launch_rows(numbers)
     start_node, start_slew = start_rows(graph, design, constraints, built.ideal_clock_nodes, launches[0])
     problem = Problem(
         packed.graph,
         bank.packed(),
-        State(node_loads(graph, design, wiring), start_node, start_slew, *launches),
+        State(untagged.load, start_node, start_slew, *launches),
     )
     annotation = None
     if wiring.nets and wiring.is_rc:
@@ -128,12 +153,12 @@ def lower(
         problem=problem,
         signoff=signoff,
         notices=tuple(first_few([*notices, *mover.pairings.notices()], _WARNINGS_SHOWN)),
-        node_net=node_nets(graph, design),
+        node_net=untagged.node_net,
         masters=book.masters,
         is_constant=built.instances.is_constant,
         has_latch_windows=bool(windows and (windows.has_crpr or book.traced)),
         wiring=wiring,
-        clock_node=built.ideal_clock_nodes.of_node[graph.pin_node],
+        clock_node=untagged.clock_node,
         reach=reach,
         tag_numbers=numbers,
         bank=bank,
@@ -142,7 +167,9 @@ def lower(
         check_table=table,
         derates=derates,
         annotation=annotation,
-        untimed=find_untimed(design, constraints, built, windows.unsettled_pins if windows else ids([])),
+        untimed=replace(
+            untagged.untimed, unsettled_pins=ids(np.unique(windows.unsettled_pins if windows else []))
+        ),
     )
 
 

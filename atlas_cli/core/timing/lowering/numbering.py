@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 from typing import Any, Generic, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from atlas_cli import _native
 from atlas_cli.core.frozen import frozen
@@ -12,6 +12,9 @@ from atlas_cli.core.timing.arrays import Array, Flags, Ints
 from atlas_cli.core.timing.spans import offsets_of, spanned
 
 T = TypeVar("T", bound=Hashable)
+Item = TypeVar("Item", bound=np.generic)
+
+_FEW = 4096  # indices, which numpy takes sooner than a native call begins
 
 
 class Numbered(Generic[T]):
@@ -72,9 +75,19 @@ def marked(indices: ArrayLike, count: int) -> Flags:
     return flags
 
 
+def take(values: NDArray[Item], indices: Ints, out: NDArray[Item] | None = None) -> NDArray[Item]:
+    """`values[indices]` for items of 1, 4 or 32 bytes, several times faster on a large design."""
+    if len(indices) < _FEW:
+        return values.take(indices, out=out)
+    out = np.empty(len(indices), values.dtype) if out is None else out
+    source, target = (each[:, None].view(np.uint8) for each in (np.ascontiguousarray(values), out))
+    _native.gather(source, ids(indices), target)
+    return out
+
+
 def or_none(values: Ints, indices: Ints) -> Ints:
     """`values[indices]`, where the index -1 gives -1."""
-    return np.append(values, np.int32(-1)).take(indices)
+    return take(np.append(values, np.int32(-1)), indices)
 
 
 def joined(parts: list[Ints]) -> Ints:
@@ -118,7 +131,7 @@ def distinct_rows(*columns: Array) -> tuple[list[tuple[Any, ...]], Ints]:
 def expand(counts: ArrayLike, choice: Ints) -> tuple[Ints, Ints]:
     """Lists of `counts` entries lie in a row, and each owner chooses one: every (owner, entry) pair."""
     sizes = ids(counts)
-    chosen = sizes[choice]
+    chosen = take(sizes, choice)
     return np.repeat(np.arange(len(choice), dtype=np.int32), chosen), spanned(
-        offsets_of(sizes)[choice], chosen
+        take(offsets_of(sizes), choice), chosen
     )

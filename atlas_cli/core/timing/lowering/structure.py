@@ -7,6 +7,7 @@ import numpy as np
 from atlas_cli import _native
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.frozen import frozen
+from atlas_cli.core.meanwhile import meanwhile
 from atlas_cli.core.timing.arrays import NONE, Ints
 from atlas_cli.core.timing.design.constraints import Constraints, PortDelays
 from atlas_cli.core.timing.design.netlist.design import Design
@@ -23,7 +24,7 @@ from atlas_cli.core.timing.lowering.connecting.cells import review_arcs
 from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
 from atlas_cli.core.timing.lowering.connecting.instances import Instances, instantiate
 from atlas_cli.core.timing.lowering.connecting.kinds import Action, ArcKind
-from atlas_cli.core.timing.lowering.connecting.loops import cut_loops, feed_back
+from atlas_cli.core.timing.lowering.connecting.loops import cut_loops, feed_back, looping_arcs
 from atlas_cli.core.timing.lowering.connecting.nets import connect, sinks_of
 from atlas_cli.core.timing.lowering.differences import excused_data_checks
 from atlas_cli.core.timing.lowering.numbering import Numbered, Sets, ids, joined, marked, where
@@ -68,8 +69,10 @@ def build_structure(design: Design, constraints: Constraints, routed_sinks: Ints
     )
     notices += connect(graph, design, constraints, routed_sinks, instances.arcs, apart)
 
-    clocks = trace_clocks(graph, pins, instances.is_constant)
-    cuts = cut_loops(graph, design, clocks.sets.of != 0)
+    graph.join_arcs()
+    with meanwhile(looping_arcs, graph) as looping:
+        clocks = trace_clocks(graph, pins, instances.is_constant)
+    cuts = cut_loops(graph, design, looping.result(), clocks.sets.of != 0)
     if len(cuts.pins):
         clocks = trace_clocks(graph, pins, instances.is_constant)
     book, on_masters = resolve_clocks(constraints, pins, master_candidates(graph, constraints, pins, clocks))

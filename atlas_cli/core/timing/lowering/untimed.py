@@ -12,7 +12,7 @@ from atlas_cli.core.timing.design.netlist.design import UNCONNECTED, Design
 from atlas_cli.core.timing.lowering.clocking.gating import missing_gates
 from atlas_cli.core.timing.lowering.connecting.cells import incomplete_outputs, unapplied_arcs
 from atlas_cli.core.timing.lowering.connecting.kinds import ArcKind, pairs_in
-from atlas_cli.core.timing.lowering.numbering import ids, joined, marked, where
+from atlas_cli.core.timing.lowering.numbering import ids, joined, marked, take, where
 from atlas_cli.core.timing.lowering.structure import Structure
 
 
@@ -26,17 +26,16 @@ class UntimedPins:
     unapplied_pins: Ints  # those with a timing group or a gating check that times nothing, with a warning
 
 
-def find_untimed(design: Design, constraints: Constraints, built: Structure, unsettled: Ints) -> UntimedPins:
+def find_untimed(design: Design, constraints: Constraints, built: Structure) -> UntimedPins:
+    """All but the unsettled pins, which only the search for the latches' windows finds."""
     arcs = built.instances.arcs
     lacks_delay = np.array([_lacks_delay(kind) for kind in built.graph.kinds], np.bool_)
     incomplete = _live_pins(design, built, lambda cell: (pin for pin, _, _ in incomplete_outputs(cell)))
-    delayless = np.unique(joined([arcs.target[lacks_delay[arcs.kind]], incomplete]))
+    delayless = np.unique(joined([arcs.target[take(lacks_delay, arcs.kind)], incomplete]))
     unapplied = joined(
         [_live_pins(design, built, _unapplied), missing_gates(design, constraints, built.gates)]
     )
-    return UntimedPins(
-        _undriven(design, constraints, built), delayless, ids(np.unique(unsettled)), np.unique(unapplied)
-    )
+    return UntimedPins(_undriven(design, constraints, built), delayless, ids([]), np.unique(unapplied))
 
 
 def _unapplied(cell: Cell) -> list[int]:
@@ -71,7 +70,7 @@ def _undriven(design: Design, constraints: Constraints, built: Structure) -> Int
     is_driven[UNCONNECTED] = True
     instances, is_open = built.instances, design.pin_net == UNCONNECTED
     is_open_input = is_open & (design.pin_direction == Direction.INPUT)
-    if is_driven[design.pin_net].all() and not is_open_input.any():
+    if take(is_driven, design.pin_net).all() and not is_open_input.any():
         return ids([])
     arcs = instances.arcs
     read = joined([arcs.source, instances.checks.data, instances.checks.clock])

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from enum import IntEnum, StrEnum
-from functools import cache
+from functools import cache, lru_cache
 
 from atlas_cli.core.frozen import frozen
 
@@ -54,22 +54,30 @@ class Function:
         return Sense.POSITIVE if rises else Sense.NEGATIVE if falls else None
 
     def _outcomes(self, constants: Mapping[str, bool]) -> tuple[int, int]:
-        """The combinations of unknown variables in which the function may be false, and may be true."""
-        unknown = [name for name in self.variables if name not in constants][:_ENUMERATED]
-        every, columns = _truth_columns(len(unknown))
-        known = {name: (every ^ column, column) for name, column in zip(unknown, columns, strict=True)}
-        known |= {name: (0, every) if value else (every, 0) for name, value in constants.items()}
-        stack: list[tuple[int, int]] = []
-        for step in self.steps:
-            if step >= 0:
-                stack.append(known.get(self.variables[step], (every, every)))
-            elif step >= Operator.TRUE:
-                stack.append((0, every) if step == Operator.TRUE else (every, 0))
-            elif step == Operator.NOT:
-                stack.append(stack.pop()[::-1])
-            else:
-                stack.append(_combine(step, stack.pop(), stack.pop()))
-        return stack[0]
+        return _outcomes(self.variables, self.steps, tuple(map(constants.get, self.variables)))
+
+
+@lru_cache(maxsize=4096)  # the cells of a library share few conditions
+def _outcomes(
+    variables: tuple[str, ...], steps: tuple[int, ...], values: tuple[bool | None, ...]
+) -> tuple[int, int]:
+    """The combinations of unknown variables in which the function may be false, and may be true."""
+    constants = {name: value for name, value in zip(variables, values, strict=True) if value is not None}
+    unknown = [name for name in variables if name not in constants][:_ENUMERATED]
+    every, columns = _truth_columns(len(unknown))
+    known = {name: (every ^ column, column) for name, column in zip(unknown, columns, strict=True)}
+    known |= {name: (0, every) if value else (every, 0) for name, value in constants.items()}
+    stack: list[tuple[int, int]] = []
+    for step in steps:
+        if step >= 0:
+            stack.append(known.get(variables[step], (every, every)))
+        elif step >= Operator.TRUE:
+            stack.append((0, every) if step == Operator.TRUE else (every, 0))
+        elif step == Operator.NOT:
+            stack.append(stack.pop()[::-1])
+        else:
+            stack.append(_combine(step, stack.pop(), stack.pop()))
+    return stack[0]
 
 
 def _combine(operator: int, left: tuple[int, int], right: tuple[int, int]) -> tuple[int, int]:

@@ -11,7 +11,7 @@ from atlas_cli.core.timing.lowering.assembling.maps import MapMaker, Piece
 from atlas_cli.core.timing.lowering.connecting.graph import Arcs, TimingGraph
 from atlas_cli.core.timing.lowering.connecting.kinds import FROM, Action, ArcKind
 from atlas_cli.core.timing.lowering.derates import DerateTable, Factors
-from atlas_cli.core.timing.lowering.numbering import distinct_rows, expand, ids, where
+from atlas_cli.core.timing.lowering.numbering import distinct_rows, expand, ids, take, where
 from atlas_cli.core.timing.lowering.tables import ArcClass, Bank
 from atlas_cli.core.timing.lowering.tagging.arc_rules import ArcRules
 from atlas_cli.core.timing.lowering.tagging.moves import Window
@@ -91,10 +91,10 @@ class Packer:
             arc, entry = expand(counts, choice)
             arcs, pruning_map = arcs[arc], pruning_map[arc]
         else:
-            entry = offsets_of(counts).take(choice)
+            entry = take(offsets_of(counts), choice)
         classes, tag_maps, roles = ids([outcome[:3] for outcome in listed]).reshape(-1, 3).T
         maps, windows, window_of_record = self._maps.packed(
-            np.maximum(tag_maps.take(entry), pruning_map), self._bank.class_setup()
+            np.maximum(take(tag_maps, entry), pruning_map), self._bank.class_setup()
         )
         recipes = [outcome.recipe for outcome in listed]
         repeated, repeaters = graph.feedback
@@ -102,21 +102,23 @@ class Packer:
             level_start=level_start,
             arc_start=offsets_of(np.bincount(arcs.target, minlength=graph.node_count)),
             arc_source=arcs.source,
-            arc_class=classes.take(entry),
+            arc_class=take(classes, entry),
             maps=maps,
             feedback=Feedback(repeated, repeaters, len(repeaters) + _SPARE_PASSES)
             if len(repeaters)
             else None,
         )
         return Packed(
-            packed, arcs, roles.astype(np.int8).take(entry), recipes, entry, windows, window_of_record
+            packed, arcs, take(roles.astype(np.int8), entry), recipes, entry, windows, window_of_record
         )
 
     def _is_special(self) -> Flags:
         """[arcs] whether an arc's kind is not enough to tell its class and its role."""
         arcs, derates = self._graph.arcs, self._derates
         is_blocked = np.array([kind.passes != kind.edges for kind in self._graph.kinds], np.bool_)
-        is_special: Flags = is_blocked.take(arcs.kind) | ~np.take(self._rules.only_prunes, self._rules.of_arc)
+        is_special: Flags = take(is_blocked, arcs.kind) | ~take(
+            np.asarray(self._rules.only_prunes), self._rules.of_arc
+        )
         if derates.varies:
             is_special |= derates.of_pins(arcs.pin) != derates.of_cells
         if any(derate.delay[0] != derate.delay[1] for derate in derates.all):

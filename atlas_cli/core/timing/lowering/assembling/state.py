@@ -9,7 +9,7 @@ from atlas_cli.core.timing.lowering.clocking.network import IdealClockNodes
 from atlas_cli.core.timing.lowering.connecting.drives import port_slews
 from atlas_cli.core.timing.lowering.connecting.graph import Arcs, TimingGraph
 from atlas_cli.core.timing.lowering.connecting.kinds import TO
-from atlas_cli.core.timing.lowering.numbering import marked, or_none, where
+from atlas_cli.core.timing.lowering.numbering import marked, or_none, take, where
 from atlas_cli.core.timing.lowering.wires.loads import Wiring
 from atlas_cli.core.timing.problem.record import ABSENT
 
@@ -22,11 +22,13 @@ def node_nets(graph: TimingGraph, design: Design) -> Ints:
     return or_none(design.pin_net, graph.node_driver)
 
 
-def node_loads(graph: TimingGraph, design: Design, wiring: Wiring) -> Reals:
-    net = node_nets(graph, design)
+def node_loads(graph: TimingGraph, design: Design, wiring: Wiring, net: Ints) -> Reals:
+    """`net` is what `node_nets` gives."""
     load = aligned_zeros((len(net), 2, 2), np.float64)
-    wired, unwired = where(net != NONE), where((net == NONE) & (graph.node_driver != NONE))
-    quads(load)[wired] = quads(wiring.total_load).take(net[wired])
+    if design.net_count:
+        take(quads(wiring.total_load), net, out=quads(load))
+        quads(load)[net == NONE] = quads(np.zeros(4))
+    unwired = where((net == NONE) & (graph.node_driver != NONE))
     load[unwired] = design.cell_pin_capacitance()[design.pin_cell_pin[graph.node_driver[unwired]]]
     return load
 
@@ -54,4 +56,4 @@ def start_rows(
 
 def _has_slew(graph: TimingGraph, arcs: Arcs, transition: int) -> Flags:
     gives = np.array([bool(kind.slew and kind.edges & TO[transition]) for kind in graph.kinds], np.bool_)
-    return marked(arcs.target[gives[arcs.kind]], graph.node_count)
+    return marked(arcs.target[take(gives, arcs.kind)], graph.node_count)

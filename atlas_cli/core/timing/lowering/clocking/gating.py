@@ -14,7 +14,7 @@ from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.lowering import codes
 from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
 from atlas_cli.core.timing.lowering.connecting.kinds import Action
-from atlas_cli.core.timing.lowering.numbering import distinct, ids, joined, marked
+from atlas_cli.core.timing.lowering.numbering import distinct, ids, joined, marked, take
 from atlas_cli.core.timing.lowering.scoped import on_pins
 from atlas_cli.core.timing.problem.record import FALL, RISE
 from atlas_cli.core.words import listed
@@ -39,7 +39,7 @@ def find_gates(
     if not constraints.switches.gating_checks:
         return Gates(ids([]), ids([]), ids([]))
     arcs = graph.arcs
-    chosen = is_clock[arcs.target] & graph.doing(Action.PASS)
+    chosen = take(is_clock, arcs.target) & graph.doing(Action.PASS)
     arcs = arcs[chosen & (graph.passes() != 0)]
     leads_on = graph.reached(graph.pin_node[register_pins], arcs[is_clock[arcs.source]], backwards=True)
     allowed = ~marked(constraints.ungated_pins, design.pin_count)

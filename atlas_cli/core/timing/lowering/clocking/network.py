@@ -10,7 +10,7 @@ from atlas_cli.core.timing.lowering import tables
 from atlas_cli.core.timing.lowering.clocking.clocks import ClockBook, ClockPins
 from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
 from atlas_cli.core.timing.lowering.connecting.kinds import FROM, TO, WIRE, Action, ArcKind, Behaviour
-from atlas_cli.core.timing.lowering.numbering import Numbered, Sets, distinct, ids, marked, where
+from atlas_cli.core.timing.lowering.numbering import Numbered, Sets, distinct, ids, marked, take, where
 from atlas_cli.core.timing.lowering.tags import Reach, Tag, Token
 
 
@@ -39,7 +39,7 @@ def trace_clocks(graph: TimingGraph, pins: ClockPins, is_constant: Flags) -> Rea
     ]
     nodes, tokens = ids(ids(seeds).reshape(-1, 2).T)
     arcs, passes = graph.arcs, graph.passes() * graph.doing(Action.PASS)
-    rules = (site_of_nodes(graph, pins) + 1)[arcs.target]
+    rules = take(site_of_nodes(graph, pins) + 1, arcs.target)
     reached = _native.flow_tags(
         graph.node_count, arcs.source, arcs.target, passes, rules, nodes, tokens, apply
     )

@@ -9,7 +9,7 @@ from atlas_cli import _native
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import NONE, Flags, Ints
 from atlas_cli.core.timing.lowering.connecting.kinds import Action, ArcKind
-from atlas_cli.core.timing.lowering.numbering import Numbered, ids
+from atlas_cli.core.timing.lowering.numbering import Numbered, ids, take
 
 
 @frozen(eq=False)
@@ -20,8 +20,8 @@ class Arcs:
     pin: Ints  # the cell's pin that it leaves; NONE if it is not a cell's
 
     def __getitem__(self, chosen: Flags | Ints) -> "Arcs":
-        rows = np.flatnonzero(chosen) if chosen.dtype == np.bool_ else chosen.astype(np.intp)
-        return Arcs(*(getattr(self, field.name).take(rows) for field in fields(self)))
+        rows = ids(np.flatnonzero(chosen) if chosen.dtype == np.bool_ else chosen)
+        return Arcs(*(take(getattr(self, field.name), rows) for field in fields(self)))
 
     def __len__(self) -> int:
         return len(self.source)
@@ -44,11 +44,15 @@ class TimingGraph:
     def node_count(self) -> int:
         return len(self.node_pin)
 
-    @property
-    def arcs(self) -> Arcs:
+    def join_arcs(self) -> None:
+        """After this, and until more are added, several threads may read the arcs."""
         if len(self._batches) > 1:
             columns = ([getattr(batch, field.name) for batch in self._batches] for field in fields(Arcs))
             self._batches = [Arcs(*map(np.concatenate, columns))]
+
+    @property
+    def arcs(self) -> Arcs:
+        self.join_arcs()
         return self._batches[0]
 
     @arcs.setter
@@ -73,11 +77,11 @@ class TimingGraph:
     def doing(self, *actions: Action, among: Arcs | None = None) -> Flags:
         """[arcs]"""
         by_kind = np.array([kind.behaviour.action in actions for kind in self.kinds], np.bool_)
-        return by_kind.take((self.arcs if among is None else among).kind)
+        return take(by_kind, (self.arcs if among is None else among).kind)
 
     def passes(self) -> NDArray[np.uint8]:
         """[arcs] the transitions that carry arrivals."""
-        return np.array([kind.passes for kind in self.kinds], np.uint8)[self.arcs.kind]
+        return take(np.array([kind.passes for kind in self.kinds], np.uint8), self.arcs.kind)
 
     def reached(self, seeds: Ints, arcs: Arcs, *, backwards: bool = False) -> Flags:
         """[nodes]"""
@@ -89,12 +93,12 @@ class TimingGraph:
         order, level_start = _native.group_by_key(level, int(level.max()) + 1)
         renumbered = np.empty_like(order)
         renumbered[order] = np.arange(len(order), dtype=np.int32)
-        self.node_pin, self.node_driver = self.node_pin.take(order), self.node_driver.take(order)
-        self.node_sink = self.node_sink.take(order)
-        self.pin_node, self.drive_node = renumbered.take(self.pin_node), renumbered.take(self.drive_node)
+        self.node_pin, self.node_driver = take(self.node_pin, order), take(self.node_driver, order)
+        self.node_sink = take(self.node_sink, order)
+        self.pin_node, self.drive_node = take(renumbered, self.pin_node), take(renumbered, self.drive_node)
         self.feedback = renumbered[self.feedback]
         arcs = self.arcs
-        arcs = Arcs(renumbered.take(arcs.source), renumbered.take(arcs.target), arcs.kind, arcs.pin)
+        arcs = Arcs(take(renumbered, arcs.source), take(renumbered, arcs.target), arcs.kind, arcs.pin)
         self.arcs = arcs[_native.group_by_key(arcs.target, len(order))[0]]
         return renumbered, level_start
 

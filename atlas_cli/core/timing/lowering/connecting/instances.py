@@ -12,7 +12,7 @@ from atlas_cli.core.timing.design.liberty.cell import Cell, Pin
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.lowering.connecting.cells import CellChecks, cell_timing
 from atlas_cli.core.timing.lowering.connecting.kinds import ArcKind
-from atlas_cli.core.timing.lowering.numbering import Numbered, expand, ids, marked
+from atlas_cli.core.timing.lowering.numbering import Numbered, expand, ids, marked, take
 from atlas_cli.core.timing.spans import spanned
 
 _UNKNOWN = -1
@@ -53,10 +53,10 @@ def instantiate(design: Design, constraints: Constraints, kinds: Numbered[ArcKin
 
     instance, entry = expand([len(timing.arcs) for timing in timings], pattern_of)
     listed = [arc for timing in timings for arc in timing.arcs]
-    first = design.pin_start[instance]
-    source = first + ids([arc.source for arc in listed])[entry]
-    target = first + ids([arc.target for arc in listed])[entry]
-    kind = ids([kinds.number(arc.kind) for arc in listed])[entry]
+    first = take(design.pin_start, instance)
+    source = first + take(ids([arc.source for arc in listed]), entry)
+    target = first + take(ids([arc.target for arc in listed]), entry)
+    kind = take(ids([kinds.number(arc.kind) for arc in listed]), entry)
     kept = _enabled(design, constraints.disabled_pins, constraints.disabled_arcs, source, target)
     arcs = PinArcs(source[kept], target[kept], kind[kept])
 

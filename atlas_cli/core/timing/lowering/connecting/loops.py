@@ -10,7 +10,7 @@ from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.lowering import codes
 from atlas_cli.core.timing.lowering.connecting.graph import Arcs, TimingGraph
 from atlas_cli.core.timing.lowering.connecting.kinds import Action
-from atlas_cli.core.timing.lowering.numbering import distinct, ids, marked, where
+from atlas_cli.core.timing.lowering.numbering import distinct, ids, marked, take, where
 from atlas_cli.core.words import listed
 
 _SORTED_ROOTS = 100
@@ -22,27 +22,36 @@ class Cuts:
     notices: list[Notice]
 
 
-def cut_loops(graph: TimingGraph, design: Design, is_clock: Flags) -> Cuts:
+def looping_arcs(graph: TimingGraph) -> Ints:
+    """The arcs on loops that pass no latch."""
+    return _on_cycles(graph, where(~graph.doing(Action.LATCH)))
+
+
+def cut_loops(graph: TimingGraph, design: Design, looping: Ints, is_clock: Flags) -> Cuts:
     """Removes arcs until no loop is left but through a latch.
 
     A loop that a constant blocks is cut there. The others are cut at depth-first back edges, searching in
     OpenSTA's order so that both tools time the same paths.
     """
-    arcs, kept = graph.arcs, ~graph.doing(Action.LATCH)
-    looping = _on_cycles(graph, where(kept))
     if not len(looping):
         return Cuts(np.empty((0, 2), np.int32), [])
+    arcs, kept = graph.arcs, ~graph.doing(Action.LATCH)
     blocked = looping[graph.passes()[looping] == 0]
     kept[blocked] = False
-    sink = np.where(arcs.pin == NONE, graph.node_pin[arcs.target], arcs.pin)
-    order = where(kept)[::-1]
-    order = order[np.argsort(sink[order], kind="stable")]
+    sink = np.where(arcs.pin == NONE, take(graph.node_pin, arcs.target), arcs.pin)
+    order = ids(where(kept)[::-1])
+    order = take(order, _native.group_by_key(take(sink, order) - NONE, design.pin_count + 1)[0])
     back = order[
-        _native.back_arcs(graph.node_count, arcs.source[order], arcs.target[order], _roots(graph, design))
+        _native.back_arcs(
+            graph.node_count, take(arcs.source, order), take(arcs.target, order), _roots(graph, design)
+        )
     ]
 
     joins_clock = (
-        is_clock[arcs.target] & ~is_clock[arcs.source] & graph.doing(Action.PASS) & (arcs.pin != NONE)
+        take(is_clock, arcs.target)
+        & ~take(is_clock, arcs.source)
+        & graph.doing(Action.PASS)
+        & (arcs.pin != NONE)
     )
     better = None
     looping = looping[kept[looping]]  # any loop that is left lies among these
@@ -68,9 +77,9 @@ def feed_back(graph: TimingGraph) -> None:
 
 
 def _on_cycles(graph: TimingGraph, among: Ints) -> Ints:
-    source, target = graph.arcs.source.take(among), graph.arcs.target.take(among)
+    source, target = take(graph.arcs.source, among), take(graph.arcs.target, among)
     component = _native.strong_components(graph.node_count, source, target)
-    return ids(among[component.take(source) == component.take(target)])
+    return ids(among[take(component, source) == take(component, target)])
 
 
 def _roots(graph: TimingGraph, design: Design) -> Ints:

@@ -20,7 +20,16 @@ from atlas_cli.core.timing.lowering.connecting.drives import (
 from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
 from atlas_cli.core.timing.lowering.connecting.instances import PinArcs
 from atlas_cli.core.timing.lowering.connecting.kinds import WIRE, ArcKind, lane_tables
-from atlas_cli.core.timing.lowering.numbering import Numbered, distinct, expand, ids, joined, marked, where
+from atlas_cli.core.timing.lowering.numbering import (
+    Numbered,
+    distinct,
+    expand,
+    ids,
+    joined,
+    marked,
+    take,
+    where,
+)
 from atlas_cli.core.timing.problem.record import FALL, RISE
 
 MOST_INOUT_WIRES = 20_000_000
@@ -64,7 +73,7 @@ def connect(
     drivers = where(drives & connected & ~is_disabled)
     nets = _join_drivers(graph, design, drivers, onward)
     listens = receives & connected
-    graph.pin_node = np.where(listens, nets.node[design.pin_net], graph.pin_node)
+    graph.pin_node = np.where(listens, take(nets.node, design.pin_net), graph.pin_node)
 
     scale = _Scales(design, constraints)
     needs_node = sends & receives | scale.differing(listens, nets)
@@ -80,8 +89,10 @@ def connect(
     source, driver, sink = _wires_to(design, sinks, drives[sinks], drivers, nets, onward)
     fan_out_clock_drives(graph, constraints, source, driver)
     _add_wires(graph, constraints, marked(routed, design.pin_count), scale, source, driver, sink)
-    graph.add_arcs(graph.pin_node[arcs.source], graph.drive_node[arcs.target], arcs.kind, arcs.source)
-    shared = drivers[nets.driver_count[design.pin_net[drivers]] > 1]
+    graph.add_arcs(
+        take(graph.pin_node, arcs.source), take(graph.drive_node, arcs.target), arcs.kind, arcs.source
+    )
+    shared = drivers[take(nets.driver_count, take(design.pin_net, drivers)) > 1]
     return share_loads(graph, design, shared) if len(shared) else []
 
 
@@ -95,11 +106,11 @@ def sinks_of(design: Design, pins: Ints) -> Ints:
 
 def _join_drivers(graph: TimingGraph, design: Design, drivers: Ints, onward: Ints) -> _Nets:
     """Several drivers meet in one node, so that wires do not grow as drivers times sinks."""
-    net = design.pin_net[drivers]
+    net = take(design.pin_net, drivers)
     count = ids(np.bincount(net, minlength=design.net_count + 1))
     nets = _Nets(np.zeros_like(count), np.full_like(count, NONE), count)
-    nets.node[net], nets.driver[net] = onward[drivers], drivers
-    crowded, is_shared = where(count > 1), count[net] > 1
+    nets.node[net], nets.driver[net] = take(onward, drivers), drivers
+    crowded, is_shared = where(count > 1), take(count > 1, net)
     nets.node[crowded] = graph.add_nodes(len(crowded))
     graph.add_arcs(onward[drivers[is_shared]], nets.node[net[is_shared]], WIRE)
     return nets

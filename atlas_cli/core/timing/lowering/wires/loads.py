@@ -4,6 +4,7 @@ from dataclasses import field
 
 import numpy as np
 
+from atlas_cli import _native
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Ints, Reals
 from atlas_cli.core.timing.design.constraints import Constraints, no_ids
@@ -22,16 +23,12 @@ class Wiring:
 def ideal_wiring(design: Design, constraints: Constraints) -> Wiring:
     """The capacitance of all pins on each net, the drivers' included, and what `set_load` adds."""
     capacitance = design.cell_pin_capacitance().reshape(-1, 4)
-    bins = design.pin_net.astype(np.intp) + 1  # unconnected pins fall in the first
-    load: Reals = np.empty((design.net_count + 1, 4))
-    columns, column_of_corner = np.unique(capacitance, axis=1, return_inverse=True)
-    for index, column in enumerate(columns.T):
-        total = np.bincount(bins, column.take(design.pin_cell_pin), design.net_count + 1)
-        load[:, column_of_corner.ravel() == index] = total[:, None]
+    load: Reals = np.zeros((design.net_count + 1, 4))  # unconnected pins fall in the last row
+    _native.add_quads(load, design.pin_net, capacitance, design.pin_cell_pin)
     load = load.reshape(-1, 2, 2)
     for ports in constraints.port_pin_loads, constraints.port_wire_loads:
-        np.add.at(load, bins[ports.ids], np.nan_to_num(ports.value))
-    load = load[1:]
+        np.add.at(load, design.pin_net[ports.ids], np.nan_to_num(ports.value))
+    load = load[:-1]
     load[constraints.net_loads.ids] += np.nan_to_num(constraints.net_loads.value)
     totals = constraints.net_total_loads
     load[totals.ids] = np.where(np.isnan(totals.value), load[totals.ids], totals.value)
