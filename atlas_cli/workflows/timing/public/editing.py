@@ -51,7 +51,8 @@ class Editing(Netlist):
 
     def set_loads(self, nets: Iterable[str], capacitances: ArrayLike) -> None:
         """`set_load` on many nets, with a capacitance for each or one for all."""
-        values = np.asarray(capacitances, np.float64).tolist()
+        given = np.asarray(capacitances, np.float64)
+        values = given.ravel().tolist() if given.ndim else given.item()
         with self.trial() as all_or_none:
             for net, capacitance in _paired(nets, values, "capacitances"):
                 operations.set_load(self._netlist, self._net(net), capacitance)
