@@ -33,6 +33,7 @@ def _frozen(cls: Any, eq: bool) -> Any:
     cls.__dataclass_params__.frozen = True  # so that a frozen dataclass may derive from it
     methods = {
         "__init__": _initializer(cls),
+        "__signature__": _LazySignature(),
         "__repr__": _show,
         "__setattr__": _refuse,
         "__delattr__": _refuse,
@@ -49,7 +50,6 @@ def _initializer(cls: Any) -> Callable[..., None]:
     known = set(names)
     defaults = {each.name: each.default for each in members if each.default is not MISSING}
     factories = {each.name: each.default_factory for each in members if each.default_factory is not MISSING}
-    signature = Signature([Parameter("self", Parameter.POSITIONAL_ONLY), *map(_parameter, members)])
     finish = getattr(cls, "__post_init__", None)
 
     def initialize(self: object, /, *values: object, **named: object) -> None:
@@ -61,13 +61,24 @@ def _initializer(cls: Any) -> Callable[..., None]:
         if len(given) < len(names):
             given = defaults | {name: make() for name, make in factories.items() if name not in given} | given
         if is_surplus or given.keys() != known:
-            signature.bind(self, *values, **named)  # raises the TypeError that says what is wrong
+            _signature(cls).bind(*values, **named)  # raises the TypeError that says what is wrong
         vars(self).update(given)
         if finish:
             finish(self)
 
-    initialize.__signature__ = signature  # type: ignore[attr-defined]
     return initialize
+
+
+class _LazySignature:
+    """What `inspect.signature` and `help` show of the class. Few classes are ever asked."""
+
+    def __get__(self, instance: object, owner: type) -> Signature | None:
+        is_ours = instance is None and vars(owner).get("__signature__") is self
+        return _signature(owner) if is_ours else None
+
+
+def _signature(cls: Any) -> Signature:
+    return Signature([*map(_parameter, fields(cls))])
 
 
 def _parameter(member: Field[Any]) -> Parameter:

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <future>
 
 #include "binding/vectors.hpp"
 
@@ -11,11 +12,10 @@ using Start = VectorIn<int64_t>;
 namespace {
 
 // Each search of a large table misses the cache three times, so a batch of them asks for its memory first.
-std::vector<int32_t> find_all(NamesView names, std::span<const int32_t> slots, NamesView keys) {
+void find_each(NamesView names, std::span<const int32_t> slots, NamesView keys, std::span<int32_t> rows) {
   constexpr size_t kBatch = 32;
-  std::vector<int32_t> rows(keys.size());
   for (size_t first = 0; first < keys.size(); first += kBatch) {
-    const std::span batch = std::span(rows).subspan(first, std::min(kBatch, keys.size() - first));
+    const std::span batch = rows.subspan(first, std::min(kBatch, keys.size() - first));
     for (size_t at = 0; at < batch.size(); ++at) {
       __builtin_prefetch(&slots[batch[at] = hash_name(keys[first + at]) & (slots.size() - 1)]);
     }
@@ -23,6 +23,20 @@ std::vector<int32_t> find_all(NamesView names, std::span<const int32_t> slots, N
     for (const int32_t row : batch) __builtin_prefetch(names.blob.data() + names.start[row]);
     for (size_t at = 0; at < batch.size(); ++at) batch[at] = find_name(names, slots, keys[first + at]);
   }
+}
+
+std::vector<int32_t> find_all(NamesView names, std::span<const int32_t> slots, NamesView keys) {
+  constexpr size_t kWorthAThread = 1 << 16;
+  std::vector<int32_t> rows(keys.size());
+  const size_t own = keys.size() < kWorthAThread ? keys.size() : keys.size() / 2;
+  std::future<void> rest;
+  if (own < keys.size()) {
+    rest = std::async(find_each, names, slots, NamesView{keys.blob, keys.start.subspan(own)},
+                      std::span(rows).subspan(own));
+    keys.start = keys.start.first(own + 1);
+  }
+  find_each(names, slots, keys, rows);
+  if (rest.valid()) rest.get();
   return rows;
 }
 

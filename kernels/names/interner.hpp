@@ -1,6 +1,8 @@
 // Numbers each distinct name in the order of first sight.
 #pragma once
 
+#include <sys/mman.h>
+
 #include "names/names.hpp"
 
 namespace atlas {
@@ -54,8 +56,23 @@ class Interner {
     return at;
   }
 
+  // Probes are scattered, so in a large table of small pages each would miss the TLB too.
+  static std::vector<Slot> empty_slots(size_t count) {
+    std::vector<Slot> slots;
+    slots.reserve(count);
+#ifdef MADV_HUGEPAGE
+    constexpr uintptr_t kHugePage = 2 << 20;
+    const auto begin = reinterpret_cast<uintptr_t>(slots.data()), end = begin + count * sizeof(Slot);
+    const uintptr_t first = (begin + kHugePage - 1) & -kHugePage;
+    if (first + kHugePage <= end)
+      madvise(reinterpret_cast<void*>(first), (end - first) & -kHugePage, MADV_HUGEPAGE);
+#endif
+    slots.resize(count);
+    return slots;
+  }
+
   void grow() {
-    std::vector<Slot> larger(slots_.empty() ? 16 : 2 * slots_.size());
+    std::vector<Slot> larger = empty_slots(slots_.empty() ? 16 : 2 * slots_.size());
     const size_t mask = larger.size() - 1;
     for (const Slot& slot : slots_) {
       if (slot.number < 0) continue;

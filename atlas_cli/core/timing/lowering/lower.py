@@ -16,7 +16,7 @@ from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.design.netlist.names import Names
 from atlas_cli.core.timing.lowering.assembling.annotation import annotate
 from atlas_cli.core.timing.lowering.assembling.packing import Packed, Packer
-from atlas_cli.core.timing.lowering.assembling.state import node_loads, node_nets, start_rows
+from atlas_cli.core.timing.lowering.assembling.state import given_slews, node_loads, node_nets, start_rows
 from atlas_cli.core.timing.lowering.assembling.windows import Propagate, Windows
 from atlas_cli.core.timing.lowering.checking.checks import CheckTable, tabulate
 from atlas_cli.core.timing.lowering.checking.exception_table import exception_table
@@ -81,6 +81,7 @@ class _Untagged:
 
     node_net: Ints
     load: Reals
+    has_slew: Flags
     clock_node: Ints
     untimed: UntimedPins
 
@@ -90,6 +91,7 @@ class _Untagged:
         return cls(
             node_net,
             node_loads(built.graph, design, wiring, node_net),
+            given_slews(built.graph),
             take(built.ideal_clock_nodes.of_node, built.graph.pin_node),
             find_untimed(design, constraints, built),
         )
@@ -131,7 +133,9 @@ def lower(
         )
     untagged = finding.result()
     launches = origins.launch_rows(numbers)
-    start_node, start_slew = start_rows(graph, design, constraints, built.ideal_clock_nodes, launches[0])
+    start_node, start_slew = start_rows(
+        graph, design, constraints, built.ideal_clock_nodes, launches[0], untagged.has_slew
+    )
     problem = Problem(
         packed.graph,
         bank.packed(),

@@ -2,6 +2,7 @@
 
 from atlas_cli.backends.cpu.engine import default_threads
 from atlas_cli.core.frozen import frozen
+from atlas_cli.core.meanwhile import meanwhile
 from atlas_cli.core.progress import Progress, silent
 from atlas_cli.core.timing.analysis.compiled import CompiledDesign
 from atlas_cli.core.timing.analysis.gaps import Gaps
@@ -42,10 +43,11 @@ def compile_timed(source: SourceDesign, phases: Phases) -> Compilation:
 
 def compile_design(source: SourceDesign, progress: Progress = silent) -> Compilation:
     lowered, wired = lower_design(source.design, source.constraints, source.routing, progress)
-    problem, rules = lower_rules(source.design, source.constraints, lowered)
+    with meanwhile(details_of, source.design, source.constraints, lowered) as finding:
+        problem, rules = lower_rules(source.design, source.constraints, lowered)
     warnings = (*source.netlist_warnings, *source.constraint_warnings, *wired.notices, *lowered.notices)
     provenance = Provenance(source.sources.labels(), _coverage(wired.summary), warnings)
-    gaps, details = _gaps(lowered, wired.summary), details_of(source.design, source.constraints, lowered)
+    gaps, details = _gaps(lowered, wired.summary), finding.result()
     compiled = CompiledDesign(problem, lowered.signoff, rules, provenance, gaps, details)
     return Compilation(source, wired, lowered, compiled)
 

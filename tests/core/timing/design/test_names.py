@@ -72,3 +72,9 @@ def test_a_pattern_of_many_stars_does_not_backtrack():
 def test_arrays_from_a_damaged_file_are_not_sound(start):
     assert NAMES.is_sound()
     assert not Names(np.zeros(3, np.uint8), np.array(start, np.int64)).is_sound()
+
+
+def test_many_names_are_found_in_two_halves():
+    names = Names.of(f"n{number}" for number in range(0, 70_001, 2))
+    found = names.find_all(Names.of(f"n{number}" for number in range(70_001)))
+    assert found.tolist() == [-1 if number % 2 else number // 2 for number in range(70_001)]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from atlas_cli import _native
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import NONE, Codes, Flags, Ints
 from atlas_cli.core.timing.lowering.assembling.maps import MapMaker, Piece
@@ -100,7 +101,7 @@ class Packer:
         repeated, repeaters = graph.feedback
         packed = Graph(
             level_start=level_start,
-            arc_start=offsets_of(np.bincount(arcs.target, minlength=graph.node_count)),
+            arc_start=_native.group_by_key(arcs.target, graph.node_count)[1],
             arc_source=arcs.source,
             arc_class=take(classes, entry),
             maps=maps,

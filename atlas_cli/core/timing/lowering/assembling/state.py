@@ -33,17 +33,22 @@ def node_loads(graph: TimingGraph, design: Design, wiring: Wiring, net: Ints) ->
     return load
 
 
+def given_slews(graph: TimingGraph) -> Flags:
+    """[nodes, transition] whether an arc or the pass before gives it a slew."""
+    has_slew = np.stack([_has_slew(graph, graph.arcs, transition) for transition in (0, 1)], axis=1)
+    has_slew[graph.feedback[1]] = True
+    return has_slew
+
+
 def start_rows(
     graph: TimingGraph,
     design: Design,
     constraints: Constraints,
     ideal_clock_nodes: IdealClockNodes,
     launch_nodes: Ints,
+    has_slew: Flags,
 ) -> tuple[Ints, Reals]:
     """The problem's start_node and start_slew. A transition that no arc gives a slew has 0."""
-    arcs = graph.arcs
-    has_slew = np.stack([_has_slew(graph, arcs, transition) for transition in (0, 1)], axis=1)
-    has_slew[graph.feedback[1]] = True
     launches = marked(launch_nodes, graph.node_count)
     nodes = where(~(has_slew[:, 0] & has_slew[:, 1]) | launches)
     from_arcs = np.where(launches[nodes, None, None], _LOSING_SLEW, ABSENT)

@@ -156,6 +156,8 @@ class _Scales:
         self._by_cell, self._by_port = ids(by_cell), by_port
 
     def of(self, pins: Ints, *, driving: bool) -> Ints:
+        if len(self._all) == 1:
+            return np.zeros(len(pins), np.int32)
         scales, is_port = np.zeros(len(pins), np.int32), pins < self._design.port_count
         scales[~is_port] = self._by_cell[
             self._design.instance_cell[self._design.pin_instance[pins[~is_port]]]
@@ -196,11 +198,12 @@ def _add_wires(
     driver: Ints,
     sink: Ints,
 ) -> None:
-    routed_pin, target = np.where(is_routed[sink], sink, NONE), graph.pin_node[sink]
+    is_routed = take(is_routed, sink)
+    routed_pin, target = np.where(is_routed, sink, NONE), take(graph.pin_node, sink)
     graph.node_sink[target] = routed_pin
     from_scale, to_scale = scale.of(driver, driving=True), scale.of(sink, driving=False)
 
-    routed = where((from_scale != to_scale) & is_routed[sink])  # the wire comes first, then the conversion
+    routed = where((from_scale != to_scale) & is_routed)  # the wire comes first, then the conversion
     ends = graph.add_nodes(len(routed), sink=sink[routed])
     graph.add_arcs(source[routed], ends, WIRE)
     source[routed] = ends

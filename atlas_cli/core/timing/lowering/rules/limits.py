@@ -11,7 +11,7 @@ from atlas_cli.core.timing.design.liberty.cell import Pin
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.lowering.connecting.drives import driving_cell
 from atlas_cli.core.timing.lowering.lower import Lowered
-from atlas_cli.core.timing.lowering.numbering import ids, marked, where
+from atlas_cli.core.timing.lowering.numbering import ids, marked, take, where
 from atlas_cli.core.timing.lowering.scoped import on_pins
 from atlas_cli.core.timing.lowering.tags import Signal
 from atlas_cli.core.timing.problem.record import EARLY, FALL, LATE, RISE
@@ -91,7 +91,7 @@ class LimitFinder:
         if scoped.place is None and not drivings and np.isnan(by_cell_pin).all():
             return ids([]), np.empty(0)
         pins = where(subject)
-        limit = tighter(by_cell_pin, scoped.design.flat[0])[design.pin_cell_pin[pins]]
+        limit = tighter(by_cell_pin, scoped.design.flat[0]).take(take(design.pin_cell_pin, pins))
         for table, owners in (scoped.pins, pins), (scoped.instances, design.pin_instance[pins]):
             if len(table.ids):
                 limit = tighter(limit, on_pins((table, owners)).reshape(len(pins), table.value[0].size)[:, 0])
@@ -117,7 +117,7 @@ class LimitFinder:
 
     def _capacitances(self, pins: Ints, min_max: int) -> tuple[Reals, Reals]:
         """Rising and falling: all that is on the net, or the pin's own where it is on none."""
-        design, net = self._design, self._design.pin_net[pins]
+        design, net = self._design, take(self._design.pin_net, pins)
         own, total = design.cell_pin_capacitance(), self._lowered.wiring.total_load
         alone = where(net == NONE)
         sides = []

@@ -9,7 +9,7 @@ from atlas_cli.core.timing.arrays import NONE, Array, Ints
 from atlas_cli.core.timing.lowering.clocking.network import site_of_nodes
 from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
 from atlas_cli.core.timing.lowering.connecting.kinds import POSITIVE, Action
-from atlas_cli.core.timing.lowering.numbering import Numbered, Sets, distinct_rows, ids, marked, where
+from atlas_cli.core.timing.lowering.numbering import Numbered, Sets, distinct_rows, ids, marked, take, where
 from atlas_cli.core.timing.lowering.tagging.latches import Latches
 from atlas_cli.core.timing.lowering.tagging.moves import ArcRule, Move, Mover
 from atlas_cli.core.timing.lowering.tagging.segments import Segments
@@ -77,7 +77,7 @@ class ArcRules:
         stops_in = marked(graph.drive_node[segments.cut_starts], graph.node_count)
         stops_out = marked(graph.pin_node[segments.cut_ends], graph.node_count)
         is_eventful = (site != NONE) | (mover.throughs.of != 0) | stops_in
-        is_special = ~graph.doing(Action.PASS) | is_eventful[arcs.target]
+        is_special = ~graph.doing(Action.PASS) | take(is_eventful, arcs.target)
         if len(mover.live.members) > 1 or len(segments.cut_ends):
             before, after = live[arcs.source], live[arcs.target]
             is_special |= stops_out[arcs.source] | (before != 0) & (before != after)

@@ -4,6 +4,7 @@ import numpy as np
 
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.frozen import frozen
+from atlas_cli.core.meanwhile import meanwhile
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.design.parasitics import Parasitics
@@ -45,13 +46,14 @@ class Wired:
 
 def wire_design(design: Design, constraints: Constraints, routing: Routing, threads: int = 1) -> Wired:
     """Parasitics come before a wire-load model, which comes before ideal wires."""
-    blocks = [] if routing.network else [place_block(design, *block) for block in routing.blocks]
+    with meanwhile(ideal_wiring, design, constraints) as ideal:
+        blocks = [] if routing.network else [place_block(design, *block) for block in routing.blocks]
     if routing.blocks:
         network = routing.network or join_blocks(design, blocks)
     elif constraints.wire_load:
         network = estimate_network(design, constraints.wire_load, constraints.port_fanouts)
     else:
-        return Wired(ideal_wiring(design, constraints))
+        return Wired(ideal.result())
 
     nets = RoutedNets(design, constraints, network, threads)
     load, is_reached = nets.survey()
@@ -63,7 +65,7 @@ def wire_design(design: Design, constraints: Constraints, routing: Routing, thre
     overridden = np.union1d(constraints.net_loads.ids, constraints.net_total_loads.ids).astype(np.int32)
     nets.make_ideal(overridden)
     load[overridden] = np.nan
-    np.fmax(load, ideal_wiring(design, constraints).total_load, out=load)
+    np.fmax(load, ideal.result().total_load, out=load)
     is_rc = routing.model is WireModel.RC
     is_sink = is_reached & design.receives() & ~np.isin(design.pin_net, overridden) & is_rc
     wiring = Wiring(load, nets, is_rc, np.flatnonzero(is_sink).astype(np.int32))

@@ -9,7 +9,7 @@ from atlas_cli.core.timing.design.liberty.cell import Cell
 from atlas_cli.core.timing.design.netlist.design import UNCONNECTED, Design
 from atlas_cli.core.timing.design.netlist.names import Names
 from atlas_cli.core.timing.design.parasitics import PORT, Parasitics
-from atlas_cli.core.timing.lowering.numbering import distinct, ids, marked
+from atlas_cli.core.timing.lowering.numbering import distinct, ids, marked, take
 from atlas_cli.core.timing.lowering.wires import codes
 
 _NO_SIGNAL = -2  # a power pin, or a pin of a black box that the netlist leaves out
@@ -43,12 +43,12 @@ def place_block(design: Design, parasitics: Parasitics, scope: int) -> Block:
         pin[is_port] = design.port_names.find_all(ports)
 
     segment = np.full(len(pin), UNCONNECTED, np.int32)
-    segment[pin >= 0] = tree.pin_segment[pin[pin >= 0]]
+    segment[pin >= 0] = take(tree.pin_segment, pin[pin >= 0])
     for side, here in ((tree.boundary_inside, is_port), (tree.boundary_outside, ~is_port)):
         segment[here & (boundary >= 0)] = side[boundary[here & (boundary >= 0)]]
     net, fits = _match_nets(design, parasitics, segment, prefix)
     # Extractors give a pin that is left open a net of its own.
-    is_alone = np.bincount(parasitics.terminal_net)[parasitics.terminal_net] == 1
+    is_alone = take(np.bincount(parasitics.terminal_net) == 1, parasitics.terminal_net)
     is_unknown = ~fits & (pin != _NO_SIGNAL) & ~(is_alone & (pin >= 0))
     if np.count_nonzero(is_unknown) >= np.count_nonzero(fits):
         module = tree.module_names[int(tree.scope_module[scope])]
@@ -60,21 +60,21 @@ def place_block(design: Design, parasitics: Parasitics, scope: int) -> Block:
 
 
 def _for_terminals(by_instance: Ints, parasitics: Parasitics) -> Ints:
-    return np.append(by_instance, np.int32(NONE))[parasitics.terminal_instance]
+    return take(np.append(by_instance, np.int32(NONE)), parasitics.terminal_instance)
 
 
 def _leaf_pins(design: Design, parasitics: Parasitics, instance: Ints) -> Ints:
     known = instance >= 0
     instance, names = instance[known], parasitics.terminal_pin[known]
     rank = np.cumsum(marked(names, len(parasitics.pin_names)), dtype=np.int32)  # most names are of ports
-    cells = design.instance_cell.take(instance)
-    firsts, kind = distinct(cells, rank.take(names))
+    cells = take(design.instance_cell, instance)
+    firsts, kind = distinct(cells, take(rank, names))
     pairs = zip(cells[firsts].tolist(), names[firsts].tolist(), strict=True)
     index = ids([_index_in(design.cells[cell], parasitics.pin_names[name]) for cell, name in pairs]).take(
         kind
     )
     pin = np.full(len(known), NONE, np.int32)
-    pin[known] = np.where(index >= 0, design.pin_start.take(instance) + index, index)
+    pin[known] = np.where(index >= 0, take(design.pin_start, instance) + index, index)
     return pin
 
 
