@@ -84,6 +84,11 @@ Pair Tokens::take_value(const std::optional<Pair>& value, double unit) {
 }
 
 void Tokens::expected(const std::string& what) {
+  if (std::ranges::any_of(text, [](char c) { return uint8_t(c) >= 0x80; })) {
+    fail(Fault::kSyntax,
+         "expected " + what + ", found " + shown(text) + ", which has a character outside ASCII",
+         "retype it; the character may be invisible, as a no-break space is");
+  }
   fail(Fault::kSyntax, "expected " + what + ", found " + (text.empty() ? "the end of the file" : shown(text)),
        "check that the file is SPEF and is complete");
 }

@@ -47,6 +47,7 @@ def test_the_divider_may_be_the_delimiter_too_and_begin_a_path(root):
         ("u2:A 2000", "u2:A 2k", "A0350", "expected a number or a triplet, found '2k'"),
         ("u2:A 2000", "u2:A -1", "A0350", "a resistance that is not negative"),
         ("u2:A 2000", "u2:A 1e30", "A0350", "'1e30' is too large"),
+        ("*D_NET y", "*D_NET\u00a0y", "A0350", "which has a character outside ASCII"),
         ("*INDUC", "*BOGUS", "A0350", "found '*BOGUS'"),
         ("*D_NET y", "*R_NET y", "A0351", "a reduced net (*R_NET) is not supported"),
         ("*D_NET y", "*D_NET " + "y" * 5000, "A0003", "past the limit of 4,096 bytes"),
