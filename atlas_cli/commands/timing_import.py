@@ -45,7 +45,7 @@ def import_design(
     from atlas_cli.workflows.timing.design.sources import Sources
     from atlas_cli.workflows.timing.head_start import prepare_memory
 
-    prepare_memory()
+    prepare_memory(has_parasitics=bool(spef))
     sources = Sources.of(liberty, verilog, sdc or (), top, spef or (), wires or "rc")
     with progress() as report:
         return import_report(import_to_file(sources, out, report))

@@ -129,7 +129,8 @@ def run(
     from atlas_cli.workflows.timing.head_start import prepare_memory, start_gpu
 
     start_gpu(backend)
-    prepare_memory()
+    if problem is None:
+        prepare_memory(has_parasitics=bool(spef))
     from atlas_cli.render.timing.run import run_report
     from atlas_cli.workflows.timing.run import ViolatedError, run_timing
 

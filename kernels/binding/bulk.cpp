@@ -65,11 +65,12 @@ void add_quads(Rows<double> totals, VectorIn<int32_t> bins, Rows<const double> v
 
 // Lowering makes and drops hundreds of arrays of some megabytes. By default glibc hands each back to the
 // system, which then has to clear every page again for the next.
-void keep_freed_memory() {
+void keep_freed_memory([[maybe_unused]] bool of_any_size) {
 #ifdef __GLIBC__
   mallopt(M_ARENA_MAX, 1);              // so that what a reader's thread frees serves the others
   mallopt(M_MMAP_THRESHOLD, 32 << 20);  // the most that it allows
   mallopt(M_TRIM_THRESHOLD, 256 << 20);
+  if (of_any_size) mallopt(M_MMAP_MAX, 0);
 #endif
 }
 
@@ -79,5 +80,5 @@ void bind_bulk(nb::module_& module) {
   using namespace nb::literals;
   module.def("gather", &gather, "values"_a, "indices"_a, "out"_a.noconvert());
   module.def("add_quads", &add_quads, "totals"_a.noconvert(), "bins"_a, "values"_a, "indices"_a);
-  module.def("keep_freed_memory", &keep_freed_memory);
+  module.def("keep_freed_memory", &keep_freed_memory, "of_any_size"_a);
 }

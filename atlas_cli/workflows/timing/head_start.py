@@ -11,9 +11,10 @@ def start_gpu(backend: str) -> None:
         begin_opening()
 
 
-def prepare_memory() -> None:
+def prepare_memory(*, has_parasitics: bool) -> None:
     """For a process that handles one design and ends. A library must leave these settings to its caller."""
     from atlas_cli import _native
 
-    _native.keep_freed_memory()
+    # A SPEF file's arrays grow to hundreds of megabytes, and the holes left behind would raise the peak.
+    _native.keep_freed_memory(of_any_size=not has_parasitics)
     gc.set_threshold(200_000)  # modules and library cells are many objects, and hardly any is garbage
