@@ -32,9 +32,13 @@ overlay "$folder" .venv/bin/python \
 
 # The Tcl child, which alone runs isolated, caps its address space far below what a sanitizer reserves.
 cat >"$packages/sitecustomize.py" <<'PYTHON'
-import os, sys
-if sys.flags.isolated and os.environ.pop("LD_PRELOAD", None):
-    os.execv(sys.executable, sys.orig_argv)
+import os, subprocess
+class Popen(subprocess.Popen):
+    def __init__(self, args, **options):
+        if "-I" in args:
+            options["env"] = os.environ | {"LD_PRELOAD": ""}
+        super().__init__(args, **options)
+subprocess.Popen = Popen
 PYTHON
 
 # Python itself is not instrumented, so the runtime is preloaded, with libstdc++ for it to intercept `throw`.
