@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.command import atlas_json
 from tests.support.exports import MAC, Block, installed, our_slacks, peer_slacks, text_of, top_around
+from tests.support.imported import EXAMPLES
 from tests.support.shell import run
 
 pytestmark = pytest.mark.usefixtures("tcl")
@@ -59,3 +60,15 @@ def test_the_model_gives_the_ports_the_slacks_that_the_netlist_gives_them(tmp_pa
                 assert modelled.slack(port, hold=hold) == pytest.approx(
                     whole.slack(port, hold=hold), abs=1e-6
                 )
+
+
+def test_an_output_that_a_shorter_path_reaches_is_named(tmp_path):
+    (tmp_path / "two.v").write_text(
+        "module two(a, y, z); input a; output y, z; wire slow;\n"
+        "BUF_X1 late (.A(a), .Y(slow)); NAND2_X1 both (.A(a), .B(slow), .Y(y));\n"
+        "BUF_X1 only (.A(a), .Y(z));\n"
+        "endmodule\n"
+    )
+    sources = "--liberty", EXAMPLES / "cells.lib", "--verilog", tmp_path / "two.v"
+    (warning,) = atlas_json("timing", "model", *sources, "-o", tmp_path / "two.lib")["warnings"]
+    assert warning["code"] == "A0872" and "only the longest paths to y, so hold" in warning["message"]

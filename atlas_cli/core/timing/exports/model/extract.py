@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from atlas_cli.core.errors import Notice
 from atlas_cli.core.timing.arrays import Ints, Reals
 from atlas_cli.core.timing.design.liberty.logic import Sense
 from atlas_cli.core.timing.exports import codes
@@ -17,6 +18,8 @@ from atlas_cli.core.timing.lowering.numbering import where
 from atlas_cli.core.timing.lowering.tags import Signal
 from atlas_cli.core.timing.problem.record import EARLY, LATE
 from atlas_cli.core.words import listed
+
+_NEGLIGIBLE_NS = 1e-5
 
 
 def extract_model(timed: Timed) -> TimingModel:
@@ -50,8 +53,21 @@ def extract_model(timed: Timed) -> TimingModel:
         )
         for clock, ports in left_out.items()
     )
+    warnings += tuple(_shorter_paths(timed, outputs))
     drives = output_drives(timed, outputs, loads)
     return TimingModel(design, float(areas.sum()), loads.tolist(), frozenset(sources), arcs, drives, warnings)
+
+
+def _shorter_paths(timed: Timed, outputs: Ints) -> Iterator[Notice]:
+    """A Liberty arc has one delay for min and max, and the model gives it the longest path's."""
+    found = arrivals_at(timed, outputs, lambda tag: tag.signal <= Signal.DATA)
+    is_shorter = found.delay[:, EARLY] + _NEGLIGIBLE_NS < found.delay[:, LATE]
+    if ports := np.unique(found.pin[is_shorter]).tolist():
+        yield codes.NOT_MODELLED.notice(
+            f"the model has only the longest paths to {listed(ports, name=timed.design.pin_name)}, "
+            "so hold checks after them may be optimistic",
+            "check hold at those outputs with the block's netlist in the top",
+        )
 
 
 def _clocked_outputs(timed: Timed, outputs: Ints) -> Iterator[tuple[int, int, str, list[float | None]]]:
