@@ -6,6 +6,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <sstream>
 #include <type_traits>
 
 #include "sampling/program.hpp"
@@ -29,7 +30,7 @@ std::string numpy_type() {
     return (std::is_floating_point_v<T> ? "f" : std::is_signed_v<T> ? "i" : "u") + std::to_string(sizeof(T));
   } else {
     static_assert(alignof(T) >= sizeof(int), "any other field is a block of ints, or of quads of them");
-    return std::string("(").append(std::to_string(sizeof(T) / sizeof(int))).append(",)i4");
+    return (std::ostringstream() << "(" << sizeof(T) / (sizeof(int)) << ",)i4").str();
   }
 }
 

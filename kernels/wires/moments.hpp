@@ -63,7 +63,7 @@ class NetSolver {
   std::vector<Point> points_;
   std::vector<Branch> branches_;  // leaves first
   Lanes pin_capacitance_, admittance_[3];
-  bool reaches_all_pins_;
+  bool reaches_all_pins_ = false;
   // What is left of a net with loops once its branches are gone.
   std::vector<Edge> edges_;
   std::vector<std::vector<int32_t>> edges_at_;
