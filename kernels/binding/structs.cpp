@@ -27,10 +27,11 @@ std::string numpy_type() {
   if constexpr (std::is_pointer_v<T>) {
     return "P";
   } else if constexpr (std::is_arithmetic_v<T>) {
-    return (std::is_floating_point_v<T> ? "f" : std::is_signed_v<T> ? "i" : "u") + std::to_string(sizeof(T));
+    return {std::is_floating_point_v<T> ? 'f' : std::is_signed_v<T> ? 'i' : 'u', char('0' + sizeof(T))};
   } else {
     static_assert(alignof(T) >= sizeof(int), "any other field is a block of ints, or of quads of them");
-    return (std::ostringstream() << "(" << sizeof(T) / (sizeof(int)) << ",)i4").str();
+    constexpr size_t bytes = sizeof(T);
+    return (std::ostringstream() << "(" << bytes / sizeof(int) << ",)i4").str();
   }
 }
 
