@@ -9,9 +9,14 @@ from atlas_cli.core.errors import Notice
 from atlas_cli.core.timing.arrays import Ints, Reals
 from atlas_cli.core.timing.design.liberty.logic import Sense
 from atlas_cli.core.timing.exports import codes
-from atlas_cli.core.timing.exports.model.arrivals import arrivals_at
+from atlas_cli.core.timing.exports.model.arrivals import Arrivals, arrivals_at
 from atlas_cli.core.timing.exports.model.drives import output_drives
-from atlas_cli.core.timing.exports.model.inputs import greatest_times, input_checks, through_arcs
+from atlas_cli.core.timing.exports.model.inputs import (
+    greatest_times,
+    input_checks,
+    through_arcs,
+    through_spreads,
+)
 from atlas_cli.core.timing.exports.model.record import ModelArc, TimingModel
 from atlas_cli.core.timing.exports.timed import Timed
 from atlas_cli.core.timing.lowering.numbering import where
@@ -60,9 +65,9 @@ def extract_model(timed: Timed) -> TimingModel:
 
 def _shorter_paths(timed: Timed, outputs: Ints) -> Iterator[Notice]:
     """A Liberty arc has one delay for min and max, and the model gives it the longest path's."""
-    found = arrivals_at(timed, outputs, lambda tag: tag.signal <= Signal.DATA)
-    is_shorter = found.delay[:, EARLY] + _NEGLIGIBLE_NS < found.delay[:, LATE]
-    if ports := np.unique(found.pin[is_shorter]).tolist():
+    found, (output, spread) = _clocked_arrivals(timed, outputs), through_spreads(timed, outputs)
+    clocked = found.pin[found.delay[:, EARLY] + _NEGLIGIBLE_NS < found.delay[:, LATE]]
+    if ports := np.union1d(clocked, output[spread > _NEGLIGIBLE_NS]).tolist():
         yield codes.NOT_MODELLED.notice(
             f"the model has only the longest paths to {listed(ports, name=timed.design.pin_name)}, "
             "so hold checks after them may be optimistic",
@@ -70,10 +75,14 @@ def _shorter_paths(timed: Timed, outputs: Ints) -> Iterator[Notice]:
         )
 
 
+def _clocked_arrivals(timed: Timed, outputs: Ints) -> Arrivals:
+    launching = len(timed.constraints.clocks) - 1
+    return arrivals_at(timed, outputs, lambda tag: tag.signal <= Signal.DATA and tag.clock != launching)
+
+
 def _clocked_outputs(timed: Timed, outputs: Ints) -> Iterator[tuple[int, int, str, list[float | None]]]:
     """An output, a clock, a `timing_type`, and the delays from the clock's source to a rise and a fall."""
-    launching = len(timed.constraints.clocks) - 1
-    found = arrivals_at(timed, outputs, lambda tag: tag.signal <= Signal.DATA and tag.clock != launching)
+    found = _clocked_arrivals(timed, outputs)
     keys = found.pin, found.clock, found.edge
     firsts, times = greatest_times(found.delay[:, LATE], found.transition, *keys)
     for output, clock, edge, pair in zip(*(key[firsts].tolist() for key in keys), times, strict=True):

@@ -36,12 +36,7 @@ def input_checks(timed: Timed) -> Iterator[tuple[int, int, str, list[float | Non
 
 def through_arcs(timed: Timed, outputs: Ints) -> Iterator[tuple[int, ModelArc]]:
     """An output, and an arc to it from an input."""
-    launching = len(timed.constraints.clocks) - 1
-    ends = arrivals_at(timed, outputs, lambda tag: tag.clock == launching)
-    group, port, before, length = _paths(
-        timed, 2 * ends.pin + ends.transition, 2 * ends.row + ends.transition, np.zeros(len(ends.pin)), LATE
-    )
-    output, after = np.divmod(group, 2)
+    output, after, port, before, length = _through_paths(timed, outputs, LATE)
     firsts, times = greatest_times(length, after, output, port)
     edges = np.zeros(len(firsts), np.int32)
     np.bitwise_or.at(edges, distinct(output, port)[1], 1 << 2 * before + after)
@@ -50,6 +45,31 @@ def through_arcs(timed: Timed, outputs: Ints) -> Iterator[tuple[int, ModelArc]]:
     ):
         if to != start:
             yield to, ModelArc("combinational", start, pair, _SENSES.get(ways, Sense.NON_UNATE))
+
+
+def through_spreads(timed: Timed, outputs: Ints) -> tuple[Array, Reals]:
+    """For each delay of those arcs, its output, and by how much the shortest path is shorter."""
+    sides = [_through_paths(timed, outputs, side) for side in (EARLY, LATE)]
+    output, after, port, _, length = map(np.concatenate, zip(*sides, strict=True))
+    side = np.repeat([EARLY, LATE], [len(each[0]) for each in sides])
+    firsts, combination = distinct(output, after, port)
+    greatest = np.full((len(firsts), 2), -np.inf)
+    np.maximum.at(greatest, (combination, side), length)  # an early length is negated
+    return output[firsts], greatest.sum(axis=1)
+
+
+def _through_paths(timed: Timed, outputs: Ints, min_max: int) -> tuple[Array, Array, Array, Array, Array]:
+    """Of each worst path: its output and that transition, its input and that one, and its length."""
+    launching = len(timed.constraints.clocks) - 1
+    ends = arrivals_at(timed, outputs, lambda tag: tag.clock == launching)
+    group, port, before, length = _paths(
+        timed,
+        2 * ends.pin + ends.transition,
+        2 * ends.row + ends.transition,
+        np.zeros(len(ends.pin)),
+        min_max,
+    )
+    return group // 2, group % 2, port, before, length
 
 
 def greatest_times(times: Reals, transition: Array, *keys: Array) -> tuple[Ints, list[list[float | None]]]:
