@@ -103,8 +103,10 @@ def test_an_unforeseen_failure_is_coded_and_has_a_traceback_only_under_debug(fai
 
 @pytest.mark.parametrize("form", [[], ["--json"]])
 def test_a_reader_that_has_gone_ends_the_command_quietly(problem, form):
-    process = started(problem, *form)
-    process.stdout.close()
+    reader, writer = os.pipe()
+    os.close(reader)  # before the command starts, or a quick one could finish first
+    process = started(problem, *form, stdout=writer)
+    os.close(writer)
     assert (process.stderr.read(), process.wait()) == ("", 141)
 
 

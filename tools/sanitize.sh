@@ -44,7 +44,8 @@ PYTHON
 # Python itself is not instrumented, so the runtime is preloaded, with libstdc++ for it to intercept `throw`.
 # Python frees little at exit, hence no leak check, and its own allocator would hide the ends of small inputs.
 # NVRTC cannot find its own parts through a sanitizer's dlopen; the stand-in driver checks the CUDA kernels.
+# OpenSTA, which some tests run, caps its address space too.
 LD_PRELOAD="$(g++ -print-file-name=$runtime) $(g++ -print-file-name=libstdc++.so)" PYTHONMALLOC=malloc \
   ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:malloc_context_size=2 \
   UBSAN_OPTIONS=print_stacktrace=1 TSAN_OPTIONS=halt_on_error=1 \
-  "$folder/bin/python" -m pytest -q -n auto --capture=sys -k "not cuda" "${tests[@]}"
+  "$folder/bin/python" -m pytest -q -n auto --capture=sys -k "not (cuda or gpu or opensta_finds or model_of_opensta)" "${tests[@]}"
