@@ -1,7 +1,6 @@
 """Comparing SDF files and timing models by the slacks that a timer finds with them."""
 
 import gzip
-import os
 import re
 import shutil
 import subprocess
@@ -9,9 +8,8 @@ import tomllib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import pytest
-
 from atlas_cli import api
+from tests.conftest import lacking
 from tests.support.imported import EXAMPLES
 
 ROUTED = Path(__file__).resolve().parents[1] / "commands" / "routed"
@@ -98,7 +96,7 @@ def mac_without_derates(folder, more=""):
 def installed(program, package):
     path = shutil.which(program, path="/usr/bin")  # not a link named `sta` that leads to Atlas
     if not path:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"Debian's {package} is not installed")
+        lacking(f"Debian's {package} is not installed")
     return path
 
 

@@ -9,6 +9,7 @@ import subprocess
 import pytest
 
 from atlas_cli.core.errors import WarningCode
+from tests.conftest import lacking
 from tools.generate import FOLDERS, ROOT, generated_files
 from tools.generate.commands import command_tree
 from tools.generate.diagnostics import diagnostics_page, listed_codes
@@ -37,7 +38,7 @@ print -r -- $text | tr -d '\r' | sed -n 's/^OFFER //p'
 
 def run(program, *arguments, **options):
     if not shutil.which(program):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+        lacking(f"{program} is not installed")
     return subprocess.run(
         [program, *map(str, arguments)], capture_output=True, text=True, timeout=60, check=True, **options
     )

@@ -2,12 +2,12 @@
 
 import gzip
 import json
-import os
 import re
 import tomllib
 
 import pytest
 
+from tests.conftest import lacking
 from tests.support.librelane import INSTALLED, passages, run_librelane, words_and_numbers, wrong_metrics
 from tests.support.shell import STA
 
@@ -24,7 +24,7 @@ TOLERANCES = {
 @pytest.fixture(autouse=True)
 def librelane(tcl):
     if not (INSTALLED / "librelane").is_dir():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("`make test` installs LibreLane's scripts")
+        lacking("`make test` installs LibreLane's scripts")
 
 
 def stored_metrics(shared, case):

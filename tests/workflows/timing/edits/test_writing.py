@@ -1,12 +1,12 @@
 """What an edited design writes, as Atlas, OpenSTA and Yosys read it."""
 
-import os
 import shutil
 import subprocess
 
 import pytest
 
 from atlas_cli import api
+from tests.conftest import lacking
 from tests.support.circuits import write
 from tests.support.command import atlas
 from tests.support.edits import FLOPS, IDEAL, ROUTED, RandomEdits, both, case_sources, opensta_reads
@@ -31,7 +31,7 @@ ODD_SDC = "create_clock -name clk -period 9 clk; set_input_delay 1 -clock clk bu
 
 def program(name):
     if not (found := shutil.which(name)):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+        lacking(f"{name} is not installed")
     return found
 
 
