@@ -104,9 +104,9 @@ def doctor(
     """
     from atlas_cli.render.doctor.report import doctor_report
     from atlas_cli.render.terminal import progress
-    from atlas_cli.workflows.doctor.run import Request, examine
+    from atlas_cli.workflows.doctor.run import DoctorRequest, examine
 
-    request = Request(
+    request = DoctorRequest(
         target=target,
         arch=arch,
         binaries=binary or (),

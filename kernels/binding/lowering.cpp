@@ -39,8 +39,8 @@ void bind_walks(nb::module_& module) {
   });
   module.def("nodes_between", [](size_t nodes, IdsIn source, IdsIn target, IdsIn entry_nodes,
                                  IdsIn entry_labels, IdsIn exit_nodes, IdsIn exit_labels, size_t labels) {
-    Pairs pairs = between(arcs_of(nodes, source, target), span_of(entry_nodes), span_of(entry_labels),
-                          span_of(exit_nodes), span_of(exit_labels), labels);
+    LabelledNodes pairs = between(arcs_of(nodes, source, target), span_of(entry_nodes), span_of(entry_labels),
+                                  span_of(exit_nodes), span_of(exit_labels), labels);
     return std::pair(to_numpy(std::move(pairs.nodes)), to_numpy(std::move(pairs.labels)));
   });
 }
@@ -62,13 +62,13 @@ void bind_lowering(nb::module_& module) {
   module.def("spread_constants", [](IdsIn pin_start, IdsIn instance_cell, IdsIn pin_instance, IdsIn pin_net,
                                     VectorIn<bool> drives, VectorIn<bool> receives, size_t nets,
                                     VectorIn<int8_t> known, const Evaluate& evaluate) {
-    const Netlist netlist{span_of(pin_start),
-                          span_of(instance_cell),
-                          span_of(pin_instance),
-                          span_of(pin_net),
-                          span_of(drives),
-                          span_of(receives),
-                          nets};
+    const PinsAndNets netlist{span_of(pin_start),
+                              span_of(instance_cell),
+                              span_of(pin_instance),
+                              span_of(pin_net),
+                              span_of(drives),
+                              span_of(receives),
+                              nets};
     Constants constants = spread_constants(netlist, span_of(known), evaluate);
     return std::tuple(to_numpy(std::move(constants.pin_value)),
                       to_numpy(std::move(constants.instance_pattern)), std::move(constants.patterns));

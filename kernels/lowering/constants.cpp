@@ -5,7 +5,7 @@ namespace {
 
 class Spreader {
  public:
-  Spreader(const Netlist& netlist, std::span<const int8_t> known, const Evaluate& evaluate)
+  Spreader(const PinsAndNets& netlist, std::span<const int8_t> known, const Evaluate& evaluate)
       : netlist_(netlist),
         evaluate_(evaluate),
         pins_on_(netlist.pin_net, netlist.net_count),
@@ -64,7 +64,7 @@ class Spreader {
       settle(pin, entry->second.at(pin - first));
   }
 
-  const Netlist& netlist_;
+  const PinsAndNets& netlist_;
   const Evaluate& evaluate_;
   const Grouped pins_on_;
   std::vector<int8_t> value_;
@@ -76,7 +76,8 @@ class Spreader {
 
 }  // namespace
 
-Constants spread_constants(const Netlist& netlist, std::span<const int8_t> known, const Evaluate& evaluate) {
+Constants spread_constants(const PinsAndNets& netlist, std::span<const int8_t> known,
+                           const Evaluate& evaluate) {
   return Spreader(netlist, known, evaluate).run();
 }
 

@@ -8,7 +8,7 @@ namespace atlas::lowering {
 inline constexpr int8_t kUnknown = -1;
 
 // The pins of instance i are pin_start[i] up to pin_start[i + 1]; ports come before them.
-struct Netlist {
+struct PinsAndNets {
   Ids pin_start, instance_cell, pin_instance, pin_net;
   std::span<const bool> drives, receives;
   size_t net_count;
@@ -24,6 +24,7 @@ struct Constants {
 };
 
 // A value that is known at the outset stays, whatever drives its pin.
-Constants spread_constants(const Netlist& netlist, std::span<const int8_t> known, const Evaluate& evaluate);
+Constants spread_constants(const PinsAndNets& netlist, std::span<const int8_t> known,
+                           const Evaluate& evaluate);
 
 }  // namespace atlas::lowering

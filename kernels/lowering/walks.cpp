@@ -138,11 +138,11 @@ std::vector<uint8_t> reachable(const Arcs& arcs, Ids seeds) {
 }
 
 // A sweep each way settles 64 labels, one per bit.
-Pairs between(const Arcs& arcs, Ids entry_nodes, Ids entry_labels, Ids exit_nodes, Ids exit_labels,
-              size_t label_count) {
+LabelledNodes between(const Arcs& arcs, Ids entry_nodes, Ids entry_labels, Ids exit_nodes, Ids exit_labels,
+                      size_t label_count) {
   const Grouped entries(entry_labels, label_count), exits(exit_labels, label_count);
   std::vector<uint64_t> after, before;
-  Pairs pairs;
+  LabelledNodes pairs;
   for (size_t first = 0; first < label_count; first += 64) {
     after.assign(arcs.node_count, 0);
     before.assign(arcs.node_count, 0);

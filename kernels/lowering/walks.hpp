@@ -37,13 +37,13 @@ std::vector<int32_t> back_arcs(const Arcs& arcs, Ids roots);
 
 std::vector<uint8_t> reachable(const Arcs& arcs, Ids seeds);
 
-struct Pairs {
+struct LabelledNodes {
   std::vector<int32_t> nodes, labels;
 };
 
 // Each (node, label) where the node lies on a path from an entry to an exit with that label.
 // The arcs must be sorted by target and lead to higher nodes.
-Pairs between(const Arcs& arcs, Ids entry_nodes, Ids entry_labels, Ids exit_nodes, Ids exit_labels,
-              size_t label_count);
+LabelledNodes between(const Arcs& arcs, Ids entry_nodes, Ids entry_labels, Ids exit_nodes, Ids exit_labels,
+                      size_t label_count);
 
 }  // namespace atlas::lowering

@@ -10,8 +10,8 @@ from pathlib import Path
 from atlas_cli.core.doctor.findings import errors
 from atlas_cli.core.gpu.names import ImageKind
 from atlas_cli.core.progress import silent
-from atlas_cli.workflows.doctor.binaries import Reader
-from atlas_cli.workflows.doctor.selection import Selection
+from atlas_cli.workflows.doctor.binaries import BinaryReader
+from atlas_cli.workflows.doctor.selection import NameFilter
 
 TOOLKIT = Path(sysconfig.get_path("purelib"), "nvidia", "cu13")  # from the dev extra's wheels
 
@@ -80,7 +80,7 @@ def cuobjdump_listing(path):
 
 
 def libraries(path):
-    binary = Reader(silent, Selection()).read_path(path)
+    binary = BinaryReader(silent, NameFilter()).read_path(path)
     for error in errors(binary.findings):
         raise error
     return binary.libraries

@@ -7,7 +7,7 @@ from atlas_cli.commands.shell.table import Commands
 from atlas_cli.core.timing.analysis.clocks.arrivals import ClockLatency
 from atlas_cli.core.timing.analysis.clocks.skew import ClockSkew
 from atlas_cli.core.timing.sdc.calls import Call
-from atlas_cli.core.timing.sdc.objects import Kind
+from atlas_cli.core.timing.sdc.objects import ObjectKind
 from atlas_cli.core.timing.sdc.words import invalid
 from atlas_cli.render.timing.sta.clocks import latency_report, min_period_line, properties_report, skew_report
 from atlas_cli.workflows.timing.shell.corners import Corner
@@ -23,7 +23,7 @@ def _clock_names(shell: Shell, text: str | None) -> list[str]:
     with shell.draft() as draft:
         if text is None:
             return list(draft.clock_ids)
-        return draft.finder.full_names(Kind.CLOCK, draft.clocks_in(text))
+        return draft.finder.full_names(ObjectKind.CLOCK, draft.clocks_in(text))
 
 
 @COMMANDS.add("report_clock_properties", "-digits= [clocks]")

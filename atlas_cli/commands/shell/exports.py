@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from atlas_cli.commands.shell.shell import Shell
 from atlas_cli.commands.shell.table import Commands
 from atlas_cli.core.timing.sdc.calls import Call
-from atlas_cli.core.timing.sdc.objects import CELLS, Kind
+from atlas_cli.core.timing.sdc.objects import CELLS, ObjectKind
 from atlas_cli.core.timing.sdc.words import integer, invalid, quoted
 from atlas_cli.workflows.timing.shell.corners import Corner
 from atlas_cli.workflows.timing.shell.interpreter import Value
@@ -32,7 +32,7 @@ def report_power(shell: Shell, call: Call) -> None:
         return
     if option == "-instances":
         found = shell.objects(call.options[option], *CELLS)
-        named = power.of_leaves(found[Kind.INSTANCE]) | power.of_scopes(found[Kind.SCOPE])
+        named = power.of_leaves(found[ObjectKind.INSTANCE]) | power.of_scopes(found[ObjectKind.SCOPE])
         chosen = dict(sorted(named.items(), key=lambda item: -item[1].total))
     else:
         chosen = power.highest(integer(call.options[option], option, least=0))
@@ -52,7 +52,7 @@ def instance_power(shell: Shell, call: Call) -> Value:
     found = shell.one_object(call.arguments[0], *CELLS)
     power = _power(shell, shell.workspace.corner_named(call.arguments[1]))
     design = shell.workspace.design
-    names = design.instance_names if found[0] is Kind.INSTANCE else design.hierarchy.scope_names
+    names = design.instance_names if found[0] is ObjectKind.INSTANCE else design.hierarchy.scope_names
     return _listed(power.instance(names[found[1]]))
 
 

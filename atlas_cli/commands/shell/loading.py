@@ -8,7 +8,7 @@ from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.design.liberty.library import Library
 from atlas_cli.core.timing.design.wire_model import WireModel
 from atlas_cli.core.timing.sdc.calls import Call
-from atlas_cli.core.timing.sdc.objects import Kind
+from atlas_cli.core.timing.sdc.objects import ObjectKind
 from atlas_cli.core.timing.sdc.words import invalid, quoted, unescaped, unsupported, wildcard
 from atlas_cli.workflows.timing.exports.files import write_pieces
 from atlas_cli.workflows.timing.shell import codes
@@ -123,8 +123,11 @@ def define_scene(shell: Shell, call: Call) -> None:
 def _library(shell: Shell, name: str) -> Library:
     libraries = shell.workspace.libraries
     found = [each for each in libraries if name in (each.name, each.file, Path(each.file).name)]
-    if name.startswith(f"{Kind.LIBRARY}@"):
-        found = [shell.workspace.design.libraries[k] for k in shell.objects(name, Kind.LIBRARY)[Kind.LIBRARY]]
+    if name.startswith(f"{ObjectKind.LIBRARY}@"):
+        found = [
+            shell.workspace.design.libraries[k]
+            for k in shell.objects(name, ObjectKind.LIBRARY)[ObjectKind.LIBRARY]
+        ]
     if len(found) != 1:
         message = f"{len(found) or 'no'} libraries are named {quoted(name)}"
         raise AtlasError(codes.UNKNOWN_NAME, message, "give the name or the file of one that has been read")

@@ -13,7 +13,7 @@ from atlas_cli.core.timing.analysis.signoff.pin_names import PinNames
 from atlas_cli.core.timing.arrays import NONE, Ints
 from atlas_cli.core.timing.design.netlist.design import UNCONNECTED
 from atlas_cli.core.timing.sdc.calls import Call
-from atlas_cli.core.timing.sdc.objects import CELLS, PINS, Kind
+from atlas_cli.core.timing.sdc.objects import CELLS, PINS, ObjectKind
 from atlas_cli.core.timing.sdc.queries.commands import property_text
 from atlas_cli.core.timing.sdc.words import flatten, quoted, unsupported
 from atlas_cli.workflows.timing.shell import codes
@@ -22,11 +22,11 @@ from atlas_cli.workflows.timing.shell.workspace import CORNER_HANDLE
 
 COMMANDS = Commands()
 _FINDERS = {
-    "find_pin": (Kind.PORT, *PINS),
+    "find_pin": (ObjectKind.PORT, *PINS),
     "find_instance": CELLS,
-    "find_net": (Kind.NET,),
-    "find_clock": (Kind.CLOCK,),
-    "find_liberty_cell": (Kind.LIBRARY_CELL,),
+    "find_net": (ObjectKind.NET,),
+    "find_clock": (ObjectKind.CLOCK,),
+    "find_liberty_cell": (ObjectKind.LIBRARY_CELL,),
 }
 _WITH_UNITS = (
     "period",
@@ -48,7 +48,7 @@ def get_property(shell: Shell, words: Sequence[str]) -> Value:
     text = shell.run_sdc("get_property", words)
     if words[-1].startswith(_WITH_UNITS):
         text = " ".join(f"{float(value):.6f}" for value in text.split())
-    if len(words) == 2 and words[0].startswith(f"{Kind.LIBRARY_CELL}@"):
+    if len(words) == 2 and words[0].startswith(f"{ObjectKind.LIBRARY_CELL}@"):
         shell.tcl.remember("get_property", [" ".join(words)], [text])
     return text
 
@@ -59,14 +59,14 @@ def _of_one_object(shell: Shell, word: str, name: str) -> str | None:
         if name not in ("name", "full_name"):
             raise unsupported(f"the property {quoted(name)} of a corner is not supported")
         return shell.workspace.corner_named(word).name
-    if name == "full_name" and word.startswith(f"{Kind.LIBRARY_PIN}@"):  # OpenSTA leaves the cell out
+    if name == "full_name" and word.startswith(f"{ObjectKind.LIBRARY_PIN}@"):  # OpenSTA leaves the cell out
         return shell.run_sdc("get_name", [word])
-    if name == "period" and word.startswith(f"{Kind.CLOCK}@"):
+    if name == "period" and word.startswith(f"{ObjectKind.CLOCK}@"):
         return f"{methods.clock_period(shell, word) / shell.workspace.units.time_ns:.6f}"
     found = shell.workspace.lookups.one_object(word.replace(PORT_PIN, "port@"))
     if found is None:
         return None
-    if name == "full_name" and found[0] is Kind.PIN:
+    if name == "full_name" and found[0] is ObjectKind.PIN:
         names = partial(_pin_names, shell)
         path_objects.remember_for_path_pins(shell, found[1], "get_property", "{} full_name", names)
     return property_text(shell.workspace.lookups.property(*found, name))
@@ -85,37 +85,37 @@ COMMANDS.add_quick("get_name")(_named_by("get_name", "name"))
 COMMANDS.add_quick("get_full_name")(_named_by("get_full_name", "full_name"))
 
 
-def _one_object_query(shell: Shell, query: str, kind: Kind, words: Sequence[str]) -> Value:
+def _one_object_query(shell: Shell, query: str, kind: ObjectKind, words: Sequence[str]) -> Value:
     """The forms that scripts put in loops are answered directly, and all others by the SDC query."""
     lookups, plain = shell.workspace.lookups, [word for word in words if word != "-quiet"]
     if len(plain) == 1 and (number := lookups.named(kind, plain[0])) != NONE:
         return f"{kind}@{number}"
     if len(plain) == 2 and plain[0].startswith("-of") and "-of_objects".startswith(plain[0]):
-        if kind is Kind.NET and plain[1].startswith(PORT_PIN) and " " not in plain[1]:
+        if kind is ObjectKind.NET and plain[1].startswith(PORT_PIN) and " " not in plain[1]:
             return NULL  # the pin of a port is on no net; flows test for that
         owner, number = lookups.one_object(plain[1]) or (None, NONE)
-        if (kind, owner) == (Kind.NET, Kind.PIN):
+        if (kind, owner) == (ObjectKind.NET, ObjectKind.PIN):
             nets = partial(_nets_of, shell)
             path_objects.remember_for_path_pins(
                 shell, number, query, " ".join(words).replace(plain[1], "{}"), nets
             )
             segment = shell.workspace.design.hierarchy.pin_segment.item(number)
             return NULL if segment == UNCONNECTED else f"{kind}@{segment}"
-        if kind is Kind.PIN and owner in (Kind.NET, Kind.INSTANCE):
+        if kind is ObjectKind.PIN and owner in (ObjectKind.NET, ObjectKind.INSTANCE):
             pins = lookups.pins_of(owner, number)
             if pins or "-quiet" in words:
                 return pins
     return shell.run_sdc(query, words)
 
 
-def _query_of(query: str, kind: Kind) -> QuickHandler:
+def _query_of(query: str, kind: ObjectKind) -> QuickHandler:
     return lambda shell, words: _one_object_query(shell, query, kind, words)
 
 
-COMMANDS.add_quick("get_ports")(_query_of("get_ports", Kind.PORT))
-COMMANDS.add_quick("get_pins")(_query_of("get_pins", Kind.PIN))
-COMMANDS.add_quick("get_cells")(_query_of("get_cells", Kind.INSTANCE))
-COMMANDS.add_quick("get_nets")(_query_of("get_nets", Kind.NET))
+COMMANDS.add_quick("get_ports")(_query_of("get_ports", ObjectKind.PORT))
+COMMANDS.add_quick("get_pins")(_query_of("get_pins", ObjectKind.PIN))
+COMMANDS.add_quick("get_cells")(_query_of("get_cells", ObjectKind.INSTANCE))
+COMMANDS.add_quick("get_nets")(_query_of("get_nets", ObjectKind.NET))
 
 
 def _nets_of(shell: Shell, pins: Ints) -> list[str]:
@@ -140,7 +140,7 @@ def method(shell: Shell, words: Sequence[str]) -> Value:
     if len(arguments) != (name in methods.WITH_ARGUMENT):
         raise AtlasError(codes.UNKNOWN_COMMAND, f"{name} takes {'no' if arguments else 'one'} argument")
     answer = known[name](shell, " ".join([handle, *arguments]))
-    if kind == Kind.LIBRARY_CELL:
+    if kind == ObjectKind.LIBRARY_CELL:
         shell.tcl.remember("method", [" ".join(words)], [str(answer)])
     return answer
 

@@ -11,7 +11,7 @@ from atlas_cli.core.timing.arrays import NONE, Reals
 from atlas_cli.core.timing.problem.record import EARLY, LATE
 from atlas_cli.core.timing.sdc import evaluator
 from atlas_cli.core.timing.sdc.calls import Call
-from atlas_cli.core.timing.sdc.objects import Kind
+from atlas_cli.core.timing.sdc.objects import ObjectKind
 from atlas_cli.render.timing.sta.numbers import MARKS, fixed
 from atlas_cli.workflows.timing.shell import pin_timing
 from atlas_cli.workflows.timing.shell.interpreter import Value
@@ -41,7 +41,7 @@ def _by_transition(times: Reals, text: Callable[[float], str], marks: str) -> st
 @COMMANDS.add(" ".join(_TIMES), _OPTIONS)
 def report_times(shell: Shell, call: Call) -> None:
     """Print that time at a pin, rising and falling, min and max, for each clock edge that leads to it."""
-    _, pin = shell.one_object(call.arguments[0], Kind.PIN, Kind.PORT)
+    _, pin = shell.one_object(call.arguments[0], ObjectKind.PIN, ObjectKind.PORT)
     timer, numbers = shell.workspace.timer(shell.corner(call)), shell.numbers(call)
     assert timer.compiled.signoff
     clocks = timer.compiled.signoff.clocks.names
@@ -54,7 +54,7 @@ def report_times(shell: Shell, call: Call) -> None:
 @COMMANDS.add("report_slews", _OPTIONS)
 def report_slews(shell: Shell, call: Call) -> None:
     """Print the rising and the falling slew at a pin, min and max."""
-    _, pin = shell.one_object(call.arguments[0], Kind.PIN, Kind.PORT)
+    _, pin = shell.one_object(call.arguments[0], ObjectKind.PIN, ObjectKind.PORT)
     timers = map(shell.workspace.timer, shell.corners(call))
     by_corner = np.array([pin_timing.slews(timer, np.array([pin], np.int32))[0] for timer in timers])
     slews = np.stack([by_corner[..., EARLY].min(axis=0), by_corner[..., LATE].max(axis=0)], axis=1)
@@ -68,7 +68,9 @@ def property_of(shell: Shell, words: Sequence[str]) -> Value:
     quantity, min_max, transitions = PROPERTIES[call.arguments[1]]
     shell.workspace.require_link()
     shell.command = "get_property"
-    pins = shell.objects(call.arguments[0].replace(PORT_PIN, "port@"), Kind.PIN, Kind.PORT).ports_and_pins
+    pins = shell.objects(
+        call.arguments[0].replace(PORT_PIN, "port@"), ObjectKind.PIN, ObjectKind.PORT
+    ).ports_and_pins
     timers = map(shell.workspace.timer, shell.corners(call))
     if quantity == "slack":
         values = np.array([timer.inspection.pin_slacks().slack[pins] for timer in timers])

@@ -15,7 +15,7 @@ from atlas_cli.core.timing.sdc import evaluator
 from atlas_cli.core.timing.sdc.calls import Call
 from atlas_cli.core.timing.sdc.commands.context import REFUSED, VARIABLES
 from atlas_cli.core.timing.sdc.draft import Draft
-from atlas_cli.core.timing.sdc.objects import Kind, Objects
+from atlas_cli.core.timing.sdc.objects import ObjectKind, Objects
 from atlas_cli.core.timing.sdc.queries.foresight import foreseen
 from atlas_cli.core.timing.sdc.words import integer, invalid, quoted
 from atlas_cli.render.timing.sta.messages import error_text, warning_text
@@ -148,13 +148,13 @@ class Shell:
         finally:
             mode.pass_on_warnings()
 
-    def objects(self, text: str, *kinds: Kind) -> Objects:
+    def objects(self, text: str, *kinds: ObjectKind) -> Objects:
         """Those of a list of handles and patterns. A pattern takes the first kind that it matches."""
         with self.draft() as draft:
             return draft.objects(text, *kinds)
 
-    def one_object(self, text: str, *kinds: Kind) -> tuple[Kind, int]:
-        if kinds != (Kind.LIBRARY_CELL,):
+    def one_object(self, text: str, *kinds: ObjectKind) -> tuple[ObjectKind, int]:
+        if kinds != (ObjectKind.LIBRARY_CELL,):
             self.workspace.require_link()
         with self.draft() as draft:
             found = draft.objects(text, *kinds, quiet=True)

@@ -27,7 +27,7 @@ class Unit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Library:
+class GpuLibrary:
     """Units that ship as one thing: a file, or all the loose images of a folder."""
 
     name: str
@@ -80,7 +80,7 @@ class Binary(NamedTuple):
     """What one --binary, --package, --env or --image holds."""
 
     name: str
-    libraries: tuple[Library, ...]
+    libraries: tuple[GpuLibrary, ...]
     compiled: bool = True  # false for pure Python
     findings: tuple[Finding, ...] = ()  # files that could not be read, and dependencies that are missing
     incomplete: frozenset[str] = frozenset()  # the packages of the files that could not be read

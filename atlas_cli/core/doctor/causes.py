@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from atlas_cli.core.doctor import codes
 from atlas_cli.core.doctor.advice import advise, build_flags
 from atlas_cli.core.doctor.findings import Finding
-from atlas_cli.core.doctor.packages import PackageVerdict, Role
+from atlas_cli.core.doctor.packages import LibraryRole, PackageVerdict
 from atlas_cli.core.doctor.verdicts import Fault, LibraryVerdict, Platform, Verdict
 from atlas_cli.core.gpu.names import Arch
 from atlas_cli.core.gpu.toolkits import last_driver
@@ -56,7 +56,7 @@ def _missing_features(judged: Judged) -> Iterator[Finding]:
     lacking: dict[str, dict[str, list[str]]] = {}  # the GPUs, by package and library
     for platform, packages in judged:
         for package in (each for each in packages if not each.failed):
-            for one in package.having(Role.FEATURE):
+            for one in package.having(LibraryRole.FEATURE):
                 libraries = lacking.setdefault(package.package.name, {})
                 libraries.setdefault(one.library.name, []).append(platform.label)
     for name, libraries in lacking.items():
@@ -73,7 +73,7 @@ def _doubts(judged: Judged) -> Iterator[Finding]:
     for platform, packages in judged:
         place = _places([platform])
         for package in (each for each in packages if not each.failed):
-            required = package.having(Role.REQUIRED)
+            required = package.having(LibraryRole.REQUIRED)
             yield from (_partial_cover(one, platform) for one in required if one.verdict is Verdict.PARTIAL)
             if names := [one.library.name for one in required if one.verdict is Verdict.PROBABLY_RUNS]:
                 message = f"{listed(names)}: only desktop cubins suit {place}; from CUDA 13.2 they may load"

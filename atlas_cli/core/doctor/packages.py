@@ -6,7 +6,7 @@ from enum import StrEnum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from atlas_cli.core.doctor.binary import Binary, Library, without_variant
+from atlas_cli.core.doctor.binary import Binary, GpuLibrary, without_variant
 from atlas_cli.core.doctor.verdicts import (
     Fault,
     LibraryVerdict,
@@ -26,7 +26,7 @@ _MAIN_SHARE = 0.2
 _FEW_UNITS = 0.05  # as a share of those that load
 
 
-class Role(StrEnum):
+class LibraryRole(StrEnum):
     """What it means for the package if a library does not load."""
 
     REQUIRED = auto()
@@ -37,7 +37,7 @@ class Role(StrEnum):
 class Variants:
     """Libraries whose names differ only in CUDA version, arch or CPU, of which a program loads one."""
 
-    def __init__(self, libraries: list[Library]) -> None:
+    def __init__(self, libraries: list[GpuLibrary]) -> None:
         self.libraries = libraries
         self.code_bytes = max(library.code_bytes for library in libraries)
         self.file_name = without_variant(libraries[0].name.rpartition("/")[2])
@@ -60,21 +60,21 @@ class Variants:
 
 class PackageVerdict(NamedTuple):
     package: "Package"
-    libraries: tuple[tuple[LibraryVerdict, Role], ...]
+    libraries: tuple[tuple[LibraryVerdict, LibraryRole], ...]
     main: LibraryVerdict
 
-    def having(self, role: Role) -> list[LibraryVerdict]:
+    def having(self, role: LibraryRole) -> list[LibraryVerdict]:
         return [library for library, its in self.libraries if its is role]
 
     @property
     def verdict(self) -> Verdict:
-        required = [library.verdict for library in self.having(Role.REQUIRED)]
+        required = [library.verdict for library in self.having(LibraryRole.REQUIRED)]
         unread = [Verdict.UNKNOWN] if self.package.incomplete else []
-        return worst(required + unread + [Verdict.PARTIAL for _ in self.having(Role.FEATURE)])
+        return worst(required + unread + [Verdict.PARTIAL for _ in self.having(LibraryRole.FEATURE)])
 
     @property
     def failed(self) -> list[LibraryVerdict]:
-        failed = [one for one in self.having(Role.REQUIRED) if one.verdict is Verdict.CANNOT_RUN]
+        failed = [one for one in self.having(LibraryRole.REQUIRED) if one.verdict is Verdict.CANNOT_RUN]
         # No driver helps a package that is for other hardware, so what else it lacks is beside the point.
         if self.main.verdict is Verdict.CANNOT_RUN and self.main.fault in (Fault.NO_IMAGE, Fault.WRONG_CPU):
             return [one for one in failed if one.fault is self.main.fault]
@@ -82,9 +82,9 @@ class PackageVerdict(NamedTuple):
 
 
 class Package:
-    def __init__(self, name: str, libraries: list[Library], *, incomplete: bool) -> None:
+    def __init__(self, name: str, libraries: list[GpuLibrary], *, incomplete: bool) -> None:
         self.name, self.incomplete = name, incomplete
-        alike: dict[str, list[Library]] = {}
+        alike: dict[str, list[GpuLibrary]] = {}
         for library in libraries:
             alike.setdefault(without_variant(library.name), []).append(library)
         self._variants = [Variants(group) for group in alike.values()]
@@ -115,7 +115,7 @@ class Package:
         return min((each for each in own if each.code_bytes >= least), key=_narrowness)
 
     def judge(self, platform: Platform) -> PackageVerdict:
-        judged: list[tuple[LibraryVerdict, Role]] = []
+        judged: list[tuple[LibraryVerdict, LibraryRole]] = []
         for variants in self._variants:
             verdicts = [judge_library(library, platform) for library in variants.libraries]
             verdicts = [self._lenient_if_optional(one, variants) for one in verdicts]
@@ -123,8 +123,12 @@ class Package:
             if variants is self._main:
                 main = best
             lacking = best.verdict is Verdict.CANNOT_RUN and best.fault is Fault.NO_IMAGE
-            role = Role.FEATURE if lacking and self._is_feature(variants, platform) else Role.REQUIRED
-            judged += ((one, role if one is best else Role.ALTERNATIVE) for one in verdicts)
+            role = (
+                LibraryRole.FEATURE
+                if lacking and self._is_feature(variants, platform)
+                else LibraryRole.REQUIRED
+            )
+            judged += ((one, role if one is best else LibraryRole.ALTERNATIVE) for one in verdicts)
         return PackageVerdict(self, tuple(judged), main)
 
     def _lenient_if_optional(self, one: LibraryVerdict, variants: Variants) -> LibraryVerdict:
@@ -150,7 +154,7 @@ class Package:
 
 def packages_of(binaries: Iterable[Binary]) -> tuple[Package, ...]:
     """Each is judged once, although several inputs may depend on it."""
-    grouped: dict[str, dict[str, Library]] = {}
+    grouped: dict[str, dict[str, GpuLibrary]] = {}
     incomplete: set[str] = set()
     for binary in binaries:
         incomplete |= binary.incomplete

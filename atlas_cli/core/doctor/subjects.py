@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from atlas_cli.core.doctor import codes
 from atlas_cli.core.doctor.binary import Binary
 from atlas_cli.core.doctor.findings import Finding
-from atlas_cli.core.doctor.packages import Package, PackageVerdict, Role
+from atlas_cli.core.doctor.packages import LibraryRole, Package, PackageVerdict
 from atlas_cli.core.doctor.verdicts import LibraryVerdict, Platform, Verdict, worst
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.gpu.codes import RUNTIME_TOO_NEW
@@ -27,7 +27,7 @@ class Judgement(NamedTuple):
     driver_unsuited: bool = False  # to the GPU itself, whatever the code
 
     @property
-    def libraries(self) -> list[tuple[LibraryVerdict, Role]]:
+    def libraries(self) -> list[tuple[LibraryVerdict, LibraryRole]]:
         return [library for package in self.packages for library in package.libraries]
 
     def __str__(self) -> str:
@@ -45,13 +45,13 @@ def in_words(verdict: Verdict, packages: Sequence[PackageVerdict]) -> str:
         return "unknown: a file cannot be read"
     if verdict is not Verdict.PARTIAL:
         return verdict.words
-    required = [one for package in packages for one in package.having(Role.REQUIRED)]
+    required = [one for package in packages for one in package.having(LibraryRole.REQUIRED)]
     if partial := [one for one in required if one.verdict is Verdict.PARTIAL]:
         loading, units = sum(one.loading for one in partial), sum(one.units for one in partial)
         return f"{loading:,} of {units:,} units load"
     if not required:
         return "optional, with no code for this GPU"
-    lacking = sum(len(package.having(Role.FEATURE)) for package in packages)
+    lacking = sum(len(package.having(LibraryRole.FEATURE)) for package in packages)
     return f"runs without {lacking} of {lacking + len(required)} libraries"
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
-from atlas_cli.core.doctor.binary import Library, Unit, without_variant
+from atlas_cli.core.doctor.binary import GpuLibrary, Unit, without_variant
 from atlas_cli.core.gpu.names import Image, ImageKind, Version
 from atlas_cli.core.gpu.rules import cubin_may_cross_to_tegra, runs_on
 from atlas_cli.core.gpu.toolkits import ZSTD_CUDA, cuda_of_ptx
@@ -60,7 +60,7 @@ class Platform(NamedTuple):
 
 
 class LibraryVerdict(NamedTuple):
-    library: Library
+    library: GpuLibrary
     verdict: Verdict
     loading: int = 0
     needing_jit: int = 0  # of those that load
@@ -76,7 +76,7 @@ def worst(verdicts: Iterable[Verdict]) -> Verdict:
     return max(verdicts, key=lambda verdict: verdict.rank, default=Verdict.UNKNOWN)
 
 
-def judge_library(library: Library, platform: Platform) -> LibraryVerdict:
+def judge_library(library: GpuLibrary, platform: Platform) -> LibraryVerdict:
     """Units are judged one by one: an arch that only some of them have does not help the others."""
     if library.cpu and platform.cpu and library.cpu != platform.cpu:
         return LibraryVerdict(library, Verdict.CANNOT_RUN, fault=Fault.WRONG_CPU)
@@ -137,7 +137,7 @@ def _cuda_of_ptx(image: Image) -> Version:
     return (cuda_of_ptx(image.ptx_version) if image.ptx_version else None) or Version(0, 0)
 
 
-def _cover(library: Library, lacking: list[Unit], capability: Version) -> Verdict:
+def _cover(library: GpuLibrary, lacking: list[Unit], capability: Version) -> Verdict:
     """Whether the units with no image for this GPU are missed, or were only ever meant for other GPUs.
 
     Libraries keep tuned units for single GPUs beside their general code. A unit counts as more general the
@@ -165,7 +165,7 @@ def _generations(images: Iterable[Image]) -> set[int]:
     return {image.arch.capability.major for image in images}
 
 
-def _lost_to_driver(library: Library, faults: dict[Unit, Fault], capability: Version) -> list[Unit]:
+def _lost_to_driver(library: GpuLibrary, faults: dict[Unit, Fault], capability: Version) -> list[Unit]:
     """The units that are meant for this GPU and that the driver refuses."""
     lost = [unit for unit, fault in faults.items() if fault is not Fault.NO_IMAGE]
     loading = {unit for unit in library.loadable if unit not in faults}

@@ -9,8 +9,8 @@ from atlas_cli.core.plan.cache import Cache
 from atlas_cli.core.plan.ladders import Classified
 from atlas_cli.core.plan.model import Model
 from atlas_cli.core.plan.placement import CardUse
-from atlas_cli.core.plan.request import Request
-from atlas_cli.core.plan.roles import Role
+from atlas_cli.core.plan.request import PlanRequest
+from atlas_cli.core.plan.roles import TensorRole
 from atlas_cli.core.plan.selection import Rung
 
 
@@ -74,7 +74,7 @@ def unanswered(plan: Plan, reason: AtlasError) -> UnansweredError:
 
 
 def outline(
-    model: Model, projector: Model | None, tensors: Classified, request: Request, cache: Cache
+    model: Model, projector: Model | None, tensors: Classified, request: PlanRequest, cache: Cache
 ) -> Plan:
     """What every plan says, before any rung is weighed."""
     kv_bytes, state_bytes = cache.cost.kv_bytes(request.context or 0), cache.cost.recurrent_bytes
@@ -103,7 +103,7 @@ def outline(
         recurrent_bytes=state_bytes,
         reserve_bytes=runtime_bytes + kv_bytes + state_bytes,
         rungs=(),
-        unclassified=tuple(tensor.name for tensor, role in tensors if role == Role.UNCLASSIFIED),
+        unclassified=tuple(tensor.name for tensor, role in tensors if role == TensorRole.UNCLASSIFIED),
         assumptions=tuple(caveats.assumptions(request, is_estimate)),
         warnings=(
             *model.warnings,

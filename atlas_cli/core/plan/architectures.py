@@ -26,7 +26,7 @@ class Mixing(Enum):
     BY_TENSORS = auto()  # for an architecture that is not listed here
 
 
-class State(Enum):
+class StateKind(Enum):
     MAMBA1 = auto()
     MAMBA2 = auto()  # gated delta nets too
     SHORT_CONVOLUTION = auto()
@@ -46,7 +46,7 @@ class Indexer(Enum):
 
 
 @dataclass(frozen=True)
-class Windows:
+class SlidingWindows:
     """Which layers slide, and over how many tokens."""
 
     period: int | None = None  # one layer in so many is full; 0: none is; None: the file marks each layer
@@ -59,8 +59,8 @@ class Windows:
 @dataclass(frozen=True)
 class Architecture:
     mixing: Mixing = Mixing.ATTENTION
-    state: State | None = None
-    windows: Windows | None = None  # None: a window in the file is ignored
+    state: StateKind | None = None
+    windows: SlidingWindows | None = None  # None: a window in the file is ignored
     latent: bool = False  # given the `_mla` keys, one compressed key serves as the value too
     shares_last_layers: bool = False  # the last `shared_kv_layers` read earlier layers' caches
     cached_layers: int | None = None  # as above, at a fixed depth
@@ -101,60 +101,64 @@ _MEASURED = {
     nomic-bert-moe""": Architecture(Mixing.NONE, has_head=False),
     "dream llada llada-moe rnd1": Architecture(Mixing.NONE),
     "deepseek2 mistral4 xing4_0": Architecture(latent=True),
-    "afmoe cohere2 olmo2": Architecture(windows=Windows(4)),
-    "exaone-moe": Architecture(windows=Windows(4), caches_prediction_layers=True),
-    "exaone4": Architecture(windows=Windows(4, default_size=4096, only_at_depth=64)),
-    "gemma2": Architecture(windows=Windows(2, default_size=4096)),
-    "gemma3": Architecture(windows=Windows(6)),
-    "gemma3n": Architecture(windows=Windows(5), cached_layers=20),
-    "gemma4": Architecture(windows=Windows(), shares_last_layers=True),
-    "gpt-oss": Architecture(windows=Windows(2)),
-    "llama4": Architecture(windows=Windows(4, default_size=8192, fixed_size=8192)),
-    "plamo3": Architecture(windows=Windows(8)),
-    "smallthinker": Architecture(windows=Windows(4, full_first=True, fixed_size=4096)),
-    "mamba": Architecture(Mixing.RECURRENT, State.MAMBA1),
-    "mamba2": Architecture(Mixing.RECURRENT, State.MAMBA2),
-    "arwkv7 rwkv6 rwkv6qwen2 rwkv7": Architecture(Mixing.RECURRENT, State.RWKV),
-    "falcon-h1": Architecture(Mixing.BOTH, State.MAMBA2),
-    "granitehybrid plamo2": Architecture(Mixing.BY_KV_HEADS, State.MAMBA2),
-    "jamba": Architecture(Mixing.BY_KV_HEADS, State.MAMBA1),
-    "kimi-linear": Architecture(Mixing.BY_KV_HEADS, State.KIMI_DELTA, latent=True),
-    "lfm2": Architecture(Mixing.BY_KV_HEADS, State.SHORT_CONVOLUTION, Windows(0)),
-    "lfm2moe": Architecture(Mixing.BY_KV_HEADS, State.SHORT_CONVOLUTION),
-    "nemotron_h nemotron_h_moe": Architecture(Mixing.BY_KV_HEADS_AND_FFN, State.MAMBA2),
-    "qwen3next clover_moe": Architecture(Mixing.BY_INTERVAL, State.MAMBA2),
-    "qwen35 qwen35moe": Architecture(Mixing.BY_INTERVAL, State.MAMBA2, loads_prediction_layers=True),
+    "afmoe cohere2 olmo2": Architecture(windows=SlidingWindows(4)),
+    "exaone-moe": Architecture(windows=SlidingWindows(4), caches_prediction_layers=True),
+    "exaone4": Architecture(windows=SlidingWindows(4, default_size=4096, only_at_depth=64)),
+    "gemma2": Architecture(windows=SlidingWindows(2, default_size=4096)),
+    "gemma3": Architecture(windows=SlidingWindows(6)),
+    "gemma3n": Architecture(windows=SlidingWindows(5), cached_layers=20),
+    "gemma4": Architecture(windows=SlidingWindows(), shares_last_layers=True),
+    "gpt-oss": Architecture(windows=SlidingWindows(2)),
+    "llama4": Architecture(windows=SlidingWindows(4, default_size=8192, fixed_size=8192)),
+    "plamo3": Architecture(windows=SlidingWindows(8)),
+    "smallthinker": Architecture(windows=SlidingWindows(4, full_first=True, fixed_size=4096)),
+    "mamba": Architecture(Mixing.RECURRENT, StateKind.MAMBA1),
+    "mamba2": Architecture(Mixing.RECURRENT, StateKind.MAMBA2),
+    "arwkv7 rwkv6 rwkv6qwen2 rwkv7": Architecture(Mixing.RECURRENT, StateKind.RWKV),
+    "falcon-h1": Architecture(Mixing.BOTH, StateKind.MAMBA2),
+    "granitehybrid plamo2": Architecture(Mixing.BY_KV_HEADS, StateKind.MAMBA2),
+    "jamba": Architecture(Mixing.BY_KV_HEADS, StateKind.MAMBA1),
+    "kimi-linear": Architecture(Mixing.BY_KV_HEADS, StateKind.KIMI_DELTA, latent=True),
+    "lfm2": Architecture(Mixing.BY_KV_HEADS, StateKind.SHORT_CONVOLUTION, SlidingWindows(0)),
+    "lfm2moe": Architecture(Mixing.BY_KV_HEADS, StateKind.SHORT_CONVOLUTION),
+    "nemotron_h nemotron_h_moe": Architecture(Mixing.BY_KV_HEADS_AND_FFN, StateKind.MAMBA2),
+    "qwen3next clover_moe": Architecture(Mixing.BY_INTERVAL, StateKind.MAMBA2),
+    "qwen35 qwen35moe": Architecture(Mixing.BY_INTERVAL, StateKind.MAMBA2, loads_prediction_layers=True),
     "hrm_text nanbeige": Architecture(repeats_layers=True),
     "glm-dsa": Architecture(latent=True, indexer=Indexer.GLM),
     "deepseek32 hy_v4 mistral-large4": Architecture(latent=True, indexer=Indexer.EVERY_LAYER),
-    "dots3note": Architecture(windows=Windows(), latent=True, indexer=Indexer.EVERY_LAYER),
+    "dots3note": Architecture(windows=SlidingWindows(), latent=True, indexer=Indexer.EVERY_LAYER),
     "minimax-m3": Architecture(indexer=Indexer.AFTER_DENSE_LAYERS),
-    "deepseek4": Architecture(windows=Windows(0), compressed=True, probes_prediction_layers=True),
-    "deepseek41": Architecture(windows=Windows(0), compressed=True),
+    "deepseek4": Architecture(windows=SlidingWindows(0), compressed=True, probes_prediction_layers=True),
+    "deepseek41": Architecture(windows=SlidingWindows(0), compressed=True),
     """beam domynedge flint granite_swa kolibri1 maion-coder maple mimo2 muse-spark spark2_5
-    step35""": Architecture(windows=Windows()),
-    "cohere2moe laguna": Architecture(windows=Windows(4, full_first=True)),
-    "limite mellum muse-glimmer": Architecture(windows=Windows(4)),
-    "ricursive": Architecture(windows=Windows(5)),
-    "zonos3": Architecture(Mixing.BY_INTERVAL, State.MAMBA2, unfused_state=True),
-    "qwen4exp": Architecture(Mixing.BY_INTERVAL, State.MAMBA2, indexer=Indexer.EVERY_LAYER, indexer_rows=2),
-    "minimax-01": Architecture(Mixing.BY_INTERVAL, State.LINEAR_ATTENTION, interval=8),
-    "metis16": Architecture(Mixing.BY_KV_HEADS, State.MAMBA2, repeats_layers=True),
-    "lfm3": Architecture(Mixing.BY_KV_HEADS, State.SHORT_CONVOLUTION, Windows()),
-    "bailingmoe3 kimi-k3": Architecture(Mixing.BY_KV_HEADS, State.KIMI_DELTA, latent=True),
-    "kimi-k31": Architecture(Mixing.BY_KV_HEADS, State.KIMI_DELTA, latent=True, indexer=Indexer.EVERY_LAYER),
-    "glm5-next": Architecture(
-        Mixing.BY_KV_HEADS, State.KIMI_DELTA, latent=True, indexer=Indexer.EVERY_LAYER, indexer_rows=3
+    step35""": Architecture(windows=SlidingWindows()),
+    "cohere2moe laguna": Architecture(windows=SlidingWindows(4, full_first=True)),
+    "limite mellum muse-glimmer": Architecture(windows=SlidingWindows(4)),
+    "ricursive": Architecture(windows=SlidingWindows(5)),
+    "zonos3": Architecture(Mixing.BY_INTERVAL, StateKind.MAMBA2, unfused_state=True),
+    "qwen4exp": Architecture(
+        Mixing.BY_INTERVAL, StateKind.MAMBA2, indexer=Indexer.EVERY_LAYER, indexer_rows=2
     ),
-    "zaya1": Architecture(Mixing.BOTH, State.CONVOLVED_KEYS),
-    "inkling2": Architecture(Mixing.BOTH, State.CONVOLVED_STREAMS, Windows(), bias_copies=2),
+    "minimax-01": Architecture(Mixing.BY_INTERVAL, StateKind.LINEAR_ATTENTION, interval=8),
+    "metis16": Architecture(Mixing.BY_KV_HEADS, StateKind.MAMBA2, repeats_layers=True),
+    "lfm3": Architecture(Mixing.BY_KV_HEADS, StateKind.SHORT_CONVOLUTION, SlidingWindows()),
+    "bailingmoe3 kimi-k3": Architecture(Mixing.BY_KV_HEADS, StateKind.KIMI_DELTA, latent=True),
+    "kimi-k31": Architecture(
+        Mixing.BY_KV_HEADS, StateKind.KIMI_DELTA, latent=True, indexer=Indexer.EVERY_LAYER
+    ),
+    "glm5-next": Architecture(
+        Mixing.BY_KV_HEADS, StateKind.KIMI_DELTA, latent=True, indexer=Indexer.EVERY_LAYER, indexer_rows=3
+    ),
+    "zaya1": Architecture(Mixing.BOTH, StateKind.CONVOLVED_KEYS),
+    "inkling2": Architecture(Mixing.BOTH, StateKind.CONVOLVED_STREAMS, SlidingWindows(), bias_copies=2),
     "inkling2_loop": Architecture(
-        Mixing.BOTH, State.CONVOLVED_STREAMS, Windows(), repeats_layers=True, bias_copies=2
+        Mixing.BOTH, StateKind.CONVOLVED_STREAMS, SlidingWindows(), repeats_layers=True, bias_copies=2
     ),
 }
 _FROM_SOURCE = {
     "eagle3 gptj vllm-decision2": Architecture(),
-    "dflash": Architecture(windows=Windows()),
+    "dflash": Architecture(windows=SlidingWindows()),
     "graniteswitch": Architecture(router_layers=1),
     """clef clip gemma-embedding2 gemma4-assistant kokoro tiny-voca
     wavtokenizer-dec""": Architecture(Mixing.NONE, has_head=False),
@@ -171,10 +175,10 @@ DRAFT_HEADS = {"eagle3": "draft-eagle3", "dflash": "draft-dflash", "gemma4-assis
 
 # The key that gives each kind of state away, most particular first.
 _STATE_KEYS = {
-    "wkv.head_size": State.RWKV,
-    "shortconv.l_cache": State.SHORT_CONVOLUTION,
-    "kda.head_dim": State.KIMI_DELTA,
-    "ssm.state_size": State.MAMBA2,
+    "wkv.head_size": StateKind.RWKV,
+    "shortconv.l_cache": StateKind.SHORT_CONVOLUTION,
+    "kda.head_dim": StateKind.KIMI_DELTA,
+    "ssm.state_size": StateKind.MAMBA2,
 }
 
 
@@ -190,7 +194,7 @@ def architecture_of(model: Model) -> Architecture:
     return Architecture(
         Mixing.BY_TENSORS if state else Mixing.ATTENTION,
         state,
-        Windows(pattern if isinstance(pattern, int) else None) if pattern else None,
+        SlidingWindows(pattern if isinstance(pattern, int) else None) if pattern else None,
         latent=True,
         shares_last_layers=True,
         indexer=Indexer.EVERY_LAYER,

@@ -16,7 +16,7 @@ from atlas_cli.core.plan.context_cost import (
     given_cost,
 )
 from atlas_cli.core.plan.model import Model
-from atlas_cli.core.plan.request import Request
+from atlas_cli.core.plan.request import PlanRequest
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Cache:
     warnings: tuple[Notice, ...] = ()
 
 
-def cache_of(model: Model, request: Request) -> Cache:
+def cache_of(model: Model, request: PlanRequest) -> Cache:
     options = _options(model, request)
     if (given := request.kv_bytes_per_token) is not None:
         cost = given_cost(given, model.depth, replace(options, sequences=1))
@@ -48,7 +48,7 @@ def cache_of(model: Model, request: Request) -> Cache:
     )
 
 
-def _options(model: Model, request: Request) -> CacheOptions:
+def _options(model: Model, request: PlanRequest) -> CacheOptions:
     options = CacheOptions(request.sequences, request.kv_type, request.swa_full)
     if request.for_tenstorrent:
         return options

@@ -4,7 +4,14 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from atlas_cli.core.plan.architectures import Architecture, Indexer, Mixing, State, Windows, architecture_of
+from atlas_cli.core.plan.architectures import (
+    Architecture,
+    Indexer,
+    Mixing,
+    SlidingWindows,
+    StateKind,
+    architecture_of,
+)
 from atlas_cli.core.plan.model import MAX_LAYERS, Model
 from atlas_cli.core.plan.roles import attention_layers, recurrent_layers
 
@@ -239,7 +246,7 @@ def _head_size(model: Model, key: str) -> int:
     return model.number(key) if model.has(key) else model.number("embedding_length") // _query_heads(model)
 
 
-def _windows(model: Model, rule: Windows | None) -> tuple[int, ...]:
+def _windows(model: Model, rule: SlidingWindows | None) -> tuple[int, ...]:
     """The window of each layer, or 0."""
     count = model.layer_count
     if rule is None or rule.only_at_depth not in (None, count):
@@ -255,28 +262,28 @@ def _windows(model: Model, rule: Windows | None) -> tuple[int, ...]:
     return tuple(0 if period and layer % period == full else size for layer in range(count))
 
 
-def _state_elements(model: Model, state: State) -> int:
+def _state_elements(model: Model, state: StateKind) -> int:
     """The recent inputs of a layer's convolution or token shift, plus its state matrix."""
-    if state == State.RWKV:
+    if state == StateKind.RWKV:
         shifts = model.number("token_shift_count", 2)
         return model.number("embedding_length") * (shifts + model.number("wkv.head_size"))
-    if state == State.SHORT_CONVOLUTION:
+    if state == StateKind.SHORT_CONVOLUTION:
         return model.number("embedding_length") * (_positive(model, "shortconv.l_cache") - 1)
-    if state == State.CONVOLVED_STREAMS:
+    if state == StateKind.CONVOLVED_STREAMS:
         keys = max(_kv_heads(model)) * _head_size(model, "attention.key_length")
         channels = keys + model.number("embedding_length")
         return 2 * channels * (_positive(model, "shortconv.l_cache") - 1)
-    if state == State.LINEAR_ATTENTION:
+    if state == StateKind.LINEAR_ATTENTION:
         return _query_heads(model) * _head_size(model, "attention.key_length") ** 2
     history = _positive(model, "ssm.conv_kernel") - 1
-    if state == State.CONVOLVED_KEYS:
+    if state == StateKind.CONVOLVED_KEYS:
         head, kv_heads = _head_size(model, "attention.key_length"), max(_kv_heads(model))
         return 2 * history * (_query_heads(model) + kv_heads) * head + kv_heads * head // 2
-    if state == State.KIMI_DELTA:
+    if state == StateKind.KIMI_DELTA:
         head = model.number("kda.head_dim")
         return _query_heads(model) * head * (3 * history + head)  # query, key and value are each convolved
     inner, size = model.number("ssm.inner_size"), model.number("ssm.state_size")
-    groups = model.number("ssm.group_count", 0) if state == State.MAMBA2 else 0
+    groups = model.number("ssm.group_count", 0) if state == StateKind.MAMBA2 else 0
     return history * (inner + 2 * groups * size) + inner * size
 
 

@@ -9,14 +9,14 @@ from atlas_cli.core.plan.cache_layout import CacheLayout
 from atlas_cli.core.plan.context_cost import DEFAULT_KV_TYPE
 from atlas_cli.core.plan.model import Model
 from atlas_cli.core.plan.quantize import RECIPES, odd_rows
-from atlas_cli.core.plan.request import Request
+from atlas_cli.core.plan.request import PlanRequest
 from atlas_cli.core.plan.roles import matches
 from atlas_cli.core.plan.selection import Rung
 from atlas_cli.core.plan.sizes import GIB, exact
 from atlas_cli.core.words import listed
 
 
-def assumptions(request: Request, cache_is_estimate: bool) -> Iterator[str]:
+def assumptions(request: PlanRequest, cache_is_estimate: bool) -> Iterator[str]:
     card = request.card
     if cache_is_estimate and (card or request.context):
         yield "The cache size is llama.cpp's, so for a Tenstorrent card it is an estimate."
@@ -40,7 +40,7 @@ def assumptions(request: Request, cache_is_estimate: bool) -> Iterator[str]:
         yield "The cards are taken in the order given: make CUDA_VISIBLE_DEVICES list them in that order."
 
 
-def other_ways(request: Request) -> list[str]:
+def other_ways(request: PlanRequest) -> list[str]:
     """For those who took --card-bytes to be the size of their GPU."""
     if request.card is None or request.card.maker is not None:
         return []
@@ -61,7 +61,7 @@ def assumed_layout(model: Model, layout: CacheLayout) -> Iterator[Notice]:
     yield codes.ASSUMED_CACHE.notice(message, "if you know the cost, give --kv-bytes-per-token")
 
 
-def about_request(model: Model, request: Request, names: Sequence[str]) -> Iterator[Notice]:
+def about_request(model: Model, request: PlanRequest, names: Sequence[str]) -> Iterator[Notice]:
     """`names` are those of all tensors in the plan."""
     each, trained = (request.context or 0) // request.sequences, model.trained_context
     if trained and each > trained:

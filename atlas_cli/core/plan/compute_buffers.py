@@ -9,7 +9,7 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from atlas_cli.core.plan.architectures import Architecture, Indexer, State, architecture_of
+from atlas_cli.core.plan.architectures import Architecture, Indexer, StateKind, architecture_of
 from atlas_cli.core.plan.cache_layout import CacheLayout, KvLayer
 from atlas_cli.core.plan.context_cost import KV_TYPES, CacheOptions, ContextCost
 from atlas_cli.core.plan.model import Model
@@ -193,13 +193,15 @@ def _recurrence(model: Model, architecture: Architecture, ubatch: int) -> int:
     """The projections, convolutions and gates of a recurrent layer."""
     heads = model.largest("attention.head_count")
     match architecture.state:
-        case State.RWKV:
+        case StateKind.RWKV:
             return 4 * 12 * model.largest("embedding_length")
-        case State.LINEAR_ATTENTION:  # scores, decays and their product, between the tokens of a micro-batch
+        case (
+            StateKind.LINEAR_ATTENTION
+        ):  # scores, decays and their product, between the tokens of a micro-batch
             return 4 * heads * (3 * ubatch + 8 * model.largest("attention.key_length"))
-        case State.KIMI_DELTA:
+        case StateKind.KIMI_DELTA:
             return 4 * 8 * heads * model.largest("kda.head_dim")
-        case State.MAMBA1 | State.MAMBA2:
+        case StateKind.MAMBA1 | StateKind.MAMBA2:
             return 4 * (56 if architecture.unfused_state else 4) * model.largest("ssm.inner_size")
     return 0
 

@@ -36,7 +36,7 @@ class CacheOptions:
     flash_attention: bool = True
 
 
-class Span(NamedTuple):
+class CacheSpan(NamedTuple):
     """How much of the context a cache holds."""
 
     window: int = 0  # 0 is the whole context
@@ -45,7 +45,7 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True)
 class ContextCost:
-    cell_bytes: Mapping[Span, Mapping[int, int]] = field(default_factory=dict)  # by span, then by layer
+    cell_bytes: Mapping[CacheSpan, Mapping[int, int]] = field(default_factory=dict)  # by span, then by layer
     state_bytes: Mapping[int, int] = field(default_factory=dict)  # by layer, for all sequences
     options: CacheOptions = CacheOptions()
     step: int = 1
@@ -60,7 +60,7 @@ class ContextCost:
     def recurrent_bytes(self) -> int:
         return sum(self.state_bytes.values())
 
-    def cells(self, context: int, span: Span) -> int:
+    def cells(self, context: int, span: CacheSpan) -> int:
         """The cells of one stream, when the sequences have `context` tokens between them."""
         if context == 0:
             return 0
@@ -100,20 +100,20 @@ def longest_context(fits: Callable[[int], bool]) -> int | None:
 def given_cost(bytes_per_token: int, layers: int, options: CacheOptions) -> ContextCost:
     """The caller's own figure, spread evenly over the layers."""
     shares = {layer: (bytes_per_token + layer) // layers for layer in range(layers)}
-    return ContextCost({Span(): shares}, options=options)
+    return ContextCost({CacheSpan(): shares}, options=options)
 
 
 def derived_cost(layout: CacheLayout, options: CacheOptions) -> ContextCost:
     """As llama.cpp allocates it."""
     widest = max((cache.heads * cache.value_size for cache in layout.kv_layers), default=0)
-    cell_bytes: defaultdict[Span, Counter[int]] = defaultdict(Counter)
+    cell_bytes: defaultdict[CacheSpan, Counter[int]] = defaultdict(Counter)
     for cache in layout.kv_layers:
         keys = cache.heads * _head_bytes(cache.key_size, options.kv_type)
         values = cache.heads * _head_bytes(cache.value_size, options.kv_type)
         if values and not (options.flash_attention or cache.is_indexer):
             # Transposed values are all as wide as the widest.
             values = _head_bytes(widest, options.kv_type)
-        cell_bytes[Span(cache.window, cache.ratio)][cache.layer] += keys + values
+        cell_bytes[CacheSpan(cache.window, cache.ratio)][cache.layer] += keys + values
     element_bytes = options.sequences * _STATE_ELEMENT_BYTES
     states = {layer: elements * element_bytes for layer, elements in layout.recurrent_layers.items()}
     return ContextCost(dict(cell_bytes), states, options, CELL_STEP, layout.shareable)

@@ -10,7 +10,7 @@ from atlas_cli.core.plan.architectures import architecture_of
 from atlas_cli.core.plan.ggml_types import GgmlType
 from atlas_cli.core.plan.model import Model, Tensor
 from atlas_cli.core.plan.quantize import RECIPES, quantized_types
-from atlas_cli.core.plan.roles import Role, classify, is_matmul
+from atlas_cli.core.plan.roles import TensorRole, classify, is_matmul
 from atlas_cli.core.plan.tiles import LOADABLE, Tile, tiled_bytes
 
 AS_IS = "as-is"
@@ -20,7 +20,7 @@ LADDERS = {
     "ggml": (AS_IS, *RECIPES),
 }
 
-Classified = Sequence[tuple[Tensor, Role]]
+Classified = Sequence[tuple[Tensor, TensorRole]]
 
 
 @dataclass(frozen=True)
@@ -41,31 +41,31 @@ class RungSize:
 @dataclass(frozen=True)
 class _TileRung:
     usual: Tile
-    exceptions: Mapping[Role, Tile] = field(default_factory=dict)
-    qwen_exceptions: Mapping[Role, Tile] = field(default_factory=dict)
+    exceptions: Mapping[TensorRole, Tile] = field(default_factory=dict)
+    qwen_exceptions: Mapping[TensorRole, Tile] = field(default_factory=dict)
 
-    def tiles(self, architecture: str) -> dict[Role, Tile]:
+    def tiles(self, architecture: str) -> dict[TensorRole, Tile]:
         family = self.qwen_exceptions if architecture.startswith("qwen") else {}
-        kept = {Role.NORM: Tile.FP32, Role.BIAS: Tile.FP32}
-        return {**dict.fromkeys(Role, self.usual), **kept, **self.exceptions, **family}
+        kept = {TensorRole.NORM: Tile.FP32, TensorRole.BIAS: Tile.FP32}
+        return {**dict.fromkeys(TensorRole, self.usual), **kept, **self.exceptions, **family}
 
 
 _TILE_RUNGS = {
-    "production": _TileRung(Tile.BFP8, {Role.ROUTER: Tile.BF16}, {Role.ATTENTION: Tile.BF16}),
+    "production": _TileRung(Tile.BFP8, {TensorRole.ROUTER: Tile.BF16}, {TensorRole.ATTENTION: Tile.BF16}),
     "bfp8": _TileRung(Tile.BFP8),
-    "mixed": _TileRung(Tile.BFP8, {Role.FFN_UP: Tile.BFP4, Role.EXPERT_UP: Tile.BFP4}),
+    "mixed": _TileRung(Tile.BFP8, {TensorRole.FFN_UP: Tile.BFP4, TensorRole.EXPERT_UP: Tile.BFP4}),
     "bfp4": _TileRung(Tile.BFP4),
 }
 
 
-def classified(model: Model | None, overrides: Mapping[str, Role]) -> Classified:
+def classified(model: Model | None, overrides: Mapping[str, TensorRole]) -> Classified:
     return list(zip(model.tensors, classify(model, overrides), strict=True)) if model else []
 
 
 def tile_rungs(model: Model, weights: Classified, projector: Classified, ladder: str) -> tuple[RungSize, ...]:
     """Every rung, best first. Those that the ladder leaves out are measured too, as no candidates."""
     head = tied_head(model)
-    tensors = [*weights, *([(head, Role.HEAD)] if head else []), *projector]
+    tensors = [*weights, *([(head, TensorRole.HEAD)] if head else []), *projector]
     return tuple(
         _tile_rung(name, model.architecture, tensors, name in LADDERS[ladder]) for name in _TILE_RUNGS
     )
@@ -120,7 +120,7 @@ def _summed(
     loadable: bool,
     candidate: bool,
 ) -> RungSize:
-    by_role: Counter[Role] = Counter()
+    by_role: Counter[TensorRole] = Counter()
     for (_, role), size in zip(tensors, sizes, strict=True):
         by_role[role] += size
     return RungSize(
@@ -129,8 +129,8 @@ def _summed(
         tensor_count=len(tensors),
         matmul_tensor_count=sum(is_matmul(tensor, role) for tensor, role in tensors),
         matmul_tile_bytes=tile_bytes,
-        unclassified_count=sum(role == Role.UNCLASSIFIED for _, role in tensors),
+        unclassified_count=sum(role == TensorRole.UNCLASSIFIED for _, role in tensors),
         loadable=loadable,
         candidate=candidate,
-        bytes_by_role={role.value: by_role[role] for role in Role if role in by_role},
+        bytes_by_role={role.value: by_role[role] for role in TensorRole if role in by_role},
     )

@@ -14,7 +14,7 @@ from atlas_cli.core.plan.context_cost import DEFAULT_KV_TYPE, DEFAULT_UBATCH
 from atlas_cli.core.plan.ladders import AS_IS
 from atlas_cli.core.plan.model import Model
 from atlas_cli.core.plan.placement import Offload
-from atlas_cli.core.plan.serving import DRAFT_TOKENS, Serving, Trial
+from atlas_cli.core.plan.serving import DRAFT_TOKENS, Fitting, Serving
 
 _ALL_LAYERS = "999"
 _DEFAULT_BATCH = 2048  # llama.cpp cuts a larger micro-batch down to this
@@ -23,7 +23,7 @@ _NO_PIPELINE = ("-ot", "^$=CPU")
 _ENDING = re.compile(r"([-._](b?f16|f32|i?q\d\w*))?(-\d{5}-of-\d{5})?(\.gguf)?$", re.IGNORECASE)
 
 
-def commands(trial: Trial) -> tuple[str, ...]:
+def commands(trial: Fitting) -> tuple[str, ...]:
     """Download, quantize and serve, less the steps that are not needed."""
     serving = trial.serving
     models = (serving.model, serving.projector, serving.draft.model if serving.draft else None)
@@ -66,7 +66,7 @@ def _settings(serving: Serving) -> Iterator[str]:
         yield "--embeddings"
 
 
-def _placing(trial: Trial) -> Iterator[str]:
+def _placing(trial: Fitting) -> Iterator[str]:
     placement, depth = trial.placement, trial.serving.model.depth
     if not placement.offload.layers:
         yield from ("-ngl", _ALL_LAYERS)

@@ -9,13 +9,13 @@ from atlas_cli.core.plan.answer import Plan, outline, unanswered, with_choice
 from atlas_cli.core.plan.ladders import LADDERS
 from atlas_cli.core.plan.launch import commands
 from atlas_cli.core.plan.model import Model
-from atlas_cli.core.plan.request import Request
-from atlas_cli.core.plan.serving import Serving, Trial
+from atlas_cli.core.plan.request import PlanRequest
+from atlas_cli.core.plan.serving import Fitting, Serving
 from atlas_cli.core.plan.sizes import GIB, rounded
 from atlas_cli.core.words import listed
 
 
-def plan_file(model: Model, projector: Model | None, draft: Model | None, request: Request) -> Plan:
+def plan_file(model: Model, projector: Model | None, draft: Model | None, request: PlanRequest) -> Plan:
     """The file itself, and then what llama-quantize would make of it."""
     serving = Serving(model, projector, draft, request)
     trials = [serving.trial(name) for name in LADDERS["ggml"]]
@@ -34,7 +34,7 @@ def plan_file(model: Model, projector: Model | None, draft: Model | None, reques
     )
 
 
-def fitting(trials: Sequence[Trial]) -> tuple[list[Trial], list[Trial]]:
+def fitting(trials: Sequence[Fitting]) -> tuple[list[Fitting], list[Fitting]]:
     """The candidates that fit the cards whole, and those that fit with the host's help."""
     fit = [trial for trial in trials if trial.rung.fits and trial.rung.candidate]
     whole = [trial for trial in fit if not trial.rung.offload]
@@ -42,7 +42,7 @@ def fitting(trials: Sequence[Trial]) -> tuple[list[Trial], list[Trial]]:
 
 
 def plan_of(
-    trials: Sequence[Trial], chosen: Trial | None, fallback: Trial, warnings: Sequence[Notice] = ()
+    trials: Sequence[Fitting], chosen: Fitting | None, fallback: Fitting, warnings: Sequence[Notice] = ()
 ) -> Plan:
     """The figures are those of `fallback` where nothing is chosen."""
     plan = _figures(chosen or fallback)
@@ -58,7 +58,7 @@ def plan_of(
     return with_choice(plan, chosen.rung, verdicts.chosen_line(plan, chosen.rung), ())
 
 
-def _figures(trial: Trial) -> Plan:
+def _figures(trial: Fitting) -> Plan:
     serving, cards = trial.serving, trial.placement.cards
     request = serving.request
     tensors = [*serving.tensors, *serving.projector_tensors]
@@ -89,7 +89,7 @@ def _figures(trial: Trial) -> Plan:
     )
 
 
-def _remarks(trial: Trial) -> Iterator[str]:
+def _remarks(trial: Fitting) -> Iterator[str]:
     serving, request = trial.serving, trial.serving.request
     if trial.rung.max_context_tokens == 0:
         yield "No room is left for even the smallest cache, which the command takes: plan with --context."
@@ -105,7 +105,7 @@ def _remarks(trial: Trial) -> Iterator[str]:
         yield "llama-server also caches old prompts on the host, up to 8 GiB: --cache-ram MIB limits that."
 
 
-def _offload_advice(trial: Trial) -> list[str]:
+def _offload_advice(trial: Fitting) -> list[str]:
     moved = trial.serving.offloaded(trial.weights)
     if moved is None:
         return []

@@ -10,8 +10,8 @@ from atlas_cli.core.plan.architectures import DRAFT_HEADS
 from atlas_cli.core.plan.ladders import AS_IS
 from atlas_cli.core.plan.llama_cpp import fitting, plan_of
 from atlas_cli.core.plan.model import Model
-from atlas_cli.core.plan.request import Request
-from atlas_cli.core.plan.serving import Serving, Trial
+from atlas_cli.core.plan.request import PlanRequest
+from atlas_cli.core.plan.serving import Fitting, Serving
 
 # What is on the host is read for every token, so more bits than Q4_K_M's cost much speed for little accuracy.
 _MOST_OFFLOADED_BITS = 5.1
@@ -20,7 +20,7 @@ _SAME_MODEL = 0.9  # files of one model may differ by a prediction layer or a ti
 
 
 def plan_files(
-    files: Mapping[str, Model], projector: Model | None, draft: Model | None, request: Request
+    files: Mapping[str, Model], projector: Model | None, draft: Model | None, request: PlanRequest
 ) -> Plan:
     """Each file is a rung, under the name that picks it, and the largest comes first."""
     models = {name: model for name, model in files.items() if not _is_draft_head(model)} or files
@@ -55,7 +55,7 @@ def _is_draft_head(model: Model) -> bool:
     return model.architecture in DRAFT_HEADS or (model.has("nextn_predict_layers") and 0 not in layers)
 
 
-def _bits(trial: Trial) -> float:
+def _bits(trial: Fitting) -> float:
     """For each weight that is loaded."""
     weights = trial.weights
     loaded = weights.inputs + sum(weights.dense + weights.experts)

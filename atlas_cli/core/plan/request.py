@@ -8,7 +8,7 @@ from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.plan.cards import MAX_CARDS, Card
 from atlas_cli.core.plan.context_cost import DEFAULT_KV_TYPE, KV_TYPES
 from atlas_cli.core.plan.ladders import LADDERS
-from atlas_cli.core.plan.roles import Role
+from atlas_cli.core.plan.roles import TensorRole
 from atlas_cli.core.plan.sizes import LARGEST
 
 _MAX_CONTEXT = 2**40
@@ -16,7 +16,7 @@ _MAX_SEQUENCES = _MAX_UBATCH = 2**20
 
 
 @dataclass(frozen=True)
-class Request:
+class PlanRequest:
     """Checked when it is made, so that a wrong argument is refused before any file is read."""
 
     cards: tuple[Card, ...] = ()
@@ -28,7 +28,7 @@ class Request:
     sequences: int = 1
     kv_type: str = DEFAULT_KV_TYPE
     swa_full: bool = False
-    roles: Mapping[str, Role] = field(default_factory=dict)
+    roles: Mapping[str, TensorRole] = field(default_factory=dict)
     # The rest are settings of llama.cpp.
     ubatch: int | None = None
     flash_attention: bool = True

@@ -21,7 +21,7 @@ from atlas_cli.core.plan.ladders import AS_IS, classified, ggml_rung, ggml_tenso
 from atlas_cli.core.plan.model import Model
 from atlas_cli.core.plan.placement import Companion, Demand, Offload, Placement, Placer, least_offload
 from atlas_cli.core.plan.projector import projector_compute
-from atlas_cli.core.plan.request import Request
+from atlas_cli.core.plan.request import PlanRequest
 from atlas_cli.core.plan.selection import Rung
 from atlas_cli.core.plan.sizes import LARGEST
 from atlas_cli.core.plan.weights import LayerWeights, layer_weights
@@ -32,7 +32,7 @@ _MAX_SEQUENCES = 256  # LLAMA_MAX_SEQ
 
 
 @dataclass(frozen=True)
-class Trial:
+class Fitting:
     """A rung on the cards: whole, unless it needs an offload and the host has room for that."""
 
     serving: "Serving"
@@ -45,7 +45,9 @@ class Trial:
 class Serving:
     """A model with its projector and draft, under the settings of one request."""
 
-    def __init__(self, model: Model, projector: Model | None, draft: Model | None, request: Request) -> None:
+    def __init__(
+        self, model: Model, projector: Model | None, draft: Model | None, request: PlanRequest
+    ) -> None:
         self.model, self.projector, self.request = model, projector, request
         self.tensors = classified(model, request.roles)
         self.projector_tensors = classified(projector, request.roles)
@@ -92,7 +94,7 @@ class Serving:
         if self.draft:
             yield from self.draft.doubts()
 
-    def trial(self, name: str) -> Trial:
+    def trial(self, name: str) -> Fitting:
         sizes = self._stored_sizes if name == AS_IS else ggml_tensor_bytes(self.model, name)
         size = ggml_rung(name, self.tensors, sizes, self.projector_tensors)
         weights, request = self._weights(sizes), self.request
@@ -100,7 +102,7 @@ class Serving:
         # Without a context nothing is reserved for one, but llama-server cannot start with none at all.
         least = asked or int(request.runtime_bytes is None)
         if not request.cards:
-            return Trial(self, weights, Rung(**vars(size)), self._placed(weights, asked, offload), asked)
+            return Fitting(self, weights, Rung(**vars(size)), self._placed(weights, asked, offload), asked)
         if request.ram_bytes and not self._fits(weights, least, offload):
             moved = self.offloaded(weights)
             offload = moved.offload if moved and moved.host_bytes <= request.ram_bytes else offload
@@ -124,7 +126,7 @@ class Serving:
             certain=not any(self.doubts()),
             offload=" ".join(offload.options(self.model.depth)) or None,
         )
-        return Trial(self, weights, rung, placement, context)
+        return Fitting(self, weights, rung, placement, context)
 
     def offloaded(self, weights: LayerWeights) -> Placement | None:
         """With the least on the host that lets the rest fit, however much memory the host has."""

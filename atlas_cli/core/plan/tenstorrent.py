@@ -7,11 +7,11 @@ from atlas_cli.core.plan.answer import Plan, outline, unanswered, with_choice
 from atlas_cli.core.plan.cache import cache_of
 from atlas_cli.core.plan.ladders import LADDERS, classified, ggml_rung, ggml_tensor_bytes, tile_rungs
 from atlas_cli.core.plan.model import Model
-from atlas_cli.core.plan.request import Request
+from atlas_cli.core.plan.request import PlanRequest
 from atlas_cli.core.plan.selection import Budget, select
 
 
-def plan_for_tenstorrent(model: Model, projector: Model | None, request: Request) -> Plan:
+def plan_for_tenstorrent(model: Model, projector: Model | None, request: PlanRequest) -> Plan:
     weights, extra = classified(model, request.roles), classified(projector, request.roles)
     cache = cache_of(model, request)
     plan = outline(model, projector, [*weights, *extra], request, cache)

@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterator
 
-from atlas_cli.formats.binaries.span import Span
+from atlas_cli.formats.binaries.span import FileSpan
 
 MAGIC = b"!<arch>\n"
 
@@ -12,7 +12,7 @@ _SYMBOL_TABLES = (b"/", b"/SYM64/")
 _LONGEST_NAME = 1024
 
 
-def members(span: Span) -> Iterator[tuple[str, Span]]:
+def members(span: FileSpan) -> Iterator[tuple[str, FileSpan]]:
     offset, count, long_names = len(MAGIC), 0, b""
     while offset < span.size:
         name, size, end = span.unpack(_HEADER, offset, "an archive member's header")
@@ -32,7 +32,7 @@ def members(span: Span) -> Iterator[tuple[str, Span]]:
             yield text, member._replace(name=f"{span.name}({text})")
 
 
-def _long_name(name: bytes, member: Span, long_names: bytes) -> tuple[bytes, Span]:
+def _long_name(name: bytes, member: FileSpan, long_names: bytes) -> tuple[bytes, FileSpan]:
     if name.startswith(b"/") and name[1:].isdigit():
         return long_names[int(name[1:]) : int(name[1:]) + _LONGEST_NAME].partition(b"\n")[0], member
     if name.startswith(b"#1/") and name[3:].isdigit():
@@ -43,7 +43,7 @@ def _long_name(name: bytes, member: Span, long_names: bytes) -> tuple[bytes, Spa
     return name, member
 
 
-def _check_last_symbol(archive: Span, table: Span, width: int) -> None:
+def _check_last_symbol(archive: FileSpan, table: FileSpan, width: int) -> None:
     """An archive that was cut between two members shows only in where its symbols point."""
     if count := int.from_bytes(table.head(width), "big"):
         last = int.from_bytes(table.read(count * width, width, "the archive's symbols"), "big")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from atlas_cli.core.doctor.binary import Unit
 from atlas_cli.formats.binaries import archive, cubin, elf, fatbin, ptx
-from atlas_cli.formats.binaries.span import Span
+from atlas_cli.formats.binaries.span import FileSpan
 
 MAGIC_SIZE = len(archive.MAGIC)
 LFS_POINTER = b"version https://git-lfs"
@@ -41,7 +41,7 @@ def lost_content(head: bytes, name: str) -> str | None:
     return "it is a Git LFS pointer" if head == LFS_POINTER[:MAGIC_SIZE] else None
 
 
-def read_contents(span: Span) -> Contents | None:
+def read_contents(span: FileSpan) -> Contents | None:
     """The units in a file, or None if it is in no format that holds any."""
     if span.head(MAGIC_SIZE) == archive.MAGIC:
         return _archive_contents(span)
@@ -50,7 +50,7 @@ def read_contents(span: Span) -> Contents | None:
     return Contents([ptx.read_ptx(span)], True, span.size) if ptx.is_ptx(span) else None
 
 
-def _archive_contents(span: Span) -> Contents:
+def _archive_contents(span: FileSpan) -> Contents:
     units: list[Unit] = []
     images, code_bytes, cpu = 0, 0, None
     for name, member in archive.members(span):
@@ -62,7 +62,7 @@ def _archive_contents(span: Span) -> Contents:
     return Contents(units, False, code_bytes, cpu)
 
 
-def _object_contents(span: Span) -> Contents | None:
+def _object_contents(span: FileSpan) -> Contents | None:
     head = span.head(MAGIC_SIZE)
     if head.startswith(fatbin.MAGIC):
         return Contents(fatbin.read_fatbin(span), True, span.size)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from atlas_cli.core.doctor.machine import ARM, X86
-from atlas_cli.formats.binaries.span import Span
+from atlas_cli.formats.binaries.span import FileSpan
 
 MAGIC = b"\x7fELF"
 MAGIC_64_LITTLE = MAGIC + b"\x02\x01"
@@ -34,7 +34,7 @@ class _Section(NamedTuple):
 
 @dataclass(frozen=True)
 class Elf:
-    span: Span
+    span: FileSpan
     machine: int
     abi: int
     version: int
@@ -59,7 +59,7 @@ class Elf:
         names = (strings[start : start + _LONGEST_NAME].partition(b"\0")[0] for start in starts)
         return tuple(name.decode(errors="replace") for name in names)
 
-    def named(self, name: str) -> list[Span]:
+    def named(self, name: str) -> list[FileSpan]:
         """The content of each section of this name."""
         wanted = name.encode() + b"\0"
         found = [
@@ -88,7 +88,7 @@ class Elf:
         return self.names.startswith((b".nv.shared.reserved", b".nv.merc.nv.shared.reserved"), section.name)
 
 
-def read_elf(span: Span) -> Elf:
+def read_elf(span: FileSpan) -> Elf:
     fields = span.unpack(_HEADER, 0, "the ELF header")
     abi, machine, version, segments_at, table_at, flags, segment_size, segments, size, count, names_at = (
         fields

@@ -14,7 +14,7 @@ from atlas_cli.core.doctor.binary import Unit
 from atlas_cli.core.gpu.names import Image, ImageKind, Version, arch_of_number
 from atlas_cli.core.gpu.toolkits import cuda_of_ptx, first_toolkit
 from atlas_cli.formats.binaries import cubin, elf
-from atlas_cli.formats.binaries.span import RECORD_LIMIT, Span
+from atlas_cli.formats.binaries.span import RECORD_LIMIT, FileSpan
 
 MAGIC = b"\x50\xed\x55\xba"
 
@@ -52,11 +52,11 @@ class _Header(NamedTuple):
 
 class _Entry(NamedTuple):
     header: _Header
-    span: Span  # of the header and the payload; that of the whole bundle for an image inside one
+    span: FileSpan  # of the header and the payload; that of the whole bundle for an image inside one
     readable: bool  # whether the payload is there as it is
 
 
-def read_fatbin(span: Span) -> list[Unit]:
+def read_fatbin(span: FileSpan) -> list[Unit]:
     """The units of a loose fat binary, or of an ELF section of them."""
     units: list[Unit] = []
     offset = records = toolkit = 0
@@ -76,7 +76,7 @@ def read_fatbin(span: Span) -> list[Unit]:
     return units
 
 
-def _skip_padding(span: Span, offset: int) -> int:
+def _skip_padding(span: FileSpan, offset: int) -> int:
     """A linker may align each container. A longer run of zeros is a hole, and the caller finds no magic."""
     for size in (1, _LARGEST_ALIGNMENT):
         ahead = span.read(offset, min(size, span.size - offset), "padding")
@@ -85,7 +85,7 @@ def _skip_padding(span: Span, offset: int) -> int:
     return offset + len(ahead) - len(rest)
 
 
-def _entries(body: Span) -> Iterator[_Entry]:
+def _entries(body: FileSpan) -> Iterator[_Entry]:
     offset = 0
     while offset < body.size:
         header = _Header._make(body.unpack(_HEADER, offset, "a fat binary entry"))
@@ -99,7 +99,7 @@ def _entries(body: Span) -> Iterator[_Entry]:
         offset += span.size
 
 
-def _bundled(span: Span, headers: bytes, compression: int) -> Iterator[_Entry]:
+def _bundled(span: FileSpan, headers: bytes, compression: int) -> Iterator[_Entry]:
     count = int.from_bytes(headers[_HEADER.size : _HEADER.size + 4], "little")
     offset = _HEADER.size + 8
     for _ in range(count):

@@ -4,7 +4,7 @@ import re
 
 from atlas_cli.core.doctor.binary import Unit
 from atlas_cli.core.gpu.names import Image, ImageKind, Version, parse_arch
-from atlas_cli.formats.binaries.span import Span
+from atlas_cli.formats.binaries.span import FileSpan
 
 _HEAD = 1 << 20  # comments before `.version` may be this long
 _COMMENT_OR_STRING = re.compile(rb'//[^\r\n]*|/\*.*?(?:\*/|\Z)|"[^"\r\n]*"?', re.DOTALL)
@@ -12,11 +12,11 @@ _START = re.compile(rb"(?:\xef\xbb\xbf)?\s*+\.version\b")
 _DIRECTIVES = re.compile(rb"\s+(\d{1,2})\.(\d{1,2})\s+\.target\s+(?:\w+\s*,\s*){0,8}?((?:sm|compute)_\w+)")
 
 
-def is_ptx(span: Span) -> bool:
+def is_ptx(span: FileSpan) -> bool:
     return _START.match(_code(span.head(_HEAD))) is not None
 
 
-def read_ptx(span: Span) -> Unit:
+def read_ptx(span: FileSpan) -> Unit:
     code = _code(span.read(0, span.size, "the PTX"))
     start = _START.match(code)
     match = _DIRECTIVES.match(code, start.end()) if start else None

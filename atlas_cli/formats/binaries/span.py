@@ -11,15 +11,15 @@ TABLE_LIMIT = 256 << 20  # bytes of one table, or of one PTX file: all that is e
 RECORD_LIMIT = 250_000  # sections, members, or units and images in one file; cuBLASLt has 7,000
 
 
-class Span(NamedTuple):
+class FileSpan(NamedTuple):
     stream: IO[bytes]
     name: str
     start: int
     size: int
 
-    def part(self, offset: int, size: int, what: str) -> "Span":
+    def part(self, offset: int, size: int, what: str) -> "FileSpan":
         self.require(offset, size, what)
-        return Span(self.stream, self.name, self.start + offset, size)
+        return FileSpan(self.stream, self.name, self.start + offset, size)
 
     def read(self, offset: int, size: int, what: str) -> bytes:
         self.require(offset, size, what)

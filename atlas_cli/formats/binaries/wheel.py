@@ -11,7 +11,7 @@ from atlas_cli.core.doctor import codes
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.progress import Progress
 from atlas_cli.formats.binaries.contents import MAGIC_SIZE, lost_content, may_hold_code
-from atlas_cli.formats.binaries.span import Span, damaged
+from atlas_cli.formats.binaries.span import FileSpan, damaged
 
 UNPACKED_LIMIT = 16 << 30
 # The wheels of PyTorch and NVIDIA unpack to under 4 times their size, and a bomb to about 1,000 times.
@@ -23,8 +23,8 @@ _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OverflowErr
 
 
 def wheel_members(
-    span: Span, wanted: Callable[[str], bool], progress: Progress
-) -> Iterator[tuple[str, Span]]:
+    span: FileSpan, wanted: Callable[[str], bool], progress: Progress
+) -> Iterator[tuple[str, FileSpan]]:
     """Each member is unpacked in turn, and is gone when the next is asked for."""
     try:
         with zipfile.ZipFile(span.stream) as wheel:
@@ -39,7 +39,7 @@ def wheel_members(
                         raise damaged(name, cause)
                     if may_hold_code(head, info.filename) and wanted(info.filename):
                         _unpack(head, packed, unpacked, name)
-                        yield info.filename, Span(unpacked, name, 0, unpacked.tell())
+                        yield info.filename, FileSpan(unpacked, name, 0, unpacked.tell())
     except _ZIP_FAULTS as failure:
         raise damaged(span.name, f"the zip archive cannot be read ({failure})") from failure
 
@@ -55,7 +55,7 @@ def _unpack(chunk: bytes, packed: IO[bytes], unpacked: IO[bytes], name: str) -> 
         chunk = packed.read(1 << 20)
 
 
-def _checked_size(span: Span, members: list[zipfile.ZipInfo]) -> int:
+def _checked_size(span: FileSpan, members: list[zipfile.ZipInfo]) -> int:
     """The declared sizes can be trusted this far: zipfile never inflates a member beyond its own."""
     span.limit_records(len(members), "members")
     for info in members:

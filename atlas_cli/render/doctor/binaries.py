@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from atlas_cli.core.doctor.binary import Binary, Library
-from atlas_cli.core.doctor.packages import PackageVerdict, Role
+from atlas_cli.core.doctor.binary import Binary, GpuLibrary
+from atlas_cli.core.doctor.packages import LibraryRole, PackageVerdict
 from atlas_cli.core.doctor.subjects import Binaries, Judgement, in_words
 from atlas_cli.core.doctor.verdicts import LibraryVerdict, Verdict
 from atlas_cli.core.gpu.names import ImageKind
@@ -79,10 +79,10 @@ def _library_outcomes(judgements: Sequence[Judgement]) -> dict[str, Outcomes]:
     return outcomes
 
 
-def _outcome(one: LibraryVerdict, role: Role) -> tuple[Verdict, str]:
-    if role is Role.ALTERNATIVE:
+def _outcome(one: LibraryVerdict, role: LibraryRole) -> tuple[Verdict, str]:
+    if role is LibraryRole.ALTERNATIVE:
         return Verdict.RUNS, "not needed"
-    if role is Role.FEATURE:
+    if role is LibraryRole.FEATURE:
         return Verdict.PARTIAL, "no code"
     return one.verdict, one.verdict.words
 
@@ -100,7 +100,7 @@ def _listing(binary: Binary, outcomes: dict[str, Outcomes]) -> Iterator[Block]:
         )
 
 
-def _library(library: Library, outcomes: dict[str, Outcomes]) -> Iterator[tuple[str, Cell]]:
+def _library(library: GpuLibrary, outcomes: dict[str, Outcomes]) -> Iterator[tuple[str, Cell]]:
     units = library.loadable.total()
     notes = [counted(units, "unit") if units else "nothing to load"]
     notes += [library.cpu] if library.cpu else []
@@ -118,7 +118,7 @@ def _units_note(judgement: Judgement) -> str | None:
     """What the listing hides, since it shows an arch even if only some of the units have it."""
     if judgement.verdict is Verdict.CANNOT_RUN:
         return None
-    used = [one for one, role in judgement.libraries if role is Role.REQUIRED]
+    used = [one for one, role in judgement.libraries if role is LibraryRole.REQUIRED]
     needing, loading = sum(one.needing_jit for one in used), sum(one.loading for one in used)
     parts = [f"JIT is needed for {needing:,} of {loading:,} units"] if 0 < needing < loading else []
     idle = sum(one.units - one.loading for one in used if not one.fault)

@@ -1,7 +1,7 @@
 """The report of `atlas doctor`, and its JSON."""
 
 from atlas_cli.core.doctor import findings
-from atlas_cli.core.doctor.binary import Library
+from atlas_cli.core.doctor.binary import GpuLibrary
 from atlas_cli.core.doctor.diagnosis import Diagnosis, GpuResult, MachineResult, MatrixRow
 from atlas_cli.core.doctor.subjects import Binaries, Kernels, in_words
 from atlas_cli.core.gpu.names import ImageKind
@@ -51,7 +51,7 @@ def _target(target: Target) -> Fields:
     return {"name": target.name, "arch": target.arch_name, "sm_count": target.sm_count, "file": target.file}
 
 
-def _library(library: Library) -> Fields:
+def _library(library: GpuLibrary) -> Fields:
     listing = {kind.value: {str(arch): n for arch, n in library.archs(kind).items()} for kind in ImageKind}
     return {
         "name": library.name,

@@ -7,7 +7,7 @@ from atlas_cli.core.timing.analysis.paths.record import ClockEdge, PathPoint, St
 from atlas_cli.render.layout import BAD, GOOD, Block, Cell, Column, facts, heading, styled
 from atlas_cli.render.timing.names import LongName
 from atlas_cli.render.timing.numbers import fixed, number_columns, slack
-from atlas_cli.render.timing.path_table import PathTable, PinCell
+from atlas_cli.render.timing.path_table import PinCell, PointTable
 
 Row = tuple[Cell, ...]
 
@@ -30,7 +30,7 @@ def path_blocks(title: str, path: TimingPath) -> Iterator[Block]:
     yield ""
     rows = [*_launch_rows(path), ("",) * len(_COLUMNS), *_capture_rows(path)]
     first = 0 if any(row[0] for row in rows) else 1  # fanouts are there only on request
-    yield PathTable(_COLUMNS[first:], (row[first:] for row in rows))
+    yield PointTable(_COLUMNS[first:], (row[first:] for row in rows))
 
 
 def _clock_name(edge: ClockEdge | None) -> str:

@@ -26,7 +26,7 @@ class PinCell(Styled):
         self.block = found[0] if found else ""
 
 
-class PathTable:
+class PointTable:
     """Its last column has the names. Where they do not fit, each block is named once, above its pins."""
 
     def __init__(self, columns: Sequence[Column], rows: Iterable[Sequence[Cell]]) -> None:

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from atlas_cli.core.timing.analysis.summary.verdict import is_timed, violations
 from atlas_cli.core.timing.analysis.totals import Totals
-from atlas_cli.core.timing.sweep.record import Corner, MonteCarlo, Spread, Sweep, WorstOfCorners
+from atlas_cli.core.timing.sweep.record import CornerResult, MonteCarlo, Spread, Sweep, WorstOfCorners
 from atlas_cli.render.layout import BAD, GOOD, WARN, Cell, Column, facts, heading, table
 from atlas_cli.render.timing.coverage import input_blocks, input_facts, untimed_blocks, waiver_blocks
 from atlas_cli.render.timing.histogram import histogram_blocks
@@ -82,7 +82,7 @@ def _worst(name: str, side: WorstOfCorners) -> Section:
         )
 
 
-def _alike(sweep: Sweep, part: Callable[[Corner], Part]) -> Iterator[tuple[Part, str]]:
+def _alike(sweep: Sweep, part: Callable[[CornerResult], Part]) -> Iterator[tuple[Part, str]]:
     """Each different `part`, with the corners that have it, unless all do."""
     corners: dict[Part, list[str]] = {}
     for corner in sweep.corners:

@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from atlas_cli.core import codes as common
 from atlas_cli.core.doctor import codes
-from atlas_cli.core.doctor.binary import Binary, Library, without_variant
+from atlas_cli.core.doctor.binary import Binary, GpuLibrary, without_variant
 from atlas_cli.core.doctor.findings import Finding
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.progress import Progress
@@ -26,8 +26,8 @@ from atlas_cli.formats.binaries.contents import (
     may_hold_code,
     read_contents,
 )
-from atlas_cli.formats.binaries.span import TABLE_LIMIT, Span, damaged
-from atlas_cli.workflows.doctor.selection import Selection
+from atlas_cli.formats.binaries.span import TABLE_LIMIT, FileSpan, damaged
+from atlas_cli.workflows.doctor.selection import NameFilter
 from atlas_cli.workflows.doctor.trees import File, Listing, Tree, distinct, unreadable
 from atlas_cli.workflows.files import opened, read_input
 
@@ -43,8 +43,8 @@ _OTHER_FORMATS = {
 _FORMATS_READ = "give a library, executable, object, static archive, cubin, PTX, fatbin, wheel or folder"
 
 
-class Reader:
-    def __init__(self, progress: Progress, selection: Selection) -> None:
+class BinaryReader:
+    def __init__(self, progress: Progress, selection: NameFilter) -> None:
         self._progress, self.selection = progress, selection
 
     def read_path(self, path: Path) -> Binary:
@@ -99,7 +99,7 @@ class Reader:
                 self._progress(f"reading {file.name}", None)
                 yield file, contents
 
-    def _wheel(self, span: Span, file: File, prefix: str) -> Iterator[tuple[File, Contents]]:
+    def _wheel(self, span: FileSpan, file: File, prefix: str) -> Iterator[tuple[File, Contents]]:
         from atlas_cli.formats.binaries.wheel import wheel_members  # zipfile would slow every other start
 
         distribution = file.path.name.partition("-")[0].lower().replace("_", "-")
@@ -117,7 +117,7 @@ def told_apart(found: Sequence[Binary]) -> tuple[Binary, ...]:
     places = {(each.name, each.package or one.name) for one in found for each in one.libraries}
     names = Counter(name for name, _ in places)
 
-    def renamed(library: Library, place: str) -> Library:
+    def renamed(library: GpuLibrary, place: str) -> GpuLibrary:
         in_full = place if Path(place).name == library.name else f"{place}/{library.name}"
         return library if names[library.name] == 1 else replace(library, name=in_full)
 
@@ -143,7 +143,7 @@ def _is_wheel(file: File) -> bool:
     return file.name.lower().endswith(".whl")
 
 
-def _refuse(span: Span) -> NoReturn:
+def _refuse(span: FileSpan) -> NoReturn:
     head = span.head(64)
     if len(head) < MAGIC_SIZE:
         raise damaged(span.name, f"it has only {len(head)} bytes")
@@ -154,7 +154,7 @@ def _refuse(span: Span) -> NoReturn:
 
 def _binary(input_name: str, found: Iterable[tuple[File, Contents]], findings: list[Finding]) -> Binary:
     """A package's loose images count as one library, because a program picks among them those for its GPU."""
-    libraries: list[Library] = []
+    libraries: list[GpuLibrary] = []
     loose: dict[str | None, list[tuple[File, Contents]]] = {}
     cpus: dict[str | None, set[str]] = {}  # of each package's host code, with or without GPU code in it
     images, compiled = 0, False
@@ -171,21 +171,21 @@ def _binary(input_name: str, found: Iterable[tuple[File, Contents]], findings: l
             loose.setdefault(package, []).append((file, contents))
         elif contents.units:
             facts = contents.code_bytes, contents.cpu, contents.links
-            libraries.append(Library(file.name, tuple(contents.units), package, *facts, file.pinned_by))
+            libraries.append(GpuLibrary(file.name, tuple(contents.units), package, *facts, file.pinned_by))
     for package, files in loose.items():
         units = tuple(unit._replace(member=file.name) for file, contents in files for unit in contents.units)
         name = files[0][0].name if len(files) == 1 else f"{len(files):,} loose images"
         code_bytes = sum(contents.code_bytes for _, contents in files)
         cpu = next(iter(cpus[package])) if len(cpus.get(package, ())) == 1 else None
-        libraries.append(Library(name, units, package, code_bytes, cpu, loose=True))
+        libraries.append(GpuLibrary(name, units, package, code_bytes, cpu, loose=True))
     return Binary(input_name, tuple(libraries), compiled, tuple(findings))
 
 
 @contextmanager
-def _whole(path: Path) -> Iterator[Span]:
+def _whole(path: Path) -> Iterator[FileSpan]:
     if path.name.lower().endswith(".ptx.gz"):
         text = read_input(path, TABLE_LIMIT)
-        yield Span(io.BytesIO(text), str(path), 0, len(text))
+        yield FileSpan(io.BytesIO(text), str(path), 0, len(text))
     else:
         with opened(path) as stream:
-            yield Span(stream, str(path), 0, os.fstat(stream.fileno()).st_size)
+            yield FileSpan(stream, str(path), 0, os.fstat(stream.fileno()).st_size)

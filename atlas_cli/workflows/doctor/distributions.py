@@ -52,7 +52,7 @@ class Requirement(NamedTuple):
         return _ALWAYS_ON_LINUX.fullmatch(self.marker) is not None
 
 
-class Distribution:
+class InstalledPackage:
     """One `NAME-VERSION.dist-info` folder. Nothing of the package is run."""
 
     def __init__(self, folder: Path, tree: Tree) -> None:
@@ -73,7 +73,7 @@ class Distribution:
         modules = (name for name in self._recorded if name.endswith(".py"))
         return bool(self._recorded) and all(name.endswith("/__init__.py") for name in modules)
 
-    def pins(self, other: "Distribution") -> bool:
+    def pins(self, other: "InstalledPackage") -> bool:
         """Whether it requires the installed version of the other, and accepts no other version."""
         exact = (each.name for each in self.requirements if each.versions == f"=={other.version}")
         return self.site == other.site and other.name in map(canonical, exact)

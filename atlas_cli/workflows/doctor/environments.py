@@ -17,7 +17,12 @@ from atlas_cli.core.doctor import codes
 from atlas_cli.core.doctor.findings import Finding
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.words import listed
-from atlas_cli.workflows.doctor.distributions import METADATA_SUFFIXES, Distribution, Requirement, canonical
+from atlas_cli.workflows.doctor.distributions import (
+    METADATA_SUFFIXES,
+    InstalledPackage,
+    Requirement,
+    canonical,
+)
 from atlas_cli.workflows.doctor.trees import File, Listing, Tree
 from atlas_cli.workflows.files import read_input
 
@@ -88,14 +93,14 @@ class Environment:
         return [(path, folder) for folder in folders for path in self._tree.walk(folder, self._findings)]
 
     @cached_property
-    def _distributions(self) -> list[Distribution]:
+    def _distributions(self) -> list[InstalledPackage]:
         if self._searched:
             parents = dict.fromkeys(path.parent for path, _ in self._walked)
         else:
             parents = dict.fromkeys(
                 path for folder in self._folders for path in sorted(folder.glob("*-info"))
             )
-        found = [Distribution(path, self._tree) for path in parents if path.suffix in METADATA_SUFFIXES]
+        found = [InstalledPackage(path, self._tree) for path in parents if path.suffix in METADATA_SUFFIXES]
         # An interpreter imports the first of a name.
         return found if self._searched else list({each.name: each for each in reversed(found)}.values())[::-1]
 
@@ -103,17 +108,17 @@ class Environment:
     def _copies(self) -> Counter[str]:
         return Counter(name for name, _ in {(each.name, each.site) for each in self._distributions})
 
-    def _named(self, name: str) -> list[Distribution]:
+    def _named(self, name: str) -> list[InstalledPackage]:
         wanted = canonical(name)
         return [each for each in self._distributions if each.name == wanted]
 
-    def _files_of(self, distribution: Distribution, findings: list[Finding]) -> Iterator[File]:
+    def _files_of(self, distribution: InstalledPackage, findings: list[Finding]) -> Iterator[File]:
         others = self._distributions if distribution.is_only_libraries else []
         pinned_by = tuple(each.label_in(self._base(each)) for each in others if each.pins(distribution))
         files = distribution.files(findings, self._base(distribution))
         return (file._replace(pinned_by=pinned_by) for file in files)
 
-    def _base(self, distribution: Distribution) -> Path | None:
+    def _base(self, distribution: InstalledPackage) -> Path | None:
         """The folder to name it from, if there are several of its name."""
         bases = (folder for folder in self._folders if distribution.site.is_relative_to(folder))
         return next(bases) if self._copies[distribution.name] > 1 else None
@@ -130,8 +135,8 @@ class Environment:
         return [site / name for site in sites if self._tree.is_folder(site / name)]
 
     def _required_by(
-        self, roots: Sequence[Distribution], extras: frozenset[str], findings: list[Finding]
-    ) -> list[Distribution]:
+        self, roots: Sequence[InstalledPackage], extras: frozenset[str], findings: list[Finding]
+    ) -> list[InstalledPackage]:
         reached = [(root, extras) for root in roots]
         missing: dict[str, None] = {}
         for distribution, its_extras in reached:  # which grows as the search goes on

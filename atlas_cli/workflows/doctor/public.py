@@ -45,9 +45,9 @@ def run_doctor(
     process, so the caller's own stays free of CUDA and may still fork.
     """
     from atlas_cli.core.doctor.findings import errors, warnings
-    from atlas_cli.workflows.doctor.run import Request, examine
+    from atlas_cli.workflows.doctor.run import DoctorRequest, examine
 
-    request = Request(
+    request = DoctorRequest(
         target=target,
         arch=arch,
         binaries=() if binary is None else (Path(binary),),

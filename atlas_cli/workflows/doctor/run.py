@@ -20,7 +20,7 @@ from atlas_cli.workflows.targets import build_file, environment_target, flagged_
 _LONGEST_TIMEOUT = 86_400
 
 
-class Request(NamedTuple):
+class DoctorRequest(NamedTuple):
     """The options of `atlas doctor`."""
 
     target: str | None = None
@@ -53,7 +53,7 @@ class Request(NamedTuple):
         return not (self.gpus or self.snapshots or self.matrix)
 
 
-def examine(request: Request, progress: Progress = silent) -> Diagnosis:
+def examine(request: DoctorRequest, progress: Progress = silent) -> Diagnosis:
     _check_usage(request)
     policy = Policy(request.device, request.expect_gpus, request.strict, _allowed(request.allow))
     driver = Driver() if request.driver is None else described_driver(request.driver)
@@ -66,7 +66,7 @@ def examine(request: Request, progress: Progress = silent) -> Diagnosis:
     return diagnose(subject, targets, machines, policy, driver if wants_matrix else None)
 
 
-def _check_usage(request: Request) -> None:
+def _check_usage(request: DoctorRequest) -> None:
     has_target = request.target is not None or request.arch is not None
     real_machines = request.asks_this_machine or request.snapshots
     timeout = request.timeout
@@ -104,17 +104,17 @@ def _allowed(options: Sequence[str]) -> frozenset[str]:
     return allowed
 
 
-def _machines_elsewhere(request: Request, driver: Driver) -> list[Machine]:
+def _machines_elsewhere(request: DoctorRequest, driver: Driver) -> list[Machine]:
     return described_machines(request.gpus, driver) if request.gpus else snapshot_machines(request.snapshots)
 
 
-def _this_machine(request: Request, progress: Progress) -> Machine:
+def _this_machine(request: DoctorRequest, progress: Progress) -> Machine:
     from atlas_cli.workflows.doctor.survey import survey
 
     return survey(request.device, request.self_test, request.timeout, progress)
 
 
-def _subject(request: Request, targets: tuple[Target, ...], progress: Progress) -> Subject | None:
+def _subject(request: DoctorRequest, targets: tuple[Target, ...], progress: Progress) -> Subject | None:
     """A flag's code, else the recorded build, else the variable's target."""
     if request.names_binaries:
         return _binaries(request, progress)
@@ -127,11 +127,11 @@ def _subject(request: Request, targets: tuple[Target, ...], progress: Progress) 
     return Kernels(target, TARGET_VARIABLE, targets, own) if target else None
 
 
-def _binaries(request: Request, progress: Progress) -> Binaries:
-    from atlas_cli.workflows.doctor.binaries import Reader, told_apart
-    from atlas_cli.workflows.doctor.selection import Selection
+def _binaries(request: DoctorRequest, progress: Progress) -> Binaries:
+    from atlas_cli.workflows.doctor.binaries import BinaryReader, told_apart
+    from atlas_cli.workflows.doctor.selection import NameFilter
 
-    reader = Reader(progress, Selection(request.only, request.exclude))
+    reader = BinaryReader(progress, NameFilter(request.only, request.exclude))
     found = [reader.read_path(path) for path in dict.fromkeys(request.binaries)]
     if request.packages or request.environment or request.image:
         from atlas_cli.workflows.doctor.environments import Environment

@@ -7,7 +7,7 @@ from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
 
 
-class Selection:
+class NameFilter:
     """What --only and --exclude leave. A pattern matches a package, a file or a folder."""
 
     def __init__(self, only: Sequence[str] = (), exclude: Sequence[str] = ()) -> None:

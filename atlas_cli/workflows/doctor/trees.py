@@ -22,7 +22,7 @@ class File(NamedTuple):
     name: str  # for the report
     package: str | None = None
     standalone: bool = False  # no package owns it, and its neighbours are unrelated
-    pinned_by: tuple[str, ...] = ()  # as for a `Library`
+    pinned_by: tuple[str, ...] = ()  # as for a `GpuLibrary`
 
 
 class Listing(NamedTuple):

@@ -12,7 +12,7 @@ from atlas_cli.core.plan.context_cost import DEFAULT_KV_TYPE
 from atlas_cli.core.plan.llama_cpp import plan_file
 from atlas_cli.core.plan.model import Model
 from atlas_cli.core.plan.ranking import plan_files
-from atlas_cli.core.plan.request import Request
+from atlas_cli.core.plan.request import PlanRequest
 from atlas_cli.core.plan.roles import parse_role
 from atlas_cli.core.plan.sizes import parse_size, parse_tokens
 from atlas_cli.core.plan.tenstorrent import plan_for_tenstorrent
@@ -52,7 +52,7 @@ def plan_model(
     """
     cards = _cards([card] if isinstance(card, str) else card or [], card_bytes)
     for_gpu = any(each.maker == "NVIDIA" for each in cards)
-    request = Request(
+    request = PlanRequest(
         cards=cards,
         ladder=("ggml" if for_gpu else "tt") if ladder is None else ladder.lower(),
         all_rungs=all_rungs,
@@ -85,7 +85,7 @@ def plan_model(
     return replace(plan, warnings=found.warnings + plan.warnings)
 
 
-def _plan(found: Found, projector: Model | None, draft: Model | None, request: Request) -> Plan:
+def _plan(found: Found, projector: Model | None, draft: Model | None, request: PlanRequest) -> Plan:
     # Tiles are made from a tensor's shape, which is the same in every quantization of a model.
     model = max(found.models.values(), key=lambda each: each.parameter_count)
     if request.for_tenstorrent:

@@ -9,7 +9,7 @@ from rich.console import Console
 
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.render.doctor.report import doctor_report
-from atlas_cli.workflows.doctor.run import Request, examine
+from atlas_cli.workflows.doctor.run import DoctorRequest, examine
 from tests.support.command import atlas, atlas_json
 from tests.support.driver import Gpu
 from tests.support.gpu_code import library, unit, write
@@ -18,7 +18,7 @@ FIRST_SCHEMA = Path(__file__).with_name("snapshot_schema_1.json")
 
 
 def diagnosis(*paths, **options):
-    return examine(Request(snapshots=paths, **options))
+    return examine(DoctorRequest(snapshots=paths, **options))
 
 
 def test_a_snapshot_is_judged_as_its_machine_is(driver, tmp_path):

@@ -8,7 +8,7 @@ import pytest
 from atlas_cli.api import plan_model
 from atlas_cli.core.plan.cards import Card
 from atlas_cli.core.plan.placement import Offload
-from atlas_cli.core.plan.request import Request
+from atlas_cli.core.plan.request import PlanRequest
 from atlas_cli.core.plan.serving import Serving
 from atlas_cli.core.plan.sizes import MIB
 from atlas_cli.workflows.plan.models import load_model
@@ -28,7 +28,7 @@ SPREAD = [
 
 
 def rung_on(model, mebibytes, row):
-    request = Request(
+    request = PlanRequest(
         cards=(Card(int(mebibytes * MIB), "GPU", "NVIDIA"),),
         ladder="ggml",
         context=int(row["context"]),
@@ -62,7 +62,7 @@ def test_each_cards_share_under_a_split_or_an_offload(shared, tmp_path, name, se
     model = load_model(unpack(shared, shared_models(shared)[name], tmp_path)[0])
     context, ubatch, flash, on_cards, expert_layers = settings
     cards = (Card(1 << 40, "GPU", "NVIDIA"),) * len(measured)
-    serving = Serving(model, None, None, Request(cards, "ggml", ubatch=ubatch, flash_attention=flash))
+    serving = Serving(model, None, None, PlanRequest(cards, "ggml", ubatch=ubatch, flash_attention=flash))
     offload = Offload(model.depth + 1 - on_cards, expert_layers)
     placement = serving.placer(serving.stored, context, offload).placement(list(measured))
     for card, (weights, cache, compute) in zip(placement.cards, measured.values(), strict=True):
@@ -84,7 +84,7 @@ def test_copies_of_huge_experts_do_not_push_layers_off_the_card(shared, tmp_path
     model, plans = load_model(path), []
     for gibibytes in (12, 24):
         card = Card(gibibytes << 30, "GPU", "NVIDIA")
-        serving = Serving(model, None, None, Request((card,), "ggml", context=8192, ram_bytes=1 << 40))
+        serving = Serving(model, None, None, PlanRequest((card,), "ggml", context=8192, ram_bytes=1 << 40))
         plans.append(serving.trial("Q4_K_M"))
     assert [plan.rung.offload for plan in plans] == ["--n-cpu-moe 61 --no-op-offload", "--n-cpu-moe 60"]
     small, large = (plan.placement.cards[0].compute_bytes / MIB for plan in plans)
@@ -103,7 +103,7 @@ def test_copies_of_huge_experts_do_not_push_layers_off_the_card(shared, tmp_path
 def test_a_copy_of_one_layers_cache_has_room(shared, tmp_path, name, ubatch, flash, offload, measured):
     """`measured` is the compute buffer of f5e6915c2 at 131,072 tokens, in MiB."""
     model = load_model(unpack(shared, shared_models(shared)[name], tmp_path)[0])
-    serving = Serving(model, None, None, Request(ladder="ggml", ubatch=ubatch, flash_attention=flash))
+    serving = Serving(model, None, None, PlanRequest(ladder="ggml", ubatch=ubatch, flash_attention=flash))
     placer = serving.placer(serving.stored, 131072, offload)
     (card,) = placer.placement(placer.balanced_split()).cards
     assert measured < card.compute_bytes / MIB < 1.8 * measured
@@ -113,7 +113,7 @@ def test_copies_of_a_cache_may_leave_a_hole(tmp_path):
     """With these widths a layer has 1,024 MiB of cache, and f5e6915c2 takes a buffer of 1,578."""
     keys = SMALL | {"embedding_length": 8192, "attention.head_count": 64, "attention.head_count_kv": 8}
     model = load_model(write_model(tmp_path / "m.gguf", "command-r", keys))
-    serving = Serving(model, None, None, Request(ladder="ggml", ubatch=64))
+    serving = Serving(model, None, None, PlanRequest(ladder="ggml", ubatch=64))
     (card,) = serving.placer(serving.stored, 262144, Offload(2)).placement([3]).cards
     assert card.compute_bytes > 1578 * MIB
 
@@ -122,7 +122,7 @@ def test_residual_streams_take_more_room_with_layers_on_the_host(tmp_path):
     """With these widths f5e6915c2 takes 352 MiB, and 1,103 once a layer is on the host."""
     keys = SMALL | {"embedding_length": 8192, "attention.head_count": 64, "hyper_connection.count": 4}
     model = load_model(write_model(tmp_path / "m.gguf", "xing4_0", keys))
-    serving = Serving(model, None, None, Request(ladder="ggml"))
+    serving = Serving(model, None, None, PlanRequest(ladder="ggml"))
     whole, part = (
         serving.placer(serving.stored, 32768, Offload(moved, copies_in=False)).placement([5 - moved]).cards[0]
         for moved in (0, 2)
@@ -142,7 +142,7 @@ def test_prediction_layers_add_a_cache_and_copies_of_the_state(shared, tmp_path)
 def test_a_hybrids_logits_lie_above_the_copies_of_the_hosts_experts(shared, tmp_path):
     """At Q4_K_M with -ngl 20 --n-cpu-moe 40, b9222 takes 875 MiB, where the logits alone are 497."""
     model = load_model(unpack(shared, shared_models(shared)["qwen3.5-35b-a3b"], tmp_path)[0])
-    serving = Serving(model, None, None, Request(ladder="ggml"))
+    serving = Serving(model, None, None, PlanRequest(ladder="ggml"))
     (card,) = serving.placer(serving.trial("Q4_K_M").weights, 32768, Offload(21, 40)).placement([20]).cards
     assert card.compute_bytes > 875 * MIB
 

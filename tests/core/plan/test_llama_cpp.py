@@ -10,7 +10,7 @@ from rich.console import Console
 from atlas_cli.api import AtlasError, Kind, plan_model
 from atlas_cli.core.plan.cards import named_cards
 from atlas_cli.core.plan.placement import Offload
-from atlas_cli.core.plan.request import Request
+from atlas_cli.core.plan.request import PlanRequest
 from atlas_cli.core.plan.serving import Serving
 from atlas_cli.core.plan.sizes import GIB, MIB
 from atlas_cli.render.plan.command import ShellCommand
@@ -177,7 +177,7 @@ def test_layers_that_read_another_cards_cache_copy_it(tmp_path):
     keys |= {"attention.sliding_window": 256}
     tensors = [*transformer(), Entry("altup_proj.weight", (256, 256))]
     model = load_model(write_model(tmp_path / "m.gguf", "gemma4", SMALL | keys, tensors))
-    serving = Serving(model, None, None, Request(named_cards("3x8GiB"), "ggml"))
+    serving = Serving(model, None, None, PlanRequest(named_cards("3x8GiB"), "ggml"))
     placer = serving.placer(serving.stored, 8192, Offload())
     window, full = (placer.placement(split).cards[1] for split in ([2, 1, 2], [3, 1, 1]))
     assert full.compute_bytes - window.compute_bytes == (8192 - 768) * LAYER_KV

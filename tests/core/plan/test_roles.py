@@ -2,7 +2,7 @@ import gguf
 import pytest
 
 from atlas_cli.core.plan.model import Model, Tensor
-from atlas_cli.core.plan.roles import Role, classify
+from atlas_cli.core.plan.roles import TensorRole, classify
 
 
 def roles_of(*names, overrides=None, shape=(64, 64)):
@@ -43,21 +43,27 @@ def test_roles_come_from_names(name, role):
 
 def test_every_name_in_the_gguf_package_has_a_role():
     names = [name.format(bid=0) + ".weight" for name in gguf.TENSOR_NAMES.values()]
-    unknown = [name for name, role in zip(names, roles_of(*names), strict=True) if role == Role.UNCLASSIFIED]
+    unknown = [
+        name for name, role in zip(names, roles_of(*names), strict=True) if role == TensorRole.UNCLASSIFIED
+    ]
     assert unknown == []
 
 
 def test_a_vector_needs_no_role():
-    assert roles_of("mystery", shape=(64,)) == (Role.ELEMENTWISE,)
+    assert roles_of("mystery", shape=(64,)) == (TensorRole.ELEMENTWISE,)
 
 
 def test_attn_qkv_is_state_space_only_in_a_layer_that_does_not_attend():
     names = ["0.attn_qkv", "0.ssm_out", "1.attn_qkv", "1.ssm_out", "1.attn_output"]
     roles = roles_of(*(f"blk.{name}.weight" for name in names))
-    assert (roles[0], roles[2]) == (Role.STATE_SPACE, Role.ATTENTION)
+    assert (roles[0], roles[2]) == (TensorRole.STATE_SPACE, TensorRole.ATTENTION)
 
 
 def test_a_pattern_covers_whole_words_and_the_last_wins():
-    overrides = {"mixer": Role.ATTENTION, "blk.1.*": Role.NORM}
+    overrides = {"mixer": TensorRole.ATTENTION, "blk.1.*": TensorRole.NORM}
     names = ["blk.0.mixer.weight", "blk.1.mixer.weight", "blk.10.remixer.weight"]
-    assert roles_of(*names, overrides=overrides) == (Role.ATTENTION, Role.NORM, Role.UNCLASSIFIED)
+    assert roles_of(*names, overrides=overrides) == (
+        TensorRole.ATTENTION,
+        TensorRole.NORM,
+        TensorRole.UNCLASSIFIED,
+    )

@@ -10,7 +10,7 @@ import numpy as np
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.nets import Nets
 from atlas_cli.core.timing.analysis.signoff.record import Signoff
-from atlas_cli.core.timing.analysis.signoff.storage import ArraySpec, Reader, flattened, indices
+from atlas_cli.core.timing.analysis.signoff.storage import ArrayReader, ArraySpec, flattened, indices
 from atlas_cli.core.timing.arrays import NONE, Array, Codes, Flags, Ints, Reals
 from atlas_cli.core.timing.design.liberty.cell import Direction
 from atlas_cli.core.timing.design.netlist.names import Names
@@ -21,7 +21,7 @@ _PREFIX = "details"
 
 
 @frozen(eq=False)
-class PinLimits:
+class LimitedPins:
     pin: Ints
     limit: Reals
 
@@ -53,8 +53,8 @@ class PortClocks:
 @frozen(eq=False)
 class Details:
     nets: Nets
-    max_capacitance: PinLimits
-    max_fanout: PinLimits
+    max_capacitance: LimitedPins
+    max_fanout: LimitedPins
     pin_constant: Codes  # [P] 0 or 1, or NONE
     case_pins: Cited  # set_case_analysis and set_logic_*
     disabled_pins: Ints  # set_disable_timing on a pin or port
@@ -116,7 +116,7 @@ def read_details(
     arrays: Mapping[str, Array], problem: Problem, signoff: Signoff, file: str
 ) -> Details | None:
     """None for a file from a release that did not record them."""
-    reader = Reader(arrays, _PREFIX, file)
+    reader = ArrayReader(arrays, _PREFIX, file)
     details, names = reader.read(Details, VERSION), signoff.names
     if details is None:
         return None

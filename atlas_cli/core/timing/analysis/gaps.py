@@ -6,7 +6,7 @@ They complete `Signoff.findings`, and are stored apart because the first release
 from collections.abc import Mapping
 
 from atlas_cli.core.frozen import frozen
-from atlas_cli.core.timing.analysis.signoff.storage import Reader, flattened
+from atlas_cli.core.timing.analysis.signoff.storage import ArrayReader, flattened
 from atlas_cli.core.timing.arrays import Array
 from atlas_cli.core.timing.design.netlist.names import Names
 
@@ -30,4 +30,4 @@ def gap_arrays(gaps: Gaps) -> dict[str, Array]:
 
 def read_gaps(arrays: Mapping[str, Array], file: str) -> Gaps | None:
     """None for a file from a release that did not record them."""
-    return Reader(arrays, _PREFIX, file).read(Gaps, VERSION)
+    return ArrayReader(arrays, _PREFIX, file).read(Gaps, VERSION)

@@ -7,7 +7,7 @@ import numpy as np
 
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.frozen import frozen
-from atlas_cli.core.timing.analysis.details import PinLimits
+from atlas_cli.core.timing.analysis.details import LimitedPins
 from atlas_cli.core.timing.analysis.inspection import Inspection
 from atlas_cli.core.timing.analysis.nets import Nets
 from atlas_cli.core.timing.analysis.pin_slack_notices import pin_slack_notices
@@ -73,7 +73,7 @@ def pin_arrays(inspection: Inspection) -> PinArrays:
     )
     slacks, arrival = inspection.pin_slacks(), inspection.pin_arrivals()
 
-    def limits(given: PinLimits) -> Reals:
+    def limits(given: LimitedPins) -> Reals:
         limit = np.full(len(pins), np.inf)
         limit[given.pin] = given.limit
         return limit

@@ -9,7 +9,7 @@ import numpy as np
 
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.frozen import frozen
-from atlas_cli.core.timing.analysis.signoff.storage import ArraySpec, Reader, flattened
+from atlas_cli.core.timing.analysis.signoff.storage import ArrayReader, ArraySpec, flattened
 from atlas_cli.core.timing.arrays import Array
 
 VERSION = 1
@@ -55,7 +55,7 @@ def provenance_arrays(provenance: Provenance) -> dict[str, Array]:
 
 def read_provenance(arrays: Mapping[str, Array], file: str) -> Provenance | None:
     """None for a file from a release that did not record it."""
-    reader = Reader(arrays, _PREFIX, file)
+    reader = ArrayReader(arrays, _PREFIX, file)
     stored = reader.read(_Stored, VERSION)
     if stored is None:
         return None

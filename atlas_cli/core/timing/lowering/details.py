@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from atlas_cli.core.timing.analysis.details import Cited, ClockSources, Details, PinLimits, PortClocks
+from atlas_cli.core.timing.analysis.details import Cited, ClockSources, Details, LimitedPins, PortClocks
 from atlas_cli.core.timing.analysis.nets import Nets
 from atlas_cli.core.timing.arrays import NONE, Ints, Reals
 from atlas_cli.core.timing.design.constraints import NO_CLOCK, Constraints, PortDelays
@@ -28,8 +28,8 @@ def details_of(design: Design, constraints: Constraints, lowered: Lowered) -> De
     ]
     return Details(
         nets=nets_of(design, lowered.wiring.total_load if lowered.wiring.is_rc else np.empty((0, 2, 2))),
-        max_capacitance=PinLimits(*limits.capacitance_limits()),
-        max_fanout=PinLimits(*limits.fanout_limits()),
+        max_capacitance=LimitedPins(*limits.capacitance_limits()),
+        max_fanout=LimitedPins(*limits.fanout_limits()),
         pin_constant=built.instances.value,
         case_pins=Cited(cases.ids, Names.of(constraints.places).take(cases.place)),
         disabled_pins=constraints.disabled_pins,

@@ -17,7 +17,7 @@ from atlas_cli.core.timing.design.netlist.names import Names
 from atlas_cli.core.timing.lowering.assembling.annotation import annotate
 from atlas_cli.core.timing.lowering.assembling.packing import Packed, Packer
 from atlas_cli.core.timing.lowering.assembling.state import given_slews, node_loads, node_nets, start_rows
-from atlas_cli.core.timing.lowering.assembling.windows import Propagate, Windows
+from atlas_cli.core.timing.lowering.assembling.windows import LatchWindows, Propagate
 from atlas_cli.core.timing.lowering.checking.checks import CheckTable, tabulate
 from atlas_cli.core.timing.lowering.checking.exception_table import exception_table
 from atlas_cli.core.timing.lowering.checking.relations import Relater
@@ -148,7 +148,7 @@ def lower(
     applied = exception_table(constraints.exceptions, exceptions, [row.applied for row in table.rows])
     signoff = replace(_signoff(design, built, packed, table, numbers), exceptions=applied)
 
-    windows = Windows(built, packed, reach, numbers) if packed.windows else None
+    windows = LatchWindows(built, packed, reach, numbers) if packed.windows else None
     if windows:
         progress("finding when the latches are open", None)
         problem = windows.opened(problem, signoff, propagate)

@@ -13,7 +13,7 @@ from atlas_cli.core.timing.lowering.wires.routing import WireSummary
 
 
 @frozen
-class ClockSummary:
+class ImportedClock:
     name: str
     period_ns: float
     waveform_ns: tuple[float, float]
@@ -36,7 +36,7 @@ class ImportSummary:
     unconstrained_endpoints: int
     unclocked_registers: int
     wires: WireSummary
-    clocks: tuple[ClockSummary, ...]
+    clocks: tuple[ImportedClock, ...]
     cut_arcs: tuple[tuple[str | None, ...], ...]  # from pin and to pin; None where several drivers meet
     seconds: Mapping[str, float]
     warnings: tuple[Notice, ...]
@@ -55,7 +55,7 @@ def summarize(
     findings, names = signoff.findings, [clock.name for clock in constraints.clocks]
     waveforms = zip(signoff.clocks.period.tolist(), signoff.clocks.edges.tolist(), strict=True)
     clocks = tuple(
-        ClockSummary(
+        ImportedClock(
             clock.name,
             period,
             (rise, fall),

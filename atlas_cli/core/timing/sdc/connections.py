@@ -11,7 +11,7 @@ from atlas_cli.core.timing.design.constraints import no_ids
 from atlas_cli.core.timing.design.liberty.registers import Register, register_of
 from atlas_cli.core.timing.design.netlist.boundaries import pins_across
 from atlas_cli.core.timing.design.netlist.design import UNCONNECTED, Design
-from atlas_cli.core.timing.sdc.objects import Kind, Objects, distinct
+from atlas_cli.core.timing.sdc.objects import ObjectKind, Objects, distinct
 from atlas_cli.core.timing.sdc.overlays import as_ids
 from atlas_cli.core.timing.sdc.words import unsupported
 from atlas_cli.core.timing.spans import spanned
@@ -81,12 +81,14 @@ class Connections:
             outside = tree.boundary_outside
             boundaries = as_ids(np.flatnonzero((outside >= 0) & np.isin(alias[outside], alias[segments])))
         is_port = pins < self.design.port_count
-        return Objects({Kind.PORT: pins[is_port], Kind.PIN: pins[~is_port], Kind.BOUNDARY: boundaries})
+        return Objects(
+            {ObjectKind.PORT: pins[is_port], ObjectKind.PIN: pins[~is_port], ObjectKind.BOUNDARY: boundaries}
+        )
 
     def segments_at(self, objects: Objects) -> Ints:
         tree = self.tree
         found = joined(
-            [tree.pin_segment[objects.ports_and_pins], tree.boundary_outside[objects[Kind.BOUNDARY]]]
+            [tree.pin_segment[objects.ports_and_pins], tree.boundary_outside[objects[ObjectKind.BOUNDARY]]]
         )
         return as_ids(found[found != UNCONNECTED])
 
@@ -132,12 +134,12 @@ class Connections:
 
     def leaf_pins(self, objects: Objects) -> Ints:
         """The ports and pins, with the loads beyond each hierarchical pin in its place."""
-        return joined([objects.ports_and_pins, self.loads_beyond(objects[Kind.BOUNDARY])])
+        return joined([objects.ports_and_pins, self.loads_beyond(objects[ObjectKind.BOUNDARY])])
 
     def clock_roots(self, objects: Objects) -> Ints:
         """Where a clock begins that is defined on these ports, pins and nets."""
-        roots = [objects.ports_and_pins, self.drivers_of(objects[Kind.NET])]
-        for boundary in objects[Kind.BOUNDARY].tolist():
+        roots = [objects.ports_and_pins, self.drivers_of(objects[ObjectKind.NET])]
+        for boundary in objects[ObjectKind.BOUNDARY].tolist():
             # The driver will do only if it feeds nothing that the boundary does not.
             segment = self.tree.boundary_inside[boundary : boundary + 1]
             pins = self.pins_on(segment, whole_net=True).ports_and_pins

@@ -27,7 +27,7 @@ from atlas_cli.core.timing.sdc.calls import Call, Syntax
 from atlas_cli.core.timing.sdc.connections import Connections
 from atlas_cli.core.timing.sdc.exception_set import ExceptionSet
 from atlas_cli.core.timing.sdc.finder import Finder, RegexpSearch, Style
-from atlas_cli.core.timing.sdc.objects import CELLS, PINS, Kind, Objects, distinct, split_handles
+from atlas_cli.core.timing.sdc.objects import CELLS, PINS, ObjectKind, Objects, distinct, split_handles
 from atlas_cli.core.timing.sdc.overlays import DelayLog, Overlay, as_ids
 from atlas_cli.core.timing.sdc.words import invalid, number, quoted, unsupported
 
@@ -137,7 +137,7 @@ class Draft:
         return clock
 
     def clocks_in(self, text: str) -> Ints:
-        return self.objects(text, Kind.CLOCK)[Kind.CLOCK]
+        return self.objects(text, ObjectKind.CLOCK)[ObjectKind.CLOCK]
 
     def one_clock(self, text: str, option: str) -> int | None:
         clocks = self.clocks_in(text)
@@ -146,7 +146,7 @@ class Draft:
         return int(clocks[0]) if len(clocks) else None
 
     def one_pin(self, text: str, option: str) -> int:
-        pins = self.objects(text, Kind.PORT, Kind.PIN).ports_and_pins
+        pins = self.objects(text, ObjectKind.PORT, ObjectKind.PIN).ports_and_pins
         if len(pins) != 1:
             raise invalid(
                 f"{option} takes one pin or port, not {len(pins)}", None if len(pins) else self.last_miss()
@@ -157,7 +157,9 @@ class Draft:
         """The pattern that last matched nothing, as a hint, since an error leaves the warnings unshown."""
         return next(reversed(self.empty_patterns), None)
 
-    def objects(self, text: str, *kinds: Kind, style: Style | None = None, quiet: bool = False) -> Objects:
+    def objects(
+        self, text: str, *kinds: ObjectKind, style: Style | None = None, quiet: bool = False
+    ) -> Objects:
         """The objects of a list of handles and patterns. A pattern takes the first kind that it matches."""
         handles, patterns = split_handles(text)
         parts = [Objects({kind: self._held(kind, ids) for kind, ids in handles.items()})] if handles else []
@@ -180,15 +182,15 @@ class Draft:
                 codes.EXHAUSTED, f"the commands name more than {MAX_OBJECT_USES:,} objects in all"
             )
 
-    def _held(self, kind: Kind, ids: list[int]) -> Ints:
-        valid = range(len(self.clocks)) if kind == Kind.CLOCK else self.finder.ids_of(kind)
+    def _held(self, kind: ObjectKind, ids: list[int]) -> Ints:
+        valid = range(len(self.clocks)) if kind == ObjectKind.CLOCK else self.finder.ids_of(kind)
         if min(ids) not in valid or max(ids) not in valid:
             raise invalid(f"a handle {kind}@... is not one that a query returned")
-        if kind == Kind.CLOCK:
+        if kind == ObjectKind.CLOCK:
             ids = [clock for clock in ids if self.clocks[clock]]
         return distinct(as_ids(ids))
 
-    def _matching(self, pattern: str, kinds: tuple[Kind, ...], style: Style, quiet: bool) -> Objects:
+    def _matching(self, pattern: str, kinds: tuple[ObjectKind, ...], style: Style, quiet: bool) -> Objects:
         # A name of a kind that is refused here is looked up too, so that it is refused and not just missed.
         families = dict.fromkeys(
             PINS if kind in PINS else CELLS if kind in CELLS else (kind,) for kind in kinds
@@ -201,7 +203,7 @@ class Draft:
             self.warn_empty(f"no {' or '.join(nouns)} matches {quoted(pattern)}")
         return Objects()
 
-    def skip(self, kind: Kind, ids: Ints, reason: str) -> None:
+    def skip(self, kind: ObjectKind, ids: Ints, reason: str) -> None:
         """Warn that the command leaves these objects alone."""
         if len(ids):
             others = f" and {len(ids) - 1:,} more" if len(ids) > 1 else ""
@@ -216,17 +218,17 @@ Handler = Callable[[Draft, Call], str | None]
 
 
 @frozen
-class Command:
+class SdcCommand:
     syntax: Syntax
     run: Handler
 
 
-class Commands(dict[str, Command]):
+class SdcCommands(dict[str, SdcCommand]):
     """The commands of one module, by name."""
 
     def add(self, names: str, usage: str) -> Callable[[Handler], Handler]:
         def register(handler: Handler) -> Handler:
-            self.update(dict.fromkeys(names.split(), Command(Syntax(usage), handler)))
+            self.update(dict.fromkeys(names.split(), SdcCommand(Syntax(usage), handler)))
             return handler
 
         return register

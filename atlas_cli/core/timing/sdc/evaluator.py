@@ -18,7 +18,7 @@ from atlas_cli.core.timing.sdc.commands import (
     margins,
     ports,
 )
-from atlas_cli.core.timing.sdc.draft import Command, Draft
+from atlas_cli.core.timing.sdc.draft import Draft, SdcCommand
 from atlas_cli.core.timing.sdc.finder import RegexpSearch
 from atlas_cli.core.timing.sdc.finishing import closing_notices, finish
 from atlas_cli.core.timing.sdc.queries import commands as queries
@@ -28,7 +28,7 @@ from atlas_cli.core.timing.sdc.words import quoted, unsupported
 
 _SHOWN_PER_CODE = 100
 
-COMMANDS: dict[str, Command] = {
+COMMANDS: dict[str, SdcCommand] = {
     name: command
     for module in (
         clocks,

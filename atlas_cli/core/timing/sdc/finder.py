@@ -12,7 +12,7 @@ from atlas_cli.core.timing.design.liberty.cell import Cell
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.design.netlist.names import DIVIDER, Names
 from atlas_cli.core.timing.sdc.connections import Connections, joined
-from atlas_cli.core.timing.sdc.objects import Kind
+from atlas_cli.core.timing.sdc.objects import ObjectKind
 from atlas_cli.core.timing.sdc.overlays import as_ids
 from atlas_cli.core.timing.sdc.words import invalid, unescaped, wildcard
 from atlas_cli.core.timing.spans import spanned
@@ -40,12 +40,12 @@ class Finder:
         self._connections = connections
         self._clocks = clocks
         self._search = search
-        self._tables: dict[Kind, Names] = {
-            Kind.PORT: self.design.port_names,
-            Kind.BOUNDARY: connections.tree.boundary_names,
-            Kind.INSTANCE: self.design.instance_names,
-            Kind.SCOPE: connections.tree.scope_names,
-            Kind.NET: connections.tree.segment_names,
+        self._tables: dict[ObjectKind, Names] = {
+            ObjectKind.PORT: self.design.port_names,
+            ObjectKind.BOUNDARY: connections.tree.boundary_names,
+            ObjectKind.INSTANCE: self.design.instance_names,
+            ObjectKind.SCOPE: connections.tree.scope_names,
+            ObjectKind.NET: connections.tree.segment_names,
         }
         self._library_cells = [(library, name) for library in self.design.libraries for name in library.cells]
         self._library_pins: dict[tuple[int, int], int] = {}  # (cell, pin index), numbered as they are found
@@ -57,16 +57,16 @@ class Finder:
         finder._library_pins = self._library_pins
         return finder
 
-    def ids_of(self, kind: Kind) -> range:
+    def ids_of(self, kind: ObjectKind) -> range:
         """The ids that a handle of this kind may hold. Clocks come and go, so they are not known here."""
-        if kind == Kind.PIN:
+        if kind == ObjectKind.PIN:
             return range(self.design.port_count, self.design.pin_count)
         if kind in self._tables:
-            return range(kind == Kind.SCOPE, len(self._tables[kind]))
+            return range(kind == ObjectKind.SCOPE, len(self._tables[kind]))
         counts = {
-            Kind.LIBRARY: len(self.design.libraries),
-            Kind.LIBRARY_CELL: len(self._library_cells),
-            Kind.LIBRARY_PIN: len(self._library_pins),
+            ObjectKind.LIBRARY: len(self.design.libraries),
+            ObjectKind.LIBRARY_CELL: len(self._library_cells),
+            ObjectKind.LIBRARY_PIN: len(self._library_pins),
         }
         return range(counts.get(kind, 1))
 
@@ -83,34 +83,34 @@ class Finder:
         known = list(self._library_pins)
         return [(self.library_cell(known[pin][0]), known[pin][1]) for pin in pins.tolist()]
 
-    def full_names(self, kind: Kind, ids: Ints) -> list[str]:
+    def full_names(self, kind: ObjectKind, ids: Ints) -> list[str]:
         if kind in self._tables:
             return self._tables[kind].take(ids).tolist()
         match kind:
-            case Kind.PIN:
+            case ObjectKind.PIN:
                 return [self.design.pin_name(pin) for pin in ids.tolist()]
-            case Kind.CLOCK:
+            case ObjectKind.CLOCK:
                 names = {clock: name for name, clock in self._clocks.items()}
                 return [names[clock] for clock in ids.tolist()]
-            case Kind.LIBRARY:
+            case ObjectKind.LIBRARY:
                 return [self.design.libraries[library].name for library in ids.tolist()]
-            case Kind.LIBRARY_CELL:
+            case ObjectKind.LIBRARY_CELL:
                 return [
                     f"{lib.name}/{name}" for lib, name in map(self._library_cells.__getitem__, ids.tolist())
                 ]
-            case Kind.LIBRARY_PIN:
+            case ObjectKind.LIBRARY_PIN:
                 return [
                     f"{cell.library}/{cell.name}/{cell.pins[k].name}" for cell, k in self.library_pins(ids)
                 ]
         return [self.design.name] * len(ids)
 
-    def local_names(self, kind: Kind, ids: Ints) -> list[str]:
+    def local_names(self, kind: ObjectKind, ids: Ints) -> list[str]:
         if kind in self._tables:
             return [self._tables[kind].local(row) for row in ids.tolist()]
         names = self.full_names(kind, ids)
-        return names if kind == Kind.CLOCK else [name.rpartition("/")[2] for name in names]
+        return names if kind == ObjectKind.CLOCK else [name.rpartition("/")[2] for name in names]
 
-    def find(self, kind: Kind, pattern: str, style: Style) -> Ints:
+    def find(self, kind: ObjectKind, pattern: str, style: Style) -> Ints:
         self._connections.checkpoint()
         if len(pattern) > MAX_PATTERN_LENGTH or pattern.count("*") > MAX_STARS:
             raise invalid(
@@ -118,37 +118,37 @@ class Finder:
             )
         if not style.regexp:
             pattern = unescaped(pattern)
-        if kind not in (Kind.CLOCK, Kind.PORT, Kind.DESIGN):
+        if kind not in (ObjectKind.CLOCK, ObjectKind.PORT, ObjectKind.DESIGN):
             pattern = pattern.replace(style.separator, "/")
         found = self._find(kind, pattern, style)
         if not (len(found) or style.regexp) and (span := _BIT_RANGE.fullmatch(pattern)):
             return self._bits_between(kind, self._find(kind, f"{span[1]}[*]", style), *span.groups()[1:])
         return found
 
-    def _bits_between(self, kind: Kind, bits: Ints, *ends: str) -> Ints:
+    def _bits_between(self, kind: ObjectKind, bits: Ints, *ends: str) -> Ints:
         low, high = sorted(map(int, ends))
         indices = (name.rpartition("[")[2].removesuffix("]") for name in self.full_names(kind, bits))
         return bits[
             np.array([index.isdecimal() and low <= int(index) <= high for index in indices], np.bool_)
         ]
 
-    def _find(self, kind: Kind, pattern: str, style: Style) -> Ints:
+    def _find(self, kind: ObjectKind, pattern: str, style: Style) -> Ints:
         if kind in self._tables:
             return self._in_table(kind, pattern, style)
         match kind:
-            case Kind.PIN:
+            case ObjectKind.PIN:
                 return self._pins(pattern, style)
-            case Kind.CLOCK:
+            case ObjectKind.CLOCK:
                 if pattern in self._clocks and not (style.regexp or style.ignore_case):
                     return as_ids([self._clocks[pattern]])
                 return as_ids(list(self._clocks.values()))[self._among(list(self._clocks), pattern, style)]
-            case Kind.LIBRARY:
+            case ObjectKind.LIBRARY:
                 # Some tools write a library as "file.db:name".
                 names = [library.name for library in self.design.libraries]
                 return self._among(names, pattern.rpartition(".db:")[2], style)
-            case Kind.LIBRARY_CELL:
+            case ObjectKind.LIBRARY_CELL:
                 return self._cells_of_libraries(pattern, style)
-            case Kind.LIBRARY_PIN:
+            case ObjectKind.LIBRARY_PIN:
                 return self._pins_of_libraries(pattern, style)
         return self._among([self.design.name], pattern, style)
 
@@ -158,9 +158,9 @@ class Finder:
         matches = wildcard(pattern, ignore_case=style.ignore_case)
         return as_ids([index for index, name in enumerate(names) if matches(name)])
 
-    def _in_table(self, kind: Kind, pattern: str, style: Style) -> Ints:
+    def _in_table(self, kind: ObjectKind, pattern: str, style: Style) -> Ints:
         names = self._tables[kind]
-        has_buses = kind not in (Kind.INSTANCE, Kind.SCOPE)
+        has_buses = kind not in (ObjectKind.INSTANCE, ObjectKind.SCOPE)
         if style.regexp:
             rows = self._by_regexp(names, rf"(?:{pattern})(?:\[\d+\])?" if has_buses else pattern, style)
         else:
@@ -171,9 +171,14 @@ class Finder:
         if not len(names):
             return no_ids()
         patterns = [pattern]
-        if style.hierarchical and has_buses and names is self._tables[Kind.BOUNDARY] and "/" not in pattern:
+        if (
+            style.hierarchical
+            and has_buses
+            and names is self._tables[ObjectKind.BOUNDARY]
+            and "/" not in pattern
+        ):
             patterns = [f"{cell}/{pin}" for cell, pin in _pin_splits(pattern, style)]
-        elif pattern == "*" and names is self._tables[Kind.BOUNDARY]:
+        elif pattern == "*" and names is self._tables[ObjectKind.BOUNDARY]:
             patterns = ["*/*"]
         found = []
         for text in patterns:
@@ -212,7 +217,7 @@ class Finder:
 
         A pattern such as `*/WEN` is narrowed by its pin alone, so the few cells with that pin are tried.
         """
-        names = self._tables[Kind.INSTANCE]
+        names = self._tables[ObjectKind.INSTANCE]
         if "*" in pattern:
             by_cell, start = self._connections.instances_by_cell
             counts = np.diff(start)[likely_cells]
@@ -260,7 +265,7 @@ class Finder:
         cells = self._among([name for _, name in self._library_cells], cell_pattern, style)
         if not library_pattern:
             return cells
-        libraries = [self.design.libraries[k] for k in self.find(Kind.LIBRARY, library_pattern, style)]
+        libraries = [self.design.libraries[k] for k in self.find(ObjectKind.LIBRARY, library_pattern, style)]
         return as_ids([cell for cell in cells.tolist() if self._library_cells[cell][0] in libraries])
 
     def _pins_of_libraries(self, pattern: str, style: Style) -> Ints:

@@ -15,7 +15,7 @@ from atlas_cli.core.timing.design.constraints import no_ids
 from atlas_cli.core.timing.sdc.words import flatten
 
 
-class Kind(StrEnum):
+class ObjectKind(StrEnum):
     """The value begins the handle."""
 
     DESIGN = "design"
@@ -32,25 +32,29 @@ class Kind(StrEnum):
 
     @property
     def noun(self) -> str:
-        nouns = {Kind.BOUNDARY: "hierarchical pin", Kind.INSTANCE: "cell", Kind.SCOPE: "hierarchical cell"}
+        nouns = {
+            ObjectKind.BOUNDARY: "hierarchical pin",
+            ObjectKind.INSTANCE: "cell",
+            ObjectKind.SCOPE: "hierarchical cell",
+        }
         return nouns.get(self, self.name.lower().replace("_", " "))
 
 
 _NONE = no_ids()
-PINS = (Kind.PIN, Kind.BOUNDARY)
-CELLS = (Kind.INSTANCE, Kind.SCOPE)
-_HANDLES = re.compile(rf"({'|'.join(Kind)})@[0-9]{{1,9}}(?: \1@[0-9]{{1,9}})*+")  # all of one kind
+PINS = (ObjectKind.PIN, ObjectKind.BOUNDARY)
+CELLS = (ObjectKind.INSTANCE, ObjectKind.SCOPE)
+_HANDLES = re.compile(rf"({'|'.join(ObjectKind)})@[0-9]{{1,9}}(?: \1@[0-9]{{1,9}})*+")  # all of one kind
 
 
 class Objects:
     """Distinct objects by kind, each kind in the order in which they were found."""
 
-    def __init__(self, ids: Mapping[Kind, Ints] | None = None) -> None:
+    def __init__(self, ids: Mapping[ObjectKind, Ints] | None = None) -> None:
         self.ids = {kind: found for kind, found in (ids or {}).items() if len(found)}
 
     @classmethod
     def union(cls, parts: Iterable["Objects"]) -> "Objects":
-        lists: dict[Kind, list[Ints]] = {}
+        lists: dict[ObjectKind, list[Ints]] = {}
         for part in parts:
             for kind, ids in part.ids.items():
                 lists.setdefault(kind, []).append(ids)
@@ -58,7 +62,7 @@ class Objects:
             {k: ids[0] if len(ids) == 1 else distinct(np.concatenate(ids)) for k, ids in lists.items()}
         )
 
-    def __getitem__(self, kind: Kind) -> Ints:
+    def __getitem__(self, kind: ObjectKind) -> Ints:
         return self.ids.get(kind, _NONE)
 
     def __len__(self) -> int:
@@ -69,7 +73,7 @@ class Objects:
 
     @property
     def ports_and_pins(self) -> Ints:
-        ports, pins = self[Kind.PORT], self[Kind.PIN]
+        ports, pins = self[ObjectKind.PORT], self[ObjectKind.PIN]
         return np.concatenate([ports, pins]) if len(ports) else pins
 
     @property
@@ -77,14 +81,16 @@ class Objects:
         return " ".join(f"{k}@" + f" {k}@".join(map(str, ids.tolist())) for k, ids in self.ids.items())
 
 
-def split_handles(text: str) -> tuple[dict[Kind, list[int]], list[str]]:
+def split_handles(text: str) -> tuple[dict[ObjectKind, list[int]], list[str]]:
     """The ids in a Tcl list's handles, and its other words."""
-    handles: dict[Kind, list[int]] = {}
+    handles: dict[ObjectKind, list[int]] = {}
     others = []
     # What a query returned usually comes back as it was, and is then read in one step.
     for words in [text] if _HANDLES.fullmatch(text) else flatten(text):
         if run := _HANDLES.fullmatch(words):
-            handles.setdefault(Kind(run[1]), []).extend(map(int, words.replace(f"{run[1]}@", "").split()))
+            handles.setdefault(ObjectKind(run[1]), []).extend(
+                map(int, words.replace(f"{run[1]}@", "").split())
+            )
         else:
             others.append(words)
     return handles, others

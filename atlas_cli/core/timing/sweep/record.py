@@ -10,7 +10,7 @@ from atlas_cli.core.timing.analysis.totals import Totals
 
 
 @frozen
-class Corner(Outcome):
+class CornerResult(Outcome):
     """One corner, as `timing run` finds it."""
 
     name: str = ""
@@ -69,7 +69,7 @@ class MonteCarlo:
 class Sweep:
     backend: str
     devices: tuple[str, ...]
-    corners: tuple[Corner, ...]
+    corners: tuple[CornerResult, ...]
     setup: WorstOfCorners
     hold: WorstOfCorners
     monte_carlo: MonteCarlo | None

@@ -13,7 +13,7 @@ from atlas_cli.core.timing.problem.record import Graph
 from atlas_cli.core.timing.spans import spanned
 from atlas_cli.core.timing.sweep import codes
 from atlas_cli.core.timing.sweep.endpoints import MergedEndpoints
-from atlas_cli.core.timing.sweep.record import Corner, MonteCarlo, Sweep
+from atlas_cli.core.timing.sweep.record import CornerResult, MonteCarlo, Sweep
 
 
 def has_moving_clock(signoff: Signoff, graph: Graph) -> bool:
@@ -47,7 +47,7 @@ def notices(merged: MergedEndpoints, sampled: MonteCarlo | None, *, same_cells: 
         yield codes.UNSETTLED.notice(message, "they count as failing, with the slack of their last pass")
 
 
-def period_notices(corners: Sequence[Corner]) -> Iterator[Notice]:
+def period_notices(corners: Sequence[CornerResult]) -> Iterator[Notice]:
     """Constraints are in the units of each corner's first library, be they ps in one and ns in another."""
     firsts: dict[object, tuple[str, float | None]] = {}
     for corner in corners:
@@ -79,7 +79,7 @@ def verdict(sweep: Sweep, gate: Gate) -> AtlasError | None:
     )
 
 
-def _arguments(corner: Corner) -> list[str]:
+def _arguments(corner: CornerResult) -> list[str]:
     """What `timing run` needs to time this corner alone."""
     if corner.file or corner.provenance is None:
         return [corner.file]

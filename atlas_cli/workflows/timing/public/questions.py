@@ -8,7 +8,7 @@ import numpy as np
 
 from atlas_cli.core.timing.analysis.arcs import ArcArrays
 from atlas_cli.core.timing.analysis.clock_report import clock_report
-from atlas_cli.core.timing.analysis.explain.netlist import Netlist
+from atlas_cli.core.timing.analysis.explain.netlist import Connectivity
 from atlas_cli.core.timing.analysis.explain.pins import explain_pin
 from atlas_cli.core.timing.analysis.groups import path_classes, path_groups
 from atlas_cli.core.timing.analysis.paths.query import PathQuery
@@ -71,7 +71,7 @@ class Questions(DesignHandle):
         """Why a pin has its slack, or none. `hold` chooses the path that comes with the answer."""
         self._pin(pin)
         inspection = self._timer().inspection
-        netlist = Netlist(inspection)
+        netlist = Connectivity(inspection)
         return explain_pin(inspection, netlist, netlist.names.find(pin), PathQuery(1, hold=hold))
 
     def groups(self) -> dict[str, GroupSummary]:

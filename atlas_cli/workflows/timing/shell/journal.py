@@ -5,19 +5,19 @@ from typing import NamedTuple
 
 from atlas_cli.core.timing.design.liberty.library import Units
 from atlas_cli.core.timing.sdc.draft import Draft
-from atlas_cli.core.timing.sdc.objects import CELLS, PINS, Kind, split_handles
+from atlas_cli.core.timing.sdc.objects import CELLS, PINS, ObjectKind, split_handles
 from atlas_cli.core.timing.sdc.overlays import as_ids
 from atlas_cli.workflows.timing.shell.interpreter import Value
 
 _QUERIES = {
     **dict.fromkeys(PINS, "get_pins"),
     **dict.fromkeys(CELLS, "get_cells"),
-    Kind.PORT: "get_ports",
-    Kind.NET: "get_nets",
-    Kind.CLOCK: "get_clocks",
-    Kind.LIBRARY: "get_libs",
-    Kind.LIBRARY_CELL: "get_lib_cells",
-    Kind.LIBRARY_PIN: "get_lib_pins",
+    ObjectKind.PORT: "get_ports",
+    ObjectKind.NET: "get_nets",
+    ObjectKind.CLOCK: "get_clocks",
+    ObjectKind.LIBRARY: "get_libs",
+    ObjectKind.LIBRARY_CELL: "get_lib_cells",
+    ObjectKind.LIBRARY_PIN: "get_lib_pins",
 }
 _SET_UNITS = ("set_units", "set_cmd_units")
 
@@ -63,10 +63,10 @@ class Journal:
         parts = [*(self._query(kind, ids, quote) for kind, ids in handles.items()), *map(quote, patterns)]
         return parts[0] if len(parts) == 1 else f"[concat {' '.join(parts)}]"
 
-    def _query(self, kind: Kind, ids: list[int], quote: Quote) -> str:
-        if kind is Kind.DESIGN:
+    def _query(self, kind: ObjectKind, ids: list[int], quote: Quote) -> str:
+        if kind is ObjectKind.DESIGN:
             return "[current_design]"
-        if kind is Kind.CLOCK:
+        if kind is ObjectKind.CLOCK:
             names = [self._clock_names[clock] for clock in ids]
         else:
             names = self._draft.finder.full_names(kind, as_ids(ids))

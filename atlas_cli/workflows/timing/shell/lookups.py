@@ -13,13 +13,21 @@ import numpy as np
 from atlas_cli.core.timing.arrays import NONE, Array
 from atlas_cli.core.timing.design.netlist.design import UNCONNECTED
 from atlas_cli.core.timing.sdc.draft import Draft
-from atlas_cli.core.timing.sdc.objects import Kind
-from atlas_cli.core.timing.sdc.queries.properties import Column, Value, column
+from atlas_cli.core.timing.sdc.objects import ObjectKind
+from atlas_cli.core.timing.sdc.queries.properties import PropertyValues, Value, column
 
 _PLAIN_NAME = re.compile(r"\w[\w/$.\[\]]*")
 _OFTEN = 16
 _NUMEROUS = {
-    kind.value: kind for kind in (Kind.PORT, Kind.PIN, Kind.BOUNDARY, Kind.INSTANCE, Kind.SCOPE, Kind.NET)
+    kind.value: kind
+    for kind in (
+        ObjectKind.PORT,
+        ObjectKind.PIN,
+        ObjectKind.BOUNDARY,
+        ObjectKind.INSTANCE,
+        ObjectKind.SCOPE,
+        ObjectKind.NET,
+    )
 }
 _NOT_KEPT = ("name", "clocks", "is_clock")  # names are quick to find, and constraints change the clocks
 
@@ -32,25 +40,25 @@ class Lookups:
         self._ids = {text: draft.finder.ids_of(kind) for text, kind in _NUMEROUS.items()}
         tree = self._design.hierarchy
         self._names = {
-            Kind.PORT: self._design.port_names,
-            Kind.BOUNDARY: tree.boundary_names,
-            Kind.INSTANCE: self._design.instance_names,
-            Kind.SCOPE: tree.scope_names,
-            Kind.NET: tree.segment_names,
+            ObjectKind.PORT: self._design.port_names,
+            ObjectKind.BOUNDARY: tree.boundary_names,
+            ObjectKind.INSTANCE: self._design.instance_names,
+            ObjectKind.SCOPE: tree.scope_names,
+            ObjectKind.NET: tree.segment_names,
         }
-        self._asked: Counter[tuple[Kind, str]] = Counter()
-        self._columns: dict[tuple[Kind, str], Column] = {}
+        self._asked: Counter[tuple[ObjectKind, str]] = Counter()
+        self._columns: dict[tuple[ObjectKind, str], PropertyValues] = {}
         self._library_cells: dict[int, int | None] = {}
 
-    def one_object(self, word: str) -> tuple[Kind, int] | None:
+    def one_object(self, word: str) -> tuple[ObjectKind, int] | None:
         """If the word is the handle of a single port, pin, cell or net."""
         kind, _, digits = word.partition("@")
         if kind in self._ids and digits.isdecimal() and len(digits) < 10 and int(digits) in self._ids[kind]:
             return _NUMEROUS[kind], int(digits)
         return None
 
-    def property(self, kind: Kind, number: int, name: str) -> Value:
-        if name == "full_name" and kind is Kind.PIN:
+    def property(self, kind: ObjectKind, number: int, name: str) -> Value:
+        if name == "full_name" and kind is ObjectKind.PIN:
             return self._design.pin_name(number)
         if name == "full_name":
             return self._names[kind][number]
@@ -66,25 +74,27 @@ class Lookups:
         found = self._columns[key]
         return found.values[int(found.rows[number - ids.start])]
 
-    def named(self, kind: Kind, name: str) -> int:
+    def named(self, kind: ObjectKind, name: str) -> int:
         """The port, leaf pin, leaf instance or net with exactly this name; else NONE."""
         if self._draft.separator != "/" or not _PLAIN_NAME.fullmatch(name):
             return NONE
-        if kind is Kind.PIN:
+        if kind is ObjectKind.PIN:
             pin = self._design.find_pin(name)
             return pin if pin >= self._design.port_count else NONE
         return self._names[kind].find(name)
 
-    def pins_of(self, kind: Kind, number: int) -> str:
+    def pins_of(self, kind: ObjectKind, number: int) -> str:
         """The handles of a leaf instance's pins, or of those that a net touches in its own module."""
-        if kind is Kind.INSTANCE:
+        if kind is ObjectKind.INSTANCE:
             pins = range(*self._design.pin_start[number : number + 2].tolist())
-            return " ".join([f"{Kind.PIN}@{pin}" for pin in pins])
+            return " ".join([f"{ObjectKind.PIN}@{pin}" for pin in pins])
         alias, (start, touched) = self._design.hierarchy.segment_alias.item(number), self._touched
         first_boundary = self._design.pin_count
         return " ".join(
             [
-                f"{Kind.PIN}@{each}" if each < first_boundary else f"{Kind.BOUNDARY}@{each - first_boundary}"
+                f"{ObjectKind.PIN}@{each}"
+                if each < first_boundary
+                else f"{ObjectKind.BOUNDARY}@{each - first_boundary}"
                 for each in touched[start.item(alias) : start.item(alias + 1)].tolist()
             ]
         )

@@ -6,12 +6,12 @@ from typing import NamedTuple
 _SHORT = 50  # lines
 
 
-class Piece(NamedTuple):
+class ScriptPiece(NamedTuple):
     line: int  # the first, counted from 1
     text: str
 
 
-def complete_commands(lines: Iterable[str], is_complete: Callable[[str], bool]) -> Iterator[Piece]:
+def complete_commands(lines: Iterable[str], is_complete: Callable[[str], bool]) -> Iterator[ScriptPiece]:
     """Lines, with their ends, joined until Tcl finds them complete. What is left at the end comes last."""
     pending: list[str] = []
     first = depth = 0
@@ -26,6 +26,6 @@ def complete_commands(lines: Iterable[str], is_complete: Callable[[str], bool]) 
             continue
         if is_complete(text := "".join(pending)):
             pending = []
-            yield Piece(first, text)
+            yield ScriptPiece(first, text)
     if pending:
-        yield Piece(first, "".join(pending))
+        yield ScriptPiece(first, "".join(pending))

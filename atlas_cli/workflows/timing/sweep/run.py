@@ -13,7 +13,7 @@ from atlas_cli.core.progress import Progress
 from atlas_cli.core.timing.analysis.summary.verdict import Gate
 from atlas_cli.core.timing.sweep import codes, verdict
 from atlas_cli.core.timing.sweep.endpoints import MergedEndpoints
-from atlas_cli.core.timing.sweep.record import Corner, Sweep
+from atlas_cli.core.timing.sweep.record import CornerResult, Sweep
 from atlas_cli.core.timing.sweep.tally import Tally
 from atlas_cli.core.timing.sweep.variation import Variation
 from atlas_cli.formats.timing_csv import sweep_table
@@ -114,7 +114,7 @@ class _Collector:
         self._names, self._problems, self._gate = names, problems, gate
         self._all_samples = variation.samples * len(names)
         self._checksums: set[int] = set()
-        self.corners: list[Corner] = []
+        self.corners: list[CornerResult] = []
         self.merged = MergedEndpoints()
         self.tally = Tally(self.merged, variation, names)
         self.devices: dict[str, None] = {}  # these two are sets that keep their order
@@ -144,7 +144,7 @@ class _Collector:
     def _add_corner(self, nominal: Nominal) -> None:
         index, outcome = len(self.corners), self._gate.with_waivers(nominal.outcome)
         name, file = self._names[index], str(self._problems[index]) if self._problems else ""
-        self.corners.append(Corner(**vars(outcome), name=name, file=file))
+        self.corners.append(CornerResult(**vars(outcome), name=name, file=file))
         self.merged.add(nominal.slacks)
         self._checksums.add(nominal.cells_checksum)
         self.devices[nominal.device] = None

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 
-from atlas_cli.core.timing.analysis.explain.netlist import Netlist
+from atlas_cli.core.timing.analysis.explain.netlist import Connectivity
 from atlas_cli.core.timing.analysis.explain.walk import Walk, walk_from
 from atlas_cli.core.timing.analysis.summary.explanation import Cause, CauseKind
 from atlas_cli.core.timing.arrays import NONE
@@ -12,7 +12,7 @@ from atlas_cli.core.timing.arrays import NONE
 MOST_ALIKE = 3  # of the causes of one kind, this many are put into words
 
 
-def own_causes(netlist: Netlist, pin: int) -> list[Cause]:
+def own_causes(netlist: Connectivity, pin: int) -> list[Cause]:
     """What takes a pin out of timing, wherever its paths would lead."""
     name = netlist.names[pin]
     if netlist.is_black_box(pin):
@@ -25,7 +25,7 @@ def own_causes(netlist: Netlist, pin: int) -> list[Cause]:
     return []
 
 
-def no_clock_causes(netlist: Netlist, clock_pin: int) -> Iterator[Cause]:
+def no_clock_causes(netlist: Connectivity, clock_pin: int) -> Iterator[Cause]:
     names, name = netlist.names, netlist.names[clock_pin]
     causes = own_causes(netlist, clock_pin)
     source = ""
@@ -44,7 +44,7 @@ def no_clock_causes(netlist: Netlist, clock_pin: int) -> Iterator[Cause]:
     yield from causes
 
 
-def walk_causes(netlist: Netlist, walk: Walk, *, forward: bool) -> Iterator[Cause]:
+def walk_causes(netlist: Connectivity, walk: Walk, *, forward: bool) -> Iterator[Cause]:
     """Of its obstacles and its dead ends."""
     names = netlist.names
     for kind in CauseKind:
@@ -65,7 +65,7 @@ def walk_causes(netlist: Netlist, walk: Walk, *, forward: bool) -> Iterator[Caus
             yield from own_causes(netlist, pin) or _dead_end(netlist, pin, forward)
 
 
-def _dead_end(netlist: Netlist, pin: int, forward: bool) -> Iterator[Cause]:
+def _dead_end(netlist: Connectivity, pin: int, forward: bool) -> Iterator[Cause]:
     name, net = netlist.names[pin], netlist.net_of(pin)
     if netlist.drives(pin) == forward:  # a wire would come next
         others = [
@@ -101,19 +101,19 @@ def _dead_end(netlist: Netlist, pin: int, forward: bool) -> Iterator[Cause]:
     yield Cause(CauseKind.UNUSED if forward else CauseKind.UNDRIVEN, text, name)
 
 
-def _constant_inputs(netlist: Netlist, pin: int) -> list[int]:
+def _constant_inputs(netlist: Connectivity, pin: int) -> list[int]:
     pins = netlist.cell_pins(pin)
     return [other for other in pins if netlist.constant[other] != NONE and not netlist.drives(other)]
 
 
-def _constant(netlist: Netlist, pin: int, consequence: str) -> Iterator[Cause]:
+def _constant(netlist: Connectivity, pin: int, consequence: str) -> Iterator[Cause]:
     name = netlist.names[pin]
     for origin, words, place in islice(_origins(netlist, pin), MOST_ALIKE):
         text = f"{consequence}{name} is constant {netlist.constant[pin]}, from {words}"
         yield Cause(CauseKind.CONSTANT, text, netlist.names[origin], place)
 
 
-def _origins(netlist: Netlist, first: int) -> Iterator[tuple[int, str, str | None]]:
+def _origins(netlist: Connectivity, first: int) -> Iterator[tuple[int, str, str | None]]:
     """The nearest first. Every constant input of a gate is taken to have a part in its output."""
     waiting, seen = deque([first]), {first}
     while waiting:

@@ -28,7 +28,7 @@ class Lookup:
         return rows
 
 
-class Netlist:
+class Connectivity:
     """Its larger tables are made when a walk first needs them."""
 
     def __init__(self, inspection: Inspection) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from atlas_cli.core.codes import USAGE
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.core.timing.analysis.explain.netlist import Netlist
+from atlas_cli.core.timing.analysis.explain.netlist import Connectivity
 from atlas_cli.core.timing.analysis.explain.untimed import untimed_causes
 from atlas_cli.core.timing.analysis.inspection import Inspection
 from atlas_cli.core.timing.analysis.paths.query import PathQuery, Selection, select_through
@@ -25,7 +25,7 @@ def explain_names(
     inspection: Inspection, patterns: Sequence[str], style: PathQuery
 ) -> tuple[Explanation, ...]:
     """A name is read as for --through. Of `style`, only what says how to show a path counts."""
-    netlist, pins = Netlist(inspection), []
+    netlist, pins = Connectivity(inspection), []
     for pattern in patterns:
         named = select_through(netlist.signoff, netlist.details, pattern).pins
         if (on_nets := netlist.nets.pin_net[named] != NONE).any():
@@ -37,7 +37,7 @@ def explain_names(
     return tuple(explain_pin(inspection, netlist, pin, style) for pin in dict.fromkeys(pins))
 
 
-def explain_pin(inspection: Inspection, netlist: Netlist, pin: int, style: PathQuery) -> Explanation:
+def explain_pin(inspection: Inspection, netlist: Connectivity, pin: int, style: PathQuery) -> Explanation:
     pins = np.array([pin], np.int32)
     slacks, arrival = inspection.pin_slacks(pins), inspection.pin_arrivals(pins)
     required = slacks.required(arrival)

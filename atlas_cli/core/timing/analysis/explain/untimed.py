@@ -6,7 +6,7 @@ from itertools import islice, product
 import numpy as np
 
 from atlas_cli.core.timing.analysis.explain.causes import MOST_ALIKE, no_clock_causes, own_causes, walk_causes
-from atlas_cli.core.timing.analysis.explain.netlist import ClockEdges, Netlist
+from atlas_cli.core.timing.analysis.explain.netlist import ClockEdges, Connectivity
 from atlas_cli.core.timing.analysis.explain.walk import MOST_STEPS, Point, Walk, walk_from
 from atlas_cli.core.timing.analysis.signoff.exceptions import PathPoints
 from atlas_cli.core.timing.analysis.summary.explanation import Cause, CauseKind
@@ -18,7 +18,7 @@ _MOST_PATHS = 48  # for each transition, that are held against the exceptions
 _NO_CLOCK: ClockEdges = [(NONE, 0)]
 
 
-def untimed_causes(netlist: Netlist, pin: int, *, setup: bool, hold: bool) -> tuple[Cause, ...]:
+def untimed_causes(netlist: Connectivity, pin: int, *, setup: bool, hold: bool) -> tuple[Cause, ...]:
     """`setup` and `hold` say which slacks the pin lacks. Of many like causes, the first few are given."""
     if causes := own_causes(netlist, pin):
         return tuple(causes)
@@ -58,7 +58,7 @@ def untimed_causes(netlist: Netlist, pin: int, *, setup: bool, hold: bool) -> tu
 class _Side:
     """The starts or the ends of the paths through one transition of a pin, each with its clock edges."""
 
-    def __init__(self, netlist: Netlist, first: Point, forward: bool) -> None:
+    def __init__(self, netlist: Connectivity, first: Point, forward: bool) -> None:
         self._netlist, self._forward = netlist, forward
         self.walk: Walk = walk_from(netlist, first, forward=forward)
         terminals = self.walk.terminals
@@ -94,7 +94,7 @@ class _Side:
         return netlist.port_clocks(details.input_delays, pin)
 
 
-def _excuses(netlist: Netlist, starts: _Side, ends: _Side, setup: bool, hold: bool) -> Iterator[Cause]:
+def _excuses(netlist: Connectivity, starts: _Side, ends: _Side, setup: bool, hold: bool) -> Iterator[Cause]:
     """The clock groups between any start and end, and the false paths that a sample of the paths meets."""
     launching, capturing = (
         {clock for edges in side.clocks.values() for clock, _ in edges} for side in (starts, ends)
@@ -113,7 +113,7 @@ def _excuses(netlist: Netlist, starts: _Side, ends: _Side, setup: bool, hold: bo
                     yield Cause(CauseKind.FALSE_PATH, f"its paths meet the {each.label}", None, each.place)
 
 
-def _clock_groups(netlist: Netlist, launch: int, capture: int) -> Iterator[Cause]:
+def _clock_groups(netlist: Connectivity, launch: int, capture: int) -> Iterator[Cause]:
     grouped, groups = netlist.details.grouped_clocks, netlist.details.clock_group
     names = netlist.signoff.clocks.names
     for first, second in product(

@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field
 
 from atlas_cli.core.timing.analysis.arcs import CLOCK_TO_OUTPUT
-from atlas_cli.core.timing.analysis.explain.netlist import Netlist
+from atlas_cli.core.timing.analysis.explain.netlist import Connectivity
 from atlas_cli.core.timing.analysis.summary.explanation import CauseKind
 from atlas_cli.core.timing.arrays import NONE
 
 MOST_STEPS = 20_000  # pins and transitions in one walk. It goes deep first, so it finds ends early.
 
 Point = tuple[int, int]  # a pin and its transition
-Steps = list[tuple[int, int, int]]  # as `Netlist.steps` gives them
+Steps = list[tuple[int, int, int]]  # as `Connectivity.steps` gives them
 
 
 @dataclass
@@ -32,7 +32,7 @@ class Walk:
         return points
 
 
-def walk_from(netlist: Netlist, first: Point, *, forward: bool, into_clock: bool = False) -> Walk:
+def walk_from(netlist: Connectivity, first: Point, *, forward: bool, into_clock: bool = False) -> Walk:
     """With `into_clock`, a walk back from a register's clock pin goes into the clock network."""
     walk, waiting = Walk({first: None}), [first]
     cuts: dict[int, list[tuple[int, int]]] = {}
@@ -64,7 +64,7 @@ def walk_from(netlist: Netlist, first: Point, *, forward: bool, into_clock: bool
     return walk
 
 
-def _onward(netlist: Netlist, point: Point, walk: Walk) -> tuple[Steps, bool]:
+def _onward(netlist: Connectivity, point: Point, walk: Walk) -> tuple[Steps, bool]:
     """The steps from a point, and whether paths end there. At a clock gate's enable, some also go on."""
     pin, steps, is_first = point[0], list(netlist.steps(*point, forward=True)), walk.came_from[point] is None
     if pin in netlist.launch_pins and not is_first:
@@ -75,7 +75,7 @@ def _onward(netlist: Netlist, point: Point, walk: Walk) -> tuple[Steps, bool]:
     return steps, bool(netlist.clock_pins(pin))
 
 
-def _back(netlist: Netlist, point: Point, into_clock: bool) -> tuple[Steps, bool]:
+def _back(netlist: Connectivity, point: Point, into_clock: bool) -> tuple[Steps, bool]:
     """The steps back from a point, and whether paths start there."""
     pin = point[0]
     if pin in netlist.clock_roots or (pin in netlist.launch_pins and not into_clock):

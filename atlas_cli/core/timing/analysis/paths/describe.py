@@ -9,7 +9,7 @@ import numpy as np
 from atlas_cli.core.timing.analysis.paths.clocks import (
     ClockPoints,
 )
-from atlas_cli.core.timing.analysis.paths.ends import PathEnds
+from atlas_cli.core.timing.analysis.paths.ends import LaunchAndCapture
 from atlas_cli.core.timing.analysis.paths.points import PointArrays, named_points, point_arrays
 from atlas_cli.core.timing.analysis.paths.record import CRPR, EDGES, ClockEdge, TimingPath
 from atlas_cli.core.timing.analysis.signoff.exceptions import PathPoints
@@ -19,7 +19,7 @@ from atlas_cli.core.timing.arrays import NONE, Codes, Reals
 _GATING = (CheckKind.CLOCK_GATING_SETUP, CheckKind.CLOCK_GATING_HOLD)
 
 
-class Description(PathEnds):
+class Description(LaunchAndCapture):
     """Adds to the ends of each path its pins, clock trees, margins and exceptions."""
 
     def paths(self, *, clock_trees: bool = False, nets: bool = False) -> tuple[TimingPath, ...]:

@@ -35,7 +35,7 @@ class LatchWindow:
     max_borrow: float  # before CRPR
 
 
-class PathEnds:
+class LaunchAndCapture:
     """Each part is worked out for all the paths when it is first asked for."""
 
     def __init__(

@@ -7,7 +7,7 @@ import numpy as np
 
 from atlas_cli.core.timing.analysis.rules.record import Periods, Rules
 from atlas_cli.core.timing.analysis.signoff.record import Signoff
-from atlas_cli.core.timing.analysis.signoff.storage import ArraySpec, Reader, flattened, indices
+from atlas_cli.core.timing.analysis.signoff.storage import ArrayReader, ArraySpec, flattened, indices
 from atlas_cli.core.timing.arrays import NONE, Array
 from atlas_cli.core.timing.problem.record import Problem
 
@@ -63,7 +63,7 @@ def rule_arrays(rules: Rules) -> dict[str, Array]:
 
 def read_rules(arrays: Mapping[str, Array], problem: Problem, signoff: Signoff, file: str) -> Rules:
     """The rules of an imported problem, which always has them."""
-    reader = Reader(arrays, _PREFIX, file)
+    reader = ArrayReader(arrays, _PREFIX, file)
     rules = reader.read(Rules, VERSION)
     if rules is None:
         reader.refuse("format", "is missing")
@@ -75,7 +75,7 @@ def read_rules(arrays: Mapping[str, Array], problem: Problem, signoff: Signoff, 
     reader.require("max_transition_pin", pin_node[slews.pin] != NONE, "has no node")
     if slews.limit.shape[1] not in (1, 2):
         reader.refuse("max_transition_limit", "must have one or two columns")
-    reader = Reader(arrays, _PERIODS_PREFIX, file)
+    reader = ArrayReader(arrays, _PERIODS_PREFIX, file)
     if periods := reader.read(Periods, PERIODS_VERSION):
         reader.check(_PERIOD_SPECS, counts)
     return replace(rules, min_period=periods)

@@ -8,7 +8,7 @@ import numpy as np
 
 from atlas_cli.core.timing.analysis.signoff.exceptions import KINDS, ExceptionTable
 from atlas_cli.core.timing.analysis.signoff.record import ArcRole, CheckKind, Signoff
-from atlas_cli.core.timing.analysis.signoff.storage import ArraySpec, Reader, flattened, indices
+from atlas_cli.core.timing.analysis.signoff.storage import ArrayReader, ArraySpec, flattened, indices
 from atlas_cli.core.timing.arrays import NONE, Array
 from atlas_cli.core.timing.problem.record import Problem
 
@@ -97,7 +97,7 @@ def signoff_arrays(signoff: Signoff) -> dict[str, Array]:
 
 def read_signoff(arrays: Mapping[str, Array], problem: Problem, file: str) -> Signoff | None:
     """The importer's arrays, or None if the problem did not come from the importer."""
-    reader = Reader(arrays, _PREFIX, file)
+    reader = ArrayReader(arrays, _PREFIX, file)
     signoff = reader.read(Signoff, VERSION)
     if signoff is None:
         return None
@@ -119,10 +119,12 @@ def read_signoff(arrays: Mapping[str, Array], problem: Problem, file: str) -> Si
         relations = replace(signoff.relations, **never)
         signoff = replace(signoff, relations=relations)
     counts["relations"] = len(signoff.relations.kind)
-    return replace(signoff, exceptions=_read_exceptions(Reader(arrays, _EXCEPTIONS_PREFIX, file), counts))
+    return replace(
+        signoff, exceptions=_read_exceptions(ArrayReader(arrays, _EXCEPTIONS_PREFIX, file), counts)
+    )
 
 
-def _read_exceptions(reader: Reader, counts: dict[str, int]) -> ExceptionTable | None:
+def _read_exceptions(reader: ArrayReader, counts: dict[str, int]) -> ExceptionTable | None:
     table = reader.read(ExceptionTable, EXCEPTIONS_VERSION)
     if table is None:
         return None
@@ -140,7 +142,7 @@ def _read_exceptions(reader: Reader, counts: dict[str, int]) -> ExceptionTable |
     return table
 
 
-def _check_agreement(signoff: Signoff, reader: Reader) -> None:
+def _check_agreement(signoff: Signoff, reader: ArrayReader) -> None:
     names, checks = signoff.names, signoff.checks
     if len(names.top) != 1:
         reader.refuse("names_top_start", "must hold one name")

@@ -51,7 +51,7 @@ def _stored_fields(record: Any, version: int) -> list[str]:
     return [field.name for field in own if field.metadata.get("since", 1) <= version]
 
 
-class Reader:
+class ArrayReader:
     """Undoes `flattened`. Its methods take the names of arrays without the prefix."""
 
     def __init__(self, arrays: Mapping[str, Array], prefix: str, file: str) -> None:

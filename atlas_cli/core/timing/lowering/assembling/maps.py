@@ -34,7 +34,7 @@ _Candidates = dict[int, tuple[_Record, ...]]  # by the tag before
 _NO_CHANNEL: _Channel = (ArcRole.PLAIN, DATA_PATH)
 
 
-class Piece(NamedTuple):
+class ArcPiece(NamedTuple):
     edges: int
     role: ArcRole = ArcRole.PLAIN
     path: int = DATA_PATH
@@ -49,7 +49,7 @@ class MapMaker:
         self._numbers = [NONE if tag == EXCUSED else numbers[tag] for tag in reach.tags]
         self._maps: Numbered[tuple[_Record, ...]] = Numbered()
         self._bounds = Numbered(Move(EXCUSED)[2:])
-        self._pieces: dict[tuple[int, ...], list[Piece]] = {}
+        self._pieces: dict[tuple[int, ...], list[ArcPiece]] = {}
 
     def pruning(self, rule: Ints, tag_set: Ints) -> Ints:
         """The map of each of many arcs whose rules only prune."""
@@ -70,7 +70,7 @@ class MapMaker:
             maps[number] = self._maps.number(tuple([records[each] for each in sets.members[number]]))
         return np.where(needs_map, maps[sets.of], NO_MAP)[case_of_arc]
 
-    def pieces(self, edges: int, passes: int, rule: int, tag_set: int, splits_paths: bool) -> list[Piece]:
+    def pieces(self, edges: int, passes: int, rule: int, tag_set: int, splits_paths: bool) -> list[ArcPiece]:
         """`splits_paths` says that clocks and data have different derates on the arc."""
         key = (edges, passes, rule, tag_set, splits_paths)
         if key not in self._pieces:
@@ -81,7 +81,7 @@ class MapMaker:
             ]
             present = {self._numbers[token >> 1] for token in tokens}
             self._pieces[key] = [
-                Piece(
+                ArcPiece(
                     bits,
                     *channel,
                     self._map((each for some in candidates.values() for each in some), present),

@@ -8,7 +8,7 @@ import numpy as np
 from atlas_cli import _native
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import NONE, Codes, Flags, Ints
-from atlas_cli.core.timing.lowering.assembling.maps import MapMaker, Piece
+from atlas_cli.core.timing.lowering.assembling.maps import ArcPiece, MapMaker
 from atlas_cli.core.timing.lowering.connecting.graph import Arcs, TimingGraph
 from atlas_cli.core.timing.lowering.connecting.kinds import FROM, Action, ArcKind
 from atlas_cli.core.timing.lowering.derates import DerateTable, Factors
@@ -140,7 +140,7 @@ class Packer:
         choice[special] = len(kinds) + combination
         outcomes: list[list[_Outcome]] = [[] for _ in kinds]
         for kind in np.flatnonzero(np.bincount(choice)[: len(kinds)]).tolist():
-            outcomes[kind] += self._outcomes(kind, int(self._kind_derate[kind]), Piece(kinds[kind].edges))
+            outcomes[kind] += self._outcomes(kind, int(self._kind_derate[kind]), ArcPiece(kinds[kind].edges))
         for kind, derate, rule, tag_set in rows:
             on_clock, on_data = self._derates.all[derate].delay
             pieces = self._maps.pieces(
@@ -154,7 +154,7 @@ class Packer:
             return 0
         return self._derates.of_nets if kind.on_net else self._derates.of_cells
 
-    def _outcomes(self, kind_number: int, derate_number: int, piece: Piece) -> Iterator[_Outcome]:
+    def _outcomes(self, kind_number: int, derate_number: int, piece: ArcPiece) -> Iterator[_Outcome]:
         """As in OpenSTA, -rise and -fall of a cell's derate mean the transition at the arc's input."""
         kind, derate = self._graph.kinds[kind_number], self._derates.all[derate_number]
         factors = derate.delay[piece.path]

@@ -37,7 +37,7 @@ class _Probes:
     clock: tuple[Ints, ...]  # likewise
 
 
-class Windows:
+class LatchWindows:
     """Gives latches maps of their own, but for those on the same ideal clock, which can share."""
 
     def __init__(self, built: Structure, packed: Packed, reach: Reach, numbers: dict[Tag, int]) -> None:

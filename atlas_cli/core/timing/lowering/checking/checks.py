@@ -7,7 +7,7 @@ import numpy as np
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.signoff.record import Checks, Relations
 from atlas_cli.core.timing.arrays import NONE, Codes, Flags, Ints, Reals
-from atlas_cli.core.timing.lowering.checking.relations import CheckGroup, Relater, Relation, Site, Verdict
+from atlas_cli.core.timing.lowering.checking.relations import CheckGroup, NoRelation, Relater, Relation, Site
 from atlas_cli.core.timing.lowering.checking.sites import Sites
 from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
 from atlas_cli.core.timing.lowering.derates import DerateTable
@@ -53,7 +53,7 @@ def tabulate(
         )
         found = dict.fromkeys(relater.relate(site))
         lists.append([relations.number(each) for each in found if isinstance(each, Relation)])
-        verdicts.append((Verdict.EXCUSED in found, Verdict.UNTIMED in found))
+        verdicts.append((NoRelation.EXCUSED in found, NoRelation.UNTIMED in found))
     table = _as_arrays(list(relations))
 
     site_of, entry = expand([*map(len, lists)], combination)

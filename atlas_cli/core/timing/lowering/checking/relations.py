@@ -92,7 +92,7 @@ class Site(NamedTuple):
     borrow_limit: float  # NaN leaves it to the clock
 
 
-class Verdict(Enum):
+class NoRelation(Enum):
     """Why a check has no relation."""
 
     EXCUSED = auto()  # by a false path or by clock groups
@@ -120,11 +120,11 @@ class Relater:
     def __init__(self, mover: Mover, numbers: dict[Tag, int], bank: Bank) -> None:
         self._book, self._pairings, self._exceptions = mover.book, mover.pairings, mover.exceptions
         self._numbers, self._bank = numbers, bank
-        self._answers: dict[_Question, list[Relation] | Verdict] = {}
+        self._answers: dict[_Question, list[Relation] | NoRelation] = {}
 
-    def relate(self, site: Site) -> Iterator[Relation | Verdict]:
+    def relate(self, site: Site) -> Iterator[Relation | NoRelation]:
         if any(tag == EXCUSED for tag, _ in site.data):
-            yield Verdict.EXCUSED
+            yield NoRelation.EXCUSED
         for check in site.group.checks:
             captures: Sequence[Tag | None] = _captures(
                 site, check.clock_transition, check.kind in _DATA_CHECKS
@@ -135,7 +135,7 @@ class Relater:
                 if question not in self._answers:
                     self._answers[question] = self._answer(question)
                 answer = self._answers[question]
-                if isinstance(answer, Verdict):
+                if isinstance(answer, NoRelation):
                     yield answer
                 else:
                     yield from (Relation(self._numbers[tag], *relation[1:]) for relation in answer)
@@ -153,17 +153,17 @@ class Relater:
         factor = site.factors[2 * check.data_transition + min_max]
         return _Question(check, launch, capture, opener, applied, site.group.port_clock, factor, limit)
 
-    def _answer(self, question: _Question) -> list[Relation] | Verdict:
+    def _answer(self, question: _Question) -> list[Relation] | NoRelation:
         check, launch, capture, opener, applied, *_ = question
         is_apart = capture and not self._pairings.are_related(launch, capture)
         if applied.is_false or (is_apart and not (applied.delay and check.kind in _OUTPUTS)):
-            return Verdict.EXCUSED
+            return NoRelation.EXCUSED
         if applied.delay and check.kind in _DATA_CHECKS:
-            return Verdict.EXCUSED
+            return NoRelation.EXCUSED
         if applied.delay:
             return self._path_delay(question, applied.delay)
         if launch.clock == NONE or not capture:
-            return Verdict.UNTIMED
+            return NoRelation.UNTIMED
         if launch.is_bare:
             return []
         pairing = _PAIRINGS.get(check.kind, Pairing.SETUP if check.kind.is_setup else Pairing.HOLD)

@@ -51,7 +51,7 @@ class Annotation:
     slew: Reals  # [N, 2, 2] as a propagation will find them
 
 
-class Changes(NamedTuple):
+class WireChanges(NamedTuple):
     """Rows of the problem's arrays. All the nodes have, or need, a start row."""
 
     nodes: Ints
@@ -88,7 +88,7 @@ class DelayCalculator:
         found = _solved(self._native.run(self._problem.graph.level_start, self._annotation.nets.threads))
         return found["nodes"], found["start_slew"].reshape(-1, 2, 2)
 
-    def update(self, nodes: ArrayLike) -> Changes:
+    def update(self, nodes: ArrayLike) -> WireChanges:
         """Times these nodes again, and those after them while slews change. It gives the bits of `run`.
 
         Name the drivers of the nets that have changed, and the targets of the arcs that have. On an ideal
@@ -97,7 +97,9 @@ class DelayCalculator:
         found = _solved(self._native.update(flat(nodes, np.int32)))
         changed, arcs = found["nodes"], found["arcs"]
         load, slew = self._problem.state.load[changed], found["start_slew"].reshape(-1, 2, 2)
-        return Changes(changed, load, slew, arcs, self._wires.wire_delay[arcs], self._wires.wire_slew[arcs])
+        return WireChanges(
+            changed, load, slew, arcs, self._wires.wire_delay[arcs], self._wires.wire_slew[arcs]
+        )
 
     def set_node(self, node: int, pin: int, role: Role, thresholds: Thresholds | None = None) -> None:
         """`thresholds`, a driver's, must be among those of the annotation."""

@@ -11,7 +11,7 @@ from atlas_cli.core.timing.design.netlist.design import NOT_CONSTANT, UNCONNECTE
 from atlas_cli.core.timing.design.parasitics import Oddity
 from atlas_cli.core.timing.lowering.wires import codes
 from atlas_cli.core.timing.lowering.wires.network import Network
-from atlas_cli.core.timing.lowering.wires.terminals import Block
+from atlas_cli.core.timing.lowering.wires.terminals import ScopeTerminals
 from atlas_cli.core.words import listed
 
 _EXTRACT_BOTH = "extract both resistance and capacitance"
@@ -75,7 +75,7 @@ def find_coverage(design: Design, network: Network, is_routed: Flags, pin_is_rea
     return Coverage(int(is_signal.sum()), nets, pins, is_routed)
 
 
-def review(design: Design, blocks: Sequence[Block], coverage: Coverage) -> Iterator[Notice]:
+def review(design: Design, blocks: Sequence[ScopeTerminals], coverage: Coverage) -> Iterator[Notice]:
     stale = "extract the parasitics again, from this netlist"
     by_file = {block.parasitics: block for block in sorted(blocks, key=lambda block: block.is_unknown.sum())}
     for parasitics, block in by_file.items():

@@ -13,7 +13,7 @@ from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import NONE, Flags, Ints, Reals
 from atlas_cli.core.timing.design.netlist.design import UNCONNECTED, Design
 from atlas_cli.core.timing.lowering.wires import codes
-from atlas_cli.core.timing.lowering.wires.terminals import Block
+from atlas_cli.core.timing.lowering.wires.terminals import ScopeTerminals
 
 
 @frozen(eq=False)
@@ -29,7 +29,7 @@ class Network:
     weightless_pins: int = 0  # the pins numbered below this load their driver, but add no delay to their wire
 
 
-def join_blocks(design: Design, blocks: Sequence[Block]) -> Network:
+def join_blocks(design: Design, blocks: Sequence[ScopeTerminals]) -> Network:
     firsts = np.cumsum([0, *(len(block.parasitics.capacitance) for block in blocks)], dtype=np.int32)
     placed = list(zip(blocks, firsts, strict=False))
     point = np.concatenate([block.parasitics.terminal_node + first for block, first in placed])
@@ -66,7 +66,7 @@ def join_blocks(design: Design, blocks: Sequence[Block]) -> Network:
     )
 
 
-def _in_place(design: Design, block: Block, pin_point: Ints) -> Network:
+def _in_place(design: Design, block: ScopeTerminals, pin_point: Ints) -> Network:
     """One file that has each net whole needs no copy, and on a large design it is most of the memory."""
     file, used = block.parasitics, block.net != NONE
     extent = np.zeros((design.net_count, 4), np.int32)
@@ -141,7 +141,7 @@ class _Seams:
         return is_bare
 
 
-def _described_twice(design: Design, blocks: Sequence[Block], pin: int) -> AtlasError:
+def _described_twice(design: Design, blocks: Sequence[ScopeTerminals], pin: int) -> AtlasError:
     places = [
         block.parasitics.place_of(at) for block in blocks for at in np.flatnonzero(block.pin == pin).tolist()
     ]

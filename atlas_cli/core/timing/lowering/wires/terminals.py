@@ -16,7 +16,7 @@ _NO_SIGNAL = -2  # a power pin, or a pin of a black box that the netlist leaves 
 
 
 @frozen(eq=False)
-class Block:
+class ScopeTerminals:
     """A file laid over one scope of the design. The arrays are by terminal, with NONE where unused."""
 
     parasitics: Parasitics
@@ -27,7 +27,7 @@ class Block:
     net: Ints  # [W] the design's net that each net of the file is a part of
 
 
-def place_block(design: Design, parasitics: Parasitics, scope: int) -> Block:
+def place_block(design: Design, parasitics: Parasitics, scope: int) -> ScopeTerminals:
     tree = design.hierarchy
     prefix = f"{tree.scope_names[scope]}/" if scope else ""
     owners = parasitics.instance_names
@@ -56,7 +56,7 @@ def place_block(design: Design, parasitics: Parasitics, scope: int) -> Block:
         message = f"only {np.count_nonzero(fits):,} of its {len(fits):,} pins fit module {module!r}"
         raise AtlasError(codes.WRONG_SPEF, f"{parasitics.file}: {message}", hint)
     pin, boundary, segment = (np.where(fits, each, NONE) for each in (pin, boundary, segment))
-    return Block(parasitics, pin, boundary, segment, is_unknown, net)
+    return ScopeTerminals(parasitics, pin, boundary, segment, is_unknown, net)
 
 
 def _for_terminals(by_instance: Ints, parasitics: Parasitics) -> Ints:

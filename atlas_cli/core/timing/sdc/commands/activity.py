@@ -7,13 +7,13 @@ import numpy as np
 from atlas_cli.core.timing.design.constraints import Activity
 from atlas_cli.core.timing.design.liberty.cell import Direction
 from atlas_cli.core.timing.sdc.calls import Call
-from atlas_cli.core.timing.sdc.draft import Commands, Draft
-from atlas_cli.core.timing.sdc.objects import PINS, Kind
+from atlas_cli.core.timing.sdc.draft import Draft, SdcCommands
+from atlas_cli.core.timing.sdc.objects import PINS, ObjectKind
 from atlas_cli.core.timing.sdc.words import invalid, number, quoted
 
 _PLACES = "-global -input -input_ports= -pins="
 
-COMMANDS = Commands()
+COMMANDS = SdcCommands()
 
 
 @COMMANDS.add("set_power_activity", f"{_PLACES} -activity= -density= -duty= -clock=")
@@ -48,11 +48,11 @@ def unset_power_activity(draft: Draft, call: Call) -> None:
 def _assign(draft: Draft, call: Call, activity: Activity | None) -> None:
     if not any(option in call for option in _PLACES.replace("=", "").split()):
         raise invalid("-global, -input, -input_ports or -pins is missing")
-    ports = draft.objects(call.options.get("-input_ports", ""), Kind.PORT)[Kind.PORT]
+    ports = draft.objects(call.options.get("-input_ports", ""), ObjectKind.PORT)[ObjectKind.PORT]
     is_output = draft.design.port_direction[ports] == Direction.OUTPUT
     is_clock = np.isin(ports, draft.clock_pins())
-    draft.skip(Kind.PORT, ports[is_output], "it is not an input")
-    draft.skip(Kind.PORT, ports[is_clock], "a clock's activity follows from its period")
+    draft.skip(ObjectKind.PORT, ports[is_output], "it is not an input")
+    draft.skip(ObjectKind.PORT, ports[is_clock], "a clock's activity follows from its period")
     pins = draft.connections.leaf_pins(draft.objects(call.options.get("-pins", ""), *PINS))
     for pin in [*ports[~is_output & ~is_clock].tolist(), *pins.tolist()]:
         if activity:

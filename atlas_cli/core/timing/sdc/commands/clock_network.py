@@ -6,15 +6,15 @@ from dataclasses import replace
 from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.design.constraints import BOTH, NO_CLOCK, Pair
 from atlas_cli.core.timing.sdc.calls import Call, outer
-from atlas_cli.core.timing.sdc.draft import Commands, Draft
-from atlas_cli.core.timing.sdc.objects import PINS, Kind
+from atlas_cli.core.timing.sdc.draft import Draft, SdcCommands
+from atlas_cli.core.timing.sdc.objects import PINS, ObjectKind
 from atlas_cli.core.timing.sdc.overlays import Overlay, as_ids
 from atlas_cli.core.timing.sdc.words import invalid, unsupported
 
 _EDGES: dict[str, Pair] = {"": BOTH, "rise_": (True, False), "fall_": (False, True)}
 _BETWEEN = "-from= -rise_from= -fall_from= -to= -rise_to= -fall_to= -rise -fall -setup -hold"
 
-COMMANDS = Commands()
+COMMANDS = SdcCommands()
 
 
 def edge_option(call: Call, name: str) -> tuple[str, Pair] | None:
@@ -29,7 +29,7 @@ def edges_of(option: str, name: str) -> Pair:
 
 def _real_clocks(draft: Draft, clocks: Ints) -> Ints:
     virtual = [clock for clock in clocks.tolist() if not len(draft.clock(clock).pins)]
-    draft.skip(Kind.CLOCK, as_ids(virtual), "a virtual clock has no network")
+    draft.skip(ObjectKind.CLOCK, as_ids(virtual), "a virtual clock has no network")
     return as_ids([clock for clock in clocks.tolist() if len(draft.clock(clock).pins)])
 
 
@@ -39,8 +39,8 @@ def _propagate(draft: Draft, clocks: Ints, propagated: bool) -> None:
 
 
 def _clocks_or_their_sources(draft: Draft, text: str) -> Ints:
-    found = draft.objects(text, Kind.CLOCK, Kind.PORT, *PINS)
-    clocks = set(found[Kind.CLOCK].tolist())
+    found = draft.objects(text, ObjectKind.CLOCK, ObjectKind.PORT, *PINS)
+    clocks = set(found[ObjectKind.CLOCK].tolist())
     for clock in clocks:
         draft.propagated_at_source.pop(clock, None)
     pins = set(draft.connections.clock_roots(found).tolist())
@@ -81,7 +81,7 @@ def unset_clock_latency(draft: Draft, call: Call) -> None:
 
 
 def _latency(draft: Draft, call: Call, latency: float) -> None:
-    found = draft.objects(call.arguments[-1], Kind.CLOCK, Kind.PORT, *PINS)
+    found = draft.objects(call.arguments[-1], ObjectKind.CLOCK, ObjectKind.PORT, *PINS)
     is_source = "-source" in call
     if is_source:
         mask = outer(call.transitions, call.pair("-min", "-max"), call.pair("-early", "-late"))
@@ -90,12 +90,14 @@ def _latency(draft: Draft, call: Call, latency: float) -> None:
             raise invalid(
                 f"-source needs a clock or its source, which {draft.design.pin_name(stray[0])} is not"
             )
-        draft.source_latency.assign(found[Kind.CLOCK], latency, draft.here, mask)
+        draft.source_latency.assign(found[ObjectKind.CLOCK], latency, draft.here, mask)
     else:
         mask, pins = call.lanes, draft.connections.leaf_pins(found)
-        draft.clock_latency.assign(found[Kind.CLOCK], latency, draft.here, mask)
+        draft.clock_latency.assign(found[ObjectKind.CLOCK], latency, draft.here, mask)
         if not math.isnan(latency):  # an estimate of the network makes the clock ideal again
-            were_propagated = as_ids([c for c in found[Kind.CLOCK].tolist() if draft.clock(c).propagated])
+            were_propagated = as_ids(
+                [c for c in found[ObjectKind.CLOCK].tolist() if draft.clock(c).propagated]
+            )
             _propagate(draft, were_propagated, False)
     for clock in draft.clocks_in(call.options["-clock"]).tolist() if "-clock" in call else [NO_CLOCK]:
         overlays = draft.pin_latencies.setdefault(clock, (Overlay(2, 2), Overlay(2, 2, 2)))
@@ -138,8 +140,8 @@ def _uncertainty(draft: Draft, call: Call, value: float, objects: list[str]) -> 
                 captures, value, draft.here, mask
             )
     elif objects and not (start or end or "-rise" in call or "-fall" in call):
-        found = draft.objects(objects[0], Kind.CLOCK, Kind.PORT, *PINS)
-        draft.clock_uncertainty.assign(found[Kind.CLOCK], value, draft.here, outer(min_max_used))
+        found = draft.objects(objects[0], ObjectKind.CLOCK, ObjectKind.PORT, *PINS)
+        draft.clock_uncertainty.assign(found[ObjectKind.CLOCK], value, draft.here, outer(min_max_used))
         draft.pin_uncertainty.assign(
             draft.connections.leaf_pins(found), value, draft.here, outer(min_max_used)
         )
@@ -150,6 +152,6 @@ def _uncertainty(draft: Draft, call: Call, value: float, objects: list[str]) -> 
 @COMMANDS.add("set_ideal_network set_ideal_net", "-no_propagate -no_propagation objects")
 def set_ideal_network(draft: Draft, call: Call) -> None:
     """As in OpenSTA, the network is timed as built. That earns a warning, unless it is an ideal clock's."""
-    found = draft.objects(call.arguments[0], Kind.PORT, *PINS, Kind.NET)
+    found = draft.objects(call.arguments[0], ObjectKind.PORT, *PINS, ObjectKind.NET)
     draft.ideal_networks.append((draft.connections.clock_roots(found), draft.place))
     draft.without_effect[draft.command] = None

@@ -10,8 +10,8 @@ from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.design.constraints import NO_CLOCK, Clock, ClockGroups, ClockSense, Generation
 from atlas_cli.core.timing.sdc import codes
 from atlas_cli.core.timing.sdc.calls import Call
-from atlas_cli.core.timing.sdc.draft import Commands, Draft
-from atlas_cli.core.timing.sdc.objects import PINS, Kind, Objects
+from atlas_cli.core.timing.sdc.draft import Draft, SdcCommands
+from atlas_cli.core.timing.sdc.objects import PINS, ObjectKind, Objects
 from atlas_cli.core.timing.sdc.words import flatten, integer, invalid, number, unescaped, unsupported
 from atlas_cli.core.words import listed
 
@@ -19,7 +19,7 @@ MAX_CLOCKS = 100_000
 _SHORTEST_PERIOD = 1e-6  # ns
 _GROUP_KINDS = ("-asynchronous", "-logically_exclusive", "-physically_exclusive")
 
-COMMANDS = Commands()
+COMMANDS = SdcCommands()
 
 
 @COMMANDS.add("create_clock", "-name= -period= -waveform= -add -comment= [sources]")
@@ -28,7 +28,7 @@ def create_clock(draft: Draft, call: Call) -> None:
     if period < _SHORTEST_PERIOD:
         raise invalid(f"-period must be at least {_SHORTEST_PERIOD:g} ns")
     edges = _waveform(draft, call.options["-waveform"], period) if "-waveform" in call else (0.0, period / 2)
-    sources = draft.objects("".join(call.arguments), Kind.PORT, *PINS, Kind.NET)
+    sources = draft.objects("".join(call.arguments), ObjectKind.PORT, *PINS, ObjectKind.NET)
     pins = draft.connections.clock_roots(sources)
     if call.arguments and not len(pins):
         draft.warn(codes.NOT_APPLIED, "the clock has no source, so it is virtual and clocks no register")
@@ -52,7 +52,7 @@ def _waveform(draft: Draft, text: str, period: float) -> tuple[float, float]:
     "-combinational -add -comment= pins",
 )
 def create_generated_clock(draft: Draft, call: Call) -> None:
-    targets = draft.objects(call.arguments[0], Kind.PORT, *PINS, Kind.NET)
+    targets = draft.objects(call.arguments[0], ObjectKind.PORT, *PINS, ObjectKind.NET)
     pins = draft.connections.clock_roots(targets)
     if not len(pins):
         raise invalid("the clock has no pin to begin at", draft.last_miss())
@@ -68,10 +68,12 @@ def create_generated_clock(draft: Draft, call: Call) -> None:
 
 
 def _source(draft: Draft, text: str) -> int:
-    found = draft.objects(text, Kind.PORT, *PINS, Kind.NET, Kind.CLOCK)
-    segments = np.append(found[Kind.NET], draft.design.hierarchy.boundary_inside[found[Kind.BOUNDARY]])
+    found = draft.objects(text, ObjectKind.PORT, *PINS, ObjectKind.NET, ObjectKind.CLOCK)
+    segments = np.append(
+        found[ObjectKind.NET], draft.design.hierarchy.boundary_inside[found[ObjectKind.BOUNDARY]]
+    )
     pins = [*found.ports_and_pins, *draft.connections.drivers_of(segments)]
-    pins += [pin for clock in found[Kind.CLOCK] for pin in draft.clock(clock).pins]
+    pins += [pin for clock in found[ObjectKind.CLOCK] for pin in draft.clock(clock).pins]
     if len(pins) != 1:
         raise invalid(
             f"-source must be one pin or port, not {len(pins)}", None if pins else draft.last_miss()
@@ -182,7 +184,7 @@ def set_clock_groups(draft: Draft, call: Call) -> None:
 
 def _warn_of_overlap(draft: Draft, groups: tuple[Ints, ...]) -> None:
     clocks, counts = np.unique(np.concatenate(groups), return_counts=True)
-    if names := draft.finder.full_names(Kind.CLOCK, clocks[counts > 1]):
+    if names := draft.finder.full_names(ObjectKind.CLOCK, clocks[counts > 1]):
         message = f"more than one -group holds {listed(names)}, so even paths within those groups are cut"
         draft.warn(codes.OVERLAPPING_GROUPS, message, "name each clock in one -group")
 
@@ -212,7 +214,7 @@ def set_sense(draft: Draft, call: Call) -> None:
             codes.UNLIKE_OPENSTA, "it is applied, but OpenSTA ignores it without -type", "add -type clock"
         )
     clocks = draft.clocks_in(call.options["-clocks"]).tolist() if "-clocks" in call else [NO_CLOCK]
-    pins = draft.connections.leaf_pins(draft.objects(call.arguments[0], Kind.PORT, *PINS))
+    pins = draft.connections.leaf_pins(draft.objects(call.arguments[0], ObjectKind.PORT, *PINS))
     draft.count(100 * len(pins) * len(clocks))  # each becomes a record, not an element of an array
     for pin in pins.tolist():
         for clock in clocks:

@@ -8,7 +8,7 @@ from atlas_cli.core.timing.design.constraints import AnalysisType
 from atlas_cli.core.timing.design.liberty.library import OperatingCondition, Units
 from atlas_cli.core.timing.sdc import codes
 from atlas_cli.core.timing.sdc.calls import Call
-from atlas_cli.core.timing.sdc.draft import Commands, Draft
+from atlas_cli.core.timing.sdc.draft import Draft, SdcCommands
 from atlas_cli.core.timing.sdc.words import invalid, quoted, separator, unsupported
 
 # Power, area, placement, synthesis and reports. Their arguments are not looked at.
@@ -73,7 +73,7 @@ _SHOWN_UNITS = {
     "-power": ("leakage_watts", "w", 1.0),
 }
 
-COMMANDS = Commands()
+COMMANDS = SdcCommands()
 
 
 @COMMANDS.add(

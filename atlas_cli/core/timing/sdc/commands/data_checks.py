@@ -7,12 +7,12 @@ import numpy as np
 from atlas_cli.core.timing.design.constraints import NO_CLOCK, DataCheck, unset
 from atlas_cli.core.timing.sdc.calls import Call, outer
 from atlas_cli.core.timing.sdc.commands.clock_network import edge_option
-from atlas_cli.core.timing.sdc.draft import Commands, Draft
+from atlas_cli.core.timing.sdc.draft import Draft, SdcCommands
 from atlas_cli.core.timing.sdc.words import invalid
 
 _PINS = "-from= -rise_from= -fall_from= -to= -rise_to= -fall_to= -clock= -setup -hold"
 
-COMMANDS = Commands()
+COMMANDS = SdcCommands()
 
 
 @COMMANDS.add("set_data_check", f"{_PINS} margin")

@@ -11,8 +11,8 @@ from atlas_cli.core.timing.sdc import codes
 from atlas_cli.core.timing.sdc.calls import Call
 from atlas_cli.core.timing.sdc.commands.clock_network import edge_option, edges_of
 from atlas_cli.core.timing.sdc.connections import joined
-from atlas_cli.core.timing.sdc.draft import Commands, Draft
-from atlas_cli.core.timing.sdc.objects import CELLS, PINS, Kind
+from atlas_cli.core.timing.sdc.draft import Draft, SdcCommands
+from atlas_cli.core.timing.sdc.objects import CELLS, PINS, ObjectKind
 from atlas_cli.core.timing.sdc.words import integer, invalid, unsupported
 
 MAX_THROUGHS = 1000
@@ -22,7 +22,7 @@ PATH_OPTIONS = (
 )
 _SETTING = f"{PATH_OPTIONS} -reset_path -comment="
 
-COMMANDS = Commands()
+COMMANDS = SdcCommands()
 
 
 @COMMANDS.add("set_false_path", f"{_SETTING} -setup -hold")
@@ -117,36 +117,36 @@ def _terminals(draft: Draft, call: Call, name: str, kind: ExceptionKind) -> list
     if given is None:
         return [None]
     text, edges = given
-    found = draft.objects(text, Kind.CLOCK, *CELLS, Kind.PORT, *PINS)
-    if Kind.BOUNDARY in found.ids and kind == ExceptionKind.PATH_DELAY:
-        pin = draft.finder.full_names(Kind.BOUNDARY, found[Kind.BOUNDARY][:1])[0]
+    found = draft.objects(text, ObjectKind.CLOCK, *CELLS, ObjectKind.PORT, *PINS)
+    if ObjectKind.BOUNDARY in found.ids and kind == ExceptionKind.PATH_DELAY:
+        pin = draft.finder.full_names(ObjectKind.BOUNDARY, found[ObjectKind.BOUNDARY][:1])[0]
         raise unsupported(
             f"-{name} the hierarchical pin {pin} is not supported", "use -through, or leaf pins"
         )
-    for hierarchical in (Kind.SCOPE, Kind.BOUNDARY):
+    for hierarchical in (ObjectKind.SCOPE, ObjectKind.BOUNDARY):
         draft.skip(hierarchical, found[hierarchical], f"no path starts or ends at a {hierarchical.noun}")
     lists: list[Points | None] = []
-    if len(pins := found.ports_and_pins) or Kind.INSTANCE in found.ids:
-        lists.append(Points(pins, found[Kind.INSTANCE], transitions=edges))
-    if Kind.CLOCK in found.ids:
-        lists.append(Points(clocks=found[Kind.CLOCK], transitions=edges))
+    if len(pins := found.ports_and_pins) or ObjectKind.INSTANCE in found.ids:
+        lists.append(Points(pins, found[ObjectKind.INSTANCE], transitions=edges))
+    if ObjectKind.CLOCK in found.ids:
+        lists.append(Points(clocks=found[ObjectKind.CLOCK], transitions=edges))
     return lists
 
 
 def _through(draft: Draft, option: str, text: str, *, is_first: bool) -> Points:
     """As in OpenSTA, a path that only ends at a cell does not meet the exception's first point there."""
     connections = draft.connections
-    found = draft.objects(text, *CELLS, Kind.PORT, *PINS, Kind.NET)
-    _warn_of_clock_pins(draft, found[Kind.PIN])
-    if set(found.ids) == {Kind.PIN}:
-        return Points(found[Kind.PIN], transitions=edges_of(option, "through"))
-    pins = [connections.leaf_pins(found), connections.loads_after(found[Kind.NET])]
-    if Kind.INSTANCE in found.ids:
-        own = connections.instance_pins(found[Kind.INSTANCE])
+    found = draft.objects(text, *CELLS, ObjectKind.PORT, *PINS, ObjectKind.NET)
+    _warn_of_clock_pins(draft, found[ObjectKind.PIN])
+    if set(found.ids) == {ObjectKind.PIN}:
+        return Points(found[ObjectKind.PIN], transitions=edges_of(option, "through"))
+    pins = [connections.leaf_pins(found), connections.loads_after(found[ObjectKind.NET])]
+    if ObjectKind.INSTANCE in found.ids:
+        own = connections.instance_pins(found[ObjectKind.INSTANCE])
         pins.append(own[connections.drives[own] | connections.is_latch_data[own]] if is_first else own)
         draft.depends_on_logic |= bool(connections.is_register_clock[own].any())
-    if Kind.SCOPE in found.ids:
-        pins.append(connections.loads_beyond(connections.scope_pins(found[Kind.SCOPE])))
+    if ObjectKind.SCOPE in found.ids:
+        pins.append(connections.loads_beyond(connections.scope_pins(found[ObjectKind.SCOPE])))
     return Points(joined(pins), transitions=edges_of(option, "through"))
 
 
@@ -156,4 +156,6 @@ def _warn_of_clock_pins(draft: Draft, pins: Ints) -> None:
     if is_clock.any():
         instances = draft.design.pin_instance[pins]
         is_alone = ~np.isin(instances, instances[~is_clock])
-        draft.skip(Kind.PIN, pins[is_alone], "paths start at a register's clock pin, so name it with -from")
+        draft.skip(
+            ObjectKind.PIN, pins[is_alone], "paths start at a register's clock pin, so name it with -from"
+        )

@@ -7,20 +7,20 @@ import numpy as np
 from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.sdc.calls import Call
 from atlas_cli.core.timing.sdc.connections import joined
-from atlas_cli.core.timing.sdc.draft import Commands, Draft
-from atlas_cli.core.timing.sdc.objects import PINS, Kind, Objects, split_handles
+from atlas_cli.core.timing.sdc.draft import Draft, SdcCommands
+from atlas_cli.core.timing.sdc.objects import PINS, ObjectKind, Objects, split_handles
 from atlas_cli.core.timing.sdc.overlays import Overlay
 from atlas_cli.core.timing.sdc.words import flatten, invalid, quoted, unescaped, unsupported
 
 _VALUES = {"0": 0.0, "zero": 0.0, "1": 1.0, "one": 1.0}
 
-COMMANDS = Commands()
+COMMANDS = SdcCommands()
 
 
 def _hold_constant(draft: Draft, text: str, value: float) -> None:
     """Case analysis prevails over `set_logic_*`, whose value holds again once the case is taken back."""
     values = draft.logic_values if draft.command.startswith("set_logic_") else draft.case_values
-    values.assign(draft.connections.leaf_pins(draft.objects(text, Kind.PORT, *PINS)), value, draft.here)
+    values.assign(draft.connections.leaf_pins(draft.objects(text, ObjectKind.PORT, *PINS)), value, draft.here)
 
 
 @COMMANDS.add("set_case_analysis", "value pins")
@@ -47,7 +47,7 @@ def instances_of_library_cells(draft: Draft, cells: Ints) -> Ints:
     if not len(cells):
         return cells
     draft.depends_on_cells = True
-    return draft.connections.instances_of(draft.finder.local_names(Kind.LIBRARY_CELL, cells))
+    return draft.connections.instances_of(draft.finder.local_names(ObjectKind.LIBRARY_CELL, cells))
 
 
 def _switch(draft: Draft) -> float:
@@ -56,14 +56,16 @@ def _switch(draft: Draft) -> float:
 
 @COMMANDS.add("set_disable_timing unset_disable_timing", "-from= -to= objects")
 def set_disable_timing(draft: Draft, call: Call) -> None:
-    kinds = (Kind.INSTANCE, Kind.PORT, *PINS, Kind.LIBRARY_CELL, Kind.LIBRARY_PIN)
+    kinds = (ObjectKind.INSTANCE, ObjectKind.PORT, *PINS, ObjectKind.LIBRARY_CELL, ObjectKind.LIBRARY_PIN)
     found = draft.objects(call.arguments[0], *kinds)
     pins = joined([draft.connections.leaf_pins(found), _pins_of_library_pins(draft, found)])
     if len(pins) and call.options:
         raise invalid("-from and -to go with cells, not with pins or ports")
     draft.disabled_pins.assign(pins, _switch(draft), draft.here)
 
-    instances = joined([found[Kind.INSTANCE], instances_of_library_cells(draft, found[Kind.LIBRARY_CELL])])
+    instances = joined(
+        [found[ObjectKind.INSTANCE], instances_of_library_cells(draft, found[ObjectKind.LIBRARY_CELL])]
+    )
     draft.count(len(pins) + len(instances))
     cells = draft.design.instance_cell[instances]
     for cell in np.unique(cells).tolist():
@@ -74,10 +76,10 @@ def set_disable_timing(draft: Draft, call: Call) -> None:
 
 
 def _pins_of_library_pins(draft: Draft, found: Objects) -> Ints:
-    draft.depends_on_cells |= Kind.LIBRARY_PIN in found.ids
+    draft.depends_on_cells |= ObjectKind.LIBRARY_PIN in found.ids
     design = draft.design
     lists = []
-    for cell, index in draft.finder.library_pins(found[Kind.LIBRARY_PIN]):
+    for cell, index in draft.finder.library_pins(found[ObjectKind.LIBRARY_PIN]):
         for number, used in enumerate(design.cells):
             if (used.library, used.name) == (cell.library, cell.name):
                 first_pins = design.pin_start[:-1][design.instance_cell == number]
@@ -102,7 +104,7 @@ def _local_names(draft: Draft, text: str) -> list[str]:
     """Names as they are, and the pins that a query returned by their names on the cell."""
     if not split_handles(text)[0]:
         return [unescaped(word) for word in flatten(text)] or [text]
-    found = draft.objects(text, Kind.PIN, Kind.LIBRARY_PIN)
+    found = draft.objects(text, ObjectKind.PIN, ObjectKind.LIBRARY_PIN)
     return [name for kind, ids in found.ids.items() for name in draft.finder.local_names(kind, ids)]
 
 
@@ -112,8 +114,10 @@ def _local_names(draft: Draft, text: str) -> list[str]:
     "objects",
 )
 def set_disable_clock_gating_check(draft: Draft, call: Call) -> None:
-    found = draft.objects(call.arguments[0], Kind.INSTANCE, Kind.PIN, Kind.LIBRARY_CELL)
-    instances = joined([found[Kind.INSTANCE], instances_of_library_cells(draft, found[Kind.LIBRARY_CELL])])
-    pins = joined([found[Kind.PIN], draft.connections.instance_pins(instances)])
+    found = draft.objects(call.arguments[0], ObjectKind.INSTANCE, ObjectKind.PIN, ObjectKind.LIBRARY_CELL)
+    instances = joined(
+        [found[ObjectKind.INSTANCE], instances_of_library_cells(draft, found[ObjectKind.LIBRARY_CELL])]
+    )
+    pins = joined([found[ObjectKind.PIN], draft.connections.instance_pins(instances)])
     draft.count(len(pins))
     draft.ungated_pins.assign(pins, _switch(draft), draft.here)

@@ -7,30 +7,30 @@ import numpy as np
 from atlas_cli.core.timing.arrays import Flags
 from atlas_cli.core.timing.sdc.calls import Call, outer
 from atlas_cli.core.timing.sdc.commands.logic import instances_of_library_cells
-from atlas_cli.core.timing.sdc.draft import Commands, Draft, ScopedOverlay
-from atlas_cli.core.timing.sdc.objects import Kind, Objects
+from atlas_cli.core.timing.sdc.draft import Draft, ScopedOverlay, SdcCommands
+from atlas_cli.core.timing.sdc.objects import ObjectKind, Objects
 from atlas_cli.core.timing.sdc.overlays import Overlay, as_ids
 from atlas_cli.core.timing.sdc.words import invalid, number, unsupported
 
-_WHOLE_DESIGN = Objects({Kind.DESIGN: as_ids([0])})
+_WHOLE_DESIGN = Objects({ObjectKind.DESIGN: as_ids([0])})
 # The design comes first, since `current_design` gives its bare name, which a clock or a port may share.
-_RULED = (Kind.DESIGN, Kind.PORT, Kind.PIN, Kind.INSTANCE)
-_CHECKED = (Kind.DESIGN, Kind.CLOCK, Kind.INSTANCE, Kind.PORT, Kind.PIN)
+_RULED = (ObjectKind.DESIGN, ObjectKind.PORT, ObjectKind.PIN, ObjectKind.INSTANCE)
+_CHECKED = (ObjectKind.DESIGN, ObjectKind.CLOCK, ObjectKind.INSTANCE, ObjectKind.PORT, ObjectKind.PIN)
 
-COMMANDS = Commands()
+COMMANDS = SdcCommands()
 
 
 def _assign(
     draft: Draft, table: ScopedOverlay, found: Objects, value: float, mask: Flags | None = None
 ) -> None:
-    table.design.assign(found[Kind.DESIGN], value, draft.here, mask)
-    table.clocks.assign(found[Kind.CLOCK], value, draft.here, mask)
-    table.instances.assign(found[Kind.INSTANCE], value, draft.here, mask)
+    table.design.assign(found[ObjectKind.DESIGN], value, draft.here, mask)
+    table.clocks.assign(found[ObjectKind.CLOCK], value, draft.here, mask)
+    table.instances.assign(found[ObjectKind.INSTANCE], value, draft.here, mask)
     table.pins.assign(found.ports_and_pins, value, draft.here, mask)
     table.place = draft.place
 
 
-def _objects_or_design(draft: Draft, words: list[str], *kinds: Kind) -> Objects:
+def _objects_or_design(draft: Draft, words: list[str], *kinds: ObjectKind) -> Objects:
     return draft.objects(words[0], *kinds) if words else _WHOLE_DESIGN
 
 
@@ -40,14 +40,16 @@ def _objects_or_design(draft: Draft, words: list[str], *kinds: Kind) -> Objects:
 )
 def set_timing_derate(draft: Draft, call: Call) -> None:
     factor = number(call.arguments[0], "the factor", least=0)
-    found = _objects_or_design(draft, call.arguments[1:], Kind.DESIGN, Kind.INSTANCE, Kind.LIBRARY_CELL)
-    if "-net_delay" in call and set(found.ids) - {Kind.DESIGN}:
+    found = _objects_or_design(
+        draft, call.arguments[1:], ObjectKind.DESIGN, ObjectKind.INSTANCE, ObjectKind.LIBRARY_CELL
+    )
+    if "-net_delay" in call and set(found.ids) - {ObjectKind.DESIGN}:
         raise unsupported("-net_delay is supported for the whole design only")
     delays = [option in call for option in ("-cell_delay", "-cell_check", "-net_delay")]
     paths = outer(call.pair("-clock", "-data"), call.transitions, call.pair("-early", "-late"))
     mask = np.logical_and.outer(delays if any(delays) else [True, False, True], paths)
     _assign(draft, draft.derates, found, factor, mask)
-    instances = instances_of_library_cells(draft, found[Kind.LIBRARY_CELL])
+    instances = instances_of_library_cells(draft, found[ObjectKind.LIBRARY_CELL])
     draft.count(len(instances))
     draft.cell_derates.assign(instances, factor, draft.here, mask)
 
@@ -63,7 +65,7 @@ def set_clock_gating_check(draft: Draft, call: Call) -> None:
         raise invalid("it needs -setup or -hold")
     found = _objects_or_design(draft, call.arguments, *_CHECKED)
     level = call.one_of("-high", "-low")
-    if level and (Kind.DESIGN in found.ids or Kind.CLOCK in found.ids):
+    if level and (ObjectKind.DESIGN in found.ids or ObjectKind.CLOCK in found.ids):
         raise invalid(f"{level} goes with cells and pins, not with clocks or the design")
     _assign(draft, draft.gating_levels, found, {"-high": 1, "-low": 0, None: -1}[level])
     for option, min_max_used in (("-hold", (True, False)), ("-setup", (False, True))):
@@ -74,20 +76,20 @@ def set_clock_gating_check(draft: Draft, call: Call) -> None:
 
 @COMMANDS.add("set_max_time_borrow", "limit objects")
 def set_max_time_borrow(draft: Draft, call: Call) -> None:
-    found = draft.objects(call.arguments[1], Kind.CLOCK, Kind.INSTANCE, Kind.PIN)
+    found = draft.objects(call.arguments[1], ObjectKind.CLOCK, ObjectKind.INSTANCE, ObjectKind.PIN)
     _assign(draft, draft.borrow_limits, found, draft.time(call.arguments[0], "the limit"))
 
 
 @COMMANDS.add("unset_max_time_borrow", "objects")
 def unset_max_time_borrow(draft: Draft, call: Call) -> None:
-    found = draft.objects(call.arguments[0], Kind.CLOCK, Kind.INSTANCE, Kind.PIN)
+    found = draft.objects(call.arguments[0], ObjectKind.CLOCK, ObjectKind.INSTANCE, ObjectKind.PIN)
     _assign(draft, draft.borrow_limits, found, math.nan)
 
 
 @COMMANDS.add("set_max_transition", "-clock_path -data_path -rise -fall limit objects")
 def set_max_transition(draft: Draft, call: Call) -> None:
-    found = draft.objects(call.arguments[1], Kind.DESIGN, Kind.CLOCK, *_RULED[1:])
-    if call.options and set(found.ids) - {Kind.CLOCK}:
+    found = draft.objects(call.arguments[1], ObjectKind.DESIGN, ObjectKind.CLOCK, *_RULED[1:])
+    if call.options and set(found.ids) - {ObjectKind.CLOCK}:
         raise unsupported(f"{next(iter(call.options))} is supported on clocks only")
     mask = outer(call.pair("-clock_path", "-data_path"), call.transitions)
     _assign(draft, draft.max_transition, found, draft.time(call.arguments[0], "the limit"), mask)

@@ -11,8 +11,8 @@ from atlas_cli.core.timing.design.liberty.library import Library
 from atlas_cli.core.timing.design.netlist.codes import REPEATED_CELL
 from atlas_cli.core.timing.sdc import codes
 from atlas_cli.core.timing.sdc.calls import Call, outer
-from atlas_cli.core.timing.sdc.draft import Commands, Draft
-from atlas_cli.core.timing.sdc.objects import PINS, Kind
+from atlas_cli.core.timing.sdc.draft import Draft, SdcCommands
+from atlas_cli.core.timing.sdc.objects import PINS, ObjectKind
 from atlas_cli.core.timing.sdc.overlays import DelayCommand, as_ids
 from atlas_cli.core.timing.sdc.words import integer, invalid, number, quoted, unsupported
 
@@ -22,21 +22,21 @@ _FITTING = {
     way: np.isin(list(Direction), (way, Direction.INOUT)) for way in Direction
 }  # by a port's direction
 
-COMMANDS = Commands()
+COMMANDS = SdcCommands()
 
 
 def _ports(draft: Draft, text: str, direction: Direction) -> Ints:
-    found = draft.objects(text, Kind.PORT, *PINS)
+    found = draft.objects(text, ObjectKind.PORT, *PINS)
     for kind in PINS:
         if kind in found.ids:
             name = draft.finder.full_names(kind, found[kind][:1])[0]
             raise unsupported(f"{name} is inside the design, and only ports are supported")
-    ports = found[Kind.PORT]
+    ports = found[ObjectKind.PORT]
     directions = draft.design.port_direction[ports]
     fits = _FITTING[direction][directions]
     if fits.all():
         return ports
-    draft.skip(Kind.PORT, ports[~fits], f"not an {direction.name.lower()}")
+    draft.skip(ObjectKind.PORT, ports[~fits], f"not an {direction.name.lower()}")
     return as_ids(ports[fits])
 
 
@@ -127,7 +127,7 @@ def set_driving_cell(draft: Draft, call: Call) -> None:
 
 def _driving_cell(draft: Draft, call: Call) -> Cell:
     name = call.required(call.one_of("-lib_cell", "-cell") or "-lib_cell")
-    found = draft.objects(name, Kind.LIBRARY_CELL, quiet=True)[Kind.LIBRARY_CELL]
+    found = draft.objects(name, ObjectKind.LIBRARY_CELL, quiet=True)[ObjectKind.LIBRARY_CELL]
     cells = (draft.finder.library_cell(cell) for cell in found.tolist())
     if "-library" in call:
         names = [library.name for library in _libraries(draft, call)]
@@ -152,14 +152,14 @@ def _driving_pins(cell: Cell, call: Call) -> tuple[str | None, str]:
 @COMMANDS.add("set_load", f"{_LANES} -pin_load -wire_load -subtract_pin_load capacitance objects")
 def set_load(draft: Draft, call: Call) -> None:
     load = draft.capacitance(call.arguments[0], "the load")
-    found = draft.objects(call.arguments[1], Kind.PORT, Kind.NET)
+    found = draft.objects(call.arguments[1], ObjectKind.PORT, ObjectKind.NET)
     on_wire = call.one_of("-pin_load", "-wire_load") == "-wire_load"
     lanes = call.lanes
     (draft.port_wire_loads if on_wire else draft.port_pin_loads).assign(
-        found[Kind.PORT], load, draft.here, lanes
+        found[ObjectKind.PORT], load, draft.here, lanes
     )
-    if Kind.NET in found.ids:
-        nets = draft.design.hierarchy.segment_net[found[Kind.NET]]
+    if ObjectKind.NET in found.ids:
+        nets = draft.design.hierarchy.segment_net[found[ObjectKind.NET]]
         is_total = "-subtract_pin_load" in call
         draft.net_loads.assign(nets, math.nan if is_total else load, draft.here, lanes)
         draft.net_total_loads.assign(nets, load if is_total else math.nan, draft.here, lanes)
@@ -167,14 +167,16 @@ def set_load(draft: Draft, call: Call) -> None:
 
 @COMMANDS.add("set_resistance", "-min -max resistance nets")
 def set_resistance(draft: Draft, call: Call) -> None:
-    if number(call.arguments[0], "the resistance", least=0) and draft.objects(call.arguments[1], Kind.NET):
+    if number(call.arguments[0], "the resistance", least=0) and draft.objects(
+        call.arguments[1], ObjectKind.NET
+    ):
         draft.warn(codes.NOT_APPLIED, "it adds no delay, as in OpenSTA", "give the wires with --spef")
 
 
 @COMMANDS.add("set_port_fanout_number", "-min -max fanout ports")
 def set_port_fanout_number(draft: Draft, call: Call) -> None:
     fanout = integer(call.arguments[0], "the fanout", least=0)
-    ports = draft.objects(call.arguments[1], Kind.PORT)[Kind.PORT]
+    ports = draft.objects(call.arguments[1], ObjectKind.PORT)[ObjectKind.PORT]
     draft.port_fanouts.assign(ports, fanout, draft.here, outer(call.pair("-min", "-max")))
 
 
@@ -189,7 +191,7 @@ def set_wire_load_model(draft: Draft, call: Call) -> None:
     """One model serves every net, so the wire-load mode has nothing to choose between."""
     if ("-min" in call) != ("-max" in call):
         raise unsupported("a model for -min or -max alone is not supported", "leave the option out")
-    if call.arguments and not draft.objects(call.arguments[0], Kind.DESIGN):
+    if call.arguments and not draft.objects(call.arguments[0], ObjectKind.DESIGN):
         raise unsupported("a model for part of the design is not supported")
     name = call.required("-name")
     models = [library.wire_loads[name] for library in _libraries(draft, call) if name in library.wire_loads]
@@ -202,7 +204,7 @@ def set_wire_load_model(draft: Draft, call: Call) -> None:
 def _libraries(draft: Draft, call: Call) -> list[Library]:
     """Those that -library names, or all."""
     name = call.options.get("-library", "*")
-    found = draft.objects(name, Kind.LIBRARY, quiet=True)[Kind.LIBRARY]
+    found = draft.objects(name, ObjectKind.LIBRARY, quiet=True)[ObjectKind.LIBRARY]
     if not len(found):
         raise invalid(f"no library is called {quoted(name)}")
     return [draft.design.libraries[library] for library in found.tolist()]

@@ -10,9 +10,9 @@ from atlas_cli.core.timing.design.liberty.registers import register_of
 from atlas_cli.core.timing.sdc import codes
 from atlas_cli.core.timing.sdc.calls import Call
 from atlas_cli.core.timing.sdc.connections import joined
-from atlas_cli.core.timing.sdc.draft import Commands, Draft
+from atlas_cli.core.timing.sdc.draft import Draft, SdcCommands
 from atlas_cli.core.timing.sdc.finder import Style
-from atlas_cli.core.timing.sdc.objects import CELLS, PINS, Kind, Objects, distinct
+from atlas_cli.core.timing.sdc.objects import CELLS, PINS, ObjectKind, Objects, distinct
 from atlas_cli.core.timing.sdc.overlays import as_ids
 from atlas_cli.core.timing.sdc.queries.clock_reach import clock_reach, clocks_reaching
 from atlas_cli.core.timing.sdc.queries.filters import filtered
@@ -21,17 +21,17 @@ from atlas_cli.core.timing.sdc.words import integer, invalid, quoted, separator
 
 _MATCHING = "-filter= -regexp -nocase -quiet"
 _IN_TREE = f"{_MATCHING} -hierarchical -hsc= -of_objects="
-_ANY = tuple(dict.fromkeys([Kind.PORT, *Kind]))
+_ANY = tuple(dict.fromkeys([ObjectKind.PORT, *ObjectKind]))
 _REGISTER_PINS = ("-clock_pins", "-data_pins", "-async_pins", "-output_pins")
 
-COMMANDS = Commands()
+COMMANDS = SdcCommands()
 
 
 def _query(
     draft: Draft,
     call: Call,
-    *kinds: Kind,
-    of: tuple[Kind, ...] = (),
+    *kinds: ObjectKind,
+    of: tuple[ObjectKind, ...] = (),
     related: Callable[[Objects], Objects] | None = None,
 ) -> str:
     """`related` leads from the kinds in `of` to those asked for."""
@@ -59,88 +59,97 @@ def _query(
 @COMMANDS.add("get_ports", f"{_MATCHING} -of_objects= [patterns]")
 def get_ports(draft: Draft, call: Call) -> str:
     def related(found: Objects) -> Objects:
-        return Objects({Kind.PORT: draft.connections.pins_on(found[Kind.NET])[Kind.PORT]})
+        return Objects({ObjectKind.PORT: draft.connections.pins_on(found[ObjectKind.NET])[ObjectKind.PORT]})
 
-    return _query(draft, call, Kind.PORT, of=(Kind.NET,), related=related)
+    return _query(draft, call, ObjectKind.PORT, of=(ObjectKind.NET,), related=related)
 
 
 @COMMANDS.add("get_pins", f"{_IN_TREE} -leaf [patterns]")
 def get_pins(draft: Draft, call: Call) -> str:
     def related(found: Objects) -> Objects:
         connections = draft.connections
-        pins = connections.instance_pins(found[Kind.INSTANCE])
-        own = Objects({Kind.PIN: pins, Kind.BOUNDARY: connections.scope_pins(found[Kind.SCOPE])})
-        touched = connections.pins_on(found[Kind.NET], whole_net="-leaf" in call)
+        pins = connections.instance_pins(found[ObjectKind.INSTANCE])
+        own = Objects(
+            {ObjectKind.PIN: pins, ObjectKind.BOUNDARY: connections.scope_pins(found[ObjectKind.SCOPE])}
+        )
+        touched = connections.pins_on(found[ObjectKind.NET], whole_net="-leaf" in call)
         return Objects.union([own, Objects({kind: touched[kind] for kind in PINS})])
 
-    return _query(draft, call, *PINS, of=(*CELLS, Kind.NET), related=related)
+    return _query(draft, call, *PINS, of=(*CELLS, ObjectKind.NET), related=related)
 
 
 @COMMANDS.add("get_cells", f"{_IN_TREE} [patterns]")
 def get_cells(draft: Draft, call: Call) -> str:
     def related(found: Objects) -> Objects:
         connections = draft.connections
-        segments = joined([found[Kind.NET], connections.segments_at(Objects({Kind.PORT: found[Kind.PORT]}))])
+        segments = joined(
+            [
+                found[ObjectKind.NET],
+                connections.segments_at(Objects({ObjectKind.PORT: found[ObjectKind.PORT]})),
+            ]
+        )
         pins = Objects.union([found, connections.pins_on(segments)])
-        instances = distinct(draft.design.pin_instance[pins[Kind.PIN]])
-        scopes = distinct(connections.tree.boundary_scope[pins[Kind.BOUNDARY]])
-        return Objects({Kind.INSTANCE: instances, Kind.SCOPE: scopes})
+        instances = distinct(draft.design.pin_instance[pins[ObjectKind.PIN]])
+        scopes = distinct(connections.tree.boundary_scope[pins[ObjectKind.BOUNDARY]])
+        return Objects({ObjectKind.INSTANCE: instances, ObjectKind.SCOPE: scopes})
 
-    return _query(draft, call, *CELLS, of=(Kind.PORT, *PINS, Kind.NET), related=related)
+    return _query(draft, call, *CELLS, of=(ObjectKind.PORT, *PINS, ObjectKind.NET), related=related)
 
 
 @COMMANDS.add("get_nets", f"{_IN_TREE} [patterns]")
 def get_nets(draft: Draft, call: Call) -> str:
     def related(found: Objects) -> Objects:
         connections = draft.connections
-        pins = connections.instance_pins(found[Kind.INSTANCE])
-        own = Objects({Kind.PIN: pins, Kind.BOUNDARY: connections.scope_pins(found[Kind.SCOPE])})
-        return Objects({Kind.NET: connections.segments_at(Objects.union([found, own]))})
+        pins = connections.instance_pins(found[ObjectKind.INSTANCE])
+        own = Objects(
+            {ObjectKind.PIN: pins, ObjectKind.BOUNDARY: connections.scope_pins(found[ObjectKind.SCOPE])}
+        )
+        return Objects({ObjectKind.NET: connections.segments_at(Objects.union([found, own]))})
 
-    return _query(draft, call, Kind.NET, of=(*CELLS, Kind.PORT, *PINS), related=related)
+    return _query(draft, call, ObjectKind.NET, of=(*CELLS, ObjectKind.PORT, *PINS), related=related)
 
 
 @COMMANDS.add("get_clocks", f"{_MATCHING} -of_objects= [patterns]")
 def get_clocks(draft: Draft, call: Call) -> str:
     def related(found: Objects) -> Objects:
         connections = draft.connections
-        pins = joined([connections.leaf_pins(found), connections.loads_after(found[Kind.NET])])
+        pins = joined([connections.leaf_pins(found), connections.loads_after(found[ObjectKind.NET])])
         reaching = clocks_reaching(draft, pins)
-        return Objects({Kind.CLOCK: as_ids([clock for clock, hits in reaching.items() if hits.any()])})
+        return Objects({ObjectKind.CLOCK: as_ids([clock for clock, hits in reaching.items() if hits.any()])})
 
-    return _query(draft, call, Kind.CLOCK, of=(Kind.PORT, *PINS, Kind.NET), related=related)
+    return _query(draft, call, ObjectKind.CLOCK, of=(ObjectKind.PORT, *PINS, ObjectKind.NET), related=related)
 
 
 @COMMANDS.add("get_designs", f"{_MATCHING} [patterns]")
 def get_designs(draft: Draft, call: Call) -> str:
-    return _query(draft, call, Kind.DESIGN)
+    return _query(draft, call, ObjectKind.DESIGN)
 
 
 @COMMANDS.add("get_libs", f"{_MATCHING} [patterns]")
 def get_libs(draft: Draft, call: Call) -> str:
-    return _query(draft, call, Kind.LIBRARY)
+    return _query(draft, call, ObjectKind.LIBRARY)
 
 
 @COMMANDS.add("get_lib_cells", f"{_MATCHING} -hsc= -of_objects= [patterns]")
 def get_lib_cells(draft: Draft, call: Call) -> str:
     def related(found: Objects) -> Objects:
         draft.depends_on_cells = True
-        return Objects({Kind.LIBRARY_CELL: draft.finder.library_cells_of(found[Kind.INSTANCE])})
+        return Objects({ObjectKind.LIBRARY_CELL: draft.finder.library_cells_of(found[ObjectKind.INSTANCE])})
 
-    return _query(draft, call, Kind.LIBRARY_CELL, of=CELLS, related=related)
+    return _query(draft, call, ObjectKind.LIBRARY_CELL, of=CELLS, related=related)
 
 
 @COMMANDS.add("get_lib_pins", f"{_MATCHING} -hsc= -of_objects= [patterns]")
 def get_lib_pins(draft: Draft, call: Call) -> str:
     def related(found: Objects) -> Objects:
         finder, pins = draft.finder, []
-        for cell in found[Kind.LIBRARY_CELL].tolist():
+        for cell in found[ObjectKind.LIBRARY_CELL].tolist():
             pins += finder.number_library_pins(cell, range(len(finder.library_cell(cell).pins)))
-        return Objects({Kind.LIBRARY_PIN: as_ids(pins)})
+        return Objects({ObjectKind.LIBRARY_PIN: as_ids(pins)})
 
     if not call.arguments and "-of_objects" not in call:
         call.arguments.append(".*/.*" if "-regexp" in call else "*/*")
-    return _query(draft, call, Kind.LIBRARY_PIN, of=(Kind.LIBRARY_CELL,), related=related)
+    return _query(draft, call, ObjectKind.LIBRARY_PIN, of=(ObjectKind.LIBRARY_CELL,), related=related)
 
 
 @COMMANDS.add("current_design", "[name]")
@@ -155,18 +164,18 @@ def current_design(draft: Draft, call: Call) -> str:
 
 @COMMANDS.add("all_clocks", "")
 def all_clocks(draft: Draft, call: Call) -> str:
-    return Objects({Kind.CLOCK: as_ids(list(draft.clock_ids.values()))}).handles
+    return Objects({ObjectKind.CLOCK: as_ids(list(draft.clock_ids.values()))}).handles
 
 
 def _ports_facing(draft: Draft, direction: Direction) -> Objects:
     facing = np.isin(draft.design.port_direction, (direction, Direction.INOUT))
-    return Objects({Kind.PORT: as_ids(np.flatnonzero(facing))})
+    return Objects({ObjectKind.PORT: as_ids(np.flatnonzero(facing))})
 
 
 @COMMANDS.add("all_inputs", "-no_clocks -exclude_clock_ports")
 def all_inputs(draft: Draft, call: Call) -> str:
     ports = _ports_facing(draft, Direction.INPUT)
-    return (ports - Objects({Kind.PORT: draft.clock_pins()}) if call.options else ports).handles
+    return (ports - Objects({ObjectKind.PORT: draft.clock_pins()}) if call.options else ports).handles
 
 
 @COMMANDS.add("all_outputs", "")
@@ -195,7 +204,7 @@ def all_registers(draft: Draft, call: Call) -> str:
             instances.append(own)
             pins += [design.pin_start[own] + pin for role in roles for pin in getattr(register, role)]
     cells = joined(instances if "-cells" in call or not roles else [])
-    return Objects({Kind.INSTANCE: np.sort(cells), Kind.PIN: np.sort(joined(pins))}).handles
+    return Objects({ObjectKind.INSTANCE: np.sort(cells), ObjectKind.PIN: np.sort(joined(pins))}).handles
 
 
 def _triggered(arriving: list[Flags], active_edges: list[int], option: str | None) -> Flags:
@@ -223,8 +232,14 @@ def _values(draft: Draft, found: Objects, name: str) -> str:
 
 @COMMANDS.add("get_property get_attribute", "-quiet -object_type= objects property")
 def get_property(draft: Draft, call: Call) -> str:
-    kinds = {"port": (Kind.PORT,), "pin": PINS, "cell": CELLS, "instance": CELLS, "net": (Kind.NET,)}
-    kinds |= {"clock": (Kind.CLOCK,), "liberty_cell": (Kind.LIBRARY_CELL,), "": _ANY}
+    kinds = {
+        "port": (ObjectKind.PORT,),
+        "pin": PINS,
+        "cell": CELLS,
+        "instance": CELLS,
+        "net": (ObjectKind.NET,),
+    }
+    kinds |= {"clock": (ObjectKind.CLOCK,), "liberty_cell": (ObjectKind.LIBRARY_CELL,), "": _ANY}
     object_type = call.options.get("-object_type", "")
     if object_type not in kinds:
         raise invalid(f"-object_type is one of {' '.join(kinds)}")

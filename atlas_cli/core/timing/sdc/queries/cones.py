@@ -15,16 +15,16 @@ from atlas_cli.core.timing.lowering.connecting.kinds import Action, ArcKind
 from atlas_cli.core.timing.lowering.numbering import Numbered, expand, ids, marked, where
 from atlas_cli.core.timing.sdc.calls import Call
 from atlas_cli.core.timing.sdc.connections import joined
-from atlas_cli.core.timing.sdc.draft import Commands, Draft
+from atlas_cli.core.timing.sdc.draft import Draft, SdcCommands
 from atlas_cli.core.timing.sdc.finishing import logic_constraints
-from atlas_cli.core.timing.sdc.objects import PINS, Kind, Objects
+from atlas_cli.core.timing.sdc.objects import PINS, ObjectKind, Objects
 from atlas_cli.core.timing.sdc.words import integer, invalid
 from atlas_cli.core.timing.spans import spanned
 
 _OPTIONS = "-flat -only_cells -levels= -pin_levels= -trace_arcs="
 _THROUGH_LOGIC = (Action.PASS, Action.TRISTATE)
 
-COMMANDS = Commands()
+COMMANDS = SdcCommands()
 
 
 @frozen(eq=False)
@@ -39,16 +39,18 @@ class PinGraph:
 
 @COMMANDS.add("get_fanin all_fanin", f"-to= -startpoints_only {_OPTIONS}")
 def get_fanin(draft: Draft, call: Call) -> str:
-    found = draft.objects(call.required("-to"), Kind.PORT, *PINS, Kind.NET)
-    crossing = joined([found[Kind.NET], draft.design.hierarchy.boundary_inside[found[Kind.BOUNDARY]]])
+    found = draft.objects(call.required("-to"), ObjectKind.PORT, *PINS, ObjectKind.NET)
+    crossing = joined(
+        [found[ObjectKind.NET], draft.design.hierarchy.boundary_inside[found[ObjectKind.BOUNDARY]]]
+    )
     seeds = joined([found.ports_and_pins, draft.connections.drivers_of(crossing)])
     return _cone(draft, call, seeds, backwards=True)
 
 
 @COMMANDS.add("get_fanout all_fanout", f"-from= -endpoints_only {_OPTIONS}")
 def get_fanout(draft: Draft, call: Call) -> str:
-    found = draft.objects(call.required("-from"), Kind.PORT, *PINS, Kind.NET)
-    seeds = joined([draft.connections.leaf_pins(found), draft.connections.loads_after(found[Kind.NET])])
+    found = draft.objects(call.required("-from"), ObjectKind.PORT, *PINS, ObjectKind.NET)
+    seeds = joined([draft.connections.leaf_pins(found), draft.connections.loads_after(found[ObjectKind.NET])])
     return _cone(draft, call, seeds, backwards=False)
 
 
@@ -81,8 +83,8 @@ def _cone(draft: Draft, call: Call, seeds: Ints, *, backwards: bool) -> str:
     draft.count(len(pins))
     ports, inner = pins[pins < design.port_count], pins[pins >= design.port_count]
     if "-only_cells" in call:
-        return Objects({Kind.INSTANCE: ids(np.unique(design.pin_instance[inner]))}).handles
-    return Objects({Kind.PORT: ports, Kind.PIN: inner}).handles
+        return Objects({ObjectKind.INSTANCE: ids(np.unique(design.pin_instance[inner]))}).handles
+    return Objects({ObjectKind.PORT: ports, ObjectKind.PIN: inner}).handles
 
 
 def _pin_graph(draft: Draft, *, backwards: bool, flat: bool, every_arc: bool) -> PinGraph:

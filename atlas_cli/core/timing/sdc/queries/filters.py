@@ -9,7 +9,7 @@ import numpy as np
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Flags, Ints
 from atlas_cli.core.timing.sdc.draft import Draft
-from atlas_cli.core.timing.sdc.objects import Kind, Objects
+from atlas_cli.core.timing.sdc.objects import ObjectKind, Objects
 from atlas_cli.core.timing.sdc.queries.properties import DIRECTIONS, Value, column
 from atlas_cli.core.timing.sdc.words import invalid, number, quoted, unescaped, wildcard
 
@@ -82,7 +82,7 @@ def _postfix(expression: str) -> list[_Comparison | str]:
     return steps
 
 
-def _passes(draft: Draft, kind: Kind, ids: Ints, steps: list[_Comparison | str]) -> Flags:
+def _passes(draft: Draft, kind: ObjectKind, ids: Ints, steps: list[_Comparison | str]) -> Flags:
     stack: list[Flags] = []
     for step in steps:
         if isinstance(step, _Comparison):

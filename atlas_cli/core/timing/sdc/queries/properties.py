@@ -13,7 +13,7 @@ from atlas_cli.core.timing.design.liberty.registers import register_of
 from atlas_cli.core.timing.design.waveforms import Waveform, derive
 from atlas_cli.core.timing.lowering.tables import fixed
 from atlas_cli.core.timing.sdc.draft import Draft
-from atlas_cli.core.timing.sdc.objects import CELLS, Kind, Objects
+from atlas_cli.core.timing.sdc.objects import CELLS, ObjectKind, Objects
 from atlas_cli.core.timing.sdc.overlays import as_ids
 from atlas_cli.core.timing.sdc.queries.clock_reach import clocks_reaching
 from atlas_cli.core.timing.sdc.words import quoted, unsupported
@@ -24,14 +24,14 @@ DIRECTION_NAMES = [{Direction.INOUT: "bidirect"}.get(way, way.name.lower()) for 
 
 
 @frozen(eq=False)
-class Column:
+class PropertyValues:
     """Object i has `values[rows[i]]`, so that a test runs once per kind of cell, not once per instance."""
 
     values: Sequence[Value]
     rows: Ints
 
     @classmethod
-    def of(cls, values: Sequence[Value]) -> "Column":
+    def of(cls, values: Sequence[Value]) -> "PropertyValues":
         return cls(values, np.arange(len(values), dtype=np.int32))
 
 
@@ -103,7 +103,7 @@ _OF_CLOCK: dict[str, Callable[[Draft, Clock], Value]] = {
 
 def _sources(draft: Draft, clock: Clock) -> Objects:
     is_port = clock.pins < draft.design.port_count
-    return Objects({Kind.PORT: clock.pins[is_port], Kind.PIN: clock.pins[~is_port]})
+    return Objects({ObjectKind.PORT: clock.pins[is_port], ObjectKind.PIN: clock.pins[~is_port]})
 
 
 def _waveform(draft: Draft, clock: Clock) -> Waveform:
@@ -121,31 +121,33 @@ def _waveform(draft: Draft, clock: Clock) -> Waveform:
     return waveform
 
 
-def column(draft: Draft, kind: Kind, ids: Ints, name: str) -> Column:
+def column(draft: Draft, kind: ObjectKind, ids: Ints, name: str) -> PropertyValues:
     if name == "full_name":
-        return Column.of(draft.finder.full_names(kind, ids))
-    if name == "name" or (name, kind) == ("lib_pin_name", Kind.BOUNDARY):
-        return Column.of(draft.finder.local_names(kind, ids))
+        return PropertyValues.of(draft.finder.full_names(kind, ids))
+    if name == "name" or (name, kind) == ("lib_pin_name", ObjectKind.BOUNDARY):
+        return PropertyValues.of(draft.finder.local_names(kind, ids))
     if name == "is_hierarchical":
-        return Column([kind in (Kind.SCOPE, Kind.BOUNDARY)], np.zeros_like(ids))
-    if kind == Kind.LIBRARY and name == "filename":
-        return Column.of([draft.design.libraries[library].file for library in ids.tolist()])
-    if kind == Kind.CLOCK and name in _OF_CLOCK:
-        return Column.of([_OF_CLOCK[name](draft, draft.clock(clock)) for clock in ids.tolist()])
-    if kind in (*CELLS, Kind.LIBRARY_CELL) and name in _OF_CELL:
+        return PropertyValues([kind in (ObjectKind.SCOPE, ObjectKind.BOUNDARY)], np.zeros_like(ids))
+    if kind == ObjectKind.LIBRARY and name == "filename":
+        return PropertyValues.of([draft.design.libraries[library].file for library in ids.tolist()])
+    if kind == ObjectKind.CLOCK and name in _OF_CLOCK:
+        return PropertyValues.of([_OF_CLOCK[name](draft, draft.clock(clock)) for clock in ids.tolist()])
+    if kind in (*CELLS, ObjectKind.LIBRARY_CELL) and name in _OF_CELL:
         return _cell_column(draft, kind, ids, name)
-    if kind in (Kind.PORT, Kind.PIN) and name in ("clocks", "is_clock"):
+    if kind in (ObjectKind.PORT, ObjectKind.PIN) and name in ("clocks", "is_clock"):
         clocks = _clocks_column(draft, ids)
-        return clocks if name == "clocks" else Column([*map(bool, clocks.values)], clocks.rows)
-    if kind == Kind.LIBRARY_PIN and name in ("capacitance", "pin_capacitance"):
+        return clocks if name == "clocks" else PropertyValues([*map(bool, clocks.values)], clocks.rows)
+    if kind == ObjectKind.LIBRARY_PIN and name in ("capacitance", "pin_capacitance"):
         pins = (cell.pins[index] for cell, index in draft.finder.library_pins(ids))
         # Rounded, so that a value comes back as the library wrote it.
-        return Column.of(
+        return PropertyValues.of(
             [round(float(np.max(pin.capacitance)) / draft.units.capacitance_pf, 12) for pin in pins]
         )
-    if kind == Kind.LIBRARY_PIN and name in _OF_DRIVER:
+    if kind == ObjectKind.LIBRARY_PIN and name in _OF_DRIVER:
         unit = draft.units.resistance_kohm if name == "drive_resistance" else draft.units.time_ns
-        return Column.of([_OF_DRIVER[name](cell, pin) / unit for cell, pin in draft.finder.library_pins(ids)])
+        return PropertyValues.of(
+            [_OF_DRIVER[name](cell, pin) / unit for cell, pin in draft.finder.library_pins(ids)]
+        )
     if found := _pin_column(draft, kind, ids, name):
         return found
     raise unsupported(
@@ -153,42 +155,46 @@ def column(draft: Draft, kind: Kind, ids: Ints, name: str) -> Column:
     )
 
 
-def _clocks_column(draft: Draft, pins: Ints) -> Column:
+def _clocks_column(draft: Draft, pins: Ints) -> PropertyValues:
     reaching = clocks_reaching(draft, pins)
     hits = np.array(list(reaching.values()), np.bool_).reshape(len(reaching), len(pins))
     sets, rows = np.unique(hits.T, axis=0, return_inverse=True)
     clocks = as_ids(list(reaching))
-    return Column([Objects({Kind.CLOCK: clocks[each]}).handles for each in sets], as_ids(rows))
+    return PropertyValues([Objects({ObjectKind.CLOCK: clocks[each]}).handles for each in sets], as_ids(rows))
 
 
-def _cell_column(draft: Draft, kind: Kind, ids: Ints, name: str) -> Column:
+def _cell_column(draft: Draft, kind: ObjectKind, ids: Ints, name: str) -> PropertyValues:
     design, read = draft.design, _OF_CELL[name]
-    if kind == Kind.LIBRARY_CELL:
-        return Column.of([read(draft.finder.library_cell(cell)) for cell in ids.tolist()])
-    if kind == Kind.SCOPE:
+    if kind == ObjectKind.LIBRARY_CELL:
+        return PropertyValues.of([read(draft.finder.library_cell(cell)) for cell in ids.tolist()])
+    if kind == ObjectKind.SCOPE:
         modules = [read(Cell(module, pins=())) for module in design.hierarchy.module_names]
-        return Column(modules, design.hierarchy.scope_module[ids])
+        return PropertyValues(modules, design.hierarchy.scope_module[ids])
     draft.depends_on_cells = True
     used, rows = np.unique(design.instance_cell[ids], return_inverse=True)
-    return Column([read(design.cells[cell]) for cell in used.tolist()], as_ids(rows))
+    return PropertyValues([read(design.cells[cell]) for cell in used.tolist()], as_ids(rows))
 
 
-def _pin_column(draft: Draft, kind: Kind, ids: Ints, name: str) -> Column | None:
+def _pin_column(draft: Draft, kind: ObjectKind, ids: Ints, name: str) -> PropertyValues | None:
     design = draft.design
-    if kind in (Kind.PORT, Kind.BOUNDARY):
-        directions = design.port_direction if kind == Kind.PORT else design.hierarchy.boundary_direction
+    if kind in (ObjectKind.PORT, ObjectKind.BOUNDARY):
+        directions = design.port_direction if kind == ObjectKind.PORT else design.hierarchy.boundary_direction
         if name in DIRECTIONS:
-            return Column(DIRECTION_NAMES, as_ids(directions[ids]))
-        return Column([False], np.zeros_like(ids)) if name in _OF_CELL_PIN and kind == Kind.BOUNDARY else None
-    if name not in _OF_CELL_PIN or kind not in (Kind.PIN, Kind.LIBRARY_PIN):
+            return PropertyValues(DIRECTION_NAMES, as_ids(directions[ids]))
+        return (
+            PropertyValues([False], np.zeros_like(ids))
+            if name in _OF_CELL_PIN and kind == ObjectKind.BOUNDARY
+            else None
+        )
+    if name not in _OF_CELL_PIN or kind not in (ObjectKind.PIN, ObjectKind.LIBRARY_PIN):
         return None
     read = _OF_CELL_PIN[name]
-    if kind == Kind.LIBRARY_PIN:
-        return Column.of([read(cell, index) for cell, index in draft.finder.library_pins(ids)])
+    if kind == ObjectKind.LIBRARY_PIN:
+        return PropertyValues.of([read(cell, index) for cell, index in draft.finder.library_pins(ids)])
     draft.depends_on_cells |= name.startswith("is_")
     used, rows = np.unique(design.pin_cell_pin[ids], return_inverse=True)
     cells = np.searchsorted(design.cell_pin_start, used, side="right") - 1
     indices = used - design.cell_pin_start[cells]
-    return Column(
+    return PropertyValues(
         [read(design.cells[c], k) for c, k in zip(cells, indices.tolist(), strict=True)], as_ids(rows)
     )
