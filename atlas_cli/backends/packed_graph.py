@@ -12,7 +12,7 @@ import numpy as np
 from atlas_cli import _native
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.frozen import frozen
-from atlas_cli.core.timing.arrays import ALIGNMENT, NONE, Array, Flags, Ints, Reals, aligned_zeros
+from atlas_cli.core.timing.arrays import ALIGNMENT, NONE, Array, Flags, Ints, Reals, aligned_zeros, no_ids
 from atlas_cli.core.timing.problem import codes
 from atlas_cli.core.timing.problem.array_checks import pair_keys
 from atlas_cli.core.timing.problem.native import field_order, native_arrays, struct_type
@@ -100,7 +100,7 @@ class PackedGraph:
 
 def feedback_nodes(problem: Problem) -> Ints:
     feedback = problem.graph.feedback
-    return feedback.feedback_node if feedback else np.zeros(0, np.int32)
+    return feedback.feedback_node if feedback else no_ids()
 
 
 def host_addresses(arrays: Iterable[Array]) -> bytes:

@@ -19,7 +19,7 @@ from atlas_cli.backends.packed_graph import PackedGraph
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.progress import Progress, silent
-from atlas_cli.core.timing.arrays import Ints
+from atlas_cli.core.timing.arrays import Ints, no_ids
 from atlas_cli.core.timing.problem import array_checks as checks
 from atlas_cli.core.timing.problem.backward import BackwardSlacks, EndpointRowSlacks, FanoutRows
 from atlas_cli.core.timing.problem.codes import SESSION_MISUSE
@@ -27,8 +27,6 @@ from atlas_cli.core.timing.problem.values import Propagation, Values, differing_
 
 # What a propagation reads back: a word, or the nodes whose rows are wanted.
 ReadBack = Literal["none", "all", "changed"] | ArrayLike
-
-_NO_NODES = np.zeros(0, np.int32)
 
 
 class Session:
@@ -216,7 +214,7 @@ class Session:
 
         self._current = False
         work = self._state.run(scope, checkpoint)
-        waiting = np.concatenate([_NO_NODES, *self._patched])
+        waiting = np.concatenate([no_ids(), *self._patched])
         self._patched = [waiting[waiting < self._graph.level_start[scope.first_level]]]
         self._current = True
         return [work], work.changed

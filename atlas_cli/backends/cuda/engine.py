@@ -14,13 +14,12 @@ from atlas_cli.backends.engine import Checkpoint, Epoch, Scope, Work
 from atlas_cli.backends.packed_graph import LAYOUT_FIELDS, PackedGraph, host_addresses
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.frozen import frozen
-from atlas_cli.core.timing.arrays import NONE, Array, Ints
+from atlas_cli.core.timing.arrays import NONE, Array, Ints, no_ids
 from atlas_cli.core.timing.problem.backward import BackwardSlacks, EndpointRowSlacks, FanoutRows
 from atlas_cli.core.timing.problem.native import field_order, struct_type
 
 PAIRED_FIELDS = field_order("PairedTables")
 _FANOUT_FIELDS = ("fanout_start", "fanout_targets")
-_NO_NODES: Ints = np.zeros(0, np.int32)
 _MOST_NEW_TARGETS = 256  # before the fan-out is listed again
 
 
@@ -97,7 +96,7 @@ class CudaEngine:
         if self._variant.worklist:
             lists = _native.list_fanout(self._inputs["nodes"], self._inputs["arcs"])
             self._workspace.upload(dict(zip(_FANOUT_FIELDS, lists, strict=True)))
-            self._new_targets = _NO_NODES
+            self._new_targets = no_ids()
 
     def link(self, sources: Ints, targets: Ints) -> None:
         """Until the fan-out is listed again, the targets of new arcs are seeds of every cone."""
@@ -201,7 +200,7 @@ class CudaEngine:
     def _send_writes(self) -> None:
         if self._mail.write_words:
             self._await_idle()
-            self._walk(_NO_NODES)
+            self._walk(no_ids())
 
     def _begin_cone(self, seeds: Ints, epoch: Epoch) -> tuple[int, int]:
         """The level from which the level kernels must go on, and the number of launches so far."""
@@ -245,7 +244,7 @@ class CudaEngine:
 
 
 def _paired_tables(packed: PackedGraph, variant: Variant) -> dict[str, Array]:
-    layout = host_addresses(packed.inputs.get(name, _NO_NODES) for name in LAYOUT_FIELDS)
+    layout = host_addresses(packed.inputs.get(name, no_ids()) for name in LAYOUT_FIELDS)
     tables: dict[str, Array] = dict(
         zip(PAIRED_FIELDS, _native.pair_tables(layout, len(packed.inputs["classes"])), strict=True)
     )

@@ -16,6 +16,10 @@ NONE = -1  # in place of the number of a pin, net, node, tag, clock, table or in
 ALIGNMENT = 64  # a cache line
 
 
+def no_ids() -> Ints:
+    return np.empty(0, np.int32)
+
+
 def aligned_zeros(shape: tuple[int, ...], dtype: type[np.generic]) -> Array:
     """Zeros that begin on a cache line, as the kernels' vector loads require."""
     size = math.prod(shape) * np.dtype(dtype).itemsize

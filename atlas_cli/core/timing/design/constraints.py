@@ -13,16 +13,12 @@ from enum import StrEnum
 import numpy as np
 
 from atlas_cli.core.frozen import frozen
-from atlas_cli.core.timing.arrays import Flags, Ints, Reals
+from atlas_cli.core.timing.arrays import Flags, Ints, Reals, no_ids
 from atlas_cli.core.timing.design.liberty.library import WireLoad
 
 Pair = tuple[bool, bool]  # (rise, fall), or (early, late), which is (hold, setup)
 BOTH: Pair = (True, True)
 NO_CLOCK = -1
-
-
-def no_ids() -> Ints:
-    return np.empty(0, np.int32)
 
 
 def unset(*shape: int) -> Reals:

@@ -6,8 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from atlas_cli import _native
-from atlas_cli.core.timing.arrays import Flags, Ints
-from atlas_cli.core.timing.design.constraints import no_ids
+from atlas_cli.core.timing.arrays import Flags, Ints, no_ids
 from atlas_cli.core.timing.design.liberty.registers import Register, register_of
 from atlas_cli.core.timing.design.netlist.boundaries import pins_across
 from atlas_cli.core.timing.design.netlist.design import UNCONNECTED, Design

@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import numpy as np
 
 from atlas_cli.core.frozen import frozen
-from atlas_cli.core.timing.arrays import Flags, Ints
-from atlas_cli.core.timing.design.constraints import no_ids
+from atlas_cli.core.timing.arrays import Flags, Ints, no_ids
 from atlas_cli.core.timing.design.liberty.cell import Cell
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.design.netlist.names import DIVIDER, Names

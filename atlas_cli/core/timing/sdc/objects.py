@@ -10,8 +10,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from atlas_cli.core.timing.arrays import Ints
-from atlas_cli.core.timing.design.constraints import no_ids
+from atlas_cli.core.timing.arrays import Ints, no_ids
 from atlas_cli.core.timing.sdc.words import flatten
 
 

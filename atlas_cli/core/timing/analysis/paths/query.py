@@ -13,23 +13,19 @@ from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.details import Details
 from atlas_cli.core.timing.analysis.signoff.record import Signoff
-from atlas_cli.core.timing.arrays import Flags, Ints
+from atlas_cli.core.timing.arrays import Flags, Ints, no_ids
 
 Edges = NDArray[np.uint8]  # bit 0 is set for rise and bit 1 for fall
 
 _NAME_HINT = "give the full path; * and ? match within one level, and ** or a block's name covers all below"
 
 
-def _no_ids() -> Ints:
-    return np.empty(0, np.int32)
-
-
 @frozen(eq=False)
 class Selection:
     """Pins and clocks by number."""
 
-    pins: Ints = field(default_factory=_no_ids)
-    clocks: Ints = field(default_factory=_no_ids)
+    pins: Ints = field(default_factory=no_ids)
+    clocks: Ints = field(default_factory=no_ids)
     edges: tuple[bool, bool] = (True, True)  # rise, fall
 
 

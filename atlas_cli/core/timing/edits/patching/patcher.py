@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from atlas_cli.core.timing.arrays import Ints
+from atlas_cli.core.timing.arrays import Ints, no_ids
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.liberty.cell import Cell
 from atlas_cli.core.timing.design.netlist.design import UNCONNECTED, Design
@@ -27,7 +27,7 @@ from atlas_cli.core.timing.edits.patching.swaps import Swaps
 from atlas_cli.core.timing.lowering.lower import Lowered
 from atlas_cli.core.timing.lowering.numbering import ids
 
-_NOTHING, _NO_SLEWS = ids([]), np.empty((0, 2, 2))
+_NO_SLEWS = np.empty((0, 2, 2))
 
 
 @dataclass(eq=False)
@@ -189,7 +189,7 @@ class Patcher:
         seeds, loads, arcs, endpoints = map(
             ids, (changes.seeds, changes.loads, changes.classes, changes.endpoints)
         )
-        patch = Patch(seeds, loads, arcs, _NOTHING, _NOTHING, _NO_SLEWS, endpoints, reshaping, has_new_tables)
+        patch = Patch(seeds, loads, arcs, no_ids(), no_ids(), _NO_SLEWS, endpoints, reshaping, has_new_tables)
         if not self._calculator:
             return patch
         seeds = ids(changes.loads + self._swap_seeds(done)) if reverted else seeds

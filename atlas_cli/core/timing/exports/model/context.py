@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from atlas_cli.core.errors import Notice
-from atlas_cli.core.timing.arrays import NONE
+from atlas_cli.core.timing.arrays import NONE, no_ids
 from atlas_cli.core.timing.design.constraints import (
     Clock,
     Constraints,
@@ -15,7 +15,6 @@ from atlas_cli.core.timing.design.constraints import (
     Points,
     PortDelays,
     Settings,
-    no_ids,
     unset,
 )
 from atlas_cli.core.timing.design.netlist.design import Design

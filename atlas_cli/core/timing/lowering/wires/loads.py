@@ -6,8 +6,8 @@ import numpy as np
 
 from atlas_cli import _native
 from atlas_cli.core.frozen import frozen
-from atlas_cli.core.timing.arrays import Ints, Reals
-from atlas_cli.core.timing.design.constraints import Constraints, no_ids
+from atlas_cli.core.timing.arrays import Ints, Reals, no_ids
+from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.lowering.wires.nets import RoutedNets
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from atlas_cli.core.timing.arrays import NONE, Ints
-from atlas_cli.core.timing.design.constraints import NO_CLOCK, DrivingCell, no_ids
+from atlas_cli.core.timing.arrays import NONE, Ints, no_ids
+from atlas_cli.core.timing.design.constraints import NO_CLOCK, DrivingCell
 from atlas_cli.core.timing.design.liberty.cell import Cell, Direction
 from atlas_cli.core.timing.design.liberty.library import Library
 from atlas_cli.core.timing.design.netlist.codes import REPEATED_CELL
