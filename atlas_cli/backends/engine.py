@@ -1,13 +1,12 @@
 """The little that each backend must do. Everything else about a session is the same on all of them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from atlas_cli.backends.packed_graph import PackedGraph
 from atlas_cli.core.errors import Notice
-from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Array, Ints
 from atlas_cli.core.timing.problem.backward import BackwardSlacks, EndpointRowSlacks, FanoutRows
 
@@ -15,24 +14,21 @@ from atlas_cli.core.timing.problem.backward import BackwardSlacks, EndpointRowSl
 Checkpoint = Callable[[float], None]
 
 
-@frozen
-class Scope:
+class Scope(NamedTuple):
     """Which nodes a pass evaluates: those from `first_level` up, or only the cone of `seeds`."""
 
     first_level: int = 0
     seeds: Ints | None = None
 
 
-@frozen
-class Epoch:
+class Epoch(NamedTuple):
     """See kernels/timing/layout.hpp."""
 
     changed: int
     fresh: bool
 
 
-@frozen
-class Work:
+class Work(NamedTuple):
     levels: int
     evaluated: int
     changed: int

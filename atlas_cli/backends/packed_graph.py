@@ -192,24 +192,24 @@ def _take_records(maps: TagMaps, candidates: Ints) -> Reals:
 def class_records(problem: Problem, first: int = 0) -> Ints:
     """[C, 24]: the fields of ArcClass, for the classes from `first` on."""
     bank, maps = problem.lut_bank, problem.graph.maps
-    bank = replace(
-        bank, **{name: rows[first:] for name, rows in vars(bank).items() if name.startswith("class_")}
-    )
-    rise, fall = (np.repeat(bank.class_edges[:, edge], 2, axis=1) for edge in (0, 1))  # [C, lane]
+    edges = bank.class_edges[first:]
+    rise, fall = (edges[:, edge].repeat(2, axis=1) for edge in (0, 1))  # [C, lane]
     first_input = np.where(rise, 0, np.where(fall, 1, NONE))
     second_input = np.where(rise & fall, 1, NONE)
-    steps = bank.class_edges.sum(axis=1).max(axis=1)
+    steps = edges.sum(axis=1).max(axis=1)
     setup = maps.class_setup[first:] if maps else np.full((len(steps), 2), ZERO_TABLE)
-    tables = bank.class_delay.reshape(-1, 4), bank.class_slew.reshape(-1, 4)
+    tables = bank.class_delay[first:].reshape(-1, 4), bank.class_slew[first:].reshape(-1, 4)
     classes = np.zeros(len(steps), struct_type("ArcClass"))
     classes["input"] = np.column_stack([first_input, second_input])
     classes["delay"], classes["slew"], classes["twins"] = *tables, _are_twins(bank, *tables)
-    classes["setup"], classes["steps"], classes["wire"] = setup, steps, bank.class_wire
+    classes["setup"], classes["steps"], classes["wire"] = setup, steps, bank.class_wire[first:]
     return classes.view(np.int32).reshape(len(steps), classes.itemsize // 4)
 
 
 def _are_twins(bank: LutBank, delay: Ints, slew: Ints) -> Flags:
     twins = (delay >= 0) & (slew >= 0)
+    if not twins.any():  # as with RC wires, whose classes have no slew tables
+        return twins
     first, second = delay[twins], slew[twins]
     shape, start = bank.table_shape, bank.table_start
     by_slew = bank.table_argument[:, :2] == 0  # an arc's other two arguments are both its load
@@ -217,10 +217,9 @@ def _are_twins(bank: LutBank, delay: Ints, slew: Ints) -> Flags:
     same = (shape[first, 1] > 0) & (shape[first, 2] == 0) & (count <= _MOST_TWIN_POINTS)
     same &= (shape[first] == shape[second]).all(axis=1)
     same &= (by_slew[first] == by_slew[second]).all(axis=1)
-    for point in range(count[same].max(initial=0)):
-        rows = np.flatnonzero(same & (point < count))
-        same[rows] = (
-            bank.table_data[start[first[rows]] + point] == bank.table_data[start[second[rows]] + point]
-        )
+    rows = np.flatnonzero(same)
+    points = np.minimum(np.arange(count[rows].max(initial=0)), count[rows, None] - 1)
+    axes = (bank.table_data[start[tables[rows], None] + points] for tables in (first, second))
+    same[rows] = np.equal(*axes).all(axis=1)
     twins[twins.copy()] = same
     return twins

@@ -6,9 +6,10 @@ import numpy as np
 
 from atlas_cli.backends.engine_state import EngineState
 from atlas_cli.backends.packed_graph import ARC_CLASS, FIRST_ROW, START, aligned, class_records
-from atlas_cli.core.timing.arrays import NONE, Ints
+from atlas_cli.core.timing.arrays import NONE, Array, Ints, Reals, quads
 from atlas_cli.core.timing.edits.columns import Column
 from atlas_cli.core.timing.edits.patching.patch import Patch, Reshaping
+from atlas_cli.core.timing.lowering.numbering import ids
 from atlas_cli.core.timing.problem.native import field_order
 from atlas_cli.core.timing.problem.record import ABSENT, Problem
 
@@ -20,14 +21,17 @@ _TABLES = ("table_shape", "table_argument", "table_start", "table_data")
 class Rewriter:
     """Made once the problem has been propagated. `values` then follow the engine's, in the same arrays."""
 
-    def __init__(self, state: EngineState) -> None:
+    def __init__(self, state: EngineState, problem: Problem) -> None:
         self._state = state
         # Arcs out of use come from node 0, which has no rows. They share a route with no candidate.
         arcs = state.packed.inputs["arcs"]
         self._empty_route = arcs[arcs[:, _SOURCE] == 0, _ROUTE].max(initial=NONE)
         self._classes = Column(state.packed.inputs["classes"])
-        for name in "wire_delay", "wire_slew":
-            state.packed.inputs[name].flags.writeable = True  # they are the session's own copies
+        self._copied: dict[str, tuple[Reals, Array, Array]] = {}  # the problem's, and both sides as quads
+        wires = vars(problem.graph.wires) if problem.graph.wires else {}
+        for name, edited in ({"load": problem.state.load} | wires).items():
+            state.packed.inputs[name].flags.writeable = True  # it is the session's own copy
+            self._copied[name] = edited, quads(edited), quads(state.packed.inputs[name])
         self.values = replace(state.view(), row_tag=state.packed.row_tag)
         if not state.engine.on_host:
             self.values = replace(
@@ -41,17 +45,20 @@ class Rewriter:
             self._extend_tables(problem)
         if patch.reshaping:
             self._reshape(problem, patch.reshaping)
-        if len(arcs := patch.arcs):
+        if patch.arcs:
+            arcs = ids(patch.arcs)
             records = state.packed.inputs["arcs"].take(arcs, axis=0)
             records[:, ARC_CLASS] = graph.arc_class.take(arcs)
             state.write("arcs", arcs, records)
-        if len(patch.loads):
-            state.write("load", patch.loads, problem.state.load.take(patch.loads, axis=0))
-        if len(patch.starts):
-            state.write("starts", state.packed.start_of[patch.starts], patch.start_slew)
-        if graph.wires and len(arcs := patch.wires):
-            state.write("wire_delay", arcs, graph.wires.wire_delay.take(arcs, axis=0))
-            state.write("wire_slew", arcs, graph.wires.wire_slew.take(arcs, axis=0))
+        if patch.loads:
+            self._copy("load", ids(patch.loads))
+        if retimed := patch.retimed:
+            if len(retimed.nodes):
+                self._copy("load", retimed.nodes)
+                state.write("starts", state.packed.start_of[retimed.nodes], retimed.start_slew)
+            if len(retimed.arcs):
+                self._copy("wire_delay", retimed.arcs)
+                self._copy("wire_slew", retimed.arcs)
 
     def read_back(self) -> Ints:
         """Brings `values` up to date after a propagation. Returns the nodes that it changed."""
@@ -62,6 +69,13 @@ class Rewriter:
             self.values.slew[changed] = state.engine.read("slew", changed)
             self.values.arrival[rows] = state.engine.read("arrival", rows)
         return changed
+
+    def _copy(self, name: str, rows: Ints) -> None:
+        edited, source, target = self._copied[name]
+        if self._state.engine.on_host:
+            target.put(rows, source.take(rows))  # a third of the cost of `write`, which counts in a trial
+        else:
+            self._state.write(name, rows, edited.take(rows, axis=0))
 
     def _extend_tables(self, problem: Problem) -> None:
         state = self._state

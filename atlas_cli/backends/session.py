@@ -129,8 +129,9 @@ class Session:
 
     def _follow(self, seeds: Ints | None) -> int:
         """After a `Rewriter` has written: the cone of these nodes, or all. Returns how many it evaluated."""
-        passes, _ = self._run(Scope(seeds=seeds), lambda fraction: None)
-        return sum([work.evaluated for work in passes])
+        if self._graph.feedback:
+            return sum(work.evaluated for work in self._run(Scope(), _unheeded)[0])
+        return self._state.run(Scope(0, seeds), _unheeded).evaluated
 
     def _pass_backward(self, rows: FanoutRows, endpoints: EndpointRowSlacks) -> BackwardSlacks:
         with self._alone():
@@ -233,3 +234,7 @@ class Session:
                 SESSION_MISUSE, f"read is {read!r}, but must be nodes, 'none', 'all' or 'changed'"
             )
         return readers[read]
+
+
+def _unheeded(fraction: float) -> None:
+    """The checkpoint of a pass that shows no progress and cannot be cancelled."""

@@ -1,12 +1,18 @@
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
 #include <stdexcept>
 
 #include "binding/vectors.hpp"
+#include "edits/retiming.hpp"
 #include "edits/slack_totals.hpp"
 
 namespace nb = nanobind;
 using namespace atlas;
 using namespace atlas::binding;
 using edits::Checker;
+using edits::Retiming;
 using edits::SlackTotals;
 
 namespace {
@@ -26,9 +32,33 @@ void note_arcs(SlackTotals& self, const Checker& checker, VectorIn<int32_t> sour
   for (size_t at = 0; at < from.size(); ++at) self.note_arc(from[at], to[at]);
 }
 
+// The nodes, their start slews, the arcs and the seeds. None if a net is too much work to solve.
+auto retime(Retiming& self, const std::vector<int32_t>& nodes) {
+  using Ids = VectorOut<int32_t>;
+  using Found = std::optional<std::tuple<Ids, VectorOut<double>, Ids, Ids>>;
+  try {
+    self.update(nodes);
+  } catch (const wires::TooDense&) {
+    return Found{};
+  }
+  wires::Changes changes = self.take();
+  Ids seeds = to_numpy(self.seeds_of(changes));
+  return Found{std::in_place, to_numpy(std::move(changes.nodes)), to_numpy(std::move(changes.start_slew)),
+               to_numpy(std::move(changes.arcs)), seeds};
+}
+
 }  // namespace
 
 void bind_edits(nb::module_& module) {
+  nb::class_<Retiming>(module, "Retiming")
+      .def(
+          "__init__",
+          [](Retiming* self, wires::DelayCalculator& calculator, VectorIn<int32_t> arc_start) {
+            new (self) Retiming(calculator, span_of(arc_start));
+          },
+          nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>())
+      .def("revert", &Retiming::revert)
+      .def("retime", retime);
   nb::class_<SlackTotals>(module, "SlackTotals")
       .def(nb::init<const Checker&>())
       .def("note_nodes", [](SlackTotals& self, const Checker& checker,

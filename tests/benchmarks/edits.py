@@ -1,6 +1,7 @@
 """What edits through the design API cost, beside OpenSTA on the same swaps. Figures are CPU time."""
 
 import argparse
+import gc
 import random
 import statistics
 import sys
@@ -65,6 +66,7 @@ def trials(options, folder):
         with api.load_design(**sources, threads=1) as design:
             swaps = random_swaps(design, options.trials)
             design.worst_slack()
+            gc.collect()  # or the trials would pay for searching all that loading has made
             began = time.process_time()
             for instance, cell, _ in swaps:
                 with design.trial():

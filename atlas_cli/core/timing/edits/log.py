@@ -91,7 +91,7 @@ Edit = (
 
 
 def is_structural(edit: Edit) -> bool:
-    return not isinstance(edit, Swapped | Loaded)
+    return type(edit) not in (Swapped, Loaded)
 
 
 class LogReader:

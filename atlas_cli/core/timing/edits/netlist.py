@@ -84,7 +84,8 @@ class EditedNetlist:
         return cell
 
     def pins_of(self, instance: int) -> range:
-        return range(self.pin_start[instance], self.pin_start[instance + 1])
+        start = self.pin_start.values.item
+        return range(start(instance), start(instance + 1))
 
     def pins_on(self, net: int) -> list[int]:
         """In increasing order. The list changes with the netlist."""

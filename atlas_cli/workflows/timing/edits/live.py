@@ -46,9 +46,9 @@ class LiveTiming:
         self._timer = Timer(replace(compiled, problem=live.problem_to_open()), backend, incremental=True)
         try:
             self.nodes_evaluated = self._timer.propagate(progress).nodes_evaluated
-            self._rewriter = Rewriter(self._timer.session._state)
-            live.take_rows(self._rewriter.values)
             self._problem = live.problem()
+            self._rewriter = Rewriter(self._timer.session._state, self._problem)
+            live.take_rows(self._rewriter.values)
             self._open_checker()
             self._totals = _native.SlackTotals(self._checker)
         except BaseException:
@@ -126,14 +126,14 @@ class LiveTiming:
             or self._relations != live.tables.relation_count
         ):
             self._open_checker()  # some of its arrays may have moved
-        elif live.node_is_clock.take(nodes).any():
+        elif np.count_nonzero(live.node_is_clock.take(nodes)):
             self._checker.forget()
         else:
             self._checker.forget_data()
         if patch.reshaping:
             totals.note_arcs(self._checker, live.arc_source[patch.reshaping.arcs], patch.reshaping.targets)
-        if len(patch.endpoints):
-            totals.note_endpoints(self._checker, patch.endpoints)
+        if patch.endpoints:
+            totals.note_endpoints(self._checker, ids(patch.endpoints))
         totals.note_nodes(self._checker, nodes)
 
     def _open_checker(self) -> None:

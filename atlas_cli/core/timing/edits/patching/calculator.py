@@ -2,26 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from atlas_cli.core.timing.arrays import NONE, Ints, Reals
+from atlas_cli import _native
+from atlas_cli.core.timing.arrays import NONE
 from atlas_cli.core.timing.edits.patching.live import LiveProblem
-from atlas_cli.core.timing.edits.patching.patch import NoPatchError
+from atlas_cli.core.timing.edits.patching.patch import NoPatchError, Retimed
 from atlas_cli.core.timing.lowering.derates import Factors
+from atlas_cli.core.timing.lowering.numbering import ids
 from atlas_cli.core.timing.lowering.wires.calculator import Annotation, DelayCalculator, Role
 from atlas_cli.core.timing.problem.record import ABSENT
-
-
-class Retimed(NamedTuple):
-    nodes: Ints  # with another load or start slew
-    start_slew: Reals
-    arcs: Ints  # with another wire delay or slew
-
-
-def _retimed(found: dict[str, Any]) -> Retimed:
-    return Retimed(found["nodes"], found["start_slew"].reshape(-1, 2, 2), found["arcs"])
 
 
 class LiveCalculator(DelayCalculator):
@@ -40,26 +31,23 @@ class LiveCalculator(DelayCalculator):
             given_node=room.renumbered(annotation.given_node),
             slew=room.spread(annotation.slew, ABSENT),
         )
-        self._latest_row = np.empty(room.node_count, np.int32)
         super().__init__(live.problem(), live.tables.with_slew_tables(), self.notes)
+        self._retiming = _native.Retiming(self._native, live.arc_start)
 
-    def revert(self) -> Retimed:
-        """Takes back the last `retime`, once the swaps behind it have been undone."""
-        return _retimed(self._native.revert())
+    def revert(self) -> None:
+        """Takes back the last `retime`, once the swaps behind it have been undone. The next reports both."""
+        self._retiming.revert()
 
-    def retime(self, nodes: Ints) -> Retimed:
-        """As `update`, but it leaves the new values in the problem's arrays."""
-        found = self._native.update(nodes)
-        if found["too_dense"] != NONE:
-            raise NoPatchError  # lowering gives the message
-        return _retimed(found)
-
-    def start_slews(self, nodes: Ints, slews: Reals) -> Reals:
-        """A node may be listed twice, first with an outdated slew. A GPU writes rows in no set order."""
-        latest = self._latest_row
-        latest[nodes] = np.arange(len(nodes))
-        return slews.take(latest.take(nodes), axis=0)
-
-    def drivers_among(self, nodes: Ints) -> Ints:
-        drivers: Ints = nodes[self.notes.node_role[nodes] == Role.DRIVER]
-        return drivers
+    def retime(self, nodes: list[int], made: list[int]) -> Retimed:
+        """As `update`, but it leaves the new values in the problem's arrays. `made` are new nodes."""
+        if (found := self._retiming.retime(nodes)) is None:
+            raise NoPatchError  # a net is too much work, and lowering gives the message
+        changed, start_slew, arcs, seeds = found
+        start_slew = start_slew.reshape(-1, 2, 2)
+        if made:  # a spare node may have the slew of its last use, of which the calculator says nothing
+            drivers = ids(made)[self.notes.node_role[made] == Role.DRIVER]
+            changed, start_slew = (
+                np.append(changed, drivers),
+                np.concatenate([start_slew, self.notes.slew[drivers]]),
+            )
+        return Retimed(changed, start_slew, arcs, seeds)

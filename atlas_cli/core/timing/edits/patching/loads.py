@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from atlas_cli.core.timing.arrays import NONE, Reals
+from atlas_cli.core.timing.arrays import NONE, Ints, Reals
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.liberty.cell import Cell
 from atlas_cli.core.timing.design.netlist.design import Design
@@ -35,7 +35,7 @@ class Loads:
     ) -> None:
         self._live, self._constraints, self._netlist, self._wires = live, constraints, netlist, wires
         self._nets = lowered.wiring.nets
-        self._rows_of_cell: dict[Cell, Reals] = {}
+        self._rows_of_cell: dict[Cell, tuple[Ints, Reals]] = {}
         self._is_rc = lowered.annotation is not None
         self._totals, self._stale_totals = Column(lowered.wiring.total_load), set[int]()
         self._drivers: dict[
@@ -50,16 +50,12 @@ class Loads:
         self._hidden: dict[int, tuple[RcNet | None] | None] = dict.fromkeys(netlist.loads)
 
     def set_cell(self, pins: range, cell: Cell) -> None:
-        if (first := self._first_row.get(cell)) is None:
-            first = self._first_row[cell] = len(self._capacitances)
-            self._capacitances += [(*pin.capacitance[0], *pin.capacitance[1]) for pin in cell.pins]
-        if pins.stop > len(self._pin_row):
+        rows, capacitances = self._rows_of_cell.get(cell) or self._find_rows(cell)
+        if pins.stop > len(self._pin_row.values):
             self._pin_row.resize(pins.stop)
-        self._pin_row[pins.start : pins.stop] = np.arange(first, first + len(pins))
+        self._pin_row.values[pins.start : pins.stop] = rows
         if self._nets:
-            if (rows := self._rows_of_cell.get(cell)) is None:
-                rows = self._rows_of_cell[cell] = np.array(self._capacitances[first : first + len(pins)])
-            self._nets.set_pin_capacitance(np.arange(pins.start, pins.stop, dtype=np.int32), rows)
+            self._nets.native.set_capacitance(np.arange(pins.start, pins.stop, dtype=np.int32), capacitances)
 
     def follow_load(self, net: int) -> bool:
         """A load on a net hides its wire. False if the wire is back but unknown, and needs `reroute`."""
@@ -139,6 +135,15 @@ class Loads:
             if net < len(self._totals):
                 self._totals[net] = np.reshape(self._load(net, netlist.pins_on(net)), (2, 2))
         return self._totals.values
+
+    def _find_rows(self, cell: Cell) -> tuple[Ints, Reals]:
+        """The rows of its pins in `_capacitances`, and what they hold."""
+        if (first := self._first_row.get(cell)) is None:
+            first = len(self._capacitances)
+            self._capacitances += [(*pin.capacitance[0], *pin.capacitance[1]) for pin in cell.pins]
+        end = first + len(cell.pins)
+        self._rows_of_cell[cell] = ids(range(first, end)), np.ravel(self._capacitances[first:end])
+        return self._rows_of_cell[cell]
 
     def _find_drivers(self, net: int) -> tuple[list[int], bool]:
         nodes = [node for pin in self._netlist.pins_on(net) for node in self._live.load_nodes(pin)]

@@ -17,13 +17,20 @@ class Reshaping(NamedTuple):
     new_arcs: Ints  # those among them that a spare node has gained
 
 
+class Retimed(NamedTuple):
+    """By the delay calculator of RC wires."""
+
+    nodes: Ints  # with another load or start slew
+    start_slew: Reals
+    arcs: Ints  # with another wire delay or slew
+    seeds: Ints  # those nodes, and the targets of those arcs
+
+
 class Patch(NamedTuple):
     seeds: Ints  # every node that must be evaluated again, perhaps more than once
-    loads: Ints  # nodes
-    arcs: Ints  # with another class
-    wires: Ints  # arcs with another wire delay or slew
-    starts: Ints  # nodes with another start slew
-    start_slew: Reals
-    endpoints: Ints  # those whose checks have other tables or nodes
+    loads: list[int]  # nodes
+    arcs: list[int]  # with another class
+    endpoints: list[int]  # those whose checks have other tables or nodes
+    retimed: Retimed | None
     reshaping: Reshaping | None
     has_new_tables: bool  # or classes

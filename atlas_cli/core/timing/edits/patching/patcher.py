@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from atlas_cli.core.timing.arrays import Ints, no_ids
+from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.liberty.cell import Cell
 from atlas_cli.core.timing.design.netlist.design import UNCONNECTED, Design
@@ -18,7 +18,7 @@ from atlas_cli.core.timing.edits import log
 from atlas_cli.core.timing.edits.cells import Catalogue
 from atlas_cli.core.timing.edits.netlist import EditedNetlist
 from atlas_cli.core.timing.edits.parasitics import EditedWires
-from atlas_cli.core.timing.edits.patching.calculator import LiveCalculator, Retimed
+from atlas_cli.core.timing.edits.patching.calculator import LiveCalculator
 from atlas_cli.core.timing.edits.patching.live import Changes, LiveProblem
 from atlas_cli.core.timing.edits.patching.loads import Loads
 from atlas_cli.core.timing.edits.patching.patch import NoPatchError, Patch, Reshaping
@@ -26,8 +26,6 @@ from atlas_cli.core.timing.edits.patching.rewiring import Rewirer, added_derates
 from atlas_cli.core.timing.edits.patching.swaps import Swaps
 from atlas_cli.core.timing.lowering.lower import Lowered
 from atlas_cli.core.timing.lowering.numbering import ids
-
-_NO_SLEWS = np.empty((0, 2, 2))
 
 
 @dataclass(eq=False)
@@ -81,7 +79,7 @@ class Patcher:
         """Raises NoPatchError where the design must be lowered again."""
         if self._lowered.has_latch_windows:
             raise NoPatchError  # they hold clock arrivals and CRPR, from anywhere upstream
-        reverted = self._revert(undone, done)
+        is_reverted = self._revert(undone, done)
         touched, has_dropped = _Touched(), False
         for edit in undone:
             touched.add(edit)
@@ -101,20 +99,24 @@ class Patcher:
         self.loads.forget(changed)
         if self.loads.update(touched.nets | changed, touched.loose_pins):
             self._revertible = 0  # the calculator has not seen what was there before
-        return self._patch(reverted, done)
+        return self._patch(is_reverted, done)
 
-    def _revert(self, undone: Sequence[log.Edit], done: Sequence[log.Edit]) -> Retimed | None:
+    def _revert(self, undone: Sequence[log.Edit], done: Sequence[log.Edit]) -> bool:
         """When a trial of swaps is undone, its RC delays are put back and not worked out again."""
-        are_swaps = all(type(edit) is log.Swapped for edit in done)
+        are_swaps = set(map(type, done)) <= {log.Swapped}
         is_trial = are_swaps and 0 < len(undone) == self._revertible
         self._revertible = len(done) if are_swaps and (is_trial or not undone) else 0
-        return self._calculator.revert() if self._calculator and is_trial else None
+        if self._calculator and is_trial:
+            self._calculator.revert()
+        return is_trial
 
     def _swap_seeds(self, swaps: Sequence[log.Edit]) -> list[int]:
         """The nodes of these instances, and of the drivers of their nets."""
         netlist, seeds = self._netlist, []
-        for pins in (netlist.pins_of(edit.instance) for edit in swaps if type(edit) is log.Swapped):
-            seeds += self.live.senders(pins)
+        for edit in swaps:
+            assert type(edit) is log.Swapped
+            pins = netlist.pins_of(edit.instance)
+            seeds += self._swaps.nodes_of(edit.instance)
             for net in netlist.pin_net.values[pins.start : pins.stop].tolist():
                 seeds += () if net == UNCONNECTED else self.loads.drivers(net)
         return seeds
@@ -182,18 +184,22 @@ class Patcher:
         routed = self.loads.reroute(nets)
         self._rewirer.rewire(made, [net for net in nets if net < len(netlist.net_segment)], pins, routed)
 
-    def _patch(self, reverted: Retimed | None, done: Sequence[log.Edit]) -> Patch:
-        live = self.live
+    def _patch(self, is_reverted: bool, done: Sequence[log.Edit]) -> Patch:
+        live, calculator = self.live, self._calculator
         changes, live.changes = live.changes, Changes()
         has_new_tables, reshaping = live.tables.pack(), self._reshaping(changes)
-        seeds, loads, arcs, endpoints = map(
-            ids, (changes.seeds, changes.loads, changes.classes, changes.endpoints)
+        seeds, retimed = ids(changes.seeds), None
+        if calculator:
+            if has_new_tables:
+                calculator.set_bank(live.tables.with_slew_tables())
+            if reshaping:
+                calculator.set_arcs(reshaping.arcs)
+            stale = changes.loads + self._swap_seeds(done) if is_reverted else changes.seeds
+            retimed = calculator.retime(stale, changes.made)
+            seeds = np.concatenate((seeds, retimed.seeds))
+        return Patch(
+            seeds, changes.loads, changes.classes, changes.endpoints, retimed, reshaping, has_new_tables
         )
-        patch = Patch(seeds, loads, arcs, no_ids(), no_ids(), _NO_SLEWS, endpoints, reshaping, has_new_tables)
-        if not self._calculator:
-            return patch
-        seeds = ids(changes.loads + self._swap_seeds(done)) if reverted else seeds
-        return self._with_wires(self._calculator, patch, seeds, changes.made, reverted)
 
     def _reshaping(self, changes: Changes) -> Reshaping | None:
         if not changes.moved_arcs:
@@ -203,29 +209,6 @@ class Patcher:
         return Reshaping(
             ids(changes.freed), _each_once(changes.shifted), arcs, targets, ids(changes.new_arcs)
         )
-
-    def _with_wires(
-        self, calculator: LiveCalculator, patch: Patch, seeds: Ints, made: list[int], reverted: Retimed | None
-    ) -> Patch:
-        """Adds the slews, effective capacitances and wire delays that the patch leads to."""
-        if patch.has_new_tables:
-            calculator.set_bank(self.live.tables.with_slew_tables())
-        if patch.reshaping:
-            calculator.set_arcs(patch.reshaping.arcs)
-        nodes, slews, wires = calculator.retime(seeds)
-        if reverted:
-            nodes, wires = np.concatenate([reverted.nodes, nodes]), np.concatenate([reverted.arcs, wires])
-            slews = calculator.start_slews(nodes, np.concatenate([reverted.start_slew, slews]))
-        starts = nodes
-        if made:  # a spare node may have the slew of its last use, of which the calculator says nothing
-            drivers = calculator.drivers_among(ids(made))
-            starts, slews = (
-                np.append(starts, drivers),
-                np.concatenate([slews, calculator.notes.slew[drivers]]),
-            )
-        wired = ids(self.live.arc_start.searchsorted(wires, "right") - 1)
-        seeds, loads = np.concatenate([patch.seeds, nodes, wired]), np.concatenate([patch.loads, nodes])
-        return patch._replace(seeds=seeds, loads=loads, wires=wires, starts=starts, start_slew=slews)
 
 
 def _each_once(numbers: list[int]) -> Ints:

@@ -43,6 +43,11 @@ class Swaps:
         self._cells[instance] = cell
         self._parts.pop(instance, None)
 
+    def nodes_of(self, instance: int) -> list[int]:
+        """Those at which its arcs end."""
+        parts = self._parts.get(instance)
+        return parts.nodes if parts else self._live.senders(self._netlist.pins_of(instance))
+
     def swap(self, instance: int, pins: range, old: Cell, new: Cell) -> None:
         """The loads of its nets are the caller's to set."""
         live, tables = self._live, self._live.tables

@@ -96,7 +96,7 @@ class Tables:
     def pack(self) -> bool:
         """Appends the classes and tables that are new. True if there were any."""
         bank, packed = self._bank, self._packed
-        classes, tables = len(self._class_setup), len(packed["table_start"])
+        classes, tables = len(self._class_setup.values), len(packed["table_start"].values)
         if (classes, tables) == (len(bank.classes), bank.table_count):
             return False
         new = bank.with_slew_tables(classes, tables)
