@@ -70,10 +70,11 @@ def check_installation(prefix, folder):
     shipped = {
         **{path: kernels / path.relative_to(ROOT / "kernels") for path in (ROOT / "kernels").rglob("*.*")},
         **{path: prefix / "share/man/man1" / path.name for path in (ROOT / "man").iterdir()},
-        ROOT / "completions/atlas": prefix / "share/bash-completion/completions/atlas",
-        ROOT / "completions/_atlas": prefix / "share/zsh/site-functions/_atlas",
-        ROOT / "completions/atlas.fish": prefix / "share/fish/vendor_completions.d/atlas.fish",
     }
+    for program in "atlas", "atlas-sta":
+        for place in "bash-completion/completions/", "zsh/site-functions/_", "fish/vendor_completions.d/":
+            copy = prefix / f"share/{place}{program}{'.fish' if 'fish' in place else ''}"
+            shipped[ROOT / "completions" / copy.name] = copy
     assert [source for source, copy in shipped.items() if source.read_bytes() != copy.read_bytes()] == []
 
 

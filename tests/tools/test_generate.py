@@ -11,17 +11,17 @@ import pytest
 from atlas_cli.core.errors import WarningCode
 from tests.conftest import lacking
 from tools.generate import FOLDERS, ROOT, generated_files
-from tools.generate.commands import command_tree
+from tools.generate.commands import programs
 from tools.generate.diagnostics import diagnostics_page, listed_codes
 from tools.generate.example import fresh_import, reports_the_same
 
-COMMANDS = list(command_tree().walk())
+COMMANDS = [command for program in programs() for command in program.walk()]
 each_command = pytest.mark.parametrize("command", COMMANDS, ids=lambda command: "-".join(command.words))
 
 BASH = """
 source "$1"; read -ra COMP_WORDS <<< "$2"; [[ $2 == *" " ]] && COMP_WORDS+=("")
 COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); COMP_LINE=$2; COMP_POINT=${#2}
-_shtab_atlas; printf '%s\n' "${COMPREPLY[@]}"
+_shtab_${COMP_WORDS[0]/-/_}; printf '%s\n' "${COMPREPLY[@]}"
 """
 # zsh completes only in its line editor, so a second one runs on a terminal and says what it would offer.
 ZSH = r"""
@@ -45,11 +45,11 @@ def run(program, *arguments, **options):
 
 
 def offered(shell, line, folder):
-    scripts = ROOT / "completions"
+    scripts, program = ROOT / "completions", line.split()[0]
     arguments = {
-        "bash": ["-c", BASH, "bash", scripts / "atlas", line],
+        "bash": ["-c", BASH, "bash", scripts / program, line],
         "zsh": ["-f", "-c", ZSH, "zsh", scripts, line],
-        "fish": ["-N", "-c", "source $argv[1]; complete -C $argv[2]", scripts / "atlas.fish", line],
+        "fish": ["-N", "-c", "source $argv[1]; complete -C $argv[2]", scripts / f"{program}.fish", line],
     }[shell]
     lines = run(shell, *arguments, cwd=folder, env=os.environ | {"HOME": str(folder)}).stdout.splitlines()
     return {line.split("\t")[0] for line in lines if line}
@@ -85,7 +85,7 @@ def test_the_help_fits_80_columns(command, monkeypatch):
 
 @each_command
 def test_the_examples_of_the_help_are_accepted(command):
-    lines = re.findall(r"(?m)^ +(?:\w+=\S+ )*(atlas [^|>#\n]*)", command.epilog.replace("\\\n", " "))
+    lines = re.findall(r"(?m)^ +(?:\w+=\S+ )*(atlas(?:-sta)? [^|>#\n]*)", command.epilog.replace("\\\n", " "))
     assert lines
     for words in map(shlex.split, lines):
         named = [other for other in COMMANDS if words[: len(other.words)] == other.words][-1]
@@ -102,6 +102,15 @@ def test_a_shell_completes_commands_options_choices_and_files(shell, tmp_path):
     assert offered(shell, "atlas doctor --target h", tmp_path) == {"hopper"}
     assert offered(shell, "atlas timing run ch", tmp_path) == {"chip.npz"}
     assert offered(shell, "atlas timing run --out ch", tmp_path) == {"chip.npz"}
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
+@pytest.mark.parametrize("command", ["atlas-sta", "atlas timing shell"])
+def test_a_shell_completes_the_one_dash_options_of_opensta(shell, command, tmp_path):
+    (tmp_path / "signoff.tcl").touch()
+    assert offered(shell, f"{command} -no", tmp_path) == {"-no_init", "-no_splash"}
+    assert offered(shell, f"{command} --backend c", tmp_path) == {"cpu", "cuda"}
+    assert offered(shell, f"{command} -exit si", tmp_path) == {"signoff.tcl"}
 
 
 def test_a_code_with_two_meanings_is_refused():

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tools.generate.commands import command_tree
+from tools.generate.commands import programs
 from tools.generate.completions import completions
 from tools.generate.diagnostics import diagnostics_page, listed_codes
 from tools.generate.manual import man_pages
@@ -12,9 +12,10 @@ FOLDERS = ("man", "completions")  # these hold nothing else
 
 
 def generated_files() -> dict[Path, str]:
-    tree = command_tree()
+    trees = programs()
+    commands = [command for tree in trees for command in tree.walk()]
     return {
-        **{ROOT / "man" / name: text for name, text in man_pages(tree).items()},
-        **{ROOT / "completions" / name: text for name, text in completions(tree).items()},
+        **{ROOT / "man" / name: text for name, text in man_pages(commands).items()},
+        **{ROOT / "completions" / name: text for tree in trees for name, text in completions(tree).items()},
         ROOT / "docs/diagnostics.md": diagnostics_page(listed_codes()),
     }

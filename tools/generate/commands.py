@@ -58,8 +58,11 @@ class Command:
                 _add_parameter(parser, parameter, self.context)
 
 
-def command_tree() -> Command:
-    return _described(typer.main.get_command(app), "atlas", None)
+def programs() -> list[Command]:
+    """Each installed program, with its commands."""
+    atlas: Any = typer.main.get_command(app)
+    shell = atlas.commands["timing"].commands["shell"]
+    return [_described(atlas, "atlas", None), _described(shell, "atlas-sta", None)]
 
 
 def _described(command: Any, name: str, parent: Any) -> Command:

@@ -1,20 +1,28 @@
 """Shell completions, which list every word in advance and so never have to start Python."""
 
 import argparse
+import re
 from typing import Any
 
 import shtab
 
 from tools.generate.commands import Command
 
-_FILE_NAMES: dict[str, Any] = {"atlas": "bash", "_atlas": "zsh", "atlas.fish": "fish"}
+_FILE_NAMES = {"{}": "bash", "_{}": "zsh", "{}.fish": "fish"}
+_ONE_DASH_WORD = re.compile(r" -s (?=\w\w)")
 
 
 def completions(tree: Command) -> dict[str, str]:
     """Each script under the name that its shell looks for."""
-    parser = argparse.ArgumentParser(prog="atlas", description=tree.summary)
+    parser = argparse.ArgumentParser(prog=tree.words[0], description=tree.summary)
     _fill(parser, tree)
-    return {name: shtab.complete(parser, shell).rstrip() + "\n" for name, shell in _FILE_NAMES.items()}
+    return {name.format(parser.prog): _script(parser, shell) for name, shell in _FILE_NAMES.items()}
+
+
+def _script(parser: argparse.ArgumentParser, shell: Any) -> str:
+    script = shtab.complete(parser, shell).rstrip() + "\n"
+    # shtab declares -exit to fish as a short option, which fish takes for -e, -x, -i and -t.
+    return _ONE_DASH_WORD.sub(" -o ", script) if shell == "fish" else script
 
 
 def _fill(parser: argparse.ArgumentParser, command: Command) -> None:

@@ -15,15 +15,15 @@ _UNWRAPPED = partial(argparse.HelpFormatter, width=100_000)
 _HEADINGS = {"exit codes": "exit status"}
 
 
-def man_pages(tree: Command) -> dict[str, str]:
-    return {f"{_name(command)}.1": _page(command, tree) for command in tree.walk()}
+def man_pages(commands: list[Command]) -> dict[str, str]:
+    return {f"{_name(command)}.1": _page(command, commands) for command in commands}
 
 
 def _name(command: Command) -> str:
     return "-".join(command.words)
 
 
-def _page(command: Command, tree: Command) -> str:
+def _page(command: Command, commands: list[Command]) -> str:
     parser = argparse.ArgumentParser(prog=_name(command), formatter_class=_UNWRAPPED, usage="")
     vars(parser)["_positionals"].title = "arguments"
     command.add_parameters(parser)
@@ -31,14 +31,14 @@ def _page(command: Command, tree: Command) -> str:
     page.date, page.source, page.manual = " ", f"Atlas {__version__}", "Atlas manual"
     page.description = command.summary.rstrip(".")
     usage = " ".join(command.context.command.collect_usage_pieces(command.context))
-    page.add_section("synopsis", "=", f".B {' '.join(command.words)}\n{_escaped(usage)}")
+    page.add_section("synopsis", "=", f".B {_escaped(' '.join(command.words))}\n{_escaped(usage)}")
     page.add_section("description", "=", "\n".join(map(_paragraph, command.description.split("\n\n"))))
     if command.children:
         entries = (f".TP\n.BR {_escaped(_name(c))} (1)\n{_escaped(c.summary)}" for c in command.children)
         page.add_section("commands", "=", "\n".join(entries))
     for heading, content in _epilog_sections(command.epilog):
         page.add_section(heading, ">", content)
-    others = (f".BR {_escaped(_name(other))} (1)" for other in tree.walk() if other is not command)
+    others = (f".BR {_escaped(_name(other))} (1)" for other in commands if other is not command)
     page.add_section("see also", "=", ",\n".join(others))
     # Without hyphens and stretched spaces, a flag or a page's name can be searched for.
     return re.sub(r"\n\n+", "\n", str(page)).replace("\n", "\n.nh\n.ad l\n", 1)
