@@ -195,9 +195,8 @@ def _recurrence(model: Model, architecture: Architecture, ubatch: int) -> int:
     match architecture.state:
         case StateKind.RWKV:
             return 4 * 12 * model.largest("embedding_length")
-        case (
-            StateKind.LINEAR_ATTENTION
-        ):  # scores, decays and their product, between the tokens of a micro-batch
+        case StateKind.LINEAR_ATTENTION:
+            # Scores, decays and their product, between the tokens of a micro-batch.
             return 4 * heads * (3 * ubatch + 8 * model.largest("attention.key_length"))
         case StateKind.KIMI_DELTA:
             return 4 * 8 * heads * model.largest("kda.head_dim")

@@ -14,7 +14,7 @@ from atlas_cli.core.plan.context_cost import DEFAULT_KV_TYPE, DEFAULT_UBATCH
 from atlas_cli.core.plan.ladders import AS_IS
 from atlas_cli.core.plan.model import Model
 from atlas_cli.core.plan.placement import Offload
-from atlas_cli.core.plan.serving import DRAFT_TOKENS, Fitting, Serving
+from atlas_cli.core.plan.serving import DRAFT_TOKENS, Attempt, Serving
 
 _ALL_LAYERS = "999"
 _DEFAULT_BATCH = 2048  # llama.cpp cuts a larger micro-batch down to this
@@ -23,20 +23,20 @@ _NO_PIPELINE = ("-ot", "^$=CPU")
 _ENDING = re.compile(r"([-._](b?f16|f32|i?q\d\w*))?(-\d{5}-of-\d{5})?(\.gguf)?$", re.IGNORECASE)
 
 
-def commands(trial: Fitting) -> tuple[str, ...]:
+def commands(attempt: Attempt) -> tuple[str, ...]:
     """Download, quantize and serve, less the steps that are not needed."""
-    serving = trial.serving
+    serving = attempt.serving
     models = (serving.model, serving.projector, serving.draft.model if serving.draft else None)
     steps = [list(step) for model in models if model for step in model.download]
     path = serving.model.path
-    if trial.rung.file is None and (recipe := trial.rung.name) != AS_IS:
+    if attempt.rung.file is None and (recipe := attempt.rung.name) != AS_IS:
         again = ["--allow-requantize"] if any(tensor.is_quantized for tensor in serving.model.tensors) else []
         source, path = path, _quantized_path(serving.model, recipe)
         steps.append(["llama-quantize", *again, source, path, recipe])
     architecture = architecture_of(serving.model)
     diffuses = architecture.mixing == Mixing.NONE and architecture.has_head
-    server = ["llama-diffusion-cli" if diffuses else "llama-server", "-m", path, "-c", str(trial.context)]
-    steps.append([*server, *_settings(serving), *_placing(trial), *_companions(serving)])
+    server = ["llama-diffusion-cli" if diffuses else "llama-server", "-m", path, "-c", str(attempt.context)]
+    steps.append([*server, *_settings(serving), *_placing(attempt), *_companions(serving)])
     return tuple(map(shlex.join, steps))
 
 
@@ -66,8 +66,8 @@ def _settings(serving: Serving) -> Iterator[str]:
         yield "--embeddings"
 
 
-def _placing(trial: Fitting) -> Iterator[str]:
-    placement, depth = trial.placement, trial.serving.model.depth
+def _placing(attempt: Attempt) -> Iterator[str]:
+    placement, depth = attempt.placement, attempt.serving.model.depth
     if not placement.offload.layers:
         yield from ("-ngl", _ALL_LAYERS)
     yield from placement.offload.options(depth)

@@ -10,7 +10,7 @@ from atlas_cli.core.plan.ladders import LADDERS
 from atlas_cli.core.plan.launch import commands
 from atlas_cli.core.plan.model import Model
 from atlas_cli.core.plan.request import PlanRequest
-from atlas_cli.core.plan.serving import Fitting, Serving
+from atlas_cli.core.plan.serving import Attempt, Serving
 from atlas_cli.core.plan.sizes import GIB, rounded
 from atlas_cli.core.words import listed
 
@@ -18,12 +18,12 @@ from atlas_cli.core.words import listed
 def plan_file(model: Model, projector: Model | None, draft: Model | None, request: PlanRequest) -> Plan:
     """The file itself, and then what llama-quantize would make of it."""
     serving = Serving(model, projector, draft, request)
-    trials = [serving.trial(name) for name in LADDERS["ggml"]]
-    as_is = trials[0]
-    whole, offloaded = fitting(trials)
+    attempts = [serving.attempt(name) for name in LADDERS["ggml"]]
+    as_is = attempts[0]
+    whole, offloaded = fitting(attempts)
     # A quantized file is better run from the host in part than quantized a second time.
     chosen = as_is if as_is.rung.fits and model.is_quantized else next(iter(whole + offloaded), None)
-    plan = plan_of(trials, chosen, as_is)
+    plan = plan_of(attempts, chosen, as_is)
     if chosen is None or chosen is as_is:
         return plan
     instead = _offload_advice(as_is) if model.is_quantized else []
@@ -34,32 +34,34 @@ def plan_file(model: Model, projector: Model | None, draft: Model | None, reques
     )
 
 
-def fitting(trials: Sequence[Fitting]) -> tuple[list[Fitting], list[Fitting]]:
+def fitting(attempts: Sequence[Attempt]) -> tuple[list[Attempt], list[Attempt]]:
     """The candidates that fit the cards whole, and those that fit with the host's help."""
-    fit = [trial for trial in trials if trial.rung.fits and trial.rung.candidate]
-    whole = [trial for trial in fit if not trial.rung.offload]
-    return whole, [trial for trial in fit if trial.rung.offload]
+    fit = [attempt for attempt in attempts if attempt.rung.fits and attempt.rung.candidate]
+    whole = [attempt for attempt in fit if not attempt.rung.offload]
+    return whole, [attempt for attempt in fit if attempt.rung.offload]
 
 
 def plan_of(
-    trials: Sequence[Fitting], chosen: Fitting | None, fallback: Fitting, warnings: Sequence[Notice] = ()
+    attempts: Sequence[Attempt], chosen: Attempt | None, fallback: Attempt, warnings: Sequence[Notice] = ()
 ) -> Plan:
     """The figures are those of `fallback` where nothing is chosen."""
     plan = _figures(chosen or fallback)
-    plan = replace(plan, rungs=tuple(trial.rung for trial in trials), warnings=(*warnings, *plan.warnings))
+    plan = replace(
+        plan, rungs=tuple(attempt.rung for attempt in attempts), warnings=(*warnings, *plan.warnings)
+    )
     if plan.card_bytes is None:
         return plan
     if chosen is None:
         # Where the host is too small as well, the smallest rung asks the least of it.
-        smallest = min(trials, key=lambda trial: trial.rung.artifact_bytes)
+        smallest = min(attempts, key=lambda attempt: attempt.rung.artifact_bytes)
         advised = smallest if fallback.serving.request.ram_bytes else fallback
         raise unanswered(plan, verdicts.no_fit(plan, _offload_advice(advised)))
     plan = replace(plan, commands=commands(chosen), assumptions=(*plan.assumptions, *_remarks(chosen)))
     return with_choice(plan, chosen.rung, verdicts.chosen_line(plan, chosen.rung), ())
 
 
-def _figures(trial: Fitting) -> Plan:
-    serving, cards = trial.serving, trial.placement.cards
+def _figures(attempt: Attempt) -> Plan:
+    serving, cards = attempt.serving, attempt.placement.cards
     request = serving.request
     tensors = [*serving.tensors, *serving.projector_tensors]
     plan = outline(serving.model, serving.projector, tensors, request, serving.cache)
@@ -78,39 +80,39 @@ def _figures(trial: Fitting) -> Plan:
         kv_bytes=serving.kv_bytes(request.context or 0),
         recurrent_bytes=serving.recurrent_bytes,
         runtime_bytes=compute + overhead + system + plan.runtime_bytes * len(cards),
-        reserve_bytes=trial.placement.reserve_bytes,
+        reserve_bytes=attempt.placement.reserve_bytes,
         compute_bytes=compute,
         overhead_bytes=overhead,
         system_bytes=system,
-        host_bytes=trial.placement.host_bytes,
+        host_bytes=attempt.placement.host_bytes,
         cards=cards if request.cards else (),
         doubts=doubts,
         warnings=tuple(warnings),
     )
 
 
-def _remarks(trial: Fitting) -> Iterator[str]:
-    serving, request = trial.serving, trial.serving.request
-    if trial.rung.max_context_tokens == 0:
+def _remarks(attempt: Attempt) -> Iterator[str]:
+    serving, request = attempt.serving, attempt.serving.request
+    if attempt.rung.max_context_tokens == 0:
         yield "No room is left for even the smallest cache, which the command takes: plan with --context."
     elif not request.context and serving.kv_bytes(1):
-        yield f"The command takes the longest context that fits and is of use: {trial.context:,} tokens."
+        yield f"The command takes the longest context that fits and is of use: {attempt.context:,} tokens."
     layout = serving.cache.layout
     by_slot = layout.recurrent_layers or any(cache.window for cache in layout.kv_layers)
     if by_slot and request.sequences == 1:
         yield "Without -np, llama-server's 4 slots need more: plan them with --sequences 4 --kv-unified."
-    if not trial.placement.offload.copies_in:
+    if not attempt.placement.offload.copies_in:
         yield "--no-op-offload keeps more layers on the card, but long prompts may be slower with it."
-    if trial.rung.offload or request.cards[0].shared_memory:
+    if attempt.rung.offload or request.cards[0].shared_memory:
         yield "llama-server also caches old prompts on the host, up to 8 GiB: --cache-ram MIB limits that."
 
 
-def _offload_advice(trial: Fitting) -> list[str]:
-    moved = trial.serving.offloaded(trial.weights)
+def _offload_advice(attempt: Attempt) -> list[str]:
+    moved = attempt.serving.offloaded(attempt.weights)
     if moved is None:
         return []
-    options = " ".join(moved.offload.options(trial.serving.model.depth))
+    options = " ".join(moved.offload.options(attempt.serving.model.depth))
     return [
-        f"{trial.rung.name} would run with `{options}` and {rounded(moved.host_bytes)} on the host:"
+        f"{attempt.rung.name} would run with `{options}` and {rounded(moved.host_bytes)} on the host:"
         f" plan that with --ram {-(-moved.host_bytes // GIB)}GiB"
     ]

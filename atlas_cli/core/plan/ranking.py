@@ -11,7 +11,7 @@ from atlas_cli.core.plan.ladders import AS_IS
 from atlas_cli.core.plan.llama_cpp import fitting, plan_of
 from atlas_cli.core.plan.model import Model
 from atlas_cli.core.plan.request import PlanRequest
-from atlas_cli.core.plan.serving import Fitting, Serving
+from atlas_cli.core.plan.serving import Attempt, Serving
 
 # What is on the host is read for every token, so more bits than Q4_K_M's cost much speed for little accuracy.
 _MOST_OFFLOADED_BITS = 5.1
@@ -24,25 +24,25 @@ def plan_files(
 ) -> Plan:
     """Each file is a rung, under the name that picks it, and the largest comes first."""
     models = {name: model for name, model in files.items() if not _is_draft_head(model)} or files
-    trials, failures = [], []
+    attempts, failures = [], []
     for name, model in models.items():
         try:
-            trial = Serving(model, projector, draft, request).trial(AS_IS)
+            attempt = Serving(model, projector, draft, request).attempt(AS_IS)
         except AtlasError as failure:
             if failure.kind != Kind.INPUT_REJECTED:
                 raise
             failures.append(failure)
         else:
-            trials.append(replace(trial, rung=replace(trial.rung, name=name, file=model.source)))
-    if not trials:
+            attempts.append(replace(attempt, rung=replace(attempt.rung, name=name, file=model.source)))
+    if not attempts:
         raise failures[0]
-    trials.sort(key=lambda trial: -trial.rung.artifact_bytes)
-    whole, offloaded = fitting(trials)
-    compact = [trial for trial in offloaded if _bits(trial) <= _MOST_OFFLOADED_BITS]
-    good = [trial for trial in whole if _bits(trial) >= _FEWEST_GOOD_BITS]
+    attempts.sort(key=lambda attempt: -attempt.rung.artifact_bytes)
+    whole, offloaded = fitting(attempts)
+    compact = [attempt for attempt in offloaded if _bits(attempt) <= _MOST_OFFLOADED_BITS]
+    good = [attempt for attempt in whole if _bits(attempt) >= _FEWEST_GOOD_BITS]
     chosen = next(iter(good + compact + whole + offloaded[::-1]), None)
-    warnings = [*map(left_out, failures), *_mixed([trial.serving.model for trial in trials])]
-    return plan_of(trials, chosen, trials[-1], warnings)
+    warnings = [*map(left_out, failures), *_mixed([attempt.serving.model for attempt in attempts])]
+    return plan_of(attempts, chosen, attempts[-1], warnings)
 
 
 def left_out(failure: AtlasError) -> Notice:
@@ -55,11 +55,11 @@ def _is_draft_head(model: Model) -> bool:
     return model.architecture in DRAFT_HEADS or (model.has("nextn_predict_layers") and 0 not in layers)
 
 
-def _bits(trial: Fitting) -> float:
+def _bits(attempt: Attempt) -> float:
     """For each weight that is loaded."""
-    weights = trial.weights
+    weights = attempt.weights
     loaded = weights.inputs + sum(weights.dense + weights.experts)
-    return 8 * loaded / max(trial.serving.model.parameter_count, 1)
+    return 8 * loaded / max(attempt.serving.model.parameter_count, 1)
 
 
 def _mixed(models: Collection[Model]) -> Iterator[Notice]:

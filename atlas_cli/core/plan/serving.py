@@ -32,7 +32,7 @@ _MAX_SEQUENCES = 256  # LLAMA_MAX_SEQ
 
 
 @dataclass(frozen=True)
-class Fitting:
+class Attempt:
     """A rung on the cards: whole, unless it needs an offload and the host has room for that."""
 
     serving: "Serving"
@@ -94,7 +94,7 @@ class Serving:
         if self.draft:
             yield from self.draft.doubts()
 
-    def trial(self, name: str) -> Fitting:
+    def attempt(self, name: str) -> Attempt:
         sizes = self._stored_sizes if name == AS_IS else ggml_tensor_bytes(self.model, name)
         size = ggml_rung(name, self.tensors, sizes, self.projector_tensors)
         weights, request = self._weights(sizes), self.request
@@ -102,7 +102,7 @@ class Serving:
         # Without a context nothing is reserved for one, but llama-server cannot start with none at all.
         least = asked or int(request.runtime_bytes is None)
         if not request.cards:
-            return Fitting(self, weights, Rung(**vars(size)), self._placed(weights, asked, offload), asked)
+            return Attempt(self, weights, Rung(**vars(size)), self._placed(weights, asked, offload), asked)
         if request.ram_bytes and not self._fits(weights, least, offload):
             moved = self.offloaded(weights)
             offload = moved.offload if moved and moved.host_bytes <= request.ram_bytes else offload
@@ -126,7 +126,7 @@ class Serving:
             certain=not any(self.doubts()),
             offload=" ".join(offload.options(self.model.depth)) or None,
         )
-        return Fitting(self, weights, rung, placement, context)
+        return Attempt(self, weights, rung, placement, context)
 
     def offloaded(self, weights: LayerWeights) -> Placement | None:
         """With the least on the host that lets the rest fit, however much memory the host has."""

@@ -35,7 +35,7 @@ def rung_on(model, mebibytes, row):
         ubatch=int(row["ubatch"]),
         flash_attention=row["flash_attention"] == "1",
     )
-    return Serving(model, None, None, request).trial("as-is").rung
+    return Serving(model, None, None, request).attempt("as-is").rung
 
 
 def test_no_measured_load_is_falsely_passed_or_needlessly_refused(shared, tmp_path):
@@ -85,7 +85,7 @@ def test_copies_of_huge_experts_do_not_push_layers_off_the_card(shared, tmp_path
     for gibibytes in (12, 24):
         card = Card(gibibytes << 30, "GPU", "NVIDIA")
         serving = Serving(model, None, None, PlanRequest((card,), "ggml", context=8192, ram_bytes=1 << 40))
-        plans.append(serving.trial("Q4_K_M"))
+        plans.append(serving.attempt("Q4_K_M"))
     assert [plan.rung.offload for plan in plans] == ["--n-cpu-moe 61 --no-op-offload", "--n-cpu-moe 60"]
     small, large = (plan.placement.cards[0].compute_bytes / MIB for plan in plans)
     assert 436 < small < 3122 < large
@@ -143,7 +143,7 @@ def test_a_hybrids_logits_lie_above_the_copies_of_the_hosts_experts(shared, tmp_
     """At Q4_K_M with -ngl 20 --n-cpu-moe 40, b9222 takes 875 MiB, where the logits alone are 497."""
     model = load_model(unpack(shared, shared_models(shared)["qwen3.5-35b-a3b"], tmp_path)[0])
     serving = Serving(model, None, None, PlanRequest(ladder="ggml"))
-    (card,) = serving.placer(serving.trial("Q4_K_M").weights, 32768, Offload(21, 40)).placement([20]).cards
+    (card,) = serving.placer(serving.attempt("Q4_K_M").weights, 32768, Offload(21, 40)).placement([20]).cards
     assert card.compute_bytes > 875 * MIB
 
 
