@@ -24,6 +24,8 @@ EXPECTED = {
     "nvidia-cudnn-cu13==9.24.0.43": {"t4@580": RUNS, "h100@580": RUNS, "b200@580": RUNS, "v100@580": FAILS},
     "nvidia-cublas-cu12==12.8.4.1": {"v100@535": RUNS, "t4@535": RUNS, "h100@550": RUNS, "b200@570": RUNS},
     "nvidia-cusparse-cu12==12.5.8.93": {"t4@535": RUNS, "a100@550": RUNS, "b200@570": RUNS},
+    "nvidia-curand==10.4.5.76": {"t4@580": RUNS, "h100@580": RUNS, "b200@580": RUNS},
+    "cutensor-cu13==2.9.0": {"t4@580": RUNS, "h100@580": RUNS, "b200@615": RUNS, "v100@580": FAILS},
     "jax-cuda12-pjrt==0.12.1": {"v100@570": RUNS, "h100@570": RUNS, "gh200@570": FAILS},
     "cupy-cuda12x==14.3.0": {"p100@550": RUNS, "h100@550": RUNS, "b200@570": RUNS},
     "onnxruntime-gpu==1.32.0": {"t4@580": RUNS, "5090@580": RUNS, "b200@580": FAILS, "a100@570": FAILS},

@@ -24,6 +24,7 @@ class Unit(NamedTuple):
     cuda_major: int = 0  # the toolkit that built it was at least this; 0 when nothing shows
     empty: bool = False  # no kernel and no data, like the unit that nvcc adds when it links
     member: str | None = None  # the archive member or loose file that it came from
+    only_data: bool = False  # variables but no kernel; looked for only in units that are built for one arch
 
 
 @dataclass(frozen=True)
@@ -42,17 +43,19 @@ class GpuLibrary:
     @cached_property
     def loadable(self) -> Counter[Unit]:
         """The units that a driver must load, counted by their form: thousands share a handful of forms."""
-        alike = Counter((unit.images, unit.cuda_major) for unit in self.units if not unit.empty)
+        alike = Counter(
+            (unit.images, unit.cuda_major, unit.only_data) for unit in self.units if not unit.empty
+        )
         forms: Counter[Unit] = Counter()
-        for (images, cuda_major), count in alike.items():
-            if (form := _form(images, cuda_major)).images:
+        for (images, cuda_major, only_data), count in alike.items():
+            if (form := _form(Unit(images, cuda_major, only_data=only_data))).images:
                 forms[form] += count
         return forms
 
     def members_with(self, forms: Container[Unit]) -> list[str]:
         """The archive members or loose files that have a unit of one of these forms."""
         named = (unit for unit in self.units if unit.member and not unit.empty)
-        members = (str(unit.member) for unit in named if _form(unit.images, unit.cuda_major) in forms)
+        members = (str(unit.member) for unit in named if _form(unit) in forms)
         return list(dict.fromkeys(members))
 
     @cached_property
@@ -91,6 +94,7 @@ def without_variant(name: str) -> str:
     return _VARIANT.sub(lambda match: "" if match[0].startswith(".") else "*", name)
 
 
-def _form(images: tuple[Image, ...], cuda_major: int) -> Unit:
+def _form(unit: Unit) -> Unit:
     """All that a verdict depends on. LTO IR is input for a linker, not for the driver."""
-    return Unit(tuple(sorted({image for image in images if image.kind is not ImageKind.LTO})), cuda_major)
+    images = sorted({image for image in unit.images if image.kind is not ImageKind.LTO})
+    return Unit(tuple(images), unit.cuda_major, only_data=unit.only_data)

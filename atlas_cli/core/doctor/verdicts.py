@@ -153,8 +153,11 @@ def _cover(library: GpuLibrary, lacking: list[Unit], capability: Version) -> Ver
     # cuBLASLt has 60 units for every GPU, and over 1,000 that are tuned for two or three generations each.
     broadest_lacking = max(breadth[unit] for unit in lacking)
     broader = sum(counts[unit] for unit in suited if breadth[unit] > broadest_lacking)
-    if present < _GENERAL_SHARE * (present + absent) and broader < _MANY_UNITS:
-        missed = sum(counts[unit] for unit in lacking if breadth[unit] > 1)
+    missed = sum(counts[unit] for unit in lacking if breadth[unit] > 1)
+    # cuTENSOR has 3 units for every GPU and 203 for three generations. Each of the other two has its own 80.
+    own = sum(counts[unit] for unit in suited if _cubin_generations(unit) == {capability.major})
+    is_replaced = broader > 0 and own >= max(_MANY_UNITS, _GENERAL_SHARE * missed)
+    if present < _GENERAL_SHARE * (present + absent) and broader < _MANY_UNITS and not is_replaced:
         return Verdict.CANNOT_RUN if missed > loading else Verdict.PARTIAL
     only_helpers = loading < min(_MANY_UNITS, _SMALL_SHARE * counts.total())
     only_reached = not present and not any(compiled_for(unit, capability) for unit in suited)
@@ -163,6 +166,10 @@ def _cover(library: GpuLibrary, lacking: list[Unit], capability: Version) -> Ver
 
 def _generations(images: Iterable[Image]) -> set[int]:
     return {image.arch.capability.major for image in images}
+
+
+def _cubin_generations(unit: Unit) -> set[int]:
+    return _generations(image for image in unit.images if image.kind is ImageKind.CUBIN)
 
 
 def _lost_to_driver(library: GpuLibrary, faults: dict[Unit, Fault], capability: Version) -> list[Unit]:
@@ -179,7 +186,8 @@ def _lost_to_driver(library: GpuLibrary, faults: dict[Unit, Fault], capability: 
         own = any(image.kind is ImageKind.CUBIN for image in suiting_images(unit, capability))
         # cuSPARSE leaves some generations out of a unit, and builds each of those a plain copy by itself.
         replaced = has_own_copies and _skips_generation(unit, capability)
-        return not own and (has_twin or replaced or _has_stray_ptx(unit))
+        # cuRAND has tables, built for nvcc's default arch alone, that no kernel can read.
+        return not own and (unit.only_data or has_twin or replaced or _has_stray_ptx(unit))
 
     lost = [unit for unit in lost if not (native and is_for_others(unit))]
     if lost and library.loose:
@@ -202,8 +210,7 @@ def _skips_generation(unit: Unit, capability: Version) -> bool:
 
 def _has_stray_ptx(unit: Unit) -> bool:
     """PTX for an older GPU than any of the unit's cubins, as cuBLASLt has, is not what it is built to run."""
-    cubins = [image for image in unit.images if image.kind is ImageKind.CUBIN]
-    generations = _generations(cubins)
+    generations = _cubin_generations(unit)
     ptx = _generations(image for image in unit.images if image.kind is ImageKind.PTX)
     return len(generations) > 1 and all(generation < min(generations) for generation in ptx)
 

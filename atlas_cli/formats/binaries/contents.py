@@ -83,5 +83,5 @@ def _host_contents(file: elf.Elf) -> Contents:
     # One runtime serves the whole file, so the newest toolkit that shows in it counts for every unit.
     runtime = _RUNTIME.search(file.content(".dynstr"))
     cuda_major = max(int(runtime[1]) if runtime else 0, *(unit.cuda_major for unit in units))
-    units = [Unit(unit.images, cuda_major, unit.empty) for unit in units]
+    units = [unit._replace(cuda_major=cuda_major) for unit in units]
     return Contents(units, False, sum(section.size for section in sections), file.cpu, file.needed())

@@ -10,15 +10,16 @@ from atlas_cli.formats.binaries.span import FileSpan
 MAGIC = b"\x7fELF"
 MAGIC_64_LITTLE = MAGIC + b"\x02\x01"
 
-_HEADER = struct.Struct("<8xB9xHI8xQQI2xHHHHH")
+_HEADER = struct.Struct("<8xB7xHHI8xQQI2xHHHHH")
 _SECTION = struct.Struct("<IIQ8xQQI20x")
 _DYNAMIC = struct.Struct("<qQ")
 _DT_NEEDED = 1
 _LONGEST_NAME = 255
+_ET_REL = 1
 _EM_CUDA = 190
 _CPUS = {21: "ppc64le", 62: X86, 183: ARM}
 _SHT_NULL, _SHT_NOBITS = 0, 8
-_SHF_ALLOC = 2
+_SHF_ALLOC, _SHF_EXECINSTR = 2, 4
 _SHN_XINDEX = 0xFFFF
 _LOPROC = 0x7000_0000
 
@@ -35,6 +36,7 @@ class _Section(NamedTuple):
 @dataclass(frozen=True)
 class Elf:
     span: FileSpan
+    type: int
     machine: int
     abi: int
     version: int
@@ -83,6 +85,12 @@ class Elf:
             for section in self.sections
         )
 
+    @property
+    def holds_only_data(self) -> bool:
+        """Whether it has no code, and is linked, so that no other file's code can use its variables."""
+        has_code = any(section.flags & _SHF_EXECINSTR for section in self.sections)
+        return bool(self.sections) and self.type != _ET_REL and not has_code
+
     def _is_reserved(self, section: _Section) -> bool:
         # Shared memory that the tools set aside in every cubin for 10.0 and later.
         return self.names.startswith((b".nv.shared.reserved", b".nv.merc.nv.shared.reserved"), section.name)
@@ -90,12 +98,11 @@ class Elf:
 
 def read_elf(span: FileSpan) -> Elf:
     fields = span.unpack(_HEADER, 0, "the ELF header")
-    abi, machine, version, segments_at, table_at, flags, segment_size, segments, size, count, names_at = (
-        fields
-    )
+    abi, kind, machine, version, segments_at, table_at, flags = fields[:7]
+    segment_size, segments, size, count, names_at = fields[7:]
     span.require(segments_at, segments * segment_size, "the ELF segment table")
     if table_at == 0:
-        return Elf(span, machine, abi, version, flags, (), b"")
+        return Elf(span, kind, machine, abi, version, flags, (), b"")
     if size != _SECTION.size:
         span.damaged(f"its ELF section headers are of {size} bytes, not {_SECTION.size}")
 
@@ -113,4 +120,4 @@ def read_elf(span: FileSpan) -> Elf:
     if names_at >= count:
         span.damaged("its ELF section names are in a section that does not exist")
     names = span.read(sections[names_at].offset, sections[names_at].size, "the ELF section names")
-    return Elf(span, machine, abi, version, flags, sections, names)
+    return Elf(span, kind, machine, abi, version, flags, sections, names)

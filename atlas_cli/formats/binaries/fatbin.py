@@ -1,16 +1,19 @@
 """Fat binaries: a run of containers, one for each compilation unit, each a run of entries.
 
-NVIDIA does not document the layout; this is what toolkits 11.8 to 13.5 write. Nothing is decompressed.
+NVIDIA does not document the layout; this is what toolkits 11.8 to 13.5 write. Headers say nearly all
+that is needed, so only a few cubins are ever opened.
 """
 
 import re
 import struct
 from collections.abc import Iterator
 from functools import lru_cache
+from io import BytesIO
 from itertools import islice
 from typing import NamedTuple
 
 from atlas_cli.core.doctor.binary import Unit
+from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.gpu.names import Image, ImageKind, Version, arch_of_number
 from atlas_cli.core.gpu.toolkits import cuda_of_ptx, first_toolkit
 from atlas_cli.formats.binaries import cubin, elf
@@ -37,6 +40,7 @@ _BUNDLED_HEADER = re.compile(rb"(?:.{8})*?(?=..\x01\x01)", re.DOTALL)
 # An empty cubin has about 1,000 bytes in ABI 7 and 1,700 in ABI 8; one with a kernel has 2,400 and 2,900.
 _EMPTY_BELOW = {7: 1280, 8: 2048}
 _SMALL_CUBIN = 16 << 10
+_LARGEST_UNPACKED = 16 << 20
 
 
 class _Header(NamedTuple):
@@ -59,6 +63,7 @@ class _Entry(NamedTuple):
 def read_fatbin(span: FileSpan) -> list[Unit]:
     """The units of a loose fat binary, or of an ELF section of them."""
     units: list[Unit] = []
+    for_one_arch: dict[tuple[Image, ...], list[_Entry]] = {}  # the cubins of units with one, and its PTX
     offset = records = toolkit = 0
     while (offset := _skip_padding(span, offset)) < span.size:
         magic, version, header_size, size = span.unpack(_CONTAINER, offset, "a fat binary's header")
@@ -73,7 +78,13 @@ def read_fatbin(span: FileSpan) -> list[Unit]:
         if labels := [_label(entry) for entry in entries if entry.header.kind in _KINDS]:
             images, majors = zip(*labels, strict=True)
             units.append(Unit(images, max(*majors, toolkit), _is_empty(entries)))
-    return units
+            if not units[-1].empty and (own := _cubin_of_pair(entries)):
+                for_one_arch.setdefault(images, []).append(own)
+    # Units with the same images get the same verdict, so one kernel among them settles it.
+    data = {images for images, cubins in for_one_arch.items() if all(map(_holds_only_data, cubins))}
+    return (
+        [unit._replace(only_data=True) if unit.images in data else unit for unit in units] if data else units
+    )
 
 
 def _skip_padding(span: FileSpan, offset: int) -> int:
@@ -160,3 +171,40 @@ def _is_empty_cubin(entry: _Entry) -> bool:
         return 0 < entry.header.unpacked_size < _EMPTY_BELOW.get(entry.header.minor, 0)
     opened = _open_cubin(entry) if entry.header.payload_size < _SMALL_CUBIN else None
     return opened is not None and opened.is_empty
+
+
+def _cubin_of_pair(entries: list[_Entry]) -> _Entry | None:
+    """The cubin of a unit that has just that and the PTX of its arch, which is what nvcc makes by default."""
+    if sorted(entry.header.kind for entry in entries) != [_PTX, _CUBIN]:
+        return None
+    ptx, own = sorted(entries, key=lambda entry: entry.header.kind)
+    return own if ptx.header.sm == own.header.sm else None
+
+
+def _holds_only_data(entry: _Entry) -> bool:
+    """A cubin that cannot be opened is taken to have kernels."""
+    try:
+        opened = _open_cubin(entry) if entry.readable else _unpack_cubin(entry)
+    except AtlasError:
+        return False
+    return opened is not None and opened.holds_only_data
+
+
+def _unpack_cubin(entry: _Entry) -> elf.Elf | None:
+    header = entry.header
+    is_bundled = header.size == 0
+    if (
+        is_bundled
+        or not header.flags & _ZSTD
+        or max(header.payload_size, header.unpacked_size) > _LARGEST_UNPACKED
+    ):
+        return None
+    import zstandard
+
+    packed = entry.span.read(header.size, header.payload_size, "a cubin")
+    try:
+        content = zstandard.ZstdDecompressor().stream_reader(packed).read(header.unpacked_size)
+    except zstandard.ZstdError:
+        return None
+    is_elf = content.startswith(elf.MAGIC_64_LITTLE)
+    return elf.read_elf(FileSpan(BytesIO(content), entry.span.name, 0, len(content))) if is_elf else None

@@ -134,6 +134,17 @@ def test_units_for_other_gpus_are_no_fault_and_units_lost_to_the_driver_are(code
     assert codes({"libk.so": library(*units)}, gpu) == expected
 
 
+@pytest.mark.parametrize(
+    ("general", "own", "others", "expected"),
+    [(1, 20, 60, []), (0, 20, 60, ["A0101"]), (1, 20, 100, ["A0101"]), (1, 4, 12, ["A0101"])],
+)
+def test_many_units_for_this_generation_replace_those_that_leave_it_out(
+    codes, general, own, others, expected
+):
+    units = [GENERAL] * general + [HOPPER] * own + [unit(["sm_80", "sm_100", "sm_120"])] * others
+    assert codes({"libtensor.so": library(*units)}, "h100") == expected
+
+
 @pytest.mark.parametrize(("ptx_file", "expected"), [("k.ptx.gz", []), ("other.ptx.gz", ["A0130"])])
 def test_a_loose_cubin_stands_in_only_for_ptx_of_its_name(codes, ptx_file, expected):
     files = {"k.sm90.fatbin": HOPPER, ptx_file: gzip.compress(b".version 8.8\n.target sm_80\n")}

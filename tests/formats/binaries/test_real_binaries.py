@@ -9,12 +9,13 @@ from atlas_cli import api
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.gpu.names import Version
 from tests.support.command import atlas_json
-from tests.support.gpu_code import TOOLKIT, cuobjdump_listing, libraries, listing, tool, write
+from tests.support.gpu_code import TOOLKIT, cuobjdump_listing, libraries, library, listing, tool, write
 from tests.support.mutation import byte_mutants
 
 SOURCE = "__global__ void twice(float* x) { x[threadIdx.x] *= 2; }\nint main() { twice<<<1, 1>>>(0); }\n"
 CODES = {"80": "[sm_80,compute_80]", "90a": "sm_90a", "100f": "[sm_100f,compute_100f]"}
 PTX = ".version 8.8\n.target sm_75\n.address_size 64\n.visible .entry nothing() { ret; }\n"
+KERNEL, TABLE = ".visible .entry nothing() { ret; }\n", ".global .u32 table[1024] = {1, 2, 3};\n"
 LONG_NAME = "a_member_whose_name_needs_the_table.o"
 
 
@@ -61,9 +62,31 @@ def test_the_listing_of_nvidias_own_libraries_is_cuobjdumps(name):
 
 def test_nvidias_wheel_is_judged_by_its_name_as_a_package():
     document = atlas_json("doctor", "--package", "nvidia-curand", "--gpu", "h100")
-    (library,) = document["binaries"][0]["libraries"]
-    assert (library["name"], library["needs_cuda_major"]) == ("nvidia/cu13/lib/libcurand.so.10", 13)
-    assert document["machines"][0]["gpus"][0]["libraries"][0]["loading"] == library["units"] > 0
+    (curand,) = document["binaries"][0]["libraries"]
+    assert (curand["name"], curand["needs_cuda_major"]) == ("nvidia/cu13/lib/libcurand.so.10", 13)
+    assert document["machines"][0]["gpus"][0]["libraries"][0]["loading"] == curand["units"] > 0
+
+
+def test_curand_runs_on_the_first_driver_of_its_major_version():
+    assert api.run_doctor(package="nvidia-curand", gpu="h100@580", strict=True).ok
+
+
+@pytest.mark.parametrize("compression", ["none", "size"])
+@pytest.mark.parametrize(
+    ("sources", "errors"), [([TABLE], []), ([KERNEL], ["A0130"]), ([TABLE, KERNEL], ["A0130"])]
+)
+def test_a_unit_that_the_driver_refuses_fails_only_if_it_has_a_kernel(tmp_path, compression, sources, errors):
+    def unit(source, arch):
+        (tmp_path / "k.ptx").write_text(f".version 9.2\n.target sm_75\n.address_size 64\n{source}")
+        tool("ptxas", f"-arch=sm_{arch}", "k.ptx", "-o", "k.cubin", cwd=tmp_path)
+        images = [f"--image3=kind=elf,sm={arch},file=k.cubin"]
+        images += ["--image3=kind=ptx,sm=75,file=k.ptx"] if arch == 75 else []
+        options = ["--create=k.fatbin", "--compress-all", f"--compress-mode={compression}"]
+        tool("fatbinary", *options, *images, cwd=tmp_path)
+        return (tmp_path / "k.fatbin").read_bytes()
+
+    path = write(tmp_path / "libk.so", library(unit(KERNEL, 90), *(unit(each, 75) for each in sources)))
+    assert [error.code for error in api.run_doctor(binary=path, gpu="h100@580").errors] == errors
 
 
 @pytest.mark.parametrize("arch", ["sm_80", "sm_90", "sm_90a", "sm_100f", "sm_103a"])
