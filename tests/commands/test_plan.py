@@ -189,3 +189,10 @@ def test_the_last_role_wins_even_if_its_pattern_came_before(model):
 def test_a_file_with_no_architecture_is_told_so(tmp_path):
     with pytest.raises(AtlasError, match=r"the key general\.architecture is missing"):
         plan_model(write_file(tmp_path / "m.gguf", {}, transformer()), context=1)
+
+
+@pytest.mark.parametrize(
+    ("card", "advice"), [("16G", "has 16GiB"), ("24", "has 24GiB"), ("3090,4090", "repeat --card for each")]
+)
+def test_a_card_as_people_type_it_gets_the_spelling_that_works(tmp_path, card, advice):
+    assert advice in atlas("plan", write_model(tmp_path / "m.gguf"), "--card", card, status=2).stderr

@@ -26,6 +26,7 @@ _SEEN_BY_CUDA = {
 }
 _SMALLEST_GPU = MIB  # a smaller number is the name of a card that is not listed, such as 4050
 MAX_CARDS = 16  # llama.cpp's limit
+_SIZE_WITHOUT_UNIT = re.compile(r"([1-9]\d{0,2})\s*g?", re.IGNORECASE)
 _COUNT_FIRST = re.compile(r"(?P<count>\d{1,3})\s*[x\xd7*]\s*(?P<name>.+)", re.IGNORECASE)
 _COUNT_LAST = re.compile(r"(?P<name>.+)[x\xd7*]\s*(?P<count>\d{1,2})", re.IGNORECASE)
 
@@ -73,6 +74,12 @@ def _named_card(name: str) -> Card:
         return Card(_usable_bytes(gpu), gpu.name, "NVIDIA", shared_memory=gpu.shared_memory)
     if (size := size_of(name) or 0) >= _SMALLEST_GPU:
         return Card(size, "GPU", "NVIDIA")
+    if bare := _SIZE_WITHOUT_UNIT.fullmatch(name.strip()):
+        message = f"--card: {name!r} needs a whole unit"
+        raise AtlasError(codes.USAGE, message, f"a GPU that is sold as {bare[1]} GB has {bare[1]}GiB")
+    if "," in name or "+" in name:
+        message = f"--card: {name!r} is not one card"
+        raise AtlasError(codes.USAGE, message, "repeat --card for each, or count them, as in 2x3090")
     raise AtlasError(
         codes.USAGE,
         f"--card: {name!r} is not a card that Atlas knows",

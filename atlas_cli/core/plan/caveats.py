@@ -68,6 +68,8 @@ def about_request(model: Model, request: PlanRequest, names: Sequence[str]) -> I
         yield codes.PAST_TRAINED_CONTEXT.notice(
             f"a sequence of {each:,} tokens is longer than the {trained:,} that the model was trained for"
         )
+    if request.card and not request.for_tenstorrent and model.is_big_endian:
+        yield big_endian(model)
     if request.kv_bytes_per_token is not None and (request.swa_full or request.kv_type != DEFAULT_KV_TYPE):
         yield codes.NO_EFFECT.notice("--kv-type and --swa-full have no effect beside --kv-bytes-per-token")
     if request.for_tenstorrent and request.llama_options:
@@ -86,6 +88,13 @@ def about_request(model: Model, request: PlanRequest, names: Sequence[str]) -> I
     if request.card and request.card.maker == "Tenstorrent" and request.ladder == "ggml":
         message = "the ggml ladder's formats are llama.cpp's, and a Tenstorrent card stores tiles"
         yield codes.FOREIGN_LADDER.notice(message, "use --ladder tt or tt-mixed")
+
+
+def big_endian(model: Model) -> Notice:
+    return codes.BIG_ENDIAN.notice(
+        f"{model.source} is big-endian, and llama.cpp on x86 or Arm cannot load it as it is",
+        "get the little-endian file, or convert it with `gguf-convert-endian FILE little`",
+    )
 
 
 def about_choice(model: Model, chosen: Rung, mixed: Rung | None = None) -> Iterator[Notice]:

@@ -28,3 +28,6 @@ UNMEASURED = WarningCode(
 )
 SKIPPED_FILE = WarningCode("A0231", "A file of a folder or repository was left out of the ranking")
 MIXED_MODELS = WarningCode("A0232", "The files of a folder or repository are of different models")
+BIG_ENDIAN = WarningCode(
+    "A0233", "The file is big-endian, and must be converted before a GPU's host loads it"
+)

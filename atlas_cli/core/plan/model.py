@@ -48,6 +48,7 @@ class Model:
     metadata: Mapping[str, Value]
     tensors: tuple[Tensor, ...]
     warnings: tuple[Notice, ...] = ()
+    is_big_endian: bool = False
     path: str = ""  # of its first part on the user's disk, once it is downloaded
     download: tuple[tuple[str, ...], ...] = ()  # the commands that fetch it, if it is on a server
     neighbours: frozenset[str] = frozenset()  # the names in its folder on disk, in lower case

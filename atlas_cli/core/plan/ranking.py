@@ -7,6 +7,7 @@ from atlas_cli.core.errors import AtlasError, Kind, Notice
 from atlas_cli.core.plan import codes
 from atlas_cli.core.plan.answer import Plan
 from atlas_cli.core.plan.architectures import DRAFT_HEADS
+from atlas_cli.core.plan.caveats import big_endian
 from atlas_cli.core.plan.ladders import AS_IS
 from atlas_cli.core.plan.llama_cpp import fitting, plan_of
 from atlas_cli.core.plan.model import Model
@@ -24,6 +25,8 @@ def plan_files(
 ) -> Plan:
     """Each file is a rung, under the name that picks it, and the largest comes first."""
     models = {name: model for name, model in files.items() if not _is_draft_head(model)} or files
+    models = {name: model for name, model in models.items() if not model.is_big_endian} or models
+    passed_over = [model for name, model in files.items() if model.is_big_endian and name not in models]
     attempts, failures = [], []
     for name, model in models.items():
         try:
@@ -33,7 +36,8 @@ def plan_files(
                 raise
             failures.append(failure)
         else:
-            attempts.append(replace(attempt, rung=replace(attempt.rung, name=name, file=model.source)))
+            rung = replace(attempt.rung, name=name, file=model.source, trained_context=model.trained_context)
+            attempts.append(replace(attempt, rung=rung))
     if not attempts:
         raise failures[0]
     attempts.sort(key=lambda attempt: -attempt.rung.artifact_bytes)
@@ -42,7 +46,7 @@ def plan_files(
     good = [attempt for attempt in whole if _bits(attempt) >= _FEWEST_GOOD_BITS]
     chosen = next(iter(good + compact + whole + offloaded[::-1]), None)
     warnings = [*map(left_out, failures), *_mixed([attempt.serving.model for attempt in attempts])]
-    return plan_of(attempts, chosen, attempts[-1], warnings)
+    return plan_of(attempts, chosen, attempts[-1], [*warnings, *map(big_endian, passed_over)])
 
 
 def left_out(failure: AtlasError) -> Notice:

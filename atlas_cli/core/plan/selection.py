@@ -36,6 +36,7 @@ class Rung(RungSize):
     certain: bool | None = None  # False where some of the memory is unchecked, so that it only may fit
     offload: str | None = None  # the options that move layers or experts to the host
     file: str | None = None  # for a rung that is a file of a folder or repository
+    trained_context: int | None = None  # of that file
 
     @property
     def bytes_on_card(self) -> int:

@@ -29,6 +29,7 @@ class Directory:
     tensors: tuple[Tensor, ...]
     offsets: tuple[int, ...]  # of each tensor, from `data_start`
     data_start: int
+    is_big_endian: bool
 
 
 def read_directory(chunks: Iterator[bytes], source: str) -> Directory:
@@ -50,7 +51,9 @@ def read_directory(chunks: Iterator[bytes], source: str) -> Directory:
         tensors[tensor.name] = tensor
         offsets.append(cursor.check_limit(cursor.unpack("Q")[0], _MAX_OFFSET, f"bytes before {tensor.name}"))
     data_start = round_up(cursor.position, alignment)
-    return Directory(source, metadata, tuple(tensors.values()), tuple(offsets), data_start)
+    return Directory(
+        source, metadata, tuple(tensors.values()), tuple(offsets), data_start, cursor.byte_order == ">"
+    )
 
 
 def _read_signature(cursor: Cursor) -> None:

@@ -50,10 +50,12 @@ def join_parts(parts: Iterator[Part], count: int, source: str) -> Model:
     tensors: dict[str, Tensor] = {}
     unknown: Counter[str] = Counter()
     present = expected = 0
+    is_big_endian = False
     for index, part in enumerate(parts):
         directory = part.directory
         _check_part(directory, (index, count), tensors)
         metadata = metadata or directory.metadata  # only the first part's describes the model
+        is_big_endian |= directory.is_big_endian
         unknown.update(tensor.type_name for tensor in directory.tensors if tensor.stored_bytes is None)
         sized = _sized(part)
         tensors |= {tensor.name: tensor for tensor in sized}
@@ -65,7 +67,7 @@ def join_parts(parts: Iterator[Part], count: int, source: str) -> Model:
             expected += needed
             present += min(max(part.file_bytes - directory.data_start, 0), needed)
     warnings = (*_incomplete(source, present, expected), *_unknown_types(source, unknown))
-    model = Model(source, metadata, tuple(tensors.values()), warnings)
+    model = Model(source, metadata, tuple(tensors.values()), warnings, is_big_endian)
     _check_whole(model)
     return model
 

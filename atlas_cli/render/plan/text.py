@@ -136,7 +136,7 @@ def _roles(plan: Plan) -> Iterator[Block]:
 
 def _fits(plan: Plan) -> Block:
     def row(rung: Rung) -> list[Cell]:
-        contexts = rung.max_context_tokens, plan.model.trained_context
+        contexts = rung.max_context_tokens, (rung if rung.file else plan.model).trained_context
         tokens = ["-" if count is None else f"{count:,}" for count in contexts]
         return [rung.name, _bar(rung, plan), rounded(rung.spare_bytes or 0), *tokens, _status(rung, plan)]
 

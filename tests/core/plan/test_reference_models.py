@@ -23,7 +23,9 @@ def test_every_model_plans_to_the_byte(shared, tmp_path):
         assert sizes == expected, name
         for key in ("architecture", "tensor_count", "parameter_count"):
             assert plan["model"][key] == entry[key], name
-        assert (plan["chosen"], plan["unclassified"], plan["warnings"]) == ("as-is", [], []), name
+        assert (plan["chosen"], plan["unclassified"]) == ("as-is", []), name
+        big_endian = ["A0233"] if name.endswith("-be") else []
+        assert [warning["code"] for warning in plan["warnings"]] == big_endian, name
 
 
 def test_every_cache_row_is_matched(shared, tmp_path):

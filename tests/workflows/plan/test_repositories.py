@@ -144,3 +144,19 @@ def test_a_listing_of_no_use(serve, listing, cause):
     serve(listing=listing)
     with pytest.raises(AtlasError, match=cause):
         plan_model("hf://me/repo")
+
+
+def test_a_big_endian_file_is_warned_of_and_loses_a_ranking(folder):
+    path = write_model(folder / "m-F32.gguf", tensors=transformer(kind="F32"), order=">")
+    assert plan_model(path, ladder="ggml").warnings == ()
+    for place, chosen in (path, "as-is"), (folder, "F16"):
+        plan = plan_model(place, card="8GiB")
+        assert (plan.chosen, [notice.code for notice in plan.warnings]) == (chosen, ["A0233"])
+
+
+def test_each_file_of_a_ranking_shows_its_own_trained_context(tmp_path):
+    for name, tokens in ("short", 1111), ("long", 2222):
+        write_model(tmp_path / f"{name}.gguf", keys=SMALL | {"context_length": tokens})
+    lines = atlas("plan", tmp_path, "--card", "8GiB").stdout.splitlines()
+    rows = {line.split()[0]: line.split()[-2] for line in lines if line.endswith(("  fits", "  chosen"))}
+    assert rows == {"short": "1,111", "long": "2,222"}
