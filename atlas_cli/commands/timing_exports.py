@@ -8,6 +8,7 @@ import typer
 from atlas_cli.commands import timing_sources as options
 from atlas_cli.render.report import Report
 from atlas_cli.render.terminal import progress
+from atlas_cli.workflows.timing.head_start import reading_early
 
 _EXIT_CODES = """
 \b
@@ -69,12 +70,12 @@ def power(
     ] = None,
 ) -> Report:
     """Estimate internal, switching and leakage power, without vectors."""
-    from atlas_cli.render.timing.exports import power_report
-    from atlas_cli.workflows.timing.design.sources import Sources
-    from atlas_cli.workflows.timing.exports.jobs import power_from_sources
+    with reading_early(liberty, verilog, sdc, spef), progress() as report:
+        from atlas_cli.render.timing.exports import power_report
+        from atlas_cli.workflows.timing.design.sources import Sources
+        from atlas_cli.workflows.timing.exports.jobs import power_from_sources
 
-    sources = Sources.of(liberty, verilog, sdc or (), top, spef or (), wires or "rc")
-    with progress() as report:
+        sources = Sources.of(liberty, verilog, sdc or (), top, spef or (), wires or "rc")
         return power_report(power_from_sources(sources, backend, highest, instance or (), report))
 
 
@@ -101,14 +102,14 @@ def sdf(
     ] = False,
 ) -> Report:
     """Write the delays and checks of a design as SDF."""
-    from atlas_cli.core.timing.exports.sdf.style import SdfStyle
-    from atlas_cli.render.timing.exports import written_report
-    from atlas_cli.workflows.timing.design.sources import Sources
-    from atlas_cli.workflows.timing.exports.jobs import sdf_from_sources
+    with reading_early(liberty, verilog, sdc, spef), progress() as report:
+        from atlas_cli.core.timing.exports.sdf.style import SdfStyle
+        from atlas_cli.render.timing.exports import written_report
+        from atlas_cli.workflows.timing.design.sources import Sources
+        from atlas_cli.workflows.timing.exports.jobs import sdf_from_sources
 
-    sources = Sources.of(liberty, verilog, sdc or (), top, spef or (), wires or "rc")
-    style = SdfStyle(divider, include_typ, digits, merge_edges)
-    with progress() as report:
+        sources = Sources.of(liberty, verilog, sdc or (), top, spef or (), wires or "rc")
+        style = SdfStyle(divider, include_typ, digits, merge_edges)
         return written_report("the delays", sdf_from_sources(sources, backend, out, style, report))
 
 
@@ -125,11 +126,11 @@ def model(
     library_name: Annotated[str | None, typer.Option(metavar="NAME", help="Otherwise the cell's.")] = None,
 ) -> Report:
     """Write a block as one Liberty cell, for timing the level above it."""
-    from atlas_cli.render.timing.exports import written_report
-    from atlas_cli.workflows.timing.design.sources import Sources
-    from atlas_cli.workflows.timing.exports.jobs import model_from_sources
+    with reading_early(liberty, verilog, sdc, spef), progress() as report:
+        from atlas_cli.render.timing.exports import written_report
+        from atlas_cli.workflows.timing.design.sources import Sources
+        from atlas_cli.workflows.timing.exports.jobs import model_from_sources
 
-    sources = Sources.of(liberty, verilog, sdc or (), top, spef or (), wires or "rc")
-    with progress() as report:
+        sources = Sources.of(liberty, verilog, sdc or (), top, spef or (), wires or "rc")
         written = model_from_sources(sources, backend, out, library_name, cell_name, report)
     return written_report("a timing model", written)

@@ -8,6 +8,7 @@ import typer
 from atlas_cli.commands import timing_sources as options
 from atlas_cli.render.report import Report
 from atlas_cli.render.terminal import progress
+from atlas_cli.workflows.timing.head_start import reading_early
 
 EPILOG = """Any input may be gzipped. Repeat an option for each of its files.
 
@@ -40,12 +41,10 @@ def import_design(
     wires: options.Wires = None,
 ) -> Report:
     """Turn a netlist and its constraints into a timing problem."""
-    from atlas_cli.render.timing.imported import import_report
-    from atlas_cli.workflows.timing.design.importing import import_to_file
-    from atlas_cli.workflows.timing.design.sources import Sources
-    from atlas_cli.workflows.timing.head_start import prepare_memory
+    with reading_early(liberty, verilog, sdc, spef), progress() as report:
+        from atlas_cli.render.timing.imported import import_report
+        from atlas_cli.workflows.timing.design.importing import import_to_file
+        from atlas_cli.workflows.timing.design.sources import Sources
 
-    prepare_memory(has_parasitics=bool(spef))
-    sources = Sources.of(liberty, verilog, sdc or (), top, spef or (), wires or "rc")
-    with progress() as report:
+        sources = Sources.of(liberty, verilog, sdc or (), top, spef or (), wires or "rc")
         return import_report(import_to_file(sources, out, report))

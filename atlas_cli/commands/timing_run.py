@@ -9,6 +9,7 @@ from atlas_cli.commands import timing_gate as gate
 from atlas_cli.commands import timing_sources as options
 from atlas_cli.render.report import Report
 from atlas_cli.render.terminal import progress
+from atlas_cli.workflows.timing.head_start import reading_early, start_gpu
 
 EPILOG = """A NAME is a port, pin, instance, block or clock. --through and --explain take nets, not clocks.
 * and ? match within one level of the hierarchy. A block's name, or **, covers all that lies below.
@@ -126,16 +127,12 @@ def run(
     Propagates slews and arrivals through a problem, then reports setup and hold slack by clock, the worst
     endpoints, design rules, and what was left untimed. A problem with no design is reported by node number.
     """
-    from atlas_cli.workflows.timing.head_start import prepare_memory, start_gpu
-
     start_gpu(backend)
-    if problem is None:
-        prepare_memory(has_parasitics=bool(spef))
-    from atlas_cli.render.timing.run import run_report
-    from atlas_cli.workflows.timing.run import ViolatedError, run_timing
+    with reading_early(liberty, verilog, sdc, spef), progress() as report:
+        from atlas_cli.render.timing.run import run_report
+        from atlas_cli.workflows.timing.run import ViolatedError, run_timing
 
-    try:
-        with progress() as report:
+        try:
             result = run_timing(
                 problem,
                 liberty=liberty or (),
@@ -170,6 +167,6 @@ def run(
                 repeat=repeat,
                 progress=report,
             )
-    except ViolatedError as error:
-        return run_report(error.result, error, summary=not no_summary)
+        except ViolatedError as error:
+            return run_report(error.result, error, summary=not no_summary)
     return run_report(result, summary=not no_summary)

@@ -27,18 +27,23 @@ void refuse(const std::vector<Fault>& faults) {
   throw nb::python_error();
 }
 
+template <class T>
+nb::bytes to_bytes(const std::vector<T>& values) {
+  return nb::bytes(values.data(), values.size() * sizeof(T));
+}
+
+// The columns are bytes and not arrays, so that a scan can end before numpy has been imported.
 Record scan_liberty(Text text, const std::string& file, const std::vector<std::string>& kept_groups,
                     const std::vector<std::string>& kept_cells) {
   liberty::Statements statements =
       unlocked([&] { return liberty::scan(view_of(text), file, kept_groups, kept_cells); });
+  nb::list words;
+  for (size_t word = 0; word < statements.words.size(); ++word) words.append(to_str(statements.words[word]));
   Record record;
-  put(record, "words", Names(statements.words.names()));
-  put(record, "keyword", std::move(statements.keyword));
-  put(record, "arguments", std::move(statements.arguments));
-  put(record, "line", std::move(statements.line));
-  put(record, "end", std::move(statements.end));
-  put(record, "number_start", std::move(statements.number_start));
-  put(record, "numbers", std::move(statements.numbers));
+  record["words"] = words;
+#define PUT(field) record[#field] = to_bytes(statements.field)
+  PUT(keyword), PUT(arguments), PUT(line), PUT(end), PUT(number_start), PUT(numbers);
+#undef PUT
   return record;
 }
 
@@ -116,11 +121,15 @@ void bind_readers(nb::module_& module) {
       },
       read_error.ptr());
 
-  module.def("scan_liberty", &scan_liberty);
+  // Any buffer of bytes serves as a `Text`.
+  module.def("scan_liberty", &scan_liberty,
+             nb::sig("def scan_liberty(text: bytes | bytearray, file: str, groups: list[str], cells: "
+                     "list[str], /) -> dict[str, typing.Any]"));
   nb::class_<VerilogReader>(module, "VerilogReader")
       .def(nb::init<>())
       .def(nb::init<const VerilogReader&>())
-      .def("read", &VerilogReader::read)
+      .def("read", &VerilogReader::read,
+           nb::sig("def read(self, text: bytes | bytearray, file: str, /) -> int"))
       .def("resolve", &VerilogReader::resolve)
       .def("flatten", &VerilogReader::flatten);
 }

@@ -6,8 +6,8 @@ import pytest
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.design.liberty.cell import Direction, Variable
 from atlas_cli.core.timing.design.liberty.logic import Sense
-from atlas_cli.formats.liberty.libraries import read_liberty
 from tests.support.mutation import as_saved, mutants, outcomes
+from tests.support.netlists import read_liberty
 from tests.support.reader_samples import LIBERTY
 
 

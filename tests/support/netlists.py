@@ -3,7 +3,8 @@
 import tomllib
 from functools import cache
 
-from atlas_cli.formats.liberty.libraries import read_liberty
+from atlas_cli.formats.liberty.groups import scan
+from atlas_cli.formats.liberty.libraries import libraries_in
 from atlas_cli.formats.verilog import VerilogReader
 from atlas_cli.workflows.timing.design.netlists import link_design
 
@@ -24,6 +25,10 @@ CASES = [
     "tinyrocket_nangate45",
     "wb_dma_tau15",
 ]
+
+
+def read_liberty(text, file):
+    return libraries_in(scan(text, file))
 
 
 def link(liberty_text, verilog_text, top=None):

@@ -46,7 +46,7 @@ class Cells(Mapping[str, Cell]):
         self._thresholds = thresholds
         self._tables = TableReader(library, units)
         self._bus_types = {group.name: group for group in library.all("type")}
-        self._groups = {group.name: group for group in library.all("cell")}
+        self._groups = library.by_name("cell")
         self._scaling = scaling
         self._factor_groups = {group.name: group for group in library.all("scaling_factors")}
         default = library.text("default_operating_conditions")

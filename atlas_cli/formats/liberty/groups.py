@@ -1,21 +1,28 @@
-"""Liberty's groups and attributes, as views of the scanner's arrays."""
+"""Liberty's groups and attributes, as views of the scanner's columns.
 
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import Any
+It needs no numpy, so a library can be scanned while that loads.
+"""
 
-import numpy as np
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal
 
 from atlas_cli import _native
 from atlas_cli.core.errors import AtlasError, ErrorCode
 from atlas_cli.core.frozen import frozen
-from atlas_cli.core.timing.arrays import Reals
 from atlas_cli.core.timing.design.netlist import codes
-from atlas_cli.core.timing.design.netlist.names import Names
 from atlas_cli.formats.faults import coded
 
+LARGEST_FILE = 4 << 30
+
 _LARGEST = 1e100  # as in kernels/text/cursor.hpp
-_COLUMNS = ("keyword", "arguments", "line", "end", "number_start")
+_COLUMNS: dict[str, Literal["i", "q"]] = {
+    "keyword": "i",
+    "arguments": "i",
+    "line": "i",
+    "end": "i",
+    "number_start": "q",
+}
+_NUMBER_BYTES = 8
 
 # Every other group is stepped over: internal power, noise, current waveforms, test cells.
 _KEPT_GROUPS = """
@@ -35,17 +42,16 @@ class Statements:
 
     file: str
     words: list[str]
-    # One item at a time is read sooner from a memoryview than from its array.
     keyword: memoryview  # [S]
     arguments: memoryview  # [S]
     line: memoryview  # [S]
     end: memoryview  # [S]
     number_start: memoryview  # [S+1]
-    numbers: Reals
+    numbers: bytes  # of doubles
 
     @classmethod
     def of(cls, members: dict[str, Any]) -> "Statements":
-        members = members | {name: memoryview(members[name]) for name in _COLUMNS}
+        members = members | {name: memoryview(members[name]).cast(kind) for name, kind in _COLUMNS.items()}
         return cls(**members)
 
     def __reduce__(self) -> tuple[Any, ...]:  # a memoryview cannot be pickled
@@ -59,15 +65,10 @@ def scan(
 
     If `cells` are named, the others are left out.
     """
+    kept = [*dict.fromkeys([*_KEPT_GROUPS.split(), *more_groups])]
     with coded(codes.BAD_LIBERTY, codes.UNSUPPORTED_LIBERTY):
-        arrays = _native.scan_liberty(
-            np.frombuffer(text, np.uint8),
-            file,
-            [*dict.fromkeys([*_KEPT_GROUPS.split(), *more_groups])],
-            cells,
-        )
-    words = Names(*arrays.pop("words")).tolist()
-    return Group(Statements.of(arrays | {"file": file, "words": words}), -1)
+        columns = _native.scan_liberty(text, file, kept, list(cells))
+    return Group(Statements.of(columns | {"file": file}), -1)
 
 
 class Group:
@@ -117,6 +118,10 @@ class Group:
         rows = sorted(row for keyword in keywords for row in self._rows.get(keyword, ()))
         return [Group(self._statements, row) for row in rows]
 
+    def by_name(self, keyword: str) -> "NamedGroups":
+        rows = self._rows.get(keyword, ())
+        return NamedGroups(self._statements, {self._text(row).partition("\0")[0]: row for row in rows})
+
     def last(self, keyword: str) -> "Group | None":
         rows = self._rows.get(keyword)
         return Group(self._statements, rows[-1]) if rows else None
@@ -134,9 +139,12 @@ class Group:
     def number(self, keyword: str, scale: float = 1.0) -> float | None:
         if (rows := self._rows.get(keyword)) is None:
             return None
-        with suppress(ValueError):
-            if abs(number := float(self._text(rows[-1]))) < _LARGEST:
-                return number * scale
+        try:
+            number = float(self._text(rows[-1]))
+        except ValueError:
+            number = _LARGEST
+        if abs(number) < _LARGEST:
+            return number * scale
         return Group(self._statements, rows[-1]).as_numbers(1)[0] * scale  # says what is wrong
 
     def as_numbers(self, count: int) -> list[float]:
@@ -151,12 +159,12 @@ class Group:
             raise self.error(f"{self.keyword} needs {wanted}, not {','.join(words)[:60]!r}")
         return numbers
 
-    def table_numbers(self, keyword: str) -> Reals | None:
-        """The numbers of `values` or of an index."""
+    def table_numbers(self, keyword: str) -> bytes | None:
+        """The numbers of `values` or of an index, as the bytes of doubles."""
         if (rows := self._rows.get(keyword)) is None:
             return None
-        start = self._statements.number_start
-        return self._statements.numbers[start[rows[-1]] : start[rows[-1] + 1]]
+        start, row = self._statements.number_start, rows[-1]
+        return self._statements.numbers[_NUMBER_BYTES * start[row] : _NUMBER_BYTES * start[row + 1]]
 
     def row_length(self) -> int:
         """How many numbers the first string of `values` holds."""
@@ -169,3 +177,22 @@ class Group:
 
     def _text(self, row: int) -> str:
         return self._statements.words[self._statements.arguments[row]]
+
+
+class NamedGroups(Mapping[str, Group]):
+    """Groups of one kind by their names. Few of a library's cells are used, so each is opened on request."""
+
+    def __init__(self, statements: Statements, rows: dict[str, int]) -> None:
+        self._statements, self._rows = statements, rows
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._rows)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._rows
+
+    def __getitem__(self, name: str) -> Group:
+        return Group(self._statements, self._rows[name])

@@ -13,10 +13,8 @@ from atlas_cli.core.timing.design.liberty.library import (
 )
 from atlas_cli.core.timing.design.netlist import codes
 from atlas_cli.formats.liberty.cells import Cells
-from atlas_cli.formats.liberty.groups import Group, scan
+from atlas_cli.formats.liberty.groups import Group
 from atlas_cli.formats.liberty.scaling import QUANTITIES, Scaling, default_condition, scaled_to
-
-LARGEST_FILE = 4 << 30
 
 _NANOSECONDS = {"fs": 1e-6, "ps": 1e-3, "ns": 1.0, "us": 1e3}
 _PICOFARADS = {"af": 1e-6, "ff": 1e-3, "pf": 1.0, "nf": 1e3}
@@ -27,11 +25,12 @@ _AMPERES = {"pa": 1e-12, "na": 1e-9, "ua": 1e-6, "ma": 1e-3, "a": 1.0}
 _USUAL_TREE = "balanced_tree"
 
 
-def read_liberty(text: bytes | bytearray, file: str) -> list[Library]:
-    """The libraries in a file; `file` names it in messages."""
-    if groups := scan(text, file).all("library"):
+def libraries_in(whole: Group) -> list[Library]:
+    """The libraries of a file that `groups.scan` has read."""
+    if groups := whole.all("library"):
         return [_library(group) for group in groups]
-    raise AtlasError(codes.BAD_LIBERTY, f"{file}: there is no library group", "give a Liberty (.lib) file")
+    message = f"{whole.file}: there is no library group"
+    raise AtlasError(codes.BAD_LIBERTY, message, "give a Liberty (.lib) file")
 
 
 def _library(group: Group) -> Library:

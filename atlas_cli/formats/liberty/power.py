@@ -48,7 +48,7 @@ class _Reader:
             group, units, "power_lut_template", units.capacitance_pf * units.voltage_volts**2
         )
         self._bus_types = {each.name: each for each in group.all("type")}
-        self._cells = {each.name: each for each in group.all("cell")}
+        self._cells = group.by_name("cell")
         self._rails = {
             each.name: _rail_voltage(each) * units.voltage_volts for each in group.all("voltage_map")
         }

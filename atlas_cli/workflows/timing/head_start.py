@@ -1,6 +1,9 @@
 """What a command sets going before its heavy imports. This module must itself stay light."""
 
 import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 
 
 def start_gpu(backend: str) -> None:
@@ -11,10 +14,22 @@ def start_gpu(backend: str) -> None:
         begin_opening()
 
 
-def prepare_memory(*, has_parasitics: bool) -> None:
+@contextmanager
+def reading_early(
+    liberty: Sequence[Path] | None,
+    verilog: Sequence[Path] | None,
+    sdc: Sequence[Path] | None,
+    spef: Sequence[str] | None,
+) -> Iterator[None]:
     """For a process that handles one design and ends. A library must leave these settings to its caller."""
+    if not (liberty and verilog):
+        yield
+        return
     from atlas_cli import _native
+    from atlas_cli.workflows.timing.design.starting import started_readers
 
     # A SPEF file's arrays grow to hundreds of megabytes, and the holes left behind would raise the peak.
-    _native.keep_freed_memory(of_any_size=not has_parasitics)
+    _native.keep_freed_memory(of_any_size=not spef)
     gc.set_threshold(200_000)  # modules and library cells are many objects, and hardly any is garbage
+    with started_readers(liberty, verilog, sdc or ()):
+        yield

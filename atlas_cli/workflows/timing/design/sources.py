@@ -12,11 +12,10 @@ from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.provenance import InputFiles
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.design.wire_model import WireModel
-from atlas_cli.workflows.timing.design.netlists import label, link_design, start_netlist
+from atlas_cli.workflows.timing.design.netlists import label, link_design
 from atlas_cli.workflows.timing.design.parasitics import SpefFile, load_routing, start_parasitics
-from atlas_cli.workflows.timing.design.read_ahead import ReadAhead
 from atlas_cli.workflows.timing.design.shared_files import SharedFiles
-from atlas_cli.workflows.timing.design.tcl_process import tcl_process
+from atlas_cli.workflows.timing.design.starting import started_readers
 from atlas_cli.workflows.timing.file_lists import Files, listed
 from atlas_cli.workflows.timing.phases import Phases
 
@@ -73,10 +72,9 @@ def read_sources(sources: Sources, phases: Phases, shared: SharedFiles | None = 
     """All the files are read at once, and Tcl starts meanwhile."""
     with ExitStack() as stack:
         with phases.timed("read", "reading the netlist"):
-            tcl = stack.enter_context(tcl_process()) if sources.sdc else None
-            ahead = stack.enter_context(ReadAhead(shared or SharedFiles()))
+            readers = started_readers(sources.liberty, sources.verilog, sources.sdc, shared)
+            ahead, tcl = stack.enter_context(readers)
             start_parasitics(ahead, sources.spef)
-            start_netlist(ahead, sources.liberty, sources.verilog)
             # The code of the next steps takes as long to load as a small design, so it loads meanwhile too.
             import_module("atlas_cli.core.timing.lowering.lower")
             import_module("numpy.ma")  # which `np.unique` would load

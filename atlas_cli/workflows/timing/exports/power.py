@@ -11,7 +11,7 @@ from atlas_cli.core.timing.design.liberty.power import CellPower
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.exports.power.estimate import estimate_power
 from atlas_cli.core.timing.exports.power.record import DesignPower
-from atlas_cli.formats.liberty.libraries import LARGEST_FILE
+from atlas_cli.formats.liberty.groups import LARGEST_FILE
 from atlas_cli.formats.liberty.power import library_changed, read_power
 from atlas_cli.workflows.files import read_input
 from atlas_cli.workflows.timing.exports.timed import timed_by
