@@ -6,6 +6,8 @@ import gc
 # Large data lives in arrays, so the collector would only walk the modules as they load, many times over.
 gc.set_threshold(100_000)
 
+import atexit
+import copy
 import os
 import signal
 import sys
@@ -114,14 +116,24 @@ def _root(
 
 def main() -> NoReturn:
     _prepare_process()
+    ending: list[int] = []
+    atexit.register(_leave, ending)  # first, so that it runs after every other handler
     try:
         status = _run(sys.argv[1:])
     except BrokenPipeError:  # the reader has gone, as `| head` does
         silence(sys.stdout)
         silence(sys.stderr)
         status = 128 + signal.SIGPIPE
-    gc.freeze()  # or Python would search every module for cycles, just before they all go
+    ending.append(status)
     sys.exit(status)
+
+
+def _leave(ending: list[int]) -> None:
+    """Python would now free every module and array one by one, which is a tenth of a short run."""
+    for status in ending:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status)
 
 
 def sta_main() -> NoReturn:
@@ -143,7 +155,7 @@ def _prepare_process() -> None:
 def _run(arguments: list[str]) -> int:
     flags = set(takewhile(lambda word: word != "--", arguments))
     as_json = standard_output.holds_json = "--json" in flags
-    root = typer.main.get_command(app)
+    root = typer.main.get_command(_narrowed(app, arguments))
     name, command = _named_command(root, arguments)
     if arguments == name.split() and isinstance(command, TyperGroup) and not command.invoke_without_command:
         arguments = [*arguments, "--help"]
@@ -162,6 +174,16 @@ def _run(arguments: list[str]) -> int:
         if "--debug" in flags:
             traceback.print_exc()
         return deliver(Report(error=_coded(failure, name)), name, as_json=as_json)
+
+
+def _narrowed(group: typer.Typer, words: list[str]) -> typer.Typer:
+    """The group with only the command that `words` begin with, since each takes a millisecond to build."""
+    narrow = copy.copy(group)
+    narrow.registered_commands = [each for each in group.registered_commands if [each.name] == words[:1]]
+    narrow.registered_groups = [copy.copy(each) for each in group.registered_groups if [each.name] == words[:1]]
+    for each in narrow.registered_groups:
+        each.typer_instance = each.typer_instance and _narrowed(each.typer_instance, words[1:])
+    return narrow if narrow.registered_commands or narrow.registered_groups else group
 
 
 def _named_command(command: object, arguments: list[str]) -> tuple[str, object]:

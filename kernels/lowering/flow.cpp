@@ -38,7 +38,8 @@ Owned in_use(const Sets& sets, std::vector<int32_t> set_of_owner) {
   return owned;
 }
 
-// The arcs that pass anything, by source. Each is copied, so that a walk reads them in a row.
+// The arcs that pass anything, by source. Each is copied, so that a walk reads them in a row. One that
+// repeats the arc before it, as conditional arcs do, can add nothing.
 class Steps {
  public:
   struct Step {
@@ -47,11 +48,14 @@ class Steps {
   };
 
   Steps(const Arcs& arcs, std::span<const uint8_t> passes, Ids rules) : start_(arcs.node_count + 2) {
-    for (size_t arc = 0; arc < passes.size(); ++arc) start_[arcs.source[arc] + size_t(2)] += passes[arc] != 0;
+    const auto counts = [&](size_t arc) {
+      return passes[arc] != 0 && (arc == 0 || arcs.source[arc] != arcs.source[arc - 1] || arcs.target[arc] != arcs.target[arc - 1] || passes[arc] != passes[arc - 1] || rules[arc] != rules[arc - 1]);
+    };
+    for (size_t arc = 0; arc < passes.size(); ++arc) start_[arcs.source[arc] + size_t(2)] += counts(arc);
     std::partial_sum(start_.begin(), start_.end(), start_.begin());
     steps_.resize(start_.back());
     for (size_t arc = 0; arc < passes.size(); ++arc) {
-      if (passes[arc] == 0) continue;
+      if (!counts(arc)) continue;
       const uint32_t way = uint32_t(rules[arc]) << 4 | (passes[arc] & 15);
       steps_[start_[arcs.source[arc] + size_t(1)]++] = {arcs.target[arc], way};
     }

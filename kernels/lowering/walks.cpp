@@ -8,34 +8,60 @@
 namespace atlas::lowering {
 namespace {
 
-// A depth-first search with a stack of its own. `meet(arc)` says whether to go on to the arc's target.
+// The targets of each node's arcs, in their order. Conditional arcs join the same two nodes many times in
+// a row, and count once here.
+class Successors {
+ public:
+  explicit Successors(const Arcs& arcs) : start_(arcs.node_count + 2) {
+    const Ids source = arcs.source, target = arcs.target;
+    const auto is_new = [&](size_t arc) {
+      return arc == 0 || source[arc] != source[arc - 1] || target[arc] != target[arc - 1];
+    };
+    for (size_t arc = 0; arc < source.size(); ++arc) start_[source[arc] + size_t(2)] += is_new(arc);
+    std::partial_sum(start_.begin(), start_.end(), start_.begin());
+    targets_.resize(start_.back());
+    for (size_t arc = 0; arc < source.size(); ++arc)
+      if (is_new(arc)) targets_[start_[source[arc] + size_t(1)]++] = target[arc];
+  }
+
+  Ids all() const { return targets_; }
+  Ids operator[](int32_t node) const { return all().subspan(start_[node], start_[node + 1] - start_[node]); }
+
+ private:
+  std::vector<int32_t> start_, targets_;
+};
+
+// A depth-first search with a stack of its own. `ways[node]` lists the ways out of a node, and
+// `meet(node, way)` gives the node to go on to, or -1.
+template <class Ways>
 class DepthFirst {
  public:
-  explicit DepthFirst(const Arcs& arcs) : arcs_(arcs), leaving_(arcs.leaving()) {}
+  explicit DepthFirst(Ways ways) : ways_(std::move(ways)) {}
 
   template <class Enter, class Meet, class Leave>
   void from(int32_t root, Enter enter, Meet meet, Leave leave) {
     const auto push = [&](int32_t node) {
       enter(node);
-      stack_.push_back({node, leaving_.start[node]});
+      stack_.push_back({node, ways_[node]});
     };
     for (push(root); !stack_.empty();) {
-      const auto [node, next] = stack_.back();
-      if (next == leaving_.start[node + 1]) {
+      const auto [node, left] = stack_.back();
+      if (left.empty()) {
         stack_.pop_back();
         leave(node, stack_.empty() ? -1 : stack_.back().node);
-      } else if (const int32_t arc = leaving_.items[stack_.back().next++]; meet(arc)) {
-        push(arcs_.target[arc]);
+        continue;
       }
+      stack_.back().left = left.subspan(1);
+      if (const int32_t next = meet(node, left[0]); next >= 0) push(next);
     }
   }
 
  private:
   struct Frame {
-    int32_t node, next;
+    int32_t node;
+    Ids left;
   };
-  const Arcs& arcs_;
-  const Grouped leaving_;
+  const Ways ways_;
   std::vector<Frame> stack_;
 };
 
@@ -60,16 +86,15 @@ Arcs::Arcs(size_t node_count, Ids source, Ids target)
 }
 
 std::vector<int32_t> levels(const Arcs& arcs) {
-  const Grouped leaving = arcs.leaving();
+  const Successors successors(arcs);
   std::vector<int32_t> waiting(arcs.node_count), level(arcs.node_count), ready;
-  for (const int32_t target : arcs.target) ++waiting[target];
+  for (const int32_t target : successors.all()) ++waiting[target];
   for (size_t node = 0; node < arcs.node_count; ++node)
     if (!waiting[node]) ready.push_back(int32_t(node));
   while (!ready.empty()) {
     const int32_t node = ready.back();
     ready.pop_back();
-    for (const int32_t arc : leaving[node]) {
-      const int32_t target = arcs.target[arc];
+    for (const int32_t target : successors[node]) {
       level[target] = std::max(level[target], level[node] + 1);
       if (--waiting[target] == 0) ready.push_back(target);
     }
@@ -87,17 +112,16 @@ std::vector<int32_t> strong_components(const Arcs& arcs) {
     order[node] = low[node] = visited++;
     open.push_back(node);
   };
-  const auto meet = [&](int32_t arc) {
-    const int32_t source = arcs.source[arc], target = arcs.target[arc];
+  const auto meet = [&](int32_t source, int32_t target) {
     if (order[target] >= 0 && component[target] < 0) low[source] = std::min(low[source], order[target]);
-    return order[target] < 0;
+    return order[target] < 0 ? target : -1;
   };
   const auto leave = [&](int32_t node, int32_t parent) {
     if (parent >= 0) low[parent] = std::min(low[parent], low[node]);
     if (low[node] != order[node]) return;
     for (; component[node] < 0; open.pop_back()) component[open.back()] = node;
   };
-  DepthFirst search(arcs);
+  DepthFirst search{Successors(arcs)};
   for (int32_t node = 0; size_t(node) < arcs.node_count; ++node)
     if (order[node] < 0) search.from(node, enter, meet, leave);
   return component;
@@ -107,10 +131,11 @@ std::vector<int32_t> back_arcs(const Arcs& arcs, Ids roots) {
   enum State : uint8_t { kNew, kOnPath, kDone };
   std::vector<State> state(arcs.node_count, kNew);
   std::vector<int32_t> back;
-  DepthFirst search(arcs);
-  const auto meet = [&](int32_t arc) {
-    if (state[arcs.target[arc]] == kOnPath) back.push_back(arc);
-    return state[arcs.target[arc]] == kNew;
+  DepthFirst search{Grouped(arcs.source, arcs.node_count)};
+  const auto meet = [&](int32_t, int32_t arc) {
+    const int32_t target = arcs.target[arc];
+    if (state[target] == kOnPath) back.push_back(arc);
+    return state[target] == kNew ? target : -1;
   };
   const auto visit = [&](int32_t root) {
     if (state.at(root) != kNew) return;
@@ -124,7 +149,7 @@ std::vector<int32_t> back_arcs(const Arcs& arcs, Ids roots) {
 }
 
 std::vector<uint8_t> reachable(const Arcs& arcs, Ids seeds) {
-  const Grouped leaving = arcs.leaving();
+  const Successors successors(arcs);
   std::vector<uint8_t> reached(arcs.node_count);
   std::vector<int32_t> pending(seeds.begin(), seeds.end());
   while (!pending.empty()) {
@@ -132,7 +157,7 @@ std::vector<uint8_t> reachable(const Arcs& arcs, Ids seeds) {
     pending.pop_back();
     if (reached.at(node)) continue;
     reached[node] = 1;
-    for (const int32_t arc : leaving[node]) pending.push_back(arcs.target[arc]);
+    for (const int32_t target : successors[node]) pending.push_back(target);
   }
   return reached;
 }

@@ -23,7 +23,6 @@ struct Arcs {
 
   // Throws unless both ends of every arc are nodes.
   Arcs(size_t node_count, Ids source, Ids target);
-  Grouped leaving() const { return {source, node_count}; }
 };
 
 // The number of arcs on the longest path to each node; -1 on a cycle and after one.

@@ -69,7 +69,7 @@ bool Tokenizer::read_token(Token& token) {
   } else if (c == '"') {
     token = {Token::kString, 0, in_.take_string()};
   } else {
-    token = {Token::kMark, 0, {in_.at++, 1}};
+    token = {Token::kMark, uint8_t(c), {in_.at++, 1}};
   }
   return true;
 }

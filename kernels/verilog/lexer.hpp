@@ -15,10 +15,10 @@ struct Token {
   enum Kind { kEnd, kWord, kEscaped, kNumber, kBased, kString, kMacro, kMark };
 
   Kind kind = kEnd;
-  uint32_t hash = 0;      // of a name
+  uint32_t hash = 0;      // of a name; of a mark, its character, so that the parser need not load the text
   std::string_view text;  // of kEscaped, without the backslash; of kBased, from the base letter on
 
-  bool at(char mark) const { return kind == kMark && text[0] == mark; }
+  bool at(char mark) const { return kind == kMark && hash == uint8_t(mark); }
   bool at(std::string_view keyword) const { return kind == kWord && text == keyword; }
   bool at_name() const { return kind == kWord || kind == kEscaped; }
 };

@@ -17,9 +17,8 @@ from atlas_cli.core.timing.lowering.rules.limits import LimitFinder
 from atlas_cli.core.timing.problem.array_checks import pair_keys
 
 
-def details_of(design: Design, constraints: Constraints, lowered: Lowered) -> Details:
-    limits, cases = LimitFinder(design, constraints, lowered), constraints.constants
-    built = lowered.structure
+def details_of(design: Design, constraints: Constraints, lowered: Lowered, limits: LimitFinder) -> Details:
+    built, cases = lowered.structure, constraints.constants
     checks, gates = built.instances.checks, built.gates
     groups = [
         (clocks, command.place, (number, group))
@@ -28,8 +27,8 @@ def details_of(design: Design, constraints: Constraints, lowered: Lowered) -> De
     ]
     return Details(
         nets=nets_of(design, lowered.wiring.total_load if lowered.wiring.is_rc else np.empty((0, 2, 2))),
-        max_capacitance=LimitedPins(*limits.capacitance_limits()),
-        max_fanout=LimitedPins(*limits.fanout_limits()),
+        max_capacitance=LimitedPins(*limits.capacitance_limits),
+        max_fanout=LimitedPins(*limits.fanout_limits),
         pin_constant=built.instances.value,
         case_pins=Cited(cases.ids, Names.of(constraints.places).take(cases.place)),
         disabled_pins=constraints.disabled_pins,

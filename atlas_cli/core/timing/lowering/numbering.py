@@ -87,7 +87,9 @@ def take(values: NDArray[Item], indices: Ints, out: NDArray[Item] | None = None)
 
 def or_none(values: Ints, indices: Ints) -> Ints:
     """`values[indices]`, where the index -1 gives -1."""
-    return take(np.append(values, np.int32(-1)), indices)
+    found = take(values, indices) if len(values) else indices.copy()
+    found[indices < 0] = -1
+    return found
 
 
 def joined(parts: list[Ints]) -> Ints:

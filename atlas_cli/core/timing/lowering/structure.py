@@ -73,7 +73,7 @@ def build_structure(design: Design, constraints: Constraints, routed_sinks: Ints
     with meanwhile(looping_arcs, graph) as looping:
         clocks = trace_clocks(graph, pins, instances.is_constant)
     cuts = cut_loops(graph, design, looping.result(), clocks.sets.of != 0)
-    if len(cuts.pins):
+    if cuts.cuts_a_clock:
         clocks = trace_clocks(graph, pins, instances.is_constant)
     book, on_masters = resolve_clocks(constraints, pins, master_candidates(graph, constraints, pins, clocks))
     notices += unclocked_references(graph, design, book, clocks)

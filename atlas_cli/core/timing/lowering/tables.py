@@ -1,6 +1,9 @@
 """Arithmetic on library tables, and packing them and the arc classes for a problem."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -53,6 +56,17 @@ def due_to_load(table: Table) -> Reals:
     return table.values - fixed(table, Variable.LOAD, 0.0).values
 
 
+@lru_cache
+def _layout(lengths: tuple[int, ...], variables: tuple[Variable, ...]) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """A table's shape and arguments, as a problem has them."""
+    unused = (0,) * (3 - len(lengths))
+    return (*lengths, *unused), (*map(_ARGUMENTS.__getitem__, variables), *unused)
+
+
+def _flat(rows: Iterable[tuple[int, ...]]) -> Ints:
+    return np.fromiter(chain.from_iterable(rows), np.int32)
+
+
 class ArcClass(NamedTuple):
     edges: int  # bit 2 * input + output
     is_wire: bool
@@ -78,16 +92,15 @@ class Bank:
     def table(self, table: Table | None, factor: float = 1.0) -> int:
         if table is None:
             return ZERO_TABLE
-        if (table, factor) not in self._known:
-            unused = (0,) * (3 - len(table.axes))
-            shape = (*map(len, table.axes), *unused)
-            arguments = (*(_ARGUMENTS[variable] for variable in table.variables), *unused)
-            data = np.concatenate([*table.axes, table.values * factor]).tobytes()
-            self._known[table, factor] = self._contents.number((shape, arguments, data))
-        return self._known[table, factor]
+        if (number := self._known.get((table, factor))) is None:
+            values = table.values if factor == 1 else table.values * factor
+            data = b"".join([*map(np.ndarray.tobytes, table.axes), values.tobytes()])
+            shape, arguments = _layout(tuple(map(len, table.axes)), table.variables)
+            number = self._known[table, factor] = self._contents.number((shape, arguments, data))
+        return number
 
     def class_setup(self, first: int = 0) -> Ints:
-        return ids([each.setup for each in self.classes.since(first)]).reshape(-1, 2)
+        return _flat(each.setup for each in self.classes.since(first)).reshape(-1, 2)
 
     def packed(self) -> LutBank:
         """As the problem has them."""
@@ -102,10 +115,10 @@ class Bank:
         return LutBank(
             class_edges=(edges[:, None] >> np.arange(4) & 1).astype(np.bool_).reshape(-1, 2, 2),
             class_wire=np.array([each.is_wire for each in classes], np.bool_),
-            class_delay=ids([each.delay for each in classes]).reshape(-1, 2, 2),
-            class_slew=ids([each.slew for each in classes]).reshape(-1, 2, 2),
-            table_shape=ids([shape for shape, _, _ in contents]).reshape(-1, 3),
-            table_argument=ids([arguments for _, arguments, _ in contents]).reshape(-1, 3),
+            class_delay=_flat(each.delay for each in classes).reshape(-1, 2, 2),
+            class_slew=_flat(each.slew for each in classes).reshape(-1, 2, 2),
+            table_shape=_flat(shape for shape, _, _ in contents).reshape(-1, 3),
+            table_argument=_flat(arguments for _, arguments, _ in contents).reshape(-1, 3),
             table_start=np.cumsum([0, *sizes], dtype=np.int64)[:-1],
             table_data=np.frombuffer(b"".join(data for _, _, data in contents), np.float64),
         )

@@ -12,6 +12,7 @@ from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.design.netlist.names import Names
 from atlas_cli.core.timing.lowering.details import details_of
 from atlas_cli.core.timing.lowering.lower import Lowered, lower
+from atlas_cli.core.timing.lowering.rules.limits import LimitFinder
 from atlas_cli.core.timing.lowering.rules.lower import lower_rules
 from atlas_cli.core.timing.lowering.wires.routing import Routing, Wired, WireSummary, wire_design
 from atlas_cli.core.timing.problem.record import Problem
@@ -43,8 +44,9 @@ def compile_timed(source: SourceDesign, phases: Phases) -> Compilation:
 
 def compile_design(source: SourceDesign, progress: Progress = silent) -> Compilation:
     lowered, wired = lower_design(source.design, source.constraints, source.routing, progress)
-    with meanwhile(details_of, source.design, source.constraints, lowered) as finding:
-        problem, rules = lower_rules(source.design, source.constraints, lowered)
+    limits = LimitFinder(source.design, source.constraints, lowered)
+    with meanwhile(details_of, source.design, source.constraints, lowered, limits) as finding:
+        problem, rules = lower_rules(source.design, source.constraints, lowered, limits)
     warnings = (*source.netlist_warnings, *source.constraint_warnings, *wired.notices, *lowered.notices)
     provenance = Provenance(source.sources.labels(), _coverage(wired.summary), warnings)
     gaps, details = _gaps(lowered, wired.summary), finding.result()

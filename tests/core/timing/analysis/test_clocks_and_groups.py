@@ -7,6 +7,7 @@ from atlas_cli.backends.cpu.backend import CpuBackend
 from atlas_cli.core.timing.analysis.compiled import CompiledDesign
 from atlas_cli.core.timing.analysis.groups import path_classes
 from atlas_cli.core.timing.lowering.details import details_of
+from atlas_cli.core.timing.lowering.rules.limits import LimitFinder
 from atlas_cli.core.timing.lowering.lower import lower
 from atlas_cli.workflows.timing.design.compiling import propagate_on_cpu
 from atlas_cli.workflows.timing.timer import Timer
@@ -24,7 +25,7 @@ def timer_of(circuit):
     design = design_from(LIBERTY, verilog(";".join(circuit.cells)))
     constraints = circuit.constraints(design)
     made = lower(design, constraints, propagate=propagate_on_cpu)
-    details = details_of(design, constraints, made)
+    details = details_of(design, constraints, made, LimitFinder(design, constraints, made))
     return Timer(CompiledDesign(made.problem, made.signoff, details=details), CpuBackend(1))
 
 

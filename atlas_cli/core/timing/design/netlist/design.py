@@ -130,7 +130,7 @@ class Design:
     def pin_direction(self) -> Codes:
         """[P] as declared, so an input port is an INPUT although it drives its net."""
         directions = np.array([pin.direction for cell in self.cells for pin in cell.pins], np.int8)
-        return np.concatenate([self.port_direction, directions[self.pin_cell_pin[self.port_count :]]])
+        return np.concatenate([self.port_direction, directions.take(self.pin_cell_pin[self.port_count :])])
 
     @cached_property
     def black_boxes(self) -> tuple[BlackBox, ...]:

@@ -20,6 +20,7 @@ _SORTED_ROOTS = 100
 class Cuts:
     pins: Ints  # [n, from/to], each pair once; NONE where several drivers meet
     notices: list[Notice]
+    cuts_a_clock: bool = False
 
 
 def looping_arcs(graph: TimingGraph) -> Ints:
@@ -38,30 +39,28 @@ def cut_loops(graph: TimingGraph, design: Design, looping: Ints, is_clock: Flags
     arcs, kept = graph.arcs, ~graph.doing(Action.LATCH)
     blocked = looping[graph.passes()[looping] == 0]
     kept[blocked] = False
-    sink = np.where(arcs.pin == NONE, take(graph.node_pin, arcs.target), arcs.pin)
-    order = ids(where(kept)[::-1])
-    order = take(order, _native.group_by_key(take(sink, order) - NONE, design.pin_count + 1)[0])
+    # What the search does in a part of the graph that leads to no loop cannot change its cuts.
+    leads_to_loop = graph.reached(arcs.source[looping], arcs, backwards=True)
+    order = where(kept & take(leads_to_loop, arcs.target))[::-1]
+    sink = np.where(arcs.pin[order] == NONE, graph.node_pin[arcs.target[order]], arcs.pin[order])
+    order = order[np.argsort(sink, kind="stable")]
     back = order[
-        _native.back_arcs(
-            graph.node_count, take(arcs.source, order), take(arcs.target, order), _roots(graph, design)
-        )
+        _native.back_arcs(graph.node_count, arcs.source[order], arcs.target[order], _roots(graph, design))
     ]
 
-    joins_clock = (
-        take(is_clock, arcs.target)
-        & ~take(is_clock, arcs.source)
-        & graph.doing(Action.PASS)
-        & (arcs.pin != NONE)
+    looping = looping[kept[looping]]  # any loop that is left lies among these
+    left, joins_clock = arcs[looping], np.zeros(len(arcs), np.bool_)
+    joins_clock[looping] = (
+        is_clock[left.target] & ~is_clock[left.source] & graph.doing(Action.PASS, among=left) & (left.pin != NONE)
     )
     better = None
-    looping = looping[kept[looping]]  # any loop that is left lies among these
     if not np.all(joins_clock[back]) and not len(_on_cycles(graph, looping[~joins_clock[looping]])):
         looping = _on_cycles(graph, looping)
         better = _pin_pairs(graph, arcs[looping[joins_clock[looping]]])
     is_cut = marked(np.append(blocked, back), len(arcs))
     graph.arcs = arcs[~is_cut]
     pins = _pin_pairs(graph, arcs[is_cut])
-    return Cuts(pins, [_notice(design, pins, better)])
+    return Cuts(pins, [_notice(design, pins, better)], bool(is_clock[arcs.source[is_cut]].any()))
 
 
 def feed_back(graph: TimingGraph) -> None:

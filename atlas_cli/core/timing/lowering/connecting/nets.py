@@ -1,5 +1,7 @@
 """Nodes for pins, and wires between them. A sink shares its driver's node unless it needs its own."""
 
+from functools import cached_property
+
 import numpy as np
 
 from atlas_cli import _native
@@ -155,23 +157,28 @@ class _Scales:
             by_port[driving.pins] = self._all.number(driving_cell(design, driving).thresholds)
         self._by_cell, self._by_port = ids(by_cell), by_port
 
+    @cached_property
+    def _by_instance(self) -> Ints:
+        """With a last entry for ports, which receive at the first library's thresholds."""
+        return np.append(take(self._by_cell, self._design.instance_cell), np.int32(0))
+
     def of(self, pins: Ints, *, driving: bool) -> Ints:
         if len(self._all) == 1:
             return np.zeros(len(pins), np.int32)
-        scales, is_port = np.zeros(len(pins), np.int32), pins < self._design.port_count
-        scales[~is_port] = self._by_cell[
-            self._design.instance_cell[self._design.pin_instance[pins[~is_port]]]
-        ]
-        scales[is_port] = self._by_port[pins[is_port]] if driving else 0
+        scales = take(self._by_instance, take(self._design.pin_instance, pins))
+        if driving:
+            is_port = (pins >= 0) & (pins < self._design.port_count)
+            scales[is_port] = self._by_port[pins[is_port]]
         return scales
 
     def differing(self, listens: Flags, nets: _Nets) -> Flags:
-        differs = np.zeros(len(listens), np.bool_)
-        if len(self._all) > 1:
-            driver = nets.driver[self._design.pin_net]
-            sinks = where(listens & (driver != NONE))
-            differs[sinks] = self.of(sinks, driving=False) != self.of(driver[sinks], driving=True)
-        return differs
+        if len(self._all) == 1:
+            return np.zeros(len(listens), np.bool_)
+        design = self._design
+        of_net = np.where(nets.driver == NONE, NONE, self.of(nets.driver, driving=True))
+        driving = take(of_net, design.pin_net)
+        receiving = take(self._by_instance, design.pin_instance)
+        return listens & (driving != NONE) & (driving != receiving)
 
     def converter(self, driver_scale: int, sink_scale: int) -> ArcKind:
         driver, sink = self._all[driver_scale], self._all[sink_scale]

@@ -1,6 +1,7 @@
 """The slew, capacitance and fanout limits of each pin: the tightest of the library's and the constraints'."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
@@ -24,7 +25,7 @@ class LimitFinder:
         self._design, self._constraints, self._lowered = design, constraints, lowered
         layout = lowered.signoff.layout
         # The network of an ideal clock is not built yet, so its slews and loads mean nothing.
-        self._checked: Flags = np.append(~layout.node_is_ideal, False)[layout.pin_node]
+        self._checked: Flags = take(np.append(~layout.node_is_ideal, False), layout.pin_node)
         self._checked[constraints.disabled_pins] = False
         self._checked &= ~lowered.is_constant  # an arc that a constant blocks still gives such a pin a slew
         self._drivers = design.drives()
@@ -38,24 +39,26 @@ class LimitFinder:
         bound = ~np.isnan(limits).all(axis=1)
         return SlewLimits(pins[bound], np.nan_to_num(limits[bound], nan=np.inf, posinf=np.inf))
 
+    @cached_property
     def capacitance_limits(self) -> tuple[Ints, Reals]:
         return self._on_nets(self._constraints.limits.max_capacitance, lambda pin: pin.limits.max_capacitance)
 
+    @cached_property
     def fanout_limits(self) -> tuple[Ints, Reals]:
         return self._on_nets(self._constraints.limits.max_fanout, lambda pin: pin.limits.max_fanout)
 
     def max_capacitance(self) -> NetLimits:
-        pins, limit = self.capacitance_limits()
-        return _settled(pins, np.maximum(*self._capacitances(pins, LATE)), limit, sign=1)
+        pins, limit = self.capacitance_limits
+        return _settled(pins, self._capacitances(pins, LATE, np.maximum), limit, sign=1)
 
     def min_capacitance(self) -> NetLimits:
         """A library's minimum is where its tables begin, which an unloaded output may pass without harm."""
         pins, limit = self._on_nets(self._constraints.limits.min_capacitance, lambda pin: None, np.fmax)
-        return _settled(pins, np.minimum(*self._capacitances(pins, EARLY)), limit, sign=-1)
+        return _settled(pins, self._capacitances(pins, EARLY, np.minimum), limit, sign=-1)
 
     def max_fanout(self) -> NetLimits:
         design = self._design
-        pins, limit = self.fanout_limits()
+        pins, limit = self.fanout_limits
         if not len(pins):
             return _settled(pins, limit, limit, sign=1)
         # Where a library gives no fanout loads, counting none would pass every limit.
@@ -73,7 +76,7 @@ class LimitFinder:
         subject = self._checked & (self._drivers | marked(scoped.pins.ids, self._design.pin_count))
         pins, limit = self._tightest(subject, scoped, of_library, tighter)
         bound = np.isfinite(limit)
-        return pins[bound], limit[bound]
+        return (pins, limit) if bound.all() else (pins[bound], limit[bound])
 
     def _tightest(
         self,
@@ -92,7 +95,7 @@ class LimitFinder:
             return ids([]), np.empty(0)
         pins = where(subject)
         limit = tighter(by_cell_pin, scoped.design.flat[0]).take(take(design.pin_cell_pin, pins))
-        for table, owners in (scoped.pins, pins), (scoped.instances, design.pin_instance[pins]):
+        for table, owners in (scoped.pins, pins), (scoped.instances, take(design.pin_instance, pins)):
             if len(table.ids):
                 limit = tighter(limit, on_pins((table, owners)).reshape(len(pins), table.value[0].size)[:, 0])
         by_port = np.full(design.port_count, np.nan)
@@ -115,16 +118,19 @@ class LimitFinder:
                     np.fmin(limit, by_clock[tag.clock][_PATHS.index(tag.signal)], out=limit)
         return by_set[reach.sets.of]
 
-    def _capacitances(self, pins: Ints, min_max: int) -> tuple[Reals, Reals]:
-        """Rising and falling: all that is on the net, or the pin's own where it is on none."""
+    def _capacitances(self, pins: Ints, min_max: int, worse: np.ufunc) -> Reals:
+        """The worse of rising and falling: all that is on the net, or the pin's own where it is on none."""
+        if not len(pins):
+            return np.empty(0)
         design, net = self._design, take(self._design.pin_net, pins)
-        own, total = design.cell_pin_capacitance(), self._lowered.wiring.total_load
+        of_cell_pin, of_net = (
+            worse(each[:, RISE, min_max], each[:, FALL, min_max])
+            for each in (design.cell_pin_capacitance(), self._lowered.wiring.total_load)
+        )
+        found: Reals = np.append(of_net, 0.0).take(net)
         alone = where(net == NONE)
-        sides = []
-        for transition in RISE, FALL:
-            sides.append(np.append(total[:, transition, min_max], 0.0)[net])
-            sides[-1][alone] = own[design.pin_cell_pin[pins[alone]], transition, min_max]
-        return sides[RISE], sides[FALL]
+        found[alone] = of_cell_pin[design.pin_cell_pin[pins[alone]]]
+        return found
 
 
 def _settled(pins: Ints, value: Reals, limit: Reals, sign: int) -> NetLimits:

@@ -12,9 +12,8 @@ from atlas_cli.core.timing.lowering.rules.pulses import find_pulses
 from atlas_cli.core.timing.problem.record import Problem
 
 
-def lower_rules(design: Design, constraints: Constraints, lowered: Lowered) -> tuple[Problem, Rules]:
+def lower_rules(design: Design, constraints: Constraints, lowered: Lowered, finder: LimitFinder) -> tuple[Problem, Rules]:
     """The rules, and the problem with the tables that they need added after its own."""
-    finder = LimitFinder(design, constraints, lowered)
     rules = Rules(
         max_transition=finder.max_transition(),
         max_capacitance=finder.max_capacitance(),
