@@ -180,7 +180,9 @@ def _narrowed(group: typer.Typer, words: list[str]) -> typer.Typer:
     """The group with only the command that `words` begin with, since each takes a millisecond to build."""
     narrow = copy.copy(group)
     narrow.registered_commands = [each for each in group.registered_commands if [each.name] == words[:1]]
-    narrow.registered_groups = [copy.copy(each) for each in group.registered_groups if [each.name] == words[:1]]
+    narrow.registered_groups = [
+        copy.copy(each) for each in group.registered_groups if [each.name] == words[:1]
+    ]
     for each in narrow.registered_groups:
         each.typer_instance = each.typer_instance and _narrowed(each.typer_instance, words[1:])
     return narrow if narrow.registered_commands or narrow.registered_groups else group

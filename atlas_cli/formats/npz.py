@@ -1,4 +1,4 @@
-"""The npz container, read in place. `numpy.load` would copy every array, and trusts the sizes it is given."""
+"""The npz container. `numpy.load` would copy every array twice, and trusts the sizes it is given."""
 
 import io
 import math
@@ -7,8 +7,10 @@ import tokenize
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import IO, BinaryIO
+from io import BufferedIOBase
+from typing import IO, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.lib import format as npy
@@ -16,10 +18,10 @@ from numpy.typing import ArrayLike
 
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.core.timing.arrays import Array
+from atlas_cli.core.timing.arrays import Array, aligned_zeros
 from atlas_cli.core.timing.problem.schema import Header
 
-MOST_INFLATED_BYTES = 4 << 30  # over all compressed arrays; stored ones are used in place and have no limit
+MOST_INFLATED_BYTES = 4 << 30  # over all compressed arrays; stored ones have no limit
 
 _ALIGNMENT = 64  # an npy header is padded to this too, so aligning the member aligns its data
 _LOCAL_HEADER = struct.Struct("<26xHH")  # ends with the lengths of the name and of the extra field
@@ -27,23 +29,39 @@ _PADDING_FIELD = struct.Struct("<HH")
 _PADDING_ID = 0x4154  # readers skip an extra field whose id they do not know
 _ZIP64_FIELD_BYTES = 20
 _MOST_HEADER_BYTES = 1 << 14
-_CHUNK = 1 << 22
 _DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, tokenize.TokenError, EOFError, OSError)
 _MISREADING = (ValueError, TypeError, OverflowError, SyntaxError, RuntimeError)
 
 
-class MappedArrays(Mapping[str, Array]):
-    """The arrays of an npz file, read-only. Each is checksummed when it is first asked for."""
+class _Member(NamedTuple):
+    listed: zipfile.ZipInfo
+    content: memoryview  # as the file has it, so perhaps compressed
+    checksum: Future[int]  # of that
 
-    def __init__(self, content: Array, label: str) -> None:
-        self._content = content.data
+
+class NpzArrays(Mapping[str, Array]):
+    """The arrays of an npz file, read-only. A damaged one is refused when it is asked for.
+
+    They are read at once and not mapped, or another program could change an index after its validation.
+    Those whose names begin with one of `left_out` are not read.
+    """
+
+    def __init__(self, stream: BufferedIOBase, label: str, left_out: tuple[str, ...] = ()) -> None:
         self._label = label
         self._arrays: dict[str, Array] = {}
+        self._members: dict[str, _Member] = {}
         self._inflated = 0
         with self._refusing("not an npz file, or cut short"):
-            self._archive = zipfile.ZipFile(_Seekable(self._content))
-        members = self._archive.infolist()
-        self._members = {m.filename.removesuffix(".npy"): m for m in members if m.filename.endswith(".npy")}
+            members = zipfile.ZipFile(stream).infolist()
+            if sum(each.compress_size for each in members) > stream.seek(0, io.SEEK_END):
+                raise ValueError("its arrays are larger than it is")
+        with ThreadPoolExecutor(1) as checker:
+            for each in members:
+                if each.filename.endswith(".npy") and not each.filename.startswith(left_out):
+                    with self._refusing("not an npz file, or cut short"):
+                        content = _content(stream, each)
+                    member = _Member(each, content, checker.submit(zlib.crc32, content))
+                    self._members[each.filename.removesuffix(".npy")] = member
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._members)
@@ -61,7 +79,7 @@ class MappedArrays(Mapping[str, Array]):
         if name not in self._arrays:
             header, fortran, offset = self._describe(name)
             with self._refusing(f"the array {name} is damaged"):
-                flat = np.frombuffer(self._bytes_of(self._members[name])[offset:], header.dtype)
+                flat = np.frombuffer(self._checked(self._members[name])[offset:], header.dtype)
                 array = np.require(flat, requirements="A").reshape(
                     header.shape, order="F" if fortran else "C"
                 )
@@ -73,10 +91,7 @@ class MappedArrays(Mapping[str, Array]):
         """The header, whether the data is in Fortran order, and where in the member it begins."""
         member = self._members[name]
         with self._refusing(f"the array {name} is damaged"):
-            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise ValueError("numpy does not write its kind of compression")
-            with self._archive.open(member) as stream:
-                head = io.BytesIO(stream.read(_MOST_HEADER_BYTES))
+            head = io.BytesIO(_unzipped(member, _MOST_HEADER_BYTES))
             first_version = npy.read_magic(head) == (1, 0)
             read_header = npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0
             shape, fortran, dtype = read_header(head)
@@ -84,31 +99,21 @@ class MappedArrays(Mapping[str, Array]):
                 raise ValueError("it is pickled")
             if (
                 min(shape, default=0) < 0
-                or head.tell() + math.prod(shape) * dtype.itemsize != member.file_size
+                or head.tell() + math.prod(shape) * dtype.itemsize != member.listed.file_size
             ):
                 raise ValueError("its size does not match its shape")
         return Header(dtype, shape), fortran, head.tell()
 
-    def _bytes_of(self, member: zipfile.ZipInfo) -> memoryview:
-        if member.compress_type == zipfile.ZIP_DEFLATED:
-            return self._inflate(member)
-        lengths = _LOCAL_HEADER.unpack_from(self._content, member.header_offset)
-        begin = member.header_offset + _LOCAL_HEADER.size + sum(lengths)
-        content = self._content[begin : begin + member.file_size]
-        if zlib.crc32(content) != member.CRC:
-            raise ValueError("its checksum is wrong")
-        return content
-
-    def _inflate(self, member: zipfile.ZipInfo) -> memoryview:
-        self._inflated += member.file_size
+    def _checked(self, member: _Member) -> memoryview:
+        is_compressed = member.listed.compress_type != zipfile.ZIP_STORED
+        self._inflated += member.listed.file_size * is_compressed
         if self._inflated > MOST_INFLATED_BYTES:
             message = f"{self._label}: its compressed arrays hold more than {MOST_INFLATED_BYTES:,} bytes"
             raise AtlasError(codes.OVERSIZED, message, "save it uncompressed, with numpy.savez")
-        content = bytearray()
-        with self._archive.open(member) as stream:
-            while chunk := stream.read(_CHUNK):
-                content += chunk
-        return memoryview(content)
+        content = _unzipped(member, member.listed.file_size)
+        if (zlib.crc32(content) if is_compressed else member.checksum.result()) != member.listed.CRC:
+            raise ValueError("its checksum is wrong")
+        return content
 
     @contextmanager
     def _refusing(self, what: str) -> Iterator[None]:
@@ -123,26 +128,20 @@ def corrupt(label: str, cause: str) -> AtlasError:
     return AtlasError(codes.CORRUPT_FILE, f"{label}: {cause}", hint)
 
 
-class _Seekable(io.RawIOBase):
-    """Bytes in memory as the file object that zipfile needs. `io.BytesIO` would copy them."""
+def _content(stream: BufferedIOBase, member: zipfile.ZipInfo) -> memoryview:
+    stream.seek(member.header_offset)
+    stream.seek(sum(_LOCAL_HEADER.unpack(stream.read(_LOCAL_HEADER.size))), io.SEEK_CUR)
+    content = aligned_zeros((member.compress_size,), np.uint8).data
+    return content[: stream.readinto(content)]
 
-    def __init__(self, content: memoryview) -> None:
-        self._content, self._place = content, 0
 
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = 0) -> int:
-        place = offset + (0, self._place, len(self._content))[whence]
-        if not 0 <= place <= len(self._content):
-            raise OSError("an offset lies outside the file")
-        self._place = place
-        return place
-
-    def read(self, size: int = -1) -> bytes:
-        piece = self._content[self._place : None if size < 0 else self._place + size].tobytes()
-        self._place += len(piece)
-        return piece
+def _unzipped(member: _Member, size: int) -> memoryview:
+    """Its first `size` bytes."""
+    if member.listed.compress_type == zipfile.ZIP_STORED:
+        return member.content[:size]
+    if member.listed.compress_type != zipfile.ZIP_DEFLATED:
+        raise ValueError("numpy does not write its kind of compression")
+    return memoryview(zlib.decompressobj(-zlib.MAX_WBITS).decompress(member.content, size))
 
 
 def write_arrays(stream: BinaryIO, arrays: Mapping[str, ArrayLike]) -> None:

@@ -1,6 +1,7 @@
 """`problem.npz` and `result.npz`."""
 
 from collections.abc import Mapping
+from io import BufferedIOBase
 from typing import BinaryIO
 
 import numpy as np
@@ -9,11 +10,10 @@ from numpy.typing import ArrayLike
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.frozen import frozen
-from atlas_cli.core.timing.arrays import Array
 from atlas_cli.core.timing.problem.record import Problem
 from atlas_cli.core.timing.problem.validation import validated_arrays
 from atlas_cli.core.timing.problem.values import Values
-from atlas_cli.formats.npz import MappedArrays, corrupt, write_arrays
+from atlas_cli.formats.npz import NpzArrays, corrupt, write_arrays
 
 FORMAT = 1
 
@@ -21,11 +21,11 @@ FORMAT = 1
 @frozen(eq=False)
 class ProblemFile:
     problem: Problem  # validated
-    arrays: MappedArrays  # everything in the file, the importer's own arrays included
+    arrays: NpzArrays  # everything in the file, the importer's own arrays included
 
 
-def parse_problem(content: Array, label: str) -> ProblemFile:
-    arrays = MappedArrays(content, label)
+def parse_problem(stream: BufferedIOBase, label: str, left_out: tuple[str, ...] = ()) -> ProblemFile:
+    arrays = NpzArrays(stream, label, left_out)
     _check_format(arrays, label)
     try:
         return ProblemFile(validated_arrays(arrays, arrays.header), arrays)
@@ -35,7 +35,7 @@ def parse_problem(content: Array, label: str) -> ProblemFile:
         raise corrupt(label, error.message) from error
 
 
-def _check_format(arrays: MappedArrays, label: str) -> None:
+def _check_format(arrays: NpzArrays, label: str) -> None:
     if "format" not in arrays:
         raise corrupt(label, "the array format is missing, so this is not a timing problem")
     header = arrays.header("format")

@@ -49,7 +49,9 @@ class Steps {
 
   Steps(const Arcs& arcs, std::span<const uint8_t> passes, Ids rules) : start_(arcs.node_count + 2) {
     const auto counts = [&](size_t arc) {
-      return passes[arc] != 0 && (arc == 0 || arcs.source[arc] != arcs.source[arc - 1] || arcs.target[arc] != arcs.target[arc - 1] || passes[arc] != passes[arc - 1] || rules[arc] != rules[arc - 1]);
+      return passes[arc] != 0 && (arc == 0 || arcs.source[arc] != arcs.source[arc - 1] ||
+                                  arcs.target[arc] != arcs.target[arc - 1] ||
+                                  passes[arc] != passes[arc - 1] || rules[arc] != rules[arc - 1]);
     };
     for (size_t arc = 0; arc < passes.size(); ++arc) start_[arcs.source[arc] + size_t(2)] += counts(arc);
     std::partial_sum(start_.begin(), start_.end(), start_.begin());

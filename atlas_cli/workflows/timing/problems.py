@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.timing.analysis import details
 from atlas_cli.core.timing.analysis.compiled import CompiledDesign
 from atlas_cli.core.timing.problem.record import Problem
 from atlas_cli.core.timing.problem.validation import validated
@@ -19,27 +19,17 @@ from atlas_cli.formats.npz import corrupt
 from atlas_cli.formats.problem_file import ProblemFile
 from atlas_cli.workflows.files import atomic_output, opened
 
-_ALIGNMENT = 64  # of the arrays within a problem file, and so of its first byte in memory
 
-
-def load_problem(path: Path) -> ProblemFile:
-    """Read and validate a problem file.
-
-    It is not mapped, since another program could then cut it short, or change an index after validation.
-    """
-    stamps = FileStamps([path])
-    with opened(path) as file:
+def load_problem(path: Path, left_out: tuple[str, ...] = ()) -> ProblemFile:
+    """Read and validate a problem file, without the arrays whose names begin with one of `left_out`."""
+    with FileStamps([path]), opened(path) as file:
         status = os.fstat(file.fileno())
         if not stat.S_ISREG(status.st_mode):
             message = f"{path}: a problem must be a regular file, not a pipe or device"
             raise AtlasError(codes.UNREADABLE, message, "save it to a file first")
         if not status.st_size:
             raise corrupt(str(path), "the file is empty")
-        room = np.empty(status.st_size + _ALIGNMENT, np.uint8)
-        content = room[-room.ctypes.data % _ALIGNMENT :][: status.st_size]
-        content = content[: file.readinto(content.data)]
-    stamps.require_unchanged()
-    return problem_file.parse_problem(content, str(path))
+        return problem_file.parse_problem(file, str(path), left_out)
 
 
 class FileStamps:
@@ -72,8 +62,9 @@ def _stamp(path: Path) -> tuple[int, int, int] | None:
     return status.st_ino, status.st_size, status.st_mtime_ns
 
 
-def load_compiled(path: Path) -> CompiledDesign:
-    loaded = load_problem(path)
+def load_compiled(path: Path, *, with_details: bool = True) -> CompiledDesign:
+    """The details are a third of the file, and no slack or design rule depends on them."""
+    loaded = load_problem(path, () if with_details else (details.PREFIX,))
     return CompiledDesign.from_arrays(loaded.problem, loaded.arrays, str(path))
 
 

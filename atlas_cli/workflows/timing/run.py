@@ -93,7 +93,8 @@ def run_timing(
     # A GPU makes its context in the background while the files are read.
     engine = start_backend(backend, precision=precision, threads=threads)
     stamps = FileStamps([design] if isinstance(design, Path) else [])
-    with Timer.open(design, engine, phases) as timer:
+    asks_why = bool(query.count or groups or clocks or explained or pin_slacks)
+    with Timer.open(design, engine, phases, with_details=asks_why) as timer:
         if timer.compiled.signoff is None:
             asked = {"check": check, "strict": strict, "endpoints": endpoints, "pin-slacks": pin_slacks}
             _refuse_without_design(

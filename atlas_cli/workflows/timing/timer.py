@@ -48,13 +48,14 @@ class Timer:
         phases: Phases,
         *,
         keep_sources: bool = False,
+        with_details: bool = True,
         incremental: bool = False,
     ) -> Self:
         """From a problem file or from source files. `keep_sources` keeps the `compilation`."""
         made = None
         if isinstance(design, Path):
             with phases.timed("load", "reading the problem"):
-                compiled = load_compiled(design)
+                compiled = load_compiled(design, with_details=with_details)
         else:
             # A run from a problem file is spared the import of the readers and of lowering.
             from atlas_cli.workflows.timing.design.sources import read_sources

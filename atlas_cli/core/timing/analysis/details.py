@@ -17,7 +17,7 @@ from atlas_cli.core.timing.design.netlist.names import Names
 from atlas_cli.core.timing.problem.record import Problem
 
 VERSION = 1
-_PREFIX = "details"
+PREFIX = "details"
 
 
 @frozen(eq=False)
@@ -109,14 +109,14 @@ _SPECS = {
 
 
 def detail_arrays(details: Details) -> dict[str, Array]:
-    return flattened(details, _PREFIX, VERSION)
+    return flattened(details, PREFIX, VERSION)
 
 
 def read_details(
     arrays: Mapping[str, Array], problem: Problem, signoff: Signoff, file: str
 ) -> Details | None:
     """None for a file from a release that did not record them."""
-    reader = ArrayReader(arrays, _PREFIX, file)
+    reader = ArrayReader(arrays, PREFIX, file)
     details, names = reader.read(Details, VERSION), signoff.names
     if details is None:
         return None

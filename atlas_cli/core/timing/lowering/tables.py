@@ -57,7 +57,9 @@ def due_to_load(table: Table) -> Reals:
 
 
 @lru_cache
-def _layout(lengths: tuple[int, ...], variables: tuple[Variable, ...]) -> tuple[tuple[int, ...], tuple[int, ...]]:
+def _layout(
+    lengths: tuple[int, ...], variables: tuple[Variable, ...]
+) -> tuple[tuple[int, ...], tuple[int, ...]]:
     """A table's shape and arguments, as a problem has them."""
     unused = (0,) * (3 - len(lengths))
     return (*lengths, *unused), (*map(_ARGUMENTS.__getitem__, variables), *unused)

@@ -2,9 +2,9 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from io import BytesIO
 from typing import Any, NamedTuple, TypeVar
 
-import numpy as np
 from distributed import SchedulerPlugin, WorkerPlugin, get_worker
 
 from atlas_cli import __version__
@@ -46,7 +46,7 @@ class HeldProblem(WorkerPlugin):
             backend = open_backend(
                 job.backend, threads=worker.state.nthreads if job.threads is None else job.threads
             )
-            loaded = parse_problem(np.frombuffer(self._content, np.uint8), self._file)
+            loaded = parse_problem(BytesIO(self._content), self._file)
             compiled = CompiledDesign.from_arrays(loaded.problem, loaded.arrays, self._file)
             self._runner, self._content = CornerRunner(compiled, backend, job.variation, job.listed), b""
         return self._runner

@@ -37,7 +37,7 @@ class ProblemCorners:
 
     def compiled(self, index: int, progress: Progress) -> CompiledDesign:
         progress("reading the problem", None)
-        compiled = load_compiled(self.files[index])
+        compiled = load_compiled(self.files[index], with_details=False)
         if compiled.signoff is None:
             message = (
                 f"{self.files[index]} has a timing graph but no design, so no endpoints or slacks to sweep"

@@ -7,8 +7,8 @@ from atlas_cli.backends.cpu.backend import CpuBackend
 from atlas_cli.core.timing.analysis.compiled import CompiledDesign
 from atlas_cli.core.timing.analysis.groups import path_classes
 from atlas_cli.core.timing.lowering.details import details_of
-from atlas_cli.core.timing.lowering.rules.limits import LimitFinder
 from atlas_cli.core.timing.lowering.lower import lower
+from atlas_cli.core.timing.lowering.rules.limits import LimitFinder
 from atlas_cli.workflows.timing.design.compiling import propagate_on_cpu
 from atlas_cli.workflows.timing.timer import Timer
 from tests.core.timing.lowering.test_against_enumeration import Circuit

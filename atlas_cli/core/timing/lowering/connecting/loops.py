@@ -51,7 +51,10 @@ def cut_loops(graph: TimingGraph, design: Design, looping: Ints, is_clock: Flags
     looping = looping[kept[looping]]  # any loop that is left lies among these
     left, joins_clock = arcs[looping], np.zeros(len(arcs), np.bool_)
     joins_clock[looping] = (
-        is_clock[left.target] & ~is_clock[left.source] & graph.doing(Action.PASS, among=left) & (left.pin != NONE)
+        is_clock[left.target]
+        & ~is_clock[left.source]
+        & graph.doing(Action.PASS, among=left)
+        & (left.pin != NONE)
     )
     better = None
     if not np.all(joins_clock[back]) and not len(_on_cycles(graph, looping[~joins_clock[looping]])):

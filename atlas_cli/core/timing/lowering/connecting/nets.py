@@ -178,7 +178,8 @@ class _Scales:
         of_net = np.where(nets.driver == NONE, NONE, self.of(nets.driver, driving=True))
         driving = take(of_net, design.pin_net)
         receiving = take(self._by_instance, design.pin_instance)
-        return listens & (driving != NONE) & (driving != receiving)
+        differs: Flags = listens & (driving != NONE) & (driving != receiving)
+        return differs
 
     def converter(self, driver_scale: int, sink_scale: int) -> ArcKind:
         driver, sink = self._all[driver_scale], self._all[sink_scale]

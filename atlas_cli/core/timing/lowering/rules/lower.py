@@ -12,7 +12,9 @@ from atlas_cli.core.timing.lowering.rules.pulses import find_pulses
 from atlas_cli.core.timing.problem.record import Problem
 
 
-def lower_rules(design: Design, constraints: Constraints, lowered: Lowered, finder: LimitFinder) -> tuple[Problem, Rules]:
+def lower_rules(
+    design: Design, constraints: Constraints, lowered: Lowered, finder: LimitFinder
+) -> tuple[Problem, Rules]:
     """The rules, and the problem with the tables that they need added after its own."""
     rules = Rules(
         max_transition=finder.max_transition(),
