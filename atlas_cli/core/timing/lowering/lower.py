@@ -50,7 +50,8 @@ class Lowered:
     node_net: Ints  # [N] the net whose load the node bears, or NONE
     masters: list[int]  # of each clock, or NONE
     is_constant: Flags  # [P]
-    has_latch_windows: bool  # the maps hold clock arrivals and CRPR, which a patch would leave behind
+    windows: LatchWindows | None  # where the maps hold clock arrivals and CRPR, which an edit can change
+    exception_entries: Ints  # the nodes where exception states begin that are dropped once out of reach
     bank: Bank  # of the problem's tables and classes, to which an edit can add
     # What the design rules are made from.
     wiring: Wiring
@@ -160,7 +161,8 @@ def lower(
         node_net=untagged.node_net,
         masters=book.masters,
         is_constant=built.instances.is_constant,
-        has_latch_windows=bool(windows and (windows.has_crpr or book.traced)),
+        windows=windows if windows and windows.follow_delays else None,
+        exception_entries=mover.entries,
         wiring=wiring,
         clock_node=untagged.clock_node,
         reach=reach,

@@ -77,7 +77,7 @@ class Patcher:
 
     def follow(self, undone: Sequence[log.Edit], done: Sequence[log.Edit]) -> Patch:
         """Raises NoPatchError where the design must be lowered again."""
-        if self._lowered.has_latch_windows:
+        if self._lowered.windows:
             raise NoPatchError  # they hold clock arrivals and CRPR, from anywhere upstream
         is_reverted = self._revert(undone, done)
         touched, has_dropped = _Touched(), False

@@ -33,7 +33,7 @@ class _Probes:
 
     record: Ints
     side: Ints  # _OPENS or _CLOSES
-    data: tuple[Ints, ...]  # node, tag and transition
+    data: tuple[Ints, ...]  # tag and transition
     clock: tuple[Ints, ...]  # likewise
 
 
@@ -46,29 +46,46 @@ class LatchWindows:
         self._book, self._windows = built.book, packed.windows
         arcs = where(packed.roles == ArcRole.LATCH)
         pin = packed.arcs.pin[arcs]
-        enable = graph.pin_node[
-            pin + ids([kind.behaviour.enable for kind in graph.kinds])[packed.arcs.kind[arcs]]
-        ]
+        enable_pin = pin + ids([kind.behaviour.enable for kind in graph.kinds])[packed.arcs.kind[arcs]]
+        enable = graph.pin_node[enable_pin]
         data = np.where(
             built.clocks.nodes_with(lambda tag: not tag.is_ideal)[enable], graph.pin_node[pin], NONE
         )
         enable = built.ideal_clock_nodes.of_node[enable]
-        self.has_crpr = bool(np.any(data != NONE))
+        # Whether an edit can move them. Those of an ideal clock depend on the constraints alone.
+        self.follow_delays = bool(np.any(data != NONE) or built.book.traced)
 
         firsts, copy = distinct(maps.arc_map[arcs], enable, data)
         owner, record = expand(np.diff(maps.map_start), maps.arc_map[arcs[firsts]])
         self._maps = _with_copies(maps, arcs, copy, ids(np.bincount(owner)), record)
-        self._data_pin, self.unsettled_pins = pin[firsts][owner], ids([])
+        self._data_pin, self._enable_pin = pin[firsts][owner], enable_pin[firsts][owner]
+        # The pins of latches that share a map only because they are on the same nodes.
+        shares = marked(copy[pin != pin[firsts][copy]], len(firsts))[copy] & (data != NONE)
+        self.sharing_pins = np.append(pin[shares], enable_pin[shares])
+        self.unsettled_pins = ids([])
         self.missed_clocks: list[int] = []  # of the latches that data misses, with unlike min and max slews
         self._first = len(maps.map_from)
-        self._window, self._enable = packed.window_of_record[record], enable[firsts][owner]
-        self._probes = self._find_probes(reach, numbers, data[firsts][owner], maps.map_from[record])
+        self._window = packed.window_of_record[record]
+        self._data, self._enable = data[firsts][owner], enable[firsts][owner]  # nodes
+        self._probes = self._find_probes(reach, numbers, maps.map_from[record])
 
     def opened(self, shut: Problem, signoff: Signoff, propagate: Propagate) -> Problem:
-        """A window moves by the CRPR of the worst path to its latch, and that path depends on windows."""
-        values = propagate(shut)
-        node, tag, transition = self._probes.clock
-        both = values.arrival[rows_of(values, node, tag), transition]
+        """`shut` is the problem as it was packed."""
+        shut = replace(shut, graph=replace(shut.graph, maps=self._maps))
+        return self.reopened(shut, propagate(shut), signoff, propagate)
+
+    def relocate(self, data_node: Callable[[Ints], Ints], clock_node: Callable[[Ints], Ints]) -> None:
+        """After edits. The functions give the nodes that pins have now."""
+        self._data = ids(np.where(self._data == NONE, NONE, data_node(self._data_pin)))
+        self._enable = clock_node(self._enable_pin)
+
+    def reopened(self, shut: Problem, values: Values, signoff: Signoff, propagate: Propagate) -> Problem:
+        """`shut` has these maps with any windows, and `values` has its clock arrivals.
+
+        A window moves by the CRPR of the worst path to its latch, and that path depends on windows.
+        """
+        tag, transition = self._probes.clock
+        both = values.arrival[rows_of(values, self._enable[self._probes.record], tag), transition]
         sides = np.stack([self._same_side_shifts(side) for side in (_OPENS, _CLOSES)])
         shift = sides[self._probes.side, self._probes.record]
         arrivals = np.where(np.isnan(shift), both[:, EARLY], both[:, LATE] + shift)
@@ -102,7 +119,7 @@ class LatchWindows:
         """[records], NaN for None."""
         return np.array([value(window) for window in self._windows], np.float64)[self._window]
 
-    def _find_probes(self, reach: Reach, numbers: dict[Tag, int], data_node: Ints, data_tag: Ints) -> _Probes:
+    def _find_probes(self, reach: Reach, numbers: dict[Tag, int], data_tag: Ints) -> _Probes:
         rows, combination = distinct_rows(self._window, reach.sets.of[self._enable])
         lists = [
             [
@@ -116,8 +133,7 @@ class LatchWindows:
         ]
         record, entry = expand([*map(len, lists)], combination)
         side, tag, transition, data_transition = ids([row for some in lists for row in some])[entry].T
-        data = (data_node[record], data_tag[record], data_transition)
-        return _Probes(record, side, data, (self._enable[record], tag, transition))
+        return _Probes(record, side, (data_tag[record], data_transition), (tag, transition))
 
     def _filled(self, shut: Problem, times: Reals, slews: Reals) -> Problem:
         """`times` is [2, probes]: each edge for deciding whether data borrows, and for cutting it off."""
@@ -139,10 +155,11 @@ class LatchWindows:
             "map_limit": np.where(np.isnan(limit), np.inf, limit_from + limit),
             "map_close_slew": slews,
         }
-        bounds = {name: getattr(self._maps, name).copy() for name in filled}
+        assert shut.graph.maps
+        bounds = {name: getattr(shut.graph.maps, name).copy() for name in filled}
         for name, column in filled.items():
             bounds[name][self._first :, LATE] = column
-        return replace(shut, graph=replace(shut.graph, maps=replace(self._maps, **bounds)))
+        return replace(shut, graph=replace(shut.graph, maps=replace(shut.graph.maps, **bounds)))
 
     def _crpr(self, signoff: Signoff, problem: Problem, values: Values) -> Reals:
         """How far CRPR moves each probe's edge, as `_filled` takes it.
@@ -164,7 +181,8 @@ class LatchWindows:
             relations.capture_tag[relation],
             relations.capture_transition[relation],
         )
-        ours = (*self._probes.data, *self._probes.clock)
+        probes = self._probes
+        ours = (self._data[probes.record], *probes.data, self._enable[probes.record], *probes.clock)
         firsts, key = distinct(*(np.concatenate(pair) for pair in zip(theirs, ours, strict=True)))
         of_check, of_probe = key[: len(rows)], key[len(rows) :]
         moved, fails = np.zeros((2, len(firsts))), ~np.isnan(overrun)

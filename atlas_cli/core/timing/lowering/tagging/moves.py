@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.signoff.record import ArcRole
-from atlas_cli.core.timing.arrays import NONE
+from atlas_cli.core.timing.arrays import NONE, Ints
 from atlas_cli.core.timing.design.constraints import BOTH, Pair
 from atlas_cli.core.timing.lowering.clocking.clocks import ClockBook
 from atlas_cli.core.timing.lowering.connecting.kinds import Action, Behaviour
@@ -72,6 +72,7 @@ class Mover:
     throughs: Sets  # by node
     live: Sets  # by node: exception states, and generated clocks numbered after them
     prunable: frozenset[int]  # the exception states that are live only where `live` says so
+    entries: Ints  # the nodes where those begin
 
     def moves(self, rule: ArcRule, tag: Tag, before: int, after: int) -> list[Move]:
         """`before` and `after` are the transitions at the arc's two ends."""

@@ -15,6 +15,9 @@ from atlas_cli.core.timing.lowering.tagging.pairings import Pairings
 from atlas_cli.core.timing.spans import spanned
 
 Labelled = tuple[Ints, Ints]  # nodes, and a label beside each
+# The arcs along which an exception state goes on, and those that take a master's edge to a generated clock.
+CARRY_STATES = (Action.PASS, Action.TRISTATE, Action.OPEN_LATCH)
+CARRY_SOURCES = (Action.PASS, Action.LAUNCH, Action.PROPAGATED)
 
 
 def make_mover(graph: TimingGraph, design: Design, book: ClockBook, exceptions: Exceptions) -> Mover:
@@ -31,20 +34,20 @@ def make_mover(graph: TimingGraph, design: Design, book: ClockBook, exceptions: 
             entries.append((exits[number], np.full_like(exits[number], exceptions.rest[number])))
         elif state.end != NONE and not len(exceptions.points[state.end].clocks):
             exits[number] = graph.pin_node[exceptions.pins_of(state.end)]
-    states = _between(
-        graph, (Action.PASS, Action.TRISTATE, Action.OPEN_LATCH), _together(entries), labelled(exits)
-    )
+    nodes, begun = _together(entries)
+    states = _between(graph, CARRY_STATES, (nodes, begun), labelled(exits))
 
     traced = {len(exceptions.states) + clock: clock for clock, _ in book.traced}
     masters = labelled(
         {label: graph.drive_node[book[book.masters[clock]].pins] for label, clock in traced.items()}
     )
     roots = labelled({label: graph.drive_node[book[clock].pins] for label, clock in traced.items()})
-    sources = _between(graph, (Action.PASS, Action.LAUNCH, Action.PROPAGATED), masters, roots)
+    sources = _between(graph, CARRY_SOURCES, masters, roots)
 
     live = Sets.collect(*_together([states, sources]), graph.node_count)
     throughs = Sets.from_lists(through_nodes, graph.node_count)
-    return Mover(book, Pairings(book), exceptions, throughs, live, frozenset(exits))
+    prunable_entries = nodes[np.isin(begun, list(exits))]
+    return Mover(book, Pairings(book), exceptions, throughs, live, frozenset(exits), prunable_entries)
 
 
 def _together(parts: list[Labelled]) -> Labelled:
