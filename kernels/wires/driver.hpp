@@ -55,6 +55,7 @@ class Drive {
  public:
   double load;  // the effective capacitance, at which the gate's delay is looked up
   double slew;
+  bool ignores_load = false;  // the wire would shield the gate, but its delay is the same at any load
 
   // A gate whose wire hides nothing from it, or that does not fit the model.
   Drive(double load, double slew) : load(load), slew(slew) {}
@@ -89,10 +90,11 @@ Drive drive(const Pi& pi, Delay delay, Slew slew, double slew_at_total, const Ra
 
   const Thresholds& at = fitter.at;
   const double total = pi.total();
-  const Drive lumped{total, slew_at_total};
+  Drive lumped{total, slew_at_total};
   if (!(pi.far > kNegligible * pi.near)) return lumped;
   const double source = fitter.time_constants * std::abs(delay(total + kProbe) - delay(total)) / kProbe;
-  if (!(source > 1e-5 && pi.resistance >= kNegligible * source)) return lumped;
+  lumped.ignores_load = !(source > 1e-5);
+  if (lumped.ignores_load || !(pi.resistance >= kNegligible * source)) return lumped;
 
   const Poles<2> loaded = pi.behind(source);
   const bool has_no_near = pi.near < kNegligible * pi.far;

@@ -82,22 +82,31 @@ bool DelayCalculator::Worker::drive_net(int32_t node, bool is_stored) {
     const bool is_used = solver_.reaches_all_pins() || pi.total() >= solver_.pin_capacitance(lane);
     if (!is_used) pi = {solver_.pin_capacitance(lane), 0, 0};
     if (lane % 2 == kMin) fits_.clear(), worst_fit_ = kNone;
-    const int32_t fit_before = worst_fit_;
-    const Drive found = worst_drive(node, lane, pi, fitter, slews[lane]);
-    const bool is_as_min = worst_fit_ != kNone && worst_fit_ == fit_before;
-    loads[lane] = found.load;
-    for (Sink& sink : sinks_) {
-      const bool is_reached =
-          sink.pin.net == driver.net && sink.pin.point != kNone && is_used && solver_.reaches(sink.pin.point);
-      const double elmore = is_reached ? solver_.elmore(sink.pin.point, lane) : 0;
-      if (notes_.node_role[node] == kIdealPort || candidates_.empty()) {
-        sink.timing = from_ideal_port(elmore, found.slew, fitter.at);
-      } else if (!is_as_min || elmore != sink.elmore) {
-        sink.timing = found.at_sink(elmore, fitter.at);
+    const auto time_wires = [&](double by_table) {
+      const int32_t fit_before = worst_fit_;
+      const Drive found = worst_drive(node, lane, pi, fitter, by_table, slews[lane]);
+      const bool is_as_before = worst_fit_ != kNone && worst_fit_ == fit_before;
+      loads[lane] = found.load;
+      for (Sink& sink : sinks_) {
+        const bool is_reached = sink.pin.net == driver.net && sink.pin.point != kNone && is_used &&
+                                solver_.reaches(sink.pin.point);
+        const double elmore = is_reached ? solver_.elmore(sink.pin.point, lane) : 0;
+        if (notes_.node_role[node] == kIdealPort || candidates_.empty()) {
+          sink.timing = from_ideal_port(elmore, found.slew, fitter.at);
+        } else if (!is_as_before || elmore != sink.elmore) {
+          sink.timing = found.at_sink(elmore, fitter.at);
+        }
+        sink.elmore = elmore;
+        keep_worse(sink.delay[lane], sink.timing.delay, lane);
+        keep_worse(sink.slew[lane], rounded(sink.timing.slew), lane);
       }
-      sink.elmore = elmore;
-      keep_worse(sink.delay[lane], sink.timing.delay, lane);
-      keep_worse(sink.slew[lane], rounded(sink.timing.slew), lane);
+      return found.ignores_load;
+    };
+    // An arc that ignores its load, as one that turns a tristate off does, cannot stand for those that feel
+    // it.
+    if (time_wires(find_candidates(node, lane, pi.total())) && notes_.node_role[node] == kDriver) {
+      const double by_table = keep_load_bearers(lane, pi.total());
+      if (!candidates_.empty()) time_wires(by_table);
     }
   }
   if (is_stored) store(notes_.slew, node, slews), store(notes_.load, node, loads);
@@ -107,10 +116,9 @@ bool DelayCalculator::Worker::drive_net(int32_t node, bool is_stored) {
 // The problem has one load for a node, so the arc with the worst slew stands for all. `slew` takes its
 // slew.
 Drive DelayCalculator::Worker::worst_drive(int32_t node, int lane, const Pi& pi, const RampFitter& fitter,
-                                           double& slew) {
+                                           double by_table, double& slew) {
   constexpr double kNear = 0.04;   // an arc further than this from the worst by table is not modelled
   constexpr size_t kMostFits = 8;  // that are searched, since a macro's pin may have thousands of arcs
-  const double by_table = find_candidates(node, lane, pi.total());
   worst_fit_ = kNone;
   if (candidates_.empty()) return {pi.total(), std::isfinite(slew) ? slew : 0};
   Drive worst{pi.total(), kAbsent[lane]};
@@ -147,6 +155,17 @@ double DelayCalculator::Worker::find_candidates(int32_t node, int lane, double l
       keep_worse(worst, candidates_.back().slew, lane);
     });
   }
+  return worst;
+}
+
+// Drops the candidates whose delay is the same at any load. Returns the worst slew of the others.
+double DelayCalculator::Worker::keep_load_bearers(int lane, double load) {
+  std::erase_if(candidates_, [&](const Candidate& each) {
+    return model_.delay(each.arc, lane, each.input_slew, load) ==
+           model_.delay(each.arc, lane, each.input_slew, 0);
+  });
+  double worst = kAbsent[lane];
+  for (const Candidate& each : candidates_) keep_worse(worst, each.slew, lane);
   return worst;
 }
 

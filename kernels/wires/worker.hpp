@@ -67,8 +67,10 @@ class DelayCalculator::Worker {
   void merge_slews(int32_t node);
   void relay(int32_t relay_node, int32_t node);
   bool drive_net(int32_t node, bool is_stored);
-  Drive worst_drive(int32_t node, int lane, const Pi& pi, const RampFitter& fitter, double& slew);
+  Drive worst_drive(int32_t node, int lane, const Pi& pi, const RampFitter& fitter, double by_table,
+                    double& slew);
   double find_candidates(int32_t node, int lane, double load);
+  double keep_load_bearers(int lane, double load);
   int32_t arc_after(int32_t port) const;
   double derate(int32_t arc, int lane) const;
   void store_wires(int32_t node);

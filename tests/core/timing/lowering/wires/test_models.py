@@ -84,6 +84,28 @@ def test_resistance_shields_the_far_capacitance():
     assert nets[0].slew("out") == approx(nets[0].slew("u/Y"))
 
 
+def test_the_arc_that_turns_a_tristate_off_does_not_take_the_shielding_from_the_others():
+    """It has the least slew, and no load changes its delay."""
+
+    def timed(turning_off):
+        table = '(by_load) {{ values ("{}, {}"); }}'.format
+        library = f"""library (l) {{
+          lu_table_template (by_load) {{ variable_1 : total_output_net_capacitance; index_1 ("0, 1"); }}
+          cell (TBUF) {{ pin (A) {{ direction : input; }} pin (EN) {{ direction : input; }}
+            pin (Y) {{ direction : output; three_state : "!EN"; {turning_off}
+              timing () {{ related_pin : A; timing_sense : positive_unate;
+                cell_rise {table(0.05, 2.05)} rise_transition {table(0.03, 3.03)} }} }} }} }}"""
+        design = design_from(library, verilog("TBUF u a e out"))
+        found = routed(design, {"u:Y": 0.01, "out": 0.03}, [("u:Y", "out", 1)], ["u:Y", "out"], "out")
+        return found.load("out"), found.wire_delay("out"), found.slew("u/Y")[0]
+
+    *plain, _ = timed("")
+    assert plain[0][0] < 0.039 and plain[1][0] < 0.03  # the model is in use
+    off = """timing () { related_pin : EN; timing_type : three_state_disable; timing_sense : negative_unate;
+      cell_rise (scalar) { values ("0.1"); } rise_transition (scalar) { values ("0"); } }"""
+    assert timed(off) == (*plain, 0)
+
+
 def test_a_gate_whose_slew_is_too_fast_for_its_resistance_bears_the_whole_load():
     found = routed(circuit("DRV u a n; BUF v n out"), {"u:Y": 0.1, "v:A": 0.1}, [("u:Y", "v:A", 1)])
     assert found.load("n") == approx([0.2 + PIN] * 2)
@@ -93,6 +115,13 @@ def test_the_wire_from_a_port_adds_the_step_response_of_its_pole():
     found = routed(circuit("BUF v a out"), {"v:A": 0.1 - PIN}, [("a", "v:A", 2)], ["a", "v:A"], "a")
     assert found.wire_delay("v/A") == approx([0.2 * math.log(2)] * 2)
     assert found.slew("v/A") == approx([0.2 * math.log(0.8 / 0.2)] * 2, rel=2e-5)
+
+
+def test_the_wire_from_a_port_is_timed_to_the_threshold_of_inputs():
+    library = LIBERTY.replace("input_threshold_pct_rise : 50", "input_threshold_pct_rise : 40")
+    design = design_from(library, verilog("BUF v a out"))
+    found = routed(design, {"v:A": 0.1 - PIN}, [("a", "v:A", 2)], ["a", "v:A"], "a")
+    assert found.wire_delay("v/A") == approx([-0.2 * math.log(1 - 0.4)] * 2)
 
 
 def test_a_sink_takes_its_nearest_driver_early_and_its_farthest_late():
