@@ -5,6 +5,7 @@ import pytest
 from atlas_cli.api import AtlasError, run_timing
 from atlas_cli.core.timing.lowering.assembling import windows
 from tests.support.circuits import Case, each, write
+from tests.support.round_cells import LIBERTY
 
 CLK = "create_clock -name clk -period 10 clk\n"
 THROUGH = "LATCHN l clk in q; DFF b clk q r"
@@ -41,6 +42,11 @@ def ring(slow_cells):
             THROUGH,
             arriving(7, "set_max_time_borrow 3 l/D; set_max_time_borrow 1 clk"),
             {"l/D": (0, 7 - 0.1), "b/D": (9.8 - 7.4, B_HOLD)},
+        ),
+        "the data pin's limit over the enable pin's": Case(
+            THROUGH,
+            arriving(7, "set_max_time_borrow 1 l/D; set_max_time_borrow 3 l/G"),
+            {"l/D": (6 - 7, 7 - 0.1), "b/D": (9.8 - 6.4, B_HOLD)},
         ),
         "a propagated enable": Case(
             "BUF t clk late; LATCHN l late in q; DFF b clk q r",
@@ -88,6 +94,17 @@ def test_latches(case, tcl, tmp_path):
 def test_a_run_from_sources_times_a_loop_through_latches(tcl, tmp_path):
     run = run_timing(**write(tmp_path, ring(3), CLK))
     assert run.setup.worst_slack_ns == pytest.approx(-0.8) and run.size.passes > 1
+
+
+@pytest.mark.parametrize(("sense", "warnings"), [("positive_unate", 1), ("negative_unate", 0)])
+def test_an_output_whose_sense_is_not_that_of_data_in_warns(tcl, tmp_path, sense, warnings):
+    """GF180's latches store !D, and show it inverted again. Here a rise comes at 8 and a fall at 6."""
+    arc = '"D"; timing_type : combinational; timing_sense : '
+    liberty = LIBERTY.replace('data_in : "D"', 'data_in : "!D"').replace(arc + "positive_unate", arc + sense)
+    sdc = arriving(6, "set_input_delay -rise 8 -clock clk in")
+    run = run_timing(**write(tmp_path, "LATCHN l clk in q; SLOW s q d; DFF b clk d r", sdc, liberty))
+    assert run.setup.worst_slack_ns == pytest.approx(9.8 - 8.4 - (3 if sense == "positive_unate" else 2))
+    assert [each.code for each in run.warnings if "LATCHN/Q" in each.message] == ["A0620"] * warnings
 
 
 def test_windows_that_do_not_converge_fail_strict(tcl, tmp_path, monkeypatch):

@@ -30,7 +30,7 @@ from atlas_cli.core.timing.lowering.structure import Structure, build_structure
 from atlas_cli.core.timing.lowering.tables import Bank
 from atlas_cli.core.timing.lowering.tagging.arc_rules import ArcRules
 from atlas_cli.core.timing.lowering.tagging.exceptions import Exceptions
-from atlas_cli.core.timing.lowering.tagging.latches import find_latches
+from atlas_cli.core.timing.lowering.tagging.latches import find_latches, inverting_latches
 from atlas_cli.core.timing.lowering.tagging.origins import Origins
 from atlas_cli.core.timing.lowering.tagging.scope import make_mover
 from atlas_cli.core.timing.lowering.tags import Reach, Signal, Tag, number_tags
@@ -154,6 +154,7 @@ def lower(
         progress("finding when the latches are open", None)
         problem = windows.opened(problem, signoff, propagate)
         notices += [Difference.LATCH_MISSED.notice(book[clock]) for clock in windows.missed_clocks]
+        notices += inverting_latches(graph)
     return Lowered(
         problem=problem,
         signoff=signoff,

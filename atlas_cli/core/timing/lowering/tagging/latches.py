@@ -1,19 +1,27 @@
 """Latches: the clock edges that open each, and how much it may borrow."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from atlas_cli.core.errors import Notice
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Ints, Reals
 from atlas_cli.core.timing.design.constraints import Scoped
+from atlas_cli.core.timing.design.liberty.logic import Sense
 from atlas_cli.core.timing.design.netlist.design import Design
+from atlas_cli.core.timing.lowering import codes
 from atlas_cli.core.timing.lowering.clocking.clocks import ClockBook
 from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
-from atlas_cli.core.timing.lowering.connecting.kinds import Action
+from atlas_cli.core.timing.lowering.connecting.kinds import EVERY, NEGATIVE, POSITIVE, Action
 from atlas_cli.core.timing.lowering.numbering import Numbered, distinct_rows, ids, where
 from atlas_cli.core.timing.lowering.scoped import on_clock, on_pins
 from atlas_cli.core.timing.lowering.tagging.exceptions import Exceptions
 from atlas_cli.core.timing.lowering.tagging.moves import Latch
 from atlas_cli.core.timing.lowering.tags import Reach
+from atlas_cli.core.words import listed
+
+_EDGES: dict[Sense | None, int] = {Sense.POSITIVE: POSITIVE, Sense.NEGATIVE: NEGATIVE}
 
 
 @frozen(eq=False)
@@ -61,3 +69,20 @@ def borrow_limits(design: Design, limits: Scoped, data: Ints, enable: Ints) -> R
 def borrow_limit(limits: Scoped, on_latch: float, clock: int) -> float | None:
     limit = float(on_clock(limits, clock)) if np.isnan(on_latch) else on_latch
     return None if np.isnan(limit) else limit
+
+
+def inverting_latches(graph: TimingGraph) -> Iterator[Notice]:
+    """OpenSTA gives every output of a latch the sense of its `data_in`, whatever the timing group says."""
+    pins = set()
+    for number in np.unique(graph.arcs.kind[graph.doing(Action.LATCH)]).tolist():
+        kind = graph.kinds[number]
+        assert kind.origin
+        cell, arc = kind.origin
+        senses = (each.data.sense(cell.pins[arc.source].name, {}) for each in cell.storage if each.data)
+        if any(not kind.edges & _EDGES.get(sense, EVERY) for sense in senses):
+            pins.add(f"{cell.name}/{cell.pins[arc.target].name}")
+    if pins:
+        yield codes.UNLIKE_OPENSTA.notice(
+            f"a latch's data reaches {listed(sorted(pins))} with the sense of the library's timing group; "
+            "OpenSTA takes the sense of data_in, and so times the opposite edge where the latch borrows"
+        )
