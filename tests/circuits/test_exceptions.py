@@ -163,6 +163,10 @@ def bounded(delay):
         "the tighter of equals": fork(
             "set_max_delay 6 -through a/Q; set_max_delay 8 -through both/Y", bounded(6)
         ),
+        "the tighter of equal hold multipliers": fork(
+            "set_multicycle_path 1 -hold -through a/Q; set_multicycle_path 2 -hold -through both/Y",
+            (ALL[0], ALL[1] + 10),
+        ),
         "the later of the same": fork("set_max_delay 6 -from {a b}; set_max_delay 9 -from a", bounded(9)),
         "groups over delay": Case(
             "DFF a clk in q; DFF b clk2 q r",

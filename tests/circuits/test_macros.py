@@ -41,6 +41,12 @@ CASES = {
     "an ideal clock leaves out a block's own clock tree": Case(
         MACRO, CLOCK, {"m/D": (10.5 - 0.75 - 0.5, 0.5 - 1.25 + 1), "b/D": (9.8 - 0.5, 0.75 - 0.1)}, CELLS
     ),
+    "without on-chip variation, it is the tree of the data's own side": Case(
+        MACRO,
+        CLOCK + "set_operating_conditions -analysis_type bc_wc",
+        {"m/D": (10.5 - 1 - 0.5, 0.5 - 1.25 + 0.75), "b/D": (9.8 - 0.5, 0.75 - 0.1)},
+        CELLS,
+    ),
     "a propagated clock keeps it": Case(MACRO, PROPAGATED, {"m/D": (10, -0.75), "b/D": (8.3, 1.4)}, CELLS),
     "so does a cell that is not marked as a block": Case(
         MACRO, CLOCK, {"m/D": (10, -0.75), "b/D": (8.3, 1.4)}, CELLS.replace("is_macro_cell : true;", "")
@@ -65,6 +71,12 @@ CASES = {
     ),
     "data that misses an ideal pulse does": Case(
         PULSED, CLOCK + late_input(11), {"l/D": (-1.2, 10.9), "b/D": (9.3, 0.4)}, CELLS
+    ),
+    "so does data that misses it only by the uncertainty": Case(
+        PULSED,
+        CLOCK + late_input(9.9) + "; set_clock_uncertainty -setup 0.3 c",
+        {"l/D": (10 - 0.3 - 0.2 - 9.9, 9.8), "b/D": (9.3 - 0.3, 0.4)},
+        CELLS,
     ),
     "k-factors multiply": Case(
         "DFF a clk in q; BUF g q d; DFF b clk d r",

@@ -34,6 +34,11 @@ MARGINS_BY_CLOCK_SLEW = (
         'lu_table_template (clock) { variable_1 : related_pin_transition; index_1 ("0, 1"); } cell (BUF)',
     )
 )
+MARGINS_BY_LOAD = (
+    MARGINS_BY_CLOCK_SLEW.replace("related_pin_transition", "related_out_total_output_net_capacitance")
+    .replace("timing_type : setup_", "related_output_pin : Q; timing_type : setup_")
+    .replace("timing_type : hold_", "related_output_pin : Q; timing_type : hold_")
+)
 TWO_INPUTS = """cell (TWO) {
   pin (B) { direction : input; } pin (A) { direction : input; }
   pin (Y) { direction : output;
@@ -102,6 +107,22 @@ CASES = {
         )
         for kind in ("single", "bc_wc")
     },
+    "a check's derate goes by the transition of its data": Case(
+        "DFF a clk in q; SLOW s q d; DFF b clk d r",
+        CLOCK + "set_timing_derate -cell_check -late -fall 10",
+        {"b/D": (10 - 0.2 * 10 - 2.5, 2.5 - 0.1)},
+    ),
+    "a check takes the derate of data, not that of clocks": Case(
+        PAIR,
+        CLOCK + "set_timing_derate -cell_check -late -data 2; set_timing_derate -cell_check -late -clock 5",
+        {"b/D": (10 - 0.2 * 2 - 0.5, 0.5 - 0.1)},
+    ),
+    "a setup time reads the output's max load, and a hold time its min load": Case(
+        "DFF a clk in q; DFF b clk q out",
+        CLOCK + "set_load -min 0.25 out; set_load -max 1 out",
+        {"b/D": (10 - 1.2 - 0.5, 0.5 - 0.35)},
+        MARGINS_BY_LOAD,
+    ),
     "a derate's -fall means the transition into a cell": Case(
         "DFF a clk in q; INV i q n; SLOW s n d; DFF b clk d r",
         CLOCK + "set_timing_derate -fall -late 2",

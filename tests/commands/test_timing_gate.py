@@ -38,6 +38,12 @@ def test_check_fails_when_nothing_is_timed(tmp_path):
     assert failure(empty, strict=True, waive="unconstrained_endpoints").code == "A0730"
 
 
+@pytest.mark.parametrize("sdc", ["set_max_delay 9 -to y", "set_min_delay 0 -to y"])
+def test_check_passes_when_only_setup_or_only_hold_is_timed(tmp_path, sdc):
+    run = run_timing(problem(tmp_path, "one_side", sdc=sdc), check=True)
+    assert sum(side.endpoints for side in (run.setup, run.hold) if side) == 1
+
+
 def test_one_unclocked_corner_fails_a_sweep_and_its_yield(tmp_path):
     corners = problem(tmp_path, "good"), problem(tmp_path, "empty", sdc="")
     text = atlas("timing", "sweep", *corners).stdout

@@ -114,6 +114,12 @@ def test_max_transition(tmp_path, attributes, sdc, expected):
             on(["tree/Y"], 0.04, 0.03),
         ),
         ({}, "set_min_capacitance 0.06 [get_cells fan]", "min_capacitance", on(["fan/Y"], 0.05, 0.06)),
+        (
+            {},
+            "set_load -min 0.01 y; set_load -max 0.2 y; set_min_capacitance 0.05 [get_pins last/Y]",
+            "min_capacitance",
+            on(["last/Y"], 0.01, 0.05),
+        ),
         ({}, "set_max_fanout 1 [current_design]", "max_fanout", on(["fan/Y"], 3, 1)),
         ({}, PROPAGATED + "set_max_fanout 1 [get_cells tree]", "max_fanout", on(["tree/Y"], 2, 1)),
         ({"y": "max_fanout : 4;", "a": "fanout_load : 2.5;"}, "", "max_fanout", on(["fan/Y"], 4.5, 4)),
@@ -135,6 +141,7 @@ def test_limits_on_a_net(tmp_path, attributes, sdc, rule, expected):
         (BY_SLEW + "min_pulse_width_high : 5;", "set_clock_transition 0.4 clk", (0.8, 0.9)),
         ("min_pulse_width_high : 5;", "set_min_pulse_width 0.5 [get_clocks clk]", None),
         ("", "set_min_pulse_width -low 1.5", (1.2, 1.5)),
+        ("", "set_min_pulse_width -low 1.5; set_min_pulse_width -high 0.9", (1.2, 1.5)),
         ("", "set_min_pulse_width 3; set_min_pulse_width 0.9 [get_pins r*/CK]", (0.8, 0.9)),
         # It opens at 0.33 and closes at 0.89, and the least that late and early differ by is given back.
         (

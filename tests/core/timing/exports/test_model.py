@@ -64,6 +64,11 @@ REGISTER = {
                 "clk falling_edge out": [1, 1],
             },
         ),
+        (  # setup is against the clock's earliest arrival, at 1.1, and hold against its latest, at 2.1
+            "DRV t clk c; DFF r c a q",
+            CLOCK + "set_input_transition -min 0 clk; set_input_transition -max 1 clk",
+            {"clk setup_rising a": [-0.9, -0.9], "clk hold_rising a": [2.2, 2.2]},
+        ),
         (  # setup comes from the long way, and hold from the short one
             "SLOW s a n; OR2 g a n d; DFF r clk d q",
             CLOCK,

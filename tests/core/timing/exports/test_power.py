@@ -80,6 +80,12 @@ set_power_activity -input_ports b -density 0.02 -duty 0.75
             2 * 0.25 * 0.75 * 0.2,
         ),
         ("LATCH g clk a out", CLOCK + "set_power_activity -input -activity 3", 0.3 * 0.5),
+        # A latch passes it for the share of the time that it is open.
+        (
+            "LATCH g clk a out",
+            "create_clock -name clk -period 10 -waveform {0 2} clk; set_power_activity -input -activity 3",
+            0.3 * 0.2,
+        ),
         ("ICG g clk a out", CLOCK + "set_power_activity -input -activity 0 -duty 0.25", 0.2 * 0.25),
         # With a slew of 2.1 ns, no more transitions than these fit.
         ("DRV g a out", "set_power_activity -input -density 5", 1 / 2.1),
@@ -99,14 +105,16 @@ def test_an_output_shares_its_transitions_among_the_inputs_that_cause_them(tmp_p
     assert found.total.internal == pytest.approx(1e-3 * (by_a + by_b + unseen))
 
 
-def test_an_inverter_rises_at_the_slew_of_its_falling_input(tmp_path):
-    text = library(INV_Y='internal_power () { related_pin : A; rise_power (by_slew) { values ("0, 1"); } }')
+@pytest.mark.parametrize(("edge", "slew"), [("rise", 0.8), ("fall", 0.1)])
+def test_an_inverter_switches_at_the_slew_of_its_input_s_other_edge(tmp_path, edge, slew):
+    table = f'{edge}_power (by_slew) {{ values ("0, 1"); }}'
+    text = library(INV_Y=f"internal_power () {{ related_pin : A; {table} }}")
     template = 'power_lut_template (by_slew) { variable_1 : input_transition_time; index_1 ("0, 1"); }'
     slews = "set_input_transition -rise 0.1 a; set_input_transition -fall 0.8 a"
     with load(
         tmp_path, "INV g a out", VIRTUAL + slews, text.replace("wire_load", template + "wire_load")
     ) as design:
-        assert design.power().total.internal == pytest.approx(1e-3 * 0.01 * 0.8 / 2)
+        assert design.power().total.internal == pytest.approx(1e-3 * 0.01 * slew / 2)
 
 
 @pytest.mark.parametrize(
