@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.shell import run, timed, write_design
+from tests.support.shell import LINK, run, timed, write_design
 
 pytestmark = pytest.mark.usefixtures("tcl")
 
@@ -88,3 +88,10 @@ def test_remembered_answers_are_dropped_when_they_change(tmp_path):
     """
     lines = timed(tmp_path, script).splitlines()
     assert lines[:4] == ["6.300000 n", "6.300000 n", "6300.000000 n", "6300.000000 q"] and lines[-1] == "<>"
+
+
+def test_the_state_that_a_register_keeps_is_not_among_its_data_pins(tmp_path):
+    write_design(tmp_path, "DFF a clk in out")
+    library = tmp_path / "round.lib"
+    library.write_text(library.read_text().replace('next_state : "D"', 'next_state : "D ^ IQ"'))
+    assert run(tmp_path, LINK + "puts [get_full_name [all_registers -data_pins]]") == "a/D\n"

@@ -97,6 +97,8 @@ QUERIES = {
     "registers": {
         "all_registers": "u1/state u2/state flat/reg[0] keep",
         "all_registers -level_sensitive -data_pins": "keep/D",
+        "all_registers -clock b -data_pins -async_pins": "flat/reg[0]/D flat/reg[0]/RN keep/D",
+        "all_registers -edge_triggered -clock b -data_pins": "flat/reg[0]/D flat/reg[0]/RN",
         "all_registers -edge_triggered -clock b": "flat/reg[0]",
         "all_registers -clock a -clock_pins": "u1/state/CK u2/state/CK",
         "all_registers -rise_clock a -output_pins": "u1/state/Q",

@@ -33,10 +33,14 @@ def register_of(cell: Cell) -> Register | None:
 
     controls = named(function for group in cell.storage for function in (group.clear, group.preset))
     asynchronous = controls | targets("recovery", "removal")
+    data = named(group.data for group in cell.storage) | targets("setup", "hold")
+    data = {
+        pin for pin in data if cell.pins[pin].direction != Direction.INTERNAL
+    }  # not the state that it keeps
     return Register(
         is_latch=any(group.is_latch for group in cell.storage),
         clock_pins={arc.source: int(arc.kind == "falling_edge") for arc in clocked},
-        data_pins=(named(group.data for group in cell.storage) | targets("setup", "hold")) - asynchronous,
+        data_pins=data - asynchronous,
         async_pins=asynchronous,
         output_pins={arc.target for arc in clocked if cell.pins[arc.target].direction != Direction.INTERNAL},
     )

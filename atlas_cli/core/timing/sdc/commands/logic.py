@@ -1,10 +1,12 @@
 """Constants, and arcs and checks that are switched off."""
 
 import math
+from collections import Counter
 
 import numpy as np
 
 from atlas_cli.core.timing.arrays import Ints
+from atlas_cli.core.timing.sdc import codes
 from atlas_cli.core.timing.sdc.calls import Call
 from atlas_cli.core.timing.sdc.connections import joined
 from atlas_cli.core.timing.sdc.draft import Draft, SdcCommands
@@ -47,7 +49,14 @@ def instances_of_library_cells(draft: Draft, cells: Ints) -> Ints:
     if not len(cells):
         return cells
     draft.depends_on_cells = True
-    return draft.connections.instances_of(draft.finder.local_names(ObjectKind.LIBRARY_CELL, cells))
+    names = draft.finder.local_names(ObjectKind.LIBRARY_CELL, cells)
+    libraries, in_use = draft.design.libraries, {cell.name for cell in draft.design.cells}
+    for name, count in Counter(names).items():
+        if name in in_use and count < sum(name in library.cells for library in libraries):
+            message = f"it applies to the {name} of every library and corner, not only to the one named"
+            draft.warn(codes.UNLIKE_OPENSTA, message, "give each corner constraints of its own")
+            break
+    return draft.connections.instances_of(names)
 
 
 def _switch(draft: Draft) -> float:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from atlas_cli.core.timing.arrays import Flags
-from atlas_cli.core.timing.design.liberty.cell import Direction
-from atlas_cli.core.timing.design.liberty.registers import register_of
+from atlas_cli.core.timing.design.liberty.cell import Cell, Direction
+from atlas_cli.core.timing.design.liberty.registers import Register, register_of
 from atlas_cli.core.timing.sdc import codes
 from atlas_cli.core.timing.sdc.calls import Call
 from atlas_cli.core.timing.sdc.connections import joined
@@ -202,9 +202,17 @@ def all_registers(draft: Draft, call: Call) -> str:
                 arriving = [reach[design.pin_start[own] + pin] for pin in register.clock_pins]
                 own = own[_triggered(arriving, list(register.clock_pins.values()), clock_option)]
             instances.append(own)
-            pins += [design.pin_start[own] + pin for role in roles for pin in getattr(register, role)]
+            pins += [
+                design.pin_start[own] + pin for role in roles for pin in _pins_in_role(cell, register, role)
+            ]
     cells = joined(instances if "-cells" in call or not roles else [])
-    return Objects({ObjectKind.INSTANCE: np.sort(cells), ObjectKind.PIN: np.sort(joined(pins))}).handles
+    return Objects({ObjectKind.INSTANCE: np.sort(cells), ObjectKind.PIN: np.unique(joined(pins))}).handles
+
+
+def _pins_in_role(cell: Cell, register: Register, role: str) -> set[int]:
+    """As in OpenSTA, a reset with a recovery check is among the data pins, since paths end there."""
+    recovering = (arc.target for arc in cell.arcs if arc.kind.startswith("recovery"))
+    return {*getattr(register, role), *(recovering if role == "data_pins" else ())}
 
 
 def _triggered(arriving: list[Flags], active_edges: list[int], option: str | None) -> Flags:
