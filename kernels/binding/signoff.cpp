@@ -76,8 +76,8 @@ Record paths(OpenChecker& self, Record given) {
   const NamedArrays take{given};
   PathRequest request;
 #define SET(name) request.name = nb::cast<decltype(request.name)>(given[#name])
-  SET(min_max), SET(count), SET(per_endpoint), SET(unique_pins), SET(with_pins), SET(slack_min),
-      SET(slack_max);
+  SET(min_max), SET(count), SET(per_endpoint), SET(unique_pins), SET(edges_differ), SET(with_pins),
+      SET(slack_min), SET(slack_max);
 #undef SET
   take("wanted_checks", request.wanted_checks), take("needs_start", request.needs_start);
   take("unconstrained_pins", request.unconstrained_pins), take("starts", request.filter.starts);

@@ -96,7 +96,8 @@ class PathSearch {
         if (min_max != min_max_ || std::ranges::count(values_.hidden_tags, values_.row_tag[at.row])) return;
         const double lead = excess(0.0, values_.arrival(at, min_max), min_max);
         const Comparison none{kNone, kNone, min_max, at, {}, 0.0, 0.0, lead, 0.0, -INFINITY};
-        add_end({none, pin, kNone, {}, request_.unique_pins}, endpoint, !request_.filter.starts.empty(), pin);
+        add_end({none, pin, kNone, {}, request_.unique_pins}, endpoint, !request_.filter.starts.empty(),
+                mixed(pin, request_.edges_differ ? at.transition : 0));
       });
       ++endpoint;
     }
@@ -112,6 +113,7 @@ class PathSearch {
     uint64_t tail = mixed(1, pin);
     if (!request_.unique_pins)
       tail = mixed(mixed(tail, comparison.data.index()), checks.capture_clock[relation]);
+    if (request_.edges_differ) tail = mixed(tail, comparison.data.transition);
     add_end({comparison, pin, checker_.capture_path(comparison), checker_.fixed_crpr(comparison),
              request_.unique_pins || checks.kind[relation] == kLatchSetup},
             detour.endpoint, request_.needs_start[relation], tail);
@@ -160,7 +162,8 @@ class PathSearch {
     if (by.arc == kNone) return mixed(step.tail, 0);
     if (!request_.unique_pins) return mixed(mixed(step.tail, by.arc), by.from.index());
     const int32_t pin = values_.arc_pin[by.arc];
-    return mixed(mixed(step.tail, pin), branch.begins_path ? kNone : by.from.node);
+    const uint64_t tail = mixed(mixed(step.tail, pin), branch.begins_path ? kNone : by.from.node);
+    return request_.edges_differ ? mixed(tail, by.from.transition) : tail;
   }
 
   void follow(const Detour& detour) {

@@ -13,8 +13,9 @@ namespace atlas::signoff {
 struct PathRequest {
   int min_max;
   int64_t count, per_endpoint;
-  bool unique_pins;  // of the paths over the same pins, only the worst
-  bool with_pins;    // otherwise the pin lists stay empty
+  bool unique_pins;   // of the paths over the same pins, only the worst
+  bool edges_differ;  // with `unique_pins`: paths that differ in an edge still count apart
+  bool with_pins;     // otherwise the pin lists stay empty
   double slack_min, slack_max;
   Array<bool> wanted_checks;
   Array<bool> needs_start;            // by relation: its paths must begin at one of the filter's starts

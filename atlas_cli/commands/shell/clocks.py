@@ -11,6 +11,7 @@ from atlas_cli.core.timing.sdc.objects import ObjectKind
 from atlas_cli.core.timing.sdc.words import invalid
 from atlas_cli.render.timing.sta.clocks import latency_report, min_period_line, properties_report, skew_report
 from atlas_cli.workflows.timing.shell.corners import Corner
+from atlas_cli.workflows.timing.shell.inner_latency import inner_latencies
 from atlas_cli.workflows.timing.shell.min_period import min_period
 
 COMMANDS = Commands()
@@ -45,17 +46,16 @@ def _clocks_of(shell: Shell, corner: Corner) -> list[str]:
 def _skews(shell: Shell, call: Call) -> dict[str, ClockSkew]:
     """For each clock, the one that is furthest from 0 at any of the corners."""
     hold = call.one_of("-setup", "-hold") == "-hold"
-    found = [
-        (_clocks_of(shell, corner)[clock], skew)
-        for corner in shell.corners(call)
-        for clock, skew in shell.workspace.timer(corner)
-        .inspection.clock_skews(hold=hold, through_network=True)
-        .items()
-    ]
+    found: list[tuple[str, ClockSkew]] = []
+    for corner in shell.corners(call):
+        timer, names = shell.workspace.timer(corner), _clocks_of(shell, corner)
+        inner = inner_latencies(timer) if "-include_internal_latency" in call else None
+        skews = timer.inspection.clock_skews(hold=hold, through_network=True, inner_latency=inner)
+        found += ((names[clock], skew) for clock, skew in skews.items())
     return dict(sorted(found, key=lambda each: abs(each[1].skew)))
 
 
-@COMMANDS.add("report_clock_skew", f"-setup -hold -clocks= {_CORNERS} -digits=")
+@COMMANDS.add("report_clock_skew", f"-setup -hold -include_internal_latency -clocks= {_CORNERS} -digits=")
 def report_clock_skew(shell: Shell, call: Call) -> None:
     """Print each clock's largest skew between two registers that a path joins."""
     names, numbers = _clock_names(shell, call.options.get("-clocks")), shell.numbers(call)
@@ -64,7 +64,7 @@ def report_clock_skew(shell: Shell, call: Call) -> None:
         shell.print(skew_report(name, skews.get(name), pin_name, numbers, hold="-hold" in call))
 
 
-@COMMANDS.add("worst_clock_skew", "-setup -hold")
+@COMMANDS.add("worst_clock_skew", "-setup -hold -include_internal_latency")
 def worst_clock_skew(shell: Shell, call: Call) -> float:
     """Return the skew that is furthest from 0, of any clock at any corner."""
     skews = (each.skew for each in _skews(shell, call).values())

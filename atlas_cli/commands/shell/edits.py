@@ -121,9 +121,9 @@ def remove_buffer(shell: Shell, call: Call) -> None:
     )
 
 
-@COMMANDS.add("write_verilog", "file")
+@COMMANDS.add("write_verilog", "-sort file")
 def write_verilog(shell: Shell, call: Call) -> None:
-    """Write the netlist with its edits, and without power pins."""
+    """Write the netlist with its edits, and without power pins. As in OpenSTA, -sort changes nothing."""
     from atlas_cli.workflows.timing.edits import writing
 
     writing.write_verilog(shell.workspace.editable(), shell.path(call.arguments[0]))

@@ -9,7 +9,7 @@ from atlas_cli.core.timing.design.liberty.library import Library
 from atlas_cli.core.timing.design.wire_model import WireModel
 from atlas_cli.core.timing.sdc.calls import Call
 from atlas_cli.core.timing.sdc.objects import ObjectKind
-from atlas_cli.core.timing.sdc.words import invalid, quoted, unescaped, unsupported, wildcard
+from atlas_cli.core.timing.sdc.words import integer, invalid, number, quoted, unescaped, unsupported, wildcard
 from atlas_cli.workflows.timing.exports.files import write_pieces
 from atlas_cli.workflows.timing.shell import codes
 from atlas_cli.workflows.timing.shell.corners import Corner, Mode, joined_blocks
@@ -56,9 +56,10 @@ def read_sdc(shell: Shell, call: Call) -> None:
             workspace.set_mode(outer)
 
 
-@COMMANDS.add("write_sdc", "-mode= -gzip -no_timestamp file")
+@COMMANDS.add("write_sdc", "-mode= -digits= -gzip -no_timestamp file")
 def write_sdc(shell: Shell, call: Call) -> None:
     """Write the constraints as they were given, with names in place of variables and queries."""
+    integer(call.options.get("-digits", "0"), "-digits", least=0)  # values keep all the digits that they had
     workspace = shell.workspace
     workspace.require_link()
     mode = _mode(shell, call.options.get("-mode", workspace.mode.name))
@@ -72,9 +73,15 @@ def _mode(shell: Shell, name: str) -> Mode:
     return shell.workspace.modes[name]
 
 
-@COMMANDS.add("read_spef", "-corner= -scene= -name= -path= -reduce file")
+@COMMANDS.add(
+    "read_spef",
+    "-corner= -scene= -name= -path= -reduce -keep_capacitive_coupling -coupling_reduction_factor= file",
+)
 def read_spef(shell: Shell, call: Call) -> int:
     """Read the parasitics of the top or of one instance, for one corner or for all."""
+    # OpenSTA's calculators ground a coupling capacitor whether or not it was kept, as Atlas does.
+    if number(call.options.get("-coupling_reduction_factor", "1"), "the factor") != 1:
+        raise unsupported("-coupling_reduction_factor is supported only as 1")
     workspace = shell.workspace
     corners = [] if call.one_of("-name", "-corner", "-scene") == "-name" else shell.corners(call)
     instance = unescaped(call.options["-path"]) if "-path" in call else None

@@ -4,7 +4,6 @@ A path end has a path, and the path has points. All three handles hold the numbe
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,6 @@ import numpy as np
 from atlas_cli.commands.shell.methods import Method
 from atlas_cli.commands.shell.shell import PORT_PIN, Shell
 from atlas_cli.commands.shell.table import NULL
-from atlas_cli.core.timing.analysis.paths.clocks import trace_clocks
 from atlas_cli.core.timing.analysis.paths.describe import Description
 from atlas_cli.core.timing.analysis.paths.record import EDGES, ClockEdge, Start, TimingPath
 from atlas_cli.core.timing.arrays import NONE, Ints
@@ -142,10 +140,7 @@ def _ideal_latency(path: _Path) -> float:
 def _pins(shell: Shell, handle: str) -> Value:
     """From the endpoint back to where the launching clock is defined, through an ideal clock's cells too."""
     batch, described, _ = _path(shell, handle)
-    at = described.launch_points
-    node = np.where(at.pin == NONE, at.node, batch.made.lowered.structure.graph.pin_node[at.pin])
-    min_max = int(not batch.found.hold)
-    tree = trace_clocks(batch.inspection.checker, replace(at, node=node), min_max, with_pins=True).pins
+    tree = batch.clock_network(described.launch_points, int(not batch.found.hold))
     pins = dict.fromkeys([*tree.pin.tolist(), *described.data.pin.tolist()])
     return [_pin(shell, pin) for pin in reversed(pins)]
 

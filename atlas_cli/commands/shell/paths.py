@@ -29,9 +29,10 @@ _SEARCH = (
     "-from= -rise_from= -fall_from= -through=... -rise_through=... -fall_through=... "
     "-to= -rise_to= -fall_to= -path_delay= -path_group= -unconstrained "
     "-group_path_count= -group_count= -endpoint_path_count= -endpoint_count= -unique_paths_to_endpoint "
-    "-slack_max= -slack_min= -sort_by_slack -corner= -scenes="
+    "-unique_edges_to_endpoint -slack_max= -slack_min= -sort_by_slack -corner= -scenes="
 )
 _STYLE = "-format= -fields= -digits= -no_line_splits"
+_FORMATS = (*FULL_FORMATS, *LIST_FORMATS, "json")
 _PATH_DELAYS = {  # whether each search is for hold, and the edges at the endpoint
     "min_max": ((True, False), BOTH),
     **{
@@ -80,8 +81,8 @@ def path_group_names(shell: Shell, call: Call) -> Value:
 
 def path_style(shell: Shell, call: Call, default_format: str) -> PathStyle:
     chosen = call.options.get("-format", default_format)
-    if chosen not in (*FULL_FORMATS, *LIST_FORMATS):
-        hint = f"use one of {' '.join([*FULL_FORMATS, *LIST_FORMATS])}"
+    if chosen not in _FORMATS:
+        hint = f"use one of {' '.join(_FORMATS)}"
         raise unsupported(f"the format {quoted(chosen)} is not supported", hint)
     shown = {}
     for word in shell.tcl.split(call.options.get("-fields", "")):
@@ -98,7 +99,11 @@ def path_style(shell: Shell, call: Call, default_format: str) -> PathStyle:
 
 
 def print_paths(shell: Shell, ends: PathEnds, style: PathStyle) -> None:
-    if style.format in LIST_FORMATS:
+    if style.format == "json":
+        from atlas_cli.render.timing.sta.path_json import paths_json
+
+        shell.print(paths_json(ends))
+    elif style.format in LIST_FORMATS:
         shell.print(LIST_FORMATS[style.format](ends, style.numbers))
     elif not ends:
         shell.print([NO_PATHS])
@@ -129,6 +134,7 @@ def _find(shell: Shell, call: Call) -> PathEnds:
         throughs=throughs,
         per_endpoint=per_endpoint,
         unique_pins="-unique_paths_to_endpoint" in call and per_endpoint > 1,
+        unique_edges="-unique_edges_to_endpoint" in call and per_endpoint > 1,
         slack_min=_slack_bound(shell, call, "-slack_min", -math.inf),
         slack_max=_slack_bound(shell, call, "-slack_max", math.inf),
     )
@@ -163,7 +169,7 @@ def _slack_bound(shell: Shell, call: Call, option: str, unbounded: float) -> flo
 
 
 def _groups(shell: Shell, call: Call) -> set[str] | None:
-    """As in OpenSTA, an unknown group is only a warning."""
+    """As in OpenSTA, an unknown group is only a warning, and with no known one every group is reported."""
     if "-path_group" not in call:
         return None
     text = call.options["-path_group"]
@@ -174,4 +180,4 @@ def _groups(shell: Shell, call: Call) -> set[str] | None:
     for name in names:
         if name not in known:
             shell.warn_here(codes.IGNORED_WORD, f"unknown path group {quoted(name)}")
-    return set(names)
+    return set(names).intersection(known) or None

@@ -139,6 +139,29 @@ def test_later_parasitics_replace_those_of_the_same_nets(tmp_path):
     assert slacks(tmp_path, script, DRIVEN) == [5.2, 7.2]
 
 
+def test_options_that_change_no_result_are_taken(tmp_path):
+    (tmp_path / "top.spef").write_text(SPEF)
+    script = """set_delay_calculator lumped_cap
+    read_spef -keep_capacitive_coupling -coupling_reduction_factor 1.0 top.spef; slack
+    write_sdc -digits 4 out.sdc; write_verilog -sort out.v"""
+    assert slacks(tmp_path, script, DRIVEN) == [5.2]
+    assert "create_clock" in (tmp_path / "out.sdc").read_text() and "DRV" in (tmp_path / "out.v").read_text()
+    refused = timed(tmp_path, "read_spef -coupling_reduction_factor 2 top.spef", DRIVEN, status=1)
+    assert "-coupling_reduction_factor is supported only as 1" in refused
+
+
+@pytest.mark.parametrize("command", ["set_timing_derate -late 2", "set_disable_timing"])
+@pytest.mark.parametrize(("cells", "warns"), [("other/SLOW", True), ("*/SLOW", False), ("other/INV", False)])
+def test_a_constraint_on_the_cell_of_only_one_corner_warns(tmp_path, command, cells, warns):
+    write_design(tmp_path)
+    (tmp_path / "other.lib").write_text((tmp_path / "round.lib").read_text().replace("(round)", "(other)"))
+    script = f"""
+    define_corners one two; read_liberty -corner one round.lib; read_liberty -corner two other.lib
+    read_verilog top.v; link_design top; {command} [get_lib_cells {cells}]
+    """
+    assert ("the SLOW of every library and corner" in run(tmp_path, script)) == warns
+
+
 def test_each_corner_drives_its_ports_with_its_own_cell(tmp_path):
     write_design(tmp_path)
     weak = (tmp_path / "round.lib").read_text().replace("(round)", "(weak)").replace('"1, 11"', '"1, 21"')

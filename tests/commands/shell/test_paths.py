@@ -1,5 +1,6 @@
 """`report_checks` and `find_timing_paths`, on circuits whose delays are round numbers."""
 
+import json
 import re
 
 import pytest
@@ -113,6 +114,8 @@ def test_a_path_delay_takes_the_place_of_the_capturing_edge(tmp_path, constraint
         ("-group_count 9 -slack_max 7.6 -slack_min 6", [("out", 7.5)]),
         ("-endpoint_path_count 3", [("b/D", 5.3), ("b/D", 6.3), ("b/D", 7.3)]),
         ("-to b -endpoint_count 9 -unique_paths_to_endpoint", [("b/D", 5.3), ("b/D", 7.3)]),
+        ("-path_group {clk nope} -to out", [("out", 7.5)]),
+        ("-path_group nope", [("b/D", 5.3)]),
         ("-through f", [("b/D", 7.3)]),
         ("-through [get_nets m] -path_delay min_max", [("b/D", 2.4), ("b/D", 7.3)]),
         ("-path_delay max_fall -to b/D", [("b/D", 6.3)]),
@@ -123,6 +126,59 @@ def test_a_path_delay_takes_the_place_of_the_capturing_edge(tmp_path, constraint
 )
 def test_options_select_the_paths(tmp_path, options, expected):
     assert ends(timed(tmp_path, f"report_checks -format end {options}", FORK)) == expected
+
+
+def test_paths_that_differ_only_in_a_conditional_arc_can_count_as_one(tmp_path):
+    """MODAL has two arcs from A, of 3 and of 1. A rise takes 3 through SLOW, and a fall 2."""
+    circuit = "DFF a clk in q; SLOW s q n; MODAL g n m e p; DFF b clk p r"
+    script = "report_checks -from a -format end -endpoint_path_count 9 "
+    options = "", "-unique_edges_to_endpoint", "-unique_paths_to_endpoint"
+    found = [[slack for _, slack in ends(timed(tmp_path, script + each, circuit))] for each in options]
+    assert found == [[3.3, 4.3, 5.3, 6.3], [3.3, 4.3], [3.3]]
+
+
+def test_json_lists_the_clocks_and_the_data_in_seconds(tmp_path):
+    script = "set_cmd_units -time ps; report_checks -to b -format json -path_delay min_max"
+    hold, setup = json.loads(timed(tmp_path, script, TREE, PROPAGATED))["checks"]
+    arrivals = {
+        part: {point["pin"]: point["arrival"] for point in setup[part] if "capacitance" in point}
+        for part in ("source_clock_path", "source_path", "target_clock_path")
+    }
+    assert arrivals == {
+        "source_clock_path": {"clk": 0, "c0/Y": 1.2e-9, "c1/Y": 2.2e-9},
+        "source_path": {"a/Q": 2.7e-9, "s/Y": 5.7e-9},
+        "target_clock_path": {"clk": 5e-9, "c0/Y": 6.2e-9, "c2/Y": 6.7e-9},
+    }
+    assert {name: value for name, value in setup.items() if not name.endswith("_path")} == {
+        "type": "check",
+        "path_group": "clk",
+        "path_type": "max",
+        "startpoint": "a/Q",
+        "endpoint": "b/D",
+        "source_clock": "clk",
+        "source_clock_edge": "rise",
+        "target_clock": "clk",
+        "target_clock_edge": "fall",
+        "data_arrival_time": 5.7e-9,
+        "crpr": 0,
+        "margin": 2e-10,
+        "required_time": 6.5e-9,
+        "slack": 8e-10,
+    }
+    assert (hold["path_type"], hold["data_arrival_time"], hold["slack"]) == ("min", 14.7e-9, 7.9e-9)
+
+
+def test_json_names_the_ports_of_blocks_and_may_be_empty(tmp_path):
+    (check,) = json.loads(timed(tmp_path, "report_checks -to b -format json", HIERARCHY, CONSTRAINTS))[
+        "checks"
+    ]
+    assert [(point["pin"], point["net"], point.get("hier_pins")) for point in check["source_path"]] == [
+        ("a/Q", "q", None),
+        ("u/s/A", "u/A", ["u/A"]),
+        ("u/s/Y", "u/Y", ["u/Y"]),
+        ("b/D", "n", None),
+    ]
+    assert json.loads(timed(tmp_path, "report_checks -from in -to out -format json")) == {"checks": []}
 
 
 def test_groups_may_be_made_after_a_report(tmp_path):

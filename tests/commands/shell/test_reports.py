@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.shell import CONSTRAINTS, PROPAGATED, TREE, rows, timed
+from tests.support.round_cells import WITH_SPECIAL_CELLS
+from tests.support.shell import CONSTRAINTS, LINK, PROPAGATED, TREE, rows, run, timed, write_design
 
 pytestmark = pytest.mark.usefixtures("tcl")
 
@@ -18,6 +19,30 @@ def test_skew_is_between_registers_that_a_path_joins(tmp_path):
         "0.00 CRPR",
         "1.10 setup skew",
         "0.9",
+    ]
+
+
+def test_skew_may_count_the_clock_tree_inside_a_macro(tmp_path):
+    write_design(tmp_path, "BUF t clk k; MACRO m k q r; DFF b clk r q")
+    (tmp_path / "round.lib").write_text(WITH_SPECIAL_CELLS)
+    script = """create_clock -period 10 clk; set_propagated_clock clk
+    report_clock_skew -include_internal_latency; report_clock_skew -hold -include_internal_latency
+    puts [format %g [worst_clock_skew]]"""
+    assert rows(run(tmp_path, LINK + script)) == [
+        *("Clock clk", "1.00 source latency m/CK ^", "1.00 source internal clock delay"),
+        *("0.00 target latency b/CK ^", "0.00 CRPR", "2.00 setup skew"),
+        *("Clock clk", "0.00 source latency b/CK ^", "-1.00 target latency m/CK ^"),
+        *("-1.00 target internal clock delay", "0.00 CRPR", "-2.00 hold skew"),
+        "1",
+    ]
+
+
+def test_a_pin_is_listed_for_its_high_and_for_its_low_pulse(tmp_path):
+    script = "set_min_pulse_width -high 6; set_min_pulse_width -low 7\n"
+    script += "report_check_types -min_pulse_width -violators"
+    assert rows(timed(tmp_path, script, "DFF a clk in out"))[2:] == [
+        "a/CK (low) 7.00 5.00 -2.00 (VIOLATED)",
+        "a/CK (high) 6.00 5.00 -1.00 (VIOLATED)",
     ]
 
 

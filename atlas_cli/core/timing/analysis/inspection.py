@@ -152,11 +152,15 @@ class Inspection:
         """At the registers' clock pins. OpenSTA counts data there too, once it has timed the design."""
         return clock_latencies(self._register_pins, with_data=with_data)
 
-    def clock_skews(self, *, hold: bool = False, through_network: bool = False) -> dict[int, ClockSkew]:
+    def clock_skews(
+        self, *, hold: bool = False, through_network: bool = False, inner_latency: Reals | None = None
+    ) -> dict[int, ClockSkew]:
         """With `through_network`, as in OpenSTA, an ideal clock has the delays of its network's cells."""
         assert self.signoff
         registers = self._register_pins if through_network else self.registers
-        return clock_skews(self.checker, self.signoff, self.problem, self.view(), registers, hold)
+        return clock_skews(
+            self.checker, self.signoff, self.problem, self.view(), registers, hold, inner_latency
+        )
 
     def find_paths(self, query: PathQuery, *, with_pins: bool = True) -> FoundPaths:
         assert self.signoff

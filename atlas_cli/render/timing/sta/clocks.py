@@ -34,6 +34,8 @@ def skew_report(
         return
     for side, end, sign in ("source", skew.launch, 1), ("target", skew.capture, -1):
         yield row(sign * end.latency, f"{side} latency {pin_name(end.pin)} {MARKS[end.transition]}")
+        if end.inner_latency:
+            yield row(sign * end.inner_latency, f"{side} internal clock delay")
     if skew.uncertainty:
         yield row(skew.uncertainty, "clock uncertainty")
     yield from (row(-skew.crpr, "CRPR"), "-" * 2 * _WIDTH)

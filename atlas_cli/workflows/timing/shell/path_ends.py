@@ -1,6 +1,7 @@
 """Paths that have been found, in the order in which a report lists them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -8,10 +9,11 @@ import numpy as np
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.compiled import CompiledDesign
 from atlas_cli.core.timing.analysis.inspection import Inspection
+from atlas_cli.core.timing.analysis.paths.clocks import ClockPoints, trace_clocks
 from atlas_cli.core.timing.analysis.paths.describe import Description
 from atlas_cli.core.timing.analysis.paths.points import PointArrays
 from atlas_cli.core.timing.analysis.paths.record import EDGES, ClockEdge
-from atlas_cli.core.timing.analysis.paths.search import FoundPaths
+from atlas_cli.core.timing.analysis.paths.search import FoundPaths, PinLists
 from atlas_cli.core.timing.arrays import NONE, Flags, Ints, Reals
 from atlas_cli.workflows.timing.design.compiling import Compilation
 from atlas_cli.workflows.timing.shell.corners import Corner
@@ -67,6 +69,11 @@ class Batch:
                     clocks.names[tag.clock], EDGES[tag.edge], clocks.edges.item(tag.clock, tag.edge), latency
                 )
         return None
+
+    def clock_network(self, at: ClockPoints, min_max: int) -> PinLists:
+        """From where each clock is defined to its register's pin, through an ideal clock's cells too."""
+        node = np.where(at.pin == NONE, at.node, self.made.lowered.structure.graph.pin_node[at.pin])
+        return trace_clocks(self.inspection.checker, replace(at, node=node), min_max, with_pins=True).pins
 
     def port_drives(self, tree: PointArrays, min_max: int) -> Reals:
         """For each point of the clock trees: at a port, the delay of the cell that drives it; elsewhere 0."""

@@ -13,7 +13,7 @@ from atlas_cli.workflows.timing.timer import Timer
 
 @frozen(eq=False)
 class RuleRows:
-    """Each pin once, at its worst corner, the worst pin first."""
+    """Each pin once, or once for each pulse, at its worst corner, the worst first."""
 
     rule: str  # a field of `Rules`
     pin: Ints
@@ -42,7 +42,7 @@ def rule_rows(timers: Sequence[Timer], rule: str, *, violators: bool) -> RuleRow
             parts.append(_overloaded_supplies(timer))
     pin, limit, slack, transition = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(slack, kind="stable")
-    order = order[np.sort(np.unique(pin[order], return_index=True)[1])]
+    order = order[np.sort(np.unique((2 * pin.astype(np.int64) + transition)[order], return_index=True)[1])]
     slack = np.where(slack < -ROUNDING, slack, np.maximum(slack, 0.0))
     return RuleRows(rule, pin[order], limit[order], slack[order], transition[order])
 

@@ -35,6 +35,7 @@ class RegisterClock:
     transition: int
     latency: float
     source_latency: float
+    inner_latency: float = 0.0  # of a macro's own clock tree, where that was asked for
 
 
 @frozen

@@ -1,5 +1,7 @@
 """The largest skew of each clock between two registers that logic joins, as OpenSTA defines it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from atlas_cli import _native
@@ -24,7 +26,8 @@ class ClockSkew:
 
     @property
     def skew(self) -> float:
-        return self.launch.latency + self.uncertainty - self.capture.latency - self.crpr
+        inner = self.launch.inner_latency - self.capture.inner_latency
+        return self.launch.latency + self.uncertainty - self.capture.latency - self.crpr + inner
 
 
 def clock_skews(
@@ -34,8 +37,12 @@ def clock_skews(
     values: Values,
     registers: Registers,
     hold: bool,
+    inner_latency: Reals | None = None,
 ) -> dict[int, ClockSkew]:
-    """By clock, the skew that is furthest from 0. A clock that times no path between registers has none."""
+    """By clock, the skew that is furthest from 0. A clock that times no path between registers has none.
+
+    `inner_latency` is [pins, transition, min/max]: what lies between a macro's clock pin and its registers.
+    """
     min_max, graph, relations, clocks = int(not hold), problem.graph, signoff.relations, registers.clocks
     arcs = registers.arcs[clocks.asked]
     launches = np.flatnonzero(registers.is_active & (clocks.min_max == min_max))
@@ -44,6 +51,13 @@ def clock_skews(
     # A setup check that stands in for a missing hold check, or the other way round, brings no uncertainty.
     is_own = relations.kind[relation] % 2 == hold
     uncertainty = np.where(is_own, (-1 if hold else 1) * relations.uncertainty[relation], 0.0) + 0.0  # not -0
+    at_launch, at_capture = np.zeros(len(arcs)), np.zeros(len(checks))
+    if inner_latency is not None:
+        at_launch = inner_latency[registers.pins[clocks.asked], clocks.transition, min_max]
+        points = capture_points(signoff, values, checks)
+        at_capture = np.where(
+            points.pin == NONE, 0.0, inner_latency[points.pin, points.transition, 1 - min_max]
+        )
     skews = {}
     for clock in np.unique(relations.capture_clock[relation]).tolist():
         first = launches[clocks.clock[launches] == clock]
@@ -53,14 +67,14 @@ def clock_skews(
             "clock_node": graph.arc_source[arcs[first]],
             "tag": clocks.tag[first],
             "transition": clocks.transition[first],
-            "term": clocks.latency[first],
+            "term": clocks.latency[first] + at_launch[first],
         }
         capturing = {
             "data_node": signoff.endpoint_node[signoff.checks.endpoint[checks[second]]],
             "clock_node": signoff.checks.capture_node[checks[second]],
             "tag": relations.capture_tag[relation[second]],
             "transition": relations.capture_transition[relation[second]],
-            "term": uncertainty[second] - latency[second],
+            "term": uncertainty[second] - latency[second] - at_capture[second],
         }
         launch, capture, crpr = checker.largest_skew(launching, capturing, min_max)
         if launch != NONE:
@@ -69,9 +83,14 @@ def clock_skews(
             source = trace_clocks(checker, point, 1 - min_max, with_pins=False).source_arrival[0]
             source -= signoff.clocks.edges[clock, relations.capture_edge[relation[row]]]
             end = RegisterClock(
-                int(point.pin[0]), int(point.transition[0]), float(latency[row]), float(source)
+                int(point.pin[0]),
+                int(point.transition[0]),
+                float(latency[row]),
+                float(source),
+                float(at_capture[row]),
             )
-            skews[clock] = ClockSkew(registers.at(first[launch]), end, float(uncertainty[row]), crpr)
+            start = replace(registers.at(first[launch]), inner_latency=float(at_launch[first[launch]]))
+            skews[clock] = ClockSkew(start, end, float(uncertainty[row]), crpr)
     return skews
 
 

@@ -58,7 +58,7 @@ class Description(LaunchAndCapture):
     @cached_property
     def capture_clock(self) -> PointArrays:
         edges = [head.capture for head in self.heads]
-        return self._clock_tree(self.capture_points, self._capture_sides, edges)
+        return self._clock_tree(self.capture_points, self.capture_sides, edges)
 
     def _clock_tree(self, points: ClockPoints, min_max: Codes, edges: list[ClockEdge | None]) -> PointArrays:
         """Arrivals move by whole cycles, to the edge that the check uses."""

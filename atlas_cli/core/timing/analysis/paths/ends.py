@@ -116,7 +116,7 @@ class LaunchAndCapture:
         return checks
 
     @cached_property
-    def _capture_sides(self) -> Codes:
+    def capture_sides(self) -> Codes:
         """Whether each path's capturing clock is read at min or at max."""
         is_same = np.append(self._signoff.relations.same_min_max, False)[self.found.relation]
         return np.where(is_same, self._min_max, 1 - self._min_max).astype(np.int8)
@@ -130,7 +130,7 @@ class LaunchAndCapture:
 
     @cached_property
     def _capture_traces(self) -> ClockTraces:
-        return self._traces(self.capture_points, self._capture_sides)
+        return self._traces(self.capture_points, self.capture_sides)
 
     def _edge_time(self, clock: int, edge: int) -> float:
         return float(self._signoff.clocks.edges[clock, edge])

@@ -52,6 +52,7 @@ class PathQuery:
     unconstrained: bool = False  # instead, the longest paths (shortest, for hold) to unconstrained endpoints
     clock_trees: bool = False
     nets: bool = False
+    unique_edges: bool = False  # of the paths over the same pins with the same edges, only the worst
 
     @classmethod
     def of(

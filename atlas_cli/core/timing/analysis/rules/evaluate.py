@@ -35,7 +35,7 @@ _UNITS = {
 
 @frozen(eq=False)
 class Readings:
-    """At most one for each pin. An infinite slack means that the pin has no limit or no value."""
+    """One for each pin, or for its high and its low pulse. An infinite slack means no limit or no value."""
 
     pin: Ints
     slack: Reals
@@ -69,11 +69,14 @@ def evaluate_rules(
 
 
 def _result(name: str, unit: str | None, readings: Readings, signoff: Signoff, count: int) -> RuleResult:
-    slack, limit = readings.slack, readings.limit
+    pin, slack, limit = readings.pin, readings.slack, readings.limit
+    if readings.transition is not None:
+        worse = _worst_of_each(pin, slack)
+        pin, slack, limit = pin[worse], slack[worse], limit[worse]
     broken = np.flatnonzero(slack < -ROUNDING)
     rows = broken[least(slack[broken], count)]
     values = limit[rows] - slack[rows] if name.startswith("max") else limit[rows] + slack[rows]
-    names = signoff.names.take(readings.pin[rows]).tolist()
+    names = signoff.names.take(pin[rows]).tolist()
     worst = float(slack.min(initial=np.inf))
     return RuleResult(
         name=name,
@@ -111,7 +114,7 @@ def _pulses(pulses: Pulses, signoff: Signoff, problem: Problem, source: ValueSou
     opens = values.arrival[np.searchsorted(keys, pair_keys(node, kinds.open_tag[kind])), opening, LATE]
     closes = values.arrival[np.searchsorted(keys, pair_keys(node, kinds.close_tag[kind])), 1 - opening, EARLY]
     slack, limit = closes - opens + offset, kinds.shift[kind] + crpr - offset
-    worst = _worst_of_each(pin, slack)
+    worst = _worst_of_each(2 * pin.astype(np.int64) + opening, slack)
     return Readings(pin[worst], slack[worst], limit[worst], transition=opening[worst])
 
 
@@ -125,9 +128,9 @@ def _periods(periods: Periods | None, problem: Problem, source: ValueSource) -> 
     return Readings(periods.pin[worst], (periods.period - limit)[worst], limit[worst])
 
 
-def _worst_of_each(pin: Ints, slack: Reals) -> Array:
-    order = np.lexsort((slack, pin))
-    worst: Array = order[np.diff(pin[order], prepend=-1) != 0]
+def _worst_of_each(key: Array, slack: Reals) -> Array:
+    order = np.lexsort((slack, key))
+    worst: Array = order[np.diff(key[order], prepend=-1) != 0]
     return worst
 
 

@@ -31,6 +31,20 @@ def boundaries_between(design: Design, driver: int, load: int) -> list[int]:
     return ways.get(goal, [])
 
 
+def boundaries_above(design: Design, pin: int) -> list[int]:
+    """For a connected pin: the ports of modules through which its wire leads up, the innermost first."""
+    tree = design.hierarchy
+    doors = {
+        int(tree.boundary_inside[each]): each
+        for each in tree.boundaries_on(design.pin_net.item(pin)).tolist()
+    }
+    segment, passed = tree.pin_segment.item(pin), []
+    while segment in doors:
+        passed.append(doors[segment])
+        segment = tree.boundary_outside.item(passed[-1])
+    return passed
+
+
 def highest_segments(design: Design, pins: Ints) -> Ints:
     """For connected pins: the wire that each is on, followed up through the ports of its modules."""
     tree = design.hierarchy

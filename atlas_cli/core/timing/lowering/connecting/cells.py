@@ -219,7 +219,7 @@ class _Reader:
                 _switching(arc, pin.three_state, source) & _TRISTATES[kind], Behaviour(Action.TRISTATE)
             )
         elif kind in _CLOCK_EDGES:
-            tree = _clock_tree(self._cell, arc.source, _CLOCK_EDGES[kind])
+            tree = clock_tree_of(self._cell, arc.source, _CLOCK_EDGES[kind])
             yield made(FROM[_CLOCK_EDGES[kind]], Behaviour(Action.LAUNCH, clock_tree=tree))
         elif kind == "latch":
             edges = _SENSES[arc.sense or self._latch_sense(arc)]
@@ -274,7 +274,7 @@ def _where_given(delays: TablePair, slews: TablePair) -> TablePair:
     return slews[RISE] if delays[RISE] else None, slews[FALL] if delays[FALL] else None
 
 
-def _clock_tree(cell: Cell, pin: int, transition: int) -> ClockTree:
+def clock_tree_of(cell: Cell, pin: int, transition: int) -> ClockTree:
     """As in OpenSTA, only an `is_macro_cell` has one, and only a tree that does not invert counts."""
     if not cell.is_hardened:
         return NO_TREE
@@ -307,7 +307,7 @@ def _checks_of(cell: Cell, arcs: list[Arc], is_latch: bool) -> CellChecks:
     for arc in arcs:
         kind, clock_transition = _CHECKS[arc.kind]
         kind = CheckKind.LATCH_SETUP if is_latch and kind == CheckKind.SETUP else kind
-        tree = _clock_tree(cell, arc.source, clock_transition)
+        tree = clock_tree_of(cell, arc.source, clock_transition)
         checks += [
             Check(kind, edge, clock_transition, table, origin=Origin(cell, arc), clock_tree=tree)
             for edge, table in enumerate(arc.constraint)
