@@ -1,13 +1,14 @@
 """What a command hands back: one record from which both its text and its JSON are printed."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
 
 from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.frozen import frozen
 
 if TYPE_CHECKING:
-    from rich.console import RenderableType
+    from atlas_cli.render.layout import Block
 
 
 @frozen
@@ -18,8 +19,13 @@ class Report:
     """
 
     fields: Callable[[], Mapping[str, object]] = dict
-    text: Callable[[], Iterable["RenderableType"]] = tuple
+    text: Callable[[], Iterable["Block"]] = tuple
     warnings: Sequence[Notice] = ()
     error: AtlasError | None = None
     other_errors: Sequence[AtlasError] = ()  # for stderr only, where several checks fail at once
     warns_last: bool = False  # so that a verdict and its causes come first
+
+
+def fields_of(record: Any) -> dict[str, Any]:
+    """A result's JSON, less its warnings, which every document has in one place."""
+    return {key: value for key, value in asdict(record).items() if key != "warnings"}

@@ -2,28 +2,19 @@
 
 import shlex
 from collections.abc import Iterator
-from dataclasses import asdict
-from typing import TYPE_CHECKING
 
 from atlas_cli.core.timing.lowering.summary import ImportSummary
 from atlas_cli.core.timing.lowering.wires.routing import WireSummary
-from atlas_cli.render.report import Report
+from atlas_cli.render.layout import BLANK, Block, Column, facts, heading, table
+from atlas_cli.render.report import Report, fields_of
 from atlas_cli.render.words import counted, duration
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
 
 
 def import_report(summary: ImportSummary) -> Report:
-    def fields() -> dict[str, object]:
-        return {key: value for key, value in asdict(summary).items() if key != "warnings"}
-
-    return Report(fields=fields, text=lambda: _text(summary), warnings=summary.warnings)
+    return Report(lambda: fields_of(summary), lambda: _text(summary), summary.warnings)
 
 
-def _text(summary: ImportSummary) -> Iterator["RenderableType"]:
-    from atlas_cli.render.layout import BLANK, Column, facts, heading, table
-
+def _text(summary: ImportSummary) -> Iterator[Block]:
     untimed = {
         "unconstrained endpoint": summary.unconstrained_endpoints,
         "unclocked register": summary.unclocked_registers,

@@ -1,6 +1,5 @@
 """Times and loads as every part of the timing report shows them."""
 
-from atlas_cli.core.timing.analysis.totals import Totals
 from atlas_cli.render.layout import BAD, Cell, Column, styled
 
 
@@ -20,9 +19,3 @@ def failures(count: int) -> Cell:
 
 def number_columns(*titles: str) -> list[Column]:
     return [Column(title, number=True) for title in titles]
-
-
-def totals_cells(side: Totals) -> list[Cell]:
-    """The worst slack, the TNS, and how many endpoints fail of how many."""
-    tns = slack(side.tns_ns) if side.endpoints else ""
-    return [slack(side.worst_slack_ns), tns, failures(side.violations), f"{side.endpoints:,}"]

@@ -6,7 +6,7 @@ from typing import Any
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.analysis.paths.record import TimingPath
 from atlas_cli.core.timing.analysis.summary.record import TimingRun
-from atlas_cli.render.report import Report
+from atlas_cli.render.report import Report, fields_of
 from atlas_cli.render.timing.summary import run_blocks
 
 _DELAYS = ("latency", "source_latency", "delay", "drive_delay", "path_delay")
@@ -19,13 +19,12 @@ def run_report(run: TimingRun, error: AtlasError | None = None, *, summary: bool
 
 
 def _document(run: TimingRun) -> dict[str, object]:
-    document = asdict(replace(run, paths=(), explanations=()))
+    document = fields_of(replace(run, paths=(), explanations=()))
     document["paths"] = [_path_document(path) for path in run.paths]
     document["explanations"] = [
         asdict(replace(each, path=None)) | {"path": each.path and _path_document(each.path)}
         for each in run.explanations
     ]
-    del document["warnings"]
     return document
 
 

@@ -1,30 +1,25 @@
 """The text of a timing run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import chain
 
 from atlas_cli.core.timing.analysis.rules.record import RuleResult
 from atlas_cli.core.timing.analysis.summary.record import Analysis, GroupSummary, TimingRun
 from atlas_cli.core.timing.analysis.summary.verdict import is_timed, violations
-from atlas_cli.core.timing.analysis.totals import Totals
-from atlas_cli.render.layout import BAD, DIM, GOOD, WARN, Block, Cell, Column, Styled, heading, styled, table
+from atlas_cli.render.layout import BAD, DIM, GOOD, WARN, Cell, Column, Styled, heading, styled, table
 from atlas_cli.render.timing.clocks import latency_blocks, period_blocks, skew_blocks
 from atlas_cli.render.timing.coverage import input_blocks, input_facts, untimed_blocks, waiver_blocks
 from atlas_cli.render.timing.explanation import explanation_blocks
 from atlas_cli.render.timing.histogram import histogram_blocks
 from atlas_cli.render.timing.names import LongName
-from atlas_cli.render.timing.numbers import failures, fixed, number_columns, slack, totals_cells
+from atlas_cli.render.timing.numbers import failures, fixed, number_columns, slack
 from atlas_cli.render.timing.path import path_blocks
-from atlas_cli.render.words import counted, duration
-
-Section = Iterator[Block]
+from atlas_cli.render.timing.tables import Section, slack_blocks, slack_rows, spaced, time_blocks
+from atlas_cli.render.words import counted
 
 
 def run_blocks(run: TimingRun, *, summary: bool = True) -> Section:
-    sections = [*_summary(run), *_requested(run), _phases(run)] if summary else _requested(run)
-    for number, blocks in enumerate(filter(None, map(list, sections))):
-        yield from [""] * (number > 0)
-        yield from blocks
+    return spaced([*_summary(run), *_requested(run), _phases(run)] if summary else _requested(run))
 
 
 def _summary(run: TimingRun) -> list[Section]:
@@ -74,28 +69,17 @@ def _verdict(run: TimingRun, setup: Analysis, hold: Analysis) -> Section:
 
 
 def _clocks(run: TimingRun, setup: Analysis, hold: Analysis) -> Section:
-    lines = [_clock_rows(c.name or "(no clock)", c.period_ns, c.setup, c.hold) for c in run.clocks]
+    rows = [slack_rows([c.name or "(no clock)", fixed(c.period_ns)], c.setup, c.hold) for c in run.clocks]
     if len(run.clocks) != 1:
-        lines.append(_clock_rows(styled("(all)", "bold"), None, setup, hold))
-    yield heading("Slack by capturing clock", "ns")
-    columns = [Column("clock", wrap=True), *number_columns("period"), Column("check")]
-    yield table([*columns, *number_columns("worst slack", "TNS", "failing", "endpoints")], chain(*lines))
-
-
-def _clock_rows(name: Cell, period: float | None, setup: Totals, hold: Totals) -> list[list[Cell]]:
-    return [[name, fixed(period), "setup", *totals_cells(setup)], ["", "", "hold", *totals_cells(hold)]]
+        rows.append(slack_rows([styled("(all)", "bold"), ""], setup, hold))
+    labels = [Column("clock", wrap=True), *number_columns("period")]
+    return slack_blocks("Slack by capturing clock", labels, chain(*rows))
 
 
 def _groups(title: str, noun: str, groups: Sequence[GroupSummary]) -> Section:
-    rows = (
-        [name, check, *totals_cells(side)]
-        for group in groups
-        for name, check, side in ((group.name, "setup", group.setup), ("", "hold", group.hold))
-    )
     if groups:
-        yield heading(title, "ns")
-        numbers = number_columns("worst slack", "TNS", "failing", "endpoints")
-        yield table([Column(noun, wrap=True), Column("check"), *numbers], rows)
+        rows = (slack_rows([group.name], group.setup, group.hold) for group in groups)
+        yield from slack_blocks(title, [Column(noun, wrap=True)], chain(*rows))
 
 
 def _worst_endpoints(name: str, side: Analysis) -> Section:
@@ -169,5 +153,4 @@ def _nodes(run: TimingRun) -> Section:
 
 def _phases(run: TimingRun) -> Section:
     passes = f", {run.size.passes} passes" if run.size.passes > 1 else ""
-    yield heading("Time", f"{run.backend} ({run.device}), {run.precision}{passes}")
-    yield table(number_columns(*run.seconds), [[duration(seconds) for seconds in run.seconds.values()]])
+    return time_blocks(f"{run.backend} ({run.device}), {run.precision}{passes}", run.seconds)

@@ -1,22 +1,18 @@
 """The text of a sweep."""
 
 from collections.abc import Callable, Iterator
-from itertools import chain
 from typing import TypeVar
 
-from rich.console import RenderableType
-from rich.text import Text
-
 from atlas_cli.core.timing.analysis.summary.verdict import is_timed, violations
-from atlas_cli.core.timing.analysis.totals import Totals
 from atlas_cli.core.timing.sweep.record import CornerResult, MonteCarlo, Spread, Sweep, WorstOfCorners
-from atlas_cli.render.layout import BAD, GOOD, WARN, Cell, Column, facts, heading, table
+from atlas_cli.render.layout import BAD, GOOD, WARN, Column, Styled, facts, heading, styled, table
 from atlas_cli.render.timing.coverage import input_blocks, input_facts, untimed_blocks, waiver_blocks
 from atlas_cli.render.timing.histogram import histogram_blocks
-from atlas_cli.render.timing.numbers import number_columns, slack, totals_cells
-from atlas_cli.render.words import counted, duration
+from atlas_cli.render.timing.names import LongName
+from atlas_cli.render.timing.numbers import failures, number_columns, slack
+from atlas_cli.render.timing.tables import Section, slack_blocks, slack_rows, spaced, time_blocks
+from atlas_cli.render.words import counted
 
-Section = Iterator[RenderableType]
 Part = TypeVar("Part")
 
 
@@ -27,11 +23,7 @@ def sweep_blocks(sweep: Sweep) -> Section:
         if sampled.hold.timing_yield < 1:
             sections += _spread("hold", sampled.hold, sampled.samples)
     sections += [*_untimed(sweep), *_waived(sweep), *_inputs(sweep)]
-    for section in sections:
-        if blocks := list(section):
-            yield from (*blocks, "")
-    yield heading("Time", f"{sweep.backend} ({'; '.join(sweep.devices)})")
-    yield table(number_columns(*sweep.seconds), [[duration(seconds) for seconds in sweep.seconds.values()]])
+    return spaced([*sections, time_blocks(f"{sweep.backend} ({'; '.join(sweep.devices)})", sweep.seconds)])
 
 
 def _verdict(sweep: Sweep) -> Section:
@@ -43,29 +35,19 @@ def _verdict(sweep: Sweep) -> Section:
         word = ("is not timed" + f" at {untimed} of {count}" * (untimed < len(sweep.corners)), f"bold {WARN}")
     elif any(waiver.count for corner in sweep.corners for waiver in corner.waived):
         word = (f"meets timing at {count}, with waivers", f"bold {GOOD}")
-    yield Text.assemble((f"{sweep.corners[0].design} ", "bold"), word)
+    yield Styled((f"{sweep.corners[0].design} ", "bold"), word)
 
 
 def _corners(sweep: Sweep) -> Section:
-    def rows(name: Cell, setup: Totals, hold: Totals) -> list[list[Cell]]:
-        return [[name, "setup", *totals_cells(setup)], ["", "hold", *totals_cells(hold)]]
-
-    lines = []
+    rows = []
     for corner in sweep.corners:
         assert corner.setup and corner.hold
-        lines.append(rows(corner.name, corner.setup, corner.hold))
+        rows += slack_rows([corner.name], corner.setup, corner.hold)
         broken = (rule for rule in corner.rules if rule.violations)
-        lines.append(
-            [
-                ["", rule.name.replace("_", " "), "", "", Text(f"{rule.violations:,}", BAD), ""]
-                for rule in broken
-            ]
-        )
+        rows += (["", rule.name.replace("_", " "), "", "", failures(rule.violations), ""] for rule in broken)
     if len(sweep.corners) > 1:
-        lines.append(rows(Text("(worst)", "bold"), sweep.setup, sweep.hold))
-    yield heading("Slack by corner", "ns")
-    columns = [Column("corner", wrap=True), Column("check")]
-    yield table([*columns, *number_columns("worst slack", "TNS", "failing", "endpoints")], chain(*lines))
+        rows += slack_rows([styled("(worst)", "bold")], sweep.setup, sweep.hold)
+    return slack_blocks("Slack by corner", [Column("corner", wrap=True)], rows)
 
 
 def _worst(name: str, side: WorstOfCorners) -> Section:
@@ -78,7 +60,8 @@ def _worst(name: str, side: WorstOfCorners) -> Section:
             Column("pin", wrap=True),
         ]
         yield table(
-            columns, ((slack(end.slack_ns), end.corner, end.check, end.pin) for end in side.worst_endpoints)
+            columns,
+            ((slack(end.slack_ns), end.corner, end.check, LongName(end.pin)) for end in side.worst_endpoints),
         )
 
 
@@ -123,7 +106,7 @@ def _yields(sampled: MonteCarlo) -> Section:
     sigmas = f"sigma {sampled.global_sigma:g} global and {sampled.local_sigma:g} local"
     yield heading("Monte Carlo", f"{counted(sampled.samples, 'sample')}, seed {sampled.seed}, {sigmas}")
     low, high = map(_percent, sampled.yield_interval)
-    overall = Text.assemble((_percent(sampled.timing_yield), "bold"), f" ({low} to {high} at 95% confidence)")
+    overall = Styled((_percent(sampled.timing_yield), "bold"), f" ({low} to {high} at 95% confidence)")
     parts = {"setup": sampled.setup.timing_yield, "hold": sampled.hold.timing_yield}
     if len(sampled.corner_yields) > 1:
         parts |= {f"at {name}": share for name, share in sampled.corner_yields.items()}
@@ -149,7 +132,7 @@ def _spread(name: str, spread: Spread, samples: int) -> list[Section]:
         if spread.critical_endpoints:
             yield heading(f"Most often the worst {name} endpoint")
             rows = (
-                (f"{end.samples:,}", _percent(end.samples / samples), end.pin)
+                (f"{end.samples:,}", _percent(end.samples / samples), LongName(end.pin))
                 for end in spread.critical_endpoints
             )
             yield table([*number_columns("samples", "share"), Column("pin", wrap=True)], rows)
