@@ -40,7 +40,7 @@ def described_driver(text: str, option: str = "--driver") -> Driver:
     elif major and minor < 100:
         cuda = Version(major, minor)
     if cuda is None:
-        hint = "give the CUDA version that `nvidia-smi` shows, such as 13.0"
+        hint = "give the driver's release or the CUDA version that `nvidia-smi` shows, such as 580 or 13.0"
         raise AtlasError(codes.USAGE, f"{option}: {text!r} is no CUDA version or known driver release", hint)
     return Driver(cuda=cuda, release=text.strip())
 
@@ -69,4 +69,5 @@ def _described_gpu(name: str) -> Gpu:
     if capability and capability.major in _CAPABILITY_MAJORS and capability.minor < 10:
         return Gpu(None, UNNAMED, capability)
     hint = f"give a compute capability such as 9.0, or one of {', '.join(gpu.key for gpu in CATALOGUE)}"
+    hint = "repeat --gpu for each GPU" if "," in name else hint
     raise AtlasError(codes.USAGE, f"--gpu: {name!r} is not in the catalogue", hint)

@@ -116,3 +116,10 @@ def test_a_named_gpu_loads_nothing_heavy():
     modules = {line.rpartition("|")[2].strip() for line in lines}
     assert "atlas_cli.workflows.doctor.run" in modules
     assert not modules & {"numpy", "cuda", "ctypes", "rich", "hashlib", "atlas_cli._native"}
+
+
+@pytest.mark.parametrize(
+    ("gpu", "advice"), [("t4,h100", "repeat --gpu"), ("t4@latest", "such as 580 or 13.0")]
+)
+def test_a_mistyped_gpu_gets_the_form_that_works(gpu, advice):
+    assert advice in atlas("doctor", "--arch", "sm_75", "--gpu", gpu, status=2).stderr
