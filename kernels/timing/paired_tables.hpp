@@ -37,7 +37,8 @@ struct PairedClass {
   int row_bytes;  // of the patches along the last axis
   int slew_is_first;
   // Classes of one family have the same axes and the same one input transition, as the conditional arcs from
-  // one pin have. Parallel arcs of a family share one search and compete as one arc. It may be kNone.
+  // one pin have. Their lanes' patches lie equally far apart, so parallel arcs of a family share one search,
+  // and compete as one arc. It may be kNone.
   int family;
 };
 
@@ -57,11 +58,12 @@ using PairedView = PairedTables<double>;
 // The patch that each lane has found.
 struct LanePatches {
   const Patch* patches;
-  const Quad<long long>&first, &further;  // in bytes
+  long long shift;  // in bytes, from the class that was searched to another of its family
+  Quad<long long> bytes;
 
   ATLAS_INLINE const Patch& operator[](int lane) const {
-    const char* bytes = reinterpret_cast<const char*>(patches) + further.lane[lane] + first.lane[lane];
-    return *reinterpret_cast<const Patch*>(bytes);
+    return *reinterpret_cast<const Patch*>(reinterpret_cast<const char*>(patches) +
+                                           (shift + bytes.lane[lane]));
   }
 };
 

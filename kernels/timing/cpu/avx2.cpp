@@ -29,7 +29,8 @@ struct Avx2 : FourLanes {
       }
     } while (__builtin_expect(--groups, 0));
     return __builtin_bit_cast(Quad<long long>,
-                              _mm256_mul_epu32(__m256i(row), _mm256_set1_epi32(pair.row_bytes)) +
+                              __builtin_bit_cast(__m256i, pair.first_patch) +
+                                  _mm256_mul_epu32(__m256i(row), _mm256_set1_epi32(pair.row_bytes)) +
                                   _mm256_mul_epu32(__m256i(column), _mm256_set1_epi32(sizeof(Patch))));
   }
 

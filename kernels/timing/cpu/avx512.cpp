@@ -47,7 +47,8 @@ struct Avx512 : FourLanes {
       }
     } while (__builtin_expect(--groups, 0));
     const WideBits offsets = WideBits(moved);
-    return __builtin_bit_cast(Quad<long long>, __builtin_shufflevector(offsets, offsets, 0, 1, 2, 3) +
+    return __builtin_bit_cast(Quad<long long>, __builtin_bit_cast(Bits, pair.first_patch) +
+                                                   __builtin_shufflevector(offsets, offsets, 0, 1, 2, 3) +
                                                    __builtin_shufflevector(offsets, offsets, 4, 5, 6, 7));
   }
 

@@ -18,8 +18,8 @@ template <class Vectors>
 ATLAS_INLINE void backward_in_vectors(const Evaluation& job, const Backward<double>& slacks, int begin,
                                       int end) {
   const Layout<double>& layout = job.layout;
-  TimingsAhead<Vectors> timings(job, end, ParallelArcs::apart);
-  const VectorLanes<Vectors> lanes{{}, timings};
+  TimingsAhead<Vectors, ParallelArcs::apart> timings(job, end);
+  const VectorLanes<Vectors, ParallelArcs::apart> lanes{{}, timings};
   constexpr int kAhead = 32;  // arcs; their slacks lie scattered over the earlier levels
   const int last_arc = layout.nodes[end].first_arc;
   for (int node = begin, fetched = layout.nodes[begin].first_arc; node < end; ++node) {

@@ -39,7 +39,7 @@ PairedView TablePairer::extend(const Tables<double>& tables, std::span<const Arc
     const auto [entry, added] = class_of_.try_emplace(lane_pairs(arc_class), kUnpaired);
     if (added && has_room() && can_pair(arc_class)) entry->second = add_class(entry->first);
     classes_.push_back(entry->second);
-    classes_.back().family = family_of(arc_class, entry->second.family);
+    classes_.back().family = family_of(arc_class, entry->second);
   }
   return {classes_.data(), thresholds_.data(), patches_.data()};
 }
@@ -76,7 +76,11 @@ PairedClass TablePairer::add_class(const LanePairs& pairs) {
   const int row_bytes = (columns - 1) * sizeof(Patch), thresholds = add_thresholds(pairs, groups);
   PairedClass added{{},        thresholds,    groups,
                     row_bytes, slew_is_first, is_moderate(pairs) ? thresholds : kNone};
-  for (int lane = 0; lane < 4; ++lane) added.first_patch.lane[lane] = add_patches(pairs[lane], rows, columns);
+  for (int lane = 0; lane < 4; ++lane) {
+    const auto first_use = std::ranges::find(pairs, pairs[lane]) - pairs.begin();
+    added.first_patch.lane[lane] =
+        first_use < lane ? added.first_patch.lane[first_use] : add_patches(pairs[lane], rows, columns);
+  }
   return added;
 }
 
@@ -113,16 +117,19 @@ bool TablePairer::is_moderate(const LanePairs& pairs) const {
 }
 
 // With two steps, merging would change which input transition wins a tie.
-int TablePairer::family_of(const ArcClass& arc_class, int axes) {
-  if (axes == kNone || arc_class.steps != 1 || arc_class.wire) return kNone;
+int TablePairer::family_of(const ArcClass& arc_class, const PairedClass& pair) {
+  if (pair.family == kNone || arc_class.steps != 1 || arc_class.wire) return kNone;
   const int* input = arc_class.input[0].lane;
-  const std::array key{axes, input[0], input[2], arc_class.setup[0], arc_class.setup[1]};
+  const long long* patch = pair.first_patch.lane;
+  const FamilyKey key{pair.family,         input[0],           input[2],
+                      arc_class.setup[0],  arc_class.setup[1], patch[1] - patch[0],
+                      patch[2] - patch[0], patch[3] - patch[0]};
   return families_.try_emplace(key, families_.size()).first->second;
 }
 
 long long TablePairer::add_patches(const Pair& pair, int rows, int columns) {
-  const auto [entry, added] = patches_of_.try_emplace(pair, patches_.size() * sizeof(Patch));
-  for (int row = 0; added && row < rows - 1; ++row) {
+  const long long first_byte = patches_.size() * sizeof(Patch);
+  for (int row = 0; row < rows - 1; ++row) {
     for (int column = 0; column < columns - 1; ++column) {
       const double *first = points(pair[0]) + row, *last = points(pair[0]) + rows + column;
       Patch patch{{first[0], last[0]}, {first[1] - first[0], last[1] - last[0]}, {}};
@@ -136,7 +143,7 @@ long long TablePairer::add_patches(const Pair& pair, int rows, int columns) {
       patches_.push_back(patch);
     }
   }
-  return entry->second;
+  return first_byte;
 }
 
 }  // namespace atlas

@@ -23,6 +23,8 @@ class TablePairer {
   std::span<const Patch> patches() const { return patches_; }
 
  private:
+  using FamilyKey = std::array<long long, 8>;
+
   struct Form {
     int first_count, last_count;
     bool slew_is_first;
@@ -37,14 +39,13 @@ class TablePairer {
   PairedClass add_class(const LanePairs& pairs);
   int add_thresholds(const LanePairs& pairs, int groups);
   bool is_moderate(const LanePairs& pairs) const;
-  int family_of(const ArcClass& arc_class, int axes);
+  int family_of(const ArcClass& arc_class, const PairedClass& pair);
   long long add_patches(const Pair& pair, int rows, int columns);
 
   Tables<double> tables_{};
   std::map<LanePairs, PairedClass> class_of_;  // whose `family` tells only its axes apart
   std::map<std::vector<double>, int> thresholds_of_;
-  std::map<std::array<int, 5>, int> families_;
-  std::map<Pair, long long> patches_of_;
+  std::map<FamilyKey, int> families_;
   std::vector<PairedClass> classes_;
   std::vector<Thresholds> thresholds_;
   std::vector<Patch> patches_;

@@ -21,13 +21,12 @@ ATLAS_INLINE Quad<double> as_quad(const Value& value) {
 
 enum class ParallelArcs { merged, apart };
 
-template <class Vectors>
+template <class Vectors, ParallelArcs kParallel>
 class TimingsAhead {
   using Value = typename Vectors::Value;
 
  public:
-  ATLAS_INLINE TimingsAhead(const Evaluation& job, int end, ParallelArcs parallel)
-      : job_(job), end_(end), merges_(parallel == ParallelArcs::merged) {}
+  ATLAS_INLINE TimingsAhead(const Evaluation& job, int end) : job_(job), end_(end) {}
 
   ATLAS_INLINE const ArcTiming<Value>& at(ArcStep wanted) {
     if (!holds(wanted.arc)) [[unlikely]]
@@ -37,16 +36,17 @@ class TimingsAhead {
 
   // The first arc after those that were merged into this one.
   ATLAS_INLINE int next_arc(int arc) const {
-    return has_runs_ && holds(arc) ? arc + run_length_[arc - first_arc_] : arc + 1;
+    return kMerges && holds(arc) ? arc + run_length_[arc - first_arc_] : arc + 1;
   }
 
  private:
-  static constexpr int kArcs = 64, kLongestRun = 32;
+  static constexpr bool kMerges = kParallel == ParallelArcs::merged;
+  static constexpr int kArcs = kMerges ? 192 : 64, kLongestRun = 32;
   static constexpr Vectors kLanes{};
 
   struct Pending {
     Value first_x, last_x;
-    Quad<long long> patch;  // per lane, in bytes from the class's first
+    Quad<long long> patch;  // per lane, in bytes
     const Arc *arc, *end;
     ArcTiming<Value>* timing;
   };
@@ -57,13 +57,14 @@ class TimingsAhead {
   __attribute__((noinline)) void look_ahead(int node, int arc) {
     const int count = collect(node, arc);
     for (const Pending* each = pending_; each < pending_ + count; ++each) {
-      const auto patches_of = [&](const Arc& of) {
-        return LanePatches{job_.paired.patches, pair_of(of).first_patch, each->patch};
-      };
-      const auto weights = Vectors::weigh(patches_of(*each->arc), each->first_x, each->last_x);
-      auto blended = Vectors::blend_lines(patches_of(*each->arc), weights);
-      for (const Arc* parallel = each->arc + 1; parallel < each->end; ++parallel) {
-        blended = Vectors::extremes(blended, Vectors::blend_lines(patches_of(*parallel), weights));
+      LanePatches at{job_.paired.patches, 0, each->patch};
+      const auto weights = Vectors::weigh(at, each->first_x, each->last_x);
+      auto blended = Vectors::blend_lines(at, weights);
+      if constexpr (kMerges) {
+        for (const Arc* parallel = each->arc + 1; parallel < each->end; ++parallel) {
+          at.shift = pair_of(*parallel).first_patch.lane[0] - pair_of(*each->arc).first_patch.lane[0];
+          blended = Vectors::extremes(blended, Vectors::blend_lines(at, weights));
+        }
       }
       *each->timing = Vectors::by_lane(blended);
     }
@@ -75,17 +76,17 @@ class TimingsAhead {
     const int first_open = node, most = layout.nodes[end_].first_arc - arc;
     Pending* next = pending_;
     int taken = 0;
-    has_runs_ = false;
     for (int run; taken < kArcs && taken < most && layout.arcs[arc + taken].source < first_open;
          taken += run) {
       const Arc* each = layout.arcs + arc + taken;
       // Sources lie scattered over the earlier levels, where the processor's own prefetcher cannot follow.
       if (taken + 3 * kArcs < most) __builtin_prefetch(each + 3 * kArcs);
       if (taken + kArcs < most) __builtin_prefetch(layout.slew + each[kArcs].source);
-      __builtin_prefetch(layout.arrival + each->source_row);
+      __builtin_prefetch(layout.arrival + each[!kMerges && taken + kArcs < most ? kArcs : 0].source_row);
       while (layout.nodes[node + 1].first_arc <= arc + taken) ++node;
       const ArcClass& arc_class = layout.classes[each->arc_class];
-      run_length_[taken] = run = 1;
+      run = 1;
+      if (kMerges) run_length_[taken] = 1;
       if (arc_class.wire) continue;
       const PairedClass& pair = pair_of(*each);
       const Value load = kLanes.load(layout.load[node]);
@@ -96,17 +97,18 @@ class TimingsAhead {
           *timing = lane_by_lane(arc_class, slew, load);
           continue;
         }
-        if (taken + 1 < most && each[1].source == each->source && merges_ && is_moderate(slew, load)) {
+        if (kMerges && taken + 1 < most && each[1].source == each->source && is_moderate(slew, load)) {
           run_length_[taken] = run = run_from(each, layout.nodes[node + 1].first_arc - (arc + taken));
-          has_runs_ = true;
           if (taken + kArcs + run <= most) {
             __builtin_prefetch(layout.slew + each[kArcs + run / 2].source);
             __builtin_prefetch(layout.slew + each[kArcs + run - 1].source);
           }
         }
         const Value first_x = pair.slew_is_first ? slew : load, last_x = pair.slew_is_first ? load : slew;
-        *next++ = {first_x, last_x,     Vectors::find_patches(job_.paired, pair, first_x, last_x),
-                   each,    each + run, timing};
+        next->first_x = first_x, next->last_x = last_x, next->timing = timing;
+        next->patch = Vectors::find_patches(job_.paired, pair, first_x, last_x);
+        if (kMerges) next->arc = each, next->end = each + run;
+        ++next;
       }
     }
     first_arc_ = arc;
@@ -146,10 +148,8 @@ class TimingsAhead {
 
   const Evaluation& job_;
   const int end_;
-  const bool merges_;
   int first_arc_ = 0;
   unsigned count_ = 0;
-  bool has_runs_ = false;
   unsigned char run_length_[kArcs];  // of the first arc of each run
   Pending pending_[2 * kArcs];
   ArcTiming<Value> timings_[2 * kArcs];

@@ -28,7 +28,7 @@ struct Vector128 : LanePairs {
     const Thresholds* thresholds = paired.thresholds + pair.thresholds;
     const Mask row_bytes = both(TwoBits{} + pair.row_bytes),
                patch_bytes = both(TwoBits{} + long{sizeof(Patch)});
-    Mask moved{};
+    Mask moved = __builtin_bit_cast(Mask, pair.first_patch);
     int groups = pair.groups;
     do {
       for (int k = 0; k < kGroup; ++k, ++thresholds) {

@@ -8,12 +8,12 @@
 namespace atlas {
 
 // The lanes that NodeEvaluation works with.
-template <class Vectors>
+template <class Vectors, ParallelArcs kParallel>
 struct VectorLanes : Vectors {
   using Value = typename Vectors::Value;
   static constexpr int kWidest = 64;
 
-  TimingsAhead<Vectors>& timings;
+  TimingsAhead<Vectors, kParallel>& timings;
 
   ATLAS_INLINE int next_arc(int arc) const { return timings.next_arc(arc); }
   ATLAS_INLINE ArcTiming<Value> cell_timing(const Tables<double>&, const ArcClass&, Value, Value,
@@ -47,16 +47,37 @@ __attribute__((noinline)) Outcome evaluate_with_tags(const Lanes& lanes, const E
 }
 
 // Most nodes have one or two rows, which then never leave the registers.
-template <class Vectors>
-ATLAS_INLINE Tally evaluate_in_vectors(const Evaluation& job, int begin, int end) {
-  using Lanes = VectorLanes<Vectors>;
-  TimingsAhead<Vectors> timings(job, end, ParallelArcs::merged);
+template <class Vectors, ParallelArcs kParallel>
+__attribute__((noinline)) Tally evaluate_nodes(const Evaluation& job, int begin, int end) {
+  constexpr int kNodesAhead = 32;
+  using Lanes = VectorLanes<Vectors, kParallel>;
+  TimingsAhead<Vectors, kParallel> timings(job, end);
   const Lanes lanes{{}, timings};
   return evaluate_each(job, begin, end, [&](int node) {
+    // The processor follows fewer streams than a node reads and writes.
+    if (const int ahead = node + kNodesAhead; ahead < end) {
+      const int row = job.layout.nodes[ahead].first_row;
+      __builtin_prefetch(job.layout.slew + ahead, 1);
+      __builtin_prefetch(job.layout.arrival + row, 1);
+      __builtin_prefetch(job.layout.predecessor + row, 1);
+    }
     if (job.layout.nodes[node].routed || row_count(job.layout, node) != 1)
       return evaluate_with_tags(lanes, job, node);
     return NodeEvaluation<Lanes, 1, false>(lanes, job.layout, node, 0, 1).run(job.epoch.fresh);
   });
+}
+
+// Looking for parallel arcs slows the others by a fifth, so it is done only where a sample finds some.
+template <class Vectors>
+ATLAS_INLINE Tally evaluate_in_vectors(const Evaluation& job, int begin, int end) {
+  constexpr int kSamples = 16;
+  const Arc *arc = job.layout.arcs + job.layout.nodes[begin].first_arc,
+            *last = job.layout.arcs + job.layout.nodes[end].first_arc;
+  int sampled = 0, parallel = 0;
+  for (long at = 1, count = last - arc; at < count; at += count / kSamples + 1, ++sampled)
+    parallel += arc[at].source == arc[at - 1].source;
+  return 4 * parallel > sampled ? evaluate_nodes<Vectors, ParallelArcs::merged>(job, begin, end)
+                                : evaluate_nodes<Vectors, ParallelArcs::apart>(job, begin, end);
 }
 
 }  // namespace atlas
