@@ -9,7 +9,7 @@ from atlas_cli import _native
 from atlas_cli.core.timing.analysis.pins import PinValues
 from atlas_cli.core.timing.analysis.signoff.pin_names import PinNames
 from atlas_cli.core.timing.analysis.signoff.record import CheckKind, Signoff
-from atlas_cli.core.timing.analysis.slacks import Slacks
+from atlas_cli.core.timing.analysis.slacks import DesignSlacks
 from atlas_cli.core.timing.arrays import NONE, Ints, Reals
 from atlas_cli.core.timing.design.netlist.names import Names
 from atlas_cli.core.timing.sweep.endpoints import MergedEndpoints
@@ -29,7 +29,7 @@ _PIN_SLACK_HEADER = (
 Pieces = Iterator[tuple[bytes, float]]
 
 
-def endpoint_table(signoff: Signoff, slacks: Slacks) -> Pieces:
+def endpoint_table(signoff: Signoff, slacks: DesignSlacks) -> Pieces:
     yield _ENDPOINT_HEADER, 0.0
     names, checks = signoff.names.take(slacks.pins), Names.of(["", *(kind.label for kind in CheckKind)])
     for rows, done in _portions(len(names)):

@@ -29,7 +29,7 @@ from atlas_cli.workflows.timing.shell.interpreter import Interpreter, ScriptErro
 from atlas_cli.workflows.timing.shell.output import Output, report_file
 from atlas_cli.workflows.timing.shell.path_handles import PathHandles
 from atlas_cli.workflows.timing.shell.scripts import complete_commands
-from atlas_cli.workflows.timing.shell.workspace import Workspace
+from atlas_cli.workflows.timing.shell.workspace import ShellWorkspace
 
 MAX_DIGITS = 20
 # The sandbox of `--sdc` skips these. Here they would print nothing, so they are left undefined, or to Tcl.
@@ -65,7 +65,7 @@ class Shell:
         self._edits = {name for table in tables if table.are_edits for name in table}
         self.tcl = Interpreter(self._dispatch, lambda data: self.output.emit(data))
         self.output = Output(console, self.tcl.call, is_standard_output=is_standard_output)
-        self.workspace = Workspace(backend, self.tcl.search, self.warn)
+        self.workspace = ShellWorkspace(backend, self.tcl.search, self.warn)
         self.path_handles = PathHandles(self.workspace)
         self.command = ""  # the one that is running
         self.suppressed: set[str] = set()

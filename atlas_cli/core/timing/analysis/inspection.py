@@ -26,7 +26,7 @@ from atlas_cli.core.timing.analysis.pins import PinValues, node_arrivals, number
 from atlas_cli.core.timing.analysis.rules.evaluate import evaluate_rules
 from atlas_cli.core.timing.analysis.rules.record import RuleResult
 from atlas_cli.core.timing.analysis.signoff.record import Signoff
-from atlas_cli.core.timing.analysis.slacks import Slacks, find_slacks
+from atlas_cli.core.timing.analysis.slacks import DesignSlacks, find_slacks
 from atlas_cli.core.timing.analysis.summary.outcome import design_outcome, node_outcome
 from atlas_cli.core.timing.analysis.summary.record import Outcome, Size
 from atlas_cli.core.timing.arrays import Flags, Ints, Reals
@@ -70,7 +70,7 @@ class Inspection:
         return open_checker(self.signoff, self.problem, self.view())
 
     @cached_property
-    def slacks(self) -> Slacks:
+    def slacks(self) -> DesignSlacks:
         assert self.signoff
         return find_slacks(self.signoff, self.problem, self)
 

@@ -12,7 +12,7 @@ from atlas_cli.core.timing.problem.record import Problem
 
 @frozen(eq=False)
 class EndpointSlacks:
-    """Setup or hold, for each of `Slacks.pins`."""
+    """Setup or hold, for each of `DesignSlacks.pins`."""
 
     slack: Reals  # NaN where there is none
     kind: Codes  # a CheckKind, or NONE
@@ -20,15 +20,15 @@ class EndpointSlacks:
 
 
 @frozen(eq=False)
-class Slacks:
+class DesignSlacks:
     pins: Ints  # the endpoints that have a slack, increasing; `Signoff.names.take` names them
     setup: EndpointSlacks
     hold: EndpointSlacks
     clocks: tuple[ClockSummary, ...]  # every clock, in the order of definition
 
 
-def find_slacks(signoff: Signoff, problem: Problem, source: ValueSource) -> Slacks:
-    """Slacks with CRPR. `problem` must include the session's patches."""
+def find_slacks(signoff: Signoff, problem: Problem, source: ValueSource) -> DesignSlacks:
+    """DesignSlacks with CRPR. `problem` must include the session's patches."""
     checks, slack = checker_for_slacks(signoff, problem, source).worst_checks()
     endpoint, relation = signoff.checks.endpoint[checks], signoff.checks.relation[checks]
     kind, clock = signoff.relations.kind[relation], signoff.relations.capture_clock[relation]
@@ -40,7 +40,7 @@ def find_slacks(signoff: Signoff, problem: Problem, source: ValueSource) -> Slac
         _worst_per_endpoint(len(pins), row[side], slack[side], kind[side], clock[side])
         for side in (is_setup, ~is_setup)
     )
-    return Slacks(pins, setup, hold, _per_clock(signoff, slack, clock, is_setup))
+    return DesignSlacks(pins, setup, hold, _per_clock(signoff, slack, clock, is_setup))
 
 
 def _worst_per_endpoint(count: int, row: Ints, slack: Reals, kind: Codes, clock: Ints) -> EndpointSlacks:

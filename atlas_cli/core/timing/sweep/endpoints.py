@@ -7,7 +7,7 @@ import numpy as np
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.ranking import least
 from atlas_cli.core.timing.analysis.signoff.record import CheckKind, Signoff
-from atlas_cli.core.timing.analysis.slacks import EndpointSlacks, Slacks
+from atlas_cli.core.timing.analysis.slacks import DesignSlacks, EndpointSlacks
 from atlas_cli.core.timing.analysis.totals import Totals
 from atlas_cli.core.timing.arrays import NONE, Codes, Flags, Ints, Reals
 from atlas_cli.core.timing.design.netlist.names import Names
@@ -25,7 +25,7 @@ class CornerSlacks:
     hold: EndpointSlacks
 
     @classmethod
-    def of(cls, signoff: Signoff, slacks: Slacks) -> "CornerSlacks":
+    def of(cls, signoff: Signoff, slacks: DesignSlacks) -> "CornerSlacks":
         names, has_slack = signoff.names.take(slacks.pins), np.isin(signoff.endpoint_pin, slacks.pins)
         return cls(names, has_slack, tuple(signoff.clocks.names.tolist()), slacks.setup, slacks.hold)
 

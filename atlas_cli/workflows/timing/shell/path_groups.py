@@ -15,7 +15,7 @@ from atlas_cli.workflows.timing.design.compiling import Compilation
 from atlas_cli.workflows.timing.shell.corners import Corner
 from atlas_cli.workflows.timing.shell.path_cycles import in_shown_cycles
 from atlas_cli.workflows.timing.shell.path_ends import Batch, PathEnds, ignores_clock_latency
-from atlas_cli.workflows.timing.shell.workspace import Workspace
+from atlas_cli.workflows.timing.shell.workspace import ShellWorkspace
 
 ASYNCHRONOUS, GATED_CLOCK, PATH_DELAY = "asynchronous", "gated clock", "path delay"
 UNCONSTRAINED = "unconstrained"
@@ -41,7 +41,7 @@ class Request:
     sort_by_slack: bool = False
 
 
-def find_path_ends(workspace: Workspace, corners: Sequence[Corner], request: Request) -> PathEnds:
+def find_path_ends(workspace: ShellWorkspace, corners: Sequence[Corner], request: Request) -> PathEnds:
     ends = _listed(workspace, corners, request, unconstrained=False)
     if (
         not len(ends)
@@ -55,7 +55,7 @@ def find_path_ends(workspace: Workspace, corners: Sequence[Corner], request: Req
 
 
 def _listed(
-    workspace: Workspace, corners: Sequence[Corner], request: Request, *, unconstrained: bool
+    workspace: ShellWorkspace, corners: Sequence[Corner], request: Request, *, unconstrained: bool
 ) -> PathEnds:
     batches: list[Batch] = []
     chosen = [np.empty((2, 0), np.int32)]
@@ -73,7 +73,7 @@ def _listed(
 
 
 def _search(
-    workspace: Workspace, corner: Corner, request: Request, hold: bool, unconstrained: bool
+    workspace: ShellWorkspace, corner: Corner, request: Request, hold: bool, unconstrained: bool
 ) -> Iterator[Batch]:
     made, inspection = workspace.compilation(corner), workspace.timer(corner).inspection
     shown = in_shown_cycles(made)

@@ -12,7 +12,7 @@ from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.sdc.words import invalid, quoted
 from atlas_cli.workflows.timing.shell import codes
 from atlas_cli.workflows.timing.shell.path_ends import Batch, PathEnds
-from atlas_cli.workflows.timing.shell.workspace import Workspace
+from atlas_cli.workflows.timing.shell.workspace import ShellWorkspace
 
 END_HANDLE = "pathend@"
 _KEPT_SEARCHES = 2  # so that a script can hold the setup and the hold paths at once
@@ -45,7 +45,7 @@ class Search:
 class PathHandles:
     """Paths are numbered on from search to search, so an old handle never means a newer path."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: ShellWorkspace) -> None:
         self._workspace = workspace
         self._count = 0
         self.searches: list[Search] = []

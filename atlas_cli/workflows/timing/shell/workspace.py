@@ -34,7 +34,7 @@ DEFAULT = "default"  # the name of the corner and of the mode that a session beg
 CORNER_HANDLE = "scene@"
 
 
-class Workspace:
+class ShellWorkspace:
     def __init__(self, backend: Backend, search: RegexpSearch, warn: Callable[[Notice], None]) -> None:
         self.backend = backend
         self._search, self._print_warning = search, warn

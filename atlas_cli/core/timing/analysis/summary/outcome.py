@@ -5,7 +5,7 @@ import numpy as np
 from atlas_cli.core.timing.analysis.gaps import Gaps
 from atlas_cli.core.timing.analysis.ranking import least
 from atlas_cli.core.timing.analysis.signoff.record import CheckKind, Signoff
-from atlas_cli.core.timing.analysis.slacks import EndpointSlacks, Slacks
+from atlas_cli.core.timing.analysis.slacks import DesignSlacks, EndpointSlacks
 from atlas_cli.core.timing.analysis.summary.histogram import histogram
 from atlas_cli.core.timing.analysis.summary.record import (
     Analysis,
@@ -22,7 +22,7 @@ from atlas_cli.core.timing.problem.record import FALL, LATE, RISE
 from atlas_cli.core.timing.problem.values import Values
 
 
-def design_outcome(signoff: Signoff, gaps: Gaps | None, slacks: Slacks, count: int) -> Outcome:
+def design_outcome(signoff: Signoff, gaps: Gaps | None, slacks: DesignSlacks, count: int) -> Outcome:
     """Every list is cut to its worst or first `count`."""
     return Outcome(
         design=signoff.names.top[0],
