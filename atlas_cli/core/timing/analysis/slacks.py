@@ -28,7 +28,7 @@ class DesignSlacks:
 
 
 def find_slacks(signoff: Signoff, problem: Problem, source: ValueSource) -> DesignSlacks:
-    """DesignSlacks with CRPR. `problem` must include the session's patches."""
+    """Slacks with CRPR. `problem` must include the session's patches."""
     checks, slack = checker_for_slacks(signoff, problem, source).worst_checks()
     endpoint, relation = signoff.checks.endpoint[checks], signoff.checks.relation[checks]
     kind, clock = signoff.relations.kind[relation], signoff.relations.capture_clock[relation]
