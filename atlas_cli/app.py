@@ -43,8 +43,8 @@ from atlas_cli.workflows.files import standard_output
 _EPILOG = """\b
 Examples:
   atlas doctor --target hopper
-  atlas plan model.gguf --card-bytes 32GiB
-  atlas timing run problem.npz --paths 1
+  atlas plan model.gguf --card 16GiB
+  atlas timing run --liberty cells.lib --verilog a.v --sdc a.sdc --paths 1
 
 \b
 Exit codes:
@@ -60,6 +60,7 @@ Exit codes:
 """
 _TIMING_EPILOG = """\b
 Examples:
+  atlas timing run --liberty cells.lib --verilog a.v --sdc a.sdc
   atlas timing import --liberty cells.lib --verilog a.v --sdc a.sdc -o a.npz
   atlas timing run a.npz --check
   atlas timing sweep slow.npz fast.npz --samples 1000

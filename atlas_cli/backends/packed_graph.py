@@ -138,7 +138,7 @@ def pack_graph(problem: Problem, *, patchable: bool) -> PackedGraph:
 
 
 def aligned(array: Array, *, writeable: bool = False) -> Array:
-    """The array itself where it will do, as those of a mapped file of ours do, and otherwise a copy."""
+    """The array itself where it will do, as those read from a problem file do, and otherwise a copy."""
     if not writeable and array.flags.c_contiguous and not array.ctypes.data % ALIGNMENT:
         return array
     copy = aligned_zeros(array.shape, array.dtype.type)

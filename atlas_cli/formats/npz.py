@@ -6,9 +6,10 @@ import struct
 import tokenize
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from io import BufferedIOBase
 from typing import IO, BinaryIO, NamedTuple
 
@@ -29,14 +30,19 @@ _PADDING_FIELD = struct.Struct("<HH")
 _PADDING_ID = 0x4154  # readers skip an extra field whose id they do not know
 _ZIP64_FIELD_BYTES = 20
 _MOST_HEADER_BYTES = 1 << 14
+_THREADS = 4
+_FOREIGN = "not an npz file, or cut short"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, tokenize.TokenError, EOFError, OSError)
 _MISREADING = (ValueError, TypeError, OverflowError, SyntaxError, RuntimeError)
+
+
+Opener = Callable[[], AbstractContextManager[BufferedIOBase]]  # gives a new stream over the file each time
 
 
 class _Member(NamedTuple):
     listed: zipfile.ZipInfo
     content: memoryview  # as the file has it, so perhaps compressed
-    checksum: Future[int]  # of that
+    checksum: int  # of that
 
 
 class NpzArrays(Mapping[str, Array]):
@@ -46,22 +52,30 @@ class NpzArrays(Mapping[str, Array]):
     Those whose names begin with one of `left_out` are not read.
     """
 
-    def __init__(self, stream: BufferedIOBase, label: str, left_out: tuple[str, ...] = ()) -> None:
+    def __init__(self, opener: Opener, label: str, left_out: tuple[str, ...] = ()) -> None:
         self._label = label
         self._arrays: dict[str, Array] = {}
-        self._members: dict[str, _Member] = {}
         self._inflated = 0
-        with self._refusing("not an npz file, or cut short"):
-            members = zipfile.ZipFile(stream).infolist()
-            if sum(each.compress_size for each in members) > stream.seek(0, io.SEEK_END):
+        with opener() as stream, self._refusing(_FOREIGN):
+            listed = zipfile.ZipFile(stream).infolist()
+            if sum(each.compress_size for each in listed) > stream.seek(0, io.SEEK_END):
                 raise ValueError("its arrays are larger than it is")
-        with ThreadPoolExecutor(1) as checker:
-            for each in members:
-                if each.filename.endswith(".npy") and not each.filename.startswith(left_out):
-                    with self._refusing("not an npz file, or cut short"):
-                        content = _content(stream, each)
-                    member = _Member(each, content, checker.submit(zlib.crc32, content))
-                    self._members[each.filename.removesuffix(".npy")] = member
+        wanted = [
+            each
+            for each in listed
+            if each.filename.endswith(".npy") and not each.filename.startswith(left_out)
+        ]
+        with ThreadPoolExecutor(_THREADS) as pool:
+            members = pool.map(partial(self._read, opener), wanted)
+            self._members = {each.listed.filename.removesuffix(".npy"): each for each in members}
+
+    def _read(self, opener: Opener, listed: zipfile.ZipInfo) -> _Member:
+        with opener() as stream, self._refusing(_FOREIGN):
+            stream.seek(listed.header_offset)
+            stream.seek(sum(_LOCAL_HEADER.unpack(stream.read(_LOCAL_HEADER.size))), io.SEEK_CUR)
+            room = aligned_zeros((listed.compress_size,), np.uint8).data
+            content = room[: stream.readinto(room)]
+        return _Member(listed, content, zlib.crc32(content))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._members)
@@ -111,7 +125,7 @@ class NpzArrays(Mapping[str, Array]):
             message = f"{self._label}: its compressed arrays hold more than {MOST_INFLATED_BYTES:,} bytes"
             raise AtlasError(codes.OVERSIZED, message, "save it uncompressed, with numpy.savez")
         content = _unzipped(member, member.listed.file_size)
-        if (zlib.crc32(content) if is_compressed else member.checksum.result()) != member.listed.CRC:
+        if (zlib.crc32(content) if is_compressed else member.checksum) != member.listed.CRC:
             raise ValueError("its checksum is wrong")
         return content
 
@@ -126,13 +140,6 @@ class NpzArrays(Mapping[str, Array]):
 def corrupt(label: str, cause: str) -> AtlasError:
     hint = "write it again, with `atlas timing import` or the program that made it"
     return AtlasError(codes.CORRUPT_FILE, f"{label}: {cause}", hint)
-
-
-def _content(stream: BufferedIOBase, member: zipfile.ZipInfo) -> memoryview:
-    stream.seek(member.header_offset)
-    stream.seek(sum(_LOCAL_HEADER.unpack(stream.read(_LOCAL_HEADER.size))), io.SEEK_CUR)
-    content = aligned_zeros((member.compress_size,), np.uint8).data
-    return content[: stream.readinto(content)]
 
 
 def _unzipped(member: _Member, size: int) -> memoryview:

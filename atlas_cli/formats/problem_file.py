@@ -1,7 +1,6 @@
 """`problem.npz` and `result.npz`."""
 
 from collections.abc import Mapping
-from io import BufferedIOBase
 from typing import BinaryIO
 
 import numpy as np
@@ -13,7 +12,7 @@ from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.problem.record import Problem
 from atlas_cli.core.timing.problem.validation import validated_arrays
 from atlas_cli.core.timing.problem.values import Values
-from atlas_cli.formats.npz import NpzArrays, corrupt, write_arrays
+from atlas_cli.formats.npz import NpzArrays, Opener, corrupt, write_arrays
 
 FORMAT = 1
 
@@ -24,8 +23,8 @@ class ProblemFile:
     arrays: NpzArrays  # everything in the file, the importer's own arrays included
 
 
-def parse_problem(stream: BufferedIOBase, label: str, left_out: tuple[str, ...] = ()) -> ProblemFile:
-    arrays = NpzArrays(stream, label, left_out)
+def parse_problem(opener: Opener, label: str, left_out: tuple[str, ...] = ()) -> ProblemFile:
+    arrays = NpzArrays(opener, label, left_out)
     _check_format(arrays, label)
     try:
         return ProblemFile(validated_arrays(arrays, arrays.header), arrays)

@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from numpy.typing import ArrayLike
@@ -29,7 +30,7 @@ def load_problem(path: Path, left_out: tuple[str, ...] = ()) -> ProblemFile:
             raise AtlasError(codes.UNREADABLE, message, "save it to a file first")
         if not status.st_size:
             raise corrupt(str(path), "the file is empty")
-        return problem_file.parse_problem(file, str(path), left_out)
+        return problem_file.parse_problem(partial(opened, path), str(path), left_out)
 
 
 class FileStamps:

@@ -46,7 +46,7 @@ class HeldProblem(WorkerPlugin):
             backend = open_backend(
                 job.backend, threads=worker.state.nthreads if job.threads is None else job.threads
             )
-            loaded = parse_problem(BytesIO(self._content), self._file)
+            loaded = parse_problem(lambda: BytesIO(self._content), self._file)
             compiled = CompiledDesign.from_arrays(loaded.problem, loaded.arrays, self._file)
             self._runner, self._content = CornerRunner(compiled, backend, job.variation, job.listed), b""
         return self._runner
