@@ -24,6 +24,8 @@ ARC_CLASS = field_order("Arc").index("arc_class")  # a column of `arcs`
 RECORD = field_order("Candidate").index("record")  # of the three numbers of each candidate arrival
 LAYOUT_FIELDS = field_order("Layout")
 
+SPARE_ROUTES, SPARE_CANDIDATES = 256, 2048  # in a patchable graph, for netlist edits
+
 _MOST_TWIN_POINTS = 64  # on both axes together; far more than a library's tables have
 _BYTES_PER_ROW = 64  # its arrival, predecessor and tag, rounded up
 
@@ -115,6 +117,11 @@ def pack_graph(problem: Problem, *, patchable: bool) -> PackedGraph:
     arcs = aligned_zeros((len(graph.arc_source), 4), np.int32)
     row_tag, route_start, candidates = _plan_rows(problem, nodes, arcs)
     records = _take_records(graph.maps, candidates) if graph.maps else np.zeros(0)
+    if patchable:
+        route_start = np.pad(route_start, (0, SPARE_ROUTES), "edge")
+        candidates = np.pad(
+            candidates, (0, SPARE_CANDIDATES * len(field_order("Candidate"))), constant_values=NONE
+        )
     no_wires = np.zeros((0, 2, 2))
     inputs = {
         "level_start": graph.level_start,
@@ -178,12 +185,22 @@ def _place_starts(packed: PackedGraph) -> None:
 
 
 def _take_records(maps: TagMaps, candidates: Ints) -> Reals:
-    """[K, field, rise/fall, min/max]. Candidates whose record only changes the tag are left with none."""
-    is_bounded = (maps.map_open != -np.inf) | np.isfinite(maps.map_close) | (maps.map_limit != np.inf)
-    kept = np.flatnonzero(is_bounded.any(axis=1) | (maps.map_shift != 0))
+    """Candidates whose record only changes the tag are left with none."""
+    kept = kept_records(maps)
     renumbered = np.full(len(maps.map_shift) + 1, NONE, np.int32)  # the last stands for no record
     renumbered[kept] = np.arange(len(kept))
     candidates[RECORD::3] = renumbered[candidates[RECORD::3]]
+    return map_records(maps, kept)
+
+
+def kept_records(maps: TagMaps) -> Array:
+    """Those of the maps that have a row in `records`, in its order."""
+    is_bounded = (maps.map_open != -np.inf) | np.isfinite(maps.map_close) | (maps.map_limit != np.inf)
+    return np.flatnonzero(is_bounded.any(axis=1) | (maps.map_shift != 0))
+
+
+def map_records(maps: TagMaps, kept: Array) -> Reals:
+    """[K, field, rise/fall, min/max]"""
     columns = [getattr(maps, f"map_{name}")[kept] for name in field_order("MapRecord")]
     fields = [column if column.ndim == 2 else np.stack([column] * 2, axis=1) for column in columns]
     return np.stack([np.stack(fields, axis=1)] * 2, axis=2)

@@ -1,19 +1,29 @@
 """Writing the patches of netlist edits into an open problem. Unlike a user's, they are not checked."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from atlas_cli.backends.engine_state import EngineState
-from atlas_cli.backends.packed_graph import ARC_CLASS, FIRST_ROW, START, aligned, class_records
+from atlas_cli.backends.packed_graph import (
+    ARC_CLASS,
+    FIRST_ROW,
+    START,
+    aligned,
+    class_records,
+    kept_records,
+    map_records,
+)
+from atlas_cli.backends.routes import SpareRoutes
 from atlas_cli.core.timing.arrays import NONE, Array, Ints, Reals, quads
 from atlas_cli.core.timing.edits.columns import Column
 from atlas_cli.core.timing.edits.patching.patch import Patch, Reshaping
 from atlas_cli.core.timing.lowering.numbering import ids
 from atlas_cli.core.timing.problem.native import field_order
-from atlas_cli.core.timing.problem.record import ABSENT, Problem
+from atlas_cli.core.timing.problem.record import ABSENT, NO_MAP, Graph, Problem
 
-_FIRST_ARC = field_order("Node").index("first_arc")
+_FIRST_ARC, _ROUTED = map(field_order("Node").index, ("first_arc", "routed"))
 _SOURCE, _SOURCE_ROW, _ROUTE = map(field_order("Arc").index, ("source", "source_row", "route"))
 _TABLES = ("table_shape", "table_argument", "table_start", "table_data")
 
@@ -23,9 +33,8 @@ class Rewriter:
 
     def __init__(self, state: EngineState, problem: Problem) -> None:
         self._state = state
-        # Arcs out of use come from node 0, which has no rows. They share a route with no candidate.
-        arcs = state.packed.inputs["arcs"]
-        self._empty_route = arcs[arcs[:, _SOURCE] == 0, _ROUTE].max(initial=NONE)
+        self._spare_routes = SpareRoutes(state)
+        self._mapped_routes: dict[int, int] = {}  # of arcs with a map, which may lose their source for a time
         self._classes = Column(state.packed.inputs["classes"])
         self._copied: dict[str, tuple[Reals, Array, Array]] = {}  # the problem's, and both sides as quads
         wires = vars(problem.graph.wires) if problem.graph.wires else {}
@@ -70,6 +79,29 @@ class Rewriter:
             self.values.arrival[rows] = state.engine.read("arrival", rows)
         return changed
 
+    def write_windows(self, problem: Problem, records: Ints) -> None:
+        """These records of its maps have other bounds. A latch's is never open for min, and so is kept."""
+        assert problem.graph.maps
+        rows = ids(self._kept_records.searchsorted(records))
+        self._state.write("records", rows, map_records(problem.graph.maps, records))
+
+    @cached_property
+    def _kept_records(self) -> Array:
+        maps = self._state.packed.problem.graph.maps
+        assert maps
+        return kept_records(maps)
+
+    def _route(self, graph: Graph, arc: int, target: int) -> int:
+        source, start, tags = graph.arc_source.item(arc), self.values.row_start, self.values.row_tag
+        if graph.maps and graph.maps.arc_map.item(arc) != NO_MAP:
+            route = self._mapped_routes.setdefault(arc, self._state.packed.inputs["arcs"].item(arc, _ROUTE))
+            return route if source else self._spare_routes.to_rows(())
+        if not source:
+            return self._spare_routes.to_rows(())
+        return self._spare_routes.between(
+            *(tags[start[node] : start[node + 1]].tolist() for node in (source, target))
+        )
+
     def _copy(self, name: str, rows: Ints) -> None:
         edited, source, target = self._copied[name]
         if self._state.engine.on_host:
@@ -105,7 +137,16 @@ class Rewriter:
         if len(arcs := change.arcs):
             records, sources = inputs["arcs"][arcs], graph.arc_source[arcs]
             records[:, _SOURCE], records[:, _SOURCE_ROW] = sources, row_start[sources]
-            records[np.isin(arcs, change.new_arcs), _ROUTE] = NONE
-            records[sources == 0, _ROUTE] = self._empty_route
+            records[:, _ROUTE] = [
+                self._route(graph, *ends) for ends in zip(arcs.tolist(), change.targets.tolist(), strict=True)
+            ]
             state.write("arcs", arcs, records)
+            if len(
+                nodes := change.targets[
+                    (records[:, _ROUTE] != NONE) & (inputs["nodes"][change.targets, _ROUTED] == 0)
+                ]
+            ):
+                records = inputs["nodes"][nodes]
+                records[:, _ROUTED] = 1
+                state.write("nodes", nodes, records)
             state.engine.link(sources, change.targets)

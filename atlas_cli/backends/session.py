@@ -127,9 +127,9 @@ class Session:
         self._require_current()
         return self._state.view()
 
-    def _follow(self, seeds: Ints | None) -> int:
+    def _follow(self, seeds: Ints | None, reaches_loops: bool) -> int:
         """After a `Rewriter` has written: the cone of these nodes, or all. Returns how many it evaluated."""
-        if self._graph.feedback:
+        if self._graph.feedback and (reaches_loops or seeds is None):
             return sum(work.evaluated for work in self._run(Scope(), _unheeded)[0])
         return self._state.run(Scope(0, seeds), _unheeded).evaluated
 

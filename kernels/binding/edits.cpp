@@ -7,6 +7,7 @@
 #include "binding/vectors.hpp"
 #include "edits/retiming.hpp"
 #include "edits/slack_totals.hpp"
+#include "signoff/pin_slacks.hpp"
 
 namespace nb = nanobind;
 using namespace atlas;
@@ -14,6 +15,7 @@ using namespace atlas::binding;
 using edits::Checker;
 using edits::Retiming;
 using edits::SlackTotals;
+using signoff::ConeSlacks;
 
 namespace {
 
@@ -30,6 +32,20 @@ void note_arcs(SlackTotals& self, const Checker& checker, VectorIn<int32_t> sour
   const auto from = nodes_of(checker, sources), to = nodes_of(checker, targets);
   if (from.size() != to.size()) throw std::invalid_argument("each source needs a target");
   for (size_t at = 0; at < from.size(); ++at) self.note_arc(from[at], to[at]);
+}
+
+void follow(ConeSlacks& self, VectorIn<int32_t> arcs, VectorIn<int32_t> targets,
+            const std::vector<int32_t>& pins, const std::vector<int32_t>& endpoints) {
+  if (arcs.size() != targets.size()) throw std::invalid_argument("each arc needs a target");
+  for (size_t at = 0; at < arcs.size(); ++at) self.note_arc(arcs(at), targets(at));
+  for (const int32_t pin : pins) self.note_pin(pin);
+  for (const int32_t endpoint : endpoints) self.note_endpoint(endpoint);
+  self.forget();
+}
+
+auto pin_slacks(ConeSlacks& self, VectorIn<int32_t> pins) {
+  auto [slacks, is_exact] = self.at(span_of(pins));
+  return std::pair(to_numpy(std::move(slacks)), to_numpy(std::move(is_exact)));
 }
 
 // The nodes, their start slews, the arcs and the seeds. None if a net is too much work to solve.
@@ -59,6 +75,10 @@ void bind_edits(nb::module_& module) {
           nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>())
       .def("revert", &Retiming::revert)
       .def("retime", retime);
+  nb::class_<ConeSlacks>(module, "ConeSlacks")
+      .def(nb::init<Checker&>(), nb::keep_alive<1, 2>())
+      .def("follow", follow)
+      .def("at", pin_slacks);
   nb::class_<SlackTotals>(module, "SlackTotals")
       .def(nb::init<const Checker&>())
       .def("note_nodes", [](SlackTotals& self, const Checker& checker,

@@ -81,11 +81,12 @@ class IdealNetworks {
   std::map<std::array<int32_t, 4>, double, std::greater<>> slacks_;  // the latest node first
 };
 
+// The items that have each key. An item with the key kNone has none.
 template <class KeyOf>
-lowering::Grouped grouped(size_t items, size_t keys, KeyOf key_of) {
+Fanout grouped(size_t items, size_t keys, KeyOf key_of) {
   std::vector<int32_t> key(items);
   for (size_t item = 0; item < items; ++item) key[item] = key_of(item);
-  return {key, keys};
+  return {int(keys), int(items), [](int item) { return item; }, [&](int item) { return key[item]; }};
 }
 
 }  // namespace
@@ -189,7 +190,8 @@ ConeSlacks::ConeSlacks(Checker& checker)
                   [&](size_t arc) { return gives_pin_slack(values_, arc) ? values_.arc_pin[arc] : kNone; })),
       nodes_of_pin_(grouped(values_.node_pin.size(), values_.pin_node.size(),
                             [&](size_t node) { return values_.node_pin[node]; })),
-      endpoints_at_node_(checker.checks.endpoint_node, values_.node_pin.size()),
+      endpoints_at_node_(grouped(checker.checks.endpoint_node.size(), values_.node_pin.size(),
+                                 [&](size_t endpoint) { return checker.checks.endpoint_node[endpoint]; })),
       lists_(std::in_place, checker.clock_paths),
       list_of_(4 * values_.row_tag.size()),
       settled_in_(values_.node_pin.size()) {
@@ -202,6 +204,32 @@ ConeSlacks::ConeSlacks(Checker& checker)
 void ConeSlacks::forget() {
   lists_.emplace(checker_.clock_paths);
   if (++round_ == 0) std::ranges::fill(settled_in_, 0), round_ = 1;
+}
+
+void ConeSlacks::note_arc(int32_t arc, int32_t target) {
+  arc_target_.at(arc) = target;
+  if (const int32_t node = node_before(values_, arc); node != kNone) arcs_from_node_.link(node, arc);
+  if (gives_pin_slack(values_, arc)) arcs_from_pin_.link(values_.arc_pin[arc], arc);
+  if (const int32_t pin = values_.node_pin[target]; pin != kNone) nodes_of_pin_.link(pin, target);
+}
+
+// On an ideal clock, a register's arcs stay where they are when its clock pin moves.
+void ConeSlacks::note_pin(int32_t pin) {
+  if (pin >= arcs_from_pin_.source_count()) return;  // its making has been undone
+  arcs_from_pin_.for_each_target(pin, [&](int32_t arc) {
+    if (const int32_t node = node_before(values_, arc); node != kNone) arcs_from_node_.link(node, arc);
+  });
+}
+
+void ConeSlacks::note_endpoint(int32_t endpoint) {
+  endpoints_at_node_.link(checker_.checks.endpoint_node[endpoint], endpoint);
+}
+
+template <class Visit>
+void ConeSlacks::for_each_arc_from(int32_t node, Visit visit) const {
+  arcs_from_node_.for_each_target(node, [&](int32_t arc) {
+    if (node_before(values_, arc) == node) visit(arc);
+  });
 }
 
 // Calls `visit(candidate, min/max, behind, captures)` for each way through an arc whose target is settled.
@@ -224,16 +252,17 @@ void ConeSlacks::for_each_check(int32_t endpoint, Visit visit) {
 
 void ConeSlacks::settle_cone(int32_t first) {
   if (settled_in_[first] == round_) return;
-  std::vector<std::pair<int32_t, size_t>> open{{first, 0}};  // a node, and the next of its arcs
+  std::vector<std::pair<int32_t, bool>> open{{first, false}};  // a node, and whether its targets are listed
   while (!open.empty()) {
     const int32_t node = open.back().first;
-    const Array<int32_t> arcs = arcs_from_node_[node];
-    if (open.back().second == arcs.size()) {
-      settle(node);
+    if (settled_in_[node] == round_) {
       open.pop_back();
-    } else if (const int32_t target = arc_target_[arcs[open.back().second++]];
-               settled_in_[target] != round_) {
-      open.emplace_back(target, 0);
+    } else if (std::exchange(open.back().second, true)) {
+      settle(node);
+    } else {
+      for_each_arc_from(node, [&](int32_t arc) {
+        if (settled_in_[arc_target_[arc]] != round_) open.emplace_back(arc_target_[arc], false);
+      });
     }
   }
 }
@@ -244,7 +273,7 @@ void ConeSlacks::settle(int32_t node) {
   const size_t count = lane_index(values_.row_start[node + 1], 0) - first;
   if (merged_.size() < count) merged_.resize(count);
   for (size_t at = 0; at < count; ++at) merged_[at].clear();
-  for (const int32_t arc : arcs_from_node_[node])
+  for_each_arc_from(node, [&](int32_t arc) {
     for_each_way(arc, [&](const Candidate& candidate, int min_max, double behind, Array<Rival> captures) {
       if (values_.begins_path(candidate)) {
         const Bound slack = slack_before(candidate, min_max, behind, captures);
@@ -257,11 +286,14 @@ void ConeSlacks::settle(int32_t node) {
         merged_[2 * candidate.from.index() + min_max - first].push_back(
             {capture.behind + behind, capture.clock_path});
     });
-  for (const int32_t endpoint : endpoints_at_node_[node])
+  });
+  endpoints_at_node_.for_each_target(node, [&](int32_t endpoint) {
+    if (checker_.checks.endpoint_node[endpoint] != node) return;
     for_each_check(endpoint, [&](const Comparison& comparison) {
       merged_[2 * comparison.data.index() + comparison.min_max - first].push_back(
           demand_of(checker_, comparison));
     });
+  });
   for (size_t at = 0; at < count; ++at)
     list_of_[first + at] = merged_[at].empty() ? 0 : lists_->add(merged_[at]);
   settled_in_[node] = round_;
@@ -285,20 +317,22 @@ std::array<Bound, 4> ConeSlacks::at(int32_t pin) {
   const auto lower = [&](Point at, int min_max, Bound slack) {
     slacks[lane_of(at.transition, min_max)].lower_to({slack.value + 0.0, slack.is_exact});
   };
-  for (const int32_t node : nodes_of_pin_[pin]) {
+  nodes_of_pin_.for_each_target(pin, [&](int32_t node) {
+    if (values_.node_pin[node] != pin) return;
     settle_cone(node);
     values_.for_each_arrival(node, [&](Point at, int min_max) {
       const Array<Rival> captures = (*lists_)[list_of_[2 * at.index() + min_max]];
       if (!captures.empty())
         lower(at, min_max, worst_pair(clock_paths, launches.rivals(at, min_max), captures));
     });
-  }
-  for (const int32_t arc : arcs_from_pin_[pin]) {
+  });
+  arcs_from_pin_.for_each_target(pin, [&](int32_t arc) {
+    if (!gives_pin_slack(values_, arc) || values_.arc_pin[arc] != pin) return;
     settle_cone(arc_target_[arc]);
     for_each_way(arc, [&](const Candidate& by, int min_max, double behind, Array<Rival> captures) {
       lower(by.from, min_max, slack_before(by, min_max, behind, captures));
     });
-  }
+  });
   const Array<int32_t> endpoint_pin = checker_.checks.endpoint_pin;
   const auto endpoint = std::ranges::lower_bound(endpoint_pin, pin);
   if (endpoint != endpoint_pin.end() && *endpoint == pin)
@@ -306,6 +340,17 @@ std::array<Bound, 4> ConeSlacks::at(int32_t pin) {
       lower(each.data, each.min_max, {std::max(each.slack(checker_.gain(each)), each.floor)});
     });
   return slacks;
+}
+
+std::pair<std::vector<double>, std::vector<uint8_t>> ConeSlacks::at(Array<int32_t> pins) {
+  std::vector<double> slacks;
+  std::vector<uint8_t> is_exact(pins.size(), true);
+  slacks.reserve(4 * pins.size());
+  for (size_t row = 0; row < pins.size(); ++row) {
+    if (row % 16384 == 0) checker_.poll();
+    for (const Bound& slack : at(pins[row])) slacks.push_back(slack.value), is_exact[row] &= slack.is_exact;
+  }
+  return {std::move(slacks), std::move(is_exact)};
 }
 
 }  // namespace atlas::signoff

@@ -5,8 +5,8 @@
 // CRPR, the two give the same bits.
 #pragma once
 
-#include "lowering/walks.hpp"
 #include "signoff/checker.hpp"
+#include "timing/fanout.hpp"
 
 namespace atlas::signoff {
 
@@ -42,12 +42,22 @@ class ConeSlacks {
   // Drops all that depends on values, and keeps the tables of the graph.
   void forget();
 
+  // After edits have changed the checker's arrays in place: an arc has another source or target, a pin has
+  // another node, or an endpoint has.
+  void note_arc(int32_t arc, int32_t target);
+  void note_pin(int32_t pin);
+  void note_endpoint(int32_t endpoint);
+
   std::array<Bound, 4> at(int32_t pin);
+  // [pins, 2, 2], and whether all four of each pin are exact.
+  std::pair<std::vector<double>, std::vector<uint8_t>> at(Array<int32_t> pins);
 
  private:
   void settle_cone(int32_t node);
   void settle(int32_t node);
   Bound slack_before(const Candidate& by, int min_max, double behind, Array<Rival> captures);
+  template <class Visit>
+  void for_each_arc_from(int32_t node, Visit visit) const;
   template <class Visit>
   void for_each_way(int32_t arc, Visit visit);
   template <class Visit>
@@ -56,7 +66,8 @@ class ConeSlacks {
   Checker& checker_;
   const Propagated& values_;
   std::vector<int32_t> arc_target_;
-  lowering::Grouped arcs_from_node_, arcs_from_pin_, nodes_of_pin_, endpoints_at_node_;
+  // After edits these also list what was once so.
+  Fanout arcs_from_node_, arcs_from_pin_, nodes_of_pin_, endpoints_at_node_;
   std::optional<RivalLists> lists_;
   std::vector<uint32_t> list_of_;     // by row and lane; good for settled nodes
   std::vector<uint32_t> settled_in_;  // by node

@@ -106,22 +106,30 @@ def assert_equals_fresh_import(design, sources, folder):
 
 def assert_equals_lowering(design):
     """Patches give the bits of lowering the edited design again, at endpoints and at all other pins."""
+    violations = design.violations()  # before the lowering, which would answer it
     live, lowered = design._live_timer().inspection, design._timer().inspection
     names = lowered.signoff.names.take(np.arange(len(lowered.signoff.names))).tolist()
     pins = np.flatnonzero([not name.startswith("/") for name in names]).astype(np.int32)  # none deleted
     for hold, side in (False, "setup"), (True, "hold"):
         expected = getattr(lowered.slacks, side).slack
-        np.testing.assert_array_equal(getattr(live.slacks, side).slack, expected)
+        assert _by_pin(live.slacks, side) == _by_pin(lowered.slacks, side)
         assert design.worst_slack(hold=hold) == Totals.of(expected).worst_slack_ns
         assert design.total_negative_slack(hold=hold) == pytest.approx(Totals.of(expected).tns_ns, rel=1e-12)
     slews = (each.view().slew[each.signoff.layout.pin_node[pins]] for each in (live, lowered))
     np.testing.assert_array_equal(*slews)
+    assert violations == design.violations()
     expected = lowered.pin_slacks().slack[pins]
     np.testing.assert_allclose(design._corner.pin_slacks(pins).slack, expected, rtol=0, atol=1e-9)
     np.testing.assert_allclose(live.pin_slacks().slack[pins], expected, rtol=0, atol=1e-9)
     assert [path.slack for path in design.paths(3)] == [
         path.slack for path in lowered.paths(PathQuery(count=3))
     ]
+
+
+def _by_pin(slacks, side):
+    """A pin that has lost its driver stays among a patched problem's endpoints, with no slack."""
+    pairs = zip(slacks.pins.tolist(), getattr(slacks, side).slack.tolist(), strict=True)
+    return {pin: slack for pin, slack in pairs if not np.isnan(slack)}
 
 
 class RandomEdits:
@@ -137,6 +145,8 @@ class RandomEdits:
         "clone",
         "by_hand",
         "exchange",
+        "relogic",
+        "loosen",
         "trial",
     )
 
@@ -152,7 +162,9 @@ class RandomEdits:
         kind = self.chance.choice(self.kinds)
         getattr(self, kind)()
         self.methods[kind, self.design.update().method] += 1
-        self.design.worst_slack(), self.design.total_negative_slack(hold=True)  # so that these are kept up
+        # Once asked for, these are kept up to date.
+        self.design.worst_slack(), self.design.total_negative_slack(hold=True)
+        self.design.pin_slack(self.design.pins_of(self._instances[0])[0])
 
     def resize(self):
         instance = self._instance()
@@ -210,6 +222,40 @@ class RandomEdits:
             for pin, net in (first, nets[second]), (second, nets[first]):
                 design.disconnect(pin)
                 design.connect(pin, net)
+
+    def relogic(self):
+        """A gate takes the cell of another with the same pins, whatever that computes."""
+        design, instance = self.design, self._instance()
+        own = design.library_cell(design.cell_of(instance))
+        cells = map(design.library_cell, sorted({*map(design.cell_of, self._instances)} - {own.name}))
+        fitting = [
+            cell.name
+            for cell in cells
+            if (cell.inputs.keys(), cell.outputs) == (own.inputs.keys(), own.outputs)
+        ]
+        if fitting and len(own.inputs) > 1 and not own.is_sequential:
+            design.swap_cell(instance, self.chance.choice(fitting))
+
+    def loosen(self):
+        """A sink is on no net while another edit is made and timed."""
+        design, net = self.design, self._net()
+        if net and (pin := self.chance.choice(design.sinks_of(net))).rpartition("/")[0] in self._instances:
+            design.disconnect(pin)
+            design.worst_slack()
+            self.resize()
+            design.worst_slack()
+            design.connect(pin, net)
+
+    def move(self):
+        """A gate's input goes to any net. It may close a loop, or make a path that an exception names."""
+        design, old, new = self.design, self._net(), self._net()
+        if (
+            old
+            and new
+            and (pin := self.chance.choice(design.sinks_of(old))).rpartition("/")[0] in self._instances
+        ):
+            design.disconnect(pin)
+            design.connect(pin, new)
 
     def delete(self):
         if (instance := self._instance()) not in self.fixed:

@@ -42,9 +42,15 @@ class Column:
         """New rows are the caller's to fill."""
         old = self.values
         if self._room is None or count > len(self._room):
-            self._room = aligned_zeros((count + count // 2 + 64, *old.shape[1:]), old.dtype.type)
+            self._room = aligned_zeros(
+                (max(count + count // 2, len(old)) + 64, *old.shape[1:]), old.dtype.type
+            )
             self._room[: min(count, len(old))] = old[:count]
         self.values, self._frozen = self._room[:count], None
+
+    def view(self, with_room: bool) -> Array:
+        """The room for more rows lets a native reader keep the array until the column outgrows that."""
+        return self._room if with_room and self._room is not None else self.values
 
     def frozen(self) -> Array:
         """The present values, in an array that no later write changes."""

@@ -7,6 +7,7 @@ from atlas_cli.core.errors import Notice
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.progress import Progress, silent
 from atlas_cli.core.timing.analysis.pin_slacks import PinSlacks
+from atlas_cli.core.timing.analysis.rules.record import RuleResult
 from atlas_cli.core.timing.analysis.totals import Totals
 from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.design.constraints import Constraints
@@ -61,6 +62,9 @@ class StoredCorner:
 
     def pin_slacks(self, pins: Ints) -> PinSlacks:
         return self._timer.inspection.pin_slacks(pins)
+
+    def rules(self) -> tuple[RuleResult, ...]:
+        return _every_breach(self._timer)
 
     def close(self) -> None:
         self._timer.close()
@@ -147,6 +151,13 @@ class EditedCorner:
     def pin_slacks(self, pins: Ints) -> PinSlacks:
         return self._current().pin_slacks(pins)
 
+    def rules(self) -> tuple[RuleResult, ...]:
+        """Each with every pin that breaks it."""
+        live = self._current()
+        is_lowered = self._made is not None and not self._reader.is_behind
+        found = None if is_lowered else live.rules(self.catalogue.rebound(self._netlist.design))
+        return _every_breach(self.timer()) if found is None else found
+
     def close(self) -> None:
         """Frees the timing. The next question would make it again."""
         self._forget_compilation()
@@ -206,6 +217,11 @@ class EditedCorner:
             self._has_room |= live.wants_room
             if self._live is None:
                 live.close()
+
+
+def _every_breach(timer: Timer) -> tuple[RuleResult, ...]:
+    assert timer.compiled.signoff
+    return timer.inspection.rules(len(timer.compiled.signoff.names))
 
 
 Corner = StoredCorner | EditedCorner

@@ -12,9 +12,12 @@ from atlas_cli.core.errors import Notice
 from atlas_cli.core.progress import Progress
 from atlas_cli.core.timing.analysis.checker import open_checker
 from atlas_cli.core.timing.analysis.compiled import CompiledDesign
-from atlas_cli.core.timing.analysis.pin_slacks import PinSlacks, cone_slacks
+from atlas_cli.core.timing.analysis.pin_slacks import PinSlacks
+from atlas_cli.core.timing.analysis.rules.evaluate import evaluate_rules
+from atlas_cli.core.timing.analysis.rules.record import RuleResult
 from atlas_cli.core.timing.analysis.signoff.pin_names import PinNames
-from atlas_cli.core.timing.arrays import NONE, Ints
+from atlas_cli.core.timing.arrays import NONE, Ints, no_ids
+from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.edits.log import LogReader, is_structural
 from atlas_cli.core.timing.edits.netlist import EditedNetlist
 from atlas_cli.core.timing.edits.patching.patch import NoPatchError, Patch
@@ -41,8 +44,8 @@ class LiveTiming:
     ) -> None:
         self._compiled, self._patcher, self._netlist = compiled, patcher, netlist
         self._live = live = patcher.live
+        self._cones: _native.ConeSlacks | None = None  # made when a pin's slack is first asked for
         self.reader = LogReader(netlist.log)
-        self.wants_room = False  # whether it has met an edit of the connections
         self._timer = Timer(replace(compiled, problem=live.problem_to_open()), backend, incremental=True)
         try:
             self.nodes_evaluated = self._timer.propagate(progress).nodes_evaluated
@@ -60,6 +63,10 @@ class LiveTiming:
     def warnings(self) -> tuple[Notice, ...]:
         return self._timer.session.warnings
 
+    @property
+    def wants_room(self) -> bool:
+        return self._patcher.wants_room
+
     def close(self) -> None:
         self._timer.close()
 
@@ -68,7 +75,7 @@ class LiveTiming:
         undone, done = self.reader.catch_up()
         connections = sum(map(is_structural, (*undone, *done)))
         if connections:
-            self.wants_room, self._has_same_nets = True, False
+            self._patcher.wants_room, self._has_same_nets = True, False
         cost = len(undone) + len(done) + _SWAPS_PER_CONNECTION * connections
         if cost > max(_ALWAYS_PATCHED, len(self._netlist.instance_cell) // _INSTANCES_PER_SWAP):
             raise NoPatchError
@@ -77,9 +84,19 @@ class LiveTiming:
         if patch.has_new_tables:
             self._problem = self._live.problem()
         self._rewriter.write(self._problem, patch)
-        is_few = len(patch.seeds) <= max(_ALWAYS_PATCHED, len(self._live.load) // _NODES_PER_SEED)
-        self.nodes_evaluated = self._timer.session._follow(patch.seeds if is_few else None)
-        self._note(patch, np.concatenate([patch.seeds, self._rewriter.read_back()]), bool(connections))
+        latches = self._patcher.latches
+        self.nodes_evaluated, changed = 0, [patch.seeds]
+        if latches and latches.are_reached(patch):
+
+            def move_windows(records: Ints, outputs: Ints) -> None:
+                self._rewriter.write_windows(self._problem, records)
+                changed.extend([outputs, self._propagate(outputs, True)])
+
+            changed.append(self._propagate(patch.seeds, True))
+            latches.reopen(self._rewriter.values, move_windows)
+        else:
+            changed.append(self._propagate(patch.seeds, False))
+        self._note(patch, np.concatenate(changed))
 
     def worst_slack(self, hold: bool) -> float | None:
         return _if_any(self._totals.worst(self._checker, hold))
@@ -92,7 +109,17 @@ class LiveTiming:
         return _if_any(self._checker.endpoint_slacks(ids(endpoints)).item(int(hold))) if endpoints else None
 
     def pin_slacks(self, pins: Ints) -> PinSlacks:
-        return cone_slacks(self._checker, pins)
+        self._cones = self._cones or _native.ConeSlacks(self._checker)
+        slack, is_exact = self._cones.at(pins)
+        return PinSlacks(slack.reshape(-1, 2, 2), is_exact.view(np.bool_))
+
+    def rules(self, design: Design) -> tuple[RuleResult, ...] | None:
+        """With every pin that breaks one. None if they need a lowering. `design` is the netlist as it is."""
+        if (found := self._patcher.rules(design)) is None:
+            return None
+        problem, rules = found
+        signoff = replace(self._live.signoff(), names=PinNames.from_design(design))
+        return evaluate_rules(rules, signoff, problem, self._timer.session, design.pin_count)
 
     def timer(self) -> Timer:
         """With the present names and nets. What else it says of the design may be out of date, or missing."""
@@ -117,29 +144,35 @@ class LiveTiming:
         )
         return replace(self._compiled, problem=self._problem, signoff=signoff, details=details, rules=None)
 
-    def _note(self, patch: Patch, nodes: Ints, is_rewired: bool) -> None:
-        live, totals = self._live, self._totals
-        if (
-            is_rewired
-            or patch.reshaping
-            or patch.has_new_tables
-            or self._relations != live.tables.relation_count
-        ):
-            self._open_checker()  # some of its arrays may have moved
-        elif np.count_nonzero(live.node_is_clock.take(nodes)):
+    def _propagate(self, seeds: Ints, reaches_loops: bool) -> Ints:
+        """Returns the nodes that have changed."""
+        is_few = len(seeds) <= max(_ALWAYS_PATCHED, len(self._live.load) // _NODES_PER_SEED)
+        self.nodes_evaluated += self._timer.session._follow(seeds if is_few else None, reaches_loops)
+        return self._rewriter.read_back()
+
+    def _note(self, patch: Patch, nodes: Ints) -> None:
+        live, totals, moved = self._live, self._totals, patch.reshaping
+        if patch.has_moved:
+            self._open_checker()
+        elif patch.moves_clocks or np.count_nonzero(live.node_is_clock.take(nodes)):
             self._checker.forget()
         else:
             self._checker.forget_data()
-        if patch.reshaping:
-            totals.note_arcs(self._checker, live.arc_source[patch.reshaping.arcs], patch.reshaping.targets)
+        if self._cones:
+            arcs, targets = (moved.arcs, moved.targets) if moved else (no_ids(), no_ids())
+            self._cones.follow(arcs, targets, patch.pins, patch.endpoints)
+        if moved:
+            totals.note_arcs(self._checker, live.arc_source[moved.arcs], moved.targets)
         if patch.endpoints:
             totals.note_endpoints(self._checker, ids(patch.endpoints))
         totals.note_nodes(self._checker, nodes)
 
     def _open_checker(self) -> None:
         live = self._live
-        self._relations = live.tables.relation_count
-        self._checker = open_checker(live.signoff(), self._problem, self._rewriter.values)
+        self._checker = open_checker(
+            live.signoff(with_room=True), live.problem(with_room=True), self._rewriter.values
+        )
+        self._cones = None
 
 
 def _if_any(slack: float) -> float | None:

@@ -67,9 +67,7 @@ class Slacks(DesignHandle):
 
     def _violations(self, rule: str | None) -> Iterator[Violation]:
         for name, corner in zip(self.corners, self._corners, strict=True):
-            inspection = corner.timer().inspection
-            assert inspection.signoff
-            for result in inspection.rules(len(inspection.signoff.names)):
+            for result in corner.rules():
                 for each in result.worst_pins if rule in (None, result.name) else ():
                     yield Violation(result.name, each.pin, each.value, each.limit, each.slack, name)
 

@@ -44,8 +44,8 @@ def walk(sources, folder, seed, rounds, steps, backend="cpu", **options):
         (FLOPS, PROPAGATED, 0.7),
         (FLOPS, PROPAGATED + EXCEPTIONS, 0.5),
         (LATCHES, IDEAL + EXCEPTIONS, 0.5),
-        (LATCHES, PROPAGATED, 0),
-        (FLOPS, IDEAL + "set_wire_load_model -name tenths", 0.1),
+        (LATCHES, PROPAGATED, 0.6),
+        (FLOPS, IDEAL + "set_wire_load_model -name tenths", 0.6),
     ],
     ids=["ideal", "propagated", "exceptions", "latches", "latch windows", "wire loads"],
 )
@@ -56,6 +56,13 @@ def test_edits_across_a_hierarchy(tmp_path, circuit, sdc, patched):
 def test_edits_that_delete_cells(tmp_path):
     kinds = ("resize", "buffer", "unbuffer", "delete", "trial", "trial")
     assert walk(write(tmp_path, FLOPS, PROPAGATED), tmp_path, 1, 6, 3, kinds=kinds) > 0
+
+
+@pytest.mark.parametrize("sdc", [IDEAL + EXCEPTIONS, PROPAGATED], ids=["exceptions", "latch windows"])
+def test_edits_that_move_pins_anywhere(tmp_path, sdc):
+    """They close loops, through latches too, and open new ways for exceptions."""
+    kinds = ("move", "move", "load", "buffer", "clone", "exchange", "loosen", "trial")
+    assert walk(write(tmp_path, LATCHES, sdc), tmp_path, 5, 10, 2, kinds=kinds, fixed=NAMED) > 0.2
 
 
 @pytest.mark.parametrize("wires", ["rc", "lumped"])
@@ -70,7 +77,9 @@ def test_edits_of_a_real_design(shared, tmp_path, case, wires):
 
 def walk_on_a_gpu(folder):
     sources = write(folder, LATCHES, IDEAL + EXCEPTIONS)
-    return walk(ROUTED, folder, 3, 3, 6, "cuda"), walk(sources, folder, 4, 2, 6, "cuda", fixed=NAMED)
+    patched = [walk(ROUTED, folder, 3, 3, 4, "cuda"), walk(sources, folder, 4, 2, 5, "cuda", fixed=NAMED)]
+    sources = write(folder, LATCHES, PROPAGATED + "set_wire_load_model -name tenths")
+    return [*patched, walk(sources, folder, 5, 2, 5, "cuda", fixed=NAMED)]
 
 
 def test_edits_on_a_gpu(driver, tmp_path):

@@ -1,6 +1,7 @@
 """A copy of a lowered problem that edits change in place, and the note of what they have changed."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from atlas_cli.core.timing.edits.patching.patch import NoPatchError
 from atlas_cli.core.timing.edits.patching.room import UNUSED_TAG, Block, Room
 from atlas_cli.core.timing.edits.patching.tables import Tables
 from atlas_cli.core.timing.lowering.assembling.packing import Recipe
+from atlas_cli.core.timing.lowering.assembling.windows import BOUNDS
 from atlas_cli.core.timing.lowering.connecting.kinds import ArcKind
 from atlas_cli.core.timing.lowering.derates import UNSCALED
 from atlas_cli.core.timing.lowering.lower import Lowered
@@ -30,11 +32,12 @@ class Changes:
     loads: list[int] = field(default_factory=list)
     classes: list[int] = field(default_factory=list)
     endpoints: list[int] = field(default_factory=list)
+    pins: list[int] = field(default_factory=list)
     made: list[int] = field(default_factory=list)
     freed: list[int] = field(default_factory=list)
     shifted: list[int] = field(default_factory=list)
     moved_arcs: list[int] = field(default_factory=list)
-    new_arcs: list[int] = field(default_factory=list)
+    moves_clocks: bool = False
 
 
 class LiveProblem:
@@ -92,13 +95,15 @@ class LiveProblem:
         )
         self.endpoint_pin = lowered.signoff.endpoint_pin
         self.endpoint_node = self.pin_node.values[self.endpoint_pin]
-        self._signoff = lowered.signoff
+        self._lowered, self._signoff = lowered, lowered.signoff
         self.port_nodes: dict[int, list[int]] = {}  # those that bear the load of each port's net
         for node in where(
             (self.node_driver >= 0) & (self.node_driver < len(lowered.signoff.names.ports))
         ).tolist():
             self.port_nodes.setdefault(self.node_driver.item(node), []).append(node)
         self.changes = Changes()
+        self.has_moved_clocks = False  # then `clock_view` may not be what lowering would find
+        self.has_spare_tags = False  # whether `node_tags` may have some that no longer arrive
         self._idle: set[int] = set()  # spare nodes that are out of use, but come before one that is not
 
     def _spread_graph(self, graph: Graph) -> Graph:
@@ -108,7 +113,12 @@ class LiveProblem:
             room.arc_start,
             room.spread_arcs(room.renumbered(graph.arc_source), 0),
             room.spread_arcs(graph.arc_class, self._no_class),
-            maps and replace(maps, arc_map=room.spread_arcs(maps.arc_map, NO_MAP)),
+            maps
+            and replace(
+                maps,
+                arc_map=room.spread_arcs(maps.arc_map, NO_MAP),
+                **{name: getattr(maps, name).copy() for name in BOUNDS},
+            ),
             wires and Wires(room.spread_arcs(wires.wire_delay, 0.0), room.spread_arcs(wires.wire_slew, 0.0)),
             feedback
             and replace(
@@ -118,10 +128,10 @@ class LiveProblem:
             ),
         )
 
-    def problem(self) -> Problem:
+    def problem(self, with_room: bool = False) -> Problem:
         """Its start slews are those that it began with: only the backend is told of new ones."""
-        maps = self._graph.maps and replace(self._graph.maps, class_setup=self.tables.class_setup)
-        return Problem(replace(self._graph, maps=maps), self.tables.for_problem(), self._state)
+        maps = self._graph.maps and replace(self._graph.maps, class_setup=self.tables.class_setup(with_room))
+        return Problem(replace(self._graph, maps=maps), self.tables.for_problem(with_room), self._state)
 
     def problem_to_open(self) -> Problem:
         """With absent start values, from which the backend makes the spare nodes' rows."""
@@ -146,25 +156,47 @@ class LiveProblem:
     def take_rows(self, values: Values) -> None:
         self.row_start, self.row_tag = values.row_start, values.row_tag
 
-    def signoff(self) -> Signoff:
+    def signoff(self, with_room: bool = False) -> Signoff:
         """Its names, findings and exceptions are those that it began with."""
         names = ("node_pin", "node_is_ideal", "arc_pin", "arc_cell", "arc_role")
         layout = replace(
             self._signoff.layout,
-            pin_node=self.pin_node.values,
+            pin_node=self.pin_node.view(with_room),
             **{name: getattr(self, name) for name in names},
         )
-        signoff = replace(self._signoff, layout=layout, checks=self.checks, relations=self.tables.relations())
+        signoff = replace(
+            self._signoff, layout=layout, checks=self.checks, relations=self.tables.relations(with_room)
+        )
         vars(signoff)["endpoint_node"] = self.endpoint_node  # in place of a cached copy, so that it follows
         return signoff
+
+    def capacity(self) -> int:
+        """It grows whenever an array moves that `problem` or `signoff` has given out with room."""
+        return sum([len(column.view(True)) for column in (self.pin_node, *self.tables.columns())])
+
+    @cached_property
+    def clock_view(self) -> Ints:
+        """By pin: what a register reads in place of the pin's node, where that is another; else NONE."""
+        views = self.room.renumbered(self._lowered.clock_node)
+        views[self._lowered.clock_node == self._lowered.structure.graph.pin_node] = NONE
+        return views
+
+    def clock_nodes(self, pins: Ints) -> Ints:
+        """As `Lowered.clock_node`."""
+        views = np.where(pins < len(self.clock_view), self.clock_view.take(pins, mode="clip"), NONE)
+        return ids(np.where(views == NONE, self.pin_node.values[pins], views))
 
     def arcs_into(self, node: int) -> range:
         return range(self.arc_start.item(node), self.arc_start.item(node + 1))
 
-    def rows_of(self, node: int) -> list[int]:
-        """Their tags."""
-        tags: list[int] = self.row_tag[self.row_start.item(node) : self.row_start.item(node + 1)].tolist()
-        return tags
+    def kind_of(self, arc: int) -> ArcKind:
+        recipe: Recipe = self.tables.recipes[self.arc_recipe.item(arc)]
+        return recipe.kind
+
+    def rows_of(self, *nodes: int) -> list[int]:
+        """The tags that have a row at any of them."""
+        start = self.row_start.item
+        return sorted({tag for node in nodes for tag in self.row_tag[start(node) : start(node + 1)].tolist()})
 
     def senders(self, pins: range) -> list[int]:
         """The nodes at which the arcs of an instance with these pins end."""
@@ -189,6 +221,18 @@ class LiveProblem:
     def set_source(self, arc: int, source: int) -> None:
         self.arc_source[arc] = source
         self.changes.moved_arcs.append(arc)
+        if self.node_is_clock[source]:
+            self.changes.moves_clocks = self.has_moved_clocks = True
+
+    def set_pin(self, pin: int, node: int) -> None:
+        self.pin_node[pin] = self.drive_node[pin] = node
+        self.changes.pins.append(pin)
+        if self.node_is_clock[node]:
+            self.changes.moves_clocks = self.has_moved_clocks = True
+
+    def note_spare_tags(self) -> None:
+        """A pin has lost or regained tags, so other checks and registers may be timed."""
+        self.changes.moves_clocks = self.has_spare_tags = True
 
     def has_room(self, block: Block, nodes: int, arcs: int, rows: int) -> bool:
         """The last node of a block is kept to hold what is left."""
@@ -197,9 +241,9 @@ class LiveProblem:
             start.item(block.end) - start.item(first) >= count for start, count in starts
         )
 
-    def make_node(self, block: Block, pin: int, like: int, arc_count: int) -> int:
-        """It has the tags of the node `like`. Its arcs are the caller's to fill in."""
-        node, tags = block.free, self.rows_of(like)
+    def make_node(self, block: Block, pin: int, sources: list[int], tag_set: int, arc_count: int) -> int:
+        """It has the rows of its sources, which are one clock node or all data. Its arcs are the caller's."""
+        node, tags = block.free, self.rows_of(*sources)
         block.free += 1
         first_row = self.row_start.item(node)
         self.row_start[node + 1], self.arc_start[node + 1] = (
@@ -207,11 +251,10 @@ class LiveProblem:
             self.arc_start[node] + arc_count,
         )
         self.row_tag[first_row : first_row + len(tags)] = tags
-        self.node_pin[node] = pin
-        for inherited in self.node_tags, self.node_is_ideal, self.node_is_clock:
-            inherited[node] = inherited[like]
+        self.node_pin[node], self.node_tags[node] = pin, tag_set
+        for inherited in self.node_is_ideal, self.node_is_clock:
+            inherited[node] = inherited[sources[0]]
         self.changes.shifted.append(node + 1)
-        self.changes.new_arcs += self.arcs_into(node)
         self.changes.made.append(node)
         self.changes.seeds.append(node)
         return node

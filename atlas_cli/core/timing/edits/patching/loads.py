@@ -6,15 +6,15 @@ import numpy as np
 
 from atlas_cli.core.timing.arrays import NONE, Ints, Reals
 from atlas_cli.core.timing.design.constraints import Constraints
-from atlas_cli.core.timing.design.liberty.cell import Cell
+from atlas_cli.core.timing.design.liberty.cell import Cell, Direction
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.edits.columns import Column
 from atlas_cli.core.timing.edits.netlist import EditedNetlist
-from atlas_cli.core.timing.edits.parasitics import EditedWires, Wire
+from atlas_cli.core.timing.edits.parasitics import EditedWires
 from atlas_cli.core.timing.edits.patching.live import LiveProblem
-from atlas_cli.core.timing.edits.patching.patch import NoPatchError
 from atlas_cli.core.timing.lowering.lower import Lowered
 from atlas_cli.core.timing.lowering.numbering import ids, marked
+from atlas_cli.core.timing.lowering.wires.estimate import estimate_net
 from atlas_cli.core.timing.lowering.wires.nets import RcNet
 from atlas_cli.core.timing.sdc.overlays import value_of
 
@@ -75,8 +75,6 @@ class Loads:
         """For nets whose pins have changed. Returns the pins that are on their wires."""
         if not self._nets:
             return set()
-        if not self._wires.are_extracted:
-            raise NoPatchError  # a wire-load model
         on_wires: set[int] = set()
         for net in nets:
             self._hidden.pop(net, None)
@@ -85,9 +83,9 @@ class Loads:
             is_ideal = (
                 net in self._hidden or self._has_constraint(net) or net >= len(self._netlist.net_segment)
             )
-            wire = None if is_ideal else self._wires[net]
-            self._nets.set_net(net, wire and self._with_pins(net, wire))
-            on_wires.update(wire.points if wire else ())
+            wire = None if is_ideal else self._wire_of(net)
+            self._nets.set_net(net, wire)
+            on_wires.update(wire.pins[wire.pin_points != NONE].tolist() if wire else ())
         return on_wires
 
     def forget(self, nets: Iterable[int]) -> None:
@@ -183,20 +181,31 @@ class Loads:
     def _has_constraint(self, net: int) -> bool:
         return net < len(self._is_constrained) and self._is_constrained.item(net)
 
-    def _with_pins(self, net: int, wire: Wire) -> RcNet:
-        pins, drivers = self._netlist.pins_on(net), self._netlist.drivers(net)
+    def _wire_of(self, net: int) -> RcNet | None:
+        netlist, pins = self._netlist, self._netlist.pins_on(net)
+        directions = np.array([*map(netlist.direction, pins)], np.int8)
+        drives, receives = (
+            (directions == way) | (directions == Direction.INOUT)
+            for way in (Direction.OUTPUT, Direction.INPUT)
+        )
+        if not self._wires.are_extracted:
+            assert self._constraints.wire_load
+            ports = (
+                pin
+                for pin, listens in zip(pins, receives, strict=True)
+                if listens and pin < netlist.port_count
+            )
+            outside = sum(
+                (_or_zero(value_of(self._constraints.port_fanouts, pin)) for pin in ports), np.zeros(2)
+            )
+            return estimate_net(self._constraints.wire_load, ids(pins), drives, receives, outside)
+        if (wire := self._wires[net]) is None:
+            return None
         capacitance, resistance = (
             np.broadcast_to(each, (len(each), 2)) for each in (wire.capacitance, wire.resistance)
         )
         points = ids([wire.points.get(pin, NONE) for pin in pins])
-        return RcNet(
-            capacitance,
-            wire.resistor_points,
-            resistance,
-            ids(pins),
-            points,
-            np.array([pin in drivers for pin in pins], np.bool_),
-        )
+        return RcNet(capacitance, wire.resistor_points, resistance, ids(pins), points, drives)
 
 
 def _or_zero(values: Reals) -> Reals:

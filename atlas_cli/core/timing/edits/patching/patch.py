@@ -14,7 +14,6 @@ class Reshaping(NamedTuple):
     shifted: Ints  # spare nodes whose first arc and first row have moved
     arcs: Ints  # those with another source or target
     targets: Ints  # of each of them
-    new_arcs: Ints  # those among them that a spare node has gained
 
 
 class Retimed(NamedTuple):
@@ -31,6 +30,9 @@ class Patch(NamedTuple):
     loads: list[int]  # nodes
     arcs: list[int]  # with another class
     endpoints: list[int]  # those whose checks have other tables or nodes
+    pins: list[int]  # with another node
     retimed: Retimed | None
     reshaping: Reshaping | None
     has_new_tables: bool  # or classes
+    has_moved: bool  # whether arrays of the problem or its checks have outgrown their room
+    moves_clocks: bool  # whether the paths of clocks may be others

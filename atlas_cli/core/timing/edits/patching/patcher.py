@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
+from atlas_cli.core.timing.analysis.rules.record import Rules
 from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.liberty.cell import Cell
@@ -19,13 +20,17 @@ from atlas_cli.core.timing.edits.cells import Catalogue
 from atlas_cli.core.timing.edits.netlist import EditedNetlist
 from atlas_cli.core.timing.edits.parasitics import EditedWires
 from atlas_cli.core.timing.edits.patching.calculator import LiveCalculator
+from atlas_cli.core.timing.edits.patching.latches import LiveLatches
 from atlas_cli.core.timing.edits.patching.live import Changes, LiveProblem
 from atlas_cli.core.timing.edits.patching.loads import Loads
 from atlas_cli.core.timing.edits.patching.patch import NoPatchError, Patch, Reshaping
-from atlas_cli.core.timing.edits.patching.rewiring import Rewirer, added_derates
+from atlas_cli.core.timing.edits.patching.rewiring import Rewirer
+from atlas_cli.core.timing.edits.patching.rules import live_rules
+from atlas_cli.core.timing.edits.patching.sinks import added_derates
 from atlas_cli.core.timing.edits.patching.swaps import Swaps
 from atlas_cli.core.timing.lowering.lower import Lowered
 from atlas_cli.core.timing.lowering.numbering import ids
+from atlas_cli.core.timing.problem.record import Problem
 
 
 @dataclass(eq=False)
@@ -74,11 +79,15 @@ class Patcher:
         self._revertible = 0  # the swaps that are all that the calculator's last update was for
         notes = lowered.annotation
         self._calculator = LiveCalculator(live, notes, added_derates(lowered)) if notes else None
+        self.latches = (
+            LiveLatches(live, lowered) if lowered.windows or lowered.problem.graph.feedback else None
+        )
+        self.wants_room = False  # whether it has met an edit that needs spare nodes
+        self._has_remade = False  # whether a gate has changed its nodes
+        self._sizes, self._capacity = (0, 0), live.capacity()
 
     def follow(self, undone: Sequence[log.Edit], done: Sequence[log.Edit]) -> Patch:
         """Raises NoPatchError where the design must be lowered again."""
-        if self._lowered.windows:
-            raise NoPatchError  # they hold clock arrivals and CRPR, from anywhere upstream
         is_reverted = self._revert(undone, done)
         touched, has_dropped = _Touched(), False
         for edit in undone:
@@ -90,6 +99,8 @@ class Patcher:
             touched.add(edit)
         self._match_pin_count()
         made = self._follow_instances(touched)
+        if self._has_remade and any(type(edit) is log.InstanceDeleted for edit in undone):
+            raise NoPatchError  # its arcs may come from nodes that have since been handed out again
         touched.rewired_nets.update(
             net for net in touched.loaded_nets - touched.rewired_nets if not self.loads.follow_load(net)
         )
@@ -100,6 +111,13 @@ class Patcher:
         if self.loads.update(touched.nets | changed, touched.loose_pins):
             self._revertible = 0  # the calculator has not seen what was there before
         return self._patch(is_reverted, done)
+
+    def rules(self, design: Design) -> tuple[Problem, Rules] | None:
+        """`design` is the netlist as it is now. None if they need a lowering. See `live_rules`."""
+        by_clock = len(self._constraints.limits.max_transition.clocks.ids)
+        if self.live.has_moved_clocks or (by_clock and self.live.has_spare_tags):
+            return None
+        return live_rules(self.live, self._lowered, design, self._constraints, self.loads.totals())
 
     def _revert(self, undone: Sequence[log.Edit], done: Sequence[log.Edit]) -> bool:
         """When a trial of swaps is undone, its RC delays are put back and not worked out again."""
@@ -157,15 +175,20 @@ class Patcher:
                 if self.live.endpoints_among(pins):
                     raise NoPatchError
                 continue
+            nets = netlist.pin_net.values[pins.start : pins.stop].tolist()
             if old is None:
                 if instance < netlist.original.instance_count:
                     raise NoPatchError  # constraints may name it
                 made[instance] = new
                 self._swaps.set_cell(instance, new)
-            elif old is not new:
-                self._swaps.swap(instance, pins, old, new)
+            elif old is not new and not self._swaps.swap(instance, pins, old, new):
+                self.wants_room, self._has_remade, self._revertible = True, True, 0
+                self._rewirer.drop_to_remake(instance, pins, old)
+                made[instance] = new
+                self._swaps.set_cell(instance, new)
+                touched.rewired_nets.update(net for net in nets if net != UNCONNECTED)
             self.loads.set_cell(pins, new)
-            for pin, net in zip(pins, netlist.pin_net.values[pins.start : pins.stop].tolist(), strict=True):
+            for pin, net in zip(pins, nets, strict=True):
                 if net == UNCONNECTED:
                     touched.loose_pins.append(pin)
                 else:
@@ -188,27 +211,42 @@ class Patcher:
         live, calculator = self.live, self._calculator
         changes, live.changes = live.changes, Changes()
         has_new_tables, reshaping = live.tables.pack(), self._reshaping(changes)
+        has_moved = self._has_moved(has_new_tables)
         seeds, retimed = ids(changes.seeds), None
         if calculator:
-            if has_new_tables:
+            if has_moved:
                 calculator.set_bank(live.tables.with_slew_tables())
             if reshaping:
                 calculator.set_arcs(reshaping.arcs)
-            stale = changes.loads + self._swap_seeds(done) if is_reverted else changes.seeds
+            stale = changes.loads + self._swap_seeds(done) if is_reverted and not reshaping else changes.seeds
             retimed = calculator.retime(stale, changes.made)
             seeds = np.concatenate((seeds, retimed.seeds))
         return Patch(
-            seeds, changes.loads, changes.classes, changes.endpoints, retimed, reshaping, has_new_tables
+            seeds,
+            changes.loads,
+            changes.classes,
+            changes.endpoints,
+            changes.pins,
+            retimed,
+            reshaping,
+            has_new_tables,
+            has_moved,
+            changes.moves_clocks,
         )
+
+    def _has_moved(self, has_new_tables: bool) -> bool:
+        live, before = self.live, (self._sizes, self._capacity)
+        self._sizes = live.tables.relation_count, live.pin_node.view(True).size
+        if has_new_tables or self._sizes != before[0]:
+            self._capacity = live.capacity()
+        return self._capacity != before[1]
 
     def _reshaping(self, changes: Changes) -> Reshaping | None:
         if not changes.moved_arcs:
             return None
         arcs = _each_once(changes.moved_arcs)
         targets = ids(self.live.arc_start.searchsorted(arcs, "right") - 1)
-        return Reshaping(
-            ids(changes.freed), _each_once(changes.shifted), arcs, targets, ids(changes.new_arcs)
-        )
+        return Reshaping(ids(changes.freed), _each_once(changes.shifted), arcs, targets)
 
 
 def _each_once(numbers: list[int]) -> Ints:

@@ -72,6 +72,9 @@ class Room:
         """NONE stays NONE."""
         return ids(np.where(nodes < 0, nodes, self.nodes[nodes])) if self._blocks else nodes.copy()
 
+    def renumbered_arcs(self, arcs: Ints) -> Ints:
+        return arcs if self.arcs is None else self.arcs[arcs]
+
     def blocks_between(self, after: int, before: int) -> list[Block]:
         """The first few that lie wholly between two nodes."""
         first = bisect_right(self._firsts, after)

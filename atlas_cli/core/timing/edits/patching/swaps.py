@@ -48,11 +48,13 @@ class Swaps:
         parts = self._parts.get(instance)
         return parts.nodes if parts else self._live.senders(self._netlist.pins_of(instance))
 
-    def swap(self, instance: int, pins: range, old: Cell, new: Cell) -> None:
-        """The loads of its nets are the caller's to set."""
+    def swap(self, instance: int, pins: range, old: Cell, new: Cell) -> bool:
+        """False, with nothing done, if the cells' arcs differ. Its nets' loads are the caller's to set."""
         live, tables = self._live, self._live.tables
-        if matching_arcs(old, new) is None or new.is_hardened:
+        if new.is_hardened:
             raise NoPatchError
+        if matching_arcs(old, new) is None:
+            return False
         parts = self._parts.get(instance) or self._find_parts(instance, pins, new)
         for arc in parts.arcs:
             live.set_arc(arc, tables.swapped_arc(live.arc_recipe.item(arc), new))
@@ -62,6 +64,7 @@ class Swaps:
         live.changes.seeds += parts.nodes
         live.changes.endpoints += parts.endpoints
         self._cells[instance] = new
+        return True
 
     def _find_parts(self, instance: int, pins: range, cell: Cell) -> _Parts:
         live, nodes = self._live, self._live.senders(pins)

@@ -1,6 +1,6 @@
 """The tables, arc classes and check relations of a live problem, which grow as edits bring in new cells."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -35,15 +35,19 @@ class Tables:
         self._relations = {name: Column(array) for name, array in vars(lowered.signoff.relations).items()}
         self._swapped_relations: dict[tuple[int, Cell], int] = {}
 
-    @property
-    def class_setup(self) -> Ints:
-        return self._class_setup.values
+    def columns(self) -> list[Column]:
+        return [*self._packed.values(), self._problem_slews, self._class_setup, *self._relations.values()]
 
-    def for_problem(self) -> LutBank:
-        return replace(self.with_slew_tables(), class_slew=self._problem_slews.values)
+    def class_setup(self, with_room: bool) -> Ints:
+        return self._class_setup.view(with_room)
+
+    def for_problem(self, with_room: bool) -> LutBank:
+        arrays = {name: column.view(with_room) for name, column in self._packed.items()}
+        return LutBank(**arrays | {"class_slew": self._problem_slews.view(with_room)})
 
     def with_slew_tables(self) -> LutBank:
-        return LutBank(**{name: column.values for name, column in self._packed.items()})
+        """With room."""
+        return LutBank(**{name: column.view(True) for name, column in self._packed.items()})
 
     def arc(self, recipe: Recipe) -> tuple[int, int]:
         """The number of the recipe, and its class."""
@@ -80,8 +84,8 @@ class Tables:
     def relation_count(self) -> int:
         return len(self._copied_from)
 
-    def relations(self) -> Relations:
-        return Relations(**{field.name: self._relations[field.name].values for field in fields(Relations)})
+    def relations(self, with_room: bool) -> Relations:
+        return Relations(**{name: column.view(with_room) for name, column in self._relations.items()})
 
     def with_exceptions(self, signoff: Signoff) -> Signoff:
         """The copies of a relation meet the same exceptions as it does."""

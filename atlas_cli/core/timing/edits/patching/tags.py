@@ -1,19 +1,26 @@
 """When a pin can move to another driver with no change to the tags that lowering worked out."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from atlas_cli.core.timing.arrays import NONE, Flags
-from atlas_cli.core.timing.design.constraints import Constraints, PathException, Points
+from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.edits.patching.live import LiveProblem
 from atlas_cli.core.timing.lowering.connecting.kinds import POSITIVE, Action
 from atlas_cli.core.timing.lowering.derates import CLOCK_PATH, DATA_PATH
 from atlas_cli.core.timing.lowering.lower import Lowered
-from atlas_cli.core.timing.lowering.numbering import ids, joined, marked
-from atlas_cli.core.timing.lowering.tags import Signal
+from atlas_cli.core.timing.lowering.numbering import ids, joined, marked, where
+from atlas_cli.core.timing.lowering.tagging.scope import CARRY_SOURCES, CARRY_STATES
+from atlas_cli.core.timing.lowering.tags import EXCUSED, Signal
 from atlas_cli.core.timing.problem.record import NO_MAP
+
+Tags = tuple[
+    frozenset[int], list[int]
+]  # of a node: its tokens in lowering, and its rows' tags in the problem
 
 
 class TagRules:
@@ -30,18 +37,43 @@ class TagRules:
         """Their instance is gone, and another may get their numbers."""
         self._is_named[pins.start : pins.stop] = False
 
+    def is_constrained(self, instance: int, pins: range) -> bool:
+        """Whether the constraints make the instance's arcs other than those of a new one would be."""
+        constraints = self._constraints
+        named = [constraints.derates.instances.ids, *(each.instances for each in constraints.disabled_arcs)]
+        return any(self._is_named[pins.start : pins.stop]) or any(instance in each for each in named)
+
+    def at(self, node: int) -> Tags:
+        return self._tokens[self._live.node_tags.item(node)], self._live.rows_of(node)
+
+    def is_free(self, node: int) -> bool:
+        """Whether it carries data whose tags do not depend on which pins it leads to."""
+        return not (self._live.node_is_clock[node] or self._is_bound[self._root(node)])
+
     def are_alike(self, first: int, second: int) -> bool:
         """Whether an arc from one of these nodes can come from the other."""
-        live = self._live
-        if live.node_tags[first] != live.node_tags[second] or live.rows_of(first) != live.rows_of(second):
+        if self.at(first) != self.at(second):
             return False
-        return self._root(first) == self._root(second) or (self._is_plain and not live.node_is_clock[first])
+        return self._root(first) == self._root(second) or (self.is_free(first) and self.is_free(second))
 
-    def can_pass_logic(self, node: int) -> bool:
-        """Whether any gate that these tags enter gives out the same, at either transition."""
-        members = set(self._lowered.reach.sets.members[self._live.node_tags[node]])
-        is_symmetric = all(token ^ 1 in members for token in members)
-        return self._is_plain and is_symmetric and not self._live.node_is_clock[node]
+    def after_gate(self, sources: list[int]) -> int | None:
+        """The set of tags that any gate gives out with its inputs on these nodes, if lowering has met it."""
+        if not all(map(self._passes_logic, sources)):
+            return None
+        return self._set_numbers.get(frozenset().union(*(self.at(node)[0] for node in sources)))
+
+    def can_enter(self, node: int, arcs: Mapping[int, int], pins: range) -> bool:
+        """Whether these arcs of the gate with `pins`, each with its target, can bring in the node's tags."""
+        live, (tokens, rows) = self._live, self.at(node)
+        if live.endpoints_among(pins) or any(self._is_named[pins.start : pins.stop]):
+            return False
+        return self._passes_logic(node) and all(
+            self._passes_all(arc)
+            and not live.node_is_clock[target]
+            and tokens <= self.at(target)[0]
+            and set(rows).issubset(live.rows_of(target))
+            for arc, target in arcs.items()
+        )
 
     def derated_paths(self, node: int) -> set[int]:
         """Which of the derates for clocks and for data apply after this node."""
@@ -57,13 +89,35 @@ class TagRules:
         live, pin = self._live, self._live.node_pin.item(node)
         if len(arcs := live.arcs_into(node)) != 1 or (0 <= pin < len(self._is_named) and self._is_named[pin]):
             return False
-        recipe = live.tables.recipes[live.arc_recipe.item(arcs[0])]
         return bool(
-            recipe.edges == recipe.kind.passes == POSITIVE
-            and recipe.kind.behaviour.action is Action.PASS
-            and (live.arc_map is None or live.arc_map[arcs[0]] == NO_MAP)
+            live.tables.recipes[live.arc_recipe.item(arcs[0])].edges == POSITIVE
+            and self._passes_all(arcs[0])
             and live.node_tags[live.arc_source[arcs[0]]] == live.node_tags[node]
         )
+
+    def _passes_all(self, arc: int) -> bool:
+        live = self._live
+        kind = live.kind_of(arc)
+        has_map = live.arc_map is not None and live.arc_map[arc] != NO_MAP
+        return kind.passes == kind.edges and kind.behaviour.action is Action.PASS and not has_map
+
+    def _passes_logic(self, node: int) -> bool:
+        """Whether any gate that its tags enter gives out the same, at either transition."""
+        tokens = self.at(node)[0]
+        return self.is_free(node) and all(token ^ 1 in tokens for token in tokens)
+
+    @cached_property
+    def _tokens(self) -> list[frozenset[int]]:
+        """Of each set, but for what is left of false paths, which has no arrival."""
+        reach = self._lowered.reach
+        return [
+            frozenset(token for token in tokens if reach.tags[token >> 1] != EXCUSED)
+            for tokens in reach.sets.members
+        ]
+
+    @cached_property
+    def _set_numbers(self) -> dict[frozenset[int], int]:
+        return {tokens: number for number, tokens in enumerate(self._tokens)}
 
     def _root(self, node: int) -> int:
         """Where its tree of buffers and wires begins. A move within such a tree changes only delays."""
@@ -72,12 +126,37 @@ class TagRules:
         return node
 
     @cached_property
-    def _is_plain(self) -> bool:
-        """Whether no tag depends on which pins lead to which, as one does for `-through` or a cut loop."""
-        built = self._lowered.structure
-        return not (
-            len(built.cuts) or built.book.traced or any(map(_follows_pins, self._constraints.exceptions))
+    def _is_bound(self) -> Flags:
+        """By node. Lowering keeps some tags only on the way between two points, and a move can make a way.
+
+        An exception's state is dropped where its next point is out of reach, which can be anywhere after the
+        point before. A master clock's edge is followed only where it leads to a generated clock.
+        """
+        graph, book = self._lowered.structure.graph, self._lowered.structure.book
+        is_bound = np.zeros(graph.node_count, np.bool_)
+        if len(entries := self._lowered.exception_entries):
+            is_bound |= graph.reached(entries, graph.arcs[graph.doing(*CARRY_STATES)])
+        if book.traced:
+            roots = graph.drive_node[joined([book[clock].pins for clock, _ in book.traced])]
+            is_bound |= graph.reached(roots, graph.arcs[graph.doing(*CARRY_SOURCES)], backwards=True)
+        return self._live.room.spread(is_bound, False)
+
+    def _before_loops(self) -> Flags:
+        """By pin. Where a loop is cut depends on the order in which a search meets all that leads to it."""
+        graph, cuts = self._lowered.structure.graph, self._lowered.structure.cuts.ravel()
+        if not len(cuts):
+            return np.zeros(len(graph.pin_node), np.bool_)
+        # A cut at a node with no pin, as where several drivers meet, is known by the other pins of its net.
+        cuts, pin_net = cuts[cuts != NONE], self._design.pin_net
+        cuts = np.append(
+            cuts, where(np.isin(pin_net, pin_net[cuts]) & (pin_net != NONE) & self._design.drives())
         )
+        arcs = graph.arcs[~graph.doing(Action.LATCH)]
+        # The search went through the networks of ideal clocks, which registers now bypass.
+        arcs = replace(arcs, source=np.where(arcs.pin == NONE, arcs.source, graph.pin_node[arcs.pin]))
+        leads = graph.reached(joined([graph.pin_node[cuts], graph.drive_node[cuts]]), arcs, backwards=True)
+        leads[0] = False
+        return leads[graph.pin_node] | leads[graph.drive_node] | marked(cuts, len(graph.pin_node))
 
     def _held_pins(self) -> Flags:
         design, constraints, built = self._design, self._constraints, self._lowered.structure
@@ -99,8 +178,9 @@ class TagRules:
             built.segments.cut_ends,
         ]
         pins += [references[references != NONE], ids(checked), ids(driven_roots)]
+        pins += [windows.sharing_pins] if (windows := self._lowered.windows) else []
         is_held: Flags = marked(joined(pins), design.pin_count) | self._lowered.is_constant | is_shared
-        return is_held
+        return is_held | self._before_loops()
 
     def _named_pins(self) -> Flags:
         throughs = [
@@ -108,14 +188,3 @@ class TagRules:
         ]
         pins = joined([self._lowered.structure.book.pins.pins, *throughs])
         return marked(pins, self._design.pin_count) | self._is_held
-
-
-def _follows_pins(exception: PathException) -> bool:
-    def has_pins(points: Points | None) -> bool:
-        return points is not None and len(points.pins) + len(points.instances) > 0
-
-    return (
-        bool(exception.throughs)
-        or has_pins(exception.start)
-        or (exception.start is not None and has_pins(exception.end))
-    )

@@ -21,6 +21,8 @@ from atlas_cli.core.timing.spans import offsets_of
 
 Propagate = Callable[[Problem], Values]
 
+BOUNDS = ("map_open", "map_close", "map_limit", "map_close_slew")  # the arrays of the maps that hold windows
+
 _STRICTLY = 1e-9  # ns. Data that comes with the opening edge borrows nothing.
 _SETTLED = 1e-12  # ns
 _MOST_ROUNDS = 8
