@@ -82,7 +82,7 @@ def test_a_swap_changes_delays_checks_and_the_load_before_it(load):
         (CIRCUIT, CLK + "set_false_path -to [get_cells -filter ref_name==DFF2]", "g", "DRV2", "cone"),
         (CIRCUIT + "; DRV twin q m", CLK, "twin", "DRV2", "lowered"),
         (CIRCUIT.replace("DFF b", "LATCH b"), CLK, "g", "DRV2", "cone"),
-        (CIRCUIT.replace("DFF b", "LATCH b"), PROPAGATED, "root", "DRV2", "lowered"),
+        (CIRCUIT.replace("DFF b", "LATCH b"), PROPAGATED, "root", "DRV2", "cone"),
     ],
     ids=[
         "in the clock tree",
