@@ -1,6 +1,8 @@
 """Files that are read side by side."""
 
 import os
+import subprocess
+import sys
 import threading
 from itertools import repeat
 
@@ -47,3 +49,17 @@ def test_a_long_file_is_dropped_when_nobody_waits_for_it_and_no_part_of_it_is_ke
         ahead.start("text", files, lambda: {begun.set() for _ in ahead.while_open(repeat(b""))})
         begun.wait()
     assert shared.read("text", files, lambda: "anew") == "anew"
+
+
+def test_the_readers_that_a_command_starts_first_finish_without_numpy(tcl):
+    script = f"""
+import sys
+from pathlib import Path
+from atlas_cli.workflows.timing.design.starting import started_readers
+
+library, netlist = Path({str(EXAMPLES / "cells.lib")!r}), Path({str(EXAMPLES / "pair.v")!r})
+with started_readers([library], [netlist], [Path("any.sdc")]) as (ahead, tcl):
+    ahead.read("liberty text", [library], sys.exit), ahead.read("verilog", [netlist], sys.exit)
+print("numpy" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
