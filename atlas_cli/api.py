@@ -11,6 +11,7 @@ from atlas_cli.core.timing.analysis.summary.clock_timing import ClockTiming
 from atlas_cli.core.timing.analysis.summary.explanation import Explanation
 from atlas_cli.core.timing.analysis.summary.record import GroupSummary, TimingRun
 from atlas_cli.core.timing.edits.datasheet import LibraryCell
+from atlas_cli.core.timing.edits.logic_graph import LogicGraph
 from atlas_cli.core.timing.exports.power.record import DesignPower, Power
 from atlas_cli.core.timing.problem.builder import BuiltProblem, Table, build_problem
 from atlas_cli.core.timing.problem.record import Feedback, Graph, LutBank, Problem, State, TagMaps, Wires
@@ -39,6 +40,7 @@ __all__ = [
     "GroupSummary",
     "Kind",
     "LibraryCell",
+    "LogicGraph",
     "LutBank",
     "Notice",
     "PathArrays",

@@ -17,6 +17,7 @@ from atlas_cli.core.timing.analysis.pin_arrays import PinArrays, pin_arrays
 from atlas_cli.core.timing.analysis.summary.clock_timing import ClockTiming
 from atlas_cli.core.timing.analysis.summary.explanation import Explanation
 from atlas_cli.core.timing.analysis.summary.record import GroupSummary
+from atlas_cli.core.timing.edits.logic_graph import LogicGraph
 from atlas_cli.workflows.timing.public.handle import DesignHandle
 
 Patterns = str | Sequence[str]
@@ -93,6 +94,14 @@ class Questions(DesignHandle):
     def arc_arrays(self) -> ArcArrays:
         """Every arc of a cell and every wire, with its delays."""
         return self._timer().inspection.arc_arrays()
+
+    def logic_graph(self) -> LogicGraph:
+        """`pin_arrays` with what a sizer works out from them: drivers, clock pins and criticalities."""
+        timer = self._edited_corner.timer()
+        assert timer.compilation
+        slacks = timer.inspection.slacks
+        endpoints = slacks.pins[~np.isnan(slacks.setup.slack)]
+        return LogicGraph(timer.compilation.source.design, self.pin_arrays(), self.arc_arrays(), endpoints)
 
     def path_arrays(
         self,

@@ -230,10 +230,6 @@ class LiveProblem:
         if self.node_is_clock[node]:
             self.changes.moves_clocks = self.has_moved_clocks = True
 
-    def note_spare_tags(self) -> None:
-        """A pin has lost or regained tags, so other checks and registers may be timed."""
-        self.changes.moves_clocks = self.has_spare_tags = True
-
     def has_room(self, block: Block, nodes: int, arcs: int, rows: int) -> bool:
         """The last node of a block is kept to hold what is left."""
         first, starts = block.free, ((self.arc_start, arcs), (self.row_start, rows))

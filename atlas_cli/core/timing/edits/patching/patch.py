@@ -35,4 +35,4 @@ class Patch(NamedTuple):
     reshaping: Reshaping | None
     has_new_tables: bool  # or classes
     has_moved: bool  # whether arrays of the problem or its checks have outgrown their room
-    moves_clocks: bool  # whether the paths of clocks may be others
+    moves_clocks: bool  # whether clocks may take other paths to checks, or reach other checks

@@ -160,12 +160,14 @@ class Sinks:
         tags, driver = self._tags, self._live.node_driver.item(old)
         if tags.is_held(pin) or (old and (driver == NONE or tags.is_held(driver))):
             raise NoPatchError
+        # In another tree of buffers, a tag may arrive for min or max where it did not, and meet other checks.
+        self._live.changes.moves_clocks |= not tags.share_root(old, new)
         if old and new:
             return tags.are_alike(old, new) and self.thresholds(old) == self.thresholds(new)
         heard = tags.at(old or new), self.thresholds(old or new)
         if old:
             self._undriven[pin] = heard
-        self._live.note_spare_tags()
+        self._live.has_spare_tags = True
         return tags.is_free(old or new) and self._undriven.get(pin) == heard
 
     def _require_entry(self, pin: int, old: int, new: int) -> None:
@@ -184,7 +186,7 @@ class Sinks:
             and self._tags.can_enter(new, self._cell_arcs(pin), netlist.pins_of(instance))
         ):
             raise NoPatchError
-        self._live.note_spare_tags()
+        self._live.has_spare_tags = True
 
     def _end_wire_at(self, pin: int, arcs: dict[int, int]) -> None:
         assert self._calculator

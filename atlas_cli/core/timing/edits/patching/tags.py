@@ -50,11 +50,14 @@ class TagRules:
         """Whether it carries data whose tags do not depend on which pins it leads to."""
         return not (self._live.node_is_clock[node] or self._is_bound[self._root(node)])
 
+    def share_root(self, first: int, second: int) -> bool:
+        return self._root(first) == self._root(second)
+
     def are_alike(self, first: int, second: int) -> bool:
         """Whether an arc from one of these nodes can come from the other."""
         if self.at(first) != self.at(second):
             return False
-        return self._root(first) == self._root(second) or (self.is_free(first) and self.is_free(second))
+        return self.share_root(first, second) or (self.is_free(first) and self.is_free(second))
 
     def after_gate(self, sources: list[int]) -> int | None:
         """The set of tags that any gate gives out with its inputs on these nodes, if lowering has met it."""
