@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,12 +11,38 @@ from atlas_cli.core.timing.analysis.paths.clocks import (
 )
 from atlas_cli.core.timing.analysis.paths.ends import LaunchAndCapture
 from atlas_cli.core.timing.analysis.paths.points import PointArrays, named_points, point_arrays
-from atlas_cli.core.timing.analysis.paths.record import CRPR, EDGES, ClockEdge, TimingPath
+from atlas_cli.core.timing.analysis.paths.record import CRPR, EDGES, ClockEdge, Start, TimingPath
 from atlas_cli.core.timing.analysis.signoff.exceptions import PathPoints
-from atlas_cli.core.timing.analysis.signoff.record import CheckKind
+from atlas_cli.core.timing.analysis.signoff.record import CheckKind, Relations
 from atlas_cli.core.timing.arrays import NONE, Codes, Reals
 
 _GATING = (CheckKind.CLOCK_GATING_SETUP, CheckKind.CLOCK_GATING_HOLD)
+
+
+class _Demand(NamedTuple):
+    """What the paths of one relation share."""
+
+    check: str
+    margin_name: str
+    uncertainty: float
+    time: float
+    shift: float
+    is_path_delay: bool
+
+
+def _demand(relations: Relations, relation: int) -> _Demand:
+    kind = CheckKind(relations.kind[relation])
+    margin_name = f"{kind.label} time"
+    if relations.table[relation] == NONE and kind not in _GATING and "data" not in kind.label:
+        margin_name = "borrow limit" if kind == CheckKind.LATCH_SETUP else "output delay"
+    return _Demand(
+        kind.label,
+        margin_name,
+        relations.uncertainty.item(relation),
+        relations.capture_time.item(relation),
+        relations.capture_shift.item(relation),
+        relations.is_path_delay.item(relation),
+    )
 
 
 class Description(LaunchAndCapture):
@@ -25,11 +51,18 @@ class Description(LaunchAndCapture):
     def paths(self, *, clock_trees: bool = False, nets: bool = False) -> tuple[TimingPath, ...]:
         heads, compiled = self.heads, self._compiled
         launched = [head.launch.time + head.launch.latency if head.launch else 0.0 for head in heads]
-        parts: dict[str, list[Any]] = {"points": named_points(compiled, self.data, launched, nets=nets)}
+        relations = self.found.relation.tolist()
+        parts: dict[str, list[Any]] = {
+            "points": named_points(compiled, self.data, launched, nets=nets),
+            "exceptions": [*map(self._exceptions, range(len(relations)), relations)],
+            "group": [*map(self._group, relations)],
+            "common_pin": self._common_pins(),
+            "drive_delay": self.found.drive_delay.tolist(),
+        }
         if clock_trees:
             for name, points, edges in (
-                ("launch_clock_points", self.launch_clock, [head.launch for head in heads]),
-                ("capture_clock_points", self.capture_clock, [head.capture for head in heads]),
+                ("launch_clock_points", self.launch_clock, self.launches),
+                ("capture_clock_points", self.capture_clock, self.captures),
             ):
                 times = [edge.time if edge else 0.0 for edge in edges]
                 parts[name] = named_points(compiled, points, times, nets=nets)
@@ -40,8 +73,12 @@ class Description(LaunchAndCapture):
 
     @cached_property
     def heads(self) -> list[TimingPath]:
-        """The paths without any points."""
-        return [*map(self._head, range(len(self.found)))]
+        """The paths with their clock edges and their sums, but without pins, exceptions and groups."""
+        found = self.found
+        columns = found.relation, found.capture_arrival, found.crpr, found.margin, found.borrowed, found.slack
+        return [
+            *map(self._head, self.starts, self.launches, self.captures, *(each.tolist() for each in columns))
+        ]
 
     @cached_property
     def data(self) -> PointArrays:
@@ -52,13 +89,12 @@ class Description(LaunchAndCapture):
     @cached_property
     def launch_clock(self) -> PointArrays:
         """From where the clock is defined to the register's clock pin; empty for an ideal clock."""
-        edges = [head.launch for head in self.heads]
-        return self._clock_tree(self.launch_points, np.full(len(edges), self._min_max, np.int8), edges)
+        sides = np.full(len(self.found), self._min_max, np.int8)
+        return self._clock_tree(self.launch_points, sides, self.launches)
 
     @cached_property
     def capture_clock(self) -> PointArrays:
-        edges = [head.capture for head in self.heads]
-        return self._clock_tree(self.capture_points, self.capture_sides, edges)
+        return self._clock_tree(self.capture_points, self.capture_sides, self.captures)
 
     def _clock_tree(self, points: ClockPoints, min_max: Codes, edges: list[ClockEdge | None]) -> PointArrays:
         """Arrivals move by whole cycles, to the edge that the check uses."""
@@ -71,44 +107,42 @@ class Description(LaunchAndCapture):
         shift: Reals = np.array(shifts)
         return point_arrays(self._compiled, self._values, pins, pins.spread(min_max), shift)
 
-    def _head(self, row: int) -> TimingPath:
-        found, relations, relation = self.found, self._signoff.relations, int(self.found.relation[row])
-        start, drive_delay = self.starts[row], float(found.drive_delay[row])
+    def _head(
+        self,
+        start: Start,
+        launch: ClockEdge | None,
+        capture: ClockEdge | None,
+        relation: int,
+        capture_arrival: float,
+        crpr: float,
+        margin: float,
+        borrowed: float,
+        slack: float,
+    ) -> TimingPath:
+        is_setup = not self.found.hold
         if relation == NONE:
-            return TimingPath(
-                check="unconstrained",
-                is_setup=not found.hold,
-                start=start,
-                launch=None,
-                points=(),
-                capture=None,
-                path_delay=None,
-                adjustments=(),
-                required=-math.inf if found.hold else math.inf,
-                slack=math.inf,
-                drive_delay=drive_delay,
-            )
-        kind, time = CheckKind(relations.kind[relation]), float(relations.capture_time[relation])
-        arrival, adjustments = float(found.capture_arrival[row]), self._adjustments(row, relation, kind)
-        latency = arrival + float(relations.capture_shift[relation]) - time
+            required = math.inf if is_setup else -math.inf
+            return TimingPath("unconstrained", is_setup, start, None, (), None, None, (), required, math.inf)
+        demand, sign = self._demands[relation], 1 if is_setup else -1
+        terms = (
+            ("clock uncertainty", -sign * demand.uncertainty),
+            (CRPR, sign * crpr),
+            (demand.margin_name, -sign * margin),
+            ("time borrowed", borrowed),
+        )
+        adjustments = tuple([term for term in terms if term[1]])
+        latency = capture_arrival + demand.shift - demand.time
+        required = demand.time + latency + sum([value for _, value in adjustments])
+        path_delay = demand.time if demand.is_path_delay else None
         return TimingPath(
-            check=kind.label,
-            is_setup=kind.is_setup,
-            start=start,
-            launch=self._launch(row, relation),
-            points=(),
-            capture=self._capture_with_source(row, relation),
-            path_delay=time if relations.is_path_delay[relation] else None,
-            adjustments=adjustments,
-            required=time + latency + sum(value for _, value in adjustments),
-            slack=float(found.slack[row]),
-            exceptions=self._exceptions(row, relation),
-            group=self._group(relation),
-            drive_delay=drive_delay,
-            common_pin=self._common_pins[row],
+            demand.check, is_setup, start, launch, (), capture, path_delay, adjustments, required, slack
         )
 
     @cached_property
+    def _demands(self) -> dict[int, _Demand]:
+        relations = set(self.found.relation.tolist()) - {NONE}
+        return {relation: _demand(self._signoff.relations, relation) for relation in relations}
+
     def _common_pins(self) -> list[str | None]:
         nodes = self.found.common_node
         pins = np.where(nodes == NONE, NONE, self._signoff.layout.node_pin[nodes])
@@ -116,27 +150,14 @@ class Description(LaunchAndCapture):
         names[pins != NONE] = self._signoff.names.take(pins[pins != NONE]).tolist()
         return list(names)
 
-    def _adjustments(self, row: int, relation: int, kind: CheckKind) -> tuple[tuple[str, float], ...]:
-        found, relations, sign = self.found, self._signoff.relations, 1 if kind.is_setup else -1
-        margin = f"{kind.label} time"
-        if relations.table[relation] == NONE and kind not in _GATING and "data" not in kind.label:
-            margin = "borrow limit" if kind == CheckKind.LATCH_SETUP else "output delay"
-        terms = {
-            "clock uncertainty": -sign * float(relations.uncertainty[relation]),
-            CRPR: sign * float(found.crpr[row]),
-            margin: -sign * float(found.margin[row]),
-            "time borrowed": float(found.borrowed[row]),
-        }
-        return tuple((name, value) for name, value in terms.items() if value)
-
     def _group(self, relation: int) -> str | None:
         table = self._signoff.exceptions
-        group = int(table.relation_group[relation]) if table else NONE
+        group = int(table.relation_group[relation]) if table and relation != NONE else NONE
         return table.group_names[group] if table and group != NONE else None
 
     def _exceptions(self, row: int, relation: int) -> tuple[str, ...]:
         table, relations, pins = self._signoff.exceptions, self._signoff.relations, self.found.pins
-        if table is None or table.relation_effects[relation].max() == NONE:
+        if table is None or relation == NONE or table.relation_effects[relation].max() == NONE:
             return ()
         span = slice(*pins.offset[row : row + 2])
         ends = (

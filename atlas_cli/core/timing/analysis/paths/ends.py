@@ -1,7 +1,6 @@
 """The two ends of each found path: what launches it, and the clock edges that launch and capture it."""
 
 import math
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -19,10 +18,10 @@ from atlas_cli.core.timing.analysis.paths.clocks import (
 from atlas_cli.core.timing.analysis.paths.record import EDGES, ClockEdge, Start
 from atlas_cli.core.timing.analysis.paths.search import FoundPaths
 from atlas_cli.core.timing.analysis.signoff.record import ArcRole, CheckKind
-from atlas_cli.core.timing.arrays import NONE, Codes, Ints
+from atlas_cli.core.timing.arrays import NONE, Array, Codes, Ints, Reals
 from atlas_cli.core.timing.problem.values import Values
 
-_STARTS = {ArcRole.LAUNCH: Start.REGISTER, ArcRole.LATCH: Start.LATCH}
+_STARTS: dict[int, Start] = {ArcRole.LAUNCH: Start.REGISTER, ArcRole.LATCH: Start.LATCH}
 
 
 @frozen
@@ -49,15 +48,45 @@ class LaunchAndCapture:
 
     @cached_property
     def starts(self) -> list[Start]:
-        layout, relations = self._signoff.layout, self._signoff.relations
+        layout, arcs = self._signoff.layout, self.found.first_arc
+        roles = _or(
+            ArcRole.PLAIN, layout.arc_role, np.where(_or(NONE, layout.arc_pin, arcs) == NONE, NONE, arcs)
+        )
+        is_clock = _or(False, self._signoff.relations.data_is_clock, self.found.relation)
         return [
-            Start.CLOCK
-            if relation != NONE and relations.data_is_clock[relation]
-            else _STARTS.get(layout.arc_role[arc], Start.INPUT)
-            if arc != NONE and layout.arc_pin[arc] != NONE
-            else Start.INPUT
-            for relation, arc in zip(self.found.relation.tolist(), self.found.first_arc.tolist(), strict=True)
+            Start.CLOCK if by_clock else _STARTS.get(role, Start.INPUT)
+            for by_clock, role in zip(is_clock.tolist(), roles.tolist(), strict=True)
         ]
+
+    @cached_property
+    def launches(self) -> list[ClockEdge | None]:
+        found, clocks, relations = self.found, self._signoff.clocks, self._signoff.relations
+        clock = _or(NONE, relations.launch_clock, found.relation)
+        rows = np.flatnonzero(clock != NONE)
+        clock, edge = clock[rows], relations.launch_edge[found.relation[rows]]
+        time = clocks.edges[clock, edge]
+        # An input has a launch point only if its clock's latency is traced.
+        is_traced = self.launch_points.node[rows] != NONE
+        latency = np.where(
+            is_traced, found.departure[rows] - time, clocks.latency[clock, edge, self._min_max]
+        )
+        for place, row in enumerate(rows.tolist()):
+            if self.starts[row] is Start.LATCH and self._opening_checks[row] != NONE:
+                latency[place] = self._checker.check_terms(int(self._opening_checks[row]))[0] - time[place]
+            elif self.starts[row] is Start.CLOCK:
+                latency[place] = found.pins.arrival[found.pins.offset[row]] - time[place]
+        traces = self._traces(self.launch_points, self._min_max)
+        return self._edges(rows, clock, edge, time + found.launch_shift[rows], latency, traces)
+
+    @cached_property
+    def captures(self) -> list[ClockEdge | None]:
+        found, relations = self.found, self._signoff.relations
+        rows = np.flatnonzero(_or(NONE, relations.capture_clock, found.relation) != NONE)
+        relation = found.relation[rows]
+        clock, edge = relations.capture_clock[relation], relations.capture_edge[relation]
+        time, latency = self._capture_times(relation, found.capture_arrival[rows])
+        traces = self._traces(self.capture_points, self.capture_sides)
+        return self._edges(rows, clock, edge, time, latency, traces)
 
     @cached_property
     def launch_points(self) -> ClockPoints:
@@ -118,62 +147,52 @@ class LaunchAndCapture:
     @cached_property
     def capture_sides(self) -> Codes:
         """Whether each path's capturing clock is read at min or at max."""
-        is_same = np.append(self._signoff.relations.same_min_max, False)[self.found.relation]
+        is_same = _or(False, self._signoff.relations.same_min_max, self.found.relation)
         return np.where(is_same, self._min_max, 1 - self._min_max).astype(np.int8)
 
     def _traces(self, points: ClockPoints, min_max: int | Codes, *, with_pins: bool = False) -> ClockTraces:
         return trace_clocks(self._checker, points, min_max, with_pins=with_pins)
 
-    @cached_property
-    def _launch_traces(self) -> ClockTraces:
-        return self._traces(self.launch_points, self._min_max)
-
-    @cached_property
-    def _capture_traces(self) -> ClockTraces:
-        return self._traces(self.capture_points, self.capture_sides)
-
-    def _edge_time(self, clock: int, edge: int) -> float:
-        return float(self._signoff.clocks.edges[clock, edge])
+    def _capture_times(self, relation: int | Ints, arrival: float | Reals) -> tuple[Reals, Reals]:
+        """The capturing edge's time, which under a path delay is 0, and its latency."""
+        relations = self._signoff.relations
+        time = relations.capture_time[relation]
+        latency = arrival + relations.capture_shift[relation] - time
+        return np.where(relations.is_path_delay[relation], 0.0, time), latency
 
     def _capture(self, relation: int, arrival: float) -> ClockEdge | None:
         relations = self._signoff.relations
         if (clock := int(relations.capture_clock[relation])) == NONE:
             return None
-        time = float(relations.capture_time[relation])
+        time, latency = map(float, self._capture_times(relation, arrival))
         return ClockEdge(
-            self._signoff.clocks.names[clock],
-            EDGES[relations.capture_edge[relation]],
-            0.0 if relations.is_path_delay[relation] else time,
-            arrival + float(relations.capture_shift[relation]) - time,
+            self._signoff.clocks.names[clock], EDGES[relations.capture_edge[relation]], time, latency
         )
 
-    def _capture_with_source(self, row: int, relation: int) -> ClockEdge | None:
-        relations = self._signoff.relations
-        if (capture := self._capture(relation, float(self.found.capture_arrival[row]))) is None:
-            return None
-        edge_time = self._edge_time(relations.capture_clock[relation], relations.capture_edge[relation])
-        return _with_source(capture, edge_time, self._capture_traces, row)
-
-    def _launch(self, row: int, relation: int) -> ClockEdge | None:
-        found, clocks, relations = self.found, self._signoff.clocks, self._signoff.relations
-        clock, edge = int(relations.launch_clock[relation]), int(relations.launch_edge[relation])
-        if clock == NONE:
-            return None
-        time, start = self._edge_time(clock, edge), self.starts[row]
-        if start is Start.LATCH and self._opening_checks[row] != NONE:
-            latency = self._checker.check_terms(int(self._opening_checks[row]))[0] - time
-        elif start is Start.CLOCK:
-            latency = float(found.pins.arrival[found.pins.offset[row]]) - time
-        elif self.launch_points.node[row] != NONE:  # an input has one only if its clock's latency is traced
-            latency = float(found.departure[row]) - time
-        else:
-            latency = float(clocks.latency[clock, edge, self._min_max])
-        launch = ClockEdge(clocks.names[clock], EDGES[edge], time + float(found.launch_shift[row]), latency)
-        return _with_source(launch, time, self._launch_traces, row)
+    def _edges(
+        self, rows: Array, clock: Ints, edge: Codes, time: Reals, latency: Reals, traces: ClockTraces
+    ) -> list[ClockEdge | None]:
+        """For all the paths. Only those `rows` have an edge, and the next four arrays are theirs."""
+        clocks = self._signoff.clocks
+        source = traces.source_arrival[rows] - clocks.edges[clock, edge]
+        has_source = ~np.isnan(source)
+        edges = np.full(len(self.found), None)
+        edges[rows] = [
+            *map(
+                ClockEdge,
+                clocks.names.take(clock).tolist(),
+                map(EDGES.__getitem__, edge.tolist()),
+                time.tolist(),
+                latency.tolist(),
+                np.where(has_source, source, np.array(None)).tolist(),
+                (traces.is_propagated[rows] & has_source).tolist(),
+            )
+        ]
+        return list(edges)
 
 
-def _with_source(edge: ClockEdge, edge_time: float, traces: ClockTraces, row: int) -> ClockEdge:
-    source = float(traces.source_arrival[row]) - edge_time
-    if math.isnan(source):
-        return edge
-    return replace(edge, source_latency=source, is_propagated=bool(traces.is_propagated[row]))
+def _or(absent: int, column: Array, rows: Ints) -> Array:
+    """`column[rows]`, with `absent` for a row that is NONE."""
+    values = np.full(len(rows), absent, column.dtype)
+    values[rows != NONE] = column[rows[rows != NONE]]
+    return values

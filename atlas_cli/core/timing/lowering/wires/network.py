@@ -12,6 +12,7 @@ from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import NONE, Flags, Ints, Reals
 from atlas_cli.core.timing.design.netlist.design import UNCONNECTED, Design
+from atlas_cli.core.timing.lowering.numbering import marked, where
 from atlas_cli.core.timing.lowering.wires import codes
 from atlas_cli.core.timing.lowering.wires.terminals import ScopeTerminals
 
@@ -114,14 +115,15 @@ class _Seams:
         tree = design.hierarchy
         self._pin_segment = tree.pin_segment
         self._first_point = first_point
-        self._seams = np.unique(boundary[boundary >= 0])
+        self._seams = where(marked(boundary[boundary >= 0], len(tree.boundary_inside)))
         sides = np.stack([tree.boundary_inside, tree.boundary_outside], axis=1)
         passes = np.delete(sides, self._seams, axis=0)
         aliases = np.stack([np.arange(len(tree.segment_alias), dtype=np.int32), tree.segment_alias], axis=1)
         joins = np.concatenate([passes[passes[:, 1] != UNCONNECTED], aliases])
         self._stretch = np.append(_native.connected_parts(len(aliases), joins.ravel()), np.int32(NONE))
         self._beside = self._stretch[sides[self._seams]]  # [seams, 2]
-        bare = np.setdiff1d(self._beside[self._beside != NONE], self._stretch[segment])
+        count = len(self._stretch)  # the last stands for NONE
+        bare = np.flatnonzero((marked(self._beside, count) & ~marked(self._stretch[segment], count))[:-1])
         self.point_net = tree.segment_net[np.append(tree.boundary_inside[self._seams], bare)]
         self._bare_point = np.full(len(self._stretch), NONE, np.int32)
         self._bare_point[bare] = first_point + np.arange(len(self._seams), len(self.point_net))
