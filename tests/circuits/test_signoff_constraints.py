@@ -123,6 +123,20 @@ CASES = {
         {"b/D": (10 - 1.2 - 0.5, 0.5 - 0.35)},
         MARGINS_BY_LOAD,
     ),
+    # The clock is at the output from 1 + 1 to 2 + 1, and is due there from 2 to 10 + 1.
+    "a clock that leaves through an output gets no CRPR": Case(
+        "BUF g clk out",
+        PROPAGATED + "set_clock_latency -source -early 1 c; set_clock_latency -source -late 2 c\n"
+        "set_output_delay 0 -clock c out",
+        {"out": (11 - (5 + 3), 2 - 2)},
+    ),
+    # The divider's output rises at 0.25 to 0.75, and falls 10 later.
+    "nor does a generated one": Case(
+        "DFF a clk in q; BUF g q out",
+        PROPAGATED + DERATES + "create_generated_clock -name h -source clk -divide_by 2 a/Q\n"
+        "set_propagated_clock h; set_output_delay 0 -clock h out",
+        {"out": (20.25 - (10.75 + 1.5), 0.25 + 0.5 - 0.75)},
+    ),
     "a derate's -fall means the transition into a cell": Case(
         "DFF a clk in q; INV i q n; SLOW s n d; DFF b clk d r",
         CLOCK + "set_timing_derate -fall -late 2",
@@ -284,6 +298,8 @@ TWO_CLOCKS = CLOCK + "create_clock -name d -period 10 clk2\n"
             "A0620",
             "out adds",
         ),
+        (SKEWED, PROPAGATED + "set_clock_latency -max 1 u/Y", "A0620", "only -min or only -max"),
+        (GATED, CLOCK + "set_max_delay 2 -to g/B", "A0620", "the enable of a gate"),
         (PAIR, CLOCK + "set_max_delay 20", "A0457", "every path"),
         (RACE, CLOCK + "set_data_check -from g/B -to g/A 0; set_false_path -through g/B", "A0620", "g/B"),
         (LATCHED, TWO_CLOCKS + "set_clock_groups -asynchronous -group c -group d", "A0620", "clock group"),

@@ -28,6 +28,7 @@ from atlas_cli.core.timing.problem.record import EARLY, LATE
 
 _OUTPUTS = (CheckKind.OUTPUT_SETUP, CheckKind.OUTPUT_HOLD)
 _DATA_CHECKS = (CheckKind.DATA_CHECK_SETUP, CheckKind.DATA_CHECK_HOLD)
+_GATING = (CheckKind.CLOCK_GATING_SETUP, CheckKind.CLOCK_GATING_HOLD)
 _PAIRINGS = {
     CheckKind.CLOCK_GATING_HOLD: Pairing.GATING_HOLD,
     CheckKind.DATA_CHECK_SETUP: Pairing.DATA_SETUP,
@@ -191,6 +192,8 @@ class Relater:
         if capture and not delay.ignore_clock_latency:
             if opener and base.launch_shift:
                 self._pairings.differ(opener, Difference.LATCH_DELAY)
+            if check.kind in _GATING and check.origin is None:
+                self._pairings.differ(capture, Difference.GATING_DELAY)
             return self._against(question, base, capture, delay.value)
         if edge := opener or capture:
             base = base._replace(capture_clock=edge.clock, capture_edge=edge.edge)
@@ -262,7 +265,8 @@ class Relater:
                 return base._replace(capture_shift=shift + offset, same_min_max=True)
         shares = launch.clock != NONE and book.may_share_path(launch.clock, capture.clock)
         is_real = launch.has_crpr and capture.has_crpr and not (capture.is_ideal or launch.is_ideal)
-        return base._replace(earns_credit=shares and is_real)
+        is_forwarded = port is not None and base.data_is_clock  # OpenSTA gives a clock at an output no CRPR
+        return base._replace(earns_credit=shares and is_real and not is_forwarded)
 
 
 def _captures(site: Site, transition: int, takes_data: bool = False) -> list[Tag]:

@@ -44,6 +44,9 @@ class ClockPins:
         sources = [clock.generation.source for clock in constraints.clocks if clock.generation]
         changing = [pin for pin, _ in (*self._latencies, *self._senses)]
         self._pulse_starts = _pulse_starts(design)
+        self.half_ideal: set[int] = (
+            set()
+        )  # the propagated clocks that have met a latency for min or max alone
         self.pins: Ints = np.unique(
             ids([*self.defined_at, *sources, *changing, *self._uncertainties, *self._pulse_starts])
         )
@@ -81,7 +84,12 @@ class ClockPins:
     def _changed(self, tag: Tag, pin: int) -> Tag:
         network = tag.network
         assert network
-        for on_pin in self._pin_latencies(pin, tag.clock):
+        latencies = self._pin_latencies(pin, tag.clock)
+        if latencies and network.propagated:
+            is_unset = np.isnan([each.latency[tag.edge] for each in latencies]).all(axis=0)
+            if is_unset.any() and not is_unset.all():
+                self.half_ideal.add(tag.clock)
+        for on_pin in latencies:
             if not np.isnan(on_pin.latency[tag.edge]).all():
                 latency = _given(on_pin.latency[tag.edge], network.latency)
                 network = network._replace(propagated=False, latency=latency)

@@ -81,7 +81,8 @@ class Pairings:
                 "its enable is checked one period before that phase ends, as in OpenSTA",
                 "take one period off those clock gating hold slacks for the strict check",
             )
-        for clock, difference in sorted(self._differences):
+        half_ideal = ((clock, Difference.HALF_LATENCY) for clock in book.pins.half_ideal)
+        for clock, difference in sorted(self._differences.union(half_ideal)):
             yield difference.notice(book[clock])
         for launch, capture in sorted(self._timed):
             if not common_cycles(book.waveforms[launch][0], book.waveforms[capture][0]):
