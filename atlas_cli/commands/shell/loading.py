@@ -1,5 +1,6 @@
 """Reading libraries, netlists, constraints and parasitics, and defining corners and modes."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from atlas_cli.commands.shell.shell import Shell
@@ -39,8 +40,17 @@ def read_verilog(shell: Shell, call: Call) -> int:
 @COMMANDS.add("link_design", "[top]")
 def link_design(shell: Shell, call: Call) -> int:
     """Link the netlists to the libraries. Constraints and parasitics begin anew."""
-    shell.workspace.link("".join(call.arguments) or None)
+    shell.workspace.link("".join(call.arguments) or shell.workspace.chosen_top)
     return 1
+
+
+@COMMANDS.add_quick("current_design")
+def current_design(shell: Shell, words: Sequence[str]) -> Value:
+    """Before linking, it chooses the top for a `link_design` that names none."""
+    if shell.workspace.is_linked or len(words) != 1:
+        return shell.run_sdc("current_design", words)
+    shell.workspace.chosen_top = words[0]
+    return words[0]
 
 
 @COMMANDS.add("read_sdc", "-echo -mode= file")

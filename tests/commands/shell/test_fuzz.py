@@ -21,7 +21,7 @@ hpin@0 hcell@0 clock@0 clock@7 libcell@0 libpin@5 scene@0 scene@3 pathend@0 path
 pathpoint@9 [all_clocks] [all_inputs] [all_outputs] [all_registers] [find_timing_paths] [current_design]
 slack slack_max slew_min_rise period full_name area direction points startpoint endpoint_clock sources time
 """
-WORDS = [*PLAIN.split(), "{a b}", "{slew cap net hier}", "[get_pins *]"]
+WORDS = [*PLAIN.split(), "{a b}", "{slew cap net hier}", r"a\0b", r"\ud800", "[get_pins *]"]
 USAGES = {name: command.syntax.usage for name, command in evaluator.COMMANDS.items()}
 USAGES |= {name: command.syntax.usage for table in TABLES for name, command in table.items()}
 NAMES = [name for name in USAGES if not name.startswith(LEFT_OUT)]

@@ -71,6 +71,13 @@ def test_an_inverted_clock_is_expanded_and_its_hold_is_shown_after_time_0(tmp_pa
     assert found[15] == "5.00 5.00 clock clk' (rise edge)" and found[-1] == "7.90 slack (MET)"
 
 
+def test_an_expanded_generated_clock_shows_the_clock_pin_of_its_divider(tmp_path):
+    script = """create_generated_clock -name half -source clk -divide_by 2 d/Q; set_propagated_clock half
+    report_checks -from a -format full_clock_expanded"""
+    text = timed(tmp_path, script, "BUF t clk k; DFF d k in h; DFF a h in out", PROPAGATED)
+    assert re.findall(r"\^ (\S+)", text)[:5] == ["clk", "t/Y", "d/CK", "d/Q", "a/CK"]
+
+
 def test_a_latch_reports_what_it_borrows(tmp_path):
     circuit = "DFF a clk in q; SLOW s q n; SLOW t n m; LATCHN l clk m out"
     found = rows(timed(tmp_path, "report_checks -to l", circuit))

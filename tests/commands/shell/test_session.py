@@ -67,6 +67,8 @@ def test_exit_passes_every_catch_and_writes_out_open_files(tmp_path):
         ("read_sdc run.tcl", "nested more than 64 deep"),
         ("if 1 {", "Error: run.tcl:1: missing close-brace"),
         ("break", "outside a loop"),
+        ('error "a\\0b"', "Error: run.tcl:1: a\0b"),
+        ('error "a\\ud800"', "Error: run.tcl:1: a?"),
         ("report_tns", "A0832: run.tcl:1: report_tns: no design has been linked"),
         ("create_clock -period 1 clk", "no design has been linked"),
         ("read_liberty missing.lib", "A0002: run.tcl:1: read_liberty: missing.lib: No such file"),
@@ -81,6 +83,12 @@ def test_an_error_names_its_place_and_ends_the_script(tmp_path, script, message)
     (tmp_path / "other.tcl").write_text("set a 1\nerror no\n")
     text = run(tmp_path, f"{script}\nputs reached", status=1)
     assert text.startswith("Error") and message in text and "reached" not in text
+
+
+def test_current_design_may_choose_the_top_before_linking(tmp_path):
+    write_design(tmp_path, "module one (a); input a; endmodule module two (b); input b; endmodule")
+    script = "read_liberty round.lib; read_verilog top.v; current_design one; link\n"
+    assert run(tmp_path, script + 'puts "[current_design] [get_name [all_inputs]]"') == "one a\n"
 
 
 def test_errors_can_be_caught_or_survived(tmp_path):

@@ -10,6 +10,7 @@ from atlas_cli.core.timing.analysis.paths.points import PointArrays
 from atlas_cli.core.timing.arrays import NONE, Array, Ints, Reals
 from atlas_cli.core.timing.design.netlist.crossings import boundaries_between, highest_segments
 from atlas_cli.core.timing.design.netlist.design import UNCONNECTED
+from atlas_cli.core.timing.lowering.numbering import marked
 from atlas_cli.render.timing.sta.numbers import MARKS, Numbers
 from atlas_cli.workflows.timing.design.compiling import Compilation
 
@@ -39,6 +40,7 @@ class PathTable:
         self._nets, self._names = made.compiled.details.nets, made.lowered.signoff.names
         self._is_register_clock = np.zeros(self.design.pin_count, np.bool_)
         self._is_register_clock[made.lowered.structure.register_pins] = True
+        self._launches = marked(made.compiled.details.launch_pins, self.design.pin_count)
         self._line = self._template("sssss")
         widths = _FANOUT_WIDTH * fields.fanout + numbers.width * (fields.capacitance + fields.slew + 2)
         self.rule = "-" * (widths + _RULE_OVERHANG) + "\n"
@@ -85,7 +87,7 @@ class PathTable:
         is_last = np.zeros(len(place), np.bool_)
         is_last[points.offset[1:][sizes > 0] - 1] = True
         is_first = (place == 0) & np.repeat(np.equal(skipped, 0), sizes)
-        is_clock_pin = self._is_register_clock[points.pin] & (place == 0)
+        is_clock_pin = (self._is_register_clock[points.pin] & (place == 0)) | self._launches[points.pin]
         is_shown = points.is_driver | is_first | is_last | is_clock_pin | self.fields.input_pins
         is_shown &= place >= 0
         ends, shown = np.append(0, np.cumsum(is_shown))[points.offset], np.flatnonzero(is_shown)

@@ -36,6 +36,11 @@ class Evaluation:
     has_returned: bool  # `return` outside a procedure ends the file
 
 
+def _encodable(text: str) -> str:
+    """Tcl's strings may hold half of a surrogate pair, which UTF-8 cannot."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
 class Interpreter:
     """`dispatch` runs a command. A `ScriptError` from it is a Tcl error; any other exception ends the script
     at once, past every `catch`, and is raised again by `evaluate`. That is also how `exit` works.
@@ -60,14 +65,15 @@ class Interpreter:
     def call(self, *words: Value) -> str:
         """One Tcl command, whose words need no quoting."""
         try:
-            return str(self._tcl.call(*words))
+            return _encodable(str(self._tcl.call(*words)))
         except self._tcl_error as failure:
-            raise self._ending or ScriptError(str(failure)) from None
+            raise self._ending or ScriptError(_encodable(str(failure))) from None
 
     def split(self, text: str) -> tuple[str, ...]:
         """The elements of a Tcl list."""
         try:
-            return tuple(self._tcl.splitlist(text))
+            # Python refuses to hand over a NUL, so it goes in the two bytes that Tcl keeps it in.
+            return tuple(map(_encodable, self._tcl.splitlist(text.encode().replace(b"\0", b"\xc0\x80"))))
         except (self._tcl_error, ValueError) as failure:
             raise invalid(f"not a Tcl list: {failure}") from None
 
@@ -154,7 +160,7 @@ class Interpreter:
     def _called(self, name: str, *words: str) -> Sequence[Value]:
         """The arguments for Tcl's `return`."""
         try:
-            return (self._dispatch(name, words),)
+            return (self._dispatch(name, [*map(_encodable, words)]),)
         except ScriptError as failure:
             return "-code", "error", failure.message
         except BaseException as failure:

@@ -46,6 +46,7 @@ class ShellWorkspace:
         self.corner = Corner(DEFAULT, DEFAULT)
         self.corners = {DEFAULT: self.corner}
         self.is_linked = False
+        self.chosen_top: str | None = None  # by `current_design`, before linking
         self._followed_edits = 0
         self._variables: dict[str, str] = {}
         self._timing_warnings: dict[Notice, bool] = {}  # with whether each has been taken
