@@ -16,7 +16,7 @@ from atlas_cli.backends.packed_graph import (
     map_records,
 )
 from atlas_cli.backends.routes import SpareRoutes
-from atlas_cli.core.timing.arrays import NONE, Array, Ints, Reals, quads
+from atlas_cli.core.timing.arrays import NONE, Array, Ints, quads
 from atlas_cli.core.timing.edits.columns import Column
 from atlas_cli.core.timing.edits.patching.patch import Patch, Reshaping
 from atlas_cli.core.timing.lowering.numbering import ids
@@ -36,11 +36,12 @@ class Rewriter:
         self._spare_routes = SpareRoutes(state)
         self._mapped_routes: dict[int, int] = {}  # of arcs with a map, which may lose their source for a time
         self._classes = Column(state.packed.inputs["classes"])
-        self._copied: dict[str, tuple[Reals, Array, Array]] = {}  # the problem's, and both sides as quads
         wires = vars(problem.graph.wires) if problem.graph.wires else {}
-        for name, edited in ({"load": problem.state.load} | wires).items():
-            state.packed.inputs[name].flags.writeable = True  # it is the session's own copy
-            self._copied[name] = edited, quads(edited), quads(state.packed.inputs[name])
+        self._edited = {name: quads(array) for name, array in ({"load": problem.state.load} | wires).items()}
+        for name in wires:
+            state.packed.inputs[name].flags.writeable = True  # they are the session's own copies
+        self._inputs = {name: quads(state.packed.inputs[name]) for name in (*self._edited, "starts")}
+        self._start_of = state.packed.start_of
         self.values = replace(state.view(), row_tag=state.packed.row_tag)
         if not state.engine.on_host:
             self.values = replace(
@@ -49,22 +50,18 @@ class Rewriter:
 
     def write(self, problem: Problem, patch: Patch) -> None:
         """`problem` has the changes already, and `patch` says where they are."""
-        state, graph = self._state, problem.graph
         if patch.has_new_tables:
             self._extend_tables(problem)
         if patch.reshaping:
             self._reshape(problem, patch.reshaping)
         if patch.arcs:
-            arcs = ids(patch.arcs)
-            records = state.packed.inputs["arcs"].take(arcs, axis=0)
-            records[:, ARC_CLASS] = graph.arc_class.take(arcs)
-            state.write("arcs", arcs, records)
+            self._write_classes(problem.graph, patch.arcs)
         if patch.loads:
             self._copy("load", ids(patch.loads))
         if retimed := patch.retimed:
             if len(retimed.nodes):
                 self._copy("load", retimed.nodes)
-                state.write("starts", state.packed.start_of[retimed.nodes], retimed.start_slew)
+                self._write_quads("starts", self._start_of[retimed.nodes], quads(retimed.start_slew))
             if len(retimed.arcs):
                 self._copy("wire_delay", retimed.arcs)
                 self._copy("wire_slew", retimed.arcs)
@@ -102,12 +99,21 @@ class Rewriter:
             *(tags[start[node] : start[node + 1]].tolist() for node in (source, target))
         )
 
+    def _write_classes(self, graph: Graph, arcs: list[int]) -> None:
+        records = self._state.packed.inputs["arcs"]
+        for arc in arcs:
+            records[arc, ARC_CLASS] = graph.arc_class.item(arc)
+        if not self._state.engine.on_host:
+            self._state.write("arcs", ids(arcs), records[arcs])
+
     def _copy(self, name: str, rows: Ints) -> None:
-        edited, source, target = self._copied[name]
+        self._write_quads(name, rows, self._edited[name].take(rows))
+
+    def _write_quads(self, name: str, rows: Ints, values: Array) -> None:
         if self._state.engine.on_host:
-            target.put(rows, source.take(rows))  # a third of the cost of `write`, which counts in a trial
+            self._inputs[name].put(rows, values)  # a third of the cost of `write`, which counts in a trial
         else:
-            self._state.write(name, rows, edited.take(rows, axis=0))
+            self._state.write(name, rows, values.view(np.float64).reshape(-1, 2, 2))
 
     def _extend_tables(self, problem: Problem) -> None:
         state = self._state

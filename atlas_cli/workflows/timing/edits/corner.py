@@ -214,8 +214,8 @@ class EditedCorner:
         except NoPatchError:
             pass
         finally:
-            self._has_room |= live.wants_room
             if self._live is None:
+                self._has_room |= live.wants_room
                 live.close()
 
 

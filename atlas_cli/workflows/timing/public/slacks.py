@@ -73,4 +73,5 @@ class Slacks(DesignHandle):
 
 
 def _least(slacks: Iterable[float | None]) -> float | None:
-    return min([slack for slack in slacks if slack is not None], default=None)
+    known = [slack for slack in slacks if slack is not None]
+    return min(known) if known else None

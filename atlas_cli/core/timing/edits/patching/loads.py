@@ -55,7 +55,7 @@ class Loads:
             self._pin_row.resize(pins.stop)
         self._pin_row.values[pins.start : pins.stop] = rows
         if self._nets:
-            self._nets.native.set_capacitance(np.arange(pins.start, pins.stop, dtype=np.int32), capacitances)
+            self._nets.set_pin_capacitance(np.arange(pins.start, pins.stop, dtype=np.int32), capacitances)
 
     def follow_load(self, net: int) -> bool:
         """A load on a net hides its wire. False if the wire is back but unknown, and needs `reroute`."""

@@ -3,8 +3,6 @@
 from dataclasses import replace
 from functools import lru_cache
 
-import numpy as np
-
 from atlas_cli.core.timing.analysis.signoff.record import Relations, Signoff
 from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.design.liberty.cell import Arc, Cell
@@ -27,6 +25,7 @@ class Tables:
         self.recipes = list(lowered.packed.recipes)
         self._made: dict[Recipe, tuple[int, int]] = {}
         self._swapped: dict[tuple[int, Cell], tuple[int, int]] = {}
+        self._swapped_from: dict[int, int] = {}  # the recipe that each began as
         self._packed = {name: Column(array) for name, array in vars(self._bank.with_slew_tables()).items()}
         self._problem_slews = Column(self._for_problem(self.with_slew_tables()).class_slew)
         self._class_setup = Column(self._bank.class_setup())
@@ -58,11 +57,13 @@ class Tables:
 
     def swapped_arc(self, number: int, cell: Cell) -> tuple[int, int]:
         """Likewise, for an arc with that recipe once its instance is of this cell."""
-        if (made := self._swapped.get((number, cell))) is None:
-            recipe = self.recipes[number]
-            made = self._swapped[number, cell] = self.arc(
+        first = self._swapped_from.get(number, number)
+        if (made := self._swapped.get((first, cell))) is None:
+            recipe = self.recipes[first]
+            made = self._swapped[first, cell] = self.arc(
                 recipe._replace(kind=_swapped_kind(recipe.kind, cell))
             )
+            self._swapped_from[made[0]] = first
         return made
 
     def swapped_relation(self, number: int, cell: Cell) -> int:
@@ -104,7 +105,7 @@ class Tables:
         if (classes, tables) == (len(bank.classes), bank.table_count):
             return False
         new = bank.with_slew_tables(classes, tables)
-        new = replace(new, table_start=new.table_start + np.int64(len(packed["table_data"])))
+        new.table_start[...] += len(packed["table_data"])
         for name, column in packed.items():
             column.extend(getattr(new, name))
         self._problem_slews.extend(self._for_problem(new).class_slew)
@@ -141,6 +142,10 @@ def _swapped_kind(kind: ArcKind, cell: Cell) -> ArcKind:
     assert kind.origin
     old = _plain_kinds(kind.origin.cell).get((kind.origin.arc, kind.behaviour))
     new = _plain_kinds(cell).get((_counterpart(kind.origin, cell), kind.behaviour))
-    if old is None or new is None or old._replace(passes=kind.passes) != kind:
+    if old is None or new is None or _passing(old, kind.passes) != kind:
         raise NoPatchError
-    return new._replace(passes=kind.passes)
+    return _passing(new, kind.passes)
+
+
+def _passing(kind: ArcKind, passes: int) -> ArcKind:
+    return kind if kind.passes == passes else kind._replace(passes=passes)
