@@ -1,6 +1,6 @@
 """The full report of a path: the launching clock, the data, the capturing clock and the slack."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -19,7 +19,6 @@ from atlas_cli.workflows.timing.shell.corners import Corner
 from atlas_cli.workflows.timing.shell.path_ends import Batch, PathEnds
 
 FULL_FORMATS = ("full", "full_clock", "full_clock_expanded", "short")
-_AT_ONCE = 2000  # paths, which bounds the memory that a long report takes
 
 
 @frozen
@@ -35,17 +34,13 @@ class PathStyle:
 def path_reports(ends: PathEnds, style: PathStyle) -> Iterator[str]:
     """The text, in pieces of many paths."""
     tables: dict[Corner, PathTable] = {}
-    for first in range(0, len(ends), _AT_ONCE):
-        piece = ends.take(slice(first, first + _AT_ONCE))
-        texts = [""] * len(piece)
-        for number in sorted(set(piece.batch.tolist())):
-            batch, places = ends.batches[number], np.flatnonzero(piece.batch == number)
-            if batch.corner not in tables:
-                tables[batch.corner] = PathTable(batch.made, style.fields, style.numbers)
-            writer = _Writer(batch, piece.row[places], tables[batch.corner], style)
-            for row, place in enumerate(places.tolist()):
-                texts[place] = writer.report(row)
-        yield "".join(texts)
+
+    def writer(batch: Batch, rows: Ints) -> Callable[[int], str]:
+        if batch.corner not in tables:
+            tables[batch.corner] = PathTable(batch.made, style.fields, style.numbers)
+        return _Writer(batch, rows, tables[batch.corner], style).report
+
+    return map("".join, ends.texts(writer))
 
 
 class _Writer:

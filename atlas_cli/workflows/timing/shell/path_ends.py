@@ -1,6 +1,6 @@
 """Paths that have been found, in the order in which a report lists them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -14,9 +14,11 @@ from atlas_cli.core.timing.analysis.paths.describe import Description
 from atlas_cli.core.timing.analysis.paths.points import PointArrays
 from atlas_cli.core.timing.analysis.paths.record import EDGES, ClockEdge
 from atlas_cli.core.timing.analysis.paths.search import FoundPaths, PinLists
-from atlas_cli.core.timing.arrays import NONE, Flags, Ints, Reals
+from atlas_cli.core.timing.arrays import NONE, Codes, Flags, Ints, Reals
 from atlas_cli.workflows.timing.design.compiling import Compilation
 from atlas_cli.workflows.timing.shell.corners import Corner
+
+_AT_ONCE = 2000  # paths, which bounds the memory that a long report takes
 
 
 def ignores_clock_latency(made: Compilation) -> Flags:
@@ -70,7 +72,7 @@ class Batch:
                 )
         return None
 
-    def clock_network(self, at: ClockPoints, min_max: int) -> PinLists:
+    def clock_network(self, at: ClockPoints, min_max: int | Codes) -> PinLists:
         """From where each clock is defined to its register's pin, through an ideal clock's cells too."""
         node = np.where(at.pin == NONE, at.node, self.made.lowered.structure.graph.pin_node[at.pin])
         return trace_clocks(self.inspection.checker, replace(at, node=node), min_max, with_pins=True).pins
@@ -108,6 +110,18 @@ class PathEnds:
 
     def take(self, rows: slice | Ints) -> "PathEnds":
         return PathEnds(self.batches, self.batch[rows], self.row[rows])
+
+    def texts(self, writer: Callable[[Batch, Ints], Callable[[int], str]]) -> Iterator[list[str]]:
+        """A text for each path, many at a time. `writer` takes rows of a batch, and then each one's place."""
+        for first in range(0, len(self), _AT_ONCE):
+            piece = self.take(slice(first, first + _AT_ONCE))
+            texts = [""] * len(piece)
+            for number in sorted(set(piece.batch.tolist())):
+                places = np.flatnonzero(piece.batch == number)
+                write = writer(self.batches[number], piece.row[places])
+                for row, place in enumerate(places.tolist()):
+                    texts[place] = write(row)
+            yield texts
 
     def gather(self, columns: Sequence[Reals] | Sequence[Ints]) -> Reals:
         """From an array for each batch, the value of each path."""
