@@ -121,6 +121,19 @@ def large(options, folder):
         timed(
             "a buffer and the worst slack", lambda net: design.insert_buffer(net, buffer), nets[1:], most=5e-3
         )
+        drivers = iter([design.driver_of(net) or design.sinks_of(net)[0] for net in nets])
+        timed(
+            "a buffer and its driver's slack",
+            lambda net: design.insert_buffer(net, buffer),
+            nets,
+            lambda: design.pin_slack(next(drivers)),
+        )
+        timed(
+            "a swap and the violations",
+            lambda swap: design.swap_cell(*swap[::2]),
+            swaps[:5],
+            design.violations,
+        )
 
 
 def closure(options, folder):
