@@ -129,10 +129,10 @@ def large(options, folder):
             lambda: design.pin_slack(next(drivers)),
         )
         timed(
-            "a swap and the violations",
+            "a swap and the slew violations",
             lambda swap: design.swap_cell(*swap[::2]),
             swaps[:5],
-            design.violations,
+            lambda: design.violations("max_transition"),
         )
 
 

@@ -106,7 +106,8 @@ def assert_equals_fresh_import(design, sources, folder):
 
 def assert_equals_lowering(design):
     """Patches give the bits of lowering the edited design again, at endpoints and at all other pins."""
-    violations = design.violations()  # before the lowering, which would answer it
+    # Before the lowering, which would answer them.
+    violations = design.violations(), design.violations("max_transition")
     live, lowered = design._live_timer().inspection, design._timer().inspection
     names = lowered.signoff.names.take(np.arange(len(lowered.signoff.names))).tolist()
     pins = np.flatnonzero([not name.startswith("/") for name in names]).astype(np.int32)  # none deleted
@@ -117,7 +118,7 @@ def assert_equals_lowering(design):
         assert design.total_negative_slack(hold=hold) == pytest.approx(Totals.of(expected).tns_ns, rel=1e-12)
     slews = (each.view().slew[each.signoff.layout.pin_node[pins]] for each in (live, lowered))
     np.testing.assert_array_equal(*slews)
-    assert violations == design.violations()
+    assert violations == (design.violations(), design.violations("max_transition"))
     expected = lowered.pin_slacks().slack[pins]
     np.testing.assert_allclose(design._corner.pin_slacks(pins).slack, expected, rtol=0, atol=1e-9)
     np.testing.assert_allclose(live.pin_slacks().slack[pins], expected, rtol=0, atol=1e-9)

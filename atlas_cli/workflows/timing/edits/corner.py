@@ -1,5 +1,6 @@
 """One corner of a design in memory, timed when it is asked about."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from atlas_cli.backends.backend import Backend
@@ -7,7 +8,8 @@ from atlas_cli.core.errors import Notice
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.progress import Progress, silent
 from atlas_cli.core.timing.analysis.pin_slacks import PinSlacks
-from atlas_cli.core.timing.analysis.rules.record import RuleResult
+from atlas_cli.core.timing.analysis.rules.evaluate import Readings, rule_readings
+from atlas_cli.core.timing.analysis.signoff.pin_names import PinNames
 from atlas_cli.core.timing.analysis.totals import Totals
 from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.design.constraints import Constraints
@@ -63,8 +65,8 @@ class StoredCorner:
     def pin_slacks(self, pins: Ints) -> PinSlacks:
         return self._timer.inspection.pin_slacks(pins)
 
-    def rules(self) -> tuple[RuleResult, ...]:
-        return _every_breach(self._timer)
+    def readings(self, rules: Sequence[str]) -> tuple[PinNames, list[Readings]]:
+        return _readings(self._timer, rules)
 
     def close(self) -> None:
         self._timer.close()
@@ -151,12 +153,14 @@ class EditedCorner:
     def pin_slacks(self, pins: Ints) -> PinSlacks:
         return self._current().pin_slacks(pins)
 
-    def rules(self) -> tuple[RuleResult, ...]:
-        """Each with every pin that breaks it."""
+    def readings(self, rules: Sequence[str]) -> tuple[PinNames, list[Readings]]:
+        """Of these design rules, with the names of their pins."""
         live = self._current()
-        is_lowered = self._made is not None and not self._reader.is_behind
-        found = None if is_lowered else live.rules(self.catalogue.rebound(self._netlist.design))
-        return _every_breach(self.timer()) if found is None else found
+        if self._made is None or self._reader.is_behind:
+            design = self.catalogue.rebound(self._netlist.design)
+            if (found := live.readings(rules, design)) is not None:
+                return PinNames.from_design(design), found
+        return _readings(self.timer(), rules)
 
     def close(self) -> None:
         """Frees the timing. The next question would make it again."""
@@ -219,9 +223,12 @@ class EditedCorner:
                 live.close()
 
 
-def _every_breach(timer: Timer) -> tuple[RuleResult, ...]:
-    assert timer.compiled.signoff
-    return timer.inspection.rules(len(timer.compiled.signoff.names))
+def _readings(timer: Timer, names: Sequence[str]) -> tuple[PinNames, list[Readings]]:
+    inspection, signoff, rules = timer.inspection, timer.compiled.signoff, timer.compiled.rules
+    assert signoff and rules
+    return signoff.names, [
+        rule_readings(name, rules, signoff, inspection.problem, inspection) for name in names
+    ]
 
 
 Corner = StoredCorner | EditedCorner

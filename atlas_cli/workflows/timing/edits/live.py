@@ -1,5 +1,6 @@
 """The timing of one corner, kept up to date by patches."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from math import inf
 
@@ -13,8 +14,7 @@ from atlas_cli.core.progress import Progress
 from atlas_cli.core.timing.analysis.checker import open_checker
 from atlas_cli.core.timing.analysis.compiled import CompiledDesign
 from atlas_cli.core.timing.analysis.pin_slacks import PinSlacks
-from atlas_cli.core.timing.analysis.rules.evaluate import evaluate_rules
-from atlas_cli.core.timing.analysis.rules.record import RuleResult
+from atlas_cli.core.timing.analysis.rules.evaluate import Readings, rule_readings
 from atlas_cli.core.timing.analysis.signoff.pin_names import PinNames
 from atlas_cli.core.timing.arrays import NONE, Ints, no_ids
 from atlas_cli.core.timing.design.netlist.design import Design
@@ -113,13 +113,16 @@ class LiveTiming:
         slack, is_exact = self._cones.at(pins)
         return PinSlacks(slack.reshape(-1, 2, 2), is_exact.view(np.bool_))
 
-    def rules(self, design: Design) -> tuple[RuleResult, ...] | None:
-        """With every pin that breaks one. None if they need a lowering. `design` is the netlist as it is."""
-        if (found := self._patcher.rules(design)) is None:
+    def readings(self, names: Sequence[str], design: Design) -> list[Readings] | None:
+        """Of these design rules, or None if they need a lowering. `design` is the netlist as it is now."""
+        assert self._compiled.rules
+        found = self._patcher.rules(self._compiled.rules).find(names, design, self._patcher.loads.totals())
+        if found is None:
             return None
         problem, rules = found
-        signoff = replace(self._live.signoff(), names=PinNames.from_design(design))
-        return evaluate_rules(rules, signoff, problem, self._timer.session, design.pin_count)
+        return [
+            rule_readings(name, rules, self._live.signoff(), problem, self._timer.session) for name in names
+        ]
 
     def timer(self) -> Timer:
         """With the present names and nets. What else it says of the design may be out of date, or missing."""

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import fields
+from itertools import repeat
 
 import numpy as np
 
 from atlas_cli.core.codes import USAGE
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.frozen import frozen
-from atlas_cli.core.timing.analysis.rules.record import Rules
+from atlas_cli.core.timing.analysis.rules.record import ROUNDING, Rules
 from atlas_cli.core.words import listed
 from atlas_cli.workflows.timing.public.handle import DesignHandle
 
@@ -66,10 +67,15 @@ class Slacks(DesignHandle):
         return list(worst.values())
 
     def _violations(self, rule: str | None) -> Iterator[Violation]:
-        for name, corner in zip(self.corners, self._corners, strict=True):
-            for result in corner.rules():
-                for each in result.worst_pins if rule in (None, result.name) else ():
-                    yield Violation(result.name, each.pin, each.value, each.limit, each.slack, name)
+        rules = [rule] if rule else _RULES
+        for corner_name, corner in zip(self.corners, self._corners, strict=True):
+            names, readings = corner.readings(rules)
+            for name, each in zip(rules, readings, strict=True):
+                rows = np.flatnonzero(each.slack < -ROUNDING)
+                slack, limit = each.slack[rows], each.limit[rows]
+                value = limit - slack if name.startswith("max") else limit + slack
+                columns = (column.tolist() for column in (names.take(each.pin[rows]), value, limit, slack))
+                yield from map(Violation, repeat(name), *columns, repeat(corner_name))
 
 
 def _least(slacks: Iterable[float | None]) -> float | None:

@@ -159,6 +159,7 @@ def test_violations_need_no_lowering(tmp_path, monkeypatch):
     rules = "set_max_transition 0.2 [current_design]; set_max_fanout 1 [current_design]"
     with with_room(tmp_path, PAIR, CLK + rules) as design:
         monkeypatch.setattr(corner, "compile_design", None)
+        design.insert_buffer("clk", "BUF", "c/CK")
         buffer = design.insert_buffer("m", "DRV")
         design.set_load(design.net_of("j/A"), 0.09)
         moved(design, "j/B", design.net_of("j/A"))
@@ -169,6 +170,16 @@ def test_violations_need_no_lowering(tmp_path, monkeypatch):
         }
         slews = {("max_transition", pin, 0.32) for pin in (f"{buffer}/Y", "j/A", "j/B")}
         assert found == slews | {("max_fanout", f"{buffer}/Y", 2)}
+
+
+def test_a_pulse_at_a_gate_on_an_ideal_clock_follows_its_neighbours(tmp_path):
+    """Beside a register it is the ideal one. Behind a buffer that rises slowly, it is shorter."""
+    with with_room(tmp_path, PAIR + "; BUF k clk out", CLK + "set_min_pulse_width 2 k/A") as design:
+        assert design.violations() == []
+        design.insert_buffer("clk", "SLOW", "k/A")
+        assert design.update().method == "cone"
+        assert_equals_lowering(design)
+        assert [(each.pin, each.value) for each in design.violations()] == [("k/A", 1.5)]
 
 
 def test_sizes_with_other_conditional_arcs_are_patched(shared):

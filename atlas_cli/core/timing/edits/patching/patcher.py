@@ -25,12 +25,11 @@ from atlas_cli.core.timing.edits.patching.live import Changes, LiveProblem
 from atlas_cli.core.timing.edits.patching.loads import Loads
 from atlas_cli.core.timing.edits.patching.patch import NoPatchError, Patch, Reshaping
 from atlas_cli.core.timing.edits.patching.rewiring import Rewirer
-from atlas_cli.core.timing.edits.patching.rules import live_rules
+from atlas_cli.core.timing.edits.patching.rules import LiveRules
 from atlas_cli.core.timing.edits.patching.sinks import added_derates
 from atlas_cli.core.timing.edits.patching.swaps import Swaps
 from atlas_cli.core.timing.lowering.lower import Lowered
 from atlas_cli.core.timing.lowering.numbering import ids
-from atlas_cli.core.timing.problem.record import Problem
 
 
 @dataclass(eq=False)
@@ -86,6 +85,10 @@ class Patcher:
         self._has_remade = False  # whether a gate has changed its nodes
         self._sizes, self._capacity = (0, 0), live.capacity()
 
+    def rules(self, first: Rules) -> LiveRules:
+        """`first` are those of the lowering."""
+        return LiveRules(self.live, self._lowered, self._constraints, first)
+
     def follow(self, undone: Sequence[log.Edit], done: Sequence[log.Edit]) -> Patch:
         """Raises NoPatchError where the design must be lowered again."""
         is_reverted = self._revert(undone, done)
@@ -111,13 +114,6 @@ class Patcher:
         if self.loads.update(touched.nets | changed, touched.loose_pins):
             self._revertible = 0  # the calculator has not seen what was there before
         return self._patch(is_reverted, done)
-
-    def rules(self, design: Design) -> tuple[Problem, Rules] | None:
-        """`design` is the netlist as it is now. None if they need a lowering. See `live_rules`."""
-        by_clock = len(self._constraints.limits.max_transition.clocks.ids)
-        if self.live.has_moved_clocks or (by_clock and self.live.has_spare_tags):
-            return None
-        return live_rules(self.live, self._lowered, design, self._constraints, self.loads.totals())
 
     def _revert(self, undone: Sequence[log.Edit], done: Sequence[log.Edit]) -> bool:
         """When a trial of swaps is undone, its RC delays are put back and not worked out again."""
