@@ -24,7 +24,7 @@ def test_the_header_is_converted_to_ns_and_pf():
     assert (units.time_ns, units.capacitance_pf, units.resistance_kohm) == (1e-3, 1e-3, 1e-3)
     assert LIBRARY.thresholds.slew_lower == (0.1, 0.2)
     assert LIBRARY.thresholds.slew_derate == 0.5
-    assert LIBRARY.operating_condition == "typical"
+    assert list(LIBRARY.named_conditions) == ["typical"]
     model = LIBRARY.wire_loads["small"]
     assert (model.capacitance, model.resistance) == (0.002, 0.03)
     assert model.length(np.array([0.0, 1, 2, 5])).tolist() == [0, 3, 6, 19]

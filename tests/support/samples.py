@@ -63,9 +63,7 @@ def random_source(backend, arrays, seed, check_count=40):
     capture_node[rng.random(check_count) < 0.3] = -1
     offset, borrows = rng.uniform(-1, 1, check_count), rng.random(check_count) < 0.2
     endpoint = np.arange(check_count, dtype=np.int32) // 2
-    sums = CheckSums(
-        endpoint, is_setup, *arrivals(is_setup), capture_node, *capture, offset, 0 * offset, borrows, same
-    )
+    sums = CheckSums(endpoint, is_setup, *arrivals(is_setup), capture_node, *capture, offset, borrows, same)
     arc_cell = rng.integers(-1, 6, len(arrays["arc_source"]), dtype=np.int32)
     return SampleSource(packed, values.slew, arc_cell, sums)
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.design.wire_model import WireModel
@@ -49,7 +51,8 @@ class Routed:
 
     def load(self, net):
         """What its last driver feels."""
-        node = self.lowered.load_nodes(self.design.find_net(net))[-1]
+        drivers = self.lowered.structure.graph.node_driver
+        node = np.flatnonzero(np.isin(drivers, self.design.pins_on(self.design.find_net(net))))[-1]
         return self.lowered.problem.state.load[node, 0].tolist()
 
     def wire_delay(self, pin):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.gpu import codes
-from atlas_cli.core.gpu.names import Arch, ImageKind, Version
+from atlas_cli.core.gpu.names import Arch, Version
 from atlas_cli.core.gpu.rules import broken_rule, native_arch, renumbered, runs_on
 from atlas_cli.core.gpu.toolkits import last_toolkit
 
@@ -61,16 +61,10 @@ def rebuild_hint(capability: Version, targets: Sequence[Target], *, own: bool = 
 
 
 def arch_mismatch(
-    built: Arch,
-    capability: Version,
-    targets: Sequence[Target],
-    *,
-    gpu: str = "the GPU",
-    kind: ImageKind = ImageKind.PTX,
-    own: bool = True,
+    built: Arch, capability: Version, targets: Sequence[Target], *, gpu: str = "the GPU", own: bool = True
 ) -> AtlasError | None:
     """The error for kernels that cannot run on this GPU, or None when they can."""
-    rule = broken_rule(built, capability, kind)
+    rule = broken_rule(built, capability)
     if rule is None:
         return None
     message = f"the kernels are built for {built}, but {gpu} has compute capability {capability}: {rule}"

@@ -100,7 +100,6 @@ class Cells(Mapping[str, Cell]):
             clock_gating=group.text("clock_gating_integrated_cell"),
             area=group.number("area") or 0.0,
             leakage=self._leakage(group) * self._units.leakage_watts,
-            footprint=group.text("cell_footprint"),
             dont_use=group.flag("dont_use"),
             is_macro="memory" in group or group.flag("is_macro_cell") or group.flag("interface_timing"),
             is_hardened=group.flag("is_macro_cell"),

@@ -48,7 +48,7 @@ def _library(group: Group) -> Library:
     thresholds = _thresholds(group)
     conditions = {each.name: each for each in group.all("operating_conditions")}
     default, scaling = default_condition(group), Scaling(group, group)
-    only = next(iter(conditions)) if len(conditions) == 1 else None
+    stated = default or (next(iter(conditions.values())) if len(conditions) == 1 else None)
     tree = (default and default.text("tree_type")) or _USUAL_TREE
     return Library(
         name=group.name,
@@ -56,12 +56,11 @@ def _library(group: Group) -> Library:
         units=units,
         thresholds=thresholds,
         wire_loads={model.name: _wire_load(model, units, scaling, tree) for model in group.all("wire_load")},
-        operating_condition=default.name if default else only,
         cells=Cells(group, units, thresholds, scaling),
         named_conditions={name: _named_condition(group, each) for name, each in conditions.items()},
         scaled_to=scaled_to(group),
         nominal=_conditions(group, units, "nom_"),
-        conditions=_conditions(stated, units) if (stated := default or conditions.get(only or "")) else None,
+        conditions=_conditions(stated, units) if stated else None,
     )
 
 

@@ -25,14 +25,13 @@ class CheckSums:
     capture_tag: Ints  # or NONE
     capture_transition: Codes
     offset: Reals  # cycles, margin, uncertainty and CRPR
-    crpr: Reals  # the part of the offset that removes pessimism, which holds only for these values
     borrows: Flags
     same_min_max: Flags  # the capture is read on the data's own side instead: late for setup, early for hold
 
 
 def check_sums(signoff: Signoff, problem: Problem, values: Values) -> CheckSums:
     """`values` must cover every node."""
-    checks, offset, crpr = open_checker(signoff, problem, values).offsets()
+    checks, offset, _ = open_checker(signoff, problem, values).offsets()
     endpoint, relation, relations = (
         signoff.checks.endpoint[checks],
         signoff.checks.relation[checks],
@@ -48,7 +47,6 @@ def check_sums(signoff: Signoff, problem: Problem, values: Values) -> CheckSums:
         capture_tag=relations.capture_tag[relation],
         capture_transition=relations.capture_transition[relation],
         offset=offset,
-        crpr=crpr,
         borrows=relations.borrows[relation],
         same_min_max=relations.same_min_max[relation],
     )

@@ -16,7 +16,7 @@ from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.design.netlist.names import Names
 from atlas_cli.core.timing.lowering.assembling.annotation import annotate
 from atlas_cli.core.timing.lowering.assembling.packing import Packed, Packer
-from atlas_cli.core.timing.lowering.assembling.state import given_slews, node_loads, node_nets, start_rows
+from atlas_cli.core.timing.lowering.assembling.state import given_slews, node_loads, start_rows
 from atlas_cli.core.timing.lowering.assembling.windows import LatchWindows, Propagate
 from atlas_cli.core.timing.lowering.checking.checks import CheckTable, tabulate
 from atlas_cli.core.timing.lowering.checking.exception_table import exception_table
@@ -25,7 +25,7 @@ from atlas_cli.core.timing.lowering.checking.sites import SiteFinder
 from atlas_cli.core.timing.lowering.connecting.kinds import Origin
 from atlas_cli.core.timing.lowering.derates import DerateTable
 from atlas_cli.core.timing.lowering.differences import Difference
-from atlas_cli.core.timing.lowering.numbering import ids, marked, or_none, take, where
+from atlas_cli.core.timing.lowering.numbering import ids, marked, or_none, take
 from atlas_cli.core.timing.lowering.structure import Structure, build_structure
 from atlas_cli.core.timing.lowering.tables import Bank
 from atlas_cli.core.timing.lowering.tagging.arc_rules import ArcRules
@@ -47,7 +47,6 @@ class Lowered:
     problem: Problem
     signoff: Signoff
     notices: tuple[Notice, ...]
-    node_net: Ints  # [N] the net whose load the node bears, or NONE
     masters: list[int]  # of each clock, or NONE
     is_constant: Flags  # [P]
     windows: LatchWindows | None  # where the maps hold clock arrivals and CRPR, which an edit can change
@@ -66,21 +65,14 @@ class Lowered:
     untimed: UntimedPins
     annotation: Annotation | None  # with RC wires: what a DelayCalculator needs to time a net again
 
-    def arc_origin(self, arc: int) -> Origin | None:
-        return self.packed.recipes[int(self.packed.recipe[arc])].kind.origin
-
     def check_origin(self, relation: int) -> Origin | None:
         return self.check_table.rows[relation].origin
-
-    def load_nodes(self, net: int) -> Ints:
-        return where(self.node_net == net)
 
 
 @frozen(eq=False)
 class _Untagged:
     """The parts of `Lowered` that need only the structure, and so can be found while the tags spread."""
 
-    node_net: Ints
     load: Reals
     has_slew: Flags
     clock_node: Ints
@@ -88,10 +80,8 @@ class _Untagged:
 
     @classmethod
     def of(cls, design: Design, constraints: Constraints, built: Structure, wiring: Wiring) -> "_Untagged":
-        node_net = node_nets(built.graph, design)
         return cls(
-            node_net,
-            node_loads(built.graph, design, wiring, node_net),
+            node_loads(built.graph, design, wiring),
             given_slews(built.graph),
             take(built.ideal_clock_nodes.of_node, built.graph.pin_node),
             find_untimed(design, constraints, built),
@@ -159,7 +149,6 @@ def lower(
         problem=problem,
         signoff=signoff,
         notices=tuple(first_few([*notices, *mover.pairings.notices()], _WARNINGS_SHOWN)),
-        node_net=untagged.node_net,
         masters=book.masters,
         is_constant=built.instances.is_constant,
         windows=windows if windows and windows.follow_delays else None,

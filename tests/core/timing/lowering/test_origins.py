@@ -21,13 +21,13 @@ def test_every_cell_arc_and_check_names_its_timing_group(tmp_path):
     made = compiled(tmp_path, TWO_TO_ONE, CLOCK + "set_timing_derate -late 1.5")
     design, lowered = made.source.design, made.lowered
     for arc, pin in enumerate(lowered.signoff.layout.arc_pin.tolist()):
-        origin = lowered.arc_origin(arc)
+        recipe = lowered.packed.recipes[lowered.packed.recipe[arc]]
+        origin = recipe.kind.origin
         assert (origin is None) == (pin < 0)
         if origin:
             instance = design.pin_instance[pin]
             assert origin.cell is design.cell_of(instance)
             assert origin.arc.source == pin - design.pin_start[instance]
-        recipe = lowered.packed.recipes[lowered.packed.recipe[arc]]
         assert recipe.arc_class(lowered.bank) == lowered.problem.graph.arc_class[arc]
     kinds = {lowered.check_origin(relation).arc.kind for relation in relations_at(made, "c/D")}
     assert kinds == {"setup_rising", "hold_rising"}

@@ -147,7 +147,6 @@ class Cell:
     clock_gating: str | None = None  # `clock_gating_integrated_cell`
     area: float = 0.0
     leakage: float = 0.0  # W, one figure for all states
-    footprint: str | None = None  # `cell_footprint`
     dont_use: bool = False
     is_macro: bool = False  # marked as a macro, a memory or an interface timing model
     is_hardened: bool = False  # `is_macro_cell`: its tables include the clock tree inside it

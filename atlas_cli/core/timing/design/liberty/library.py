@@ -66,13 +66,12 @@ class Library:
     units: Units
     thresholds: Thresholds
     wire_loads: Mapping[str, WireLoad]
-    operating_condition: str | None  # that its tables are for: the default, or else the only one
     cells: Mapping[str, Cell]  # a cell is built when first asked for; listing the names costs nothing
     named_conditions: Mapping[str, OperatingCondition] = field(default_factory=dict)
     # The quantities for which it has k-factors, each with the value to which the tables have been scaled.
     scaled_to: Mapping[str, float | None] = field(default_factory=dict)
     nominal: Conditions = Conditions()
-    conditions: Conditions | None = None  # of `operating_condition`
+    conditions: Conditions | None = None  # of the default operating condition, or else the only one
     path: str = ""  # absolute, so that the power tables can be read later from any working directory
     modified_ns: int = 0  # of that file, when it was read
 

@@ -17,13 +17,8 @@ from atlas_cli.core.timing.problem.record import ABSENT
 _LOSING_SLEW = np.array([[1e9, -1e9]] * 2)
 
 
-def node_nets(graph: TimingGraph, design: Design) -> Ints:
-    """[nodes] the net whose load each bears, or NONE."""
-    return or_none(design.pin_net, graph.node_driver)
-
-
-def node_loads(graph: TimingGraph, design: Design, wiring: Wiring, net: Ints) -> Reals:
-    """`net` is what `node_nets` gives."""
+def node_loads(graph: TimingGraph, design: Design, wiring: Wiring) -> Reals:
+    net = or_none(design.pin_net, graph.node_driver)  # whose load each node bears
     load = aligned_zeros((len(net), 2, 2), np.float64)
     if design.net_count:
         take(quads(wiring.total_load), net, out=quads(load))

@@ -34,7 +34,8 @@ def test_an_update_gives_the_bits_of_a_whole_run_and_tells_all_that_changed(made
         wire = nets.net(net)
         nets.set_net(net, wire._replace(resistance=wire.resistance * rng.uniform(0.5, 20, 2)))
         nets.set_pin_capacitance(wire.pins[-1:], rng.uniform(0, 0.01, (1, 2, 2)))
-        changes = calculator.update(lowered.load_nodes(net))
+        drivers = np.isin(lowered.structure.graph.node_driver, made.source.design.pins_on(net))
+        changes = calculator.update(np.flatnonzero(drivers).astype(np.int32))
         load[changes.nodes] = changes.load
         starts[np.searchsorted(state.start_node, changes.nodes)] = changes.start_slew
         delay[changes.arcs], degradation[changes.arcs] = changes.wire_delay, changes.wire_slew
