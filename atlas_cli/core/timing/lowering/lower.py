@@ -8,6 +8,7 @@ from atlas_cli.core.errors import Notice, first_few
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.meanwhile import meanwhile
 from atlas_cli.core.progress import Progress, silent
+from atlas_cli.core.timing.analysis.gaps import Gaps
 from atlas_cli.core.timing.analysis.signoff.pin_names import PinNames
 from atlas_cli.core.timing.analysis.signoff.record import DesignLayout, Findings, Signoff
 from atlas_cli.core.timing.arrays import Flags, Ints, Reals
@@ -34,7 +35,7 @@ from atlas_cli.core.timing.lowering.tagging.latches import find_latches, inverti
 from atlas_cli.core.timing.lowering.tagging.origins import Origins
 from atlas_cli.core.timing.lowering.tagging.scope import make_mover
 from atlas_cli.core.timing.lowering.tags import Reach, Signal, Tag, number_tags
-from atlas_cli.core.timing.lowering.untimed import UntimedPins, find_untimed
+from atlas_cli.core.timing.lowering.untimed import find_gaps
 from atlas_cli.core.timing.lowering.wires.calculator import Annotation
 from atlas_cli.core.timing.lowering.wires.loads import Wiring, ideal_wiring
 from atlas_cli.core.timing.problem.record import Problem, State
@@ -62,7 +63,7 @@ class Lowered:
     packed: Packed  # `packed.recipes[packed.recipe[arc]]` has an arc's Liberty origin and its derate
     check_table: CheckTable  # `check_table.rows[relation]` has the same of a check
     derates: DerateTable
-    untimed: UntimedPins
+    gaps: Gaps
     annotation: Annotation | None  # with RC wires: what a DelayCalculator needs to time a net again
 
     def check_origin(self, relation: int) -> Origin | None:
@@ -76,7 +77,7 @@ class _Untagged:
     load: Reals
     has_slew: Flags
     clock_node: Ints
-    untimed: UntimedPins
+    gaps: Gaps
 
     @classmethod
     def of(cls, design: Design, constraints: Constraints, built: Structure, wiring: Wiring) -> "_Untagged":
@@ -84,7 +85,7 @@ class _Untagged:
             node_loads(built.graph, design, wiring),
             given_slews(built.graph),
             take(built.ideal_clock_nodes.of_node, built.graph.pin_node),
-            find_untimed(design, constraints, built),
+            find_gaps(design, constraints, built),
         )
 
 
@@ -145,6 +146,7 @@ def lower(
         problem = windows.opened(problem, signoff, propagate)
         notices += [Difference.LATCH_MISSED.notice(book[clock]) for clock in windows.missed_clocks]
         notices += inverting_latches(graph)
+    unsettled = np.unique(windows.unsettled_pins if windows else [])
     return Lowered(
         problem=problem,
         signoff=signoff,
@@ -163,9 +165,7 @@ def lower(
         check_table=table,
         derates=derates,
         annotation=annotation,
-        untimed=replace(
-            untagged.untimed, unsettled_pins=ids(np.unique(windows.unsettled_pins if windows else []))
-        ),
+        gaps=replace(untagged.gaps, unconverged_latches=signoff.names.take(unsettled)),
     )
 
 

@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from atlas_cli.core.frozen import frozen
+from atlas_cli.core.timing.analysis.gaps import Gaps
+from atlas_cli.core.timing.analysis.signoff.pin_names import PinNames
 from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.liberty.cell import Cell, Direction
 from atlas_cli.core.timing.design.netlist.design import UNCONNECTED, Design
+from atlas_cli.core.timing.design.netlist.names import Names
 from atlas_cli.core.timing.lowering.clocking.gating import missing_gates
 from atlas_cli.core.timing.lowering.connecting.cells import incomplete_outputs, unapplied_arcs
 from atlas_cli.core.timing.lowering.connecting.kinds import ArcKind, pairs_in
@@ -16,26 +18,23 @@ from atlas_cli.core.timing.lowering.numbering import ids, joined, marked, take, 
 from atlas_cli.core.timing.lowering.structure import Structure
 
 
-@frozen(eq=False)
-class UntimedPins:
-    """Each list is increasing."""
-
-    undriven_pins: Ints  # inputs of cells, open or on a net that nothing drives
-    delayless_pins: Ints  # outputs whose arc lacks its delay table or its slew table, or is missing
-    unsettled_pins: Ints  # the data pins of latches whose window still moved when the importer stopped
-    unapplied_pins: Ints  # those with a timing group or a gating check that times nothing, with a warning
-
-
-def find_untimed(design: Design, constraints: Constraints, built: Structure) -> UntimedPins:
-    """All but the unsettled pins, which only the search for the latches' windows finds."""
-    arcs = built.instances.arcs
+def find_gaps(design: Design, constraints: Constraints, built: Structure) -> Gaps:
+    """Those that the structure shows. The latches' windows and the wires add theirs later."""
+    arcs, names, none = built.instances.arcs, PinNames.from_design(design), Names.of([])
     lacks_delay = np.array([_lacks_delay(kind) for kind in built.graph.kinds], np.bool_)
     incomplete = _live_pins(design, built, lambda cell: (pin for pin, _, _ in incomplete_outputs(cell)))
-    delayless = np.unique(joined([arcs.target[take(lacks_delay, arcs.kind)], incomplete]))
-    unapplied = joined(
-        [_live_pins(design, built, _unapplied), missing_gates(design, constraints, built.gates)]
+    unapplied, ungated = (
+        _live_pins(design, built, _unapplied),
+        missing_gates(design, constraints, built.gates),
     )
-    return UntimedPins(_undriven(design, constraints, built), delayless, ids([]), np.unique(unapplied))
+    return Gaps(
+        undriven_inputs=names.take(_undriven(design, constraints, built)),
+        nets_without_parasitics=none,
+        pins_without_parasitics=none,
+        arcs_without_delay=names.take(np.union1d(arcs.target[take(lacks_delay, arcs.kind)], incomplete)),
+        unconverged_latches=none,
+        unapplied_checks=names.take(np.union1d(unapplied, ungated)),
+    )
 
 
 def _unapplied(cell: Cell) -> list[int]:

@@ -1,11 +1,12 @@
 """From a design as read to the arrays that a backend times: wires, then the graph, then the design rules."""
 
+from dataclasses import replace
+
 from atlas_cli.backends.cpu.engine import default_threads
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.meanwhile import meanwhile
 from atlas_cli.core.progress import Progress, silent
 from atlas_cli.core.timing.analysis.compiled import CompiledDesign
-from atlas_cli.core.timing.analysis.gaps import Gaps
 from atlas_cli.core.timing.analysis.provenance import Provenance, WireCoverage
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.netlist.design import Design
@@ -49,8 +50,12 @@ def compile_design(source: SourceDesign, progress: Progress = silent) -> Compila
         problem, rules = lower_rules(source.design, source.constraints, lowered, limits)
     warnings = (*source.netlist_warnings, *source.constraint_warnings, *wired.notices, *lowered.notices)
     provenance = Provenance(source.sources.labels(), _coverage(wired.summary), warnings)
-    gaps, details = _gaps(lowered, wired.summary), finding.result()
-    compiled = CompiledDesign(problem, lowered.signoff, rules, provenance, gaps, details)
+    gaps = replace(
+        lowered.gaps,
+        nets_without_parasitics=Names.of(wired.summary.uncovered_nets),
+        pins_without_parasitics=Names.of(wired.summary.unreached_pins),
+    )
+    compiled = CompiledDesign(problem, lowered.signoff, rules, provenance, gaps, finding.result())
     return Compilation(source, wired, lowered, compiled)
 
 
@@ -67,18 +72,6 @@ def propagate_on_cpu(problem: Problem) -> Values:
     with open_backend().open(problem, incremental=False) as session:
         session.propagate()
         return session.read()
-
-
-def _gaps(lowered: Lowered, wires: WireSummary) -> Gaps:
-    pins, untimed = lowered.signoff.names, lowered.untimed
-    return Gaps(
-        undriven_inputs=pins.take(untimed.undriven_pins),
-        nets_without_parasitics=Names.of(wires.uncovered_nets),
-        pins_without_parasitics=Names.of(wires.unreached_pins),
-        arcs_without_delay=pins.take(untimed.delayless_pins),
-        unconverged_latches=pins.take(untimed.unsettled_pins),
-        unapplied_checks=pins.take(untimed.unapplied_pins),
-    )
 
 
 def _coverage(wires: WireSummary) -> WireCoverage:

@@ -1,7 +1,5 @@
 """What lowering remembers: the Liberty group of each arc and check, and the exception that applied."""
 
-import numpy as np
-
 from atlas_cli.core.timing.analysis.compiled import CompiledDesign
 from atlas_cli.core.timing.analysis.signoff.exceptions import PathPoints
 from atlas_cli.core.timing.design.comparison import same_constraints
@@ -69,4 +67,4 @@ def test_constraints_compare_by_value(tmp_path):
 
 def test_an_input_on_a_net_that_nothing_drives_is_listed(tmp_path):
     made = compiled(tmp_path, verilog(TWO_TO_ONE).replace(".B(qb)", ".B(typo)"), CLOCK)
-    assert np.array_equal(made.lowered.untimed.undriven_pins, [made.source.design.find_pin("g/B")])
+    assert made.compiled.gaps.undriven_inputs.tolist() == ["g/B"]
