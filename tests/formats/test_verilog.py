@@ -2,7 +2,7 @@ import pytest
 
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.design.liberty.cell import Direction
-from atlas_cli.core.timing.design.netlist.boundaries import pins_across
+from atlas_cli.core.timing.design.netlist.crossings import pins_across
 from atlas_cli.formats.verilog import VerilogReader
 from tests.support.mutation import as_saved, mutants, outcomes
 from tests.support.netlists import design_from, link, read_liberty

@@ -120,8 +120,12 @@ class Inspection:
         layout = self.signoff.layout
         if pins is None:
             return node_arrivals(self.view(), layout.hidden_tags)[layout.pin_node]
-        values = self.read(layout.pin_node[pins])
-        return node_arrivals(values, layout.hidden_tags)[np.searchsorted(values.nodes, layout.pin_node[pins])]
+        return self.arrivals_at(layout.pin_node[pins])
+
+    def arrivals_at(self, nodes: Ints) -> Reals:
+        assert self.signoff
+        values = self.read(nodes)
+        return node_arrivals(values, self.signoff.layout.hidden_tags)[np.searchsorted(values.nodes, nodes)]
 
     def required_times(self, pins: Ints | None = None) -> Reals:
         """Likewise. Where there is no slack it is +inf for max, and -inf for min."""

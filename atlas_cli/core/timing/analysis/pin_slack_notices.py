@@ -7,9 +7,8 @@ import numpy as np
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.timing.analysis import codes
 from atlas_cli.core.timing.analysis.inspection import Inspection
-from atlas_cli.core.timing.analysis.pins import node_arrivals
 from atlas_cli.core.timing.analysis.signoff.record import ArcRole, Signoff
-from atlas_cli.core.timing.arrays import NONE, Array, Ints
+from atlas_cli.core.timing.arrays import NONE, Array
 from atlas_cli.core.words import listed
 
 _ROUNDING = 1e-9  # ns
@@ -52,12 +51,7 @@ def _borrowing_pins(inspection: Inspection, signoff: Signoff) -> Array:
 
 def _shifted_clock_pins(inspection: Inspection, signoff: Signoff) -> Array:
     """The clock pins with a slack whose own arrival is not the one that their register sees."""
-    layout, hidden = signoff.layout, signoff.layout.hidden_tags
-
-    def arrivals(nodes: Ints) -> Array:
-        values = inspection.read(nodes)
-        return node_arrivals(values, hidden)[np.searchsorted(values.nodes, nodes)]
-
+    layout, arrivals = signoff.layout, inspection.arrivals_at
     arcs = np.flatnonzero((layout.arc_role == ArcRole.LAUNCH) & (layout.arc_pin != NONE))
     pins, seen_at = layout.arc_pin[arcs], inspection.problem.graph.arc_source[arcs]
     is_ideal = layout.pin_node[pins] != seen_at

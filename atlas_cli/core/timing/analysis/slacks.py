@@ -4,6 +4,7 @@ import numpy as np
 
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.checker import ValueSource, checker_for_slacks
+from atlas_cli.core.timing.analysis.ranking import least_of_each
 from atlas_cli.core.timing.analysis.signoff.record import Signoff
 from atlas_cli.core.timing.analysis.totals import ClockSummary, Totals
 from atlas_cli.core.timing.arrays import NONE, Codes, Flags, Ints, Reals
@@ -48,8 +49,7 @@ def _worst_per_endpoint(count: int, row: Ints, slack: Reals, kind: Codes, clock:
         np.full(count, np.nan), np.full(count, NONE, np.int8), np.full(count, NONE, np.int32)
     )
     if np.any(row[1:] == row[:-1]):  # several clocks capture at some endpoint
-        order = np.lexsort((slack, row))
-        order = order[np.diff(row[order], prepend=-1) != 0]
+        order = least_of_each(row, slack)
         row, slack, kind, clock = row[order], slack[order], kind[order], clock[order]
     worst.slack[row], worst.kind[row], worst.clock[row] = slack, kind, clock
     return worst

@@ -5,15 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from atlas_cli.core.timing.design.constraints import Constraints
 
-
-def same_constraints(first: Constraints, second: Constraints) -> bool:
-    """Field by field, places included. Two values that are both unset (NaN) are the same."""
-    return _same(first, second)
-
-
-def _same(first: Any, second: Any) -> bool:
+def same_constraints(first: Any, second: Any) -> bool:
+    """Of two `Constraints` or their parts: field by field, places included. Unset (NaN) equals unset."""
     if first is second:
         return True
     if isinstance(first, np.ndarray | float) and isinstance(second, np.ndarray | float):
@@ -21,7 +15,7 @@ def _same(first: Any, second: Any) -> bool:
     if type(first) is not type(second):
         return False
     if is_dataclass(first):
-        return all(_same(getattr(first, field.name), getattr(second, field.name)) for field in fields(first))
+        return all(same_constraints(getattr(first, f.name), getattr(second, f.name)) for f in fields(first))
     if isinstance(first, tuple):
-        return len(first) == len(second) and all(map(_same, first, second))
+        return len(first) == len(second) and all(map(same_constraints, first, second))
     return bool(first == second)

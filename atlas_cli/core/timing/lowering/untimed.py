@@ -43,13 +43,12 @@ def _unapplied(cell: Cell) -> list[int]:
 
 def _live_pins(design: Design, built: Structure, pins_of: Callable[[Cell], Iterable[int]]) -> Ints:
     """The design's pins that are these pins of their cells, and that carry a signal."""
-    starts = zip(design.cell_pin_start.tolist(), design.cells, strict=False)
-    cell_pins = [start + pin for start, cell in starts for pin in pins_of(cell)]
-    if not cell_pins:
+    chosen = design.marked_pins(pins_of)
+    if not chosen.any():
         return ids([])
     is_live = (design.pin_net != UNCONNECTED) & ~built.instances.is_constant
     is_live[ids(list(built.book.pins.defined_at))] = False  # the constraints stand in for the library there
-    return where(marked(cell_pins, design.cell_pin_start[-1] + 1)[design.pin_cell_pin] & is_live)
+    return where(chosen & is_live)
 
 
 def _lacks_delay(kind: ArcKind) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from atlas_cli import _native
 from atlas_cli.core.timing.arrays import Flags, Ints, no_ids
 from atlas_cli.core.timing.design.liberty.registers import Register, register_of
-from atlas_cli.core.timing.design.netlist.boundaries import pins_across
+from atlas_cli.core.timing.design.netlist.crossings import pins_across
 from atlas_cli.core.timing.design.netlist.design import UNCONNECTED, Design
 from atlas_cli.core.timing.sdc.objects import ObjectKind, Objects, distinct
 from atlas_cli.core.timing.sdc.overlays import as_ids
@@ -49,12 +49,7 @@ class Connections:
         return self._of_registers(lambda register: register.data_pins if register.is_latch else ())
 
     def _of_registers(self, chosen: Callable[[Register], Iterable[int]]) -> Flags:
-        design = self.design
-        flags = np.zeros(design.cell_pin_start[-1] + 1, np.bool_)  # the last is for ports
-        for first, cell in zip(design.cell_pin_start, design.cells, strict=False):
-            if register := register_of(cell):
-                flags[[first + index for index in chosen(register)]] = True
-        return flags[design.pin_cell_pin]
+        return self.design.marked_pins(lambda cell: chosen(found) if (found := register_of(cell)) else ())
 
     def instance_pins(self, instances: Ints) -> Ints:
         start = self.design.pin_start

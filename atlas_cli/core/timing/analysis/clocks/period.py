@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from atlas_cli.core.timing.analysis.ranking import least_of_each
 from atlas_cli.core.timing.analysis.signoff.record import Signoff
 from atlas_cli.core.timing.arrays import NONE, Flags, Ints, Reals
 
@@ -45,8 +46,7 @@ def min_periods(signoff: Signoff, members: Flags, slacks: Reals) -> Sequence[tup
     rows = np.flatnonzero((span > 0) & np.isfinite(slacks))
     scale, relation = 1 - slacks[rows] / span[rows], checks.relation[rows]
     pair = relations.launch_clock[relation].astype(np.int64) * count + relations.capture_clock[relation]
-    order = np.lexsort((-scale, pair))
-    worst = order[np.diff(pair[order], prepend=-1) != 0]
+    worst = least_of_each(pair, -scale)
     launch, capture = np.divmod(pair[worst], count)
     periods: list[tuple[float, int] | None] = []
     for family, period in zip(members, signoff.clocks.period.tolist(), strict=True):

@@ -7,7 +7,7 @@ import numpy as np
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.arcs import open_tables
 from atlas_cli.core.timing.analysis.checker import ValueSource, checker_for_slacks
-from atlas_cli.core.timing.analysis.ranking import least
+from atlas_cli.core.timing.analysis.ranking import least, least_of_each
 from atlas_cli.core.timing.analysis.rules.record import (
     ROUNDING,
     Breach,
@@ -19,7 +19,7 @@ from atlas_cli.core.timing.analysis.rules.record import (
     SlewLimits,
 )
 from atlas_cli.core.timing.analysis.signoff.record import CheckKind, Checks, Relations, Signoff
-from atlas_cli.core.timing.arrays import Array, Codes, Ints, Reals
+from atlas_cli.core.timing.arrays import Codes, Ints, Reals
 from atlas_cli.core.timing.problem.array_checks import pair_keys
 from atlas_cli.core.timing.problem.record import EARLY, FALL, LATE, RISE, Problem
 
@@ -71,7 +71,7 @@ def evaluate_rules(
 def _result(name: str, unit: str | None, readings: Readings, signoff: Signoff, count: int) -> RuleResult:
     pin, slack, limit = readings.pin, readings.slack, readings.limit
     if readings.transition is not None:
-        worse = _worst_of_each(pin, slack)
+        worse = least_of_each(pin, slack)
         pin, slack, limit = pin[worse], slack[worse], limit[worse]
     broken = np.flatnonzero(slack < -ROUNDING)
     rows = broken[least(slack[broken], count)]
@@ -114,7 +114,7 @@ def _pulses(pulses: Pulses, signoff: Signoff, problem: Problem, source: ValueSou
     opens = values.arrival[np.searchsorted(keys, pair_keys(node, kinds.open_tag[kind])), opening, LATE]
     closes = values.arrival[np.searchsorted(keys, pair_keys(node, kinds.close_tag[kind])), 1 - opening, EARLY]
     slack, limit = closes - opens + offset, kinds.shift[kind] + crpr - offset
-    worst = _worst_of_each(2 * pin.astype(np.int64) + opening, slack)
+    worst = least_of_each(2 * pin.astype(np.int64) + opening, slack)
     return Readings(pin[worst], slack[worst], limit[worst], transition=opening[worst])
 
 
@@ -124,14 +124,8 @@ def _periods(periods: Periods | None, problem: Problem, source: ValueSource) -> 
     values = source.read(periods.node)
     slew = values.slew[np.searchsorted(values.nodes, periods.node), periods.transition, LATE]
     limit = periods.limit + open_tables(problem.lut_bank).look_up(periods.table, slew, slew, 0 * slew)
-    worst = _worst_of_each(periods.pin, periods.period - limit)
+    worst = least_of_each(periods.pin, periods.period - limit)
     return Readings(periods.pin[worst], (periods.period - limit)[worst], limit[worst])
-
-
-def _worst_of_each(key: Array, slack: Reals) -> Array:
-    order = np.lexsort((slack, key))
-    worst: Array = order[np.diff(key[order], prepend=-1) != 0]
-    return worst
 
 
 def _as_checks(pulses: Pulses, signoff: Signoff) -> Signoff:

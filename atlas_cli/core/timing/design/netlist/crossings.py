@@ -3,7 +3,7 @@
 import numpy as np
 
 from atlas_cli.core.timing.arrays import Ints
-from atlas_cli.core.timing.design.netlist.design import UNCONNECTED, Design
+from atlas_cli.core.timing.design.netlist.design import UNCONNECTED, Design, Hierarchy
 
 
 def boundaries_between(design: Design, driver: int, load: int) -> list[int]:
@@ -11,24 +11,43 @@ def boundaries_between(design: Design, driver: int, load: int) -> list[int]:
     tree, net = design.hierarchy, int(design.pin_net[driver])
     if net == UNCONNECTED or net != design.pin_net[load]:
         return []
-    alias = tree.segment_alias
+    start, goal = tree.segment_alias[tree.pin_segment[[driver, load]]].tolist()
+    return _ways(tree, net, start).get(goal, [])
+
+
+def pins_across(design: Design, boundary: int) -> tuple[Ints, Ints]:
+    """The pins of its net that `boundary` reaches inwards, and the others.
+
+    A wire passes through the boundary pin when its driver is in one set and its sink in the other.
+    The first set can hold pins outside the scope, where the net is fed through it.
+    """
+    tree, alias = design.hierarchy, design.hierarchy.segment_alias
+    inside, outside = tree.boundary_inside[boundary], tree.boundary_outside[boundary]
+    net = int(tree.segment_net[inside])
+    # Nor may a second boundary pin between the same two segments lead back out.
+    reached = _ways(tree, net, int(alias[inside]), None if outside == UNCONNECTED else int(alias[outside]))
+    pins = design.pins_on(net)
+    is_inward = np.isin(alias[tree.pin_segment[pins]], list(reached))
+    return pins[is_inward], pins[~is_inward]
+
+
+def _ways(tree: Hierarchy, net: int, start: int, barred: int | None = None) -> dict[int, list[int]]:
+    """The boundary pins on the way from `start` to each segment. The first step is never to `barred`."""
+    on_net = tree.boundaries_on(net)
+    on_net = on_net[tree.boundary_outside[on_net] != UNCONNECTED]
+    sides = (tree.segment_alias[side[on_net]] for side in (tree.boundary_inside, tree.boundary_outside))
     doors: dict[int, list[tuple[int, int]]] = {}  # from a segment, each boundary with the segment beyond it
-    for boundary in tree.boundaries_on(net).tolist():
-        if tree.boundary_outside[boundary] != UNCONNECTED:
-            inside, outside = (
-                int(alias[side[boundary]]) for side in (tree.boundary_inside, tree.boundary_outside)
-            )
-            doors.setdefault(inside, []).append((boundary, outside))
-            doors.setdefault(outside, []).append((boundary, inside))
-    start, goal = (int(alias[tree.pin_segment[pin]]) for pin in (driver, load))
+    for boundary, inside, outside in np.column_stack([on_net, *sides]).tolist():
+        doors.setdefault(inside, []).append((boundary, outside))
+        doors.setdefault(outside, []).append((boundary, inside))
     ways: dict[int, list[int]] = {start: []}
     reached = [start]
     for segment in reached:
         for boundary, beyond in doors.get(segment, ()):
-            if beyond not in ways:
+            if beyond not in ways and (segment, beyond) != (start, barred):
                 ways[beyond] = [*ways[segment], boundary]
                 reached.append(beyond)
-    return ways.get(goal, [])
+    return ways
 
 
 def boundaries_above(design: Design, pin: int) -> list[int]:

@@ -1,5 +1,6 @@
 """The linked design: Q ports, I leaf instances, P pins and N nets, and the hierarchy they came from."""
 
+from collections.abc import Callable, Iterable
 from enum import IntEnum
 from functools import cached_property
 
@@ -165,6 +166,13 @@ class Design:
         """[cell pins+1, 2, 2], to be indexed by `pin_cell_pin`; the last row is the zero of a port."""
         rows = [pin.capacitance for cell in self.cells for pin in cell.pins]
         return np.array([*rows, ((0, 0), (0, 0))], np.float64)
+
+    def marked_pins(self, pins_of: Callable[[Cell], Iterable[int]]) -> Flags:
+        """[P] true at each instance's pins that `pins_of` chooses, by their indices, among its cell's."""
+        is_chosen = np.zeros(self.cell_pin_start[-1] + 1, np.bool_)  # the last is for ports
+        starts = zip(self.cell_pin_start.tolist(), self.cells, strict=False)
+        is_chosen[[start + pin for start, cell in starts for pin in pins_of(cell)]] = True
+        return is_chosen[self.pin_cell_pin] if is_chosen.any() else np.zeros(self.pin_count, np.bool_)
 
     def cell_of(self, instance: int) -> Cell:
         return self.cells[int(self.instance_cell[instance])]

@@ -1,21 +1,25 @@
 """The table of checks: each site's relations, worked out once for all the sites that are alike."""
 
-from typing import get_type_hints
-
 import numpy as np
 
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.signoff.record import Checks, Relations
-from atlas_cli.core.timing.arrays import NONE, Codes, Flags, Ints, Reals
+from atlas_cli.core.timing.arrays import NONE, Ints
 from atlas_cli.core.timing.lowering.checking.relations import CheckGroup, NoRelation, Relater, Relation, Site
 from atlas_cli.core.timing.lowering.checking.sites import Sites
 from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
 from atlas_cli.core.timing.lowering.derates import DerateTable
-from atlas_cli.core.timing.lowering.numbering import Numbered, distinct_rows, expand, ids, marked, where
+from atlas_cli.core.timing.lowering.numbering import (
+    Numbered,
+    as_columns,
+    distinct_rows,
+    expand,
+    ids,
+    marked,
+    where,
+)
 from atlas_cli.core.timing.lowering.tagging.exceptions import Exceptions
 from atlas_cli.core.timing.lowering.tags import Reach
-
-_DTYPES = {Codes: np.int8, Ints: np.int32, Reals: np.float64, Flags: np.bool_}
 
 
 @frozen(eq=False)
@@ -54,7 +58,7 @@ def tabulate(
         found = dict.fromkeys(relater.relate(site))
         lists.append([relations.number(each) for each in found if isinstance(each, Relation)])
         verdicts.append((NoRelation.EXCUSED in found, NoRelation.UNTIMED in found))
-    table = _as_arrays(list(relations))
+    table = as_columns(Relations, relations)
 
     site_of, entry = expand([*map(len, lists)], combination)
     relation = ids([number for numbers in lists for number in numbers])[entry]
@@ -72,9 +76,3 @@ def tabulate(
     is_unconstrained = marked(sites.pin[sites.is_expected & (is_untimed | ~is_excused)], len(graph.pin_node))
     is_unconstrained[pin] = False
     return CheckTable(pin[is_new], checks, table, where(is_unconstrained), list(relations))
-
-
-def _as_arrays(rows: list[Relation]) -> Relations:
-    types = get_type_hints(Relations)
-    columns = dict(zip(Relation._fields, zip(*rows, strict=True), strict=False))
-    return Relations(**{name: np.array(columns.get(name, ()), _DTYPES[types[name]]) for name in types})

@@ -9,7 +9,7 @@ from atlas_cli.core.timing.design.liberty.cell import Cell
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.lowering.connecting.instances import constants_by_name
 from atlas_cli.core.timing.lowering.lower import Lowered
-from atlas_cli.core.timing.lowering.numbering import distinct, expand, ids, marked, where
+from atlas_cli.core.timing.lowering.numbering import distinct, expand, ids, where
 from atlas_cli.core.timing.lowering.rules.pulses import by_opening_slew
 from atlas_cli.core.timing.lowering.tables import Bank
 from atlas_cli.core.timing.lowering.tags import Signal
@@ -20,14 +20,9 @@ _KIND = "minimum_period"
 
 def find_periods(design: Design, constraints: Constraints, lowered: Lowered) -> Periods | None:
     """Adds the library's tables of periods to `lowered.bank`."""
-    cell_pins = [
-        start + index
-        for start, cell in zip(design.cell_pin_start.tolist(), design.cells, strict=False)
-        for index in _limited_pins(cell)
-    ]
-    if not cell_pins:
+    subject = design.marked_pins(_limited_pins)
+    if not subject.any():
         return None
-    subject = marked(cell_pins, design.cell_pin_start[-1] + 1)[design.pin_cell_pin]
     subject[constraints.disabled_pins] = False
     pins, instances = where(subject), lowered.structure.instances
     node, instance = lowered.clock_node[pins], design.pin_instance[pins]

@@ -14,7 +14,15 @@ from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.liberty.cell import Cell, Table, Variable
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.lowering.lower import Lowered
-from atlas_cli.core.timing.lowering.numbering import Numbered, distinct, expand, ids, marked, where
+from atlas_cli.core.timing.lowering.numbering import (
+    Numbered,
+    as_columns,
+    distinct,
+    expand,
+    ids,
+    marked,
+    where,
+)
 from atlas_cli.core.timing.lowering.scoped import on_clock, on_pins
 from atlas_cli.core.timing.lowering.tags import PulseEdge, Signal, Tag
 from atlas_cli.core.timing.problem.record import FALL, RISE
@@ -66,7 +74,7 @@ def find_pulses(design: Design, constraints: Constraints, lowered: Lowered) -> P
     lists = [[*map(kinds.number, dict.fromkeys(kinds_at(row)))] for row in firsts.tolist()]
     owner, entry = expand([*map(len, lists)], pattern)
     kind = ids([number for numbers in lists for number in numbers])[entry]
-    return Pulses(pins[owner], node[owner], kind, _packed(list(kinds)))
+    return Pulses(pins[owner], node[owner], kind, as_columns(PulseKinds, kinds))
 
 
 def _library_widths(cell: Cell, index: int, lowered: Lowered) -> tuple[Widths, Widths]:
@@ -108,18 +116,3 @@ def _shift(lowered: Lowered, opening: Tag) -> float:
         return float(clocks.period[opening.clock]) if opening.network.pulse is PulseEdge.END else 0.0
     times: Reals = clocks.edges[opening.clock]
     return float(clocks.period[opening.clock]) if times[opening.edge] > times[1 - opening.edge] else 0.0
-
-
-def _packed(kinds: list[_Kind]) -> PulseKinds:
-    transition, open_tag, close_tag, shift, table, width, is_propagated = (
-        np.array(kinds).reshape(-1, 7).T.copy()
-    )
-    return PulseKinds(
-        transition.astype(np.int8),
-        ids(open_tag),
-        ids(close_tag),
-        shift,
-        ids(table),
-        width,
-        is_propagated != 0,
-    )
