@@ -67,7 +67,7 @@ class Cells(Mapping[str, Cell]):
 
     def __getitem__(self, name: str) -> Cell:
         if name not in self._built:
-            group = self._groups[name]
+            group = self._groups[name]()
             cell = self._built[name] = self._cell(group)
             self._size += len(cell.pins) + len(cell.arcs) + len(cell.storage)
             if self._size > _MOST_PINS_AND_ARCS:

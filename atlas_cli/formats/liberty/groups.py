@@ -3,7 +3,8 @@
 It needs no numpy, so a library can be scanned while that loads.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Literal
 
 from atlas_cli import _native
@@ -118,9 +119,10 @@ class Group:
         rows = sorted(row for keyword in keywords for row in self._rows.get(keyword, ()))
         return [Group(self._statements, row) for row in rows]
 
-    def by_name(self, keyword: str) -> "NamedGroups":
+    def by_name(self, keyword: str) -> "dict[str, Callable[[], Group]]":
+        """Few of a library's cells are used, so each group is opened only by a call."""
         rows = self._rows.get(keyword, ())
-        return NamedGroups(self._statements, {self._text(row).partition("\0")[0]: row for row in rows})
+        return {self._text(row).partition("\0")[0]: partial(Group, self._statements, row) for row in rows}
 
     def last(self, keyword: str) -> "Group | None":
         rows = self._rows.get(keyword)
@@ -177,22 +179,3 @@ class Group:
 
     def _text(self, row: int) -> str:
         return self._statements.words[self._statements.arguments[row]]
-
-
-class NamedGroups(Mapping[str, Group]):
-    """Groups of one kind by their names. Few of a library's cells are used, so each is opened on request."""
-
-    def __init__(self, statements: Statements, rows: dict[str, int]) -> None:
-        self._statements, self._rows = statements, rows
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._rows)
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._rows
-
-    def __getitem__(self, name: str) -> Group:
-        return Group(self._statements, self._rows[name])

@@ -54,7 +54,7 @@ class _Reader:
         }
 
     def cell_power(self, cell: Cell) -> CellPower:
-        group = self._cells.get(cell.name)
+        group = self._cells[cell.name]() if cell.name in self._cells else None
         if group is None or group.line != cell.line:
             raise library_changed(self._library)
         pinout = self._pinout(group)

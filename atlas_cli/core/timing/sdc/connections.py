@@ -59,6 +59,11 @@ class Connections:
         first, last = (np.searchsorted(self.tree.boundary_scope, scopes, side) for side in ("left", "right"))
         return spanned(first, last - first)
 
+    def pins_of(self, cells: Objects) -> Objects:
+        """Those of leaf and hierarchical instances."""
+        pins = self.instance_pins(cells[ObjectKind.INSTANCE])
+        return Objects({ObjectKind.PIN: pins, ObjectKind.BOUNDARY: self.scope_pins(cells[ObjectKind.SCOPE])})
+
     def instances_of(self, cell_names: Iterable[str]) -> Ints:
         wanted = set(cell_names)
         chosen = np.array([cell.name in wanted for cell in self.design.cells], np.bool_)
@@ -89,6 +94,11 @@ class Connections:
     def drivers_of(self, segments: Ints) -> Ints:
         pins = self.pins_on(segments, whole_net=True).ports_and_pins
         return pins[self.drives[pins]]
+
+    def source_pins(self, objects: Objects) -> Ints:
+        """The ports and pins, and then the drivers of the nets and the hierarchical pins."""
+        segments = np.append(objects[ObjectKind.NET], self.tree.boundary_inside[objects[ObjectKind.BOUNDARY]])
+        return np.append(objects.ports_and_pins, self.drivers_of(segments))
 
     def loads_beyond(self, boundaries: Ints) -> Ints:
         """The leaf pins whose signal comes through these hierarchical pins."""

@@ -28,7 +28,7 @@ from atlas_cli.core.timing.sdc.connections import Connections
 from atlas_cli.core.timing.sdc.exception_set import ExceptionSet
 from atlas_cli.core.timing.sdc.finder import Finder, RegexpSearch, Style
 from atlas_cli.core.timing.sdc.objects import CELLS, PINS, ObjectKind, Objects, distinct, split_handles
-from atlas_cli.core.timing.sdc.overlays import DelayLog, Overlay, as_ids
+from atlas_cli.core.timing.sdc.overlays import DelayCommand, Overlay, as_ids
 from atlas_cli.core.timing.sdc.words import invalid, number, quoted, unsupported
 
 MAX_OBJECT_USES = 100_000_000  # bounds what a loop can make this process keep
@@ -83,7 +83,8 @@ class Draft:
         self.gating_margins, self.borrow_limits = ScopedOverlay(2, 2), ScopedOverlay()
         self.ungated_pins = Overlay()
 
-        self.input_delays, self.output_delays = DelayLog(), DelayLog()
+        self.input_delays: list[DelayCommand] = []
+        self.output_delays: list[DelayCommand] = []
         self.input_slews, self.drive_resistances = Overlay(2, 2), Overlay(2, 2)
         self.drivers: list[DrivingCell] = []  # without their pins
         self.port_drivers = Overlay(2, 2)  # an index into `drivers`

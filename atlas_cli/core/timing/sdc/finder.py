@@ -241,11 +241,8 @@ class Finder:
         instances = np.arange(design.instance_count, dtype=np.int32)
         if not style.hierarchical and "/" not in pattern:
             instances = instances[design.instance_scope == 0]
-        texts: list[str] = []
-        blob, start = design.instance_names.blob.tobytes(), design.instance_names.start.tolist()
-        for instance in instances.tolist():
-            path = blob[start[instance] : start[instance + 1]].decode(errors="replace")
-            texts += (f"{path}{DIVIDER}{pin.name}" for pin in design.cell_of(instance).pins)
+        paths = zip(instances.tolist(), design.instance_names.take(instances).paths(), strict=True)
+        texts = [f"{path}{DIVIDER}{pin.name}" for each, path in paths for pin in design.cell_of(each).pins]
         # A pin's own name begins at its instance, one level above the last.
         local = [
             f"{cell.rpartition(DIVIDER)[2]}/{pin}" for cell, _, pin in (t.rpartition(DIVIDER) for t in texts)

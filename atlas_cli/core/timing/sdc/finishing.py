@@ -26,7 +26,14 @@ from atlas_cli.core.timing.design.constraints import (
 )
 from atlas_cli.core.timing.sdc import codes
 from atlas_cli.core.timing.sdc.draft import Draft, ScopedOverlay
-from atlas_cli.core.timing.sdc.overlays import Overlay, as_ids, overriding, renumbered, value_of
+from atlas_cli.core.timing.sdc.overlays import (
+    Overlay,
+    as_ids,
+    overriding,
+    renumbered,
+    resolve_delays,
+    value_of,
+)
 
 
 def finish(draft: Draft) -> Constraints:
@@ -60,8 +67,8 @@ def finish(draft: Draft) -> Constraints:
         switches=draft.switches,
         ungated_pins=draft.ungated_pins.resolve().ids,
         borrow_limits=scoped(draft.borrow_limits),
-        input_delays=draft.input_delays.resolve(number),
-        output_delays=draft.output_delays.resolve(number),
+        input_delays=resolve_delays(draft.input_delays, number),
+        output_delays=resolve_delays(draft.output_delays, number),
         input_slews=_unless_driven(draft.input_slews, drivers),
         driving_cells=tuple(_driving_cells(draft, drivers)),
         drive_resistances=_unless_driven(draft.drive_resistances, drivers),

@@ -1,6 +1,5 @@
 """Logs of assignments, in which a later one overrides an earlier. They are resolved once, as arrays."""
 
-from dataclasses import dataclass, field
 from math import prod
 from typing import NamedTuple
 
@@ -75,50 +74,44 @@ class DelayCommand(NamedTuple):
     reference_pin: int
 
 
-@dataclass
-class DelayLog:
-    """The input delays, or the output delays."""
+def resolve_delays(commands: list[DelayCommand], clock_number: Ints) -> PortDelays:
+    """`clock_number` gives each clock's final index, or -1 if it is gone, and ends with NO_CLOCK's."""
+    if not commands:
+        return PortDelays()
+    lists, *columns = zip(*commands, strict=True)
+    clock, edge, lanes, delay, merges, displaces, source, network, place, reference_pin = map(
+        np.array, columns
+    )
+    pin, entry = np.concatenate(lists), _entry_of_each(lists)
+    reference = (2 * clock + edge).astype(np.int32)[entry]
 
-    commands: list[DelayCommand] = field(default_factory=list)
+    alive = _surviving(pin, entry, reference, displaces[entry])
+    alive &= ((clock < 0) | (clock_number[clock] >= 0))[entry]
+    order = np.flatnonzero(alive)[np.lexsort((reference[alive], pin[alive]))]
+    if not len(order):
+        return PortDelays()
+    pin, entry, reference = pin[order], entry[order], reference[order]
+    is_first = np.append(True, (np.diff(pin) != 0) | (np.diff(reference) != 0))
+    first, row = np.flatnonzero(is_first), np.cumsum(is_first) - 1
 
-    def resolve(self, clock_number: Ints) -> PortDelays:
-        """`clock_number` gives each clock's final index, or -1 if it is gone, and ends with NO_CLOCK's."""
-        if not self.commands:
-            return PortDelays()
-        lists, *columns = zip(*self.commands, strict=True)
-        clock, edge, lanes, delay, merges, displaces, source, network, place, reference_pin = map(
-            np.array, columns
-        )
-        pin, entry = np.concatenate(lists), _entry_of_each(lists)
-        reference = (2 * clock + edge).astype(np.int32)[entry]
-
-        alive = _surviving(pin, entry, reference, displaces[entry])
-        alive &= ((clock < 0) | (clock_number[clock] >= 0))[entry]
-        order = np.flatnonzero(alive)[np.lexsort((reference[alive], pin[alive]))]
-        if not len(order):
-            return PortDelays()
-        pin, entry, reference = pin[order], entry[order], reference[order]
-        is_first = np.append(True, (np.diff(pin) != 0) | (np.diff(reference) != 0))
-        first, row = np.flatnonzero(is_first), np.cumsum(is_first) - 1
-
-        value = unset(len(first), 2, 2)
-        for transition, min_max in np.ndindex(2, 2):
-            chosen = lanes[entry, transition, min_max]
-            since = np.maximum.reduceat(np.where(chosen & ~merges[entry], entry, -1), first)
-            counted = np.where(chosen & (entry >= since[row]), delay[entry], np.nan)
-            value[:, transition, min_max] = (np.fmin, np.fmax)[min_max].reduceat(counted, first)
-        kept = ~np.isnan(value).all(axis=(1, 2))
-        last = np.maximum.reduceat(np.where(np.isnan(delay[entry]), -1, entry), first)[kept]
-        return PortDelays(
-            pin=pin[first[kept]],
-            clock=clock_number[clock[last]],
-            clock_edge=edge[last].astype(np.int32),
-            delay=value[kept],
-            source_latency_included=source[last],
-            network_latency_included=network[last],
-            place=place[last].astype(np.int32),
-            reference_pin=reference_pin[last].astype(np.int32),
-        )
+    value = unset(len(first), 2, 2)
+    for transition, min_max in np.ndindex(2, 2):
+        chosen = lanes[entry, transition, min_max]
+        since = np.maximum.reduceat(np.where(chosen & ~merges[entry], entry, -1), first)
+        counted = np.where(chosen & (entry >= since[row]), delay[entry], np.nan)
+        value[:, transition, min_max] = (np.fmin, np.fmax)[min_max].reduceat(counted, first)
+    kept = ~np.isnan(value).all(axis=(1, 2))
+    last = np.maximum.reduceat(np.where(np.isnan(delay[entry]), -1, entry), first)[kept]
+    return PortDelays(
+        pin=pin[first[kept]],
+        clock=clock_number[clock[last]],
+        clock_edge=edge[last].astype(np.int32),
+        delay=value[kept],
+        source_latency_included=source[last],
+        network_latency_included=network[last],
+        place=place[last].astype(np.int32),
+        reference_pin=reference_pin[last].astype(np.int32),
+    )
 
 
 def _surviving(pin: Ints, entry: Ints, reference: Ints, displaces: Flags) -> Flags:

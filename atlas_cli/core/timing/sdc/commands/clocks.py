@@ -69,10 +69,7 @@ def create_generated_clock(draft: Draft, call: Call) -> None:
 
 def _source(draft: Draft, text: str) -> int:
     found = draft.objects(text, ObjectKind.PORT, *PINS, ObjectKind.NET, ObjectKind.CLOCK)
-    segments = np.append(
-        found[ObjectKind.NET], draft.design.hierarchy.boundary_inside[found[ObjectKind.BOUNDARY]]
-    )
-    pins = [*found.ports_and_pins, *draft.connections.drivers_of(segments)]
+    pins = list(draft.connections.source_pins(found))
     pins += [pin for clock in found[ObjectKind.CLOCK] for pin in draft.clock(clock).pins]
     if len(pins) != 1:
         raise invalid(

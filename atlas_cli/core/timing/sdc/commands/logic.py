@@ -72,9 +72,8 @@ def set_disable_timing(draft: Draft, call: Call) -> None:
         raise invalid("-from and -to go with cells, not with pins or ports")
     draft.disabled_pins.assign(pins, _switch(draft), draft.here)
 
-    instances = joined(
-        [found[ObjectKind.INSTANCE], instances_of_library_cells(draft, found[ObjectKind.LIBRARY_CELL])]
-    )
+    of_cells = instances_of_library_cells(draft, found[ObjectKind.LIBRARY_CELL])
+    instances = joined([found[ObjectKind.INSTANCE], of_cells])
     draft.count(len(pins) + len(instances))
     cells = draft.design.instance_cell[instances]
     for cell in np.unique(cells).tolist():
@@ -124,9 +123,8 @@ def _local_names(draft: Draft, text: str) -> list[str]:
 )
 def set_disable_clock_gating_check(draft: Draft, call: Call) -> None:
     found = draft.objects(call.arguments[0], ObjectKind.INSTANCE, ObjectKind.PIN, ObjectKind.LIBRARY_CELL)
-    instances = joined(
-        [found[ObjectKind.INSTANCE], instances_of_library_cells(draft, found[ObjectKind.LIBRARY_CELL])]
-    )
+    of_cells = instances_of_library_cells(draft, found[ObjectKind.LIBRARY_CELL])
+    instances = joined([found[ObjectKind.INSTANCE], of_cells])
     pins = joined([found[ObjectKind.PIN], draft.connections.instance_pins(instances)])
     draft.count(len(pins))
     draft.ungated_pins.assign(pins, _switch(draft), draft.here)

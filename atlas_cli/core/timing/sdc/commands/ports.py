@@ -82,7 +82,7 @@ def _port_delay(draft: Draft, call: Call, delay: float) -> None:
         place=draft.here,
         reference_pin=NONE if reference is None else draft.one_pin(reference, "-reference_pin"),
     )
-    (draft.input_delays if is_input else draft.output_delays).commands.append(command)
+    (draft.input_delays if is_input else draft.output_delays).append(command)
 
 
 @COMMANDS.add("set_input_transition", f"{_DELAY} transition ports")

@@ -67,13 +67,10 @@ def get_ports(draft: Draft, call: Call) -> str:
 @COMMANDS.add("get_pins", f"{_IN_TREE} -leaf [patterns]")
 def get_pins(draft: Draft, call: Call) -> str:
     def related(found: Objects) -> Objects:
-        connections = draft.connections
-        pins = connections.instance_pins(found[ObjectKind.INSTANCE])
-        own = Objects(
-            {ObjectKind.PIN: pins, ObjectKind.BOUNDARY: connections.scope_pins(found[ObjectKind.SCOPE])}
+        touched = draft.connections.pins_on(found[ObjectKind.NET], whole_net="-leaf" in call)
+        return Objects.union(
+            [draft.connections.pins_of(found), Objects({kind: touched[kind] for kind in PINS})]
         )
-        touched = connections.pins_on(found[ObjectKind.NET], whole_net="-leaf" in call)
-        return Objects.union([own, Objects({kind: touched[kind] for kind in PINS})])
 
     return _query(draft, call, *PINS, of=(*CELLS, ObjectKind.NET), related=related)
 
@@ -82,13 +79,8 @@ def get_pins(draft: Draft, call: Call) -> str:
 def get_cells(draft: Draft, call: Call) -> str:
     def related(found: Objects) -> Objects:
         connections = draft.connections
-        segments = joined(
-            [
-                found[ObjectKind.NET],
-                connections.segments_at(Objects({ObjectKind.PORT: found[ObjectKind.PORT]})),
-            ]
-        )
-        pins = Objects.union([found, connections.pins_on(segments)])
+        at_ports = connections.segments_at(Objects({ObjectKind.PORT: found[ObjectKind.PORT]}))
+        pins = Objects.union([found, connections.pins_on(joined([found[ObjectKind.NET], at_ports]))])
         instances = distinct(draft.design.pin_instance[pins[ObjectKind.PIN]])
         scopes = distinct(connections.tree.boundary_scope[pins[ObjectKind.BOUNDARY]])
         return Objects({ObjectKind.INSTANCE: instances, ObjectKind.SCOPE: scopes})
@@ -99,12 +91,8 @@ def get_cells(draft: Draft, call: Call) -> str:
 @COMMANDS.add("get_nets", f"{_IN_TREE} [patterns]")
 def get_nets(draft: Draft, call: Call) -> str:
     def related(found: Objects) -> Objects:
-        connections = draft.connections
-        pins = connections.instance_pins(found[ObjectKind.INSTANCE])
-        own = Objects(
-            {ObjectKind.PIN: pins, ObjectKind.BOUNDARY: connections.scope_pins(found[ObjectKind.SCOPE])}
-        )
-        return Objects({ObjectKind.NET: connections.segments_at(Objects.union([found, own]))})
+        pins = Objects.union([found, draft.connections.pins_of(found)])
+        return Objects({ObjectKind.NET: draft.connections.segments_at(pins)})
 
     return _query(draft, call, ObjectKind.NET, of=(*CELLS, ObjectKind.PORT, *PINS), related=related)
 

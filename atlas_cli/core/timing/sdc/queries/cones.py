@@ -40,11 +40,7 @@ class PinGraph:
 @COMMANDS.add("get_fanin all_fanin", f"-to= -startpoints_only {_OPTIONS}")
 def get_fanin(draft: Draft, call: Call) -> str:
     found = draft.objects(call.required("-to"), ObjectKind.PORT, *PINS, ObjectKind.NET)
-    crossing = joined(
-        [found[ObjectKind.NET], draft.design.hierarchy.boundary_inside[found[ObjectKind.BOUNDARY]]]
-    )
-    seeds = joined([found.ports_and_pins, draft.connections.drivers_of(crossing)])
-    return _cone(draft, call, seeds, backwards=True)
+    return _cone(draft, call, joined([draft.connections.source_pins(found)]), backwards=True)
 
 
 @COMMANDS.add("get_fanout all_fanout", f"-from= -endpoints_only {_OPTIONS}")
