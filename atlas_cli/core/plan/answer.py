@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.plan import caveats
 from atlas_cli.core.plan.cache import Cache
-from atlas_cli.core.plan.ladders import Classified
+from atlas_cli.core.plan.ladders import Classified, Rung
 from atlas_cli.core.plan.model import Model
 from atlas_cli.core.plan.placement import CardUse
 from atlas_cli.core.plan.request import PlanRequest
 from atlas_cli.core.plan.roles import TensorRole
-from atlas_cli.core.plan.selection import Rung
 
 
 @dataclass(frozen=True)

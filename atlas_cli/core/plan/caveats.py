@@ -7,11 +7,11 @@ from atlas_cli.core.plan import codes
 from atlas_cli.core.plan.architectures import CURRENT_VERSION, KNOWN, RELEASED_VERSION
 from atlas_cli.core.plan.cache_layout import CacheLayout
 from atlas_cli.core.plan.context_cost import DEFAULT_KV_TYPE
+from atlas_cli.core.plan.ladders import Rung
 from atlas_cli.core.plan.model import Model
 from atlas_cli.core.plan.quantize import RECIPES, odd_rows
 from atlas_cli.core.plan.request import PlanRequest
 from atlas_cli.core.plan.roles import matches
-from atlas_cli.core.plan.selection import Rung
 from atlas_cli.core.plan.sizes import GIB, exact
 from atlas_cli.core.words import listed
 

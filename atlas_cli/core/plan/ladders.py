@@ -24,7 +24,7 @@ Classified = Sequence[tuple[Tensor, TensorRole]]
 
 
 @dataclass(frozen=True)
-class RungSize:
+class Rung:
     """A model at one precision."""
 
     name: str
@@ -36,6 +36,21 @@ class RungSize:
     loadable: bool
     candidate: bool  # False for a rung that is only shown
     bytes_by_role: Mapping[str, int]
+    # The rest set it against the card. With no card they are None.
+    fits: bool | None = None
+    spare_bytes: int | None = None  # negative when it does not fit
+    max_context_tokens: int | None = None  # also None when context costs nothing
+    # These are for llama.cpp, which leaves some weights on the host.
+    card_weight_bytes: int | None = None
+    reserve_bytes: int | None = None
+    certain: bool | None = None  # False where some of the memory is unchecked, so that it only may fit
+    offload: str | None = None  # the options that move layers or experts to the host
+    file: str | None = None  # for a rung that is a file of a folder or repository
+    trained_context: int | None = None  # of that file
+
+    @property
+    def bytes_on_card(self) -> int:
+        return self.artifact_bytes if self.card_weight_bytes is None else self.card_weight_bytes
 
 
 @dataclass(frozen=True)
@@ -62,7 +77,7 @@ def classified(model: Model | None, overrides: Mapping[str, TensorRole]) -> Clas
     return list(zip(model.tensors, classify(model, overrides), strict=True)) if model else []
 
 
-def tile_rungs(model: Model, weights: Classified, projector: Classified, ladder: str) -> tuple[RungSize, ...]:
+def tile_rungs(model: Model, weights: Classified, projector: Classified, ladder: str) -> tuple[Rung, ...]:
     """Every rung, best first. Those that the ladder leaves out are measured too, as no candidates."""
     head = tied_head(model)
     tensors = [*weights, *([(head, TensorRole.HEAD)] if head else []), *projector]
@@ -78,7 +93,7 @@ def tied_head(model: Model) -> Tensor | None:
     return by_name.get("token_embd.weight") if tied else None
 
 
-def _tile_rung(name: str, architecture: str, tensors: Classified, candidate: bool) -> RungSize:
+def _tile_rung(name: str, architecture: str, tensors: Classified, candidate: bool) -> Rung:
     tiles = _TILE_RUNGS[name].tiles(architecture)
     sizes = [tiled_bytes(tensor.shape, tiles[role]) for tensor, role in tensors]
     used = {tiles[role] for tensor, role in tensors if is_matmul(tensor, role)}
@@ -92,7 +107,7 @@ def ggml_tensor_bytes(model: Model, rung: str = AS_IS) -> list[int]:
     return [_ggml_bytes(tensor, types.get(tensor.name)) for tensor in model.tensors]
 
 
-def ggml_rung(name: str, weights: Classified, sizes: Sequence[int], projector: Classified) -> RungSize:
+def ggml_rung(name: str, weights: Classified, sizes: Sequence[int], projector: Classified) -> Rung:
     """`sizes` are those of the weights. A projector is a file of its own, which is never quantized."""
     candidate = name == AS_IS or sum(sizes) < sum(_ggml_bytes(tensor, None) for tensor, _ in weights)
     sizes = [*sizes, *(_ggml_bytes(tensor, None) for tensor, _ in projector)]
@@ -119,11 +134,11 @@ def _summed(
     *,
     loadable: bool,
     candidate: bool,
-) -> RungSize:
+) -> Rung:
     by_role: Counter[TensorRole] = Counter()
     for (_, role), size in zip(tensors, sizes, strict=True):
         by_role[role] += size
-    return RungSize(
+    return Rung(
         name=name,
         artifact_bytes=sum(sizes),
         tensor_count=len(tensors),

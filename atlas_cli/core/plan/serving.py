@@ -17,12 +17,11 @@ from atlas_cli.core.plan.context_cost import (
     derived_cost,
     longest_context,
 )
-from atlas_cli.core.plan.ladders import AS_IS, classified, ggml_rung, ggml_tensor_bytes
+from atlas_cli.core.plan.ladders import AS_IS, Rung, classified, ggml_rung, ggml_tensor_bytes
 from atlas_cli.core.plan.model import Model
 from atlas_cli.core.plan.placement import Companion, Demand, Offload, Placement, Placer, least_offload
 from atlas_cli.core.plan.projector import projector_compute
 from atlas_cli.core.plan.request import PlanRequest
-from atlas_cli.core.plan.selection import Rung
 from atlas_cli.core.plan.sizes import LARGEST
 from atlas_cli.core.plan.weights import LayerWeights, layer_weights
 
@@ -102,7 +101,7 @@ class Serving:
         # Without a context nothing is reserved for one, but llama-server cannot start with none at all.
         least = asked or int(request.runtime_bytes is None)
         if not request.cards:
-            return Attempt(self, weights, Rung(**vars(size)), self._placed(weights, asked, offload), asked)
+            return Attempt(self, weights, size, self._placed(weights, asked, offload), asked)
         if request.ram_bytes and not self._fits(weights, least, offload):
             moved = self.offloaded(weights)
             offload = moved.offload if moved and moved.host_bytes <= request.ram_bytes else offload
@@ -116,8 +115,8 @@ class Serving:
             placement = replace(placement, pipelined=launched.pipelined)
         else:
             context, placement = asked, self._placed(weights, least, offload)
-        rung = Rung(
-            **vars(size),
+        rung = replace(
+            size,
             fits=placement.fits,
             spare_bytes=placement.spare_bytes,
             max_context_tokens=longest if self.kv_bytes(1) else None,

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.plan import codes
 from atlas_cli.core.plan.answer import Plan
+from atlas_cli.core.plan.ladders import Rung
 from atlas_cli.core.plan.roles import ASSIGNABLE
-from atlas_cli.core.plan.selection import Rung
 from atlas_cli.core.plan.sizes import exact, rounded
 from atlas_cli.core.words import listed
 

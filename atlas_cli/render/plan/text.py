@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from atlas_cli.core.plan.answer import Plan
+from atlas_cli.core.plan.ladders import Rung
 from atlas_cli.core.plan.placement import CardUse
-from atlas_cli.core.plan.selection import Rung
 from atlas_cli.core.plan.sizes import exact, rounded
 from atlas_cli.render.layout import (
     BAD,
