@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from atlas_cli.commands import timing_sources as options
+from atlas_cli.commands import timing_options as options
 from atlas_cli.render.report import Report
 from atlas_cli.render.terminal import progress
 from atlas_cli.workflows.timing.head_start import reading_early

@@ -5,8 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from atlas_cli.commands import timing_gate as gate
-from atlas_cli.commands import timing_sources as options
+from atlas_cli.commands import timing_options as options
 from atlas_cli.render.report import Report
 from atlas_cli.render.terminal import progress
 from atlas_cli.workflows.timing.head_start import reading_early, start_gpu
@@ -103,9 +102,9 @@ def run(
     no_summary: Annotated[
         bool, typer.Option("--no-summary", help="Print only the paths and the sections that were asked for.")
     ] = False,
-    check: gate.Check = False,
-    strict: gate.Strict = False,
-    waive: gate.Waive = None,
+    check: options.Check = False,
+    strict: options.Strict = False,
+    waive: options.Waive = None,
     endpoints: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write each endpoint's slacks as CSV.")
     ] = None,

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from atlas_cli.commands import timing_gate as gate_options
+from atlas_cli.commands import timing_options as options
 from atlas_cli.render.report import Report
 from atlas_cli.render.terminal import progress
 
@@ -60,9 +60,9 @@ def sweep(
         typer.Option(metavar="ADDRESS", help="Spread the work over this Dask scheduler's workers."),
     ] = None,
     worst: Annotated[int, typer.Option(metavar="N", help="Rows in each list of endpoints.")] = 5,
-    check: gate_options.Check = False,
-    strict: gate_options.Strict = False,
-    waive: gate_options.Waive = None,
+    check: options.Check = False,
+    strict: options.Strict = False,
+    waive: options.Waive = None,
     endpoints: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Write each endpoint's worst slacks and their corners as CSV."),

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from atlas_cli.core.timing.analysis.summary.clock_timing import ClockTiming, MinPeriod
 from atlas_cli.render.layout import BAD, Block, Cell, Column, heading, styled, table
-from atlas_cli.render.timing.names import LongName
-from atlas_cli.render.timing.numbers import fixed, number_columns
+from atlas_cli.render.timing.cells import LongName, fixed, number_columns
 
 _CLOCK, _PIN = Column("clock", wrap=True), Column("pin", wrap=True)
 

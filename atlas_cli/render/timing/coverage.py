@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from atlas_cli.core.timing.analysis.provenance import Provenance, WireCoverage
 from atlas_cli.core.timing.analysis.summary.record import Untimed, Waiver
 from atlas_cli.render.layout import WARN, Block, Cell, Column, facts, heading, styled, table
-from atlas_cli.render.timing.numbers import number_columns
+from atlas_cli.render.timing.cells import number_columns
 from atlas_cli.render.words import counted
 
 _ALWAYS_SHOWN = ("unconstrained_endpoints", "unclocked_registers")  # so that a clean report says so

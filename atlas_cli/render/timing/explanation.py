@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from atlas_cli.core.timing.analysis.summary.explanation import Explanation, PinSlack
 from atlas_cli.render.layout import WARN, Block, Cell, Styled, facts, heading, styled
-from atlas_cli.render.timing.numbers import fixed, slack
+from atlas_cli.render.timing.cells import fixed, slack
 from atlas_cli.render.timing.path import path_blocks
 
 

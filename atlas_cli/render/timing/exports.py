@@ -6,7 +6,7 @@ from atlas_cli.core.timing.exports.power.record import Power
 from atlas_cli.core.timing.exports.summary import PowerSummary, Written
 from atlas_cli.render.layout import BLANK, Block, Column, heading, table
 from atlas_cli.render.report import Report
-from atlas_cli.render.timing.names import LongName
+from atlas_cli.render.timing.cells import LongName
 from atlas_cli.render.words import duration
 
 _UNITS = ((1.0, "W"), (1e-3, "mW"), (1e-6, "µW"), (1e-9, "nW"), (1e-12, "pW"))

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from atlas_cli.core.timing.analysis.paths.record import ClockEdge, PathPoint, Start, TimingPath
 from atlas_cli.render.layout import BAD, GOOD, Block, Cell, Column, facts, heading, styled
-from atlas_cli.render.timing.names import LongName
-from atlas_cli.render.timing.numbers import fixed, number_columns, slack
+from atlas_cli.render.timing.cells import LongName, fixed, number_columns, slack
 from atlas_cli.render.timing.path_table import PinCell, PointTable
 
 Row = tuple[Cell, ...]

@@ -7,14 +7,19 @@ from atlas_cli.core.timing.analysis.rules.record import RuleResult
 from atlas_cli.core.timing.analysis.summary.record import Analysis, GroupSummary, TimingRun
 from atlas_cli.core.timing.analysis.summary.verdict import is_timed, violations
 from atlas_cli.render.layout import BAD, DIM, GOOD, WARN, Cell, Column, Styled, heading, styled, table
+from atlas_cli.render.timing.cells import LongName, failures, fixed, number_columns, slack
 from atlas_cli.render.timing.clocks import latency_blocks, period_blocks, skew_blocks
 from atlas_cli.render.timing.coverage import input_blocks, input_facts, untimed_blocks, waiver_blocks
 from atlas_cli.render.timing.explanation import explanation_blocks
-from atlas_cli.render.timing.histogram import histogram_blocks
-from atlas_cli.render.timing.names import LongName
-from atlas_cli.render.timing.numbers import failures, fixed, number_columns, slack
 from atlas_cli.render.timing.path import path_blocks
-from atlas_cli.render.timing.tables import Section, slack_blocks, slack_rows, spaced, time_blocks
+from atlas_cli.render.timing.tables import (
+    Section,
+    histogram_blocks,
+    slack_blocks,
+    slack_rows,
+    spaced,
+    time_blocks,
+)
 from atlas_cli.render.words import counted
 
 

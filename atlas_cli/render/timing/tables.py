@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from atlas_cli.core.timing.analysis.summary.histogram import Bin
 from atlas_cli.core.timing.analysis.totals import Totals
-from atlas_cli.render.layout import Block, Cell, Column, heading, table
-from atlas_cli.render.timing.numbers import failures, number_columns, slack
+from atlas_cli.render.layout import BAD, GOOD, Block, Cell, Column, bar, heading, table
+from atlas_cli.render.timing.cells import failures, number_columns, slack
 from atlas_cli.render.words import duration
 
 Section = Iterator[Block]
 Row = Sequence[Cell]
+
+_BAR_WIDTH = 40
 
 
 def slack_blocks(title: str, labels: Sequence[Column], rows: Iterable[Row]) -> Section:
@@ -37,3 +40,22 @@ def spaced(sections: Iterable[Section]) -> Section:
     for number, blocks in enumerate(filter(None, map(list, sections))):
         yield from [""] * (number > 0)
         yield from blocks
+
+
+def histogram_blocks(title: str, bins: Sequence[Bin]) -> Section:
+    if not bins:
+        return
+    tallest = max(each.count for each in bins)
+    width = min(each.to_ns - each.from_ns for each in bins)
+    digits = next((digits for digits in range(4) if width * 10**digits > 0.999), 4)
+    rows = (
+        (
+            f"{each.from_ns:.{digits}f}",
+            f"{each.to_ns:.{digits}f}",
+            f"{each.count:,}",
+            bar(each.count / tallest, _BAR_WIDTH, BAD if each.from_ns < 0 else GOOD),
+        )
+        for each in bins
+    )
+    yield heading(title, "ns")
+    yield table([*number_columns("from", "to", "count"), Column("", wrap=True)], rows)

@@ -1,4 +1,4 @@
-"""The options that name a design's source files. Every command that reads sources takes the same ones."""
+"""The options that timing commands share: a design's source files, and those that gate a build."""
 
 from pathlib import Path
 from typing import Annotated
@@ -24,5 +24,25 @@ Wires = Annotated[
     WireModel | None,
     typer.Option(
         help="rc, the default, gives wires delay and shielding; lumped only adds their capacitance."
+    ),
+]
+
+
+Check = Annotated[
+    bool,
+    typer.Option("--check", help="Fail on a negative slack or a broken design rule, or if nothing is timed."),
+]
+Strict = Annotated[
+    bool,
+    typer.Option(
+        "--strict",
+        help="As --check, and fail on gaps: unconstrained endpoints, undriven inputs, missing SPEF...",
+    ),
+]
+Waive = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME",
+        help="Do not fail on this design rule or kind of gap, such as max_fanout. Repeatable.",
     ),
 ]

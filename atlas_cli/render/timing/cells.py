@@ -1,6 +1,22 @@
-"""Times and loads as every part of the timing report shows them."""
+"""Names, times and loads, as every table of the timing report shows them."""
 
-from atlas_cli.render.layout import BAD, Cell, Column, styled
+from typing import TYPE_CHECKING
+
+from atlas_cli.render.layout import BAD, Cell, Column, Styled, styled
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+
+class LongName(Styled):
+    """On a terminal that is too narrow for it, it is folded between its levels."""
+
+    __slots__ = ()
+
+    def __rich__(self) -> "Text":
+        from atlas_cli.render.timing.folding import FoldingText
+
+        return FoldingText.assemble(*self.parts)
 
 
 def fixed(value: float | None) -> str:
