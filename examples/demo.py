@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from atlas_cli.workflows.timing.design.constraints import tcl_available
+from atlas_cli.workflows.timing.design.tcl_process import tcl_available
 
 EXAMPLES = Path(os.path.relpath(Path(__file__).parent))
 PROGRAMS = {"python": sys.executable, "atlas": str(Path(sys.executable).with_name("atlas"))}

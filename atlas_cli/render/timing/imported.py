@@ -3,11 +3,12 @@
 import shlex
 from collections.abc import Iterator
 
-from atlas_cli.core.timing.lowering.summary import ImportSummary
-from atlas_cli.core.timing.lowering.wires.routing import WireSummary
 from atlas_cli.render.layout import BLANK, Block, Column, facts, heading, table
 from atlas_cli.render.report import Report, fields_of
+from atlas_cli.render.timing.coverage import wire_words
 from atlas_cli.render.words import counted, duration
+from atlas_cli.workflows.timing.design.compiling import wire_coverage
+from atlas_cli.workflows.timing.design.importing import ImportSummary
 
 
 def import_report(summary: ImportSummary) -> Report:
@@ -22,7 +23,7 @@ def _text(summary: ImportSummary) -> Iterator[Block]:
     }
     rows = {
         "design": _counts({"cell": summary.cells, "pin": summary.pins, "net": summary.nets}),
-        "wires": _wires(summary.wires),
+        "wires": wire_words(wire_coverage(summary.wires)),
         "problem": _counts({"node": summary.nodes, "arc": summary.arcs, "level": summary.levels}),
         "timed": counted(summary.endpoints, "endpoint"),
         "not timed": _counts({noun: count for noun, count in untimed.items() if count}),
@@ -46,13 +47,6 @@ def _text(summary: ImportSummary) -> Iterator[Block]:
                 for clock in summary.clocks
             ),
         )
-
-
-def _wires(wires: WireSummary) -> str:
-    if wires.covered_nets is not None:
-        nets = counted(wires.covered_nets + len(wires.uncovered_nets), "net")
-        return f"{wires.model}, with parasitics for {wires.covered_nets:,} of {nets}"
-    return f"{wires.model}, from the wire-load model {wires.wire_load}" if wires.wire_load else wires.model
 
 
 def _counts(counts: dict[str, int]) -> str:

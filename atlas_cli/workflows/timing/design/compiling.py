@@ -49,7 +49,7 @@ def compile_design(source: SourceDesign, progress: Progress = silent) -> Compila
     with meanwhile(details_of, source.design, source.constraints, lowered, limits) as finding:
         problem, rules = lower_rules(source.design, source.constraints, lowered, limits)
     warnings = (*source.netlist_warnings, *source.constraint_warnings, *wired.notices, *lowered.notices)
-    provenance = Provenance(source.sources.labels(), _coverage(wired.summary), warnings)
+    provenance = Provenance(source.sources.labels(), wire_coverage(wired.summary), warnings)
     gaps = replace(
         lowered.gaps,
         nets_without_parasitics=Names.of(wired.summary.uncovered_nets),
@@ -74,6 +74,6 @@ def propagate_on_cpu(problem: Problem) -> Values:
         return session.read()
 
 
-def _coverage(wires: WireSummary) -> WireCoverage:
+def wire_coverage(wires: WireSummary) -> WireCoverage:
     nets = None if wires.covered_nets is None else wires.covered_nets + len(wires.uncovered_nets)
     return WireCoverage(str(wires.model), wires.wire_load, wires.covered_nets, nets)

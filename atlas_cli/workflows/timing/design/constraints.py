@@ -22,11 +22,8 @@ from atlas_cli.workflows.timing.design.tcl_process import (
     OutOfTimeError,
     TclProcess,
     TclStoppedError,
-    tcl_available,
     tcl_process,
 )
-
-__all__ = ["read_constraints", "tcl_available"]
 
 MAX_BYTES = 1 << 28  # of all the files together
 MAX_SOURCE_DEPTH = 64

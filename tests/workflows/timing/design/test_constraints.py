@@ -15,6 +15,7 @@ import pytest
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.workflows.timing.design import constraints as workflow
 from atlas_cli.workflows.timing.design.constraints import read_constraints
+from atlas_cli.workflows.timing.design.tcl_process import tcl_available
 from tests.support.circuits import write
 from tests.support.constraints import design, names, read, refusal, results
 from tests.support.netlists import case_design
@@ -25,7 +26,7 @@ PLAIN = "# a café's clock\ncreate_clock -name a \\\n  -period 2 \\\n  clk\nset_
 
 def test_without_tkinter_the_error_names_the_package(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "tkinter", None)
-    assert not workflow.tcl_available()
+    assert not tcl_available()
     assert read_constraints([], design())[0].clocks == ()
     error = refusal(PLAIN)
     assert error.code == "A0401"
