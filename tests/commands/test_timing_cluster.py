@@ -12,6 +12,7 @@ import pytest
 
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.sweep.variation import Variation
+from atlas_cli.workflows.timing.sweep.runners import Job
 from tests.support.command import atlas, atlas_json
 from tests.support.imported import EXAMPLES
 
@@ -67,7 +68,7 @@ def two_workers(tmp_path):
 def failure_at(address, backend="cpu"):
     from atlas_cli.workflows.timing.sweep import cluster
 
-    connection = cluster.connected(address, [EXAMPLE], backend, None, Variation(0, 0, 0.0, 0.0), 0)
+    connection = cluster.connected(address, [EXAMPLE], Job(backend, None, Variation(0, 0, 0.0, 0.0), 0))
     with pytest.raises(AtlasError) as caught, connection as runners:
         list(runners.results())
     return caught.value

@@ -97,22 +97,18 @@ class Workspace:
 
     def upload(self, arrays: Mapping[str, Array]) -> None:
         """Whole arrays. One half of the staging memory is filled while the other is on its way."""
-        with self.device.current():
-            self._upload(arrays)
-
-    def _upload(self, arrays: Mapping[str, Array]) -> None:
         turn = 0
-        for name, array in arrays.items():
-            flat, dtype = array.reshape(-1), self.forms[name].dtype
-            for part in self._parts(len(flat), dtype.itemsize):
-                self._copied[turn].synchronize()
-                staged = self._staged(turn, flat[part], dtype)
-                self.stream.upload(
-                    self.buffers[name].span(part.start * dtype.itemsize, staged.nbytes), staged
-                )
-                self.stream.record(self._copied[turn])
-                turn = 1 - turn
-        self.stream.synchronize()
+        with self.device.current():
+            for name, array in arrays.items():
+                flat, dtype = array.reshape(-1), self.forms[name].dtype
+                for part in self._parts(len(flat), dtype.itemsize):
+                    self._copied[turn].synchronize()
+                    staged = self._staged(turn, flat[part], dtype)
+                    target = self.buffers[name].span(part.start * dtype.itemsize, staged.nbytes)
+                    self.stream.upload(target, staged)
+                    self.stream.record(self._copied[turn])
+                    turn = 1 - turn
+            self.stream.synchronize()
 
     def download(self, name: str, count: int | None = None) -> Array:
         """The first `count` rows, or all."""

@@ -52,9 +52,6 @@ class Image(NamedTuple):
     ptx_version: Version | None = None
     zstd: bool = False  # compressed in a way that older drivers cannot undo
 
-    def __str__(self) -> str:
-        return f"{self.arch} {'cubin' if self.kind is ImageKind.CUBIN else self.kind.upper()}"
-
 
 def parse_version(text: str) -> Version | None:
     match = _VERSION.fullmatch(text.strip())

@@ -58,7 +58,7 @@ def examine(request: DoctorRequest, progress: Progress = silent) -> Diagnosis:
     policy = Policy(request.device, request.expect_gpus, request.strict, _allowed(request.allow))
     driver = Driver() if request.driver is None else described_driver(request.driver)
     targets = load_targets(request.kernels_dir)
-    elsewhere = _machines_elsewhere(request, driver)
+    elsewhere = described_machines(request.gpus, driver) + snapshot_machines(request.snapshots)
     subject = _subject(request, targets, progress)
     machines = [_this_machine(request, progress)] if request.asks_this_machine else elsewhere
     # With no GPU to judge against, where the code would run is the next best answer.
@@ -102,10 +102,6 @@ def _allowed(options: Sequence[str]) -> frozenset[str]:
         message = f"--allow: {wrong[0]!r} is not a warning of doctor; a failed check cannot be waived"
         raise AtlasError(codes.USAGE, message, f"choose from {', '.join(WARNING_CODES)}")
     return allowed
-
-
-def _machines_elsewhere(request: DoctorRequest, driver: Driver) -> list[Machine]:
-    return described_machines(request.gpus, driver) if request.gpus else snapshot_machines(request.snapshots)
 
 
 def _this_machine(request: DoctorRequest, progress: Progress) -> Machine:

@@ -82,8 +82,5 @@ class MergedEndpoints:
                 self.names[row], float(side.slack[row]), check, captured_by, corners[corner]
             )
 
-        totals = Totals.of(side.slack)
         worst = tuple(map(endpoint, least(side.slack, count).tolist()))
-        return WorstOfCorners(
-            totals.endpoints, totals.violations, totals.worst_slack_ns, totals.tns_ns, worst
-        )
+        return WorstOfCorners(**vars(Totals.of(side.slack)), worst_endpoints=worst)

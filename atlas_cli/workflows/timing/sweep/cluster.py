@@ -16,7 +16,6 @@ from atlas_cli.core.codes import OVERSIZED
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.sweep import codes
 from atlas_cli.core.timing.sweep.tally import ROUND
-from atlas_cli.core.timing.sweep.variation import Variation
 from atlas_cli.workflows.files import opened
 from atlas_cli.workflows.timing.sweep import cluster_worker, runners
 from atlas_cli.workflows.timing.sweep.runners import Nominal, Sampled
@@ -34,7 +33,7 @@ _SAME_EVERYWHERE = "install the same Atlas, with its `cluster` extra, for the sc
 class ClusterRunners:
     """The corners of a sweep, on every worker."""
 
-    def __init__(self, client: Any, files: Sequence[Path], job: cluster_worker.Job) -> None:
+    def __init__(self, client: Any, files: Sequence[Path], job: runners.Job) -> None:
         self._client, self._job = client, job
         self._held = [f"atlas-{client.id}-{index}" for index in range(len(files))]
         client.register_plugin(cluster_worker.Janitor(client.id, self._held))
@@ -100,12 +99,10 @@ class ClusterRunners:
 
 
 @contextmanager
-def connected(
-    address: str, files: Sequence[Path], backend: str, threads: int | None, variation: Variation, listed: int
-) -> Iterator[ClusterRunners]:
+def connected(address: str, files: Sequence[Path], job: runners.Job) -> Iterator[ClusterRunners]:
     with _without_logs(), _connect(address) as client:
         try:
-            yield ClusterRunners(client, files, cluster_worker.Job(backend, threads, variation, listed))
+            yield ClusterRunners(client, files, job)
         except KilledWorker as failure:
             message = f"workers of {address} keep dying in the same task"
             raise AtlasError(

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from io import BytesIO
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from distributed import SchedulerPlugin, WorkerPlugin, get_worker
 
@@ -11,22 +11,14 @@ from atlas_cli import __version__
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.analysis.compiled import CompiledDesign
 from atlas_cli.core.timing.sweep import codes
-from atlas_cli.core.timing.sweep.variation import Variation
 from atlas_cli.formats.problem_file import parse_problem
 from atlas_cli.workflows.timing.backends import open_backend
-from atlas_cli.workflows.timing.sweep.runners import CornerRunner, Nominal, Sampled
+from atlas_cli.workflows.timing.sweep.runners import CornerRunner, Job, Nominal, Sampled
 
 Result = TypeVar("Result")
 
 # A task uses all of its worker's threads, or its whole GPU, so tasks take turns.
 _turn = threading.Lock()
-
-
-class Job(NamedTuple):
-    backend: str
-    threads: int | None
-    variation: Variation
-    listed: int  # rows in each list of a report
 
 
 class HeldProblem(WorkerPlugin):

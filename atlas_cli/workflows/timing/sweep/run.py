@@ -6,7 +6,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
-from atlas_cli.backends.cpu.engine import default_threads
 from atlas_cli.core.codes import USAGE
 from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.progress import Progress
@@ -24,7 +23,7 @@ from atlas_cli.workflows.timing.phases import Phases
 from atlas_cli.workflows.timing.problems import FileStamps
 from atlas_cli.workflows.timing.sweep import runners
 from atlas_cli.workflows.timing.sweep.corners import Corners, ProblemCorners, corners_given
-from atlas_cli.workflows.timing.sweep.runners import Nominal, Sampled
+from atlas_cli.workflows.timing.sweep.runners import Job, Nominal, Sampled
 
 
 def sweep_timing(
@@ -47,7 +46,7 @@ def sweep_timing(
         with phases.timed("load", "reading the corners"):
             corners = corners_given(problems, corners_file)
             require_distinct(corners.files, [endpoints] if endpoints else [])
-            results = _start(stack, corners, variation, worst, backend, threads, scheduler, progress)
+            results = _start(stack, corners, Job(backend, threads, variation, worst), scheduler, progress)
         collected = _Collector(corners.names, problems, variation, gate)
         collected.gather(results, phases)
     merged, tally, sampled = collected.merged, collected.tally, None
@@ -74,24 +73,14 @@ def sweep_timing(
 
 
 def _start(
-    stack: ExitStack,
-    corners: Corners,
-    variation: Variation,
-    listed: int,
-    backend: str,
-    threads: int | None,
-    scheduler: str | None,
-    progress: Progress,
+    stack: ExitStack, corners: Corners, job: Job, scheduler: str | None, progress: Progress
 ) -> Iterator[Nominal | Sampled]:
-    local = start_backend(backend, threads=threads) if scheduler is None else None
-    if not isinstance(corners, ProblemCorners) and (local is None or len(runners.rounds(variation)) > 1):
+    local = start_backend(job.backend, threads=job.threads) if scheduler is None else None
+    if not isinstance(corners, ProblemCorners) and (local is None or len(runners.rounds(job.variation)) > 1):
         folder = stack.enter_context(TemporaryDirectory(prefix="atlas-corners-"))
         corners = ProblemCorners.saved(corners, Path(folder), progress)
     if local:
-        width = threads or default_threads() if backend == "cpu" else runners.THREADS_ELSEWHERE
-        return stack.enter_context(
-            closing(runners.run_locally(corners, local, variation, listed, width, progress))
-        )
+        return stack.enter_context(closing(runners.run_locally(corners, local, job, progress)))
     try:
         from atlas_cli.workflows.timing.sweep.cluster import connected
     except ImportError as failure:
@@ -100,9 +89,7 @@ def _start(
     for index in range(len(corners.names)):
         corners.compiled(index, progress)  # a damaged file is refused here, before it is sent to a worker
     assert scheduler is not None
-    return stack.enter_context(
-        connected(scheduler, corners.files, backend, threads, variation, listed)
-    ).results()
+    return stack.enter_context(connected(scheduler, corners.files, job)).results()
 
 
 class _Collector:

@@ -6,6 +6,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 from atlas_cli.backends.backend import Backend
+from atlas_cli.backends.cpu.engine import default_threads
 from atlas_cli.backends.sampling import Sampler, SampleSource
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.frozen import frozen
@@ -28,6 +29,13 @@ _ARCS_PER_RANGE = {"cpu": 1 << 26, "cuda": 1 << 31, "gpu": 1 << 31}
 LONGEST_RANGE = 1 << 14  # samples
 SAMPLES_PER_THREAD = 16  # a range is a multiple of what fills all vector lanes
 THREADS_ELSEWHERE = 16  # assumed of a GPU and of a cluster's worker
+
+
+class Job(NamedTuple):
+    backend: str
+    threads: int | None
+    variation: Variation
+    listed: int  # rows in each list of a report
 
 
 @frozen(eq=False)
@@ -61,7 +69,7 @@ class CornerRunner:
         with Timer(compiled, backend) as timer:
             inspection = timer.inspection
             self.nominal = Nominal(
-                outcome=inspection.outcome(listed, PathQuery.of(0, (), (), hold=False)),
+                outcome=inspection.outcome(listed, PathQuery(0)),
                 slacks=CornerSlacks.of(signoff, inspection.slacks),
                 device=backend.description,
                 warnings=timer.session.warnings,
@@ -86,22 +94,23 @@ class CornerRunner:
 
 
 def run_locally(
-    corners: Corners, backend: Backend, variation: Variation, listed: int, threads: int, progress: Progress
+    corners: Corners, backend: Backend, job: Job, progress: Progress
 ) -> Generator[Nominal | Sampled, None, None]:
     """Only one corner is in memory at a time. Each one's `Nominal` comes before its samples."""
+    threads = job.threads or default_threads() if job.backend == "cpu" else THREADS_ELSEWHERE
 
     def run_corner(index: int, part: range) -> Iterator[Nominal | Sampled]:
         compiled = corners.compiled(
             index, lambda phase, done: progress(f"{corners.names[index]}: {phase}", done)
         )
-        with closing(CornerRunner(compiled, backend, variation, listed)) as runner:
+        with closing(CornerRunner(compiled, backend, job.variation, job.listed)) as runner:
             del compiled
             if part.start == 0:
                 yield runner.nominal
             for samples in ranges(part, runner.nominal.arcs, backend.name, threads):
                 yield Sampled(index, samples, runner.samples(samples))
 
-    for part in rounds(variation):
+    for part in rounds(job.variation):
         for index in range(len(corners.names)):
             yield from run_corner(index, part)
 
