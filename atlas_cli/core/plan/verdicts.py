@@ -44,10 +44,8 @@ def no_fit(plan: Plan, other_ways: Sequence[str]) -> AtlasError:
     smallest = min(candidates, key=lambda rung: rung.bytes_on_card)
     fit = "might fit" if plan.doubts else "would fit"
     if len(plan.cards) > 1:
-        cards, these = (
-            f"{len(plan.cards)} cards of {exact(plan.card_bytes)} in all, in whole layers,",
-            "these",
-        )
+        cards = f"{len(plan.cards)} cards of {exact(plan.card_bytes)} in all, in whole layers,"
+        these = "these"
         hint = f"{smallest.name} {fit} with {exact(-(smallest.spare_bytes or 0))} more on the fullest cards"
     else:
         cards, these = f"a card of {exact(plan.card_bytes)}", "this card"

@@ -27,10 +27,8 @@ def clock_report(inspection: Inspection) -> tuple[ClockTiming, ...]:
             for found, latches in zip(min_periods(signoff, members, slacks), has_latches, strict=True)
         ]
 
-    overall, internal = (
-        periods(inspection.check_slacks()),
-        periods(path_class_slacks(inspection, "reg-to-reg")),
-    )
+    overall = periods(inspection.check_slacks())
+    internal = periods(path_class_slacks(inspection, "reg-to-reg"))
     report = []
     for clock, name in enumerate(signoff.clocks.names.tolist()):
         rows = np.flatnonzero(registers.is_active & (clocks.clock == clock))
@@ -40,10 +38,8 @@ def clock_report(inspection: Inspection) -> tuple[ClockTiming, ...]:
             latest = latency(registers.at(rows[clocks.latency[rows].argmax()]))
         if pair := skews.get(clock):
             skew = Skew(pair.skew, latency(pair.launch), latency(pair.capture), pair.uncertainty, pair.crpr)
-        count, period = (
-            len(np.unique(registers.pins[clocks.asked[rows]])),
-            float(signoff.clocks.period[clock]),
-        )
+        count = len(np.unique(registers.pins[clocks.asked[rows]]))
+        period = float(signoff.clocks.period[clock])
         report.append(
             ClockTiming(name, period, count, earliest, latest, skew, overall[clock], internal[clock])
         )

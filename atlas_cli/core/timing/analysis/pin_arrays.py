@@ -66,11 +66,9 @@ def pin_arrays(inspection: Inspection) -> PinArrays:
     compiled, signoff = inspection.compiled, inspection.signoff
     assert signoff and compiled.rules
     details, node = compiled.required_details("the arrays of pins"), signoff.layout.pin_node
-    pins, nets, slew_limits = (
-        np.arange(len(node), dtype=np.int32),
-        details.nets,
-        compiled.rules.max_transition,
-    )
+    pins = np.arange(len(node), dtype=np.int32)
+    nets = details.nets
+    slew_limits = compiled.rules.max_transition
     slacks, arrival = inspection.pin_slacks(), inspection.pin_arrivals()
 
     def limits(given: LimitedPins) -> Reals:

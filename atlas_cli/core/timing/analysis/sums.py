@@ -32,11 +32,9 @@ class CheckSums:
 def check_sums(signoff: Signoff, problem: Problem, values: Values) -> CheckSums:
     """`values` must cover every node."""
     checks, offset, _ = open_checker(signoff, problem, values).offsets()
-    endpoint, relation, relations = (
-        signoff.checks.endpoint[checks],
-        signoff.checks.relation[checks],
-        signoff.relations,
-    )
+    endpoint = signoff.checks.endpoint[checks]
+    relation = signoff.checks.relation[checks]
+    relations = signoff.relations
     return CheckSums(
         endpoint=endpoint,
         is_setup=relations.kind[relation] & 1 == 0,

@@ -51,10 +51,8 @@ class Parasitics:
     oddities: dict[Oddity, Sighting]
 
     def terminal_name(self, terminal: int) -> str:
-        instance, pin = (
-            int(self.terminal_instance[terminal]),
-            self.pin_names[int(self.terminal_pin[terminal])],
-        )
+        instance = int(self.terminal_instance[terminal])
+        pin = self.pin_names[int(self.terminal_pin[terminal])]
         return pin if instance == PORT else f"{self.instance_names[instance]}/{pin}"
 
     def place_of(self, terminal: int) -> str:

@@ -23,10 +23,8 @@ def find_gaps(design: Design, constraints: Constraints, built: Structure) -> Gap
     arcs, names, none = built.instances.arcs, PinNames.from_design(design), Names.of([])
     lacks_delay = np.array([_lacks_delay(kind) for kind in built.graph.kinds], np.bool_)
     incomplete = _live_pins(design, built, lambda cell: (pin for pin, _, _ in incomplete_outputs(cell)))
-    unapplied, ungated = (
-        _live_pins(design, built, _unapplied),
-        missing_gates(design, constraints, built.gates),
-    )
+    unapplied = _live_pins(design, built, _unapplied)
+    ungated = missing_gates(design, constraints, built.gates)
     return Gaps(
         undriven_inputs=names.take(_undriven(design, constraints, built)),
         nets_without_parasitics=none,

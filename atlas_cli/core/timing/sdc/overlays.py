@@ -47,10 +47,8 @@ def value_of(table: Settings, wanted: int) -> Reals:
 def overriding(stronger: Settings, weaker: Settings) -> Settings:
     """The rows of both. An object that is in both keeps its row of `stronger`."""
     ids, rows = np.unique(np.concatenate([stronger.ids, weaker.ids]), return_index=True)
-    value, place = (
-        np.concatenate([stronger.value, weaker.value]),
-        np.concatenate([stronger.place, weaker.place]),
-    )
+    value = np.concatenate([stronger.value, weaker.value])
+    place = np.concatenate([stronger.place, weaker.place])
     return Settings(ids, value[rows], place[rows])
 
 

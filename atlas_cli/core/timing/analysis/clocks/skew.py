@@ -101,10 +101,8 @@ def _captures(signoff: Signoff, values: Values, hold: bool, at_pins: bool) -> tu
     is_wanted &= relations.launch_clock == relations.capture_clock
     checks = np.flatnonzero(is_wanted[signoff.checks.relation]).astype(np.int32)
     # A pin that is checked only for setup counts for hold too, and the other way round.
-    endpoint, is_own = (
-        signoff.checks.endpoint[checks],
-        relations.kind[signoff.checks.relation[checks]] % 2 == hold,
-    )
+    endpoint = signoff.checks.endpoint[checks]
+    is_own = relations.kind[signoff.checks.relation[checks]] % 2 == hold
     checks = checks[is_own | ~np.isin(endpoint, endpoint[is_own])]
     relation = signoff.checks.relation[checks]
     keys = pair_keys(values.row_node, values.row_tag)

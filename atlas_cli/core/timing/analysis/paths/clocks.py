@@ -71,10 +71,8 @@ def _clock_pins(signoff: Signoff, values: Values, endpoints: Ints, nodes: Ints, 
     pins, owner = spanned(names.pin_start[instance], counts), np.repeat(np.arange(len(counts)), counts)
     node = layout.pin_node[pins]
     ideal = np.flatnonzero(layout.node_is_ideal[node])
-    first, rows = (
-        values.row_start[node[ideal]],
-        values.row_start[node[ideal] + 1] - values.row_start[node[ideal]],
-    )
+    first = values.row_start[node[ideal]]
+    rows = values.row_start[node[ideal] + 1] - values.row_start[node[ideal]]
     at = np.repeat(ideal, rows)
     on_clock = at[values.row_tag[spanned(first, rows)] == tags[owner[at]]]
     found = np.full_like(endpoints, NONE)

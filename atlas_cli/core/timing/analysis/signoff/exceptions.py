@@ -123,10 +123,8 @@ class ExceptionTable:
         first, last = (
             np.searchsorted(pins, np.asarray(path.pins, np.int32), side) for side in ("left", "right")
         )
-        position, points = (
-            np.repeat(np.arange(len(first)), last - first),
-            owners[spanned(first, last - first)],
-        )
+        position = np.repeat(np.arange(len(first)), last - first)
+        points = owners[spanned(first, last - first)]
         fits = self.lists.transitions[points, np.asarray(path.transitions)[position]]
         positions: dict[int, list[int]] = {}
         for each, at in zip(points[fits].tolist(), position[fits].tolist(), strict=True):

@@ -46,12 +46,10 @@ class SiteFinder:
         self, graph: TimingGraph, design: Design, book: ClockBook, ideal_clock_nodes: IdealClockNodes
     ) -> None:
         self.groups: Numbered[CheckGroup] = Numbered()
-        self._graph, self._design, self._book, self._ideal_clock_nodes = (
-            graph,
-            design,
-            book,
-            ideal_clock_nodes,
-        )
+        self._graph = graph
+        self._design = design
+        self._book = book
+        self._ideal_clock_nodes = ideal_clock_nodes
 
     def find(self, instances: Instances, gates: Gates, path_ends: Ints) -> Sites:
         design, constraints = self._design, self._book.constraints

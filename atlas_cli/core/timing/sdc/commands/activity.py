@@ -22,10 +22,8 @@ def set_power_activity(draft: Draft, call: Call) -> None:
     option = call.one_of("-activity", "-density")
     if option is None:
         raise invalid("-activity or -density is missing")
-    rate, duty = (
-        number(call.options[option], option, least=0),
-        number(call.options.get("-duty", "0.5"), "-duty"),
-    )
+    rate = number(call.options[option], option, least=0)
+    duty = number(call.options.get("-duty", "0.5"), "-duty")
     if not 0 <= duty <= 1:
         raise invalid(f"-duty must be from 0 to 1, not {quoted(call.options['-duty'])}")
     if option == "-density":
