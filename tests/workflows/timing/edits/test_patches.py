@@ -75,6 +75,16 @@ LOWERED = {
         CLK + "set_multicycle_path 2 -from s -to {c/D f/D}",
         lambda design: moved(design, "j/A", "v"),
     ),
+    "data for a register that had none": (
+        PAIR + "; DFF f clk in n",
+        CLK,
+        lambda design: moved(design, "f/D", "v"),
+    ),
+    "data for a clock gate that had none": (
+        PAIR + "; ICG f clk in gated; DFF e gated v n",
+        CLK,
+        lambda design: moved(design, "f/EN", "v"),
+    ),
     "a buffer before a cut loop": (PAIR + LOOP, CLK, buffered("i")),
     "other arcs on a derated gate": (
         PAIR,

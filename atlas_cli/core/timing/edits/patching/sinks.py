@@ -13,6 +13,7 @@ from atlas_cli.core.timing.edits.patching.live import LiveProblem
 from atlas_cli.core.timing.edits.patching.patch import NoPatchError
 from atlas_cli.core.timing.edits.patching.room import Block
 from atlas_cli.core.timing.edits.patching.swaps import Swaps
+from atlas_cli.core.timing.edits.patching.tables import plain_timing
 from atlas_cli.core.timing.edits.patching.tags import TagRules, Tags
 from atlas_cli.core.timing.lowering.assembling.packing import Recipe
 from atlas_cli.core.timing.lowering.connecting.drives import driving_cell
@@ -176,15 +177,13 @@ class Sinks:
         if pin < netlist.port_count or not new:
             raise NoPatchError
         instance = netlist.pin_instance[pin]
-        thresholds = {
-            self._swaps.cell_of(instance).thresholds,
-            self.thresholds(new),
-            self.thresholds(old or new),
-        }
-        if len(thresholds) > 1 or not (
-            self._tags.is_free(old)
-            and self._tags.can_enter(new, self._cell_arcs(pin), netlist.pins_of(instance))
-        ):
+        cell = self._swaps.cell_of(instance)
+        # Lowering makes checks only for the tags that arrive, so one that is due may not be there at all.
+        if plain_timing(cell).checks or cell.clock_gating or not self._tags.is_free(old):
+            raise NoPatchError
+        if not self._tags.can_enter(new, self._cell_arcs(pin), netlist.pins_of(instance)):
+            raise NoPatchError
+        if not cell.thresholds == self.thresholds(new) == self.thresholds(old or new):
             raise NoPatchError
         self._live.has_spare_tags = True
 

@@ -68,7 +68,7 @@ class TagRules:
     def can_enter(self, node: int, arcs: Mapping[int, int], pins: range) -> bool:
         """Whether these arcs of the gate with `pins`, each with its target, can bring in the node's tags."""
         live, (tokens, rows) = self._live, self.at(node)
-        if live.endpoints_among(pins) or any(self._is_named[pins.start : pins.stop]):
+        if not arcs or live.endpoints_among(pins) or any(self._is_named[pins.start : pins.stop]):
             return False
         return self._passes_logic(node) and all(
             self._passes_all(arc)
