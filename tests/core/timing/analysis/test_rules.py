@@ -205,3 +205,19 @@ def test_damage_to_any_stored_rule_is_refused_or_harmless(tmp_path):
                 assert (error.kind, "rules_" in error.message) == ("CORRUPT_TABLE", True)
                 refused.add(name)
     assert refused == {name for name in arrays if name.startswith("rules_")}
+
+
+@pytest.mark.parametrize(
+    ("drive", "slew"),
+    [
+        ("set_input_transition 0.9 pad", 0.9),
+        ("set_input_transition 0.05 pad", 0.2),  # what `out` drives onto it is worse
+        ("set_input_transition 0.9 pad; set_driving_cell -lib_cell BUF pad; set_load 0.03 pad", 0.5),
+    ],
+)
+def test_an_inout_port_has_the_worse_of_the_slews_that_it_hears_and_sends(tmp_path, drive, slew):
+    netlist = "module top (input a, inout pad, output y); BUF out (a, pad); BUF in (pad, y); endmodule"
+    library = LIBRARY.format(library="", a="", y="", ck="")
+    file = imported(tmp_path, netlist, f"{drive}; set_max_transition 0.1 [get_ports pad]", library)
+    (rule,) = run_timing(file).rules
+    assert [(each.pin, each.value) for each in rule.worst_pins] == [("pad", pytest.approx(slew))]

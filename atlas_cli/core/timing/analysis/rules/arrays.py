@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from atlas_cli.core.timing.analysis.rules.record import Periods, Rules
+from atlas_cli.core.timing.analysis.rules.record import Inouts, Periods, Rules
 from atlas_cli.core.timing.analysis.signoff.record import Signoff
 from atlas_cli.core.timing.analysis.signoff.storage import ArrayReader, ArraySpec, flattened, indices
 from atlas_cli.core.timing.arrays import NONE, Array
@@ -15,6 +15,8 @@ VERSION = 1
 _PREFIX = "rules"
 PERIODS_VERSION = 1
 _PERIODS_PREFIX = "periods"
+INOUTS_VERSION = 1
+_INOUTS_PREFIX = "inouts"
 _ANY = 2**31
 
 
@@ -58,7 +60,8 @@ _PERIOD_SPECS = {
 
 def rule_arrays(rules: Rules) -> dict[str, Array]:
     periods = flattened(rules.min_period, _PERIODS_PREFIX, PERIODS_VERSION) if rules.min_period else {}
-    return flattened(rules, _PREFIX, VERSION) | periods
+    inouts = flattened(rules.inouts, _INOUTS_PREFIX, INOUTS_VERSION) if rules.inouts else {}
+    return flattened(rules, _PREFIX, VERSION) | periods | inouts
 
 
 def read_rules(arrays: Mapping[str, Array], problem: Problem, signoff: Signoff, file: str) -> Rules:
@@ -78,4 +81,7 @@ def read_rules(arrays: Mapping[str, Array], problem: Problem, signoff: Signoff, 
     reader = ArrayReader(arrays, _PERIODS_PREFIX, file)
     if periods := reader.read(Periods, PERIODS_VERSION):
         reader.check(_PERIOD_SPECS, counts)
-    return replace(rules, min_period=periods)
+    reader = ArrayReader(arrays, _INOUTS_PREFIX, file)
+    if inouts := reader.read(Inouts, INOUTS_VERSION):
+        reader.check({"pin": indices("inouts", "pins"), "node": indices("inouts", "nodes")}, counts)
+    return replace(rules, min_period=periods, inouts=inouts)

@@ -11,6 +11,7 @@ from atlas_cli.core.timing.analysis.ranking import least, least_of_each
 from atlas_cli.core.timing.analysis.rules.record import (
     ROUNDING,
     Breach,
+    Inouts,
     NetLimits,
     Periods,
     Pulses,
@@ -49,7 +50,7 @@ def rule_readings(
 ) -> Readings:
     """Of one rule, by its field of `Rules`: every pin that breaks it, and the closest pin if none does."""
     if name == "max_transition":
-        return _slews(rules.max_transition, signoff, source)
+        return _slews(rules.max_transition, rules.inouts, signoff, source)
     if name == "min_pulse_width":
         return _pulses(rules.min_pulse_width, signoff, problem, source)
     if name == "min_period":
@@ -92,15 +93,20 @@ def _nets(limits: NetLimits, sign: int) -> Readings:
     return Readings(limits.pin, sign * (limits.limit - limits.value), limits.limit, int(limits.count))
 
 
-def _slews(limits: SlewLimits, signoff: Signoff, source: ValueSource) -> Readings:
+def _slews(limits: SlewLimits, inouts: Inouts | None, signoff: Signoff, source: ValueSource) -> Readings:
     if not len(limits.pin):
         return Readings(limits.pin, np.empty(0), np.empty(0))
-    slew, node = source.view().slew[:, :, LATE], signoff.layout.pin_node[limits.pin]
+    slew = source.view().slew[:, :, LATE]
     if limits.limit.shape[1] == 1:
-        limit = limits.limit[:, 0]
-        return Readings(limits.pin, limit - np.maximum(slew[:, RISE], slew[:, FALL])[node], limit)
-    slack = limits.limit - slew[node]
-    worse = np.arange(len(node)), slack.argmin(axis=1)
+        slew = np.maximum(slew[:, RISE], slew[:, FALL])[:, None]
+    at_pins = slew[signoff.layout.pin_node[limits.pin]]
+    if inouts:
+        _, rows, sending = np.intersect1d(limits.pin, inouts.pin, return_indices=True)
+        at_pins[rows] = np.maximum(at_pins[rows], slew[inouts.node[sending]])
+    slack = limits.limit - at_pins
+    if slack.shape[1] == 1:
+        return Readings(limits.pin, slack[:, 0], limits.limit[:, 0])
+    worse = np.arange(len(slack)), slack.argmin(axis=1)
     return Readings(limits.pin, slack[worse], limits.limit[worse])
 
 

@@ -14,6 +14,14 @@ class SlewLimits:
 
 
 @frozen(eq=False)
+class Inouts:
+    """Inout pins and ports. Their own nodes have the slews that they hear, and these what they send."""
+
+    pin: Ints
+    node: Ints
+
+
+@frozen(eq=False)
 class NetLimits:
     """A rule that needs no propagation. Only the pins that break it are kept, or else the closest one."""
 
@@ -66,6 +74,7 @@ class Rules:
     max_fanout: NetLimits
     min_pulse_width: Pulses
     min_period: Periods | None = None  # None where no pin has one, or the file does not record them
+    inouts: Inouts | None = None  # likewise
 
 
 @frozen

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from atlas_cli.core.timing.analysis.rules.record import ROUNDING, NetLimits, SlewLimits
+from atlas_cli.core.timing.analysis.rules.record import ROUNDING, Inouts, NetLimits, SlewLimits
 from atlas_cli.core.timing.arrays import NONE, Flags, Ints, Reals
 from atlas_cli.core.timing.design.constraints import Constraints, Scoped
-from atlas_cli.core.timing.design.liberty.cell import Pin
+from atlas_cli.core.timing.design.liberty.cell import Direction, Pin
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.lowering.connecting.drives import driving_cell
 from atlas_cli.core.timing.lowering.lower import Lowered
@@ -38,6 +38,16 @@ class LimitFinder:
             limits = np.fmin(limits, self._clock_slews(scoped)[self._lowered.signoff.layout.pin_node[pins]])
         bound = ~np.isnan(limits).all(axis=1)
         return SlewLimits(pins[bound], np.nan_to_num(limits[bound], nan=np.inf, posinf=np.inf))
+
+    def inouts(self) -> Inouts | None:
+        is_inout, graph = self._design.pin_direction == Direction.INOUT, self._lowered.structure.graph
+        if not is_inout.any():
+            return None
+        nodes = where((graph.node_driver == graph.node_pin) & (graph.node_pin != NONE))
+        # A port with a driving cell has two such nodes, and the later one has the cell's slew.
+        nodes = nodes[is_inout[graph.node_pin[nodes]]][::-1]
+        pins, last = np.unique(graph.node_pin[nodes], return_index=True)
+        return Inouts(pins, nodes[last])
 
     @cached_property
     def capacitance_limits(self) -> tuple[Ints, Reals]:
