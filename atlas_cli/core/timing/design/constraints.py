@@ -175,6 +175,8 @@ class Points:
     instances: Ints = field(default_factory=no_ids)
     clocks: Ints = field(default_factory=no_ids)
     transitions: Pair = BOTH  # -rise_from and the like; for a clock, its edge
+    # Of a -through: the pins that also stand for the list before it, but for a point farther along their net.
+    out_of_order: Ints = field(default_factory=no_ids)
 
 
 @frozen(eq=False)

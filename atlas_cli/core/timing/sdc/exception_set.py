@@ -132,4 +132,4 @@ def _select(points: Points, other: Points, *, inside: bool) -> Points:
         return own[np.isin(own, others) == inside] if len(own) else own
 
     pins, instances, clocks = (part(getattr(points, name), getattr(other, name)) for name in _FIELDS)
-    return Points(pins, instances, clocks, points.transitions)
+    return replace(points, pins=pins, instances=instances, clocks=clocks)

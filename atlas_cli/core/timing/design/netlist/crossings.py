@@ -12,7 +12,7 @@ def boundaries_between(design: Design, driver: int, load: int) -> list[int]:
     if net == UNCONNECTED or net != design.pin_net[load]:
         return []
     start, goal = tree.segment_alias[tree.pin_segment[[driver, load]]].tolist()
-    return _ways(tree, net, start).get(goal, [])
+    return ways_from(tree, net, start).get(goal, [])
 
 
 def pins_across(design: Design, boundary: int) -> tuple[Ints, Ints]:
@@ -25,13 +25,15 @@ def pins_across(design: Design, boundary: int) -> tuple[Ints, Ints]:
     inside, outside = tree.boundary_inside[boundary], tree.boundary_outside[boundary]
     net = int(tree.segment_net[inside])
     # Nor may a second boundary pin between the same two segments lead back out.
-    reached = _ways(tree, net, int(alias[inside]), None if outside == UNCONNECTED else int(alias[outside]))
+    reached = ways_from(
+        tree, net, int(alias[inside]), None if outside == UNCONNECTED else int(alias[outside])
+    )
     pins = design.pins_on(net)
     is_inward = np.isin(alias[tree.pin_segment[pins]], list(reached))
     return pins[is_inward], pins[~is_inward]
 
 
-def _ways(tree: Hierarchy, net: int, start: int, barred: int | None = None) -> dict[int, list[int]]:
+def ways_from(tree: Hierarchy, net: int, start: int, barred: int | None = None) -> dict[int, list[int]]:
     """The boundary pins on the way from `start` to each segment. The first step is never to `barred`."""
     on_net = tree.boundaries_on(net)
     on_net = on_net[tree.boundary_outside[on_net] != UNCONNECTED]

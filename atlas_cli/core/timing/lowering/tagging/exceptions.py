@@ -62,6 +62,7 @@ class Exceptions:
             Numbered()
         )  # (points, exception state), for a -from with pins
         self.rest: dict[int, int] = {}  # the exception state that follows each at its next -through
+        self.out_of_order: dict[int, int] = {}  # by a -through's points, those of `Points.out_of_order`
         self._point_numbers: Numbered[tuple[object, ...]] = Numbered()
         # The exception states that paths begin with, by (launch clock or NONE, edge, what they wait for).
         self._implicit: dict[tuple[int, int, str, int], list[int]] = defaultdict(list)
@@ -100,6 +101,8 @@ class Exceptions:
         ):
             while state in self.rest and self.states[state].throughs[0] in met:
                 state = self.rest[state]
+                if state in self.rest and self.out_of_order.get(self.states[state].throughs[0]) in met:
+                    break
             states.add(state)
         return frozenset(states)
 
@@ -165,10 +168,14 @@ class Exceptions:
     def _number(self, points: Points | None) -> int:
         if points is None:
             return NONE
-        lists = (each.tobytes() for each in (points.pins, points.instances, points.clocks))
+        lists = (
+            each.tobytes() for each in (points.pins, points.instances, points.clocks, points.out_of_order)
+        )
         number = self._point_numbers.number((*lists, points.transitions))
         if number == len(self.points):
             self.points.append(points)
+            if len(points.out_of_order):
+                self.out_of_order[number] = self._number(Points(points.out_of_order))
         return number
 
     def _add(self, exception: PathException) -> None:

@@ -25,6 +25,7 @@ def make_mover(graph: TimingGraph, design: Design, book: ClockBook, exceptions: 
     through_nodes = {
         points: _through_nodes(graph, exceptions.points[points].pins)
         for points in {points for state in exceptions.states for points in state.throughs}
+        | set(exceptions.out_of_order.values())
     }
     entries = [_start_nodes(graph, design, exceptions)]
     exits = {}

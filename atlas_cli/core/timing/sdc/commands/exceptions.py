@@ -7,12 +7,14 @@ import numpy as np
 
 from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.design.constraints import BOTH, ExceptionKind, Pair, PathException, Points
+from atlas_cli.core.timing.design.liberty.cell import Direction
 from atlas_cli.core.timing.sdc import codes
 from atlas_cli.core.timing.sdc.calls import Call
 from atlas_cli.core.timing.sdc.commands.clock_network import edge_option, edges_of
 from atlas_cli.core.timing.sdc.connections import joined
 from atlas_cli.core.timing.sdc.draft import Draft, SdcCommands
-from atlas_cli.core.timing.sdc.objects import CELLS, PINS, ObjectKind
+from atlas_cli.core.timing.sdc.objects import CELLS, PINS, ObjectKind, Objects
+from atlas_cli.core.timing.sdc.through_order import met_out_of_order
 from atlas_cli.core.timing.sdc.words import integer, invalid, unsupported
 
 MAX_THROUGHS = 1000
@@ -20,6 +22,7 @@ PATH_OPTIONS = (
     "-from= -rise_from= -fall_from= -through=... -rise_through=... -fall_through=... -to= -rise_to= "
     "-fall_to= -rise -fall"
 )
+_HIERARCHICAL = {ObjectKind.BOUNDARY, ObjectKind.SCOPE, ObjectKind.NET}
 _SETTING = f"{PATH_OPTIONS} -reset_path -comment="
 
 COMMANDS = SdcCommands()
@@ -97,10 +100,7 @@ def selected_paths(draft: Draft, call: Call, kind: ExceptionKind, min_max_used: 
     if len(call.repeated) > MAX_THROUGHS:
         raise invalid(f"more than {MAX_THROUGHS:,} -through lists")
     starts, ends = (_terminals(draft, call, name, kind) for name in ("from", "to"))
-    throughs = tuple(
-        _through(draft, option, text, is_first=index == 0 and not edge_option(call, "from"))
-        for index, (option, text) in enumerate(call.repeated)
-    )
+    throughs = _throughs(draft, call)
     filled = {"-from": starts, "-through": all(len(points.pins) for points in throughs), "-to": ends}
     if empty := [option for option, points in filled.items() if not points]:
         draft.warn(codes.NOT_APPLIED, f"ignored, because its {empty[0]} list is empty")
@@ -133,10 +133,54 @@ def _terminals(draft: Draft, call: Call, name: str, kind: ExceptionKind) -> list
     return lists
 
 
-def _through(draft: Draft, option: str, text: str, *, is_first: bool) -> Points:
+def _throughs(draft: Draft, call: Call) -> tuple[Points, ...]:
+    lists: list[Points] = []
+    before = None
+    is_setting = draft.command.startswith("set_")  # and not a report or a group, which change no slack
+    for option, text in call.repeated:
+        found = draft.objects(text, *CELLS, ObjectKind.PORT, *PINS, ObjectKind.NET)
+        points = _through(draft, option, found, is_first=not (lists or edge_option(call, "from")))
+        if (
+            before
+            and not _HIERARCHICAL.isdisjoint(found.ids)
+            and len(shared := points.pins[np.isin(points.pins, lists[-1].pins)])
+        ):
+            points = replace(points, out_of_order=met_out_of_order(draft.connections, before, found, shared))
+        lists.append(points)
+        before = found
+        if is_setting:
+            _warn_of_nets_between_blocks(draft, found[ObjectKind.NET])
+    if is_setting and len(lists) > 1 and not edge_option(call, "from"):
+        _warn_of_one_wire(draft, *lists[:2])
+    return tuple(lists)
+
+
+def _warn_of_one_wire(draft: Draft, first: Points, second: Points) -> None:
+    pins = second.pins[np.isin(second.pins, first.pins) & ~np.isin(second.pins, second.out_of_order)]
+    if len(pins):
+        message = (
+            f"a path meets the first two -through lists together at {draft.design.pin_name(int(pins[0]))}, "
+            "which OpenSTA counts for the first alone"
+        )
+        draft.warn(codes.UNLIKE_OPENSTA, message, "add a -from, with which both tools count it for both")
+
+
+def _warn_of_nets_between_blocks(draft: Draft, segments: Ints) -> None:
+    if not len(segments):
+        return
+    tree = draft.design.hierarchy
+    for direction in Direction.OUTPUT, Direction.INPUT:
+        outside = tree.boundary_outside[(tree.boundary_direction == direction) & (tree.boundary_outside >= 0)]
+        segments = segments[np.isin(tree.segment_alias[segments], tree.segment_alias[outside])]
+    if len(segments):
+        name = tree.segment_names[int(segments[0])]
+        message = f"OpenSTA misses the paths that cross the net {name} from one block into another"
+        draft.warn(codes.UNLIKE_OPENSTA, message, "name the blocks' pins, on which both tools agree")
+
+
+def _through(draft: Draft, option: str, found: Objects, *, is_first: bool) -> Points:
     """As in OpenSTA, a path that only ends at a cell does not meet the exception's first point there."""
     connections = draft.connections
-    found = draft.objects(text, *CELLS, ObjectKind.PORT, *PINS, ObjectKind.NET)
     _warn_of_clock_pins(draft, found[ObjectKind.PIN])
     if set(found.ids) == {ObjectKind.PIN}:
         return Points(found[ObjectKind.PIN], transitions=edges_of(option, "through"))
