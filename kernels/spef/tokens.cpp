@@ -25,23 +25,9 @@ const char* end_of_word(const char* at, const char* end) {
   return at;
 }
 
-// With up to 15 digits and no exponent, one division gives the nearest double, as `to_number` does.
+// Most words that are tried are names, which their first character tells.
 std::optional<double> to_value(std::string_view word) {
-  constexpr double kTens[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
-  if (word.empty() || word[0] > '9' || word[0] == '*') return std::nullopt;
-  if (word.size() > 15 || !is_digit(word[0])) return to_number(word);
-  int64_t digits = 0;
-  size_t point = 0;
-  for (size_t at = 0; at < word.size(); ++at) {
-    if (is_digit(word[at])) {
-      digits = 10 * digits + (word[at] - '0');
-    } else if (word[at] == '.' && point == 0) {
-      point = at;
-    } else {
-      return to_number(word);
-    }
-  }
-  return digits / kTens[point ? word.size() - 1 - point : 0];
+  return word.empty() || word[0] > '9' || word[0] == '*' ? std::nullopt : to_number(word);
 }
 
 }  // namespace

@@ -17,8 +17,7 @@ inline bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 inline bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 
-// The number that is the whole of `word`, if it is small enough to stay finite in any unit.
-inline std::optional<double> to_number(std::string_view word) {
+inline std::optional<double> to_any_number(std::string_view word) {
   if (word.starts_with('+')) word.remove_prefix(1);
   double value = 0;
 #ifdef __cpp_lib_to_chars
@@ -31,6 +30,26 @@ inline std::optional<double> to_number(std::string_view word) {
   const bool whole = !copy.empty() && stop == copy.c_str() + copy.size();
 #endif
   return whole && std::abs(value) < 1e100 ? std::optional(value) : std::nullopt;
+}
+
+// The number that is the whole of `word`, if it is small enough to stay finite in any unit. With up to 15
+// digits and no exponent, one division gives the nearest double.
+inline std::optional<double> to_number(std::string_view word) {
+  static constexpr double kTens[] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
+                                     1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
+  if (word.empty() || word.size() > 15 || !is_digit(word[0])) return to_any_number(word);
+  int64_t digits = 0;
+  size_t point = 0;
+  for (size_t at = 0; at < word.size(); ++at) {
+    if (is_digit(word[at])) {
+      digits = 10 * digits + (word[at] - '0');
+    } else if (word[at] == '.' && point == 0) {
+      point = at;
+    } else {
+      return to_any_number(word);
+    }
+  }
+  return digits / kTens[point ? word.size() - 1 - point : 0];
 }
 
 class Cursor {
