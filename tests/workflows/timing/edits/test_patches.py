@@ -85,6 +85,11 @@ LOWERED = {
         CLK,
         lambda design: moved(design, "f/EN", "v"),
     ),
+    "a loop through a gated register": (
+        PAIR + "; DRV en v on; AND2 f clk on gated; DFF e gated v n; DFF o clk n last",
+        CLK,
+        lambda design: moved(design, "en/A", "n"),
+    ),
     "a buffer before a cut loop": (PAIR + LOOP, CLK, buffered("i")),
     "other arcs on a derated gate": (
         PAIR,

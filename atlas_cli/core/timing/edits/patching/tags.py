@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from atlas_cli.core.timing.arrays import NONE, Flags
+from atlas_cli.core.timing.arrays import NONE, Flags, Ints
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.edits.patching.live import LiveProblem
@@ -14,7 +14,7 @@ from atlas_cli.core.timing.lowering.connecting.kinds import POSITIVE, Action
 from atlas_cli.core.timing.lowering.derates import CLOCK_PATH, DATA_PATH
 from atlas_cli.core.timing.lowering.lower import Lowered
 from atlas_cli.core.timing.lowering.numbering import ids, joined, marked, where
-from atlas_cli.core.timing.lowering.tagging.scope import CARRY_SOURCES, CARRY_STATES
+from atlas_cli.core.timing.lowering.tagging.scope import CARRY_STATES
 from atlas_cli.core.timing.lowering.tags import EXCUSED, Signal
 from atlas_cli.core.timing.problem.record import NO_MAP
 
@@ -72,7 +72,7 @@ class TagRules:
             return False
         return self._passes_logic(node) and all(
             self._passes_all(arc)
-            and not live.node_is_clock[target]
+            and not (live.node_is_clock[target] or self._is_bound[target])
             and tokens <= self.at(target)[0]
             and set(rows).issubset(live.rows_of(target))
             for arc, target in arcs.items()
@@ -130,18 +130,16 @@ class TagRules:
 
     @cached_property
     def _is_bound(self) -> Flags:
-        """By node. Lowering keeps some tags only on the way between two points, and a move can make a way.
+        """By node: whether a new connection there can change what lowering found elsewhere.
 
         An exception's state is dropped where its next point is out of reach, which can be anywhere after the
-        point before. A master clock's edge is followed only where it leads to a generated clock.
+        point before. On the way into a clock's network, a connection can bring a master's edge to a generated
+        clock, or close a loop through a register, which the levels do not show if its clock is ideal.
         """
-        graph, book = self._lowered.structure.graph, self._lowered.structure.book
-        is_bound = np.zeros(graph.node_count, np.bool_)
+        built = self._lowered.structure
+        is_bound = self._leading_to(where(built.clocks.sets.of != 0))
         if len(entries := self._lowered.exception_entries):
-            is_bound |= graph.reached(entries, graph.arcs[graph.doing(*CARRY_STATES)])
-        if book.traced:
-            roots = graph.drive_node[joined([book[clock].pins for clock, _ in book.traced])]
-            is_bound |= graph.reached(roots, graph.arcs[graph.doing(*CARRY_SOURCES)], backwards=True)
+            is_bound |= built.graph.reached(entries, built.graph.arcs[built.graph.doing(*CARRY_STATES)])
         return self._live.room.spread(is_bound, False)
 
     def _before_loops(self) -> Flags:
@@ -154,12 +152,22 @@ class TagRules:
         cuts = np.append(
             cuts, where(np.isin(pin_net, pin_net[cuts]) & (pin_net != NONE) & self._design.drives())
         )
-        arcs = graph.arcs[~graph.doing(Action.LATCH)]
-        # The search went through the networks of ideal clocks, which registers now bypass.
-        arcs = replace(arcs, source=np.where(arcs.pin == NONE, arcs.source, graph.pin_node[arcs.pin]))
-        leads = graph.reached(joined([graph.pin_node[cuts], graph.drive_node[cuts]]), arcs, backwards=True)
+        leads = self._leading_to(joined([graph.pin_node[cuts], graph.drive_node[cuts]]))
         leads[0] = False
-        return leads[graph.pin_node] | leads[graph.drive_node] | marked(cuts, len(graph.pin_node))
+        inputs = graph.arcs.pin[leads[graph.arcs.target] & (graph.arcs.pin != NONE)]
+        return (
+            leads[graph.pin_node]
+            | leads[graph.drive_node]
+            | marked(np.append(cuts, inputs), len(graph.pin_node))
+        )
+
+    def _leading_to(self, nodes: Ints) -> Flags:
+        """By node, along the arcs in which lowering looks for loops."""
+        graph = self._lowered.structure.graph
+        arcs = graph.arcs[~graph.doing(Action.LATCH)]
+        # Registers on an ideal clock have since come to bypass its network.
+        arcs = replace(arcs, source=np.where(arcs.pin == NONE, arcs.source, graph.pin_node[arcs.pin]))
+        return graph.reached(nodes, arcs, backwards=True)
 
     def _held_pins(self) -> Flags:
         design, constraints, built = self._design, self._constraints, self._lowered.structure
