@@ -13,7 +13,7 @@ from atlas_cli.core.timing.analysis.rules.record import ROUNDING, Rules
 from atlas_cli.core.words import listed
 from atlas_cli.workflows.timing.public.handle import DesignHandle
 
-_RULES = [field.name for field in fields(Rules)]
+_RULES = [field.name for field in fields(Rules) if field.name != "inouts"]
 
 
 @frozen

@@ -187,6 +187,17 @@ def test_violations_need_no_lowering(tmp_path, monkeypatch):
         assert found == slews | {("max_fanout", f"{buffer}/Y", 2)}
 
 
+def test_the_slew_that_an_inout_sends_is_checked_after_a_patch(tmp_path):
+    sdc = CLK + "set_driving_cell -lib_cell DRV pad; set_max_transition 0.2 [get_ports pad]"
+    with with_room(tmp_path, PAIR + "; BUF k pad out", sdc) as design:
+        design.set_load("pad", 0.09)
+        for rule in None, "max_transition":
+            assert [(each.pin, each.value) for each in design.violations(rule)] == [
+                ("pad", pytest.approx(0.3))
+            ]
+        assert design.update().method == "cone"
+
+
 def test_a_pulse_at_a_gate_on_an_ideal_clock_follows_its_neighbours(tmp_path):
     """Beside a register it is the ideal one. Behind a buffer that rises slowly, it is shorter."""
     with with_room(tmp_path, PAIR + "; BUF k clk out", CLK + "set_min_pulse_width 2 k/A") as design:
