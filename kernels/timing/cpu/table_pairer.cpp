@@ -25,7 +25,9 @@ LanePairs lane_pairs(const ArcClass& arc_class) {
   LanePairs pairs;
   for (int lane = 0; lane < 4; ++lane) {
     const int used = lender(arc_class, lane);
-    pairs[lane] = {arc_class.delay.lane[used], arc_class.slew.lane[used]};
+    // With RC wires no arc gives a slew. Its delay table then stands in, and that result is masked too.
+    const int delay = arc_class.delay.lane[used], slew = arc_class.slew.lane[used];
+    pairs[lane] = {delay, slew == kNoSlew ? delay : slew};
   }
   return pairs;
 }
@@ -48,12 +50,12 @@ bool TablePairer::has_room() const {
   return patches_.size() * sizeof(Patch) + thresholds_.size() * sizeof(Thresholds) < kMostBytes;
 }
 
-// Of a table that is a twin, and so has two axes.
 std::optional<TablePairer::Form> TablePairer::form(int table) const {
+  if (table < 0) return std::nullopt;
   const int* shape = tables_.shape + 3LL * table;
   const int* argument = tables_.argument + 3LL * table;
   const auto [fewest, most] = std::minmax(shape[0], shape[1]);
-  if (fewest < 2 || most > kMostPoints) return std::nullopt;
+  if (fewest < 2 || most > kMostPoints || shape[2] != 0) return std::nullopt;
   if ((argument[0] == 0) == (argument[1] == 0)) return std::nullopt;
   return Form{shape[0], shape[1], argument[0] == 0};
 }
@@ -62,7 +64,7 @@ bool TablePairer::can_pair(const ArcClass& arc_class) const {
   std::optional<Form> common;
   for (int lane = 0; lane < 4; ++lane) {
     const int used = lender(arc_class, lane);
-    if (!arc_class.twins.lane[used]) return false;
+    if (!arc_class.twins.lane[used] && arc_class.slew.lane[used] != kNoSlew) return false;
     const auto own = form(arc_class.delay.lane[used]);
     if (!own || (common && own != common)) return false;
     common = own;
