@@ -142,14 +142,7 @@ std::pair<double, double> check_terms(const OpenChecker& self, size_t check) {
 
 auto pin_slacks(OpenChecker& self, VectorIn<int32_t> pins) {
   if (!self.cones) self.cones.emplace(self);
-  std::vector<double> slacks;
-  std::vector<uint8_t> is_exact(pins.size(), true);
-  slacks.reserve(4 * pins.size());
-  for (size_t row = 0; row < pins.size(); ++row) {
-    if (row % 16384 == 0) self.poll();
-    for (const Bound& slack : self.cones->at(pins(row)))
-      slacks.push_back(slack.value), is_exact[row] &= slack.is_exact;
-  }
+  auto [slacks, is_exact] = self.cones->at(span_of(pins));
   return std::pair(to_numpy(std::move(slacks)), to_numpy(std::move(is_exact)));
 }
 

@@ -12,6 +12,12 @@ from atlas_cli.core.timing.arrays import NONE, Array
 from atlas_cli.core.words import listed
 
 _ROUNDING = 1e-9  # ns
+_HINT = "--through PIN gives the slack of a pin's worst path"
+
+
+def bounded_slacks(pins: str) -> Notice:
+    cause = "too many clock branches meet to give each its CRPR"
+    return codes.SLACKS_BOUNDED.notice(f"the slacks of {pins} may be too small: {cause}", _HINT)
 
 
 def pin_slack_notices(inspection: Inspection) -> Iterator[Notice]:
@@ -21,16 +27,14 @@ def pin_slack_notices(inspection: Inspection) -> Iterator[Notice]:
     def named(pins: Array) -> str:
         return listed(pins.tolist(), 4, signoff.names.__getitem__)
 
-    hint = "--through PIN gives the slack of a pin's worst path"
     if len(pins := np.flatnonzero(~inspection.pin_slacks().is_exact)):
-        cause = "too many clock branches meet to give each its CRPR"
-        yield codes.SLACKS_BOUNDED.notice(f"the slacks of {named(pins)} may be too small: {cause}", hint)
+        yield bounded_slacks(named(pins))
     if len(pins := _borrowing_pins(inspection, signoff)):
         message = (
             f"time is borrowed at {named(pins)}; as in OpenSTA, a pin on an earlier path to such a latch "
             "has its lead on the latest data as slack, although that path's own slack may be 0"
         )
-        yield codes.SLACKS_DIFFER.notice(message, hint)
+        yield codes.SLACKS_DIFFER.notice(message, _HINT)
     if len(pins := _shifted_clock_pins(inspection, signoff)):
         message = (
             f"the slacks of {named(pins)}, and of the ideal clock network before them, are not those of "

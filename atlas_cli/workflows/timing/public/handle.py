@@ -19,6 +19,7 @@ from atlas_cli.workflows.timing.timer import Timer
 class DesignHandle:
     def __init__(self, design: OpenDesign, corners: tuple[str, ...]) -> None:
         self._open, self._corner_names = design, corners
+        self._remarks: dict[Notice, None] = {}  # on the answers that it has given
 
     def __enter__(self) -> Self:
         return self
@@ -36,7 +37,8 @@ class DesignHandle:
 
     @property
     def warnings(self) -> tuple[Notice, ...]:
-        return tuple(dict.fromkeys(notice for corner in self._corners for notice in corner.warnings()))
+        of_corners = dict.fromkeys(notice for corner in self._corners for notice in corner.warnings())
+        return (*of_corners, *self._remarks)
 
     @property
     def corners(self) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ from atlas_cli.core.timing.analysis.groups import path_classes, path_groups
 from atlas_cli.core.timing.analysis.paths.query import PathQuery
 from atlas_cli.core.timing.analysis.paths.record import PathArrays, TimingPath
 from atlas_cli.core.timing.analysis.pin_arrays import PinArrays, pin_arrays
+from atlas_cli.core.timing.analysis.pin_slack_notices import bounded_slacks
 from atlas_cli.core.timing.analysis.summary.clock_timing import ClockTiming
 from atlas_cli.core.timing.analysis.summary.explanation import Explanation
 from atlas_cli.core.timing.analysis.summary.record import GroupSummary
@@ -62,10 +63,15 @@ class Questions(DesignHandle):
         return next(iter(self.paths(ends=() if endpoint is None else endpoint, hold=hold)), None)
 
     def pin_slack(self, pin: str, *, hold: bool = False) -> float | None:
-        """The slack of the worst path through any pin or port; None if no timed path passes it."""
+        """The slack of the worst path through any pin or port; None if no timed path passes it.
+
+        If it is only a lower bound, a remark that says so joins `warnings`.
+        """
         pins = np.array([self._pin(pin)], np.int32)
-        slacks = (corner.pin_slacks(pins).slack for corner in self._corners)
-        slack = min(float(each[0, :, int(not hold)].min()) for each in slacks)
+        found = [corner.pin_slacks(pins) for corner in self._corners]
+        if not all(each.is_exact[0] for each in found):
+            self._remarks[bounded_slacks(pin)] = None
+        slack = min(float(each.slack[0, :, int(not hold)].min()) for each in found)
         return slack if slack < np.inf else None
 
     def explain(self, pin: str, *, hold: bool = False) -> Explanation:

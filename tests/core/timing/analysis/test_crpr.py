@@ -43,3 +43,7 @@ def test_a_slack_that_lacks_some_crpr_is_too_small_and_says_so(tmp_path):
         (exact.path.slack, exact.path.slack - 3)
     )
     assert ([cause.kind for cause in crowded.causes], exact.causes) == (["inexact"], ())
+    with api.load_design(**files) as design:
+        assert (design.pin_slack("g2/Y"), design.warnings) == (exact.setup.slack_ns, ())
+        assert design.pin_slack("g1/Y") == crowded.setup.slack_ns
+        assert [(notice.code, "g1/Y" in notice.message) for notice in design.warnings] == [("A0711", True)]
