@@ -322,3 +322,5 @@ class Constraints:
     # Some query asked which cell an instance is, so swapping one can change what the files mean.
     depends_on_cells: bool = False
     depends_on_logic: bool = False  # some query asked what cells do, which resizing and buffering leave alone
+    depends_on_connections: bool = False  # some query also followed a clock
+    cell_filters: tuple[str, ...] = ()  # the -filter expressions that chose instances by their cells alone

@@ -57,7 +57,8 @@ class Draft:
         self.notices: dict[Notice, None] = {}
         self.empty_patterns: dict[str, None] = {}
         self.without_effect: dict[str, None] = {}
-        self.depends_on_cells = self.depends_on_logic = False
+        self.depends_on_cells = self.depends_on_logic = self.depends_on_connections = False
+        self.cell_filters: dict[str, None] = {}
         self.last_cone: tuple[Any, ...] = ()  # the graph that `queries/cones.py` last built, and what for
         self._object_uses = 0
 

@@ -92,6 +92,8 @@ def finish(draft: Draft) -> Constraints:
         empty_patterns=tuple(draft.empty_patterns),
         depends_on_cells=draft.depends_on_cells,
         depends_on_logic=draft.depends_on_logic,
+        depends_on_connections=draft.depends_on_connections,
+        cell_filters=tuple(draft.cell_filters),
     )
 
 

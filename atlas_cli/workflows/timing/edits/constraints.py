@@ -8,6 +8,7 @@ from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.edits import log
 from atlas_cli.core.timing.edits.cells import Catalogue, buffer_pins, matching_arcs
 from atlas_cli.core.timing.edits.netlist import EditedNetlist
+from atlas_cli.core.timing.sdc.queries.filters import cells_passing
 from atlas_cli.workflows.timing.design.constraints import read_constraints
 from atlas_cli.workflows.timing.design.sources import SourceDesign
 
@@ -38,7 +39,10 @@ class EditedConstraints:
     def current(self) -> tuple[Constraints, tuple[Notice, ...]]:
         """The constraints are the same object for as long as they say the same."""
         _, constraints, warnings = self._readings[-1]
-        if not (self.files and (constraints.depends_on_cells or constraints.depends_on_logic)):
+        if not (
+            self.files
+            and (constraints.depends_on_cells or constraints.depends_on_logic or constraints.cell_filters)
+        ):
             return constraints, warnings
         edits = self._netlist.log
         unchanged = len(edits) - len(self._reader.catch_up()[1])
@@ -58,9 +62,19 @@ class EditedConstraints:
 
 
 def _may_change(constraints: Constraints, edit: log.Edit) -> bool:
+    on_cells, on_logic, filters = (
+        constraints.depends_on_cells,
+        constraints.depends_on_logic,
+        constraints.cell_filters,
+    )
     match edit:
         case log.Swapped():
-            return constraints.depends_on_cells or matching_arcs(edit.old, edit.cell) is None
+            chosen = (cells_passing([edit.old, edit.cell], each) for each in filters)
+            changes_logic = on_logic and matching_arcs(edit.old, edit.cell) is None
+            return on_cells or changes_logic or any(old != new for old, new in chosen)
         case log.InstanceMade() | log.InstanceDeleted():
-            return constraints.depends_on_cells or buffer_pins(edit.cell) is None
-    return isinstance(edit, log.Connected | log.Disconnected)
+            changes_logic = on_logic and buffer_pins(edit.cell) is None
+            return on_cells or changes_logic or any(cells_passing([edit.cell], each)[0] for each in filters)
+    return isinstance(edit, log.Connected | log.Disconnected) and (
+        on_cells or constraints.depends_on_connections
+    )

@@ -210,4 +210,5 @@ def test_a_flood_of_warnings_is_counted_and_not_printed():
 
 def test_a_query_that_asks_for_a_cells_kind_is_noted():
     assert not read("get_pins -of_objects held -filter lib_pin_name==Q").depends_on_cells
-    assert read("get_cells -filter ref_name==BUF").depends_on_cells
+    assert read("get_cells -filter {ref_name==BUF || name==last}").depends_on_cells
+    assert read("get_cells -filter ref_name==BUF").cell_filters == ("ref_name==BUF",)

@@ -17,7 +17,7 @@ from atlas_cli.core.timing.sdc.overlays import as_ids
 
 def clock_reach(draft: Draft) -> Callable[[Iterable[int]], Flags]:
     """From clocks to the [pins, upright/inverted] they get to, under the constants and disables so far."""
-    draft.depends_on_logic = True
+    draft.depends_on_logic = draft.depends_on_connections = True
     design, connections = draft.design, draft.connections
     kinds: Numbered[ArcKind] = Numbered()
     instances = instantiate(design, logic_constraints(draft), kinds)

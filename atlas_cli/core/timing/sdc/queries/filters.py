@@ -2,15 +2,17 @@
 
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Flags, Ints
+from atlas_cli.core.timing.design.liberty.cell import Cell
 from atlas_cli.core.timing.sdc.draft import Draft
 from atlas_cli.core.timing.sdc.objects import ObjectKind, Objects
-from atlas_cli.core.timing.sdc.queries.properties import DIRECTIONS, Value, column
+from atlas_cli.core.timing.sdc.queries.properties import DIRECTIONS, OF_CELL, PropertyValues, Value, column
 from atlas_cli.core.timing.sdc.words import invalid, number, quoted, unescaped, wildcard
 
 MAX_TERMS = 1000
@@ -51,8 +53,22 @@ class _Comparison:
 
 
 def filtered(draft: Draft, objects: Objects, expression: str) -> Objects:
-    steps = _postfix(expression)
-    return Objects({kind: ids[_passes(draft, kind, ids, steps)] for kind, ids in objects.ids.items()})
+    steps, design = _postfix(expression), draft.design
+    asks_only_of_cells = all(step.name in OF_CELL for step in steps if isinstance(step, _Comparison))
+    kept: dict[ObjectKind, Ints] = {}
+    for kind, ids in objects.ids.items():
+        if kind == ObjectKind.INSTANCE and asks_only_of_cells:
+            # An edit need not run the files again unless this expression tells its cells apart.
+            draft.cell_filters[expression] = None
+            kept[kind] = ids[cells_passing(design.cells, expression)[design.instance_cell[ids]]]
+        else:
+            kept[kind] = ids[_passes(steps, partial(column, draft, kind, ids))]
+    return Objects(kept)
+
+
+def cells_passing(cells: Sequence[Cell], expression: str) -> Flags:
+    """For a filter whose properties are all those of a library cell."""
+    return _passes(_postfix(expression), lambda name: PropertyValues.of([*map(OF_CELL[name], cells)]))
 
 
 def _postfix(expression: str) -> list[_Comparison | str]:
@@ -82,11 +98,11 @@ def _postfix(expression: str) -> list[_Comparison | str]:
     return steps
 
 
-def _passes(draft: Draft, kind: ObjectKind, ids: Ints, steps: list[_Comparison | str]) -> Flags:
+def _passes(steps: list[_Comparison | str], values_of: Callable[[str], PropertyValues]) -> Flags:
     stack: list[Flags] = []
     for step in steps:
         if isinstance(step, _Comparison):
-            found = column(draft, kind, ids, step.name)
+            found = values_of(step.name)
             passes = np.array(list(map(bool, map(step.test(found.values[0]), found.values))), np.bool_)
             stack.append(passes[found.rows] ^ step.relation.startswith("!"))
         elif step == "!":

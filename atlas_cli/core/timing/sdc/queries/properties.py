@@ -69,7 +69,7 @@ def _drive_resistance(cell: Cell, pin: int) -> float:
     return max((_at_sharp_input(table, load) / load for table, load in loads if load > 0), default=0.0)
 
 
-_OF_CELL: dict[str, Callable[[Cell], Value]] = {
+OF_CELL: dict[str, Callable[[Cell], Value]] = {
     "ref_name": lambda cell: cell.name,
     "cell": lambda cell: cell.name,
     "liberty_cell": lambda cell: cell.name,
@@ -132,7 +132,7 @@ def column(draft: Draft, kind: ObjectKind, ids: Ints, name: str) -> PropertyValu
         return PropertyValues.of([draft.design.libraries[library].file for library in ids.tolist()])
     if kind == ObjectKind.CLOCK and name in _OF_CLOCK:
         return PropertyValues.of([_OF_CLOCK[name](draft, draft.clock(clock)) for clock in ids.tolist()])
-    if kind in (*CELLS, ObjectKind.LIBRARY_CELL) and name in _OF_CELL:
+    if kind in (*CELLS, ObjectKind.LIBRARY_CELL) and name in OF_CELL:
         return _cell_column(draft, kind, ids, name)
     if kind in (ObjectKind.PORT, ObjectKind.PIN) and name in ("clocks", "is_clock"):
         clocks = _clocks_column(draft, ids)
@@ -164,7 +164,7 @@ def _clocks_column(draft: Draft, pins: Ints) -> PropertyValues:
 
 
 def _cell_column(draft: Draft, kind: ObjectKind, ids: Ints, name: str) -> PropertyValues:
-    design, read = draft.design, _OF_CELL[name]
+    design, read = draft.design, OF_CELL[name]
     if kind == ObjectKind.LIBRARY_CELL:
         return PropertyValues.of([read(draft.finder.library_cell(cell)) for cell in ids.tolist()])
     if kind == ObjectKind.SCOPE:
