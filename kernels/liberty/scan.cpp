@@ -1,7 +1,6 @@
 #include "liberty/scan.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstdio>
 #include <unordered_set>
 
@@ -18,13 +17,12 @@ bool is_visible(char c) { return c > ' ' && c < '\x7f'; }  // in ASCII
 bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
 bool is_in_keyword(char c) { return is_digit(c) || c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z'); }
 
+constexpr auto is_blank = [](auto c) { return (c == ' ') | ((c >= '\t') & (c <= '\r')); };
+
 // The characters of a skipped group that need no second look.
-constexpr auto kIsPlain = [] {
-  std::array<bool, 256> is_plain{};
-  for (char c = ' '; c < '\x7f'; ++c) is_plain[c] = c != '"' && c != '{' && c != '}' && c != '/';
-  for (char c = '\t'; c <= '\r'; ++c) is_plain[c] = true;
-  return is_plain;
-}();
+constexpr auto is_plain = [](auto c) {
+  return is_blank(c) | ((c > ' ') & (c < '\x7f') & (c != '"') & (c != '{') & (c != '}') & (c != '/'));
+};
 
 bool is_word(char c) {
   return is_visible(c) && c != '(' && c != ')' && c != '{' && c != '}' && c != ':' && c != ';' && c != ',' &&
@@ -90,7 +88,7 @@ class Scanner {
 
   void skip_blanks() {
     do {
-      in_.take_while(is_space);
+      if (is_space(in_.peek())) in_.skip_while(is_blank);
     } while (in_.skip_comment() || skip_continuation());
   }
 
@@ -138,7 +136,7 @@ class Scanner {
 
   void skip_group(std::string_view keyword, int32_t line) {
     for (int64_t depth = 1; depth > 0;) {
-      in_.take_while([](char c) { return kIsPlain[uint8_t(c)]; });
+      in_.skip_while(is_plain);
       if (in_.done()) unclosed(keyword, line);
       refuse_stray();
       if (in_.peek() == '"') {

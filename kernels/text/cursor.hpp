@@ -2,6 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
@@ -78,6 +81,18 @@ class Cursor {
     return {first, size_t(last - first)};
   }
 
+  // The same for long runs, sixteen bytes at a time. `test` must serve both a byte and a vector of them.
+  template <class Test>
+  void skip_while(Test test) {
+    for (; end - at >= 16; at += 16) {
+      const auto stops = std::bit_cast<std::array<uint64_t, 2>>(~test(sixteen_at(at)));
+      if ((stops[0] | stops[1]) == 0) continue;
+      at += stops[0] ? std::countr_zero(stops[0]) / 8 : 8 + std::countr_zero(stops[1]) / 8;
+      return;
+    }
+    take_while([&](char c) { return test(int8_t(c)); });
+  }
+
   void skip_line() {
     take_while([](char c) { return !is_line_end(c); });
   }
@@ -110,7 +125,7 @@ class Cursor {
   // Counted on demand, which keeps it out of the scanning loops.
   int32_t line_of(const char* position) {
     line_ +=
-        position >= counted_ ? std::count(counted_, position, '\n') : -std::count(position, counted_, '\n');
+        position >= counted_ ? count_lines(counted_, position) : -count_lines(position, counted_);
     counted_ = position;
     return int32_t(std::min<int64_t>(line_, INT32_MAX));
   }
@@ -121,6 +136,26 @@ class Cursor {
   }
 
  private:
+  using Bytes = int8_t __attribute__((vector_size(16)));
+  static_assert(std::endian::native == std::endian::little);
+
+  static Bytes sixteen_at(const char* first) {
+    Bytes bytes;
+    std::memcpy(&bytes, first, sizeof bytes);
+    return bytes;
+  }
+
+  static int64_t count_lines(const char* first, const char* last) {
+    constexpr uint64_t kOnes = 0x0101010101010101;
+    int64_t count = 0;
+    for (; last - first >= 16; first += 16) {
+      const auto found = std::bit_cast<std::array<uint64_t, 2>>((sixteen_at(first) == '\n') & 1);
+      count += (found[0] + found[1]) * kOnes >> 56;  // the sum of the bytes
+    }
+    for (; first != last; ++first) count += *first == '\n';
+    return count;
+  }
+
   const char* counted_;
   int64_t line_;
 };
