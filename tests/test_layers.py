@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.command import atlas
+from tests.support.imported import EXAMPLES
+
 PACKAGE = Path(__file__).resolve().parents[1] / "atlas_cli"
 LAYERS = ["__main__", "app", "api", "commands", "render", "workflows", "backends", "formats", "core"]
 OUTSIDE_CORE = {"cuda", "ctypes", "os", "pathlib", "shutil", "socket", "subprocess", "tempfile", "tkinter"}
@@ -125,3 +128,10 @@ def test_start_up_imports_nothing_heavy():
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     heavy = {"numpy", "rich", "cuda", "gguf", "pydantic", "distributed", "tkinter", "atlas_cli._native"}
     assert heavy & set(loaded.stdout.split()) == set()
+
+
+def test_a_run_from_sources_does_without_masked_arrays(tcl):
+    files = {"liberty": "cells.lib", "verilog": "pair.v", "sdc": "pair.sdc", "spef": "pair.spef"}
+    options = [f"--{kind}={EXAMPLES / name}" for kind, name in files.items()]
+    done = atlas("timing", "run", *options, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert "numpy.lib" in done.stderr and "numpy.ma.core" not in done.stderr

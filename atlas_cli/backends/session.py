@@ -24,6 +24,7 @@ from atlas_cli.core.timing.problem import array_checks as checks
 from atlas_cli.core.timing.problem.backward import BackwardSlacks, EndpointRowSlacks, FanoutRows
 from atlas_cli.core.timing.problem.codes import SESSION_MISUSE
 from atlas_cli.core.timing.problem.values import Propagation, Values, differing_nodes
+from atlas_cli.core.timing.sorted_sets import unique
 
 # What a propagation reads back: a word, or the nodes whose rows are wanted.
 ReadBack = Literal["none", "all", "changed"] | ArrayLike
@@ -163,7 +164,7 @@ class Session:
     def _nodes(self, nodes: ArrayLike) -> Ints:
         listed = checks.given("nodes", nodes, np.int32)
         checks.require_range("nodes", listed, 0, self._graph.node_count, "nodes")
-        return listed if (listed[1:] > listed[:-1]).all() else np.unique(listed)
+        return listed if (listed[1:] > listed[:-1]).all() else unique(listed)
 
     def _patch(self, patch: Callable[..., Ints], *arguments: ArrayLike) -> None:
         with self._alone():

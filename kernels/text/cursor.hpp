@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstring>
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -124,8 +124,7 @@ class Cursor {
 
   // Counted on demand, which keeps it out of the scanning loops.
   int32_t line_of(const char* position) {
-    line_ +=
-        position >= counted_ ? count_lines(counted_, position) : -count_lines(position, counted_);
+    line_ += position >= counted_ ? count_lines(counted_, position) : -count_lines(position, counted_);
     counted_ = position;
     return int32_t(std::min<int64_t>(line_, INT32_MAX));
   }

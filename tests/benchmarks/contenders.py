@@ -138,18 +138,28 @@ def version_of(sta):
     return succeeded(measure([sta, "-version"])).stdout.split()[0]
 
 
-def opensta(design, sta="sta", rounds=1):
-    runs = [_median_peer(design, sta, 1, rounds)]
+def opensta(design, sta="sta", rounds=1, before_each=lambda: None):
+    def median(threads):
+        runs = []
+        for _ in range(rounds):
+            before_each()
+            runs.append(_opensta_once(design, sta, threads))
+        return _combined(runs, statistics.median)
+
+    runs = [median(1)]
     if CORES > 1:
         try:
-            runs.append(_median_peer(design, sta, CORES, rounds))
+            runs.append(median(CORES))
         except FailedError as failure:  # with several threads it sometimes crashes
             print(f"  (OpenSTA failed on {CORES} threads, so its next figures are for one: {failure})")
     return _combined(runs, min)
 
 
-def _median_peer(design, sta, threads, rounds):
-    return _combined([_opensta_once(design, sta, threads) for _ in range(rounds)], statistics.median)
+def in_turns_from_sources(design, sta, rounds):
+    """Atlas's cost and OpenSTA's. Their runs take turns, so that a machine's slow spell falls on both."""
+    ours = []
+    peer = opensta(design, sta, rounds, lambda: ours.append(_atlas(design, "run", *design.sources)))
+    return _median_cost(ours), peer
 
 
 def _combined(runs, choose):

@@ -163,11 +163,11 @@ class Benchmark:
         section(f"Sources to slacks, OpenSTA {version_of(self.sta)}", "Atlas", "OpenSTA")
         for name, target in REAL_DESIGNS.items():
             design = contenders.real_design(name, self.folder / name)
-            ours = atlas_from_sources(design, self.rounds)
+            rounds = 2 if name == "ariane_asap7" else 2 * self.rounds - 1
             try:
-                peer = contenders.opensta(design, self.sta, 1 if name == "ariane_asap7" else self.rounds)
+                ours, peer = contenders.in_turns_from_sources(design, self.sta, rounds)
             except FailedError as failure:
-                print(f"  {name:<36}{duration(ours.seconds):>10}    failed: {failure}")
+                print(f"  {name:<36}    failed: {failure}")
                 continue
             row(name, ours.seconds, peer.end_to_end.seconds, duration, least=target)
             row("  peak memory", ours.peak_bytes, peer.peak_bytes, megabytes)

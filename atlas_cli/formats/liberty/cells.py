@@ -193,10 +193,13 @@ class Cells(Mapping[str, Cell]):
     def _least(self, declared: Declared, keyword: str, scaling: Scaling) -> float | None:
         """A pulse width or a period. Where a pin has one for each state of the cell, the strictest holds."""
         group, attribute = _BY_STATE[keyword]
+        own, by_state = declared.giving(keyword), declared.giving(group)
+        if keyword not in own and group not in by_state:
+            return None
         scale = self._units.time_ns * scaling.of(keyword)
         times = [
-            declared.giving(keyword).number(keyword, scale),
-            *(state.number(attribute, scale) for state in declared.giving(group).all(group)),
+            own.number(keyword, scale),
+            *(state.number(attribute, scale) for state in by_state.all(group)),
         ]
         return max((time for time in times if time is not None), default=None)
 

@@ -116,8 +116,10 @@ class Group:
 
     def all(self, *keywords: str) -> list["Group"]:
         """The statements with any of these keywords, in file order."""
-        rows = sorted(row for keyword in keywords for row in self._rows.get(keyword, ()))
-        return [Group(self._statements, row) for row in rows]
+        rows: list[int] = []
+        for keyword in keywords:
+            rows += self._rows.get(keyword, ())
+        return [Group(self._statements, row) for row in sorted(rows)] if rows else []
 
     def by_name(self, keyword: str) -> "dict[str, Callable[[], Group]]":
         """Few of a library's cells are used, so each group is opened only by a call."""

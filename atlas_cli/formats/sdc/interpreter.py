@@ -14,8 +14,10 @@ import threading
 import time
 import tkinter
 from contextlib import suppress
-from pathlib import Path
-from typing import Any
+
+TYPE_CHECKING = False  # importing `typing` or `pathlib` would add a quarter to this process's start
+if TYPE_CHECKING:
+    from typing import Any
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
 _WALL_PER_CPU_SECOND = 20  # room for a busy machine
@@ -28,7 +30,7 @@ def send(*message: object) -> None:
     sys.stdout.buffer.flush()
 
 
-def receive() -> Any:
+def receive() -> "Any":
     line = sys.stdin.readline()
     if not line:
         os._exit(0)
@@ -51,7 +53,7 @@ def end_with_parent(parent: int) -> None:
 class Bridge:
     """The commands that `sandbox.tcl` calls."""
 
-    def __init__(self, tcl: Any) -> None:
+    def __init__(self, tcl: "Any") -> None:
         self._tcl = tcl
 
     def tell(self, *words: str) -> str:
@@ -89,7 +91,8 @@ def main() -> None:
     bridge = Bridge(tcl)
     tcl.createcommand("tell", bridge.tell)
     tcl.createcommand("ask", bridge.ask)
-    tcl.eval(Path(__file__).with_name("sandbox.tcl").read_text(encoding="utf-8"))
+    with open(__file__.removesuffix("interpreter.py") + "sandbox.tcl", encoding="utf-8") as sandbox:  # noqa: PTH123
+        tcl.eval(sandbox.read())
 
     order = receive()
     threading.Thread(target=end_with_parent, args=[order["parent"]], daemon=True).start()

@@ -15,6 +15,7 @@ from atlas_cli.core.timing.lowering.lower import Lowered
 from atlas_cli.core.timing.lowering.numbering import ids, joined, marked, where
 from atlas_cli.core.timing.lowering.rules.limits import LimitFinder
 from atlas_cli.core.timing.problem.array_checks import pair_keys
+from atlas_cli.core.timing.sorted_sets import difference
 
 
 def details_of(design: Design, constraints: Constraints, lowered: Lowered, limits: LimitFinder) -> Details:
@@ -76,7 +77,7 @@ def _blocked_arcs(design: Design, lowered: Lowered) -> Ints:
     is_shut = is_shut[arcs.kind]
     beside = ~is_shut & marked(arcs.source[is_shut], design.pin_count)[arcs.source]
     shut, passing = (pair_keys(arcs.source[rows], arcs.target[rows]) for rows in (is_shut, beside))
-    keys = np.setdiff1d(shut, passing)
+    keys = difference(shut, passing)
     return np.column_stack([keys >> 32, keys]).astype(np.int32)
 
 

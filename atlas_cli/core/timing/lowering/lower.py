@@ -39,6 +39,7 @@ from atlas_cli.core.timing.lowering.untimed import find_gaps
 from atlas_cli.core.timing.lowering.wires.calculator import Annotation
 from atlas_cli.core.timing.lowering.wires.loads import Wiring, ideal_wiring
 from atlas_cli.core.timing.problem.record import Problem, State
+from atlas_cli.core.timing.sorted_sets import unique
 
 _WARNINGS_SHOWN = 20  # of each code
 
@@ -146,7 +147,7 @@ def lower(
         problem = windows.opened(problem, signoff, propagate)
         notices += [Difference.LATCH_MISSED.notice(book[clock]) for clock in windows.missed_clocks]
         notices += inverting_latches(graph)
-    unsettled = np.unique(windows.unsettled_pins if windows else [])
+    unsettled = unique(windows.unsettled_pins if windows else [])
     return Lowered(
         problem=problem,
         signoff=signoff,

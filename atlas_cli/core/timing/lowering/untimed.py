@@ -16,6 +16,7 @@ from atlas_cli.core.timing.lowering.connecting.cells import incomplete_outputs, 
 from atlas_cli.core.timing.lowering.connecting.kinds import ArcKind, pairs_in
 from atlas_cli.core.timing.lowering.numbering import ids, joined, marked, take, where
 from atlas_cli.core.timing.lowering.structure import Structure
+from atlas_cli.core.timing.sorted_sets import union
 
 
 def find_gaps(design: Design, constraints: Constraints, built: Structure) -> Gaps:
@@ -29,9 +30,9 @@ def find_gaps(design: Design, constraints: Constraints, built: Structure) -> Gap
         undriven_inputs=names.take(_undriven(design, constraints, built)),
         nets_without_parasitics=none,
         pins_without_parasitics=none,
-        arcs_without_delay=names.take(np.union1d(arcs.target[take(lacks_delay, arcs.kind)], incomplete)),
+        arcs_without_delay=names.take(union(arcs.target[take(lacks_delay, arcs.kind)], incomplete)),
         unconverged_latches=none,
-        unapplied_checks=names.take(np.union1d(unapplied, ungated)),
+        unapplied_checks=names.take(union(unapplied, ungated)),
     )
 
 

@@ -14,6 +14,7 @@ from atlas_cli.core.timing.sdc.connections import Connections, joined
 from atlas_cli.core.timing.sdc.objects import ObjectKind
 from atlas_cli.core.timing.sdc.overlays import as_ids
 from atlas_cli.core.timing.sdc.words import invalid, unescaped, wildcard
+from atlas_cli.core.timing.sorted_sets import unique
 from atlas_cli.core.timing.spans import spanned
 
 MAX_PATTERN_LENGTH, MAX_STARS = 100_000, 100
@@ -74,7 +75,7 @@ class Finder:
         return library.cells[name]
 
     def library_cells_of(self, instances: Ints) -> Ints:
-        cells = [self.design.cells[cell] for cell in np.unique(self.design.instance_cell[instances])]
+        cells = [self.design.cells[cell] for cell in unique(self.design.instance_cell[instances])]
         wanted = {(cell.library, cell.name) for cell in cells}
         return as_ids([i for i, (lib, name) in enumerate(self._library_cells) if (lib.name, name) in wanted])
 

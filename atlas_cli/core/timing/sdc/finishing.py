@@ -34,6 +34,7 @@ from atlas_cli.core.timing.sdc.overlays import (
     resolve_delays,
     value_of,
 )
+from atlas_cli.core.timing.sorted_sets import difference, union, unique
 
 
 def finish(draft: Draft) -> Constraints:
@@ -187,7 +188,7 @@ def _clock_groups(draft: Draft, number: Ints) -> Iterator[ClockGroups]:
     for _, record in draft.clock_groups:
         groups = [_surviving(group, number) for group in record.groups]
         if len(groups) == 1:
-            groups.append(as_ids(np.setdiff1d(number[number >= 0], groups[0])))
+            groups.append(as_ids(difference(number[number >= 0], groups[0])))
         if len(filled := tuple(group for group in groups if len(group))) > 1:
             yield replace(record, groups=filled)
 
@@ -212,7 +213,7 @@ def _driving_cells(draft: Draft, drivers: Settings) -> Iterator[DrivingCell]:
     patterns, rows = np.unique(driver, axis=0, return_inverse=True)
     pins = np.split(drivers.ids[np.argsort(rows, kind="stable")], np.cumsum(np.bincount(rows)))
     for pattern, ports in zip(patterns, pins, strict=False):
-        for index in np.unique(pattern[pattern >= 0]).tolist():
+        for index in unique(pattern[pattern >= 0]).tolist():
             yield replace(draft.drivers[index], pins=ports, applies=(pattern == index).reshape(2, 2))
 
 
@@ -236,7 +237,7 @@ def _exceptions(draft: Draft, number: Ints) -> Iterator[PathException]:
 def _derates(draft: Draft) -> Derates:
     cell_delay, cell_check, net_delay = np.nan_to_num(value_of(draft.derates.design.resolve(), 0), nan=1.0)
     by_cell, own = draft.cell_derates.resolve(), draft.derates.instances.resolve()
-    ids = as_ids(np.union1d(by_cell.ids, own.ids))
+    ids = as_ids(union(by_cell.ids, own.ids))
     value, place = unset(len(ids), 2, 2, 2, 2), np.zeros_like(ids)
     for table in (by_cell, own):  # an instance's own factor prevails over its library cell's
         rows, factors = np.searchsorted(ids, table.ids), table.value[:, :2]

@@ -77,7 +77,6 @@ def read_sources(sources: Sources, phases: Phases, shared: SharedFiles | None = 
             start_parasitics(ahead, sources.spef)
             # The code of the next steps takes as long to load as a small design, so it loads meanwhile too.
             import_module("atlas_cli.core.timing.lowering.lower")
-            import_module("numpy.ma")  # which `np.unique` would load
             from atlas_cli.workflows.timing.design.constraints import read_constraints
 
             design, on_netlist = link_design(

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Array, Reals
+from atlas_cli.core.timing.sorted_sets import unique
 
 _MOST_BINS, _FINER_BINS = 10, 6
 _MOST_DIVISIONS = 4
@@ -43,7 +44,7 @@ def histogram(slacks: Reals, repeats: NDArray[np.int64] | None = None) -> tuple[
         finer, within = _divided(slacks[crowd], _FINER_BINS)
         # Clipping keeps a slack that rounds onto an edge in the bin that it had.
         low, high = edges[fullest : fullest + 2]
-        merged = np.unique(np.concatenate([edges, finer.clip(low, high)]))
+        merged = unique(np.concatenate([edges, finer.clip(low, high)]))
         bins = np.searchsorted(merged, edges[:-1])[bins]
         bins[crowd] = np.searchsorted(merged, finer.clip(low, merged[merged < high][-1]))[within]
         edges, counts = _without_gaps(merged, np.bincount(bins, weights, len(merged) - 1))

@@ -26,6 +26,7 @@ from atlas_cli.core.timing.lowering.tagging.arc_rules import ArcRules
 from atlas_cli.core.timing.lowering.tagging.moves import Move, Window
 from atlas_cli.core.timing.lowering.tags import EXCUSED, Reach, Signal, Tag
 from atlas_cli.core.timing.problem.record import NO_MAP, TagMaps
+from atlas_cli.core.timing.sorted_sets import unique
 from atlas_cli.core.timing.spans import offsets_of
 
 _Record = tuple[int, int, int]  # the problem's tags before and after, and the number of the bounds
@@ -66,7 +67,7 @@ class MapMaker:
         records, record = distinct_rows(before[kept], after[kept], np.zeros_like(after[kept]))
         sets = Sets.collect(case[kept], record, len(firsts))
         maps = np.full(len(sets.members), NO_MAP, np.int32)
-        for number in np.unique(sets.of[needs_map]).tolist():
+        for number in unique(sets.of[needs_map]).tolist():
             maps[number] = self._maps.number(tuple([records[each] for each in sets.members[number]]))
         return np.where(needs_map, maps[sets.of], NO_MAP)[case_of_arc]
 

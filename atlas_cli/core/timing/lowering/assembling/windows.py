@@ -17,6 +17,7 @@ from atlas_cli.core.timing.lowering.tagging.moves import Window
 from atlas_cli.core.timing.lowering.tags import Reach, Signal, Tag
 from atlas_cli.core.timing.problem.record import EARLY, LATE, Problem, TagMaps
 from atlas_cli.core.timing.problem.values import Values, rows_of
+from atlas_cli.core.timing.sorted_sets import unique
 from atlas_cli.core.timing.spans import offsets_of
 
 Propagate = Callable[[Problem], Values]
@@ -192,7 +193,7 @@ class LatchWindows:
         moved[1, of_check[fails]] = overrun[fails]
         data_slews = values.slew[theirs[0], theirs[2]]
         by_slew = (relations.table[relation] != NONE) & (data_slews[:, EARLY] != data_slews[:, LATE])
-        self.missed_clocks = np.unique(relations.capture_clock[relation[fails & by_slew]]).tolist()
+        self.missed_clocks = unique(relations.capture_clock[relation[fails & by_slew]]).tolist()
         return moved[:, of_probe]
 
 

@@ -26,6 +26,7 @@ from atlas_cli.core.timing.lowering.clocking.cycles import Edge
 from atlas_cli.core.timing.lowering.connecting.kinds import ClockTree
 from atlas_cli.core.timing.lowering.numbering import ids, where
 from atlas_cli.core.timing.lowering.tags import ClockNetwork, PulseEdge, Signal, Tag
+from atlas_cli.core.timing.sorted_sets import intersection, unique
 
 
 class ClockPins:
@@ -47,7 +48,7 @@ class ClockPins:
         self.half_ideal: set[int] = (
             set()
         )  # the propagated clocks that have met a latency for min or max alone
-        self.pins: Ints = np.unique(
+        self.pins: Ints = unique(
             ids([*self.defined_at, *sources, *changing, *self._uncertainties, *self._pulse_starts])
         )
 
@@ -225,7 +226,7 @@ class ClockBook:
         a, b = self[first], self[second]
         if not (self.has_variation and self.constraints.switches.crpr and len(a.pins) and len(b.pins)):
             return False
-        return bool(first == second or a.generation or b.generation or np.intersect1d(a.pins, b.pins).size)
+        return bool(first == second or a.generation or b.generation or intersection(a.pins, b.pins).size)
 
     def unrelated(self) -> set[tuple[int, int]]:
         """The (launch, capture) pairs that clock groups keep apart."""

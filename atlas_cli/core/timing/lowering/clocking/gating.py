@@ -17,6 +17,7 @@ from atlas_cli.core.timing.lowering.connecting.kinds import Action
 from atlas_cli.core.timing.lowering.numbering import distinct, ids, joined, marked, take
 from atlas_cli.core.timing.lowering.scoped import on_pins
 from atlas_cli.core.timing.problem.record import FALL, RISE
+from atlas_cli.core.timing.sorted_sets import difference
 from atlas_cli.core.words import listed
 
 
@@ -71,8 +72,8 @@ def missing_gates(design: Design, constraints: Constraints, gates: Gates) -> Int
     """The pins, and one of each cell, that have `set_clock_gating_check -high` or `-low` but no check."""
     given = constraints.gating_levels
     pins, instances = (table.ids[table.value >= 0] for table in (given.pins, given.instances))
-    lone_instances = np.setdiff1d(instances, design.pin_instance[gates.enable])
-    return joined([np.setdiff1d(pins, joined([gates.enable, gates.clock])), design.pin_start[lone_instances]])
+    lone_instances = difference(instances, design.pin_instance[gates.enable])
+    return joined([difference(pins, joined([gates.enable, gates.clock])), design.pin_start[lone_instances]])
 
 
 def missing_gate_notices(design: Design, constraints: Constraints, gates: Gates) -> Iterator[Notice]:

@@ -12,6 +12,7 @@ from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
 from atlas_cli.core.timing.lowering.connecting.kinds import FROM, TO, WIRE, Action, ArcKind, Behaviour
 from atlas_cli.core.timing.lowering.numbering import Numbered, Sets, distinct, ids, marked, take, where
 from atlas_cli.core.timing.lowering.tags import Reach, Tag, Token
+from atlas_cli.core.timing.sorted_sets import unique
 
 
 def site_of_nodes(graph: TimingGraph, pins: ClockPins) -> Ints:
@@ -111,7 +112,7 @@ def add_ideal_clock_nodes(
         graph.add_arcs(ideal[chosen], of_node[ideal[chosen]], real)
     slews = np.empty((len(nodes), 2, 2))
     set_of_node = clocks.sets.of[ideal[firsts]]
-    for set_number in np.unique(set_of_node).tolist():
+    for set_number in unique(set_of_node).tolist():
         tokens = [token for token in clocks.tokens(set_number) if token[0].is_ideal]
         slews[set_of_node == set_number] = _ideal_slew(book, tokens)
         for tag, transition in tokens:

@@ -16,6 +16,7 @@ from atlas_cli.core.timing.lowering.connecting.cells import cell_timing
 from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
 from atlas_cli.core.timing.lowering.connecting.kinds import NEGATIVE, POSITIVE, ArcKind, pairs_in
 from atlas_cli.core.timing.lowering.numbering import distinct, ids, joined, marked, where
+from atlas_cli.core.timing.sorted_sets import unique
 
 Drive = tuple[Table | None, Table | None]  # the delay and the slew, by load
 _AS_GATES = {
@@ -146,7 +147,7 @@ def share_loads(graph: TimingGraph, design: Design, drivers: Ints) -> list[Notic
     if not len(unequal):
         return []
     nets = design.pin_net[unequal]
-    others = len(np.unique(nets)) - 1
+    others = len(unique(nets)) - 1
     named = design.net_name(nets[0]) + (f" and {others:,} more" if others else "")
     message = f"{design.place_of(design.pin_instance[unequal[0]])}: unlike cells drive {named} at once"
     return [codes.UNEQUAL_DRIVERS.notice(f"{message}; each cell is timed with the whole load")]

@@ -33,6 +33,7 @@ from atlas_cli.core.timing.lowering.numbering import (
     where,
 )
 from atlas_cli.core.timing.problem.record import FALL, RISE
+from atlas_cli.core.timing.sorted_sets import intersection, union
 
 MOST_INOUT_WIRES = 20_000_000
 
@@ -64,8 +65,8 @@ def connect(
     onward[driven_ports] = port_nets
     # As in OpenSTA, a port that is constant or disabled gives its net a slew, but no arrival.
     is_disabled, is_port = marked(constraints.disabled_pins, design.pin_count), slice(design.port_count)
-    constant_inputs = np.intersect1d(constraints.constants.ids, constraints.input_delays.pin)
-    held = np.union1d(constant_inputs, where(is_disabled[is_port] & drives[is_port]))
+    constant_inputs = intersection(constraints.constants.ids, constraints.input_delays.pin)
+    held = union(constant_inputs, where(is_disabled[is_port] & drives[is_port]))
     is_disabled[is_port] = False
     blocked = graph.add_nodes(len(held))
     graph.add_arcs(onward[held], blocked, WIRE._replace(passes=0))
@@ -82,7 +83,7 @@ def connect(
     needs_node[routed] = True
     needs_node[apart] = True
     propagated = joined([clock.pins for clock in constraints.clocks if clock.propagated])
-    needs_node[sinks_of(design, np.intersect1d(driven_ports, propagated))] = True
+    needs_node[sinks_of(design, intersection(driven_ports, propagated))] = True
     own = where(needs_node & (receives | ~sends))
     graph.pin_node[own] = graph.add_nodes(len(own), own)
     np.copyto(graph.drive_node, graph.pin_node, where=~sends)

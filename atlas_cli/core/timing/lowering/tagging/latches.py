@@ -19,6 +19,7 @@ from atlas_cli.core.timing.lowering.scoped import on_clock, on_pins
 from atlas_cli.core.timing.lowering.tagging.exceptions import Exceptions
 from atlas_cli.core.timing.lowering.tagging.moves import Latch
 from atlas_cli.core.timing.lowering.tags import Reach
+from atlas_cli.core.timing.sorted_sets import unique
 from atlas_cli.core.words import listed
 
 _EDGES: dict[Sense | None, int] = {Sense.POSITIVE: POSITIVE, Sense.NEGATIVE: NEGATIVE}
@@ -74,7 +75,7 @@ def borrow_limit(limits: Scoped, on_latch: float, clock: int) -> float | None:
 def inverting_latches(graph: TimingGraph) -> Iterator[Notice]:
     """OpenSTA gives every output of a latch the sense of its `data_in`, whatever the timing group says."""
     pins = set()
-    for number in np.unique(graph.arcs.kind[graph.doing(Action.LATCH)]).tolist():
+    for number in unique(graph.arcs.kind[graph.doing(Action.LATCH)]).tolist():
         kind = graph.kinds[number]
         assert kind.origin
         cell, arc = kind.origin

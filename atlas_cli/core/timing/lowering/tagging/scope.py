@@ -12,6 +12,7 @@ from atlas_cli.core.timing.lowering.numbering import Sets, distinct, ids, joined
 from atlas_cli.core.timing.lowering.tagging.exceptions import Exceptions
 from atlas_cli.core.timing.lowering.tagging.moves import Mover
 from atlas_cli.core.timing.lowering.tagging.pairings import Pairings
+from atlas_cli.core.timing.sorted_sets import intersection
 from atlas_cli.core.timing.spans import spanned
 
 Labelled = tuple[Ints, Ints]  # nodes, and a label beside each
@@ -47,7 +48,7 @@ def make_mover(graph: TimingGraph, design: Design, book: ClockBook, exceptions: 
 
     live = Sets.collect(*_together([states, sources]), graph.node_count)
     throughs = Sets.from_lists(through_nodes, graph.node_count)
-    prunable_entries = nodes[np.isin(begun, list(exits))]
+    prunable_entries = nodes[np.isin(begun, ids(list(exits)))]
     return Mover(book, Pairings(book), exceptions, throughs, live, frozenset(exits), prunable_entries)
 
 
@@ -77,7 +78,7 @@ def _start_nodes(graph: TimingGraph, design: Design, exceptions: Exceptions) -> 
 
 def _between(graph: TimingGraph, actions: tuple[Action, ...], entries: Labelled, exits: Labelled) -> Labelled:
     """The nodes on paths from an entry to an exit with the same label."""
-    labels = np.intersect1d(entries[1], exits[1])
+    labels = intersection(entries[1], exits[1])
     if not len(labels):
         return labels, labels
     arcs = graph.arcs[graph.doing(*actions) & (graph.passes() != 0)]

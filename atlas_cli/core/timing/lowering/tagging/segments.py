@@ -11,6 +11,7 @@ from atlas_cli.core.timing.lowering import codes
 from atlas_cli.core.timing.lowering.connecting.instances import Instances
 from atlas_cli.core.timing.lowering.connecting.kinds import Action, ArcKind
 from atlas_cli.core.timing.lowering.numbering import Numbered, joined, marked
+from atlas_cli.core.timing.sorted_sets import unique
 
 
 @frozen(eq=False)
@@ -53,7 +54,7 @@ def find_segments(
             cut_ends.append(last)
             message = f"{exception.place}: other paths through {_some(design, inside)} are no longer timed"
             notices.append(codes.PATHS_BROKEN.notice(message, "name a port or a register, or use -through"))
-    all_starts, all_ends = np.unique(joined(starts)), np.unique(joined(ends))
+    all_starts, all_ends = unique(joined(starts)), unique(joined(ends))
     return Segments(all_starts, all_ends, joined(cut_starts), joined(cut_ends), notices, doubtful)
 
 

@@ -16,6 +16,7 @@ from atlas_cli.core.timing.lowering.wires.loads import Wiring, ideal_wiring
 from atlas_cli.core.timing.lowering.wires.nets import RoutedNets
 from atlas_cli.core.timing.lowering.wires.network import Network, join_blocks
 from atlas_cli.core.timing.lowering.wires.terminals import place_block
+from atlas_cli.core.timing.sorted_sets import union
 
 
 @frozen(eq=False)
@@ -62,7 +63,7 @@ def wire_design(design: Design, constraints: Constraints, routing: Routing, thre
     )
 
     # `set_load` on a net overrides its parasitics.
-    overridden = np.union1d(constraints.net_loads.ids, constraints.net_total_loads.ids).astype(np.int32)
+    overridden = union(constraints.net_loads.ids, constraints.net_total_loads.ids).astype(np.int32)
     nets.make_ideal(overridden)
     load[overridden] = np.nan
     np.fmax(load, ideal.result().total_load, out=load)

@@ -3,8 +3,6 @@
 import math
 from collections import Counter
 
-import numpy as np
-
 from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.sdc import codes
 from atlas_cli.core.timing.sdc.calls import Call
@@ -13,6 +11,7 @@ from atlas_cli.core.timing.sdc.draft import Draft, SdcCommands
 from atlas_cli.core.timing.sdc.objects import PINS, ObjectKind, Objects, split_handles
 from atlas_cli.core.timing.sdc.overlays import Overlay
 from atlas_cli.core.timing.sdc.words import flatten, invalid, quoted, unescaped, unsupported
+from atlas_cli.core.timing.sorted_sets import unique
 
 _VALUES = {"0": 0.0, "zero": 0.0, "1": 1.0, "one": 1.0}
 
@@ -76,7 +75,7 @@ def set_disable_timing(draft: Draft, call: Call) -> None:
     instances = joined([found[ObjectKind.INSTANCE], of_cells])
     draft.count(len(pins) + len(instances))
     cells = draft.design.instance_cell[instances]
-    for cell in np.unique(cells).tolist():
+    for cell in unique(cells).tolist():
         for from_pin in _pin_names(draft, cell, call.options.get("-from")):
             for to_pin in _pin_names(draft, cell, call.options.get("-to")):
                 overlay = draft.disabled_arcs.setdefault((from_pin, to_pin), Overlay())

@@ -18,6 +18,7 @@ from atlas_cli.core.timing.sdc.queries.clock_reach import clock_reach, clocks_re
 from atlas_cli.core.timing.sdc.queries.filters import filtered
 from atlas_cli.core.timing.sdc.queries.properties import Value, column
 from atlas_cli.core.timing.sdc.words import integer, invalid, quoted, separator
+from atlas_cli.core.timing.sorted_sets import unique
 
 _MATCHING = "-filter= -regexp -nocase -quiet"
 _IN_TREE = f"{_MATCHING} -hierarchical -hsc= -of_objects="
@@ -194,7 +195,7 @@ def all_registers(draft: Draft, call: Call) -> str:
                 design.pin_start[own] + pin for role in roles for pin in _pins_in_role(cell, register, role)
             ]
     cells = joined(instances if "-cells" in call or not roles else [])
-    return Objects({ObjectKind.INSTANCE: np.sort(cells), ObjectKind.PIN: np.unique(joined(pins))}).handles
+    return Objects({ObjectKind.INSTANCE: np.sort(cells), ObjectKind.PIN: unique(joined(pins))}).handles
 
 
 def _pins_in_role(cell: Cell, register: Register, role: str) -> set[int]:

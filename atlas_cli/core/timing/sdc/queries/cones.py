@@ -19,6 +19,7 @@ from atlas_cli.core.timing.sdc.draft import Draft, SdcCommands
 from atlas_cli.core.timing.sdc.finishing import logic_constraints
 from atlas_cli.core.timing.sdc.objects import PINS, ObjectKind, Objects
 from atlas_cli.core.timing.sdc.words import integer, invalid
+from atlas_cli.core.timing.sorted_sets import unique
 from atlas_cli.core.timing.spans import spanned
 
 _OPTIONS = "-flat -only_cells -levels= -pin_levels= -trace_arcs="
@@ -79,7 +80,7 @@ def _cone(draft: Draft, call: Call, seeds: Ints, *, backwards: bool) -> str:
     draft.count(len(pins))
     ports, inner = pins[pins < design.port_count], pins[pins >= design.port_count]
     if "-only_cells" in call:
-        return Objects({ObjectKind.INSTANCE: ids(np.unique(design.pin_instance[inner]))}).handles
+        return Objects({ObjectKind.INSTANCE: ids(unique(design.pin_instance[inner]))}).handles
     return Objects({ObjectKind.PORT: ports, ObjectKind.PIN: inner}).handles
 
 
