@@ -3,6 +3,8 @@
 
 #include <sys/mman.h>
 
+#include <bit>
+
 #include "names/names.hpp"
 
 namespace atlas {
@@ -24,13 +26,18 @@ class Interner {
 
   int32_t intern(std::string_view name) { return intern(name, hash_name(name)); }
   int32_t intern(std::string_view name, uint32_t hash) {
-    if (2 * size() >= slots_.size()) grow();
+    if (2 * size() >= slots_.size()) grow(std::max<size_t>(2 * slots_.size(), 16));
     Slot& slot = slots_[probe(name, hash)];
     if (slot.number < 0) {
       slot = {hash, int32_t(size())};
       names_.add(name);
     }
     return slot.number;
+  }
+
+  void reserve(size_t count) {
+    if (2 * count > slots_.size()) grow(std::bit_ceil(2 * count));
+    names_.start.reserve(count + 1);
   }
 
   // Keeps the memory of a small table, so that it can be used for many small jobs.
@@ -71,8 +78,8 @@ class Interner {
     return slots;
   }
 
-  void grow() {
-    std::vector<Slot> larger = empty_slots(slots_.empty() ? 16 : 2 * slots_.size());
+  void grow(size_t count) {
+    std::vector<Slot> larger = empty_slots(count);
     const size_t mask = larger.size() - 1;
     for (const Slot& slot : slots_) {
       if (slot.number < 0) continue;

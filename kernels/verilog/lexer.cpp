@@ -178,13 +178,11 @@ void Lexer::read_ahead() {
   if (next_ == tokens_.data() + tokens_.size()) refill();
   batch_end_ = next_ + Tokenizer::kBatch;
   if (!wires_) return;
-  const Token* before = this;
-  for (const Token& token : std::span(next_, batch_end_)) {
-    if (token.at_name() && !before->at('.')) {
-      const bool may_be_instance = before->at_name() && !before->at("wire");
-      (may_be_instance ? instances_ : wires_)->prefetch(token.hash);
-    }
-    before = &token;
+  // A net's name is followed by a mark, unlike a cell's, and by no parenthesis, unlike a port's or an
+  // instance's.
+  for (const Token* token = next_; token + 1 != batch_end_; ++token) {
+    __builtin_prefetch(token->text.data());
+    if (token->at_name() && token[1].kind == kMark && !token[1].at('(')) wires_->prefetch(token->hash);
   }
 }
 

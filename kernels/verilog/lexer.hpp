@@ -70,10 +70,8 @@ class Lexer : public Token {
   }
 
   // Looking up a name misses the cache, which is half the time of reading a large module. So tokens
-  // are read a batch ahead, and their slots in these tables are fetched meanwhile.
-  void prefetch_for(const Interner& wires, const Interner& instances) {
-    wires_ = &wires, instances_ = &instances;
-  }
+  // are read a batch ahead, and their slots in this table are fetched meanwhile.
+  void prefetch_for(const Interner& wires) { wires_ = &wires; }
 
   template <class Text>
   bool accept(Text token) {
@@ -102,7 +100,7 @@ class Lexer : public Token {
   Cursor in_;  // for the numbers of lines
   std::vector<Token> tokens_;
   const Token *next_ = nullptr, *batch_end_ = nullptr;
-  const Interner *wires_ = nullptr, *instances_ = nullptr;
+  const Interner* wires_ = nullptr;
   Tokenizer tokenizer_;
   const bool is_long_;
   std::vector<Token> coming_;

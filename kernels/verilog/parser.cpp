@@ -95,7 +95,7 @@ class Parser {
     }
     const bool is_primitive = in_.at("primitive");
     module_ = &netlist_.modules.emplace_back();
-    in_.prefetch_for(module_->wire_names, module_->instance_names);
+    in_.prefetch_for(module_->wire_names);
     module_->is_primitive = is_primitive;
     module_->file = in_.file();
     module_->line = in_.line();
@@ -103,7 +103,14 @@ class Parser {
     module_->name = take_symbol("the module's name");
     if (is_primitive) module_->refusals.push_back(behavioural("a user-defined primitive"));
     bool goes_on = !is_primitive && attempt(&Parser::read_header);
-    while (goes_on && !in_.at("endmodule")) goes_on = attempt(&Parser::read_statement);
+    try {
+      while (goes_on && !in_.at("endmodule")) goes_on = attempt(&Parser::read_statement);
+    } catch (const Fault&) {
+      name_instances();  // a name that is used twice is the earlier fault
+      throw;
+    }
+    if (module_->refusals.empty()) name_instances();
+    instance_names_.clear();
     skip_past(is_primitive ? "endprimitive" : "endmodule");
     if (in_.accept(':')) take_symbol("the module's name");
   }
@@ -274,12 +281,7 @@ class Parser {
   void read_instance(int32_t type, int32_t line) {
     if (in_.at('(')) throw behavioural("an instance with no name");
     if (!in_.at_name()) in_.expected("the name of an instance of " + shown(netlist_.symbols[type]));
-    if (const size_t earlier = module_->instance_names.intern(in_.text, in_.hash);
-        earlier < module_->instances.size()) {
-      const std::string first_line = std::to_string(module_->instances[earlier].line);
-      throw in_.fault(Fault::kLink, "line " + first_line + " has an instance " + shown(in_.text) + " already",
-                      "rename one of them");
-    }
+    const Token name = in_;
     in_.advance();
     Instance instance{type, line, Instance::kSingle, uint32_t(module_->connections.size()), 0};
     if (in_.at('[')) {
@@ -291,6 +293,25 @@ class Parser {
     in_.expect(')');
     instance.last_connection = module_->connections.size();
     module_->instances.push_back(instance);
+    instance_names_.push_back(name);
+  }
+
+  // All at once, so that the table need not grow and its slots can be fetched ahead.
+  void name_instances() {
+    constexpr size_t kAhead = 16;
+    Interner& names = module_->instance_names;
+    names.reserve(instance_names_.size());
+    for (size_t number = 0; number < instance_names_.size(); ++number) {
+      if (number + kAhead < instance_names_.size()) names.prefetch(instance_names_[number + kAhead].hash);
+      const Token& name = instance_names_[number];
+      const size_t earlier = names.intern(name.text, name.hash);
+      if (earlier == number) continue;
+      const std::string first_line = std::to_string(module_->instances[earlier].line);
+      throw Fault(Fault::kLink,
+                  place(in_.file(), module_->instances[number].line) + "line " + first_line +
+                      " has an instance " + shown(name.text) + " already",
+                  "rename one of them");
+    }
   }
 
   void read_connections() {
@@ -350,6 +371,7 @@ class Parser {
   Lexer in_;
   Netlist& netlist_;
   Module* module_ = nullptr;
+  std::vector<Token> instance_names_;  // of that module
 };
 
 }  // namespace

@@ -85,8 +85,9 @@ def split_handles(text: str) -> tuple[dict[ObjectKind, list[int]], list[str]]:
     handles: dict[ObjectKind, list[int]] = {}
     others = []
     # What a query returned usually comes back as it was, and is then read in one step.
-    for words in [text] if _HANDLES.fullmatch(text) else flatten(text):
-        if run := _HANDLES.fullmatch(words):
+    whole = _HANDLES.fullmatch(text)
+    for words in [text] if whole else flatten(text):
+        if run := whole or _HANDLES.fullmatch(words):
             handles.setdefault(ObjectKind(run[1]), []).extend(
                 map(int, words.replace(f"{run[1]}@", "").split())
             )
