@@ -8,7 +8,8 @@
 namespace atlas {
 namespace {
 
-constexpr int kPiece = 512;  // nodes that a thread takes at a time
+// The nodes that a thread takes at a time. Each piece begins with nothing fetched ahead, so few are better.
+constexpr int kSmallestPiece = 512, kPiecesPerThread = 6;
 
 BackwardPath* path_for(InstructionSet set) {
 #ifdef __x86_64__
@@ -31,15 +32,16 @@ void run_backward(const Evaluation& job, InstructionSet set, Pool& pool, const B
   const StandardFloatMode mode;
   for (int level = last - 1; level >= first; --level) {
     const int begin = job.layout.level_start[level], end = job.layout.level_start[level + 1];
-    if (pool.threads() == 1 || end - begin < 4 * kPiece) {
+    if (pool.threads() == 1 || end - begin < 4 * kSmallestPiece) {
       path(job, slacks, begin, end);
       continue;
     }
+    const int piece = std::max((end - begin) / (kPiecesPerThread * pool.threads()) + 1, kSmallestPiece);
     std::atomic<long long> next = begin;
     pool.run([&](int) {
       const StandardFloatMode helper_mode;
-      for (long long at; (at = next.fetch_add(kPiece, std::memory_order_relaxed)) < end;)
-        path(job, slacks, static_cast<int>(at), static_cast<int>(std::min<long long>(at + kPiece, end)));
+      for (long long at; (at = next.fetch_add(piece, std::memory_order_relaxed)) < end;)
+        path(job, slacks, static_cast<int>(at), static_cast<int>(std::min<long long>(at + piece, end)));
     });
   }
 }
