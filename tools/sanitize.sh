@@ -18,7 +18,8 @@ thread)
   sanitizers=thread runtime=libtsan.so
   tests=(
     tests/backends/test_{cpu,sampling,session}.py tests/core/timing/analysis/test_{paths,pin_slacks}.py
-    tests/core/timing/lowering/wires tests/formats/test_spef.py tests/workflows/timing/design/test_read_ahead.py
+    tests/core/timing/lowering/wires tests/formats/test_{spef,verilog}.py
+    tests/workflows/timing/design/test_read_ahead.py
   )
   ;;
 "") tools/sanitize.sh address; exec tools/sanitize.sh thread ;;
