@@ -15,7 +15,9 @@ from atlas_cli.core.timing.design.liberty.cell import Direction
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.edits.datasheet import LibraryCell
 from atlas_cli.core.timing.lowering.numbering import ids, where
+from atlas_cli.core.timing.problem.array_checks import pair_keys
 from atlas_cli.core.timing.problem.record import LATE
+from atlas_cli.core.timing.sorted_sets import unique
 
 _NEGLIGIBLE = 1e-3  # of the largest weight
 _MOST_STEPS = 2_000  # as deep as logic goes, but not round the wires between inout pins for ever
@@ -35,8 +37,8 @@ class LogicGraph:
         self.load: Reals = pins.load[:, :, LATE].max(axis=1)
 
         is_timed = (arcs.kind <= GATE) & ~arcs.is_blocked
-        pairs = np.sort(arcs.from_pin[is_timed].astype(np.int64) << 32 | arcs.to_pin[is_timed])
-        pairs = pairs[np.diff(pairs, prepend=-1) != 0]  # conditional arcs count once
+        # Conditional arcs count once.
+        pairs = unique(pair_keys(arcs.from_pin[is_timed], arcs.to_pin[is_timed]))
         self._source, self._target = source, target = pairs >> 32, pairs & 0xFFFFFFFF
         self.is_clock: Flags = np.zeros(len(pins), np.bool_)
         self.is_clock[arcs.from_pin[arcs.kind == CLOCK_TO_OUTPUT]] = True

@@ -16,8 +16,6 @@ from atlas_cli.core.timing.analysis.signoff.exceptions import PathPoints
 from atlas_cli.core.timing.analysis.signoff.record import CheckKind, Relations
 from atlas_cli.core.timing.arrays import NONE, Codes, Reals
 
-_GATING = (CheckKind.CLOCK_GATING_SETUP, CheckKind.CLOCK_GATING_HOLD)
-
 
 class _Demand(NamedTuple):
     """What the paths of one relation share."""
@@ -33,7 +31,7 @@ class _Demand(NamedTuple):
 def _demand(relations: Relations, relation: int) -> _Demand:
     kind = CheckKind(relations.kind[relation])
     margin_name = f"{kind.label} time"
-    if relations.table[relation] == NONE and kind not in _GATING and "data" not in kind.label:
+    if relations.table[relation] == NONE and not kind.is_gating and "data" not in kind.label:
         margin_name = "borrow limit" if kind == CheckKind.LATCH_SETUP else "output delay"
     return _Demand(
         kind.label,

@@ -37,6 +37,10 @@ class CheckKind(IntEnum):
     def is_setup(self) -> bool:
         return self % 2 == 0
 
+    @property
+    def is_gating(self) -> bool:
+        return self in (CheckKind.CLOCK_GATING_SETUP, CheckKind.CLOCK_GATING_HOLD)
+
 
 class ArcRole(IntEnum):
     """What an arc means to a path. kernels/signoff/propagated.hpp has the same numbers."""

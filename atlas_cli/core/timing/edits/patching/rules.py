@@ -11,7 +11,7 @@ from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.edits.patching.live import LiveProblem
 from atlas_cli.core.timing.lowering.lower import Lowered
-from atlas_cli.core.timing.lowering.numbering import Sets, joined, take
+from atlas_cli.core.timing.lowering.numbering import Sets, joined
 from atlas_cli.core.timing.lowering.rules.limits import LimitFinder
 from atlas_cli.core.timing.lowering.rules.lower import lower_rules
 from atlas_cli.core.timing.problem.record import Problem
@@ -69,8 +69,7 @@ class LiveRules:
 
 def _deleted_pins(design: Design) -> Flags:
     """A deleted gate keeps its nodes and their values, but nothing may be checked there."""
-    is_deleted = [not cell.name for cell in design.cells for _ in cell.pins]
-    return take(np.array([*is_deleted, False]), design.pin_cell_pin)
+    return design.marked_pins(lambda cell: () if cell.name else range(len(cell.pins)))
 
 
 def _present(live: LiveProblem, lowered: Lowered, design: Design, total_load: Reals) -> Lowered:

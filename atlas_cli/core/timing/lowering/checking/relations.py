@@ -28,7 +28,6 @@ from atlas_cli.core.timing.problem.record import EARLY, LATE
 
 _OUTPUTS = (CheckKind.OUTPUT_SETUP, CheckKind.OUTPUT_HOLD)
 _DATA_CHECKS = (CheckKind.DATA_CHECK_SETUP, CheckKind.DATA_CHECK_HOLD)
-_GATING = (CheckKind.CLOCK_GATING_SETUP, CheckKind.CLOCK_GATING_HOLD)
 _PAIRINGS = {
     CheckKind.CLOCK_GATING_HOLD: Pairing.GATING_HOLD,
     CheckKind.DATA_CHECK_SETUP: Pairing.DATA_SETUP,
@@ -192,7 +191,7 @@ class Relater:
         if capture and not delay.ignore_clock_latency:
             if opener and base.launch_shift:
                 self._pairings.differ(opener, Difference.LATCH_DELAY)
-            if check.kind in _GATING and check.origin is None:
+            if check.kind.is_gating and check.origin is None:
                 self._pairings.differ(capture, Difference.GATING_DELAY)
             return self._against(question, base, capture, delay.value)
         if edge := opener or capture:
