@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import islice, product
 
 from atlas_cli.core.codes import OVERSIZED
-from atlas_cli.core.timing.design.liberty.cell import Arc, Table, TablePair
+from atlas_cli.core.timing.design.liberty.cell import Arc, LookupTable, TablePair
 from atlas_cli.core.timing.design.liberty.logic import Sense
 from atlas_cli.core.timing.design.netlist import codes
 from atlas_cli.formats.liberty.groups import Group
@@ -43,7 +43,7 @@ def _rise_and_fall(pattern: str) -> tuple[str, str]:
 def _arcs_of(
     timing: Group, targets: tuple[int, ...], pinout: Pinout, tables: TableReader, scaling: Scaling
 ) -> Iterator[Arc]:
-    def read(keyword: str, subject: str) -> Table | None:
+    def read(keyword: str, subject: str) -> LookupTable | None:
         table, factor = tables.read(timing.last(keyword)), scaling.of(_PULSE_LEVELS.get(subject, subject))
         return replace(table, values=table.values * factor) if table and factor != 1 else table
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from atlas_cli.core.timing.arrays import Reals
-from atlas_cli.core.timing.design.liberty.cell import Table, Variable
+from atlas_cli.core.timing.design.liberty.cell import LookupTable, Variable
 from atlas_cli.core.timing.design.liberty.library import Units
 from atlas_cli.core.timing.design.netlist import codes
 from atlas_cli.formats.liberty.groups import Group
@@ -34,7 +34,7 @@ class TableReader:
         self._templates = {template.name: template for template in library.all(keyword)}
         self._grids: dict[tuple[str | bytes | None, ...], _Grid] = {}  # most tables repeat another's
 
-    def read(self, table: Group | None) -> Table | None:
+    def read(self, table: Group | None) -> LookupTable | None:
         if table is None:
             return None
         key = table.name, *map(table.table_numbers, _INDICES)
@@ -44,7 +44,7 @@ class TableReader:
             raise table.error(f"{table.keyword} has {len(values)} values, but its axes need {size}")
         if axes and table.row_length() not in (1, len(axes[-1]), size):
             raise table.error(f"the rows of {table.keyword} need {len(axes[-1])} values each")
-        return Table(variables, axes, values * self._scale)
+        return LookupTable(variables, axes, values * self._scale)
 
     def _grid(self, table: Group) -> _Grid:
         if (name := table.name or "scalar") == "scalar":

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Reals
-from atlas_cli.core.timing.design.liberty.cell import Cell, Direction, Table, Variable
+from atlas_cli.core.timing.design.liberty.cell import Cell, Direction, LookupTable, Variable
 
 
 @frozen(eq=False)
@@ -59,9 +59,9 @@ class LibraryCell:
 
 
 @lru_cache(maxsize=1 << 12)
-def _envelopes(cell: Cell, name: str) -> list[Table]:
+def _envelopes(cell: Cell, name: str) -> list[LookupTable]:
     """One table for all those that have the same axes."""
-    merged: dict[object, Table] = {}
+    merged: dict[object, LookupTable] = {}
     arcs = (arc for arc in cell.arcs if arc.kind not in ("preset", "clear"))
     for table in (table for arc in arcs for table in getattr(arc, name) if table):
         axes = table.variables, *(axis.tobytes() for axis in table.axes)
@@ -69,7 +69,7 @@ def _envelopes(cell: Cell, name: str) -> list[Table]:
     return list(merged.values())
 
 
-def _worst(tables: list[Table], input_slew: ArrayLike, load: ArrayLike) -> Reals:
+def _worst(tables: list[LookupTable], input_slew: ArrayLike, load: ArrayLike) -> Reals:
     slews, loads = np.broadcast_arrays(np.asarray(input_slew, np.float64), np.asarray(load, np.float64))
     worst: Reals = np.max(
         [_looked_up(table, slews, loads) for table in tables] or [np.zeros_like(slews)], axis=0
@@ -77,7 +77,7 @@ def _worst(tables: list[Table], input_slew: ArrayLike, load: ArrayLike) -> Reals
     return worst
 
 
-def _looked_up(table: Table, slews: Reals, loads: Reals) -> Reals:
+def _looked_up(table: LookupTable, slews: Reals, loads: Reals) -> Reals:
     """Interpolated, and extrapolated beyond the ends, as in a propagation."""
     corners = [(np.zeros(slews.shape, np.intp), np.ones(slews.shape))]  # an index and a weight for each
     for variable, points in zip(table.variables, table.axes, strict=True):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from atlas_cli.core.timing.arrays import Ints, Reals
-from atlas_cli.core.timing.design.liberty.cell import Table, Variable
+from atlas_cli.core.timing.design.liberty.cell import LookupTable, Variable
 from atlas_cli.core.timing.lowering.numbering import Numbered, ids
 from atlas_cli.core.timing.lowering.wires.calculator import without_cell_slews
 from atlas_cli.core.timing.problem.record import ZERO_TABLE, LutBank
@@ -24,15 +24,15 @@ _ARGUMENTS = {
 }
 
 
-def constant(value: float) -> Table | None:
-    return Table((), (), np.array([value], np.float64)) if value else None
+def constant(value: float) -> LookupTable | None:
+    return LookupTable((), (), np.array([value], np.float64)) if value else None
 
 
-def proportional(variable: Variable, slope: float) -> Table | None:
-    return Table((variable,), (np.array([0.0, 1.0]),), np.array([0.0, slope])) if slope else None
+def proportional(variable: Variable, slope: float) -> LookupTable | None:
+    return LookupTable((variable,), (np.array([0.0, 1.0]),), np.array([0.0, slope])) if slope else None
 
 
-def fixed(table: Table, variable: Variable, value: float) -> Table:
+def fixed(table: LookupTable, variable: Variable, value: float) -> LookupTable:
     """The table over the same axes, as if `variable` always had that value."""
     if variable not in table.variables:
         return table
@@ -46,12 +46,12 @@ def fixed(table: Table, variable: Variable, value: float) -> Table:
     return replace(table, values=np.broadcast_to(plane, grid.shape).ravel())
 
 
-def unloaded(table: Table, slew: float) -> float:
+def unloaded(table: LookupTable, slew: float) -> float:
     """A delay table's value for that input slew and no load."""
     return float(fixed(fixed(table, Variable.INPUT_SLEW, slew), Variable.LOAD, 0.0).values[0])
 
 
-def due_to_load(table: Table) -> Reals:
+def due_to_load(table: LookupTable) -> Reals:
     """The values, less what they would be with no load."""
     return table.values - fixed(table, Variable.LOAD, 0.0).values
 
@@ -83,7 +83,7 @@ class Bank:
     def __init__(self) -> None:
         self.classes: Numbered[ArcClass] = Numbered()
         self._contents: Numbered[tuple[tuple[int, ...], tuple[int, ...], bytes]] = Numbered()
-        self._known: dict[tuple[Table, float], int] = {}
+        self._known: dict[tuple[LookupTable, float], int] = {}
         # With RC wires the problem's slews are start rows, and only the delay calculator reads slew tables.
         self.slews_are_annotated = False
 
@@ -91,7 +91,7 @@ class Bank:
     def table_count(self) -> int:
         return len(self._contents)
 
-    def table(self, table: Table | None, factor: float = 1.0) -> int:
+    def table(self, table: LookupTable | None, factor: float = 1.0) -> int:
         if table is None:
             return ZERO_TABLE
         if (number := self._known.get((table, factor))) is None:

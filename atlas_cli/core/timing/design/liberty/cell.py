@@ -31,7 +31,7 @@ class Variable(StrEnum):
 
 
 @frozen(eq=False)
-class Table:
+class LookupTable:
     """A look-up table with up to three strictly increasing axes, in the order of its template."""
 
     variables: tuple[Variable, ...]
@@ -39,7 +39,7 @@ class Table:
     values: Reals  # flat, last axis fastest; one value if there is no axis
 
 
-TablePair = tuple[Table | None, Table | None]  # rise, fall
+TablePair = tuple[LookupTable | None, LookupTable | None]  # rise, fall
 
 
 @frozen(eq=False)

@@ -10,7 +10,7 @@ from atlas_cli.core.timing.arrays import NONE, Array, Ints
 from atlas_cli.core.timing.edits.columns import Column
 from atlas_cli.core.timing.edits.patching.patch import NoPatchError
 from atlas_cli.core.timing.edits.patching.room import UNUSED_TAG, Block, Room
-from atlas_cli.core.timing.edits.patching.tables import Tables
+from atlas_cli.core.timing.edits.patching.tables import LiveTables
 from atlas_cli.core.timing.lowering.assembling.packing import Recipe
 from atlas_cli.core.timing.lowering.assembling.windows import BOUNDS
 from atlas_cli.core.timing.lowering.connecting.kinds import ArcKind
@@ -50,7 +50,7 @@ class LiveProblem:
         built, layout, checks = lowered.structure.graph, lowered.signoff.layout, lowered.signoff.checks
         tokens = ids([*map(len, lowered.reach.sets.members)])[lowered.reach.sets.of]
         self.room = room = Room(lowered.problem.graph, int(tokens.mean()) + 1, has_room)
-        self.tables = Tables(lowered)
+        self.tables = LiveTables(lowered)
         self._no_recipe, self._no_class = self.tables.arc(_NO_ARC)
         self.tables.pack()
         self._graph = self._spread_graph(lowered.problem.graph)

@@ -17,7 +17,7 @@ from atlas_cli.core.timing.lowering.wires.calculator import without_cell_slews
 from atlas_cli.core.timing.problem.record import LutBank
 
 
-class Tables:
+class LiveTables:
     """It takes over the bank of `lowered`. Each arc and each check is remade from its Liberty origin."""
 
     def __init__(self, lowered: Lowered) -> None:

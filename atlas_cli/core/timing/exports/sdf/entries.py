@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from atlas_cli.core.timing.analysis.signoff.record import CheckKind
-from atlas_cli.core.timing.design.liberty.cell import Arc, Cell, Table
+from atlas_cli.core.timing.design.liberty.cell import Arc, Cell, LookupTable
 from atlas_cli.core.timing.exports.cell_arcs import delay_arcs
 from atlas_cli.core.timing.exports.sdf.style import NAME, RISE_FALL, VALUE, SdfStyle, plain, port, quoted
 from atlas_cli.core.timing.lowering.connecting.cells import CellTiming, cell_timing
@@ -37,7 +37,7 @@ ROW = 4 * len(Quantity)
 
 
 class LookUp(NamedTuple):
-    tables: tuple[Table | None, ...]  # for the min and the max value
+    tables: tuple[LookupTable | None, ...]  # for the min and the max value
     arguments: tuple[int, ...]  # three for the min and three for the max, as places in the instance's rows
 
 
@@ -170,7 +170,7 @@ def _event(pin: str, transition: int, condition: str = "") -> str:
 
 def _pulses(cell: Cell, values: list[Value]) -> Iterator[str]:
     """The least widths of pulses, and the least periods. A timing group replaces a pin's plain attribute."""
-    tables: dict[tuple[int, str, int], list[Table | None]] = {}
+    tables: dict[tuple[int, str, int], list[LookupTable | None]] = {}
     for arc in cell.arcs:
         if word := {"min_pulse_width": "WIDTH", "minimum_period": "PERIOD"}.get(arc.kind):
             for edge, table in enumerate(arc.constraint):

@@ -8,7 +8,7 @@ import numpy as np
 from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.timing.arrays import NONE, Flags, Ints, Reals
 from atlas_cli.core.timing.design.constraints import Constraints, DrivingCell
-from atlas_cli.core.timing.design.liberty.cell import Cell, Table, Variable
+from atlas_cli.core.timing.design.liberty.cell import Cell, LookupTable, Variable
 from atlas_cli.core.timing.design.liberty.library import find_cell
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.lowering import codes, tables
@@ -18,7 +18,7 @@ from atlas_cli.core.timing.lowering.connecting.kinds import NEGATIVE, POSITIVE, 
 from atlas_cli.core.timing.lowering.numbering import distinct, ids, joined, marked, where
 from atlas_cli.core.timing.sorted_sets import unique
 
-Drive = tuple[Table | None, Table | None]  # the delay and the slew, by load
+Drive = tuple[LookupTable | None, LookupTable | None]  # the delay and the slew, by load
 _AS_GATES = {
     "preset": "combinational_rise",
     "clear": "combinational_fall",
@@ -154,7 +154,7 @@ def share_loads(graph: TimingGraph, design: Design, drivers: Ints) -> list[Notic
 
 
 def shared_kind(kind: ArcKind, count: int) -> ArcKind:
-    def delay(table: Table) -> Table:
+    def delay(table: LookupTable) -> LookupTable:
         return replace(table, values=table.values - tables.due_to_load(table) * (1 - 1 / count))
 
     slew = kind.slew and tuple(table and replace(table, values=table.values / count) for table in kind.slew)

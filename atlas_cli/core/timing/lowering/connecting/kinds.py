@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from atlas_cli.core.timing.analysis.signoff.record import CheckKind
 from atlas_cli.core.timing.arrays import NONE
-from atlas_cli.core.timing.design.liberty.cell import Arc, Cell, Table, TablePair
+from atlas_cli.core.timing.design.liberty.cell import Arc, Cell, LookupTable, TablePair
 from atlas_cli.core.timing.lowering.tags import Tag
 
-LaneTables = tuple[Table | None, ...]  # four: by output transition, then min/max
+LaneTables = tuple[LookupTable | None, ...]  # four: by output transition, then min/max
 NO_TABLES: LaneTables = (None,) * 4
-ClockTree = tuple[Table | None, ...]  # by min/max: the delay from a macro's clock pin to its registers
+ClockTree = tuple[LookupTable | None, ...]  # by min/max: the delay from a macro's clock pin to its registers
 NO_TREE: ClockTree = (None, None)
 
 # Sets of (input transition, output transition), as bit 2 * input + output.
@@ -81,7 +81,7 @@ class Check(NamedTuple):
     kind: CheckKind
     data_transition: int
     clock_transition: int = 0
-    table: Table | None = None
+    table: LookupTable | None = None
     margin: float | None = 0.0  # None: whatever the capturing clock has for gating checks
     origin: Origin | None = None  # None for a check that the constraints set, or that is inferred
     clock_tree: ClockTree = NO_TREE  # the part of the table that an ideal clock leaves out

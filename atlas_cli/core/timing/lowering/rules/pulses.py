@@ -11,7 +11,7 @@ import numpy as np
 from atlas_cli.core.timing.analysis.rules.record import PulseKinds, Pulses
 from atlas_cli.core.timing.arrays import NONE, Reals
 from atlas_cli.core.timing.design.constraints import Constraints
-from atlas_cli.core.timing.design.liberty.cell import Cell, Table, Variable
+from atlas_cli.core.timing.design.liberty.cell import Cell, LookupTable, Variable
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.lowering.lower import Lowered
 from atlas_cli.core.timing.lowering.numbering import (
@@ -90,7 +90,7 @@ def _library_widths(cell: Cell, index: int, lowered: Lowered) -> tuple[Widths, W
     return widths(RISE, limits.min_pulse_width_high), widths(FALL, limits.min_pulse_width_low)
 
 
-def by_opening_slew(table: Table) -> Table:
+def by_opening_slew(table: LookupTable) -> LookupTable:
     """The pin is both the related and the constrained one, and libraries name it either way."""
     slew, loads = Variable.CONSTRAINED_SLEW, (Variable.LOAD, Variable.RELATED_OUTPUT_LOAD)
     return replace(table, variables=tuple(loads[1] if v in loads else slew for v in table.variables))

@@ -7,7 +7,7 @@ import numpy as np
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.design.constraints import NO_CLOCK, Clock
-from atlas_cli.core.timing.design.liberty.cell import Cell, Direction, Table, Variable
+from atlas_cli.core.timing.design.liberty.cell import Cell, Direction, LookupTable, Variable
 from atlas_cli.core.timing.design.liberty.logic import Sense
 from atlas_cli.core.timing.design.liberty.registers import register_of
 from atlas_cli.core.timing.design.waveforms import Waveform, derive
@@ -48,7 +48,7 @@ def _is_register_clock(cell: Cell, index: int) -> bool:
     return register is not None and index in register.clock_pins
 
 
-def _at_sharp_input(table: Table, load: float) -> float:
+def _at_sharp_input(table: LookupTable, load: float) -> float:
     return float(fixed(fixed(table, Variable.INPUT_SLEW, 0.0), Variable.LOAD, load).values[0])
 
 
