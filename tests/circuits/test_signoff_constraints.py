@@ -1,4 +1,4 @@
-"""Data checks, reference pins, analysis types and OpenSTA's switches. The slacks are OpenSTA 3.1's too."""
+"""Data checks, reference pins, analysis types and OpenSTA's switches. OpenSTA 3.1 agrees with CASES."""
 
 import pytest
 
@@ -183,6 +183,16 @@ CASES = {
         PROPAGATED + "set_clock_latency 2 [get_pins t/Y]",
         {"b/D": (9.8 - 2.62, 2.52)},
     ),
+    "a pin's latency may come in two halves": Case(
+        SKEWED,
+        PROPAGATED + "set_clock_latency -max 4 u/Y; set_clock_latency -min 3 -clock c u/Y",
+        {"b/D": (13 - 0.2 - 1.5, 1.5 - 4 - 0.1)},
+    ),
+    "half a latency on a pin leaves an ideal clock its own for the other side": Case(
+        SKEWED,
+        CLOCK + "set_clock_latency 1 c; set_clock_latency -max 3 u/Y",
+        {"b/D": (11 - 0.2 - 1.5, 1.5 - 3 - 0.1)},
+    ),
     "a disabled data pin keeps its check": Case(PAIR, CLOCK + "set_disable_timing b/D", {"b/D": (9.3, 0.4)}),
     "case analysis prevails over a logic value": Case(
         "DFF a clk in q; AND2 g q en d; DFF b clk d r",
@@ -298,7 +308,6 @@ TWO_CLOCKS = CLOCK + "create_clock -name d -period 10 clk2\n"
             "A0620",
             "out adds",
         ),
-        (SKEWED, PROPAGATED + "set_clock_latency -max 1 u/Y", "A0620", "only -min or only -max"),
         (GATED, CLOCK + "set_max_delay 2 -to g/B", "A0620", "the enable of a gate"),
         (PAIR, CLOCK + "set_max_delay 20", "A0457", "every path"),
         (RACE, CLOCK + "set_data_check -from g/B -to g/A 0; set_false_path -through g/B", "A0620", "g/B"),
@@ -324,6 +333,68 @@ TWO_CLOCKS = CLOCK + "create_clock -name d -period 10 clk2\n"
 def test_a_departure_from_opensta_or_from_the_constraint_warns(circuit, sdc, code, message, tmp_path):
     with api.load_design(**write(tmp_path, circuit, sdc)) as design:
         assert [message in notice.message for notice in design.warnings if notice.code == code] == [True]
+
+
+@pytest.mark.parametrize("latency", ["-min 3 u/Y", "-max 3 u/Y", "-max -rise 3 [get_ports clk]"])
+def test_half_a_latency_on_a_propagated_clock_is_refused(latency, tmp_path):
+    with pytest.raises(api.AtlasError, match=r"top\.sdc:3: set_clock_latency .* only -min or only -max"):
+        api.run_timing(**write(tmp_path, SKEWED, PROPAGATED + f"set_clock_latency {latency}"))
+
+
+@pytest.mark.parametrize("command", ["set_timing_derate -late 0.5", "set_disable_timing"])
+def test_a_constraint_on_a_cell_that_another_library_hides_is_refused(command, tmp_path):
+    files = write(tmp_path, PAIR, CLOCK + f"{command} [get_lib_cells other/DFF]")
+    (tmp_path / "other.lib").write_text(LIBERTY.replace("(round)", "(other)"))
+    with pytest.raises(api.AtlasError, match=r"top\.sdc:2: .* another library's DFF"):
+        api.run_timing(**files | {"liberty": [files["liberty"], tmp_path / "other.lib"]})
+
+
+# Data reaches the latch at 6.5. It is open from 5 to 10, and its output changes at 5.5 if it does not borrow.
+BORROWING = "DFF a clk in q; SLOW s q e; SLOW t e f; LATCHN l clk2 f m; DFF z clk2 m r"
+BORROWS, WAITS = (9.8 - 6.9, 5.4), (9.8 - 5.5, 5.4)
+
+
+@each(
+    {
+        "another clock group does not borrow, as a false path does not": Case(
+            BORROWING, TWO_CLOCKS + "set_clock_groups -asynchronous -group c -group d", {"z/D": WAITS}
+        ),
+        "a multicycle path borrows from the moved edge": Case(
+            BORROWING.replace("DFF a clk in q", "BUF a in q"),
+            TWO_CLOCKS + "set_input_delay 9.5 -clock c in; set_multicycle_path 2 -to l/D",
+            {"l/D": (0, 14.5 - 10.1), "z/D": BORROWS},
+        ),
+        "a path that is false at a latch does not borrow": Case(
+            BORROWING, TWO_CLOCKS + "set_false_path -from c -rise_to d", {"z/D": WAITS}
+        ),
+        "one that is checked there does": Case(
+            BORROWING, TWO_CLOCKS + "set_false_path -from c -fall_to d", {"l/D": (0, 4.4), "z/D": BORROWS}
+        ),
+        "a path delay to a latch counts from a falling launch": Case(
+            BORROWING.replace("DFF a", "DFFN a"),
+            TWO_CLOCKS + "set_max_delay 1 -to l/D",
+            {"l/D": (1 + 4.8 - 6.5, 9.4), "z/D": WAITS},
+        ),
+        "a path delay to a gate's enable counts the uncertainty, as to an integrated gate's": Case(
+            GATED,
+            CLOCK + "set_clock_uncertainty 0.25 c; set_max_delay 2 -to g/B; set_min_delay 1 -to g/B",
+            {"g/B": (2 - 0.25 - 0.5, 0.5 - 1 - 0.25)},
+        ),
+        "a clock's sense is relative to its source": Case(
+            "INV t clk k; XOR2 u k pick m; DFF a m in q; SLOW s q d; DFF b clk d r",
+            CLOCK + "set_sense -type clock -positive u/Y",
+            {"b/D": (9.8 - 3.5, 2.5 - 0.1)},
+        ),
+        **{
+            f"a false path through {pin} is no reference for a data check": Case(
+                RACE, CLOCK + f"set_data_check -from g/B -to g/A 0; set_false_path -through {pin}", {}
+            )
+            for pin in ("far/Y", "g/B")
+        },
+    }
+)
+def test_where_opensta_differs_the_slacks_follow_the_constraints(case, tmp_path):
+    case.check(tmp_path)
 
 
 def test_a_problem_file_keeps_the_analysis_type_for_slacks_and_samples(tmp_path):

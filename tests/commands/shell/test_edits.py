@@ -151,15 +151,24 @@ def test_options_that_change_no_result_are_taken(tmp_path):
 
 
 @pytest.mark.parametrize("command", ["set_timing_derate -late 2", "set_disable_timing"])
-@pytest.mark.parametrize(("cells", "warns"), [("other/SLOW", True), ("*/SLOW", False), ("other/INV", False)])
-def test_a_constraint_on_the_cell_of_only_one_corner_warns(tmp_path, command, cells, warns):
+@pytest.mark.parametrize(
+    ("cells", "status", "said"),
+    [
+        ("other/SLOW", 1, "it names another library's SLOW, but the design has that of round"),
+        ("round/SLOW", 0, "the SLOW of every library and corner"),
+        ("*/SLOW", 0, None),
+        ("other/INV", 0, None),
+    ],
+)
+def test_a_constraint_on_the_cell_of_only_one_corner(tmp_path, command, cells, status, said):
     write_design(tmp_path)
     (tmp_path / "other.lib").write_text((tmp_path / "round.lib").read_text().replace("(round)", "(other)"))
     script = f"""
     define_corners one two; read_liberty -corner one round.lib; read_liberty -corner two other.lib
     read_verilog top.v; link_design top; {command} [get_lib_cells {cells}]
     """
-    assert ("the SLOW of every library and corner" in run(tmp_path, script)) == warns
+    output = run(tmp_path, script, status)
+    assert said in output if said else "A04" not in output
 
 
 def test_each_corner_drives_its_ports_with_its_own_cell(tmp_path):

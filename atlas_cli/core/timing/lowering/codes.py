@@ -7,6 +7,7 @@ UNSUPPORTED_ARC = ErrorCode(
 )
 NO_MASTER = ErrorCode("A0602", Kind.INPUT_REJECTED, "A generated clock has no master, or no usable waveform")
 BAD_DRIVING_CELL = ErrorCode("A0603", Kind.INPUT_REJECTED, "A driving cell has no arc between the pins given")
+HALF_LATENCY = ErrorCode("A0604", Kind.INPUT_REJECTED, "A pin of a propagated clock has half a latency")
 
 LOOPS_CUT = WarningCode("A0610", "Combinational loops were cut")
 UNCHECKED_ARC = WarningCode("A0611", "A cell in use has a kind of timing group that is not applied")

@@ -26,10 +26,6 @@ class Difference(StrEnum):
         "a path delay to the enable of a gate on {} counts that clock's latency and uncertainty; OpenSTA "
         "leaves them out, or drops the check"
     )
-    HALF_LATENCY = (
-        "set_clock_latency on a pin of the propagated clock {} gives only -min or only -max, and the other "
-        "is taken as 0; OpenSTA keeps the propagated arrival for it"
-    )
     LATCH_CYCLES = (
         "a multicycle path ends at a latch of {}, and borrows from the moved edge; OpenSTA sends the data "
         "on as if the edge had not moved"

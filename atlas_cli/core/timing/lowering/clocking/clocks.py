@@ -45,9 +45,6 @@ class ClockPins:
         sources = [clock.generation.source for clock in constraints.clocks if clock.generation]
         changing = [pin for pin, _ in (*self._latencies, *self._senses)]
         self._pulse_starts = _pulse_starts(design)
-        self.half_ideal: set[int] = (
-            set()
-        )  # the propagated clocks that have met a latency for min or max alone
         self.pins: Ints = unique(
             ids([*self.defined_at, *sources, *changing, *self._uncertainties, *self._pulse_starts])
         )
@@ -89,7 +86,7 @@ class ClockPins:
         if latencies and network.propagated:
             is_unset = np.isnan([each.latency[tag.edge] for each in latencies]).all(axis=0)
             if is_unset.any() and not is_unset.all():
-                self.half_ideal.add(tag.clock)
+                raise _half_latency(latencies[-1], self._clocks[tag.clock])
         for on_pin in latencies:
             if not np.isnan(on_pin.latency[tag.edge]).all():
                 latency = _given(on_pin.latency[tag.edge], network.latency)
@@ -97,6 +94,12 @@ class ClockPins:
         if pin in self._uncertainties:
             network = network._replace(uncertainty=_given(self._uncertainties[pin], network.uncertainty))
         return tag._replace(network=network)
+
+
+def _half_latency(latency: PinLatency, clock: Clock) -> AtlasError:
+    """A clock is ideal or propagated for both min and max, and any value for the other would be a guess."""
+    message = f"set_clock_latency on a pin of the propagated clock {clock.name} gives only -min or only -max"
+    return AtlasError(codes.HALF_LATENCY, f"{latency.place}: {message}", "give the pin both")
 
 
 def _pulse_starts(design: Design) -> dict[int, int]:

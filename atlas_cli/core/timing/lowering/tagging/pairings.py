@@ -81,8 +81,7 @@ class Pairings:
                 "its enable is checked one period before that phase ends, as in OpenSTA",
                 "take one period off those clock gating hold slacks for the strict check",
             )
-        half_ideal = ((clock, Difference.HALF_LATENCY) for clock in book.pins.half_ideal)
-        for clock, difference in sorted(self._differences.union(half_ideal)):
+        for clock, difference in sorted(self._differences):
             yield difference.notice(book[clock])
         for launch, capture in sorted(self._timed):
             if not common_cycles(book.waveforms[launch][0], book.waveforms[capture][0]):

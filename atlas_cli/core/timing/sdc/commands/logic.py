@@ -11,7 +11,7 @@ from atlas_cli.core.timing.sdc.draft import Draft, SdcCommands
 from atlas_cli.core.timing.sdc.objects import PINS, ObjectKind, Objects, split_handles
 from atlas_cli.core.timing.sdc.overlays import Overlay
 from atlas_cli.core.timing.sdc.words import flatten, invalid, quoted, unescaped, unsupported
-from atlas_cli.core.timing.sorted_sets import unique
+from atlas_cli.core.timing.sorted_sets import intersection, unique
 
 _VALUES = {"0": 0.0, "zero": 0.0, "1": 1.0, "one": 1.0}
 
@@ -49,13 +49,24 @@ def instances_of_library_cells(draft: Draft, cells: Ints) -> Ints:
         return cells
     draft.depends_on_cells = True
     names = draft.finder.local_names(ObjectKind.LIBRARY_CELL, cells)
-    libraries, in_use = draft.design.libraries, {cell.name for cell in draft.design.cells}
-    for name, count in Counter(names).items():
-        if name in in_use and count < sum(name in library.cells for library in libraries):
+    instances = draft.connections.instances_of(names)
+    _review_namesakes(draft, cells, draft.finder.library_cells_of(instances))
+    return instances
+
+
+def _review_namesakes(draft: Draft, named: Ints, linked: Ints) -> None:
+    """Instances go by their cell's name at every corner, so a constraint cannot tell libraries apart."""
+    counts = Counter(draft.finder.local_names(ObjectKind.LIBRARY_CELL, named))
+    agreed = set(draft.finder.local_names(ObjectKind.LIBRARY_CELL, intersection(named, linked)))
+    cells = [*map(draft.finder.library_cell, linked.tolist())]
+    if missed := next((cell for cell in cells if cell.name not in agreed), None):
+        message = f"it names another library's {missed.name}, but the design has that of {missed.library}"
+        raise unsupported(message, f"name */{missed.name}, or give each corner constraints of its own")
+    for name in (cell.name for cell in cells):
+        if counts[name] < sum(name in library.cells for library in draft.design.libraries):
             message = f"it applies to the {name} of every library and corner, not only to the one named"
             draft.warn(codes.UNLIKE_OPENSTA, message, "give each corner constraints of its own")
             break
-    return draft.connections.instances_of(names)
 
 
 def _switch(draft: Draft) -> float:
