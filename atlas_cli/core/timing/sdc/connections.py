@@ -7,6 +7,7 @@ import numpy as np
 
 from atlas_cli import _native
 from atlas_cli.core.timing.arrays import Flags, Ints, no_ids
+from atlas_cli.core.timing.design.liberty.cell import Direction
 from atlas_cli.core.timing.design.liberty.registers import Register, register_of
 from atlas_cli.core.timing.design.netlist.crossings import pins_across
 from atlas_cli.core.timing.design.netlist.design import UNCONNECTED, Design
@@ -47,6 +48,17 @@ class Connections:
     @cached_property
     def is_latch_data(self) -> Flags:
         return self._of_registers(lambda register: register.data_pins if register.is_latch else ())
+
+    @cached_property
+    def joins_blocks(self) -> Flags:
+        """[segments] whether it leads from an output of one hierarchical instance to an input of one."""
+        tree, alias = self.tree, self.tree.segment_alias
+        is_connected = tree.boundary_outside != UNCONNECTED
+        leaves, enters = (
+            np.isin(alias, alias[tree.boundary_outside[is_connected & (tree.boundary_direction == way)]])
+            for way in (Direction.OUTPUT, Direction.INPUT)
+        )
+        return leaves & enters
 
     def _of_registers(self, chosen: Callable[[Register], Iterable[int]]) -> Flags:
         return self.design.marked_pins(lambda cell: chosen(found) if (found := register_of(cell)) else ())
@@ -123,13 +135,14 @@ class Connections:
     def _loads_after(self, segment: int) -> Ints:
         self.checkpoint()
         tree, alias = self.tree, self.tree.segment_alias
-        pins = self.design.pins_on(int(tree.segment_net[segment]))
+        net = int(tree.segment_net[segment])
+        pins, on_net = self.design.pins_on(net), tree.boundaries_on(net)
         local = pins[alias[tree.pin_segment[pins]] == alias[segment]]
         if self.drives[local].any():
             return pins[self.receives[pins]]
         reached = [local]
-        for side, ends in enumerate([tree.boundary_outside, tree.boundary_inside]):
-            for boundary in np.flatnonzero((ends != UNCONNECTED) & (alias[ends] == alias[segment])).tolist():
+        for side, ends in enumerate([tree.boundary_outside[on_net], tree.boundary_inside[on_net]]):
+            for boundary in on_net[(ends != UNCONNECTED) & (alias[ends] == alias[segment])].tolist():
                 far = pins_across(self.design, boundary)[side]
                 if not self.drives[far].any():
                     reached.append(far)

@@ -7,7 +7,6 @@ import numpy as np
 
 from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.design.constraints import BOTH, ExceptionKind, Pair, PathException, Points
-from atlas_cli.core.timing.design.liberty.cell import Direction
 from atlas_cli.core.timing.sdc import codes
 from atlas_cli.core.timing.sdc.calls import Call
 from atlas_cli.core.timing.sdc.commands.clock_network import edge_option, edges_of
@@ -166,14 +165,8 @@ def _warn_of_one_wire(draft: Draft, first: Points, second: Points) -> None:
 
 
 def _warn_of_nets_between_blocks(draft: Draft, segments: Ints) -> None:
-    if not len(segments):
-        return
-    tree = draft.design.hierarchy
-    for direction in Direction.OUTPUT, Direction.INPUT:
-        outside = tree.boundary_outside[(tree.boundary_direction == direction) & (tree.boundary_outside >= 0)]
-        segments = segments[np.isin(tree.segment_alias[segments], tree.segment_alias[outside])]
-    if len(segments):
-        name = tree.segment_names[int(segments[0])]
+    if len(segments) and len(between := segments[draft.connections.joins_blocks[segments]]):
+        name = draft.design.hierarchy.segment_names[int(between[0])]
         message = f"OpenSTA misses the paths that cross the net {name} from one block into another"
         draft.warn(codes.UNLIKE_OPENSTA, message, "name the blocks' pins, on which both tools agree")
 
