@@ -136,6 +136,38 @@ def test_an_edit_that_a_patch_could_get_wrong_is_lowered(tmp_path, name):
     assert methods_of(tmp_path, *LOWERED[name])[0] == "lowered"
 
 
+def with_other_thresholds(folder, sdc):
+    """ODD is DRV in a library that measures at other thresholds, so a wire to or from it converts."""
+    files = write(folder, PAIR, sdc, LIBERTY.replace("resistance : 0;", "resistance : 0.5;"))
+    netlist = files["verilog"]
+    netlist.write_text(netlist.read_text().replace("DRV h", "ODD h"))
+    odd = LIBERTY.replace("(round)", "(odd)").replace("cell (", "cell (ODD_").replace("ODD_DRV)", "ODD)")
+    (folder / "odd.lib").write_text(odd.replace(": 50;", ": 40;").replace(": 80;", ": 90;"))
+    design = api.load_design(**files | {"liberty": [files["liberty"], folder / "odd.lib"]})
+    design.insert_buffer("x", "BUF")
+    design.pin_slack("y/D")
+    return design
+
+
+CONVERTING = {
+    "a load on a net that converts": (loaded("v"), "cone"),
+    "a buffer like its driver": (lambda design: design.insert_buffer("v", "ODD"), "cone"),
+    "a buffer unlike its driver": (lambda design: design.insert_buffer("m", "ODD"), "lowered"),
+    "a sink that comes to need a conversion": (lambda design: moved(design, "j/A", "v"), "lowered"),
+    "a sink that no longer needs one": (lambda design: moved(design, "t/D", "m"), "lowered"),
+    "a swap to other thresholds": (lambda design: design.swap_cell("g", "ODD"), "lowered"),
+}
+
+
+@pytest.mark.parametrize("sdc", [CLK, WIRE_LOAD], ids=["ideal wires", "RC wires"])
+@pytest.mark.parametrize(("edit", "method"), CONVERTING.values(), ids=CONVERTING)
+def test_an_edit_is_lowered_where_it_changes_a_conversion_of_thresholds(tmp_path, sdc, edit, method):
+    with with_other_thresholds(tmp_path, sdc) as design:
+        edit(design)
+        assert design.update().method == method
+        assert_equals_lowering(design)
+
+
 def patches_on_a_gpu(folder):
     names = "a buffer on a latch's clock", "inputs with unlike tags", "a net with no driver"
     return {method for name in names for method in methods_of(folder, *PATCHED[name], "cuda")}
