@@ -306,9 +306,8 @@ class Constraints:
     port_fanouts: Settings = field(default_factory=lambda: Settings(value=unset(0, 2)))
     # Scalar per port: what it adds to the fanout of its driver, for max_fanout (set_fanout_load).
     port_fanout_loads: Settings = field(default_factory=lambda: Settings(value=unset(0)))
-    wire_load: WireLoad | None = (
-        None  # without parasitics, estimates the wires of nets that have no load above
-    )
+    # Without parasitics, it estimates the wires of nets that have no load above.
+    wire_load: WireLoad | None = None
 
     constants: Settings = field(default_factory=lambda: Settings(value=unset(0)))  # 0 or 1 per pin
     disabled_pins: Ints = field(default_factory=no_ids)  # nothing goes on from these

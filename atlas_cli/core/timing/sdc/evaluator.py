@@ -45,11 +45,9 @@ COMMANDS: dict[str, SdcCommand] = {
     )
     for name, command in module.COMMANDS.items()
 }
-QUERIES = (*queries.COMMANDS, *cones.COMMANDS)  # Tcl waits for what these return ...
-STATEMENTS = (
-    *(name for name in COMMANDS if name not in QUERIES),
-    *context.WITHOUT_EFFECT,
-)  # ... not for these
+# Tcl waits for what queries return, but not for statements.
+QUERIES = (*queries.COMMANDS, *cones.COMMANDS)
+STATEMENTS = (*(name for name in COMMANDS if name not in QUERIES), *context.WITHOUT_EFFECT)
 
 
 class Evaluator:

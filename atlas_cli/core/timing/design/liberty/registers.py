@@ -34,9 +34,8 @@ def register_of(cell: Cell) -> Register | None:
     controls = named(function for group in cell.storage for function in (group.clear, group.preset))
     asynchronous = controls | targets("recovery", "removal")
     data = named(group.data for group in cell.storage) | targets("setup", "hold")
-    data = {
-        pin for pin in data if cell.pins[pin].direction != Direction.INTERNAL
-    }  # not the state that it keeps
+    # An internal pin is the state that it keeps, and takes no data.
+    data = {pin for pin in data if cell.pins[pin].direction != Direction.INTERNAL}
     return Register(
         is_latch=any(group.is_latch for group in cell.storage),
         clock_pins={arc.source: int(arc.kind == "falling_edge") for arc in clocked},

@@ -102,7 +102,7 @@ class LiveProblem:
         ).tolist():
             self.port_nodes.setdefault(self.node_driver.item(node), []).append(node)
         self.changes = Changes()
-        self.has_moved_clocks = False  # then `clock_view` may not be what lowering would find
+        self.has_moved_clocks = False  # then `ideal_clock_node` may not be what lowering would find
         self.has_spare_tags = False  # whether `node_tags` may have some that no longer arrive
         self._idle: set[int] = set()  # spare nodes that are out of use, but come before one that is not
 
@@ -175,16 +175,17 @@ class LiveProblem:
         return sum([len(column.view(True)) for column in (self.pin_node, *self.tables.columns())])
 
     @cached_property
-    def clock_view(self) -> Ints:
+    def ideal_clock_node(self) -> Ints:
         """By pin: what a register reads in place of the pin's node, where that is another; else NONE."""
-        views = self.room.renumbered(self._lowered.clock_node)
-        views[self._lowered.clock_node == self._lowered.structure.graph.pin_node] = NONE
-        return views
+        nodes = self.room.renumbered(self._lowered.clock_node)
+        nodes[self._lowered.clock_node == self._lowered.structure.graph.pin_node] = NONE
+        return nodes
 
     def clock_nodes(self, pins: Ints) -> Ints:
         """As `Lowered.clock_node`."""
-        views = np.where(pins < len(self.clock_view), self.clock_view.take(pins, mode="clip"), NONE)
-        return ids(np.where(views == NONE, self.pin_node.values[pins], views))
+        known = self.ideal_clock_node
+        ideal = np.where(pins < len(known), known.take(pins, mode="clip"), NONE)
+        return ids(np.where(ideal == NONE, self.pin_node.values[pins], ideal))
 
     def arcs_into(self, node: int) -> range:
         return range(self.arc_start.item(node), self.arc_start.item(node + 1))

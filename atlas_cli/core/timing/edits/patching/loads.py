@@ -38,9 +38,8 @@ class Loads:
         self._rows_of_cell: dict[Cell, tuple[Ints, Reals]] = {}
         self._is_rc = lowered.annotation is not None
         self._totals, self._stale_totals = Column(lowered.wiring.total_load), set[int]()
-        self._drivers: dict[
-            int, tuple[list[int], bool]
-        ] = {}  # by net: their nodes, and whether its wire is RC
+        # By net: the nodes of its drivers, and whether its wire is RC.
+        self._drivers: dict[int, tuple[list[int], bool]] = {}
         self._capacitances: list[Lanes] = list(design.cell_pin_capacitance().reshape(-1, 4).tolist())
         self._pin_row = Column(design.pin_cell_pin % np.int32(len(self._capacitances)))
         self._first_row = dict(zip(design.cells, design.cell_pin_start.tolist(), strict=False))

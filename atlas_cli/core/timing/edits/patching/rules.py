@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from atlas_cli.core.timing.analysis.rules.record import Inouts, Rules
+from atlas_cli.core.timing.analysis.rules.record import Rules
 from atlas_cli.core.timing.arrays import Array, Flags, Reals
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.netlist.design import Design
@@ -17,19 +17,6 @@ from atlas_cli.core.timing.lowering.rules.lower import lower_rules
 from atlas_cli.core.timing.problem.record import Problem
 
 _LIMITS = {"max_transition", "max_capacitance", "min_capacitance", "max_fanout"}  # `LimitFinder` has each
-
-
-class _LiveLimitFinder(LimitFinder):
-    """No patch moves an inout pin, so those of the lowering hold, under their nodes' new numbers."""
-
-    def __init__(
-        self, design: Design, constraints: Constraints, lowered: Lowered, inouts: Inouts | None
-    ) -> None:
-        super().__init__(design, constraints, lowered)
-        self._inouts = inouts
-
-    def inouts(self) -> Inouts | None:
-        return self._inouts
 
 
 class LiveRules:
@@ -47,13 +34,12 @@ class LiveRules:
         if live.has_spare_tags and len(constraints.limits.max_transition.clocks.ids):
             return None
         present = _present(live, self._lowered, design, total_load)
-        inouts = self._first.inouts
-        inouts = inouts and replace(inouts, node=live.room.renumbered(inouts.node))
-        finder = _LiveLimitFinder(design, constraints, present, inouts)
+        finder, inouts = LimitFinder(design, constraints, present), self._first.inouts
+        # No patch moves an inout pin, so those of the lowering hold, under their nodes' new numbers.
+        finder.inouts = inouts and replace(inouts, node=live.room.renumbered(inouts.node))
         if _LIMITS.issuperset(names):
-            return present.problem, replace(
-                self._first, inouts=inouts, **{name: getattr(finder, name)() for name in names}
-            )
+            found = {name: getattr(finder, name)() for name in names}
+            return present.problem, replace(self._first, inouts=finder.inouts, **found)
         pins = np.arange(design.pin_count, dtype=np.int32)
         present = replace(present, clock_node=live.clock_nodes(pins) * ~_deleted_pins(design))
         problem, rules = lower_rules(design, constraints, present, finder)

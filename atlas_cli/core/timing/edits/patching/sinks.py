@@ -64,7 +64,7 @@ class Sinks:
             live.set_pin(pin, 0)
             self._undriven.pop(pin, None)
         self._tags.forget(pins)
-        live.clock_view[pins.start : pins.stop] = NONE
+        live.ideal_clock_node[pins.start : pins.stop] = NONE
 
     def attach(self, pin: int, source: int) -> None:
         """With 0, the pin has no driver."""
@@ -210,10 +210,10 @@ class Sinks:
     def _own_arcs(self, pin: int, old: int, arcs: dict[int, int]) -> dict[int, int]:
         """Without those that take an ideal clock straight from where it is defined."""
         live = self._live
-        view = live.clock_view.item(pin) if pin < len(live.clock_view) else NONE
-        if view != NONE and any(live.arc_role[arc] != ArcRole.IDEAL for arc in live.arcs_into(view)):
+        ideal = live.ideal_clock_node.item(pin) if pin < len(live.ideal_clock_node) else NONE
+        if ideal != NONE and any(live.arc_role[arc] != ArcRole.IDEAL for arc in live.arcs_into(ideal)):
             raise NoPatchError
-        if self._tags.is_held(pin) or any(live.arc_source[arc] not in (old, view) for arc in arcs):
+        if self._tags.is_held(pin) or any(live.arc_source[arc] not in (old, ideal) for arc in arcs):
             raise NoPatchError
         return {arc: target for arc, target in arcs.items() if live.arc_source[arc] == old}
 

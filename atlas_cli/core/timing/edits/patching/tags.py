@@ -18,9 +18,8 @@ from atlas_cli.core.timing.lowering.tagging.scope import CARRY_STATES
 from atlas_cli.core.timing.lowering.tags import EXCUSED, Signal
 from atlas_cli.core.timing.problem.record import NO_MAP
 
-Tags = tuple[
-    frozenset[int], list[int]
-]  # of a node: its tokens in lowering, and its rows' tags in the problem
+# Of a node: its tokens in lowering, and its rows' tags in the problem.
+Tags = tuple[frozenset[int], list[int]]
 
 
 class TagRules:

@@ -45,7 +45,7 @@ _CHECKS = {
     for prefix in ("", "non_seq_")
 }
 _CLOCK_TREES = ("min_clock_tree_path", "max_clock_tree_path")
-# Preset and clear arcs are off, as in OpenSTA. PulseEdge widths and periods are design rules.
+# Preset and clear arcs are off, as in OpenSTA. Pulse widths and periods are design rules.
 _NOT_ARCS = {"preset", "clear", "min_pulse_width", "minimum_period", *_CLOCK_TREES}
 _NOT_APPLIED = ("skew_", "nochange_", "retaining_time")
 

@@ -19,10 +19,8 @@ from atlas_cli.core.timing.lowering.numbering import distinct, ids, joined, mark
 from atlas_cli.core.timing.sorted_sets import unique
 
 Drive = tuple[LookupTable | None, LookupTable | None]  # the delay and the slew, by load
-_AS_GATES = {
-    "preset": "combinational_rise",
-    "clear": "combinational_fall",
-}  # in a driving cell, all arcs count
+# In a driving cell, all arcs count.
+_AS_GATES = {"preset": "combinational_rise", "clear": "combinational_fall"}
 _SAME_SLEW = (tables.proportional(Variable.INPUT_SLEW, 1.0),) * 4
 
 

@@ -39,6 +39,7 @@ class LimitFinder:
         bound = ~np.isnan(limits).all(axis=1)
         return SlewLimits(pins[bound], np.nan_to_num(limits[bound], nan=np.inf, posinf=np.inf))
 
+    @cached_property
     def inouts(self) -> Inouts | None:
         is_inout, graph = self._design.pin_direction == Direction.INOUT, self._lowered.structure.graph
         if not is_inout.any():

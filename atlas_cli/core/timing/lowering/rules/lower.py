@@ -23,6 +23,6 @@ def lower_rules(
         max_fanout=finder.max_fanout(),
         min_pulse_width=find_pulses(design, constraints, lowered),
         min_period=find_periods(design, constraints, lowered),
-        inouts=finder.inouts(),
+        inouts=finder.inouts,
     )
     return replace(lowered.problem, lut_bank=lowered.bank.packed()), rules

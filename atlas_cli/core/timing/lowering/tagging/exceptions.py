@@ -58,9 +58,8 @@ class Exceptions:
         self._design = design
         self.points: list[Points] = []
         self.states: Numbered[ExceptionState] = Numbered()
-        self.starts: Numbered[tuple[int, int]] = (
-            Numbered()
-        )  # (points, exception state), for a -from with pins
+        # The points and the exception state of each -from with pins.
+        self.starts: Numbered[tuple[int, int]] = Numbered()
         self.rest: dict[int, int] = {}  # the exception state that follows each at its next -through
         self.out_of_order: dict[int, int] = {}  # by a -through's points, those of `Points.out_of_order`
         self._point_numbers: Numbered[tuple[object, ...]] = Numbered()

@@ -18,9 +18,8 @@ from atlas_cli.core.timing.sdc.words import integer, invalid, number, quoted, un
 
 _LANES = "-rise -fall -min -max"
 _DELAY = f"{_LANES} -clock= -clock_fall"
-_FITTING = {
-    way: np.isin(list(Direction), (way, Direction.INOUT)) for way in Direction
-}  # by a port's direction
+# For each way, whether a port of each direction can face it.
+_FITTING = {way: np.isin(list(Direction), (way, Direction.INOUT)) for way in Direction}
 
 COMMANDS = SdcCommands()
 
