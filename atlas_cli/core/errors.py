@@ -12,36 +12,24 @@ MOST_COMBINED = 100  # errors in one message
 class Kind(StrEnum):
     """What went wrong, coarsely enough for a script to act on."""
 
-    ARCH_MISMATCH = "ARCH_MISMATCH"
-    PREFLIGHT_FAILED = "PREFLIGHT_FAILED"
-    BACKEND_UNAVAILABLE = "BACKEND_UNAVAILABLE"
-    INVALID_ARGUMENT = "INVALID_ARGUMENT"
-    INPUT_REJECTED = "INPUT_REJECTED"
-    CORRUPT_TABLE = "CORRUPT_TABLE"
-    NO_FIT = "NO_FIT"
-    UNCLASSIFIED = "UNCLASSIFIED"
-    TIMING_VIOLATED = "TIMING_VIOLATED"
-    INTERNAL = "INTERNAL"
-    CANCELLED = "CANCELLED"
+    exit_code: int
 
-    @property
-    def exit_code(self) -> int:
-        return _EXIT_CODES[self]
+    def __new__(cls, name: str, exit_code: int) -> "Kind":
+        kind = str.__new__(cls, name)
+        kind._value_, kind.exit_code = name, exit_code
+        return kind
 
-
-_EXIT_CODES = {
-    Kind.ARCH_MISMATCH: 1,
-    Kind.PREFLIGHT_FAILED: 1,
-    Kind.BACKEND_UNAVAILABLE: 1,
-    Kind.INVALID_ARGUMENT: 2,
-    Kind.INPUT_REJECTED: 3,
-    Kind.CORRUPT_TABLE: 3,
-    Kind.NO_FIT: 4,
-    Kind.UNCLASSIFIED: 5,
-    Kind.TIMING_VIOLATED: 6,
-    Kind.INTERNAL: 70,
-    Kind.CANCELLED: 130,
-}
+    ARCH_MISMATCH = "ARCH_MISMATCH", 1
+    PREFLIGHT_FAILED = "PREFLIGHT_FAILED", 1
+    BACKEND_UNAVAILABLE = "BACKEND_UNAVAILABLE", 1
+    INVALID_ARGUMENT = "INVALID_ARGUMENT", 2
+    INPUT_REJECTED = "INPUT_REJECTED", 3
+    CORRUPT_TABLE = "CORRUPT_TABLE", 3
+    NO_FIT = "NO_FIT", 4
+    UNCLASSIFIED = "UNCLASSIFIED", 5
+    TIMING_VIOLATED = "TIMING_VIOLATED", 6
+    INTERNAL = "INTERNAL", 70
+    CANCELLED = "CANCELLED", 130
 
 
 @frozen
