@@ -1,7 +1,7 @@
 """The machines in `atlas doctor --json`, which `--snapshot` reads back. Unknown keys are ignored."""
 
 import json
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar, get_args
 
 from atlas_cli.core import codes as common
 from atlas_cli.core.doctor import codes
@@ -78,6 +78,17 @@ class _Object:
         version = parse_version(text) if isinstance(text, str) else None
         return version or self.refuse(key, "is not a version such as 9.0")
 
+    def record(self, kind: type[T]) -> T:
+        """A named tuple, with each field read as it is declared. A nested record is left to the caller."""
+        values: dict[str, object] = {}
+        for key, declared in kind.__annotations__.items():
+            field_type, *or_none = get_args(declared) or [declared]
+            if field_type is Version:
+                values[key] = self.version(key)
+            elif field_type in (bool, int, str):
+                values[key] = self.optional(key, field_type) if or_none else self.required(key, field_type)
+        return kind(**values)
+
     def child(self, key: str) -> "_Object | None":
         fields = self.optional(key, dict)
         return None if fields is None else _Object(fields, self._file, f"{self._place}{key}.")
@@ -93,7 +104,7 @@ class _Object:
 
 
 def _machine(machine: _Object) -> Machine:
-    driver = _driver(machine.child("driver") or machine.refuse("driver", "is missing"))
+    driver = (machine.child("driver") or machine.refuse("driver", "is missing")).record(Driver)
     gpus = machine.objects("gpus")
     if not gpus and not driver_failure(driver):
         machine.refuse("gpus", "is empty, although the driver works")
@@ -102,41 +113,11 @@ def _machine(machine: _Object) -> Machine:
     return Machine(host, driver, tuple(map(_gpu, gpus)), _nvrtc(nvrtc) if nvrtc else None, cpu)
 
 
-def _driver(driver: _Object) -> Driver:
-    return Driver(
-        library=driver.optional("library", str),
-        load_error=driver.optional("load_error", str),
-        cuda=driver.version("cuda"),
-        status=driver.optional("status", int),
-        status_name=driver.optional("status_name", str),
-        device_count=driver.optional("device_count", int),
-        kernel_module=driver.optional("kernel_module", str),
-        visible_devices=driver.optional("visible_devices", str),
-        hung_in=driver.optional("hung_in", str),
-        crashed_in=driver.optional("crashed_in", str),
-        wsl=driver.optional("wsl", bool),
-        release=driver.optional("release", str),
-    )
-
-
 def _gpu(gpu: _Object) -> Gpu:
     capability, error, test = gpu.version("capability"), gpu.optional("error", str), gpu.child("self_test")
     if capability is None and not error:
         gpu.refuse("capability", "is missing")
-    return Gpu(
-        ordinal=gpu.optional("ordinal", int),
-        name=gpu.required("name", str),
-        capability=capability,
-        sm_count=gpu.optional("sm_count", int),
-        memory_bytes=gpu.optional("memory_bytes", int),
-        compute_mode=gpu.optional("compute_mode", str),
-        error=error,
-        self_test=_self_test(test) if test else None,
-    )
-
-
-def _self_test(test: _Object) -> SelfTest:
-    return SelfTest(test.required("passed", bool), test.optional("detail", str), test.optional("hint", str))
+    return gpu.record(Gpu)._replace(self_test=test.record(SelfTest) if test else None)
 
 
 def _nvrtc(nvrtc: _Object) -> Nvrtc:
