@@ -38,7 +38,7 @@ class GpuLibrary:
     cpu: str | None = None  # of its host code; for loose images, of the host code that ships with them
     links: tuple[str, ...] = ()  # the libraries that the loader opens with it
     pinned_by: tuple[str, ...] = ()  # packages that require just this version, if its own has no Python code
-    loose: bool = False
+    loose: bool = False  # images for a program to load by name, not host code with images inside
 
     @cached_property
     def loadable(self) -> Counter[Unit]:

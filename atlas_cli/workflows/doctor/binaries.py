@@ -20,7 +20,6 @@ from atlas_cli.core.words import listed
 from atlas_cli.formats.binaries.contents import (
     LFS_POINTER,
     MAGIC_SIZE,
-    Contents,
     is_named_as_code,
     lost_content,
     may_hold_code,
@@ -74,7 +73,7 @@ class BinaryReader:
             hint = "reinstall them, unless they were removed on purpose"
             findings.append(Finding(codes.NOT_INSTALLED, message, hint))
 
-        def each_contents() -> Iterator[tuple[File, Contents]]:
+        def each_contents() -> Iterator[tuple[File, GpuLibrary]]:
             for file in present:
                 if not _is_wheel(file) and not self.selection.wants(file.name, file.package):
                     continue
@@ -87,7 +86,7 @@ class BinaryReader:
         binary = _binary(listing.name, each_contents(), findings)
         return binary._replace(incomplete=frozenset(incomplete))
 
-    def _contents(self, file: File) -> Iterator[tuple[File, Contents]]:
+    def _contents(self, file: File) -> Iterator[tuple[File, GpuLibrary]]:
         with _whole(file.path) as span:
             head = span.head(MAGIC_SIZE)
             # A container's runtime leaves empty files, which no package owns, where it mounts the driver.
@@ -99,7 +98,7 @@ class BinaryReader:
                 self._progress(f"reading {file.name}", None)
                 yield file, contents
 
-    def _wheel(self, span: FileSpan, file: File, prefix: str) -> Iterator[tuple[File, Contents]]:
+    def _wheel(self, span: FileSpan, file: File, prefix: str) -> Iterator[tuple[File, GpuLibrary]]:
         from atlas_cli.formats.binaries.wheel import wheel_members  # zipfile would slow every other start
 
         distribution = file.path.name.partition("-")[0].lower().replace("_", "-")
@@ -152,10 +151,10 @@ def _refuse(span: FileSpan) -> NoReturn:
     raise AtlasError(codes.UNSUPPORTED_BINARY, f"{span.name}: this is {what}", hint)
 
 
-def _binary(input_name: str, found: Iterable[tuple[File, Contents]], findings: list[Finding]) -> Binary:
+def _binary(input_name: str, found: Iterable[tuple[File, GpuLibrary]], findings: list[Finding]) -> Binary:
     """A package's loose images count as one library, because a program picks among them those for its GPU."""
     libraries: list[GpuLibrary] = []
-    loose: dict[str | None, list[tuple[File, Contents]]] = {}
+    loose: dict[str | None, list[GpuLibrary]] = {}
     cpus: dict[str | None, set[str]] = {}  # of each package's host code, with or without GPU code in it
     images, compiled = 0, False
     for file, contents in found:
@@ -167,15 +166,15 @@ def _binary(input_name: str, found: Iterable[tuple[File, Contents]], findings: l
             package = without_variant(str(Path(file.name).parent) if contents.loose else file.name)
         if contents.cpu:
             cpus.setdefault(package, set()).add(contents.cpu)
-        if contents.units and contents.loose:
-            loose.setdefault(package, []).append((file, contents))
-        elif contents.units:
-            facts = contents.code_bytes, contents.cpu, contents.links
-            libraries.append(GpuLibrary(file.name, tuple(contents.units), package, *facts, file.pinned_by))
+        library = replace(contents, name=file.name, package=package, pinned_by=file.pinned_by)
+        if library.units and library.loose:
+            loose.setdefault(package, []).append(library)
+        elif library.units:
+            libraries.append(library)
     for package, files in loose.items():
-        units = tuple(unit._replace(member=file.name) for file, contents in files for unit in contents.units)
-        name = files[0][0].name if len(files) == 1 else f"{len(files):,} loose images"
-        code_bytes = sum(contents.code_bytes for _, contents in files)
+        units = tuple(unit._replace(member=each.name) for each in files for unit in each.units)
+        name = files[0].name if len(files) == 1 else f"{len(files):,} loose images"
+        code_bytes = sum(each.code_bytes for each in files)
         cpu = next(iter(cpus[package])) if len(cpus.get(package, ())) == 1 else None
         libraries.append(GpuLibrary(name, units, package, code_bytes, cpu, loose=True))
     return Binary(input_name, tuple(libraries), compiled, tuple(findings))
