@@ -35,7 +35,7 @@ def driver_failure(driver: Driver) -> AtlasError | None:
         hint = f"{_ON_WSL}; start a container with `--gpus all`" if _is_wsl(driver) else hint
         return AtlasError(codes.NO_LIBRARY, f"no NVIDIA driver can be loaded: {driver.load_error}", hint)
     if driver.status:
-        return _CAUSES.get(driver.status, _other)(driver)
+        return _CAUSES.get(driver.status, _not_started)(driver)
     return _no_device(driver) if driver.device_count == 0 else None
 
 
@@ -95,7 +95,7 @@ def _no_device(driver: Driver) -> AtlasError:
 
 
 def _invalid_device(driver: Driver) -> AtlasError:
-    return _other(driver) if driver.visible_devices is None else _no_device(driver)
+    return _not_started(driver) if driver.visible_devices is None else _no_device(driver)
 
 
 def _fabric_manager(driver: Driver) -> AtlasError:
@@ -127,7 +127,8 @@ def _compat_unsupported(driver: Driver) -> AtlasError:
         f"compatibility, as no GeForce has {_answer(driver)}; nvidia-smi still looks healthy"
     )
     release = library_version(driver)
-    wanted = f"{release.partition('.')[0]} or later" if release else _for_cuda(driver)
+    branch = release.partition(".")[0] if release else driver.cuda and driver_branch(driver.cuda)
+    wanted = f"{branch} or later" if branch else "the library's version"
     hint = f"upgrade the host's driver to {wanted}, or use an image of an older CUDA"
     if is_compat(driver):
         hint += f", or take the compat directory {_directory(driver)} out of {_LOADER_PATH}"
@@ -136,38 +137,26 @@ def _compat_unsupported(driver: Driver) -> AtlasError:
     return AtlasError(codes.COMPAT_LIBRARY, message, hint)
 
 
-def _for_cuda(driver: Driver) -> str:
-    branch = driver_branch(driver.cuda) if driver.cuda else None
-    return f"{branch} or later" if branch else "the library's version"
-
-
 def _unavailable(driver: Driver) -> AtlasError:
     message = f"the GPU is busy or barred by its compute mode {_answer(driver)}"
     hint = "end the process that holds it, or run `sudo nvidia-smi -c DEFAULT`"
     return AtlasError(codes.GPU_UNUSABLE, message, hint)
 
 
-def _not_initialized(driver: Driver) -> AtlasError:
-    message = (
-        f"the driver did not start {_answer(driver)}: most often the process was forked after using CUDA"
-    )
-    return AtlasError(codes.DRIVER_FAILED, message, f"{USE_SPAWN}; if it was not forked, {KERNEL_LOG}")
-
-
-def _unknown(driver: Driver) -> AtlasError:
-    if _is_wsl(driver):
-        return AtlasError(codes.DRIVER_FAILED, f"the driver did not start {_answer(driver)}", _ON_WSL)
-    message = f"the driver did not start {_answer(driver)}: most often nvidia_uvm is missing or stuck"
-    hint = "run `sudo modprobe -r nvidia_uvm; sudo modprobe nvidia_uvm`, or `nvidia-modprobe -u`"
+def _not_started(driver: Driver) -> AtlasError:
+    message, hint = f"the driver did not start {_answer(driver)}", KERNEL_LOG
+    if driver.status == _NOT_INITIALIZED:
+        message += ": most often the process was forked after using CUDA"
+        hint = f"{USE_SPAWN}; if it was not forked, {KERNEL_LOG}"
+    elif driver.status == _UNKNOWN and _is_wsl(driver):
+        hint = _ON_WSL
+    elif driver.status == _UNKNOWN:
+        message += ": most often nvidia_uvm is missing or stuck"
+        hint = "run `sudo modprobe -r nvidia_uvm; sudo modprobe nvidia_uvm`, or `nvidia-modprobe -u`"
     return AtlasError(codes.DRIVER_FAILED, message, hint)
 
 
-def _other(driver: Driver) -> AtlasError:
-    return AtlasError(codes.DRIVER_FAILED, f"the driver did not start {_answer(driver)}", KERNEL_LOG)
-
-
 _CAUSES: dict[int, Callable[[Driver], AtlasError]] = {
-    _NOT_INITIALIZED: _not_initialized,
     _STUB_LIBRARY: _stub,
     _DEVICE_UNAVAILABLE: _unavailable,
     _NO_DEVICE: _no_device,
@@ -175,5 +164,4 @@ _CAUSES: dict[int, Callable[[Driver], AtlasError]] = {
     _SYSTEM_NOT_READY: _fabric_manager,
     _DRIVER_MISMATCH: _mismatch,
     _COMPAT_NOT_SUPPORTED: _compat_unsupported,
-    _UNKNOWN: _unknown,
 }
