@@ -45,8 +45,9 @@ class Cursor:
         layout = self.byte_order + layout
         return struct.unpack(layout, self.take(struct.calcsize(layout)))
 
-    def string_length(self) -> int:
-        return self.check_limit(self.unpack("Q")[0], MAX_STRING_BYTES, "bytes in a string")
+    def number(self, layout: str, limit: int, what: str) -> int:
+        """The next integer, which must be within the limit."""
+        return self.check_limit(self.unpack(layout)[0], limit, what)
 
     def skip_strings(self, count: int) -> None:
         """Most of a directory is its vocabulary, so this loop does nothing but hop from length to length."""

@@ -49,7 +49,7 @@ def read_directory(chunks: Iterator[bytes], source: str) -> Directory:
         if tensor.name in tensors:
             raise cursor.corrupt(f"the tensor {tensor.name} comes twice")
         tensors[tensor.name] = tensor
-        offsets.append(cursor.check_limit(cursor.unpack("Q")[0], _MAX_OFFSET, f"bytes before {tensor.name}"))
+        offsets.append(cursor.number("Q", _MAX_OFFSET, f"bytes before {tensor.name}"))
     data_start = round_up(cursor.position, alignment)
     return Directory(
         source, metadata, tuple(tensors.values()), tuple(offsets), data_start, cursor.byte_order == ">"
@@ -75,7 +75,7 @@ def _read_signature(cursor: Cursor) -> None:
 
 def _read_tensor(cursor: Cursor) -> Tensor:
     name = read_name(cursor, MAX_NAME_BYTES, "tensor name")
-    rank = cursor.check_limit(cursor.unpack("I")[0], MAX_DIMENSIONS, f"dimensions in {name}")
+    rank = cursor.number("I", MAX_DIMENSIONS, f"dimensions in {name}")
     *shape, type_number = cursor.unpack(f"{rank}QI")
     elements = math.prod(shape)
     cursor.check_limit(max([elements, *shape]), MAX_ELEMENTS, f"elements in {name}")

@@ -3,7 +3,7 @@
 import struct
 
 from atlas_cli.core.plan.model import MAX_LAYERS, Value
-from atlas_cli.formats.gguf.cursor import Cursor
+from atlas_cli.formats.gguf.cursor import MAX_STRING_BYTES, Cursor
 
 MAX_KEYS = 16_384
 MAX_KEY_BYTES = 1024
@@ -29,7 +29,7 @@ def read_metadata(cursor: Cursor, count: int) -> dict[str, Value]:
 
 
 def read_name(cursor: Cursor, limit: int, what: str) -> str:
-    length = cursor.check_limit(cursor.unpack("Q")[0], limit, f"bytes in a {what}")
+    length = cursor.number("Q", limit, f"bytes in a {what}")
     if length == 0:
         raise cursor.corrupt(f"a {what} is empty")
     return _text(cursor.take(length))
@@ -57,7 +57,7 @@ class _Values:
         if kind != _STRING:
             scalar: int | float = cursor.unpack(_SCALARS[kind])[0]
             return scalar
-        length = cursor.string_length()
+        length = cursor.number("Q", MAX_STRING_BYTES, "bytes in a string")
         if length <= _LONGEST_KEPT_STRING:
             return _text(cursor.take(length))
         cursor.skip(length)
@@ -70,10 +70,7 @@ class _Values:
         return kind
 
     def _array_header(self) -> tuple[int, int]:
-        kind = self._kind()
-        return kind, self._cursor.check_limit(
-            self._cursor.unpack("Q")[0], MAX_ARRAY_ITEMS, "items in an array"
-        )
+        return self._kind(), self._cursor.number("Q", MAX_ARRAY_ITEMS, "items in an array")
 
     def _array(self) -> tuple[int, ...] | None:
         """Kept only if it could hold a number for each layer."""
@@ -81,25 +78,16 @@ class _Values:
         if kind in _INTEGERS and count <= MAX_LAYERS:
             self._walk(count)
             return self._cursor.unpack(f"{count}{_INTEGERS[kind]}")
-        unread: list[int] = []  # how many arrays are left at each level
-        while True:
-            if kind == _ARRAY:
-                self._nested = self._cursor.check_limit(
-                    self._nested + count, MAX_NESTED_ARRAYS, "nested arrays"
-                )
-                unread.append(count)
-                self._cursor.check_limit(len(unread) + 1, MAX_NESTING, "levels of arrays")
-            else:
-                self._skip_items(kind, count)
-            while unread and unread[-1] == 0:
-                unread.pop()
-            if not unread:
-                return None
-            unread[-1] -= 1
-            kind, count = self._array_header()
+        self._skip_items(kind, count, level=1)
+        return None
 
-    def _skip_items(self, kind: int, count: int) -> None:
-        if kind == _STRING:
+    def _skip_items(self, kind: int, count: int, level: int) -> None:
+        if kind == _ARRAY:
+            self._nested = self._cursor.check_limit(self._nested + count, MAX_NESTED_ARRAYS, "nested arrays")
+            self._cursor.check_limit(level + 1, MAX_NESTING, "levels of arrays")
+            for _ in range(count):
+                self._skip_items(*self._array_header(), level + 1)
+        elif kind == _STRING:
             self._walk(count)
             self._cursor.skip_strings(count)
         else:
