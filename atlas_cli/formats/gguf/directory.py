@@ -30,6 +30,7 @@ class Directory:
     offsets: tuple[int, ...]  # of each tensor, from `data_start`
     data_start: int
     is_big_endian: bool
+    file_bytes: int | None = None  # None for a pipe, or a server that does not say
 
 
 def read_directory(chunks: Iterator[bytes], source: str) -> Directory:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
 from atlas_cli.core.codes import OVERSIZED
@@ -15,12 +15,6 @@ from atlas_cli.formats.gguf.directory import MAX_TENSORS, Directory
 MAX_PARTS = 4096
 _PART_SUFFIX = re.compile(r"-\d{5}-of-\d{5}\.gguf[^/]*$", re.IGNORECASE)
 _SAME_SPLIT = "fetch all parts again, from one upload"
-
-
-@dataclass(frozen=True)
-class Part:
-    directory: Directory
-    file_bytes: int | None  # None for a pipe, or a server that does not say
 
 
 def split_place(directory: Directory) -> tuple[int, int]:
@@ -44,28 +38,27 @@ def part_name(name: str, index: int, count: int) -> str:
     return f"{name[: suffix.start()]}-{index + 1:05}-of-{count:05}.gguf"
 
 
-def join_parts(parts: Iterator[Part], count: int, source: str) -> Model:
+def join_parts(parts: Iterator[Directory], count: int, source: str) -> Model:
     """`parts` are in order. Each is checked before the next is asked for."""
     metadata: Mapping[str, Value] = {}
     tensors: dict[str, Tensor] = {}
     unknown: Counter[str] = Counter()
     present = expected = 0
     is_big_endian = False
-    for index, part in enumerate(parts):
-        directory = part.directory
+    for index, directory in enumerate(parts):
         _check_part(directory, (index, count), tensors)
         metadata = metadata or directory.metadata  # only the first part's describes the model
         is_big_endian |= directory.is_big_endian
         unknown.update(tensor.type_name for tensor in directory.tensors if tensor.stored_bytes is None)
-        sized = _sized(part)
+        sized = _sized(directory)
         tensors |= {tensor.name: tensor for tensor in sized}
-        if part.file_bytes is not None:
+        if directory.file_bytes is not None:
             ends = (
                 at + (tensor.stored_bytes or 0) for tensor, at in zip(sized, directory.offsets, strict=True)
             )
             needed = max(ends, default=0)
             expected += needed
-            present += min(max(part.file_bytes - directory.data_start, 0), needed)
+            present += min(max(directory.file_bytes - directory.data_start, 0), needed)
     warnings = (*_incomplete(source, present, expected), *_unknown_types(source, unknown))
     model = Model(source, metadata, tuple(tensors.values()), warnings, is_big_endian)
     _check_whole(model)
@@ -102,9 +95,8 @@ def _check_whole(model: Model) -> None:
         raise AtlasError(codes.NOT_GGUF, message, "plan the file that holds the weights")
 
 
-def _sized(part: Part) -> tuple[Tensor, ...]:
+def _sized(directory: Directory) -> tuple[Tensor, ...]:
     """The tensors, with those of an unknown type measured by the room that the file gives them."""
-    directory = part.directory
     room = {start: end - start for start, end in pairwise(sorted(set(directory.offsets)))}
     placed = list(zip(directory.tensors, directory.offsets, strict=True))
     # The last tensor has no successor. The largest of its type gives the rate with the least padding.
@@ -119,7 +111,7 @@ def _sized(part: Part) -> tuple[Tensor, ...]:
             return room[offset]
         if sample := samples.get(tensor.type_name):
             return -(-tensor.elements * sample[0] // sample[1])
-        rest = (part.file_bytes or 0) - directory.data_start - offset
+        rest = (directory.file_bytes or 0) - directory.data_start - offset
         return rest if rest > 0 else None
 
     return tuple(

@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,8 +13,8 @@ from atlas_cli.core.codes import USAGE
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.plan.model import Model
 from atlas_cli.core.progress import Progress, silent
-from atlas_cli.formats.gguf.directory import read_directory
-from atlas_cli.formats.gguf.parts import Part, join_parts, part_name, split_place
+from atlas_cli.formats.gguf.directory import Directory, read_directory
+from atlas_cli.formats.gguf.parts import join_parts, part_name, split_place
 from atlas_cli.workflows.files import opened
 from atlas_cli.workflows.plan import hub
 
@@ -50,7 +50,7 @@ def _load_from_hub(name: hub.HubName, progress: Progress) -> Model:
 
     root = f"{replace(name, path='')}/"
 
-    def read(part: str) -> Part:
+    def read(part: str) -> Directory:
         return read_remote_part(part, replace(name, path=part.removeprefix(root)).file_url, progress)
 
     model, parts = _load(str(name), read)
@@ -67,7 +67,7 @@ def _load_url(url: str, progress: Progress) -> Model:
 
     name, credentials, query = _split(url)
 
-    def read(part: str) -> Part:
+    def read(part: str) -> Directory:
         address = hub.download_url(part).replace("://", f"://{credentials}", 1)
         return read_remote_part(part, f"{address}?{query}" if query else address, progress)
 
@@ -101,29 +101,25 @@ def _split(url: str) -> tuple[str, str, str]:
     return urlunsplit((parts.scheme, host, parts.path, "", "")), user + at, parts.query
 
 
-def _load(name: str, read: Callable[[str], Part]) -> tuple[Model, list[str]]:
+def _load(name: str, read: Callable[[str], Directory]) -> tuple[Model, list[str]]:
     """The model, and the names of its parts in order."""
     given = read(name)
-    place, count = split_place(given.directory)
+    place, count = split_place(given)
     names = [name if index == place else part_name(name, index, count) for index in range(count)]
 
-    def parts() -> Iterator[Part]:
-        for index, sibling in enumerate(names):
-            if index == place:
-                yield given
-                continue
-            try:
-                yield read(sibling)
-            except AtlasError as failure:
-                message = f"part {index + 1} of {count}: {failure.message}"
-                hint = f"the directory of every part is needed; {failure.hint}"
-                raise AtlasError(failure.cause, message, hint) from failure
+    def part(index: int) -> Directory:
+        try:
+            return given if index == place else read(names[index])
+        except AtlasError as failure:
+            message = f"part {index + 1} of {count}: {failure.message}"
+            hint = f"the directory of every part is needed; {failure.hint}"
+            raise AtlasError(failure.cause, message, hint) from failure
 
-    return join_parts(parts(), count, name), names
+    return join_parts(map(part, range(count)), count, name), names
 
 
-def _read_local(name: str) -> Part:
+def _read_local(name: str) -> Directory:
     with opened(Path(name)) as file:
         status = os.fstat(file.fileno())
         directory = read_directory(iter(partial(file.read1, _CHUNK), b""), name)
-    return Part(directory, status.st_size if stat.S_ISREG(status.st_mode) else None)
+    return replace(directory, file_bytes=status.st_size if stat.S_ISREG(status.st_mode) else None)

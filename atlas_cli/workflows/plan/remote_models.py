@@ -3,6 +3,7 @@
 import re
 from collections.abc import Generator, Iterator
 from contextlib import closing
+from dataclasses import replace
 from http import HTTPStatus
 from urllib.parse import urljoin
 
@@ -10,8 +11,7 @@ import requests
 
 from atlas_cli.core.plan.sizes import rounded
 from atlas_cli.core.progress import Progress
-from atlas_cli.formats.gguf.directory import read_directory
-from atlas_cli.formats.gguf.parts import Part
+from atlas_cli.formats.gguf.directory import Directory, read_directory
 from atlas_cli.workflows.plan import hub
 from atlas_cli.workflows.plan.server import Connection, connect
 
@@ -22,12 +22,12 @@ _MAX_REQUESTS = 1024
 _MAX_PAGES = 256  # the hub lists 1,000 entries on each
 
 
-def read_remote_part(name: str, url: str, progress: Progress) -> Part:
+def read_remote_part(name: str, url: str, progress: Progress) -> Directory:
     with connect(name, progress) as connection:
         file = _File(connection, url)
         with closing(file.chunks()) as chunks:
             directory = read_directory(chunks, name)
-    return Part(directory, file.size)
+    return replace(directory, file_bytes=file.size)
 
 
 def repository_files(name: hub.HubName, progress: Progress) -> list[str]:
