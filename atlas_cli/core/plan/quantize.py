@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
 from atlas_cli.core.plan.ggml_types import BY_NAME, GgmlType
 from atlas_cli.core.plan.model import Model, Tensor
@@ -53,21 +52,47 @@ _EMBEDDINGS = {"token_embd.weight", "per_layer_token_embd.weight"}
 _LAYERS_AT_70B = {"llama": 80, "llama-embed": 80, "deci": 80, "qwen2": 80, "olmo": 80, "jais2": 68}
 
 
-@dataclass(frozen=True)
-class _Traits:
-    """What the recipes ask about a model as a whole."""
+class _Recipe:
+    """The types that a recipe gives one model's sensitive matrices. None leaves a matrix the usual type."""
 
-    layers: int
-    experts: int
-    value_matrices: int
-    tied: bool
-    falcon: bool
-    is_70b: bool
+    def __init__(self, name: str, model: Model) -> None:
+        self.name = name
+        self.layers = model.number("block_count", 0)
+        self.experts = model.number("expert_count", 0)
+        self.value_matrices = sum(bool(_VALUES.search(tensor.name)) for tensor in model.tensors)
+        self.tied = all(tensor.name != "output.weight" for tensor in model.tensors)
+        self.falcon = model.architecture == "falcon"
+        self.is_70b = _LAYERS_AT_70B.get(model.architecture) == self.layers
+        if model.architecture.startswith("llama"):  # without grouped heads it is the old 65B
+            heads = model.value("attention.head_count")
+            self.is_70b &= model.value("attention.head_count_kv", heads) != heads
+
+    def value_type(self, place: int) -> str | None:
+        if self.experts == 8:
+            return "Q8_0"
+        if self.name in ("Q4_K_M", "Q5_K_M") and _is_favoured(place, self.value_matrices):
+            return "Q6_K"
+        if self.name == "Q3_K_M":
+            return "Q5_K" if place < 2 or self.is_70b else "Q4_K"
+        return "Q5_K" if self.name == "Q4_K_M" and self.is_70b else None
+
+    def down_type(self, place: int) -> str | None:
+        earliest, favoured = place < self.layers // 16, _is_favoured(place, self.layers)
+        if self.name == "Q3_K_M":
+            return "Q5_K" if earliest else "Q4_K" if favoured or not self.falcon else None
+        if self.name == "Q4_K_M" and self.falcon:
+            return "Q6_K" if earliest else "Q5_K" if favoured else None
+        return "Q6_K" if favoured and self.name in ("Q4_K_M", "Q5_K_M") else None
+
+    def attention_output_type(self) -> str | None:
+        if self.falcon or self.name not in ("Q3_K_M", "Q4_K_M"):
+            return None
+        return "Q5_K" if self.experts == 8 else "Q4_K"
 
 
-def quantized_types(model: Model, recipe: str) -> dict[str, GgmlType]:
+def quantized_types(model: Model, recipe_name: str) -> dict[str, GgmlType]:
     """The new type of each tensor that the recipe converts. The others are copied."""
-    traits = _traits(model)
+    recipe = _Recipe(recipe_name, model)
     # Sensitive matrices are singled out by their place in this order.
     ordered = sorted(_converted(model), key=_conversion_order)
     values = _places([tensor for tensor in ordered if _VALUES.search(tensor.name)])
@@ -77,40 +102,26 @@ def quantized_types(model: Model, recipe: str) -> dict[str, GgmlType]:
         name = tensor.name
         if _is_named(tensor, model, _ALWAYS_Q8_0_IN):
             return "Q8_0"
-        if name == "output.weight" or (traits.tied and name in _EMBEDDINGS):
-            return "Q8_0" if traits.falcon or recipe == "Q8_0" else "Q6_K"
+        if name == "output.weight" or (recipe.tied and name in _EMBEDDINGS):
+            return "Q8_0" if recipe.falcon or recipe.name == "Q8_0" else "Q6_K"
         if name in values:
-            return _value_type(recipe, values[name], traits)
+            return recipe.value_type(values[name])
         if name in downs:
-            by_layer = traits.experts > 1 and tensor.layer is not None
-            return _down_type(recipe, (tensor.layer or 0) if by_layer else downs[name], traits)
-        if "attn_k.weight" in name and traits.experts == 8:
+            by_layer = recipe.experts > 1 and tensor.layer is not None
+            return recipe.down_type((tensor.layer or 0) if by_layer else downs[name])
+        if "attn_k.weight" in name and recipe.experts == 8:
             return "Q8_0"
-        return _attention_output_type(recipe, traits) if "attn_output.weight" in name else None
+        return recipe.attention_output_type() if "attn_output.weight" in name else None
 
-    return {tensor.name: _fitted(wanted(tensor) or RECIPES[recipe], tensor.shape[0]) for tensor in ordered}
+    return {
+        tensor.name: _fitted(wanted(tensor) or RECIPES[recipe.name], tensor.shape[0]) for tensor in ordered
+    }
 
 
 def odd_rows(model: Model) -> list[str]:
     """The matrices that would be converted, but for rows that not even the smallest block tiles."""
     block = BY_NAME["Q8_0"].block_elements
     return [tensor.name for tensor in _converted(model) if tensor.shape[0] % block]
-
-
-def _traits(model: Model) -> _Traits:
-    layers = model.number("block_count", 0)
-    is_70b = _LAYERS_AT_70B.get(model.architecture) == layers
-    if model.architecture.startswith("llama"):  # without grouped heads it is the old 65B
-        heads = model.value("attention.head_count")
-        is_70b &= model.value("attention.head_count_kv", heads) != heads
-    return _Traits(
-        layers=layers,
-        experts=model.number("expert_count", 0),
-        value_matrices=sum(bool(_VALUES.search(tensor.name)) for tensor in model.tensors),
-        tied=all(tensor.name != "output.weight" for tensor in model.tensors),
-        falcon=model.architecture == "falcon",
-        is_70b=is_70b,
-    )
 
 
 def _converted(model: Model) -> Iterator[Tensor]:
@@ -139,31 +150,6 @@ def _is_favoured(place: int, count: int) -> bool:
     """The first and the last eighth, and every third between them."""
     first, last = count // 8, 7 * count // 8
     return not first <= place < last or (place - first) % 3 == 2
-
-
-def _value_type(recipe: str, place: int, traits: _Traits) -> str | None:
-    if traits.experts == 8:
-        return "Q8_0"
-    if recipe in ("Q4_K_M", "Q5_K_M") and _is_favoured(place, traits.value_matrices):
-        return "Q6_K"
-    if recipe == "Q3_K_M":
-        return "Q5_K" if place < 2 or traits.is_70b else "Q4_K"
-    return "Q5_K" if recipe == "Q4_K_M" and traits.is_70b else None
-
-
-def _down_type(recipe: str, place: int, traits: _Traits) -> str | None:
-    earliest, favoured = place < traits.layers // 16, _is_favoured(place, traits.layers)
-    if recipe == "Q3_K_M":
-        return "Q5_K" if earliest else "Q4_K" if favoured or not traits.falcon else None
-    if recipe == "Q4_K_M" and traits.falcon:
-        return "Q6_K" if earliest else "Q5_K" if favoured else None
-    return "Q6_K" if favoured and recipe in ("Q4_K_M", "Q5_K_M") else None
-
-
-def _attention_output_type(recipe: str, traits: _Traits) -> str | None:
-    if traits.falcon or recipe not in ("Q3_K_M", "Q4_K_M"):
-        return None
-    return "Q5_K" if traits.experts == 8 else "Q4_K"
 
 
 def _fitted(name: str, row: int) -> GgmlType:
