@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.plan import codes
@@ -53,24 +53,14 @@ class Rung:
         return self.artifact_bytes if self.card_weight_bytes is None else self.card_weight_bytes
 
 
-@dataclass(frozen=True)
-class _TileRung:
-    usual: Tile
-    exceptions: Mapping[TensorRole, Tile] = field(default_factory=dict)
-    qwen_exceptions: Mapping[TensorRole, Tile] = field(default_factory=dict)
-
-    def tiles(self, architecture: str) -> dict[TensorRole, Tile]:
-        family = self.qwen_exceptions if architecture.startswith("qwen") else {}
-        kept = {TensorRole.NORM: Tile.FP32, TensorRole.BIAS: Tile.FP32}
-        return {**dict.fromkeys(TensorRole, self.usual), **kept, **self.exceptions, **family}
-
-
+# The roles that each rung stores otherwise than as bfp8.
 _TILE_RUNGS = {
-    "production": _TileRung(Tile.BFP8, {TensorRole.ROUTER: Tile.BF16}, {TensorRole.ATTENTION: Tile.BF16}),
-    "bfp8": _TileRung(Tile.BFP8),
-    "mixed": _TileRung(Tile.BFP8, {TensorRole.FFN_UP: Tile.BFP4, TensorRole.EXPERT_UP: Tile.BFP4}),
-    "bfp4": _TileRung(Tile.BFP4),
+    "production": {TensorRole.ROUTER: Tile.BF16},
+    "bfp8": {},
+    "mixed": {TensorRole.FFN_UP: Tile.BFP4, TensorRole.EXPERT_UP: Tile.BFP4},
+    "bfp4": dict.fromkeys(TensorRole, Tile.BFP4),
 }
+_ON_EVERY_RUNG = {TensorRole.NORM: Tile.FP32, TensorRole.BIAS: Tile.FP32}
 
 
 def classified(model: Model | None, overrides: Mapping[str, TensorRole]) -> Classified:
@@ -94,11 +84,14 @@ def tied_head(model: Model) -> Tensor | None:
 
 
 def _tile_rung(name: str, architecture: str, tensors: Classified, candidate: bool) -> Rung:
-    tiles = _TILE_RUNGS[name].tiles(architecture)
+    tiles = dict.fromkeys(TensorRole, Tile.BFP8) | _TILE_RUNGS[name] | _ON_EVERY_RUNG
+    if name == "production" and architecture.startswith("qwen"):
+        tiles[TensorRole.ATTENTION] = Tile.BF16
     sizes = [tiled_bytes(tensor.shape, tiles[role]) for tensor, role in tensors]
     used = {tiles[role] for tensor, role in tensors if is_matmul(tensor, role)}
     tile_bytes = int(min(used)) if len(used) == 1 else 0
-    return _summed(name, tensors, sizes, tile_bytes, loadable=used <= LOADABLE, candidate=candidate)
+    rung = _summed(name, tensors, sizes, candidate)
+    return replace(rung, matmul_tile_bytes=tile_bytes, loadable=used <= LOADABLE)
 
 
 def ggml_tensor_bytes(model: Model, rung: str = AS_IS) -> list[int]:
@@ -111,7 +104,7 @@ def ggml_rung(name: str, weights: Classified, sizes: Sequence[int], projector: C
     """`sizes` are those of the weights. A projector is a file of its own, which is never quantized."""
     candidate = name == AS_IS or sum(sizes) < sum(_ggml_bytes(tensor, None) for tensor, _ in weights)
     sizes = [*sizes, *(_ggml_bytes(tensor, None) for tensor, _ in projector)]
-    return _summed(name, [*weights, *projector], sizes, None, loadable=True, candidate=candidate)
+    return _summed(name, [*weights, *projector], sizes, candidate)
 
 
 def _ggml_bytes(tensor: Tensor, new_type: GgmlType | None) -> int:
@@ -126,15 +119,7 @@ def _ggml_bytes(tensor: Tensor, new_type: GgmlType | None) -> int:
     return tensor.stored_bytes
 
 
-def _summed(
-    name: str,
-    tensors: Classified,
-    sizes: Sequence[int],
-    tile_bytes: int | None,
-    *,
-    loadable: bool,
-    candidate: bool,
-) -> Rung:
+def _summed(name: str, tensors: Classified, sizes: Sequence[int], candidate: bool) -> Rung:
     by_role: Counter[TensorRole] = Counter()
     for (_, role), size in zip(tensors, sizes, strict=True):
         by_role[role] += size
@@ -143,9 +128,9 @@ def _summed(
         artifact_bytes=sum(sizes),
         tensor_count=len(tensors),
         matmul_tensor_count=sum(is_matmul(tensor, role) for tensor, role in tensors),
-        matmul_tile_bytes=tile_bytes,
+        matmul_tile_bytes=None,
         unclassified_count=sum(role == TensorRole.UNCLASSIFIED for _, role in tensors),
-        loadable=loadable,
+        loadable=True,
         candidate=candidate,
         bytes_by_role={role.value: by_role[role] for role in TensorRole if role in by_role},
     )
