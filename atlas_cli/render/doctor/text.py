@@ -30,10 +30,11 @@ _GPUS_SHOWN = 3
 
 def blocks(diagnosis: Diagnosis) -> Iterator[Block]:
     subject = diagnosis.subject
-    sections = [list(_machines(group, diagnosis)) for group in _shown_together(diagnosis.machines)]
+    outcome = Column("verdict" if subject else "targets that run", wrap=True)
+    sections = [list(_machines(group, outcome)) for group in _shown_together(diagnosis.machines)]
     if diagnosis.matrix:
         title = "Where it runs" if subject else "Where the targets run"
-        sections.append([heading(title), _matrix(diagnosis.matrix, has_code=subject is not None)])
+        sections.append([heading(title), _matrix(diagnosis.matrix, outcome)])
     if isinstance(subject, Binaries):
         sections += binary_sections(subject, judgements(diagnosis.machines))
     else:
@@ -62,7 +63,7 @@ def _shown_together(results: Sequence[MachineResult]) -> list[Sequence[MachineRe
     return [results] if results and results[0].machine.host is None else [[result] for result in results]
 
 
-def _machines(results: Sequence[MachineResult], diagnosis: Diagnosis) -> Iterator[Block]:
+def _machines(results: Sequence[MachineResult], outcome: Column) -> Iterator[Block]:
     machine, several = results[0].machine, len(results) > 1
     yield heading("Machines" if several else "Machine", machine.host or "as described")
     if not several:
@@ -70,7 +71,7 @@ def _machines(results: Sequence[MachineResult], diagnosis: Diagnosis) -> Iterato
     if gpus := [gpu for result in results for gpu in result.gpus]:
         drivers = [result.machine.driver.release or "any" for result in results for _ in result.gpus]
         yield from [] if several else [BLANK]
-        yield _gpus(gpus, drivers if several else [], has_code=diagnosis.subject is not None)
+        yield _gpus(gpus, drivers if several else [], outcome)
 
 
 def _driver(machine: Machine) -> Iterator[tuple[str, Cell]]:
@@ -96,7 +97,7 @@ def _driver(machine: Machine) -> Iterator[tuple[str, Cell]]:
         yield "NVRTC", styled("not installed", DIM)
 
 
-def _gpus(results: Sequence[GpuResult], drivers: Sequence[str], *, has_code: bool) -> Grid:
+def _gpus(results: Sequence[GpuResult], drivers: Sequence[str], outcome: Column) -> Grid:
     gpus = [result.gpu for result in results]
     columns: list[tuple[Column, list[Cell]]] = [
         (Column("GPU", number=True), ["" if gpu.ordinal is None else str(gpu.ordinal) for gpu in gpus]),
@@ -110,7 +111,7 @@ def _gpus(results: Sequence[GpuResult], drivers: Sequence[str], *, has_code: boo
         (Column("driver"), list(drivers)),
         (Column("mode"), ["" if g.compute_mode in (None, "default") else str(g.compute_mode) for g in gpus]),
         (Column("self-test"), [_self_test(gpu) for gpu in gpus]),
-        (_outcome_column(has_code), [_outcome(result) for result in results]),
+        (outcome, [_outcome(result) for result in results]),
     ]
     filled = [(column, cells) for column, cells in columns if any(cells)]
     return table([column for column, _ in filled], zip(*(cells for _, cells in filled), strict=True))
@@ -126,15 +127,11 @@ def _self_test(gpu: Gpu) -> Cell:
     return styled("passed", GOOD) if gpu.self_test.passed else styled("failed", BAD)
 
 
-def _matrix(rows: Sequence[MatrixRow], *, has_code: bool) -> Grid:
+def _matrix(rows: Sequence[MatrixRow], outcome: Column) -> Grid:
     return table(
-        [Column("CC", number=True), Column("GPUs", wrap=True), _outcome_column(has_code)],
+        [Column("CC", number=True), Column("GPUs", wrap=True), outcome],
         ([str(row.capability), listed(row.gpus, _GPUS_SHOWN), _outcome(row)] for row in rows),
     )
-
-
-def _outcome_column(has_code: bool) -> Column:
-    return Column("verdict", wrap=True) if has_code else Column("targets that run", wrap=True)
 
 
 def _outcome(result: GpuResult | MatrixRow) -> Cell:
