@@ -73,9 +73,20 @@ def read_chunks(path: Path, limit: int, *, at_once: bool = False) -> Iterator[by
 
 
 @contextmanager
-def atomic_output(path: Path) -> Iterator[BinaryIO]:
-    """A stream whose bytes replace `path` only if the block ends without an error."""
+def changing(path: Path, hint: str) -> Iterator[None]:
+    """Turn any failure to write or remove `path` into a coded error."""
     try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as failure:
+        raise AtlasError(codes.UNWRITABLE, f"{path}: {failure.strerror or failure}", hint) from failure
+
+
+@contextmanager
+def atomic_output(path: Path, hint: str = "choose a writable place with room") -> Iterator[BinaryIO]:
+    """A stream whose bytes replace `path` only if the block ends without an error."""
+    with changing(path, hint):
         if (direct := _open_direct(path)) is not None:
             with direct:
                 yield direct
@@ -90,11 +101,6 @@ def atomic_output(path: Path) -> Iterator[BinaryIO]:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
-    except BrokenPipeError:
-        raise
-    except OSError as failure:
-        message = f"{path}: {failure.strerror or failure}"
-        raise AtlasError(codes.UNWRITABLE, message, "choose a writable place with room") from failure
 
 
 def _open_direct(path: Path) -> BinaryIO | None:

@@ -17,7 +17,7 @@ from atlas_cli.core.gpu.targets import TARGET_VARIABLE, Target
 from atlas_cli.core.gpu.toolkits import toolkit_range
 from atlas_cli.core.progress import Progress, silent
 from atlas_cli.formats import kernel_build
-from atlas_cli.workflows.files import atomic_output, kernels_dir, read_input
+from atlas_cli.workflows.files import atomic_output, changing, kernels_dir, read_input
 from atlas_cli.workflows.targets import build_file, environment_target, flagged_target, load_targets
 
 _SOURCE_LIMIT = 16 << 20
@@ -153,25 +153,16 @@ def _read_build(file: Path) -> Build:
 
 
 def _make_folder(file: Path) -> None:
-    try:
+    with changing(file, _UNWRITABLE_HINT):
         file.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as failure:
-        raise AtlasError(codes.UNWRITABLE, f"{file}: {failure.strerror}", _UNWRITABLE_HINT) from failure
 
 
 def _write_build(file: Path, build: Build) -> None:
     _make_folder(file)
-    try:
-        with atomic_output(file) as stream:
-            stream.write(kernel_build.encode_build(build))
-    except AtlasError as failure:
-        raise AtlasError(failure.cause, failure.message, _UNWRITABLE_HINT) from failure
+    with atomic_output(file, _UNWRITABLE_HINT) as stream:
+        stream.write(kernel_build.encode_build(build))
 
 
 def _remove(file: Path) -> None:
-    try:
+    with changing(file, "run this as its owner"):
         file.unlink(missing_ok=True)
-    except OSError as failure:
-        raise AtlasError(
-            codes.UNWRITABLE, f"{file}: {failure.strerror}", "run this as its owner"
-        ) from failure
