@@ -11,9 +11,24 @@ Ints = NDArray[np.int32]
 Codes = NDArray[np.int8]  # members of an IntEnum
 Reals = NDArray[np.float64]
 Flags = NDArray[np.bool_]
+Longs = NDArray[np.int64]
+Bytes = NDArray[np.uint8]
+DTYPES: dict[object, type[np.generic]] = {
+    Ints: np.int32,
+    Codes: np.int8,
+    Reals: np.float64,
+    Flags: np.bool_,
+    Longs: np.int64,
+    Bytes: np.uint8,
+}
 
 NONE = -1  # in place of the number of a pin, net, node, tag, clock, table or instance
 ALIGNMENT = 64  # a cache line
+
+
+def axes_of(shape: str) -> list[str]:
+    """Of a shape as records declare it, such as "[N, 2, 2]"."""
+    return shape.strip("[]").replace(",", " ").split()
 
 
 def no_ids() -> Ints:

@@ -1,18 +1,23 @@
 """What no slack depends on, but explanations and optimisers need: nets, constants and other causes.
 
-P pins and C library cells. The first release did not store these.
+The first release did not store these.
 """
 
 from collections.abc import Mapping
-
-import numpy as np
+from typing import Annotated
 
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.nets import Nets
 from atlas_cli.core.timing.analysis.signoff.record import Signoff
-from atlas_cli.core.timing.analysis.signoff.storage import ArrayReader, ArraySpec, flattened, indices
+from atlas_cli.core.timing.analysis.signoff.storage import (
+    OR_NONE,
+    ArrayReader,
+    Below,
+    ClockIds,
+    PinIds,
+    flattened,
+)
 from atlas_cli.core.timing.arrays import NONE, Array, Codes, Flags, Ints, Reals
-from atlas_cli.core.timing.design.liberty.cell import Direction
 from atlas_cli.core.timing.design.netlist.names import Names
 from atlas_cli.core.timing.problem.record import Problem
 
@@ -22,7 +27,7 @@ PREFIX = "details"
 
 @frozen(eq=False)
 class LimitedPins:
-    pin: Ints
+    pin: PinIds
     limit: Reals
 
 
@@ -36,18 +41,18 @@ class Cited:
 
 @frozen(eq=False)
 class ClockSources:
-    roots: Ints  # [n, clock/pin] where each clock is defined
-    master: Ints  # [clocks] of a generated clock, or NONE
-    tag_clock: Ints  # by the problem's tag, or NONE
+    roots: Annotated[Ints, "[roots, 2]"]  # each clock, and a pin at which it is defined
+    master: Annotated[ClockIds, OR_NONE]  # of a generated clock
+    tag_clock: Annotated[ClockIds, "[tags]", OR_NONE]
 
 
 @frozen(eq=False)
 class PortClocks:
     """The input or output delays that have a clock."""
 
-    pin: Ints
-    clock: Ints
-    edge: Ints
+    pin: PinIds
+    clock: ClockIds
+    edge: Annotated[Ints, Below(2)]
 
 
 @frozen(eq=False)
@@ -55,57 +60,27 @@ class Details:
     nets: Nets
     max_capacitance: LimitedPins
     max_fanout: LimitedPins
-    pin_constant: Codes  # [P] 0 or 1, or NONE
-    case_pins: Cited  # set_case_analysis and set_logic_*
-    disabled_pins: Ints  # set_disable_timing on a pin or port
-    disabled_instances: Cited  # set_disable_timing on all or some of a cell's arcs
+    pin_constant: Annotated[Codes, "[pins]", Below(2), OR_NONE]
+    case_pins: Annotated[Cited, Below("pins")]  # set_case_analysis and set_logic_*
+    disabled_pins: Annotated[PinIds, "[disabled]"]  # set_disable_timing on a pin or port
+    disabled_instances: Annotated[Cited, Below("instances")]  # likewise, on all or some of a cell's arcs
     # set_clock_groups: a row for each clock that a command lists, with the command's number and the group's.
-    grouped_clocks: Cited
-    clock_group: Ints  # [rows, command/group]
-    is_black_box: Flags  # [C]
+    grouped_clocks: Annotated[Cited, Below("clocks")]
+    clock_group: Annotated[Ints, "[grouped_clocks, 2]"]
+    is_black_box: Annotated[Flags, "[cells]"]
     clocks: ClockSources
     input_delays: PortClocks
     output_delays: PortClocks
-    launch_pins: Ints  # the clock pins from which registers and latches launch data
-    latch_pins: Ints  # the data pins of latches
-    checked_pins: Ints  # [n, data pin/clock pin] of registers and clock gates, whether timed or not
-    blocked_arcs: Ints  # [n, from pin/to pin] where a constant on another input lets nothing pass
-    path_breaks: Ints  # the pins inside logic at which set_max_delay or set_min_delay starts or ends paths
-
-
-_ANY = 2**31
-_SPECS = {
-    "nets_alias_net": indices("aliases", "nets"),
-    "nets_net_alias": indices("nets", "aliases"),
-    "nets_pin_net": indices("pins", "nets", NONE),
-    "nets_pin_direction": ArraySpec(np.int8, ("pins",), len(Direction)),
-    "nets_port_count": ArraySpec(np.int32, (), _ANY),
-    "nets_total_load": ArraySpec(np.float64, ("routed nets", 2, 2)),
-    "max_capacitance_pin": indices("loads", "pins"),
-    "max_capacitance_limit": ArraySpec(np.float64, ("loads",)),
-    "max_fanout_pin": indices("fanouts", "pins"),
-    "max_fanout_limit": ArraySpec(np.float64, ("fanouts",)),
-    "pin_constant": ArraySpec(np.int8, ("pins",), 2, NONE),
-    "case_pins_ids": indices("cases", "pins"),
-    "disabled_pins": indices("disabled pins", "pins"),
-    "disabled_instances_ids": indices("disabled instances", "instances"),
-    "grouped_clocks_ids": indices("grouped clocks", "clocks"),
-    "clock_group": ArraySpec(np.int32, ("grouped clocks", 2), _ANY),
-    "is_black_box": ArraySpec(np.bool_, ("cells",)),
-    "clocks_roots": ArraySpec(np.int32, ("roots", 2), _ANY),
-    "clocks_master": indices("clocks", "clocks", NONE),
-    "clocks_tag_clock": indices("tags", "clocks", NONE),
-    **{
-        f"{side}_delays_{name}": indices(f"{side} delays", limit)
-        for side in ("input", "output")
-        for name, limit in (("pin", "pins"), ("clock", "clocks"), ("edge", 2))
-    },
-    "launch_pins": indices("launch pins", "pins"),
-    "latch_pins": indices("latch pins", "pins"),
-    "checked_pins": ArraySpec(np.int32, ("checked pins", 2), "pins"),
-    "blocked_arcs": ArraySpec(np.int32, ("blocked arcs", 2), "pins"),
-    "path_breaks": indices("path breaks", "pins"),
-}
+    launch_pins: Annotated[
+        PinIds, "[launches]"
+    ]  # the clock pins from which registers and latches launch data
+    latch_pins: Annotated[PinIds, "[latches]"]  # the data pins of latches
+    # The data pin and the clock pin of registers and clock gates, whether timed or not.
+    checked_pins: Annotated[PinIds, "[checked, 2]"]
+    # From pin and to pin, where a constant on another input lets nothing pass.
+    blocked_arcs: Annotated[PinIds, "[blocked, 2]"]
+    # The pins inside logic at which set_max_delay or set_min_delay starts or ends paths.
+    path_breaks: Annotated[PinIds, "[breaks]"]
 
 
 def detail_arrays(details: Details) -> dict[str, Array]:
@@ -126,11 +101,11 @@ def read_details(
         "cells": len(names.cells),
         "clocks": len(signoff.clocks.names),
         "aliases": len(details.nets.aliases),
-        "cases": len(details.case_pins.places),
-        "disabled instances": len(details.disabled_instances.places),
-        "grouped clocks": len(details.grouped_clocks.places),
+        "case_pins": len(details.case_pins.places),
+        "disabled_instances": len(details.disabled_instances.places),
+        "grouped_clocks": len(details.grouped_clocks.places),
     }
-    reader.check(_SPECS, counts)
+    reader.check(counts)
     if len(details.nets.total_load) not in (0, len(details.nets.net_alias)):
         reader.refuse("nets_total_load", "must have a row for every net or for none")
     roots, maps = details.clocks.roots, problem.graph.maps

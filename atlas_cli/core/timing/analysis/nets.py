@@ -1,10 +1,12 @@
-"""The N nets between the P pins of a design: their names, drivers, sinks and loads."""
+"""The nets between the pins of a design: their names, drivers, sinks and loads."""
 
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 
 from atlas_cli.core.frozen import frozen
+from atlas_cli.core.timing.analysis.signoff.storage import OR_NONE, Below
 from atlas_cli.core.timing.arrays import NONE, Array, Codes, Flags, Ints, Reals
 from atlas_cli.core.timing.design.liberty.cell import Direction
 from atlas_cli.core.timing.design.netlist.names import Names
@@ -15,12 +17,13 @@ class Nets:
     """A net has a name in each module that it passes. Those are its aliases."""
 
     aliases: Names
-    alias_net: Ints  # [aliases]
-    net_alias: Ints  # [N] the name that reports use
-    pin_net: Ints  # [P] or NONE
-    pin_direction: Codes  # [P] as declared, so an input port is an input although it drives its net
-    port_count: Ints  # scalar
-    total_load: Reals  # [N, 2, 2] if drivers see an effective capacitance instead, else [0, 2, 2]
+    alias_net: Annotated[Ints, "[aliases]", Below("nets")]
+    net_alias: Annotated[Ints, Below("aliases")]  # the name that reports use
+    pin_net: Annotated[Ints, "[pins]", Below("nets"), OR_NONE]
+    # As declared, so an input port is an input although it drives its net.
+    pin_direction: Annotated[Codes, "[pins]", Below(len(Direction))]
+    port_count: Annotated[Ints, "[]"]
+    total_load: Annotated[Reals, "[routed, 2, 2]"]  # no rows, unless drivers see an effective capacitance
 
     def names(self, nets: Ints) -> Names:
         return self.aliases.take(self.net_alias[nets])
@@ -33,7 +36,7 @@ class Nets:
 
     @cached_property
     def fanout(self) -> Array:
-        """[N] the pins and ports that listen to each net."""
+        """[nets] the pins and ports that listen to each net."""
         sinks = self.pin_net[self.receives(np.arange(len(self.pin_net)))]
         return np.bincount(sinks + 1, minlength=len(self.net_alias) + 1)[1:]
 

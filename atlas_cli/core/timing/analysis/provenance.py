@@ -9,8 +9,8 @@ import numpy as np
 
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.frozen import frozen
-from atlas_cli.core.timing.analysis.signoff.storage import ArrayReader, ArraySpec, flattened
-from atlas_cli.core.timing.arrays import Array
+from atlas_cli.core.timing.analysis.signoff.storage import ArrayReader, flattened
+from atlas_cli.core.timing.arrays import Array, Bytes
 
 VERSION = 1
 _PREFIX = "provenance"
@@ -45,7 +45,7 @@ class Provenance:
 
 @frozen
 class _Stored:
-    json: Array  # UTF-8
+    json: Bytes  # UTF-8
 
 
 def provenance_arrays(provenance: Provenance) -> dict[str, Array]:
@@ -59,7 +59,7 @@ def read_provenance(arrays: Mapping[str, Array], file: str) -> Provenance | None
     stored = reader.read(_Stored, VERSION)
     if stored is None:
         return None
-    reader.check({"json": ArraySpec(np.uint8, ("bytes",))}, {})
+    reader.check({})
     try:
         return _parsed(json.loads(stored.json.tobytes()))
     except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):

@@ -1,7 +1,18 @@
 """Design rules as the importer stores them beside a problem, and what they yield."""
 
+from typing import Annotated
+
 from atlas_cli.core.frozen import frozen
-from atlas_cli.core.timing.arrays import Codes, Flags, Ints, Reals
+from atlas_cli.core.timing.analysis.signoff.storage import (
+    OR_INFINITE,
+    OR_NONE,
+    Below,
+    NodeIds,
+    PinIds,
+    TableIds,
+    Transitions,
+)
+from atlas_cli.core.timing.arrays import Flags, Ints, Reals
 
 # A sum of capacitances that equals its limit on paper may pass it in the last bit.
 ROUNDING = 1e-12
@@ -9,37 +20,38 @@ ROUNDING = 1e-12
 
 @frozen(eq=False)
 class SlewLimits:
-    pin: Ints  # [n]
-    limit: Reals  # [n, transition] or +inf; [n, 1] unless a clock's limits can tell the transitions apart
+    pin: PinIds
+    # It has one column, unless a clock's limits can tell the transitions apart.
+    limit: Annotated[Reals, "[max_transition, transitions]", OR_INFINITE]
 
 
 @frozen(eq=False)
 class Inouts:
     """Inout pins and ports. Their own nodes have the slews that they hear, and these what they send."""
 
-    pin: Ints
-    node: Ints
+    pin: PinIds
+    node: NodeIds
 
 
 @frozen(eq=False)
 class NetLimits:
     """A rule that needs no propagation. Only the pins that break it are kept, or else the closest one."""
 
-    count: Ints  # scalar: the pins that have a limit
-    pin: Ints  # [n]
-    value: Reals  # [n]
-    limit: Reals  # [n]
+    count: Annotated[Ints, "[]"]  # the pins that have a limit
+    pin: PinIds
+    value: Reals
+    limit: Reals
 
 
 @frozen(eq=False)
 class PulseKinds:
-    """All that j kinds of pulse have in common but their nodes."""
+    """All that the pulses of one kind have in common but their nodes."""
 
-    transition: Codes  # of the edge that opens it: a rise opens a high pulse
+    transition: Transitions  # of the edge that opens it: a rise opens a high pulse
     open_tag: Ints
     close_tag: Ints
     shift: Reals  # a period, where the closing edge is that of the next cycle
-    table: Ints  # of the least width, by the opening slew; or NONE
+    table: Annotated[TableIds, OR_NONE]  # of the least width, by the opening slew
     width: Reals  # added to the table's
     is_propagated: Flags
 
@@ -48,9 +60,9 @@ class PulseKinds:
 class Pulses:
     """n pulses: one for each pin, clock, level and limit."""
 
-    pin: Ints
-    node: Ints
-    kind: Ints
+    pin: PinIds
+    node: NodeIds
+    kind: Annotated[Ints, Below("kinds")]
     kinds: PulseKinds
 
 
@@ -58,11 +70,11 @@ class Pulses:
 class Periods:
     """n clock periods with a lower limit: one for each pin and limit, of the fastest clock there."""
 
-    pin: Ints
-    node: Ints
-    transition: Codes  # whose slew the table reads
+    pin: PinIds
+    node: NodeIds
+    transition: Transitions  # whose slew the table reads
     period: Reals
-    table: Ints  # of the least period, by that slew; or NONE
+    table: Annotated[TableIds, OR_NONE]  # of the least period, by that slew
     limit: Reals  # added to the table's
 
 

@@ -6,11 +6,12 @@ records the effect that applied, and the path's own pins tell which of the excep
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from atlas_cli.core.frozen import frozen
+from atlas_cli.core.timing.analysis.signoff.storage import OR_NONE, Below, ClockIds, PinIds
 from atlas_cli.core.timing.arrays import NONE, Codes, Flags, Ints, Reals
 from atlas_cli.core.timing.design.netlist.names import Names
 from atlas_cli.core.timing.spans import spanned
@@ -48,31 +49,34 @@ class NamedException(NamedTuple):
 
 @frozen(eq=False)
 class PointLists:
-    """L lists of -from, -through or -to. An instance is stored as its pins."""
+    """Lists of -from, -through or -to. An instance is stored as its pins."""
 
-    pin_start: Ints  # [L+1]
-    pins: Ints
-    clock_start: Ints  # [L+1]
-    clocks: Ints
-    transitions: Flags  # [L, rise/fall]
+    pin_start: Annotated[Ints, "[lists+1]"]
+    pins: Annotated[PinIds, "[listed_pins]"]
+    clock_start: Annotated[Ints, "[lists+1]"]
+    clocks: Annotated[ClockIds, "[listed_clocks]"]
+    transitions: Annotated[Flags, "[lists, rise/fall]"]
 
 
 @frozen(eq=False)
 class ExceptionTable:
-    """X exceptions in file order, G path groups, and the J relations of the design's checks."""
+    """The exceptions in file order, the path groups, and what they make of the relations of the checks."""
 
-    places: Names  # [X] "file:line"
-    kind: Codes  # [X]
-    value: Reals  # [X]
-    min_max: Flags  # [X, min/max]
-    end_transitions: Flags  # [X, rise/fall] of the data at the endpoint
-    effect: Ints  # [X] equal for exceptions that do the same to a check
-    list_start: Ints  # [X+1] into `list_of`
-    list_of: Ints  # for each exception its -from and its -to, or NONE, and then its -through lists
+    places: Names  # "file:line"
+    kind: Annotated[Codes, Below(len(KINDS))]
+    value: Reals
+    min_max: Annotated[Flags, "[exceptions, min/max]"]
+    end_transitions: Annotated[Flags, "[exceptions, rise/fall]"]  # of the data at the endpoint
+    effect: Annotated[Ints, Below("exceptions")]  # equal for exceptions that do the same to a check
+    list_start: Annotated[Ints, "[exceptions+1]"]  # into `list_of`
+    list_of: Annotated[
+        Ints, "[uses]", Below("lists"), OR_NONE
+    ]  # of each: -from, -to, then its -through lists
     lists: PointLists
-    relation_effects: Ints  # [J, 2] the path delay or setup multiplier, and the hold multiplier; or NONE
-    group_names: Names  # [G] of `group_path`
-    relation_group: Ints  # [J] or NONE, which leaves the path in the group of its capture clock
+    # The path delay or setup multiplier, and the hold multiplier.
+    relation_effects: Annotated[Ints, "[relations, 2]", Below("exceptions"), OR_NONE]
+    group_names: Names  # of `group_path`
+    relation_group: Annotated[Ints, "[relations]", Below("groups"), OR_NONE]  # NONE is its capture clock's
 
     def __getitem__(self, exception: int) -> NamedException:
         for_min, for_max = self.min_max[exception].tolist()

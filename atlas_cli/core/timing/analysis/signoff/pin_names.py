@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from atlas_cli import _native
 from atlas_cli.core.frozen import frozen
+from atlas_cli.core.timing.analysis.signoff.storage import Below
 from atlas_cli.core.timing.arrays import Flags, Ints
 from atlas_cli.core.timing.design.netlist.names import DIVIDER, Names
 
@@ -18,16 +19,16 @@ if TYPE_CHECKING:
 
 @frozen(eq=False)
 class PinNames:
-    """Pins are numbered as in a `Design`: the ports, then the pins of each of I instances of C cells."""
+    """Pins are numbered as in a `Design`: the ports, then the pins of each instance."""
 
-    top: Names  # [1]
+    top: Names  # one name
     ports: Names
-    instances: Names  # [I]
-    cells: Names  # [C]
+    instances: Names
+    cells: Names
     members: Names  # the pins of each cell in turn
-    member_start: Ints  # [C+1]
-    instance_cell: Ints  # [I]
-    pin_start: Ints  # [I+1]
+    member_start: Annotated[Ints, "[cells+1]", Below("members+1")]
+    instance_cell: Annotated[Ints, "[instances]", Below("cells")]
+    pin_start: Annotated[Ints, "[instances+1]", Below("pins+1")]
 
     @classmethod
     def from_design(cls, design: "Design") -> "PinNames":

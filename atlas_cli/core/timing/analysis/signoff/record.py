@@ -1,15 +1,25 @@
 """What the importer stores beside a problem, so that its values can become slacks and paths.
 
-P pins, N nodes, A arcs, K clocks, E endpoints, R checks and J relations. docs/problem-format.md lists them.
+docs/problem-format.md lists the arrays, and `storage` checks a file's against these annotations.
 """
 
 from dataclasses import field
 from enum import IntEnum
 from functools import cached_property
+from typing import Annotated
 
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.signoff.exceptions import ExceptionTable
 from atlas_cli.core.timing.analysis.signoff.pin_names import PinNames
+from atlas_cli.core.timing.analysis.signoff.storage import (
+    OR_NONE,
+    Below,
+    ClockIds,
+    NodeIds,
+    PinIds,
+    TableIds,
+    Transitions,
+)
 from atlas_cli.core.timing.arrays import Codes, Flags, Ints, Reals
 from atlas_cli.core.timing.design.netlist.names import Names
 
@@ -54,35 +64,35 @@ class ArcRole(IntEnum):
 
 @frozen(eq=False)
 class Clocks:
-    names: Names  # [K]
-    period: Reals  # [K]
-    edges: Reals  # [K, edge]
-    latency: Reals  # [K, edge, min/max] what the constraints put before a port delay
+    names: Names
+    period: Reals
+    edges: Annotated[Reals, "[clocks, rise/fall]"]
+    latency: Annotated[Reals, "[clocks, rise/fall, min/max]"]  # what the constraints put before a port delay
 
 
 @frozen(eq=False)
 class Relations:
-    """All that J kinds of check have in common but their nodes.
+    """All that the checks of one kind have in common but their nodes.
 
     With `data` the arrival plus `launch_shift`, and `capture` the capture node's arrival (0 without one)
     plus `capture_shift`, a setup slack is `capture - data - uncertainty - margin + crpr`, and a hold
     slack has `data - capture` instead.
     """
 
-    kind: Codes
+    kind: Annotated[Codes, Below(len(CheckKind))]
     data_tag: Ints
-    data_transition: Codes
-    capture_tag: Ints
-    capture_transition: Codes
-    launch_clock: Ints  # or NONE
-    launch_edge: Codes
-    capture_clock: Ints  # or NONE
-    capture_edge: Codes
+    data_transition: Transitions
+    capture_tag: Annotated[Ints, OR_NONE]
+    capture_transition: Transitions
+    launch_clock: Annotated[ClockIds, OR_NONE]
+    launch_edge: Transitions
+    capture_clock: Annotated[ClockIds, OR_NONE]
+    capture_edge: Transitions
     launch_shift: Reals
     capture_shift: Reals
     capture_time: Reals  # the part of `capture` that is the clock's edge, or the path delay
     uncertainty: Reals
-    table: Ints  # of the margin, by clock slew, data slew and load; or NONE
+    table: Annotated[TableIds, OR_NONE]  # of the margin, by clock slew, data slew and load
     margin: Reals  # added to the table's
     is_path_delay: Flags
     data_is_clock: Flags
@@ -98,21 +108,22 @@ class Relations:
 
 @frozen(eq=False)
 class Checks:
-    """R comparisons of two arrivals, sorted by endpoint, then setup before hold, then capture clock."""
+    """Comparisons of two arrivals, sorted by endpoint, then setup before hold, then capture clock."""
 
-    endpoint: Ints
-    relation: Ints
-    capture_node: Ints  # or NONE
-    load_node: Ints  # whose load is the margin table's third argument
+    endpoint: Annotated[Ints, Below("endpoints")]
+    relation: Annotated[Ints, Below("relations")]
+    capture_node: Annotated[NodeIds, OR_NONE]
+    load_node: NodeIds  # whose load is the margin table's third argument
 
 
 @frozen(eq=False)
 class Findings:
     """What a clean report must not hide."""
 
-    unconstrained_pins: Ints  # endpoints that nothing times, and that no exception or constant excuses
-    unclocked_pins: Ints  # clock pins of registers that no clock reaches
-    cut_arcs: Ints  # [n, from pin/to pin] where combinational loops were cut
+    # Endpoints that nothing times, and that no exception or constant excuses.
+    unconstrained_pins: Annotated[PinIds, "[unconstrained]"]
+    unclocked_pins: Annotated[PinIds, "[unclocked]"]  # clock pins of registers that no clock reaches
+    cut_arcs: Annotated[PinIds, "[cuts, 2]", OR_NONE]  # from pin and to pin, where loops of gates were cut
     black_boxes: Names  # the kinds of cell that no library describes and that are connected to signals
     empty_patterns: Names  # "file:line: what matched nothing"
 
@@ -121,13 +132,13 @@ class Findings:
 class DesignLayout:
     """Where the design lies in the problem."""
 
-    pin_node: Ints  # [P] the sinks of an ideal wire share their driver's node
-    node_pin: Ints  # [N] the pin that the node was made for, or NONE
-    node_is_ideal: Flags  # [N] in the network of an ideal clock, whose delays no register sees
-    arc_pin: Ints  # [A] the cell's pin that the arc leaves, or NONE
-    arc_cell: Ints  # [A] the instance whose delay the arc is, or NONE
-    arc_role: Codes  # [A]
-    hidden_tags: Ints  # arrivals that serve a calculation and are not a pin's
+    pin_node: Annotated[NodeIds, "[pins]"]  # the sinks of an ideal wire share their driver's node
+    node_pin: Annotated[PinIds, "[nodes]", OR_NONE]  # the pin that the node was made for
+    node_is_ideal: Annotated[Flags, "[nodes]"]  # in an ideal clock's network, whose delays no register sees
+    arc_pin: Annotated[PinIds, "[arcs]", OR_NONE]  # the cell's pin that the arc leaves
+    arc_cell: Annotated[Ints, "[arcs]", Below("instances"), OR_NONE]  # the instance whose delay the arc is
+    arc_role: Annotated[Codes, "[arcs]", Below(len(ArcRole))]
+    hidden_tags: Annotated[Ints, "[hidden]"]  # arrivals that serve a calculation and are not a pin's
 
 
 @frozen(eq=False)
@@ -135,7 +146,7 @@ class Signoff:
     names: PinNames
     layout: DesignLayout
     clocks: Clocks
-    endpoint_pin: Ints  # [E] increasing
+    endpoint_pin: Annotated[PinIds, "[endpoints]"]  # increasing
     checks: Checks
     relations: Relations
     findings: Findings
