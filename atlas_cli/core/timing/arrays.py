@@ -20,6 +20,7 @@ DTYPES: dict[object, type[np.generic]] = {
     Flags: np.bool_,
     Longs: np.int64,
     Bytes: np.uint8,
+    int: np.int64,
 }
 
 NONE = -1  # in place of the number of a pin, net, node, tag, clock, table or instance

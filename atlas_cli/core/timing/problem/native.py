@@ -7,17 +7,12 @@ import numpy as np
 from atlas_cli import _native
 from atlas_cli.core.timing.arrays import Array
 from atlas_cli.core.timing.problem.record import Problem
-
-_OPTIONAL = {
-    np.int32: "arc_map map_start map_from map_to class_setup feedback_source feedback_node",
-    np.float64: "map_shift map_open map_close map_limit map_close_slew wire_delay wire_slew",
-}
-_EMPTY = {name: np.zeros(0, dtype) for dtype, names in _OPTIONAL.items() for name in names.split()}
+from atlas_cli.core.timing.problem.schema import EMPTY_OPTIONALS
 
 
 def native_arrays(problem: Problem) -> dict[str, Array]:
     """The problem's arrays by name. Native code refuses a missing name, so optional ones are there, empty."""
-    return _EMPTY | problem.arrays()
+    return EMPTY_OPTIONALS | problem.arrays()
 
 
 @cache

@@ -1,16 +1,16 @@
 """The timing problem, as the arrays of `problem.npz`. docs/problem-format.md defines them.
 
 N nodes, A arcs, C arc classes, T tables. A trailing [2, 2] is [transition, min/max].
+`schema` holds a problem's arrays to these types and shapes.
 """
 
 from dataclasses import fields
-from typing import Any
+from typing import Annotated, Any, get_args, get_origin
 
 import numpy as np
-from numpy.typing import NDArray
 
 from atlas_cli.core.frozen import frozen
-from atlas_cli.core.timing.arrays import Flags, Ints, Reals
+from atlas_cli.core.timing.arrays import Flags, Ints, Longs, Reals
 
 RISE, FALL = 0, 1
 EARLY, LATE = 0, 1
@@ -24,43 +24,43 @@ NO_MAP = -1  # in arc_map
 class TagMaps:
     """M maps of K records, which move arrivals from tag to tag along an arc."""
 
-    arc_map: Ints  # [A]
-    map_start: Ints  # [M+1]
-    map_from: Ints  # [K]
-    map_to: Ints  # [K]
-    map_shift: Reals  # [K]
-    map_open: Reals  # [K, min/max]
-    map_close: Reals  # [K, min/max]
-    map_limit: Reals  # [K, min/max]
-    map_close_slew: Reals  # [K, min/max]
-    class_setup: Ints  # [C, input transition]
+    arc_map: Annotated[Ints, "[A]"]
+    map_start: Annotated[Ints, "[M+1]"]
+    map_from: Annotated[Ints, "[K]"]
+    map_to: Annotated[Ints, "[K]"]
+    map_shift: Annotated[Reals, "[K]"]
+    map_open: Annotated[Reals, "[K, 2]"]  # by min/max
+    map_close: Annotated[Reals, "[K, 2]"]  # by min/max
+    map_limit: Annotated[Reals, "[K, 2]"]  # by min/max
+    map_close_slew: Annotated[Reals, "[K, 2]"]  # by min/max
+    class_setup: Annotated[Ints, "[C, 2]"]  # by input transition
 
 
 @frozen(eq=False)
 class Wires:
     """Delay and slew degradation of the wire arcs. Without them wires are ideal."""
 
-    wire_delay: Reals  # [A, 2, 2]
-    wire_slew: Reals  # [A, 2, 2]
+    wire_delay: Annotated[Reals, "[A, 2, 2]"]
+    wire_slew: Annotated[Reals, "[A, 2, 2]"]
 
 
 @frozen(eq=False)
 class Feedback:
     """F links that close loops through latches."""
 
-    feedback_source: Ints  # [F]
-    feedback_node: Ints  # [F]
-    feedback_limit: int
+    feedback_source: Annotated[Ints, "[F]"]
+    feedback_node: Annotated[Ints, "[F]"]
+    feedback_limit: Annotated[int, "[]"]
 
 
 @frozen(eq=False)
 class Graph:
     """The nodes in level order and the arcs into each."""
 
-    level_start: Ints  # [L+1]
-    arc_start: Ints  # [N+1]
-    arc_source: Ints  # [A]
-    arc_class: Ints  # [A]
+    level_start: Annotated[Ints, "[L+1]"]
+    arc_start: Annotated[Ints, "[N+1]"]
+    arc_source: Annotated[Ints, "[A]"]
+    arc_class: Annotated[Ints, "[A]"]
     maps: TagMaps | None = None
     wires: Wires | None = None
     feedback: Feedback | None = None
@@ -78,26 +78,26 @@ class Graph:
 class LutBank:
     """The arc classes and their look-up tables."""
 
-    class_edges: Flags  # [C, input transition, output transition]
-    class_wire: Flags  # [C]
-    class_delay: Ints  # [C, 2, 2]
-    class_slew: Ints  # [C, 2, 2]
-    table_shape: Ints  # [T, 3]
-    table_argument: Ints  # [T, 3]
-    table_start: NDArray[np.int64]  # [T]
-    table_data: Reals
+    class_edges: Annotated[Flags, "[C, 2, 2]"]  # by input transition and output transition
+    class_wire: Annotated[Flags, "[C]"]
+    class_delay: Annotated[Ints, "[C, 2, 2]"]
+    class_slew: Annotated[Ints, "[C, 2, 2]"]
+    table_shape: Annotated[Ints, "[T, 3]"]
+    table_argument: Annotated[Ints, "[T, 3]"]
+    table_start: Annotated[Longs, "[T]"]
+    table_data: Annotated[Reals, "[D]"]
 
 
 @frozen(eq=False)
 class State:
     """The loads and the start rows: what changes while the graph stays."""
 
-    load: Reals  # [N, 2, 2]
-    start_node: Ints  # [S]
-    start_slew: Reals  # [S, 2, 2]
-    launch_node: Ints  # [R]
-    launch_tag: Ints  # [R]
-    launch_arrival: Reals  # [R, 2, 2]
+    load: Annotated[Reals, "[N, 2, 2]"]
+    start_node: Annotated[Ints, "[S]"]
+    start_slew: Annotated[Reals, "[S, 2, 2]"]
+    launch_node: Annotated[Ints, "[R]"]
+    launch_tag: Annotated[Ints, "[R]"]
+    launch_arrival: Annotated[Reals, "[R, 2, 2]"]
 
 
 @frozen(eq=False)
@@ -111,11 +111,13 @@ class Problem:
     def arrays(self) -> dict[str, Any]:
         """The arrays under their names in `problem.npz`."""
         graph = self.graph
-        records = (graph, graph.maps, graph.wires, graph.feedback, self.lut_bank, self.state)
-        return {
-            field.name: getattr(record, field.name)
-            for record in records
-            if record is not None
-            for field in fields(record)
-            if field.name not in ("maps", "wires", "feedback")
-        }
+        groups = {Graph: graph, TagMaps: graph.maps, Wires: graph.wires, Feedback: graph.feedback}
+        records = groups | {LutBank: self.lut_bank, State: self.state}
+        return {name: getattr(each, name) for kind, each in records.items() if each for name in ARRAYS[kind]}
+
+
+# For each record, the type and the shape of its own arrays, by name.
+ARRAYS: dict[type, dict[str, tuple[Any, ...]]] = {
+    kind: {each.name: get_args(each.type) for each in fields(kind) if get_origin(each.type) is Annotated}
+    for kind in (Graph, LutBank, State, TagMaps, Wires, Feedback)
+}
