@@ -1,11 +1,17 @@
-"""Names, times and loads, as every table of the timing report shows them."""
+"""What every table of the timing report is made of: a title, and names, times and loads."""
 
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from atlas_cli.render.layout import BAD, Cell, Column, Styled, styled
+from atlas_cli.render.layout import BAD, Block, Cell, Column, Styled, heading, styled, table
 
 if TYPE_CHECKING:
     from rich.text import Text
+
+Section = Iterable[Block]
+Row = Sequence[Cell]
+
+CLOCK, PIN = Column("clock", wrap=True), Column("pin", wrap=True)
 
 
 class LongName(Styled):
@@ -35,3 +41,10 @@ def failures(count: int) -> Cell:
 
 def number_columns(*titles: str) -> list[Column]:
     return [Column(title, number=True) for title in titles]
+
+
+def titled_table(title: str, note: str, columns: Sequence[Column], rows: Iterable[Row]) -> Section:
+    """Without any rows there is no section."""
+    if rows := list(rows):
+        yield heading(title, note)
+        yield table(columns, rows)

@@ -1,15 +1,13 @@
 """The sections of `--clocks`: latency, skew and minimum period."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from atlas_cli.core.timing.analysis.summary.clock_timing import ClockTiming, MinPeriod
-from atlas_cli.render.layout import BAD, Block, Cell, Column, heading, styled, table
-from atlas_cli.render.timing.cells import LongName, fixed, number_columns
-
-_CLOCK, _PIN = Column("clock", wrap=True), Column("pin", wrap=True)
+from atlas_cli.render.layout import BAD, Cell, Column, styled
+from atlas_cli.render.timing.cells import CLOCK, PIN, LongName, Section, fixed, number_columns, titled_table
 
 
-def latency_blocks(clocks: Sequence[ClockTiming]) -> Iterator[Block]:
+def latency_blocks(clocks: Sequence[ClockTiming]) -> Section:
     rows: list[list[Cell]] = []
     for clock in clocks:
         if clock.earliest and clock.latest:
@@ -20,14 +18,11 @@ def latency_blocks(clocks: Sequence[ClockTiming]) -> Iterator[Block]:
             rows.append(["", "", "latest", fixed(last.latency_ns), LongName(last.pin)])
         else:
             rows.append([clock.name, "0", "", "", ""])
-    if rows:
-        yield heading("Clock latency", "ns")
-        yield table(
-            [_CLOCK, *number_columns("registers"), Column(""), *number_columns("latency"), _PIN], rows
-        )
+    columns = [CLOCK, *number_columns("registers"), Column(""), *number_columns("latency"), PIN]
+    return titled_table("Clock latency", "ns", columns, rows)
 
 
-def skew_blocks(clocks: Sequence[ClockTiming]) -> Iterator[Block]:
+def skew_blocks(clocks: Sequence[ClockTiming]) -> Section:
     rows: list[list[Cell]] = []
     for clock in clocks:
         if skew := clock.skew:
@@ -43,12 +38,11 @@ def skew_blocks(clocks: Sequence[ClockTiming]) -> Iterator[Block]:
             rows.append(["", "", "capture", fixed(-skew.capture.latency_ns), LongName(skew.capture.pin)])
             terms = ("uncertainty", skew.uncertainty_ns), ("CRPR", -skew.crpr_ns)
             rows += (["", "", label, fixed(value), ""] for label, value in terms if value)
-    if rows:
-        yield heading("Clock skew", "ns; the largest between two registers that logic joins")
-        yield table([_CLOCK, *number_columns("skew"), Column(""), *number_columns("term"), _PIN], rows)
+    columns = [CLOCK, *number_columns("skew"), Column(""), *number_columns("term"), PIN]
+    return titled_table("Clock skew", "ns; the largest between two registers that logic joins", columns, rows)
 
 
-def period_blocks(clocks: Sequence[ClockTiming]) -> Iterator[Block]:
+def period_blocks(clocks: Sequence[ClockTiming]) -> Section:
     def shown(found: MinPeriod | None, period: float) -> Cell:
         if found is None:
             return ""
@@ -68,8 +62,7 @@ def period_blocks(clocks: Sequence[ClockTiming]) -> Iterator[Block]:
         for clock in clocks
         if clock.min_period
     ]
-    if rows:
-        has_estimates = any(clock.min_period and clock.min_period.is_estimate for clock in clocks)
-        yield heading("Minimum period", "ns" + "; ~ is an estimate, since latches borrow" * has_estimates)
-        numbers = number_columns("period", "minimum", "MHz", "reg-to-reg")
-        yield table([_CLOCK, *numbers, Column("set by", wrap=True)], rows)
+    has_estimates = any(clock.min_period and clock.min_period.is_estimate for clock in clocks)
+    note = "ns" + "; ~ is an estimate, since latches borrow" * has_estimates
+    columns = [CLOCK, *number_columns("period", "minimum", "MHz", "reg-to-reg"), Column("set by", wrap=True)]
+    return titled_table("Minimum period", note, columns, rows)

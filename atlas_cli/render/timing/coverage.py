@@ -1,17 +1,17 @@
 """The sections that say what was timed, what was not, and what was waived. Runs and sweeps share them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from atlas_cli.core.timing.analysis.provenance import Provenance, WireCoverage
 from atlas_cli.core.timing.analysis.summary.record import Untimed, Waiver
-from atlas_cli.render.layout import WARN, Block, Cell, Column, facts, heading, styled, table
-from atlas_cli.render.timing.cells import number_columns
+from atlas_cli.render.layout import WARN, Cell, Column, facts, heading, styled
+from atlas_cli.render.timing.cells import Section, number_columns, titled_table
 from atlas_cli.render.words import counted
 
 _ALWAYS_SHOWN = ("unconstrained_endpoints", "unclocked_registers")  # so that a clean report says so
 
 
-def untimed_blocks(untimed: Untimed, note: str = "") -> Iterator[Block]:
+def untimed_blocks(untimed: Untimed, note: str = "") -> Section:
     rows: list[list[Cell]] = []
     for name, listed in vars(untimed).items():
         if name in _ALWAYS_SHOWN or (listed and listed.count):
@@ -19,15 +19,12 @@ def untimed_blocks(untimed: Untimed, note: str = "") -> Iterator[Block]:
             count = styled(f"{listed.count:,}", WARN if listed.count else "")
             rows.append([count, name.replace("_", " "), first])
             rows += (["", "", other] for other in others)
-    yield heading("Not timed", note)
-    yield table([*number_columns(""), Column(""), Column("", wrap=True)], rows)
+    return titled_table("Not timed", note, [*number_columns(""), Column(""), Column("", wrap=True)], rows)
 
 
-def waiver_blocks(waived: Sequence[Waiver], note: str = "") -> Iterator[Block]:
-    if waived:
-        yield heading("Waived", note)
-        rows = ((f"{waiver.count:,}", waiver.name.replace("_", " ")) for waiver in waived)
-        yield table([*number_columns(""), Column("")], rows)
+def waiver_blocks(waived: Sequence[Waiver], note: str = "") -> Section:
+    rows = ((f"{waiver.count:,}", waiver.name.replace("_", " ")) for waiver in waived)
+    return titled_table("Waived", note, [*number_columns(""), Column("")], rows)
 
 
 def input_facts(provenance: Provenance | None) -> dict[str, tuple[str, ...]]:
@@ -41,7 +38,7 @@ def input_facts(provenance: Provenance | None) -> dict[str, tuple[str, ...]]:
     return {label: each for label, each in lines.items() if each}
 
 
-def input_blocks(lines: dict[str, tuple[str, ...]], note: str = "") -> Iterator[Block]:
+def input_blocks(lines: dict[str, tuple[str, ...]], note: str = "") -> Section:
     if lines:
         yield heading("Inputs", note)
         yield facts(

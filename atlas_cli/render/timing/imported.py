@@ -1,21 +1,24 @@
 """The report of `atlas timing import`."""
 
 import shlex
-from collections.abc import Iterator
 
-from atlas_cli.render.layout import BLANK, Block, Column, facts, heading, table
+from atlas_cli.render.layout import Column, facts, heading
 from atlas_cli.render.report import Report, fields_of
+from atlas_cli.render.timing.cells import CLOCK, Section, number_columns, titled_table
 from atlas_cli.render.timing.coverage import wire_words
+from atlas_cli.render.timing.tables import spaced
 from atlas_cli.render.words import counted, duration
 from atlas_cli.workflows.timing.design.compiling import wire_coverage
 from atlas_cli.workflows.timing.design.importing import ImportSummary
 
 
 def import_report(summary: ImportSummary) -> Report:
-    return Report(lambda: fields_of(summary), lambda: _text(summary), summary.warnings)
+    return Report(
+        lambda: fields_of(summary), lambda: spaced([_facts(summary), _clocks(summary)]), summary.warnings
+    )
 
 
-def _text(summary: ImportSummary) -> Iterator[Block]:
+def _facts(summary: ImportSummary) -> Section:
     untimed = {
         "unconstrained endpoint": summary.unconstrained_endpoints,
         "unclocked register": summary.unclocked_registers,
@@ -32,21 +35,19 @@ def _text(summary: ImportSummary) -> Iterator[Block]:
     }
     yield heading(f"Imported {summary.design}")
     yield facts((label, value) for label, value in rows.items() if value)
-    if summary.clocks:
-        yield BLANK
-        yield heading("Clocks", "ns")
-        times = [Column(title, number=True) for title in ("period", "rise", "fall")]
-        yield table(
-            [Column("clock", wrap=True), *times, Column("network", wrap=True)],
-            (
-                [
-                    clock.name,
-                    *(f"{time:.3f}" for time in (clock.period_ns, *clock.waveform_ns)),
-                    clock.network + (f", generated from {clock.master}" if clock.master else ""),
-                ]
-                for clock in summary.clocks
-            ),
-        )
+
+
+def _clocks(summary: ImportSummary) -> Section:
+    columns = [CLOCK, *number_columns("period", "rise", "fall"), Column("network", wrap=True)]
+    rows = (
+        [
+            clock.name,
+            *(f"{time:.3f}" for time in (clock.period_ns, *clock.waveform_ns)),
+            clock.network + (f", generated from {clock.master}" if clock.master else ""),
+        ]
+        for clock in summary.clocks
+    )
+    return titled_table("Clocks", "ns", columns, rows)
 
 
 def _counts(counts: dict[str, int]) -> str:

@@ -6,20 +6,23 @@ from itertools import chain
 from atlas_cli.core.timing.analysis.rules.record import RuleResult
 from atlas_cli.core.timing.analysis.summary.record import Analysis, GroupSummary, TimingRun
 from atlas_cli.core.timing.analysis.summary.verdict import is_timed, violations
-from atlas_cli.render.layout import BAD, DIM, GOOD, WARN, Cell, Column, Styled, heading, styled, table
-from atlas_cli.render.timing.cells import LongName, failures, fixed, number_columns, slack
+from atlas_cli.render.layout import BAD, DIM, GOOD, WARN, Cell, Column, Styled, heading, styled
+from atlas_cli.render.timing.cells import (
+    CLOCK,
+    PIN,
+    LongName,
+    Section,
+    failures,
+    fixed,
+    number_columns,
+    slack,
+    titled_table,
+)
 from atlas_cli.render.timing.clocks import latency_blocks, period_blocks, skew_blocks
 from atlas_cli.render.timing.coverage import input_blocks, input_facts, untimed_blocks, waiver_blocks
 from atlas_cli.render.timing.explanation import explanation_blocks
 from atlas_cli.render.timing.path import path_blocks
-from atlas_cli.render.timing.tables import (
-    Section,
-    histogram_blocks,
-    slack_blocks,
-    slack_rows,
-    spaced,
-    time_blocks,
-)
+from atlas_cli.render.timing.tables import histogram_blocks, slack_blocks, slack_rows, spaced, time_blocks
 from atlas_cli.render.words import counted
 
 
@@ -28,26 +31,21 @@ def run_blocks(run: TimingRun, *, summary: bool = True) -> Section:
 
 
 def _summary(run: TimingRun) -> list[Section]:
-    sections = [_nodes(run)]
-    if run.setup and run.hold and run.untimed:
-        sections = [
-            _verdict(run, run.setup, run.hold),
-            _clocks(run, run.setup, run.hold),
-            _worst_endpoints("setup", run.setup),
-            histogram_blocks("Endpoints by setup slack", run.setup.histogram),
-            _worst_endpoints("hold", run.hold),
-            *(
-                [histogram_blocks("Endpoints by hold slack", run.hold.histogram)]
-                if run.hold.violations
-                else []
-            ),
-            _rules(run.rules),
-            *map(_broken_rule, run.rules),
-            untimed_blocks(run.untimed),
-            waiver_blocks(run.waived),
-            input_blocks(input_facts(run.provenance)),
-        ]
-    return sections
+    if not (run.setup and run.hold and run.untimed):
+        return _nodes(run)
+    return [
+        _verdict(run, run.setup, run.hold),
+        _clocks(run, run.setup, run.hold),
+        _worst_endpoints("setup", run.setup),
+        histogram_blocks("Endpoints by setup slack", run.setup.histogram),
+        _worst_endpoints("hold", run.hold),
+        histogram_blocks("Endpoints by hold slack", run.hold.histogram if run.hold.violations else ()),
+        _rules(run.rules),
+        *map(_broken_rule, run.rules),
+        untimed_blocks(run.untimed),
+        waiver_blocks(run.waived),
+        input_blocks(input_facts(run.provenance)),
+    ]
 
 
 def _requested(run: TimingRun) -> list[Section]:
@@ -77,27 +75,20 @@ def _clocks(run: TimingRun, setup: Analysis, hold: Analysis) -> Section:
     rows = [slack_rows([c.name or "(no clock)", fixed(c.period_ns)], c.setup, c.hold) for c in run.clocks]
     if len(run.clocks) != 1:
         rows.append(slack_rows([styled("(all)", "bold"), ""], setup, hold))
-    labels = [Column("clock", wrap=True), *number_columns("period")]
-    return slack_blocks("Slack by capturing clock", labels, chain(*rows))
+    return slack_blocks("Slack by capturing clock", [CLOCK, *number_columns("period")], chain(*rows))
 
 
 def _groups(title: str, noun: str, groups: Sequence[GroupSummary]) -> Section:
-    if groups:
-        rows = (slack_rows([group.name], group.setup, group.hold) for group in groups)
-        yield from slack_blocks(title, [Column(noun, wrap=True)], chain(*rows))
+    rows = (slack_rows([group.name], group.setup, group.hold) for group in groups)
+    return slack_blocks(title, [Column(noun, wrap=True)], chain(*rows))
 
 
 def _worst_endpoints(name: str, side: Analysis) -> Section:
-    if side.worst_endpoints:
-        yield heading(f"Worst {name} endpoints", "ns")
-        rows = (
-            (slack(end.slack_ns), end.check, end.clock or "", LongName(end.pin))
-            for end in side.worst_endpoints
-        )
-        yield table(
-            [*number_columns("slack"), Column("check"), Column("clock", wrap=True), Column("pin", wrap=True)],
-            rows,
-        )
+    columns = [*number_columns("slack"), Column("check"), CLOCK, PIN]
+    rows = (
+        (slack(end.slack_ns), end.check, end.clock or "", LongName(end.pin)) for end in side.worst_endpoints
+    )
+    return titled_table(f"Worst {name} endpoints", "ns", columns, rows)
 
 
 def _amount(value: float, rule: RuleResult, *, is_slack: bool = False) -> Cell:
@@ -107,8 +98,7 @@ def _amount(value: float, rule: RuleResult, *, is_slack: bool = False) -> Cell:
 
 
 def _rules(rules: tuple[RuleResult, ...]) -> Section:
-    if not rules:
-        return
+    columns = [Column("rule"), *number_columns("worst slack"), Column(""), *number_columns("failing", "pins")]
     rows = (
         (
             rule.name.replace("_", " "),
@@ -119,10 +109,7 @@ def _rules(rules: tuple[RuleResult, ...]) -> Section:
         )
         for rule in rules
     )
-    yield heading("Design rules")
-    yield table(
-        [Column("rule"), *number_columns("worst slack"), Column(""), *number_columns("failing", "pins")], rows
-    )
+    return titled_table("Design rules", "", columns, rows)
 
 
 def _broken_rule(rule: RuleResult) -> Section:
@@ -135,25 +122,19 @@ def _broken_rule(rule: RuleResult) -> Section:
         )
         for pin in rule.worst_pins
     ]
-    if rows:
-        yield heading(f"Pins that break {rule.name.replace('_', ' ')}", rule.unit or "")
-        yield table([*number_columns("slack", "value", "limit"), Column("pin", wrap=True)], rows)
+    title = f"Pins that break {rule.name.replace('_', ' ')}"
+    return titled_table(title, rule.unit or "", [*number_columns("slack", "value", "limit"), PIN], rows)
 
 
-def _nodes(run: TimingRun) -> Section:
+def _nodes(run: TimingRun) -> list[Section]:
     size = run.size
     counts = ", ".join(map(counted, (size.nodes, size.arcs, size.levels), ("node", "arc", "level")))
-    yield heading("A problem with no design, so no slacks", counts)
-    if run.latest_arrivals:
-        rows = (
-            (str(a.node), str(a.tag), a.edge, fixed(a.arrival_ns), fixed(a.slew_ns))
-            for a in run.latest_arrivals
-        )
-        yield ""
-        yield heading("Latest arrivals", "ns")
-        yield table(
-            [*number_columns("node", "tag"), Column("edge"), *number_columns("arrival", "slew")], rows
-        )
+    title = heading("A problem with no design, so no slacks", counts)
+    columns = [*number_columns("node", "tag"), Column("edge"), *number_columns("arrival", "slew")]
+    rows = (
+        (str(a.node), str(a.tag), a.edge, fixed(a.arrival_ns), fixed(a.slew_ns)) for a in run.latest_arrivals
+    )
+    return [[title], titled_table("Latest arrivals", "ns", columns, rows)]
 
 
 def _phases(run: TimingRun) -> Section:

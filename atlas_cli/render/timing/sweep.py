@@ -6,18 +6,19 @@ from typing import TypeVar
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.analysis.summary.verdict import is_timed, violations
 from atlas_cli.core.timing.sweep.record import CornerResult, MonteCarlo, Spread, Sweep, WorstOfCorners
-from atlas_cli.render.layout import BAD, GOOD, WARN, Column, Styled, facts, heading, styled, table
+from atlas_cli.render.layout import BAD, GOOD, WARN, Column, Styled, facts, heading, styled
 from atlas_cli.render.report import Report, fields_of
-from atlas_cli.render.timing.cells import LongName, failures, number_columns, slack
-from atlas_cli.render.timing.coverage import input_blocks, input_facts, untimed_blocks, waiver_blocks
-from atlas_cli.render.timing.tables import (
+from atlas_cli.render.timing.cells import (
+    PIN,
+    LongName,
     Section,
-    histogram_blocks,
-    slack_blocks,
-    slack_rows,
-    spaced,
-    time_blocks,
+    failures,
+    number_columns,
+    slack,
+    titled_table,
 )
+from atlas_cli.render.timing.coverage import input_blocks, input_facts, untimed_blocks, waiver_blocks
+from atlas_cli.render.timing.tables import histogram_blocks, slack_blocks, slack_rows, spaced, time_blocks
 from atlas_cli.render.words import counted
 
 Part = TypeVar("Part")
@@ -69,18 +70,9 @@ def _corners(sweep: Sweep) -> Section:
 
 
 def _worst(name: str, side: WorstOfCorners) -> Section:
-    if side.worst_endpoints:
-        yield heading(f"Worst {name} endpoints", "ns")
-        columns = [
-            *number_columns("slack"),
-            Column("corner", wrap=True),
-            Column("check"),
-            Column("pin", wrap=True),
-        ]
-        yield table(
-            columns,
-            ((slack(end.slack_ns), end.corner, end.check, LongName(end.pin)) for end in side.worst_endpoints),
-        )
+    columns = [*number_columns("slack"), Column("corner", wrap=True), Column("check"), PIN]
+    rows = ((slack(end.slack_ns), end.corner, end.check, LongName(end.pin)) for end in side.worst_endpoints)
+    return titled_table(f"Worst {name} endpoints", "ns", columns, rows)
 
 
 def _alike(sweep: Sweep, part: Callable[[CornerResult], Part]) -> Iterator[tuple[Part, str]]:
@@ -133,26 +125,22 @@ def _yields(sampled: MonteCarlo) -> Section:
 
 def _quantiles(sampled: MonteCarlo) -> Section:
     setup, hold = sampled.setup.quantiles_ns, sampled.hold.quantiles_ns
-    if levels := list(setup or hold):
-        yield heading(
-            "Quantiles of a sample's worst slack", "ns" if sampled.exact_quantiles else "ns, binned"
-        )
-        labels = {"0": "least", "0.5": "median", "1": "most"}
-        rows = (
-            (labels.get(at, f"{100 * float(at):g}%"), slack(setup.get(at)), slack(hold.get(at)))
-            for at in levels
-        )
-        yield table(number_columns("", "setup", "hold"), rows)
+    labels = {"0": "least", "0.5": "median", "1": "most"}
+    rows = (
+        (labels.get(at, f"{100 * float(at):g}%"), slack(setup.get(at)), slack(hold.get(at)))
+        for at in setup or hold
+    )
+    note, columns = "ns" if sampled.exact_quantiles else "ns, binned", number_columns("", "setup", "hold")
+    return titled_table("Quantiles of a sample's worst slack", note, columns, rows)
 
 
 def _spread(name: str, spread: Spread, samples: int) -> list[Section]:
-    def critical() -> Section:
-        if spread.critical_endpoints:
-            yield heading(f"Most often the worst {name} endpoint")
-            rows = (
-                (f"{end.samples:,}", _percent(end.samples / samples), LongName(end.pin))
-                for end in spread.critical_endpoints
-            )
-            yield table([*number_columns("samples", "share"), Column("pin", wrap=True)], rows)
-
-    return [histogram_blocks(f"Samples by worst {name} slack", spread.histogram), critical()]
+    columns = [*number_columns("samples", "share"), PIN]
+    rows = (
+        (f"{end.samples:,}", _percent(end.samples / samples), LongName(end.pin))
+        for end in spread.critical_endpoints
+    )
+    return [
+        histogram_blocks(f"Samples by worst {name} slack", spread.histogram),
+        titled_table(f"Most often the worst {name} endpoint", "", columns, rows),
+    ]

@@ -1,24 +1,20 @@
 """The tables that a run and a sweep both show."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from atlas_cli.core.timing.analysis.summary.histogram import Bin
 from atlas_cli.core.timing.analysis.totals import Totals
-from atlas_cli.render.layout import BAD, GOOD, Block, Cell, Column, bar, heading, table
-from atlas_cli.render.timing.cells import failures, number_columns, slack
+from atlas_cli.render.layout import BAD, GOOD, Column, bar
+from atlas_cli.render.timing.cells import Row, Section, failures, number_columns, slack, titled_table
 from atlas_cli.render.words import duration
-
-Section = Iterator[Block]
-Row = Sequence[Cell]
 
 _BAR_WIDTH = 40
 
 
 def slack_blocks(title: str, labels: Sequence[Column], rows: Iterable[Row]) -> Section:
     """`labels` are the columns that say whose slacks a row has."""
-    yield heading(title, "ns")
     numbers = number_columns("worst slack", "TNS", "failing", "endpoints")
-    yield table([*labels, Column("check"), *numbers], rows)
+    return titled_table(title, "ns", [*labels, Column("check"), *numbers], rows)
 
 
 def slack_rows(labels: Row, setup: Totals, hold: Totals) -> list[Row]:
@@ -31,8 +27,7 @@ def _totals(side: Totals) -> Row:
 
 
 def time_blocks(place: str, seconds: Mapping[str, float]) -> Section:
-    yield heading("Time", place)
-    yield table(number_columns(*seconds), [[duration(each) for each in seconds.values()]])
+    return titled_table("Time", place, number_columns(*seconds), [[*map(duration, seconds.values())]])
 
 
 def spaced(sections: Iterable[Section]) -> Section:
@@ -57,5 +52,6 @@ def histogram_blocks(title: str, bins: Sequence[Bin]) -> Section:
         )
         for each in bins
     )
-    yield heading(title, "ns")
-    yield table([*number_columns("from", "to", "count"), Column("", wrap=True)], rows)
+    yield from titled_table(
+        title, "ns", [*number_columns("from", "to", "count"), Column("", wrap=True)], rows
+    )
