@@ -6,7 +6,7 @@ import pytest
 
 from atlas_cli import api
 from atlas_cli.formats import npz
-from atlas_cli.workflows.timing.problems import load_problem, save_problem
+from atlas_cli.workflows.timing.problems import load_problem
 from tests.support import plain_timer
 from tests.support.random_problems import chain, problem_of, random_arrays
 
@@ -59,9 +59,9 @@ def test_an_empty_problem_is_legal(path):
 
 def test_our_files_are_aligned_repeatable_and_open_in_numpy(path):
     problem = problem_of(random_arrays(2, maps=True, wires=True, feedback=1))
-    save_problem(path, problem)
+    api.write_problem(path, problem)
     first = path.read_bytes()
-    save_problem(path, problem)
+    api.write_problem(path, problem)
     assert path.read_bytes() == first
     ours = load_problem(path).arrays
     with np.load(path) as theirs:

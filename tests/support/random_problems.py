@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from atlas_cli.core.timing.problem.schema import headers_of, problem_from_arrays
+from atlas_cli.core.timing.problem.schema import problem_from_arrays
 
 ABSENT = np.array([[np.inf, -np.inf]] * 2)
 UNATE = [np.eye(2, dtype=bool), ~np.eye(2, dtype=bool)]
@@ -191,7 +191,7 @@ def parallel_arrays(seed, **options):
 
 def problem_of(arrays):
     """The arrays as a Problem whose values are not yet checked."""
-    return problem_from_arrays(arrays, headers_of(arrays))
+    return problem_from_arrays(arrays)
 
 
 def chain(length, delay=1.0):

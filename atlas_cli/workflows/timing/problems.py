@@ -2,12 +2,10 @@
 
 import os
 import stat
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-
-from numpy.typing import ArrayLike
 
 from atlas_cli.core import codes
 from atlas_cli.core.errors import AtlasError
@@ -70,12 +68,8 @@ def load_compiled(path: Path, *, with_details: bool = True) -> CompiledDesign:
 
 
 def save_design(path: Path, compiled: CompiledDesign) -> None:
-    save_problem(path, compiled.problem, compiled.design_arrays())
-
-
-def save_problem(path: Path, problem: Problem, extra: Mapping[str, ArrayLike] | None = None) -> None:
     with atomic_output(path) as stream:
-        problem_file.write_problem(stream, problem, extra or {})
+        problem_file.write_problem(stream, compiled.problem, compiled.design_arrays())
 
 
 def read_problem(path: str | os.PathLike[str]) -> Problem:
@@ -85,4 +79,4 @@ def read_problem(path: str | os.PathLike[str]) -> Problem:
 
 def write_problem(path: str | os.PathLike[str], problem: Problem) -> None:
     """Validate a problem and save it, whole or not at all."""
-    save_problem(Path(path), validated(problem))
+    save_design(Path(path), CompiledDesign(validated(problem)))

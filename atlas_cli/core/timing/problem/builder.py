@@ -10,7 +10,7 @@ from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Array, Ints
 from atlas_cli.core.timing.problem import array_checks as checks
 from atlas_cli.core.timing.problem.record import NO_MAP, Problem
-from atlas_cli.core.timing.problem.schema import copied, headers_of, problem_from_arrays
+from atlas_cli.core.timing.problem.schema import copied, problem_from_arrays
 from atlas_cli.core.timing.problem.validation import start_slews_at, validated_arrays
 from atlas_cli.core.timing.spans import offsets_of
 
@@ -45,7 +45,7 @@ def build_problem(
     own = copied(arrays) | ({} if tables is None else _table_arrays(tables))
     node_count = len(np.atleast_1d(own.get("load", ())))
     unlevelled = own | {"level_start": np.zeros(1, int), "arc_start": np.zeros(node_count + 1, int)}
-    own = problem_from_arrays(unlevelled, headers_of(unlevelled)).arrays()
+    own = problem_from_arrays(unlevelled).arrays()
     target = checks.given("arc_target", arc_target, np.int32)
     if len(target) != len(own["arc_source"]):
         raise checks.invalid(
@@ -78,7 +78,7 @@ def build_problem(
     ):
         own |= {name: own[name][order] for name in names if name in own}
     own = {name: np.asarray(array) for name, array in own.items()}
-    return BuiltProblem(validated_arrays(own, headers_of(own)), node_of, _inverse(arc_order))
+    return BuiltProblem(validated_arrays(own), node_of, _inverse(arc_order))
 
 
 def _check_before_sorting(own: dict[str, Array]) -> None:

@@ -50,14 +50,13 @@ def copied(values: Mapping[str, ArrayLike]) -> dict[str, Array]:
     return arrays
 
 
-def headers_of(arrays: Mapping[str, Array]) -> Callable[[str], Header]:
-    return lambda name: Header(arrays[name].dtype, arrays[name].shape)
-
-
-def problem_from_arrays(arrays: Mapping[str, Array], header: Callable[[str], Header]) -> Problem:
-    """Check all types and shapes from the headers, and only then read the arrays. Values are not checked."""
+def problem_from_arrays(
+    arrays: Mapping[str, Array], header: Callable[[str], Header] | None = None
+) -> Problem:
+    """Check all types and shapes, but no values. With a file's `header`, no array is read before that."""
     counts: dict[str, tuple[int, str]] = {}  # by letter, each with the array that settled it
-    shapes = {name: _checked_shape(name, header(name), counts) for name in _names_in(arrays)}
+    describe = header or arrays.__getitem__
+    shapes = {name: _checked_shape(name, describe(name), counts) for name in _names_in(arrays)}
     read = {name: converted(name, arrays[name], _SCHEMA[name][0]).reshape(shapes[name]) for name in shapes}
 
     if "feedback_limit" in read:
@@ -81,7 +80,7 @@ def _names_in(present: Container[str]) -> list[str]:
     return names
 
 
-def _checked_shape(name: str, header: Header, counts: dict[str, tuple[int, str]]) -> tuple[int, ...]:
+def _checked_shape(name: str, header: Header | Array, counts: dict[str, tuple[int, str]]) -> tuple[int, ...]:
     wanted_type, axes = _SCHEMA[name]
     shape = header.shape
     if shape == (0,) and axes:  # what numpy makes of an empty list, whatever it was meant to hold

@@ -20,7 +20,7 @@ from atlas_cli.core.timing.problem.record import (
     State,
     TagMaps,
 )
-from atlas_cli.core.timing.problem.schema import Header, copied, headers_of, problem_from_arrays
+from atlas_cli.core.timing.problem.schema import Header, copied, problem_from_arrays
 
 _VALID: WeakSet[Problem] = WeakSet()
 
@@ -34,10 +34,10 @@ def validated(problem: Problem, *, copy: bool = True) -> Problem:
         return problem
     given = problem.arrays()  # the limit on feedback passes is a plain number
     arrays = copied(given) if copy else {name: np.asarray(array) for name, array in given.items()}
-    return validated_arrays(arrays, headers_of(arrays))
+    return validated_arrays(arrays)
 
 
-def validated_arrays(arrays: Mapping[str, Array], header: Callable[[str], Header]) -> Problem:
+def validated_arrays(arrays: Mapping[str, Array], header: Callable[[str], Header] | None = None) -> Problem:
     """The problem in these arrays, which nobody else may write to."""
     problem = problem_from_arrays(arrays, header)
     graph, bank, state = problem.graph, problem.lut_bank, problem.state

@@ -18,7 +18,7 @@ from atlas_cli.core.timing.lowering.rules.lower import lower_rules
 from atlas_cli.core.timing.lowering.wires.routing import Routing, Wired, WireSummary, wire_design
 from atlas_cli.core.timing.problem.record import Problem
 from atlas_cli.core.timing.problem.values import Values
-from atlas_cli.workflows.timing.backends import open_backend
+from atlas_cli.workflows.timing.backends import propagate_levels
 from atlas_cli.workflows.timing.design.shared_files import SharedFiles
 from atlas_cli.workflows.timing.design.sources import SourceDesign, Sources, read_sources
 from atlas_cli.workflows.timing.phases import Phases
@@ -69,9 +69,7 @@ def lower_design(
 
 
 def propagate_on_cpu(problem: Problem) -> Values:
-    with open_backend().open(problem, incremental=False) as session:
-        session.propagate()
-        return session.read()
+    return propagate_levels(problem.graph, problem.lut_bank, problem.state)
 
 
 def wire_coverage(wires: WireSummary) -> WireCoverage:
