@@ -1,6 +1,5 @@
 """The native evaluation of checks, over one propagation's values."""
 
-from dataclasses import fields
 from typing import Protocol
 
 import numpy as np
@@ -29,7 +28,7 @@ def open_checker(signoff: Signoff, problem: Problem, values: Values) -> _native.
     arrays = native_arrays(problem) | vars(signoff.layout)
     arrays |= {"endpoint_pin": signoff.endpoint_pin, "endpoint_node": signoff.endpoint_node}
     for prefix, record in ("check", signoff.checks), ("relation", signoff.relations), ("value", values):
-        arrays |= {f"{prefix}_{field.name}": getattr(record, field.name) for field in fields(record)}
+        arrays |= {f"{prefix}_{name}": array for name, array in vars(record).items()}
     return _native.Checker(arrays)
 
 

@@ -1,6 +1,5 @@
 """Questions put to one propagation, which share the work of their answers."""
 
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -24,10 +23,9 @@ from atlas_cli.core.timing.analysis.paths.search import FoundPaths, find_paths
 from atlas_cli.core.timing.analysis.pin_slacks import BackwardPass, PinSlacks, SlackSource, cone_slacks
 from atlas_cli.core.timing.analysis.pins import PinValues, node_arrivals, numbered_values, pin_values
 from atlas_cli.core.timing.analysis.rules.evaluate import evaluate_rules
-from atlas_cli.core.timing.analysis.rules.record import RuleResult
 from atlas_cli.core.timing.analysis.signoff.record import Signoff
 from atlas_cli.core.timing.analysis.slacks import DesignSlacks, find_slacks
-from atlas_cli.core.timing.analysis.summary.outcome import design_outcome, node_outcome
+from atlas_cli.core.timing.analysis.summary.outcome import list_untimed, node_outcome, summarize_side
 from atlas_cli.core.timing.analysis.summary.record import Outcome, Size
 from atlas_cli.core.timing.arrays import Flags, Ints, Reals
 from atlas_cli.core.timing.problem.record import Problem
@@ -178,17 +176,20 @@ class Inspection:
             self.compiled.required_details("the names of nets")
         return self.describe(self.find_paths(query)).paths(clock_trees=query.clock_trees, nets=query.nets)
 
-    def rules(self, listed: int) -> tuple[RuleResult, ...]:
-        """Each design rule, with its `listed` worst pins."""
-        assert self.signoff and self.compiled.rules
-        return evaluate_rules(self.compiled.rules, self.signoff, self.problem, self, listed)
-
     def outcome(self, worst: int, query: PathQuery) -> Outcome:
-        if self.signoff is None:
+        """Every list has at most `worst` rows."""
+        compiled, signoff = self.compiled, self.signoff
+        if signoff is None:
             return node_outcome(self.view(), worst)
-        return replace(
-            design_outcome(self.signoff, self.compiled.gaps, self.slacks, worst),
-            rules=self.rules(worst),
+        assert compiled.rules
+        slacks = self.slacks
+        return Outcome(
+            design=signoff.names.top[0],
+            setup=summarize_side(signoff, slacks.pins, slacks.setup, worst),
+            hold=summarize_side(signoff, slacks.pins, slacks.hold, worst),
+            clocks=slacks.clocks,
+            untimed=list_untimed(signoff, compiled.gaps, worst),
+            rules=evaluate_rules(compiled.rules, signoff, self.problem, self, worst),
             paths=self.paths(query) if query.count else (),
-            provenance=self.compiled.provenance,
+            provenance=compiled.provenance,
         )

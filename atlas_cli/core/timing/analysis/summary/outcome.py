@@ -5,7 +5,7 @@ import numpy as np
 from atlas_cli.core.timing.analysis.gaps import Gaps
 from atlas_cli.core.timing.analysis.ranking import least
 from atlas_cli.core.timing.analysis.signoff.record import CheckKind, Signoff
-from atlas_cli.core.timing.analysis.slacks import DesignSlacks, EndpointSlacks
+from atlas_cli.core.timing.analysis.slacks import EndpointSlacks
 from atlas_cli.core.timing.analysis.summary.histogram import histogram
 from atlas_cli.core.timing.analysis.summary.record import (
     Analysis,
@@ -22,17 +22,6 @@ from atlas_cli.core.timing.problem.record import FALL, LATE, RISE
 from atlas_cli.core.timing.problem.values import Values
 
 
-def design_outcome(signoff: Signoff, gaps: Gaps | None, slacks: DesignSlacks, count: int) -> Outcome:
-    """Every list is cut to its worst or first `count`."""
-    return Outcome(
-        design=signoff.names.top[0],
-        setup=_analysis(signoff, slacks.pins, slacks.setup, count),
-        hold=_analysis(signoff, slacks.pins, slacks.hold, count),
-        clocks=slacks.clocks,
-        untimed=_untimed(signoff, gaps, count),
-    )
-
-
 def node_outcome(values: Values, count: int) -> Outcome:
     """The latest arrivals among the values of every node."""
     rise, fall = values.arrival[:, RISE, LATE], values.arrival[:, FALL, LATE]
@@ -45,7 +34,8 @@ def node_outcome(values: Values, count: int) -> Outcome:
     return Outcome(latest_arrivals=tuple(latest))
 
 
-def _analysis(signoff: Signoff, pins: Ints, side: EndpointSlacks, count: int) -> Analysis:
+def summarize_side(signoff: Signoff, pins: Ints, side: EndpointSlacks, count: int) -> Analysis:
+    """Setup or hold, with the `count` worst endpoints."""
     rows = least(side.slack, count)
     worst = tuple(
         Endpoint(
@@ -59,7 +49,8 @@ def _analysis(signoff: Signoff, pins: Ints, side: EndpointSlacks, count: int) ->
     return Analysis(**vars(Totals.of(side.slack)), worst_endpoints=worst, histogram=histogram(side.slack))
 
 
-def _untimed(signoff: Signoff, gaps: Gaps | None, count: int) -> Untimed:
+def list_untimed(signoff: Signoff, gaps: Gaps | None, count: int) -> Untimed:
+    """Every list is cut to its first `count`."""
     findings, names = signoff.findings, signoff.names
 
     def pins(listed: Ints) -> Listed:
