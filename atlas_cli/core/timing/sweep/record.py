@@ -7,6 +7,7 @@ from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.summary.histogram import Bin
 from atlas_cli.core.timing.analysis.summary.record import Endpoint, Outcome
 from atlas_cli.core.timing.analysis.totals import Totals
+from atlas_cli.core.timing.sweep.variation import Variation
 
 
 @frozen
@@ -48,13 +49,9 @@ class Spread:
 
 
 @frozen
-class MonteCarlo:
+class MonteCarlo(Variation):
     """A sample passes when no setup or hold slack is negative at any corner."""
 
-    samples: int
-    seed: int
-    global_sigma: float
-    local_sigma: float
     timing_yield: float
     yield_interval: tuple[float, float]  # 95% confidence
     corner_yields: Mapping[str, float]

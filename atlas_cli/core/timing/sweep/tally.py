@@ -79,23 +79,19 @@ class Tally:
             timing_yield=self._passes / samples,
             yield_interval=wilson_interval(self._passes, samples),
             corner_yields=dict(zip(self._corners, (self._corner_passes / samples).tolist(), strict=True)),
-            setup=self._spread(0, samples, listed),
-            hold=self._spread(1, samples, listed),
+            setup=self._spread(0, listed),
+            hold=self._spread(1, listed),
             unsettled_samples=self._unsettled,
             exact_quantiles=not any(each.dropped_bits for each in self._distributions),
             approximated_pessimism=approximated,
         )
 
-    def _spread(self, side: int, samples: int, listed: int) -> Spread:
+    def _spread(self, side: int, listed: int) -> Spread:
         slacks, counts = self._distributions[side], self.critical[side]
         quantiles = {f"{each / 1000:g}": slacks.quantile(each) for each in _QUANTILES if len(slacks.values)}
         most_often = least(-counts.astype(float), listed).tolist()
         critical = tuple(
             Critical(self._endpoints.names[row], int(counts[row])) for row in most_often if counts[row]
         )
-        return Spread(
-            int(self._side_passes[side]) / samples,
-            quantiles,
-            histogram(slacks.values, slacks.counts),
-            critical,
-        )
+        timing_yield = int(self._side_passes[side]) / self._variation.samples
+        return Spread(timing_yield, quantiles, histogram(slacks.values, slacks.counts), critical)

@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
 from pathlib import Path
@@ -47,18 +47,18 @@ class ClusterRunners:
     def results(self) -> Iterator[Nominal | Sampled]:
         """Every corner's `Nominal`, and then the samples."""
         arcs = []
-        for nominal in self._results(cluster_worker.nominal_task, ((name,) for name in self._held)):
+        for nominal in self._results((index, None) for index in range(len(self._held))):
             arcs.append(nominal.arcs)
             yield nominal
         variation, backend, workers = self._job.variation, self._job.backend, self.workers
         longest = variation.samples * len(arcs) // (_RANGES_PER_WORKER * workers) if workers > 1 else ROUND
         calls = (
-            (name, index, samples)
+            (index, samples)
             for part in runners.rounds(variation)
-            for index, name in enumerate(self._held)
-            for samples in runners.ranges(part, arcs[index], backend, runners.THREADS_ELSEWHERE, longest)
+            for index, count in enumerate(arcs)
+            for samples in runners.ranges(part, count, backend, runners.THREADS_ELSEWHERE, longest)
         )
-        yield from self._results(cluster_worker.samples_task, calls)
+        yield from self._results(calls)
 
     def _send(self, name: str, problem: cluster_worker.HeldProblem) -> None:
         """A worker that dies just then fails the whole broadcast, and others may have missed it."""
@@ -71,11 +71,12 @@ class ClusterRunners:
                     raise
             sleep(0.5)  # for the scheduler to drop that worker
 
-    def _results(self, task: Callable[..., Any], calls: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
+    def _results(self, calls: Iterable[tuple[int, range | None]]) -> Iterator[Any]:
         """In order, with only a few tasks out at a time, so that memory does not grow with their number."""
         waiting: deque[Any] = deque()
-        for arguments in calls:
-            waiting.append(self._client.submit(task, *arguments, pure=False))
+        for corner, samples in calls:
+            arguments = self._held[corner], corner, samples
+            waiting.append(self._client.submit(cluster_worker.task, *arguments, pure=False))
             if len(waiting) > _TASKS_PER_WORKER * self.workers:
                 yield self._result(waiting.popleft())
         while waiting:

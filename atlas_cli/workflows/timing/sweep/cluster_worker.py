@@ -1,9 +1,9 @@
 """What a sweep sends to a Dask cluster: a plugin that holds each problem, and the tasks that use it."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from io import BytesIO
-from typing import Any, TypeVar
+from typing import Any
 
 from distributed import SchedulerPlugin, WorkerPlugin, get_worker
 
@@ -14,8 +14,6 @@ from atlas_cli.core.timing.sweep import codes
 from atlas_cli.formats.problem_file import parse_problem
 from atlas_cli.workflows.timing.backends import open_backend
 from atlas_cli.workflows.timing.sweep.runners import CornerRunner, Job, Nominal, Sampled
-
-Result = TypeVar("Result")
 
 # A task uses all of its worker's threads, or its whole GPU, so tasks take turns.
 _turn = threading.Lock()
@@ -35,9 +33,8 @@ class HeldProblem(WorkerPlugin):
             raise AtlasError(codes.CLUSTER, message, "install the same version everywhere")
         if self._runner is None:
             job = self._job
-            backend = open_backend(
-                job.backend, threads=worker.state.nthreads if job.threads is None else job.threads
-            )
+            threads = worker.state.nthreads if job.threads is None else job.threads
+            backend = open_backend(job.backend, threads=threads)
             loaded = parse_problem(lambda: BytesIO(self._content), self._file)
             compiled = CompiledDesign.from_arrays(loaded.problem, loaded.arrays, self._file)
             self._runner, self._content = CornerRunner(compiled, backend, job.variation, job.listed), b""
@@ -58,19 +55,15 @@ class Janitor(SchedulerPlugin):
                 scheduler.loop.add_callback(scheduler.unregister_worker_plugin, None, name)
 
 
-def nominal_task(held: str) -> Nominal | AtlasError:
-    return _on_this_worker(held, lambda runner: runner.nominal)
+def task(held: str, corner: int, samples: range | None) -> Nominal | Sampled | AtlasError:
+    """Some samples of a corner, or without any its nominal timing.
 
-
-def samples_task(held: str, corner: int, samples: range) -> Sampled | AtlasError:
-    return _on_this_worker(held, lambda runner: Sampled(corner, samples, runner.samples(samples)))
-
-
-def _on_this_worker(held: str, work: Callable[[CornerRunner], Result]) -> Result | AtlasError:
-    """A coded error is returned and not raised, so that it reaches the client whole and names its worker."""
+    A coded error is returned and not raised, so that it reaches the client whole and names its worker.
+    """
     worker: Any = get_worker()
     try:
         with _turn:
-            return work(worker.plugins[held].runner(worker))
+            runner: CornerRunner = worker.plugins[held].runner(worker)
+            return runner.nominal if samples is None else Sampled(corner, samples, runner.samples(samples))
     except AtlasError as failure:
         return AtlasError(failure.cause, f"worker {worker.address}: {failure.message}", failure.hint)
