@@ -108,7 +108,7 @@ def assert_equals_lowering(design):
     """Patches give the bits of lowering the edited design again, at endpoints and at all other pins."""
     # Before the lowering, which would answer them.
     violations = design.violations(), design.violations("max_transition")
-    live, lowered = design._live_timer().inspection, design._timer().inspection
+    live, lowered = design._corner.live_timer().inspection, design._timer().inspection
     names = lowered.signoff.names.take(np.arange(len(lowered.signoff.names))).tolist()
     pins = np.flatnonzero([not name.startswith("/") for name in names]).astype(np.int32)  # none deleted
     for hold, side in (False, "setup"), (True, "hold"):

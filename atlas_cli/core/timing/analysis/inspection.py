@@ -6,7 +6,7 @@ import numpy as np
 
 from atlas_cli import _native
 from atlas_cli.core.frozen import frozen
-from atlas_cli.core.timing.analysis.arcs import ArcArrays, arc_arrays, arc_delays
+from atlas_cli.core.timing.analysis.arcs import ArcArrays, arc_arrays
 from atlas_cli.core.timing.analysis.checker import open_checker
 from atlas_cli.core.timing.analysis.clocks.arrivals import (
     ClockLatency,
@@ -74,10 +74,6 @@ class Inspection:
 
     def pins(self) -> PinValues:
         return pin_values(self.signoff, self.view()) if self.signoff else numbered_values(self.view())
-
-    def arc_delays(self) -> Reals:
-        """[arcs, input transition, output transition, min/max]; NaN where an arc has none."""
-        return arc_delays(self.problem, self.view().slew)
 
     def arc_arrays(self) -> ArcArrays:
         assert self.signoff

@@ -57,9 +57,7 @@ def load_design(
                 f"the keys are {listed(_CORNER_KEYS)}",
             )
         sources[name] = Sources.of(**common | dict(own))
-    return TimedDesign(
-        open_sources(sources, open_backend(backend, threads=threads), progress), tuple(sources)
-    )
+    return TimedDesign(open_sources(sources, open_backend(backend, threads=threads), progress))
 
 
 def load_corners(
@@ -67,14 +65,11 @@ def load_corners(
 ) -> TimedDesign:
     """`load_design` for the corners file of `atlas timing sweep`."""
     sources = read_corners(Path(file))
-    return TimedDesign(
-        open_sources(sources, open_backend(backend, threads=threads), progress), tuple(sources)
-    )
+    return TimedDesign(open_sources(sources, open_backend(backend, threads=threads), progress))
 
 
 def open_problem(
     file: File, *, backend: str = "cpu", threads: int | None = None, progress: Progress = silent
 ) -> TimedDesign:
     """A file of `atlas timing import`, timed. It has no netlist, so it answers questions of timing only."""
-    design = open_problem_file(Path(file), open_backend(backend, threads=threads), progress)
-    return TimedDesign(design, tuple(design.corners))
+    return TimedDesign(open_problem_file(Path(file), open_backend(backend, threads=threads), progress))

@@ -17,8 +17,8 @@ from atlas_cli.workflows.timing.timer import Timer
 
 
 class DesignHandle:
-    def __init__(self, design: OpenDesign, corners: tuple[str, ...]) -> None:
-        self._open, self._corner_names = design, corners
+    def __init__(self, design: OpenDesign, corners: tuple[str, ...] = ()) -> None:
+        self._open, self._corner_names = design, corners or tuple(design.corners)
         self._remarks: dict[Notice, None] = {}  # on the answers that it has given
 
     def __enter__(self) -> Self:
@@ -88,10 +88,6 @@ class DesignHandle:
     def _timer(self) -> Timer:
         """It answers every question, but after an edit it is made afresh."""
         return self._corner.timer()
-
-    def _live_timer(self) -> Timer:
-        """It follows edits by patches. It has no design rules and no `compilation`."""
-        return self._corner.live_timer()
 
     def _pin(self, name: str) -> int:
         if netlist := self._design.netlist:
