@@ -22,16 +22,14 @@ from atlas_cli.core.timing.lowering.assembling.windows import LatchWindows, Prop
 from atlas_cli.core.timing.lowering.checking.checks import CheckTable, tabulate
 from atlas_cli.core.timing.lowering.checking.exception_table import exception_table
 from atlas_cli.core.timing.lowering.checking.relations import Relater
-from atlas_cli.core.timing.lowering.checking.sites import SiteFinder
 from atlas_cli.core.timing.lowering.connecting.kinds import Origin
-from atlas_cli.core.timing.lowering.derates import DerateTable
 from atlas_cli.core.timing.lowering.differences import Difference
 from atlas_cli.core.timing.lowering.numbering import ids, marked, or_none, take
 from atlas_cli.core.timing.lowering.structure import Structure, build_structure
 from atlas_cli.core.timing.lowering.tables import Bank
 from atlas_cli.core.timing.lowering.tagging.arc_rules import ArcRules
 from atlas_cli.core.timing.lowering.tagging.exceptions import Exceptions
-from atlas_cli.core.timing.lowering.tagging.latches import find_latches, inverting_latches
+from atlas_cli.core.timing.lowering.tagging.latches import inverting_latches
 from atlas_cli.core.timing.lowering.tagging.origins import Origins
 from atlas_cli.core.timing.lowering.tagging.scope import make_mover
 from atlas_cli.core.timing.lowering.tags import Reach, Signal, Tag, number_tags
@@ -63,31 +61,11 @@ class Lowered:
     structure: Structure
     packed: Packed  # `packed.recipes[packed.recipe[arc]]` has an arc's Liberty origin and its derate
     check_table: CheckTable  # `check_table.rows[relation]` has the same of a check
-    derates: DerateTable
     gaps: Gaps
     annotation: Annotation | None  # with RC wires: what a DelayCalculator needs to time a net again
 
     def check_origin(self, relation: int) -> Origin | None:
         return self.check_table.rows[relation].origin
-
-
-@frozen(eq=False)
-class _Untagged:
-    """The parts of `Lowered` that need only the structure, and so can be found while the tags spread."""
-
-    load: Reals
-    has_slew: Flags
-    clock_node: Ints
-    gaps: Gaps
-
-    @classmethod
-    def of(cls, design: Design, constraints: Constraints, built: Structure, wiring: Wiring) -> "_Untagged":
-        return cls(
-            node_loads(built.graph, design, wiring),
-            given_slews(built.graph),
-            take(built.ideal_clock_nodes.of_node, built.graph.pin_node),
-            find_gaps(design, constraints, built),
-        )
 
 
 def lower(
@@ -105,41 +83,27 @@ def lower(
     graph, book = built.graph, built.book
 
     progress("applying the constraints", None)
-    with meanwhile(_Untagged.of, design, constraints, built, wiring) as finding:
+    with meanwhile(_find_untagged, built, wiring) as finding:
         exceptions = Exceptions(design, constraints.exceptions)
-        mover = make_mover(graph, design, book, exceptions)
-        latches = find_latches(graph, design, book, exceptions, built.clocks)
-        rules = ArcRules(graph, mover, built.segments, latches)
-        origins = Origins(graph, design, mover, rules.tags, built.instances.is_constant)
-        origins.add_clocks()
-        origins.add_inputs(built.input_delays, built.segments.starts)
-        origins.add_idle(built.ideal_clock_nodes.idle_nodes)
+        mover = make_mover(built, exceptions)
+        rules = ArcRules(built, mover)
+        origins = Origins(built, mover, rules)
         reach = rules.spread(*origins.seeds())
-        notices = [*built.notices, *origins.start_untraceable(reach, rules)]
+        notices = [*built.notices, *origins.start_untraceable(reach)]
 
-        numbers, bank, derates = number_tags(reach), Bank(), DerateTable(design, constraints.derates)
-        packed = Packer(graph, rules, reach, numbers, derates, bank).pack(built.level_start)
-        finder = SiteFinder(graph, design, book, built.ideal_clock_nodes)
-        sites = finder.find(built.instances, built.gates, built.segments.ends)
-        table = tabulate(
-            graph, sites, finder.groups, reach, Relater(mover, numbers, bank), exceptions, derates
-        )
-    untagged = finding.result()
+        numbers, bank = number_tags(reach), Bank()
+        packed = Packer(built, rules, reach, numbers, bank).pack()
+        table = tabulate(built, reach, Relater(mover, numbers, bank), exceptions)
+    load, has_slew, clock_node, gaps = finding.result()
     launches = origins.launch_rows(numbers)
-    start_node, start_slew = start_rows(
-        graph, design, constraints, built.ideal_clock_nodes, launches[0], untagged.has_slew
-    )
-    problem = Problem(
-        packed.graph,
-        bank.packed(),
-        State(untagged.load, start_node, start_slew, *launches),
-    )
+    start_node, start_slew = start_rows(built, launches[0], has_slew)
+    problem = Problem(packed.graph, bank.packed(), State(load, start_node, start_slew, *launches))
     annotation = None
     if wiring.nets and wiring.is_rc:
         progress("timing the wires", None)
-        problem, annotation = annotate(design, constraints, wiring.nets, graph, packed, bank, problem)
+        problem, annotation = annotate(built, wiring.nets, packed, bank, problem)
     applied = exception_table(constraints.exceptions, exceptions, [row.applied for row in table.rows])
-    signoff = replace(_signoff(design, built, packed, table, numbers), exceptions=applied)
+    signoff = replace(_signoff(built, packed, table, numbers), exceptions=applied)
 
     windows = LatchWindows(built, packed, reach, numbers) if packed.windows else None
     if windows:
@@ -157,23 +121,27 @@ def lower(
         windows=windows if windows and windows.follow_delays else None,
         exception_entries=mover.entries,
         wiring=wiring,
-        clock_node=untagged.clock_node,
+        clock_node=clock_node,
         reach=reach,
         tag_numbers=numbers,
         bank=bank,
         structure=built,
         packed=packed,
         check_table=table,
-        derates=derates,
         annotation=annotation,
-        gaps=replace(untagged.gaps, unconverged_latches=signoff.names.take(unsettled)),
+        gaps=replace(gaps, unconverged_latches=signoff.names.take(unsettled)),
     )
 
 
-def _signoff(
-    design: Design, built: Structure, packed: Packed, table: CheckTable, numbers: dict[Tag, int]
-) -> Signoff:
-    graph, registers = built.graph, built.register_pins
+def _find_untagged(built: Structure, wiring: Wiring) -> tuple[Reals, Flags, Ints, Gaps]:
+    """What needs only the structure, and so can be found while the tags spread."""
+    graph = built.graph
+    clock_node = take(built.ideal_clock_nodes.of_node, graph.pin_node)
+    return node_loads(graph, built.design, wiring), given_slews(graph), clock_node, find_gaps(built)
+
+
+def _signoff(built: Structure, packed: Packed, table: CheckTable, numbers: dict[Tag, int]) -> Signoff:
+    design, graph, registers = built.design, built.graph, built.register_pins
     unclocked = registers[built.clocks.sets.of[graph.pin_node[registers]] == 0]
     pin_node = graph.pin_node.copy()
     shown_idle = unclocked[~marked(table.endpoint_pin, design.pin_count)[unclocked]]
@@ -194,7 +162,7 @@ def _signoff(
         unclocked_pins=unclocked[np.unique(design.pin_instance[unclocked], return_index=True)[1]],
         cut_arcs=built.cuts,
         black_boxes=Names.of(design.cells[box.cell].name for box in design.black_boxes if box.is_connected),
-        empty_patterns=Names.of(built.book.constraints.empty_patterns),
+        empty_patterns=Names.of(built.constraints.empty_patterns),
     )
     names = PinNames.from_design(design)
     return Signoff(

@@ -23,21 +23,25 @@ from atlas_cli.core.timing.lowering.clocking.ports import add_input_arcs, uncloc
 from atlas_cli.core.timing.lowering.connecting.cells import review_arcs
 from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
 from atlas_cli.core.timing.lowering.connecting.instances import Instances, instantiate
-from atlas_cli.core.timing.lowering.connecting.kinds import Action, ArcKind
+from atlas_cli.core.timing.lowering.connecting.kinds import Action
 from atlas_cli.core.timing.lowering.connecting.loops import cut_loops, feed_back, looping_arcs
 from atlas_cli.core.timing.lowering.connecting.nets import connect, sinks_of
+from atlas_cli.core.timing.lowering.derates import DerateTable
 from atlas_cli.core.timing.lowering.differences import excused_data_checks
-from atlas_cli.core.timing.lowering.numbering import Numbered, Sets, ids, joined, marked, where
+from atlas_cli.core.timing.lowering.numbering import Sets, ids, joined, marked, where
 from atlas_cli.core.timing.lowering.tagging.segments import Segments, find_segments, stray_notice
 from atlas_cli.core.timing.lowering.tags import Reach
 
 
 @frozen(eq=False)
 class Structure:
+    design: Design
+    constraints: Constraints
     graph: TimingGraph
     level_start: Ints
     instances: Instances
     segments: Segments
+    derates: DerateTable
     book: ClockBook
     clocks: Reach  # before any exception
     ideal_clock_nodes: IdealClockNodes
@@ -50,23 +54,10 @@ class Structure:
 
 def build_structure(design: Design, constraints: Constraints, routed_sinks: Ints) -> Structure:
     notices = review_arcs(design.cells)
-    kinds: Numbered[ArcKind] = Numbered()
-    instances = instantiate(design, constraints, kinds)
-    segments = find_segments(design, constraints, instances, kinds)
-    pins, graph = ClockPins(design, constraints), TimingGraph(design.pin_count, kinds)
-    throughs = [points.pins for exception in constraints.exceptions for points in exception.throughs]
-    cut_off = sinks_of(design, segments.cut_ends)
-    apart = joined(
-        [
-            pins.pins,
-            constraints.constants.ids,
-            segments.starts,
-            segments.ends,
-            cut_off,
-            *throughs,
-            *_read_pins(constraints),
-        ]
-    )
+    instances = instantiate(design, constraints)
+    segments = find_segments(design, constraints, instances)
+    pins, graph = ClockPins(design, constraints), TimingGraph(design.pin_count, instances.kinds)
+    apart = _pins_apart(design, constraints, pins, segments)
     notices += connect(graph, design, constraints, routed_sinks, instances.arcs, apart)
 
     graph.join_arcs()
@@ -103,10 +94,13 @@ def build_structure(design: Design, constraints: Constraints, routed_sinks: Ints
             notices.append(stray_notice(design, place, stray, "ends"))
     ideal_clock_nodes = ideal_clock_nodes.renumbered(number)
     return Structure(
+        design,
+        constraints,
         graph,
         level_start,
         instances,
         segments,
+        DerateTable(design, constraints.derates),
         book,
         clocks,
         ideal_clock_nodes,
@@ -118,7 +112,11 @@ def build_structure(design: Design, constraints: Constraints, routed_sinks: Ints
     )
 
 
-def _read_pins(constraints: Constraints) -> list[Ints]:
-    """The pins that a constraint reads from elsewhere. With nodes of their own, an edit can move them."""
+def _pins_apart(design: Design, constraints: Constraints, clock_pins: ClockPins, segments: Segments) -> Ints:
+    """The pins that need a node of their own, since a constraint acts there."""
+    throughs = [points.pins for exception in constraints.exceptions for points in exception.throughs]
+    path_ends = [segments.starts, segments.ends, sinks_of(design, segments.cut_ends)]
+    # A constraint reads these from elsewhere. With nodes of their own, an edit can move them.
     references = joined([constraints.input_delays.reference_pin, constraints.output_delays.reference_pin])
-    return [references[references != NONE], ids([check.related_pin for check in constraints.data_checks])]
+    read = [references[references != NONE], ids([check.related_pin for check in constraints.data_checks])]
+    return joined([clock_pins.pins, constraints.constants.ids, *path_ends, *throughs, *read])

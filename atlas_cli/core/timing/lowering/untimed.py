@@ -19,8 +19,9 @@ from atlas_cli.core.timing.lowering.structure import Structure
 from atlas_cli.core.timing.sorted_sets import union
 
 
-def find_gaps(design: Design, constraints: Constraints, built: Structure) -> Gaps:
+def find_gaps(built: Structure) -> Gaps:
     """Those that the structure shows. The latches' windows and the wires add theirs later."""
+    design, constraints = built.design, built.constraints
     arcs, names, none = built.instances.arcs, PinNames.from_design(design), Names.of([])
     lacks_delay = np.array([_lacks_delay(kind) for kind in built.graph.kinds], np.bool_)
     incomplete = _live_pins(design, built, lambda cell: (pin for pin, _, _ in incomplete_outputs(cell)))

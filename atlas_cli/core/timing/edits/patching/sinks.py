@@ -25,7 +25,7 @@ from atlas_cli.core.timing.lowering.wires.calculator import Role
 
 def added_derates(lowered: Lowered) -> list[Factors]:
     """Those that a new arc can have: a cell's and then a wire's, each for a clock's path and for data's."""
-    table = lowered.derates
+    table = lowered.structure.derates
     return [*table.all[table.of_cells].delay, *table.all[table.of_nets].delay]
 
 

@@ -14,6 +14,7 @@ from atlas_cli.core.timing.lowering.assembling.packing import Packed
 from atlas_cli.core.timing.lowering.connecting.drives import driving_cell
 from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
 from atlas_cli.core.timing.lowering.numbering import Numbered, ids, or_none, where
+from atlas_cli.core.timing.lowering.structure import Structure
 from atlas_cli.core.timing.lowering.tables import Bank
 from atlas_cli.core.timing.lowering.wires.calculator import Annotation, DelayCalculator, Role, TooDenseError
 from atlas_cli.core.timing.lowering.wires.nets import RoutedNets
@@ -21,15 +22,10 @@ from atlas_cli.core.timing.problem.record import ABSENT, Problem, Wires
 
 
 def annotate(
-    design: Design,
-    constraints: Constraints,
-    nets: RoutedNets,
-    graph: TimingGraph,
-    packed: Packed,
-    bank: Bank,
-    problem: Problem,
+    built: Structure, nets: RoutedNets, packed: Packed, bank: Bank, problem: Problem
 ) -> tuple[Problem, Annotation]:
     """`problem` has ideal wires and each net's whole load. Its loads are changed in place."""
+    design, constraints, graph = built.design, built.constraints, built.graph
     node_pin = np.where(graph.node_sink == NONE, graph.node_pin, graph.node_sink)
     thresholds, node_thresholds = _thresholds(design, constraints, node_pin)
     annotation = Annotation(

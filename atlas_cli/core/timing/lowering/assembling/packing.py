@@ -9,10 +9,11 @@ from atlas_cli import _native
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import NONE, Codes, Flags, Ints
 from atlas_cli.core.timing.lowering.assembling.maps import ArcPiece, MapMaker
-from atlas_cli.core.timing.lowering.connecting.graph import Arcs, TimingGraph
+from atlas_cli.core.timing.lowering.connecting.graph import Arcs
 from atlas_cli.core.timing.lowering.connecting.kinds import FROM, Action, ArcKind
-from atlas_cli.core.timing.lowering.derates import DerateTable, Factors
+from atlas_cli.core.timing.lowering.derates import Factors
 from atlas_cli.core.timing.lowering.numbering import distinct_rows, expand, ids, take, where
+from atlas_cli.core.timing.lowering.structure import Structure
 from atlas_cli.core.timing.lowering.tables import ArcClass, Bank
 from atlas_cli.core.timing.lowering.tagging.arc_rules import ArcRules
 from atlas_cli.core.timing.lowering.tagging.moves import Window
@@ -68,20 +69,15 @@ class Packed:
 
 class Packer:
     def __init__(
-        self,
-        graph: TimingGraph,
-        rules: ArcRules,
-        reach: Reach,
-        numbers: dict[Tag, int],
-        derates: DerateTable,
-        bank: Bank,
+        self, built: Structure, rules: ArcRules, reach: Reach, numbers: dict[Tag, int], bank: Bank
     ) -> None:
-        self._graph, self._rules, self._reach, self._derates, self._bank = graph, rules, reach, derates, bank
+        self._graph, self._level_start, self._derates = built.graph, built.level_start, built.derates
+        self._rules, self._reach, self._bank = rules, reach, bank
         self._maps = MapMaker(rules, reach, numbers)
         self._classes: dict[tuple[int, ...], int] = {}
-        self._kind_derate = ids([self._derate_of(kind) for kind in graph.kinds])
+        self._kind_derate = ids([self._derate_of(kind) for kind in built.graph.kinds])
 
-    def pack(self, level_start: Ints) -> Packed:
+    def pack(self) -> Packed:
         graph, arcs, rule = self._graph, self._graph.arcs, self._rules.of_arc
         is_special = self._is_special()
         choice, outcomes = self._choose(where(is_special))
@@ -99,15 +95,14 @@ class Packer:
         )
         recipes = [outcome.recipe for outcome in listed]
         repeated, repeaters = graph.feedback
+        feedback = Feedback(repeated, repeaters, len(repeaters) + _SPARE_PASSES)
         packed = Graph(
-            level_start=level_start,
+            level_start=self._level_start,
             arc_start=_native.group_by_key(arcs.target, graph.node_count)[1],
             arc_source=arcs.source,
             arc_class=take(classes, entry),
             maps=maps,
-            feedback=Feedback(repeated, repeaters, len(repeaters) + _SPARE_PASSES)
-            if len(repeaters)
-            else None,
+            feedback=feedback if len(repeaters) else None,
         )
         return Packed(
             packed, arcs, take(roles.astype(np.int8), entry), recipes, entry, windows, window_of_record

@@ -5,10 +5,8 @@ import numpy as np
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.signoff.record import Checks, Relations
 from atlas_cli.core.timing.arrays import NONE, Ints
-from atlas_cli.core.timing.lowering.checking.relations import CheckGroup, NoRelation, Relater, Relation, Site
-from atlas_cli.core.timing.lowering.checking.sites import Sites
-from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
-from atlas_cli.core.timing.lowering.derates import DerateTable
+from atlas_cli.core.timing.lowering.checking.relations import NoRelation, Relater, Relation, Site
+from atlas_cli.core.timing.lowering.checking.sites import SiteFinder
 from atlas_cli.core.timing.lowering.numbering import (
     Numbered,
     as_columns,
@@ -18,6 +16,7 @@ from atlas_cli.core.timing.lowering.numbering import (
     marked,
     where,
 )
+from atlas_cli.core.timing.lowering.structure import Structure
 from atlas_cli.core.timing.lowering.tagging.exceptions import Exceptions
 from atlas_cli.core.timing.lowering.tags import Reach
 
@@ -31,15 +30,9 @@ class CheckTable:
     rows: list[Relation]  # [relations] with the Liberty origin, the derate and the exceptions of each
 
 
-def tabulate(
-    graph: TimingGraph,
-    sites: Sites,
-    groups: Numbered[CheckGroup],
-    reach: Reach,
-    relater: Relater,
-    exceptions: Exceptions,
-    derates: DerateTable,
-) -> CheckTable:
+def tabulate(built: Structure, reach: Reach, relater: Relater, exceptions: Exceptions) -> CheckTable:
+    graph, derates, finder = built.graph, built.derates, SiteFinder(built)
+    sites, groups = finder.find(), finder.groups
     columns = (
         sites.group,
         reach.sets.of[graph.pin_node[sites.pin]],

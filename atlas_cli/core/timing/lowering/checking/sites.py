@@ -10,17 +10,12 @@ from atlas_cli.core.timing.analysis.signoff.record import CheckKind
 from atlas_cli.core.timing.arrays import NONE, Flags, Ints, Reals
 from atlas_cli.core.timing.design.constraints import NO_CLOCK
 from atlas_cli.core.timing.design.liberty.cell import Direction
-from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.lowering.checking.relations import CheckGroup, PortClock
-from atlas_cli.core.timing.lowering.clocking.clocks import ClockBook
-from atlas_cli.core.timing.lowering.clocking.gating import Gates
-from atlas_cli.core.timing.lowering.clocking.network import IdealClockNodes
 from atlas_cli.core.timing.lowering.clocking.ports import is_traced, output_latency
-from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
-from atlas_cli.core.timing.lowering.connecting.instances import Instances
 from atlas_cli.core.timing.lowering.connecting.kinds import Check
 from atlas_cli.core.timing.lowering.numbering import Numbered, distinct, ids, joined, marked, where
 from atlas_cli.core.timing.lowering.scoped import on_pins
+from atlas_cli.core.timing.lowering.structure import Structure
 from atlas_cli.core.timing.lowering.tagging.latches import borrow_limits
 from atlas_cli.core.timing.lowering.tags import ClockNetwork, Signal, Tag
 from atlas_cli.core.timing.problem.record import EARLY, LATE
@@ -42,31 +37,20 @@ class Sites:
 
 
 class SiteFinder:
-    def __init__(
-        self, graph: TimingGraph, design: Design, book: ClockBook, ideal_clock_nodes: IdealClockNodes
-    ) -> None:
+    def __init__(self, built: Structure) -> None:
         self.groups: Numbered[CheckGroup] = Numbered()
-        self._graph = graph
-        self._design = design
-        self._book = book
-        self._ideal_clock_nodes = ideal_clock_nodes
+        self._built, self._graph, self._design, self._book = built, built.graph, built.design, built.book
 
-    def find(self, instances: Instances, gates: Gates, path_ends: Ints) -> Sites:
-        design, constraints = self._design, self._book.constraints
+    def find(self) -> Sites:
+        design, constraints, path_ends = self._design, self._built.constraints, self._built.segments.ends
         outputs = where(design.receives()[: design.port_count])
         without_delay = outputs[~marked(constraints.output_delays.pin, design.port_count)[outputs]]
         ends = joined([without_delay, path_ends])
         is_clock = marked(list(self._book.pins.defined_at), design.pin_count)
         unchecked = self._sites(ends, self.groups.number(_UNCHECKED), is_expected=~is_clock[ends])
-        parts = [
-            self._of_cells(instances),
-            self._of_gates(gates),
-            self._of_outputs(),
-            self._of_data(),
-            unchecked,
-        ]
+        parts = [self._of_cells(), self._of_gates(), self._of_outputs(), self._of_data(), unchecked]
         columns = [np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Sites)]
-        is_off = instances.is_constant.copy()
+        is_off = self._built.instances.is_constant.copy()
         is_off[self._idle_inouts()] = True
         # Where a clock is defined, as at a port that forwards one, there is only that clock to check.
         is_off |= is_clock & ~design.drives() & ~marked(path_ends, design.pin_count)
@@ -98,14 +82,14 @@ class SiteFinder:
         )
 
     def _clock_node(self, pins: Ints) -> Ints:
-        return self._ideal_clock_nodes.of_node[self._graph.pin_node[pins]]
+        return self._built.ideal_clock_nodes.of_node[self._graph.pin_node[pins]]
 
-    def _of_cells(self, instances: Instances) -> Sites:
-        checks = instances.checks
-        skipped = () if self._book.constraints.switches.recovery_checks else _ASYNCHRONOUS
+    def _of_cells(self) -> Sites:
+        checks, constraints = self._built.instances.checks, self._built.constraints
+        skipped = () if constraints.switches.recovery_checks else _ASYNCHRONOUS
         made = [tuple(check for check in each.checks if check.kind not in skipped) for each in checks.groups]
         group = ids([self.groups.number(CheckGroup(each)) for each in made])[checks.group]
-        limits = borrow_limits(self._design, self._book.constraints.borrow_limits, checks.data, checks.clock)
+        limits = borrow_limits(self._design, constraints.borrow_limits, checks.data, checks.clock)
         expected = [
             each.is_sequential and (bool(kept) or not skipped)
             for each, kept in zip(checks.groups, made, strict=True)
@@ -121,8 +105,9 @@ class SiteFinder:
         related = self._graph.pin_node[ids([check.related_pin for check in checks])]
         return self._sites(ids([check.constrained_pin for check in checks]), ids(groups), related)
 
-    def _of_gates(self, gates: Gates) -> Sites:
-        given, instance = self._book.constraints.gating_margins, self._design.pin_instance[gates.enable]
+    def _of_gates(self) -> Sites:
+        gates, given = self._built.gates, self._built.constraints.gating_margins
+        instance = self._design.pin_instance[gates.enable]
         margins = on_pins((given.pins, gates.enable), (given.instances, instance), (given.pins, gates.clock))
         firsts, combination = distinct(gates.leading, *margins.reshape(-1, 4).T)
         groups = [self.groups.number(_gating(int(gates.leading[row]), margins[row])) for row in firsts]

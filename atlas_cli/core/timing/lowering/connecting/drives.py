@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from atlas_cli.core.errors import AtlasError, Notice
-from atlas_cli.core.timing.arrays import NONE, Flags, Ints, Reals
+from atlas_cli.core.timing.arrays import NONE, Flags, Ints
 from atlas_cli.core.timing.design.constraints import Constraints, DrivingCell
 from atlas_cli.core.timing.design.liberty.cell import Cell, LookupTable, Variable
 from atlas_cli.core.timing.design.liberty.library import find_cell
@@ -22,13 +22,6 @@ Drive = tuple[LookupTable | None, LookupTable | None]  # the delay and the slew,
 # In a driving cell, all arcs count.
 _AS_GATES = {"preset": "combinational_rise", "clear": "combinational_fall"}
 _SAME_SLEW = (tables.proportional(Variable.INPUT_SLEW, 1.0),) * 4
-
-
-def port_slews(design: Design, constraints: Constraints) -> Reals:
-    """[ports, 2, 2]"""
-    slews = np.zeros((design.port_count, 2, 2))
-    slews[constraints.input_slews.ids] = np.nan_to_num(constraints.input_slews.value)
-    return slews
 
 
 def driving_cell(design: Design, driving: DrivingCell) -> Cell:

@@ -38,12 +38,13 @@ class PinChecks:
 class Instances:
     value: Codes  # [pins] 0 or 1 where ties and case analysis hold the pin constant, else -1
     is_constant: Flags  # [pins]
+    kinds: Numbered[ArcKind]  # of the arcs. The timing graph adds its own
     arcs: PinArcs
     checks: PinChecks
     pattern: Ints  # [instances] the same for those of one cell with the same constants
 
 
-def instantiate(design: Design, constraints: Constraints, kinds: Numbered[ArcKind]) -> Instances:
+def instantiate(design: Design, constraints: Constraints) -> Instances:
     """Instances of one cell with the same constants share a pattern, which is worked out once."""
     values, pattern_of, patterns = _spread_constants(design, constraints)
     timings = [
@@ -56,6 +57,7 @@ def instantiate(design: Design, constraints: Constraints, kinds: Numbered[ArcKin
     first = take(design.pin_start, instance)
     source = first + take(ids([arc.source for arc in listed]), entry)
     target = first + take(ids([arc.target for arc in listed]), entry)
+    kinds: Numbered[ArcKind] = Numbered()
     kind = take(ids([kinds.number(arc.kind) for arc in listed]), entry)
     kept = _enabled(design, constraints.disabled_pins, constraints.disabled_arcs, source, target)
     arcs = PinArcs(source[kept], target[kept], kind[kept])
@@ -69,7 +71,7 @@ def instantiate(design: Design, constraints: Constraints, kinds: Numbered[ArcKin
     disabled = constraints.disabled_pins
     kept = _enabled(design, disabled[marked(clock, design.pin_count)[disabled]], by_name, clock, data)
     checks = PinChecks(data[kept], clock[kept], load[kept], entry[kept], groups)
-    return Instances(values, values != _UNKNOWN, arcs, checks, pattern_of)
+    return Instances(values, values != _UNKNOWN, kinds, arcs, checks, pattern_of)
 
 
 def _spread_constants(design: Design, constraints: Constraints) -> tuple[Codes, Ints, list[list[int]]]:

@@ -7,12 +7,11 @@ from atlas_cli.core.codes import OVERSIZED
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.arrays import NONE, Array, Ints
 from atlas_cli.core.timing.lowering.clocking.network import site_of_nodes
-from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
 from atlas_cli.core.timing.lowering.connecting.kinds import POSITIVE, Action
 from atlas_cli.core.timing.lowering.numbering import Numbered, Sets, distinct_rows, ids, marked, take, where
-from atlas_cli.core.timing.lowering.tagging.latches import Latches
+from atlas_cli.core.timing.lowering.structure import Structure
+from atlas_cli.core.timing.lowering.tagging.latches import find_latches
 from atlas_cli.core.timing.lowering.tagging.moves import ArcRule, Move, Mover
-from atlas_cli.core.timing.lowering.tagging.segments import Segments
 from atlas_cli.core.timing.lowering.tags import Reach, Tag
 
 # Each -through that a path may pass or avoid can double their number.
@@ -22,12 +21,12 @@ MOST_TAGS, MOST_TAGS_PER_EXCEPTION = 50_000, 20
 class ArcRules:
     """Rules, tags and tokens by their numbers. Each question is put to the mover once."""
 
-    def __init__(self, graph: TimingGraph, mover: Mover, segments: Segments, latches: Latches) -> None:
+    def __init__(self, built: Structure, mover: Mover) -> None:
         self.tags: Numbered[Tag] = Numbered()
-        self._graph, self._mover = graph, mover
-        self._most_tags = MOST_TAGS + MOST_TAGS_PER_EXCEPTION * len(mover.book.constraints.exceptions)
+        self._graph, self._mover = built.graph, mover
+        self._most_tags = MOST_TAGS + MOST_TAGS_PER_EXCEPTION * len(built.constraints.exceptions)
         self._all = Numbered(ArcRule())
-        self.of_arc = self._assign(segments, latches)  # 0 for an arc that changes no tag
+        self.of_arc = self._assign(built)  # 0 for an arc that changes no tag
         # With many exceptions most rules are of this kind, which does not depend on transitions.
         self.only_prunes = [rule[:-1] == ArcRule()[:-1] for rule in self._all]
         self._moves: dict[tuple[int, int, int], list[tuple[int, Move]]] = {}
@@ -71,8 +70,8 @@ class ArcRules:
         )
         return Reach(self.tags, Sets(*sets))
 
-    def _assign(self, segments: Segments, latches: Latches) -> Ints:
-        graph, mover = self._graph, self._mover
+    def _assign(self, built: Structure) -> Ints:
+        graph, segments, mover = built.graph, built.segments, self._mover
         arcs, live, site = graph.arcs, mover.live.of, site_of_nodes(graph, mover.book.pins)
         stops_in = marked(graph.drive_node[segments.cut_starts], graph.node_count)
         stops_out = marked(graph.pin_node[segments.cut_ends], graph.node_count)
@@ -85,11 +84,12 @@ class ArcRules:
         arcs = arcs[special]
 
         behaviours = Numbered(*(kind.behaviour for kind in graph.kinds))
+        latches, latch_of_arc = find_latches(built, mover.exceptions, arcs)
         starts_paths = graph.doing(Action.LAUNCH, Action.LATCH, Action.PORT, among=arcs)
         start_pin = np.where(arcs.pin == NONE, graph.node_pin[arcs.target], arcs.pin)
         columns = (
             ids([behaviours.number(kind.behaviour) for kind in graph.kinds])[arcs.kind],
-            latches.of_arc(special),
+            latch_of_arc,
             site[arcs.target],
             mover.throughs.of[arcs.target],
             np.where(starts_paths, mover.exceptions.start_sets.of[start_pin], 0),
@@ -98,8 +98,7 @@ class ArcRules:
         )
         rows, combination = distinct_rows(*columns)
         numbers = [
-            self._all.number(ArcRule(behaviours[how], latches.all[latch], *rest))
-            for how, latch, *rest in rows
+            self._all.number(ArcRule(behaviours[how], latches[latch], *rest)) for how, latch, *rest in rows
         ]
         of_arc = np.zeros(len(is_special), np.int32)
         of_arc[special] = ids(numbers)[combination]

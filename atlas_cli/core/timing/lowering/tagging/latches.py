@@ -5,50 +5,35 @@ from collections.abc import Iterator
 import numpy as np
 
 from atlas_cli.core.errors import Notice
-from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Ints, Reals
 from atlas_cli.core.timing.design.constraints import Scoped
 from atlas_cli.core.timing.design.liberty.logic import Sense
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.lowering import codes
-from atlas_cli.core.timing.lowering.clocking.clocks import ClockBook
-from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
+from atlas_cli.core.timing.lowering.connecting.graph import Arcs, TimingGraph
 from atlas_cli.core.timing.lowering.connecting.kinds import EVERY, NEGATIVE, POSITIVE, Action
-from atlas_cli.core.timing.lowering.numbering import Numbered, distinct_rows, ids, where
+from atlas_cli.core.timing.lowering.numbering import Numbered, distinct_rows, ids
 from atlas_cli.core.timing.lowering.scoped import on_clock, on_pins
+from atlas_cli.core.timing.lowering.structure import Structure
 from atlas_cli.core.timing.lowering.tagging.exceptions import Exceptions
 from atlas_cli.core.timing.lowering.tagging.moves import Latch
-from atlas_cli.core.timing.lowering.tags import Reach
 from atlas_cli.core.timing.sorted_sets import unique
 from atlas_cli.core.words import listed
 
 _EDGES: dict[Sense | None, int] = {Sense.POSITIVE: POSITIVE, Sense.NEGATIVE: NEGATIVE}
 
 
-@frozen(eq=False)
-class Latches:
-    arcs: Ints  # increasing
-    number: Ints  # of each in `all`
-    all: Numbered[Latch | None]
-
-    def of_arc(self, arcs: Ints) -> Ints:
-        """`arcs` is increasing and includes every latch's."""
-        numbers = np.zeros(len(arcs), np.int32)
-        numbers[np.searchsorted(arcs, self.arcs)] = self.number
-        return numbers
-
-
-def find_latches(
-    graph: TimingGraph, design: Design, book: ClockBook, exceptions: Exceptions, clocks: Reach
-) -> Latches:
-    arcs = where(graph.doing(Action.LATCH))
-    kind, data = graph.arcs.kind[arcs], graph.arcs.pin[arcs]
+def find_latches(built: Structure, exceptions: Exceptions, arcs: Arcs) -> tuple[Numbered[Latch | None], Ints]:
+    """The distinct latches, and the number of each arc's. Number 0 is None, for the arcs of other cells."""
+    graph, clocks = built.graph, built.clocks
+    is_latch = graph.doing(Action.LATCH, among=arcs)
+    kind, data = arcs.kind[is_latch], arcs.pin[is_latch]
     enable = data + ids([kind.behaviour.enable for kind in graph.kinds])[kind]
-    node, limits = graph.pin_node[enable], book.constraints.borrow_limits
+    node, limits = graph.pin_node[enable], built.constraints.borrow_limits
     columns = (
         clocks.sets.of[node],
         ids([kind.behaviour.opening for kind in graph.kinds])[kind],
-        borrow_limits(design, limits, data, enable),
+        borrow_limits(built.design, limits, data, enable),
         exceptions.start_sets.of[enable],
         exceptions.end_sets.of[data],
     )
@@ -59,7 +44,9 @@ def find_latches(
         openers = [tag for tag, transition in clocks.tokens(clock_set) if transition == opening]
         with_limits = tuple((tag, borrow_limit(limits, limit, tag.clock)) for tag in openers)
         numbers.append(latches.number(Latch(with_limits, *rest)))
-    return Latches(arcs, ids(numbers)[combination], latches)
+    of_arc = np.zeros(len(arcs), np.int32)
+    of_arc[is_latch] = ids(numbers)[combination]
+    return latches, of_arc
 
 
 def borrow_limits(design: Design, limits: Scoped, data: Ints, enable: Ints) -> Reals:

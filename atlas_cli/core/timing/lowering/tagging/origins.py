@@ -6,15 +6,12 @@ import numpy as np
 
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.frozen import frozen
-from atlas_cli.core.timing.arrays import Flags, Ints, Reals
+from atlas_cli.core.timing.arrays import Ints, Reals
 from atlas_cli.core.timing.design.constraints import NO_CLOCK, PortDelays
-from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.lowering import codes
 from atlas_cli.core.timing.lowering.clocking.ports import network_latency, source_latency
-from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
 from atlas_cli.core.timing.lowering.connecting.kinds import FROM, TO
 from atlas_cli.core.timing.lowering.numbering import (
-    Numbered,
     distinct,
     distinct_rows,
     expand,
@@ -23,6 +20,7 @@ from atlas_cli.core.timing.lowering.numbering import (
     marked,
     where,
 )
+from atlas_cli.core.timing.lowering.structure import Structure
 from atlas_cli.core.timing.lowering.tagging.arc_rules import ArcRules
 from atlas_cli.core.timing.lowering.tagging.moves import ArcRule, Move, Mover
 from atlas_cli.core.timing.lowering.tags import EXCUSED, Reach, Signal, Tag
@@ -37,17 +35,18 @@ class _Starts:
 
 
 class Origins:
-    """Gathers the start values. The graph must be sorted."""
+    """Gathers the start values."""
 
-    def __init__(
-        self, graph: TimingGraph, design: Design, mover: Mover, tags: Numbered[Tag], is_constant: Flags
-    ) -> None:
-        self._tags = tags
-        self._graph, self._design, self._mover, self._is_constant = graph, design, mover, is_constant
+    def __init__(self, built: Structure, mover: Mover, rules: ArcRules) -> None:
+        self._design, self._graph, self._is_constant = built.design, built.graph, built.instances.is_constant
+        self._mover, self._rules, self._tags = mover, rules, rules.tags
         self._starts: list[_Starts] = []
         self._traced: list[_Starts] = []
+        self._add_clocks()
+        self._add_inputs(built.input_delays, built.segments.starts)
+        self._add_idle(built.ideal_clock_nodes.idle_nodes)
 
-    def add_clocks(self) -> None:
+    def _add_clocks(self) -> None:
         book = self._mover.book
         for root, clocks in book.pins.defined_at.items():
             for clock in [] if self._is_constant[root] else clocks:
@@ -57,7 +56,7 @@ class Origins:
                         if wanted.any():
                             starts.append(replace(start, arrival=np.where(wanted, start.arrival, np.nan)))
 
-    def add_inputs(self, delays: PortDelays, inside: Ints) -> None:
+    def _add_inputs(self, delays: PortDelays, inside: Ints) -> None:
         """An input with no delay starts at 0 with no clock, and so do the pins in `inside`."""
         book, design = self._mover.book, self._design
         timed = [book.constraints.input_delays.pin, ids(list(book.pins.defined_at))]
@@ -74,7 +73,7 @@ class Origins:
             delays.pin, delays.clock, delays.clock_edge * (delays.clock != NO_CLOCK), arrival, latencies
         )
 
-    def add_idle(self, nodes: Ints) -> None:
+    def _add_idle(self, nodes: Ints) -> None:
         for transition in 0, 1:
             token = 2 * self._tags.number(Tag(Signal.IDLE)) + transition
             self._starts.append(_Starts(nodes, np.full_like(nodes, token), np.zeros((len(nodes), 2))))
@@ -83,11 +82,11 @@ class Origins:
         starts = [*self._starts, *self._traced]
         return joined([each.node for each in starts]), joined([each.token for each in starts])
 
-    def start_untraceable(self, reach: Reach, rules: ArcRules) -> list[Notice]:
+    def start_untraceable(self, reach: Reach) -> list[Notice]:
         """A generated clock that no path from its master reaches starts with no source latency."""
         book, clocks = self._mover.book, set()
         for start in self._traced:
-            if not self._has_candidate(reach, rules, int(start.node[0]), int(start.token[0])):
+            if not self._has_candidate(reach, int(start.node[0]), int(start.token[0])):
                 self._starts.append(start)
                 clocks.add(self._tags[start.token[0] >> 1].clock)
         return [
@@ -145,12 +144,12 @@ class Origins:
             kept = ~np.isnan(times).all(axis=1)
             self._starts.append(_Starts(node[owner][kept], tokens[kept], times[kept]))
 
-    def _has_candidate(self, reach: Reach, rules: ArcRules, node: int, token: int) -> bool:
+    def _has_candidate(self, reach: Reach, node: int, token: int) -> bool:
         arcs, after = self._graph.arcs, token & 1
         return any(
             tag == token >> 1
             for arc in range(*np.searchsorted(arcs.target, ids([node, node + 1])))
             for before in reach.sets.members[reach.sets.of[arcs.source[arc]]]
             if self._graph.kinds[arcs.kind[arc]].passes & FROM[before & 1] & TO[after]
-            for tag, _ in rules.moves(int(rules.of_arc[arc]), before, after)
+            for tag, _ in self._rules.moves(int(self._rules.of_arc[arc]), before, after)
         )

@@ -5,10 +5,10 @@ import numpy as np
 from atlas_cli import _native
 from atlas_cli.core.timing.arrays import NONE, Ints
 from atlas_cli.core.timing.design.netlist.design import Design
-from atlas_cli.core.timing.lowering.clocking.clocks import ClockBook
 from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
 from atlas_cli.core.timing.lowering.connecting.kinds import Action
 from atlas_cli.core.timing.lowering.numbering import Sets, distinct, ids, joined, labelled
+from atlas_cli.core.timing.lowering.structure import Structure
 from atlas_cli.core.timing.lowering.tagging.exceptions import Exceptions
 from atlas_cli.core.timing.lowering.tagging.moves import Mover
 from atlas_cli.core.timing.lowering.tagging.pairings import Pairings
@@ -21,14 +21,14 @@ CARRY_STATES = (Action.PASS, Action.TRISTATE, Action.OPEN_LATCH)
 CARRY_SOURCES = (Action.PASS, Action.LAUNCH, Action.PROPAGATED)
 
 
-def make_mover(graph: TimingGraph, design: Design, book: ClockBook, exceptions: Exceptions) -> Mover:
-    """The graph must be sorted."""
+def make_mover(built: Structure, exceptions: Exceptions) -> Mover:
+    graph, book = built.graph, built.book
     through_nodes = {
         points: _through_nodes(graph, exceptions.points[points].pins)
         for points in {points for state in exceptions.states for points in state.throughs}
         | set(exceptions.out_of_order.values())
     }
-    entries = [_start_nodes(graph, design, exceptions)]
+    entries = [_start_nodes(graph, built.design, exceptions)]
     exits = {}
     for number, state in enumerate(exceptions.states):
         if state.throughs:

@@ -9,8 +9,8 @@ from atlas_cli.core.timing.design.constraints import Constraints, ExceptionKind
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.lowering import codes
 from atlas_cli.core.timing.lowering.connecting.instances import Instances
-from atlas_cli.core.timing.lowering.connecting.kinds import Action, ArcKind
-from atlas_cli.core.timing.lowering.numbering import Numbered, joined, marked
+from atlas_cli.core.timing.lowering.connecting.kinds import Action
+from atlas_cli.core.timing.lowering.numbering import joined, marked
 from atlas_cli.core.timing.sorted_sets import unique
 
 
@@ -28,12 +28,10 @@ class Segments:
     doubtful_ends: list[tuple[str, Ints]]
 
 
-def find_segments(
-    design: Design, constraints: Constraints, instances: Instances, kinds: Numbered[ArcKind]
-) -> Segments:
+def find_segments(design: Design, constraints: Constraints, instances: Instances) -> Segments:
     if not constraints.exceptions:
         return Segments(joined([]), joined([]), joined([]), joined([]), [], [])
-    can_start, can_end = _path_ends(design, constraints, instances, kinds)
+    can_start, can_end = _path_ends(design, constraints, instances)
     starts, ends, cut_starts, cut_ends, notices, doubtful = [], [], [], [], [], []
     for exception in constraints.exceptions:
         if exception.kind == ExceptionKind.GROUP:
@@ -67,11 +65,10 @@ def _some(design: Design, pins: Ints) -> str:
     return design.pin_name(int(pins[0])) + (f" and {len(pins) - 1:,} more pin(s)" if len(pins) > 1 else "")
 
 
-def _path_ends(
-    design: Design, constraints: Constraints, instances: Instances, kinds: Numbered[ArcKind]
-) -> tuple[Flags, Flags]:
+def _path_ends(design: Design, constraints: Constraints, instances: Instances) -> tuple[Flags, Flags]:
     """A pin that is constant or switched off may be named without complaint."""
-    launches = np.array([kind.behaviour.action in (Action.LAUNCH, Action.LATCH) for kind in kinds], np.bool_)
+    actions = (kind.behaviour.action for kind in instances.kinds)
+    launches = np.array([action in (Action.LAUNCH, Action.LATCH) for action in actions], np.bool_)
     roots = [clock.pins for clock in constraints.clocks]
     launching = instances.arcs.source[launches[instances.arcs.kind]]
     silent = instances.is_constant | marked(constraints.disabled_pins, design.pin_count)

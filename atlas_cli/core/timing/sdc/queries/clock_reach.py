@@ -7,8 +7,7 @@ import numpy as np
 from atlas_cli import _native
 from atlas_cli.core.timing.arrays import Flags, Ints
 from atlas_cli.core.timing.lowering.connecting.instances import instantiate
-from atlas_cli.core.timing.lowering.connecting.kinds import NEGATIVE, POSITIVE, Action, ArcKind
-from atlas_cli.core.timing.lowering.numbering import Numbered
+from atlas_cli.core.timing.lowering.connecting.kinds import NEGATIVE, POSITIVE, Action
 from atlas_cli.core.timing.sdc.connections import joined
 from atlas_cli.core.timing.sdc.draft import Draft
 from atlas_cli.core.timing.sdc.finishing import logic_constraints
@@ -19,9 +18,8 @@ def clock_reach(draft: Draft) -> Callable[[Iterable[int]], Flags]:
     """From clocks to the [pins, upright/inverted] they get to, under the constants and disables so far."""
     draft.depends_on_logic = draft.depends_on_connections = True
     design, connections = draft.design, draft.connections
-    kinds: Numbered[ArcKind] = Numbered()
-    instances = instantiate(design, logic_constraints(draft), kinds)
-    passing = [kind.passes if kind.behaviour.action is Action.PASS else 0 for kind in kinds]
+    instances = instantiate(design, logic_constraints(draft))
+    passing = [kind.passes if kind.behaviour.action is Action.PASS else 0 for kind in instances.kinds]
     arcs, passes = instances.arcs, np.array(passing, np.uint8)[instances.arcs.kind]
     drivers, loads = (
         np.flatnonzero(side & (design.pin_net >= 0)) for side in (connections.drives, connections.receives)

@@ -11,8 +11,8 @@ from atlas_cli.core.timing.design.comparison import same_constraints
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.lowering.connecting.instances import instantiate
-from atlas_cli.core.timing.lowering.connecting.kinds import Action, ArcKind
-from atlas_cli.core.timing.lowering.numbering import Numbered, expand, ids, marked, where
+from atlas_cli.core.timing.lowering.connecting.kinds import Action
+from atlas_cli.core.timing.lowering.numbering import expand, ids, marked, where
 from atlas_cli.core.timing.sdc.calls import Call
 from atlas_cli.core.timing.sdc.connections import joined
 from atlas_cli.core.timing.sdc.draft import Draft, SdcCommands
@@ -98,9 +98,8 @@ def _pin_graph(draft: Draft, *, backwards: bool, flat: bool, every_arc: bool) ->
 
 
 def _build(design: Design, logic: Constraints, *, backwards: bool, flat: bool) -> PinGraph:
-    kinds: Numbered[ArcKind] = Numbered()
-    instances, count = instantiate(design, logic, kinds), design.pin_count
-    arcs, actions = instances.arcs, (*_THROUGH_LOGIC, *[Action.LAUNCH] * backwards)
+    instances, count = instantiate(design, logic), design.pin_count
+    arcs, kinds, actions = instances.arcs, instances.kinds, (*_THROUGH_LOGIC, *[Action.LAUNCH] * backwards)
     is_taken = np.array([kind.behaviour.action in actions and kind.passes for kind in kinds], np.bool_)
     drivers, loads = _wires(design)
     source = np.append(drivers, arcs.source[is_taken[arcs.kind]])
