@@ -130,6 +130,11 @@ class Draft:
     def time(self, word: str, what: str, *, signed: bool = False) -> float:
         return (number(word, what) if signed else number(word, what, least=0)) * self.units.time_ns
 
+    def time_or_unset(self, call: Call, what: str, *, signed: bool = False) -> float:
+        """The first argument of a `set_` command. One that takes the constraint back has NaN in its place."""
+        is_setting = self.command.startswith("set_")
+        return self.time(call.arguments[0], what, signed=signed) if is_setting else np.nan
+
     def capacitance(self, word: str, what: str) -> float:
         return number(word, what, least=0) * self.units.capacitance_pf
 

@@ -69,18 +69,11 @@ def unset_propagated_clock(draft: Draft, call: Call) -> None:
 
 
 @COMMANDS.add("set_clock_latency", "-source -clock= -rise -fall -min -max -early -late latency objects")
+@COMMANDS.add("unset_clock_latency", "-source -clock= objects")
 def set_clock_latency(draft: Draft, call: Call) -> None:
     if "-source" not in call and ("-early" in call or "-late" in call):
         raise invalid("-early and -late need -source", "use -min and -max")
-    _latency(draft, call, draft.time(call.arguments[0], "the latency", signed=True))
-
-
-@COMMANDS.add("unset_clock_latency", "-source -clock= objects")
-def unset_clock_latency(draft: Draft, call: Call) -> None:
-    _latency(draft, call, math.nan)
-
-
-def _latency(draft: Draft, call: Call, latency: float) -> None:
+    latency = draft.time_or_unset(call, "the latency", signed=True)
     found = draft.objects(call.arguments[-1], ObjectKind.CLOCK, ObjectKind.PORT, *PINS)
     is_source = "-source" in call
     if is_source:
@@ -95,10 +88,7 @@ def _latency(draft: Draft, call: Call, latency: float) -> None:
         mask, pins = call.lanes, draft.connections.leaf_pins(found)
         draft.clock_latency.assign(found[ObjectKind.CLOCK], latency, draft.here, mask)
         if not math.isnan(latency):  # an estimate of the network makes the clock ideal again
-            were_propagated = as_ids(
-                [c for c in found[ObjectKind.CLOCK].tolist() if draft.clock(c).propagated]
-            )
-            _propagate(draft, were_propagated, False)
+            _propagate(draft, found[ObjectKind.CLOCK], False)
     for clock in draft.clocks_in(call.options["-clock"]).tolist() if "-clock" in call else [NO_CLOCK]:
         overlays = draft.pin_latencies.setdefault(clock, (Overlay(2, 2), Overlay(2, 2, 2)))
         overlays[is_source].assign(pins, latency, draft.here, mask)
@@ -117,18 +107,10 @@ def unset_clock_transition(draft: Draft, call: Call) -> None:
 
 
 @COMMANDS.add("set_clock_uncertainty", f"{_BETWEEN} uncertainty [objects]")
-def set_clock_uncertainty(draft: Draft, call: Call) -> None:
-    _uncertainty(
-        draft, call, draft.time(call.arguments[0], "the uncertainty", signed=True), call.arguments[1:]
-    )
-
-
 @COMMANDS.add("unset_clock_uncertainty", f"{_BETWEEN} [objects]")
-def unset_clock_uncertainty(draft: Draft, call: Call) -> None:
-    _uncertainty(draft, call, math.nan, call.arguments)
-
-
-def _uncertainty(draft: Draft, call: Call, value: float, objects: list[str]) -> None:
+def set_clock_uncertainty(draft: Draft, call: Call) -> None:
+    value = draft.time_or_unset(call, "the uncertainty", signed=True)
+    objects = call.arguments if math.isnan(value) else call.arguments[1:]
     min_max_used = call.pair("-hold", "-setup")
     start, end = edge_option(call, "from"), edge_option(call, "to")
     if start and end and not objects:

@@ -1,7 +1,5 @@
 """Checks between two data pins."""
 
-import math
-
 import numpy as np
 
 from atlas_cli.core.timing.design.constraints import NO_CLOCK, DataCheck, unset
@@ -16,17 +14,10 @@ COMMANDS = SdcCommands()
 
 
 @COMMANDS.add("set_data_check", f"{_PINS} margin")
-def set_data_check(draft: Draft, call: Call) -> None:
-    _data_check(draft, call, draft.time(call.arguments[0], "the margin", signed=True))
-
-
 @COMMANDS.add("unset_data_check remove_data_check", _PINS)
-def unset_data_check(draft: Draft, call: Call) -> None:
-    _data_check(draft, call, math.nan)
-
-
-def _data_check(draft: Draft, call: Call, margin: float) -> None:
+def set_data_check(draft: Draft, call: Call) -> None:
     """As in OpenSTA, -clock only tells checks apart. Each is made against every clock at the -from pin."""
+    margin = draft.time_or_unset(call, "the margin", signed=True)
     start, end = edge_option(call, "from"), edge_option(call, "to")
     if not (start and end):
         raise invalid("it needs -from and -to")

@@ -1,7 +1,5 @@
 """Values that are set on the design, a clock, an instance or a pin: derates, margins and design rules."""
 
-import math
-
 import numpy as np
 
 from atlas_cli.core.timing.arrays import Flags
@@ -75,15 +73,10 @@ def set_clock_gating_check(draft: Draft, call: Call) -> None:
 
 
 @COMMANDS.add("set_max_time_borrow", "limit objects")
-def set_max_time_borrow(draft: Draft, call: Call) -> None:
-    found = draft.objects(call.arguments[1], ObjectKind.CLOCK, ObjectKind.INSTANCE, ObjectKind.PIN)
-    _assign(draft, draft.borrow_limits, found, draft.time(call.arguments[0], "the limit"))
-
-
 @COMMANDS.add("unset_max_time_borrow", "objects")
-def unset_max_time_borrow(draft: Draft, call: Call) -> None:
-    found = draft.objects(call.arguments[0], ObjectKind.CLOCK, ObjectKind.INSTANCE, ObjectKind.PIN)
-    _assign(draft, draft.borrow_limits, found, math.nan)
+def set_max_time_borrow(draft: Draft, call: Call) -> None:
+    found = draft.objects(call.arguments[-1], ObjectKind.CLOCK, ObjectKind.INSTANCE, ObjectKind.PIN)
+    _assign(draft, draft.borrow_limits, found, draft.time_or_unset(call, "the limit"))
 
 
 @COMMANDS.add("set_max_transition", "-clock_path -data_path -rise -fall limit objects")

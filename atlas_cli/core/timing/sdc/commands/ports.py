@@ -43,16 +43,9 @@ def _ports(draft: Draft, text: str, direction: Direction) -> Ints:
     "set_input_delay set_output_delay",
     f"{_DELAY} -add_delay -source_latency_included -network_latency_included -reference_pin= delay ports",
 )
-def set_port_delay(draft: Draft, call: Call) -> None:
-    _port_delay(draft, call, draft.time(call.arguments[0], "the delay", signed=True))
-
-
 @COMMANDS.add("unset_input_delay unset_output_delay", f"{_DELAY} ports")
-def unset_port_delay(draft: Draft, call: Call) -> None:
-    _port_delay(draft, call, math.nan)
-
-
-def _port_delay(draft: Draft, call: Call, delay: float) -> None:
+def set_port_delay(draft: Draft, call: Call) -> None:
+    delay = draft.time_or_unset(call, "the delay", signed=True)
     is_input = "input" in draft.command
     ports = _ports(draft, call.arguments[-1], Direction.INPUT if is_input else Direction.OUTPUT)
     clock = draft.one_clock(call.options["-clock"], "-clock") if "-clock" in call else NO_CLOCK
