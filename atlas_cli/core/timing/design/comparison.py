@@ -16,6 +16,8 @@ def same_constraints(first: Any, second: Any) -> bool:
         return False
     if is_dataclass(first):
         return all(same_constraints(getattr(first, f.name), getattr(second, f.name)) for f in fields(first))
+    if isinstance(first, dict):
+        return same_constraints(tuple(first.items()), tuple(second.items()))
     if isinstance(first, tuple):
         return len(first) == len(second) and all(map(same_constraints, first, second))
     return bool(first == second)

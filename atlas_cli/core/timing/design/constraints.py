@@ -7,6 +7,7 @@ early then late), and NaN means that no command gave a value. A `place` is "file
 index into `Constraints.places`.
 """
 
+from collections.abc import Mapping
 from dataclasses import field
 from enum import StrEnum
 
@@ -67,32 +68,13 @@ class PinLatency:
 
 
 @frozen(eq=False)
-class InterClockUncertainty:
-    """Where it has a value, it replaces the capture clock's own uncertainty."""
-
-    launch: int
-    capture: int
-    value: Reals  # [launch edge, capture edge, min/max]
-    place: str
-
-
-@frozen(eq=False)
 class ClockGroups:
     """No path is timed between clocks of different groups."""
 
     kind: str  # "asynchronous", "logically_exclusive" or "physically_exclusive"
     groups: tuple[Ints, ...]  # two or more; a lone group comes with one of all the other clocks
     place: str
-
-
-@frozen(eq=False)
-class ClockSense:
-    """Which edges of a clock go on from a pin."""
-
-    pin: int
-    clock: int  # NO_CLOCK: every clock that has no record of its own at the pin
-    sense: str  # "positive", "negative" or "stop"
-    place: str
+    name: str = ""
 
 
 @frozen(eq=False)
@@ -276,9 +258,11 @@ class Constraints:
     pin_latencies: tuple[PinLatency, ...] = ()
     # [min/max] per pin: replaces the capture clock's uncertainty from that pin on.
     pin_uncertainties: Settings = field(default_factory=lambda: Settings(value=unset(0, 2)))
-    inter_clock_uncertainties: tuple[InterClockUncertainty, ...] = ()
+    # [launch edge, capture edge, min/max] by launch and capture clock: replaces the capture clock's own.
+    inter_clock_uncertainties: Mapping[tuple[int, int], Reals] = field(default_factory=dict)
     clock_groups: tuple[ClockGroups, ...] = ()
-    clock_senses: tuple[ClockSense, ...] = ()
+    # Which edges go on, by pin and clock: "positive", "negative" or "stop". NO_CLOCK stands for the others.
+    clock_senses: Mapping[tuple[int, int], str] = field(default_factory=dict)
     # [enable transition, min/max]; the most specific counts: pin, instance, clock, design.
     gating_margins: Scoped = field(default_factory=lambda: Scoped.empty(2, 2))
     # -high (1) or -low (0) of the last such command on a pin or instance; -1 if it gave neither.

@@ -8,14 +8,13 @@ import numpy as np
 
 from atlas_cli.core.errors import AtlasError, Notice, WarningCode
 from atlas_cli.core.frozen import frozen
-from atlas_cli.core.timing.arrays import Ints
+from atlas_cli.core.timing.arrays import Ints, Reals
 from atlas_cli.core.timing.design.constraints import (
     Activities,
     Activity,
     AnalysisType,
     Clock,
     ClockGroups,
-    ClockSense,
     DataCheck,
     DrivingCell,
     Switches,
@@ -72,9 +71,9 @@ class Draft:
         self.clock_transition, self.clock_uncertainty = Overlay(2, 2), Overlay(2)
         self.pin_latencies: dict[int, tuple[Overlay, Overlay]] = {}  # network and source, by clock
         self.pin_uncertainty = Overlay(2)
-        self.uncertainty_from: dict[int, Overlay] = {}  # by launch clock, over capture clocks
-        self.clock_groups: list[tuple[str, ClockGroups]] = []  # with its -name
-        self.clock_senses: dict[tuple[int, int], ClockSense] = {}
+        self.inter_clock_uncertainties: dict[tuple[int, int], Reals] = {}
+        self.clock_groups: list[ClockGroups] = []
+        self.clock_senses: dict[tuple[int, int], str] = {}
         self.ideal_networks: list[tuple[Ints, str]] = []
         self.propagated_at_source: dict[int, str] = {}  # clocks that were named by their pins, and where
         self.propagates_new_clocks = False

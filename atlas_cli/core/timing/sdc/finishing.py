@@ -15,7 +15,6 @@ from atlas_cli.core.timing.design.constraints import (
     Derates,
     DisabledArcs,
     DrivingCell,
-    InterClockUncertainty,
     Limits,
     PathException,
     PinLatency,
@@ -40,6 +39,7 @@ from atlas_cli.core.timing.sorted_sets import difference, union, unique
 def finish(draft: Draft) -> Constraints:
     alive = np.array([clock is not None for clock in draft.clocks], np.bool_)
     number = as_ids([*np.where(alive, np.cumsum(alive) - 1, -1), NO_CLOCK])  # so that NO_CLOCK maps to itself
+    final = {clock: int(number[clock]) for clock in (NO_CLOCK, *draft.clock_ids.values())}
     places = tuple(draft.places)
     drivers = draft.port_drivers.resolve()
 
@@ -52,15 +52,17 @@ def finish(draft: Draft) -> Constraints:
         logic_constraints(draft),
         places=places,
         clocks=tuple(_clocks(draft, number)),
-        pin_latencies=tuple(_pin_latencies(draft, number, places)),
+        pin_latencies=tuple(_pin_latencies(draft, final, places)),
         pin_uncertainties=draft.pin_uncertainty.resolve(),
-        inter_clock_uncertainties=tuple(_inter_clock_uncertainties(draft, number, places)),
+        inter_clock_uncertainties={
+            (final[launch], final[capture]): value
+            for (launch, capture), value in draft.inter_clock_uncertainties.items()
+            if launch in final and capture in final
+        },
         clock_groups=tuple(_clock_groups(draft, number)),
-        clock_senses=tuple(
-            replace(sense, clock=int(number[sense.clock]))
-            for sense in draft.clock_senses.values()
-            if _exists(sense.clock, number)
-        ),
+        clock_senses={
+            (pin, final[clock]): sense for (pin, clock), sense in draft.clock_senses.items() if clock in final
+        },
         gating_margins=scoped(draft.gating_margins),
         gating_levels=scoped(draft.gating_levels),
         data_checks=tuple(check for check in draft.data_checks.values() if not np.isnan(check.margin).all()),
@@ -112,10 +114,6 @@ def logic_constraints(draft: Draft) -> Constraints:
     )
 
 
-def _exists(clock: int, number: Ints) -> bool:
-    return clock == NO_CLOCK or bool(number[clock] >= 0)
-
-
 def _surviving(clocks: Ints, number: Ints) -> Ints:
     return number[clocks][number[clocks] >= 0]
 
@@ -162,30 +160,19 @@ def _clocks(draft: Draft, number: Ints) -> Iterator[Clock]:
             )
 
 
-def _pin_latencies(draft: Draft, number: Ints, places: tuple[str, ...]) -> Iterator[PinLatency]:
+def _pin_latencies(draft: Draft, final: dict[int, int], places: tuple[str, ...]) -> Iterator[PinLatency]:
     for clock, overlays in draft.pin_latencies.items():
         network, source = (overlay.resolve() for overlay in overlays)
         place_of = {
             pin: at for table in (source, network) for pin, at in zip(table.ids, table.place, strict=True)
         }
-        for pin in sorted(map(int, place_of)) if _exists(clock, number) else []:
+        for pin in sorted(map(int, place_of)) if clock in final else []:
             values = value_of(network, pin), value_of(source, pin)
-            yield PinLatency(pin, int(number[clock]), *values, places[place_of[pin]])
-
-
-def _inter_clock_uncertainties(
-    draft: Draft, number: Ints, places: tuple[str, ...]
-) -> Iterator[InterClockUncertainty]:
-    for launch, overlay in draft.uncertainty_from.items():
-        table = renumbered(overlay.resolve(), number)
-        for row, capture in enumerate(table.ids.tolist() if _exists(launch, number) else []):
-            yield InterClockUncertainty(
-                int(number[launch]), capture, table.value[row], places[table.place[row]]
-            )
+            yield PinLatency(pin, final[clock], *values, places[place_of[pin]])
 
 
 def _clock_groups(draft: Draft, number: Ints) -> Iterator[ClockGroups]:
-    for _, record in draft.clock_groups:
+    for record in draft.clock_groups:
         groups = [_surviving(group, number) for group in record.groups]
         if len(groups) == 1:
             groups.append(as_ids(difference(number[number >= 0], groups[0])))

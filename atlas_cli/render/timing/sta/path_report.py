@@ -207,12 +207,9 @@ class _Writer:
 
     def _uncertainty_name(self, path: TimingPath, capture: ClockEdge) -> str:
         clocks, launch = self._constraints.clocks, path.launch
-        for pair in self._constraints.inter_clock_uncertainties:
-            if launch and (clocks[pair.launch].name, clocks[pair.capture].name) == (
-                launch.clock,
-                capture.clock,
-            ):
-                value = pair.value[EDGES.index(launch.edge), EDGES.index(capture.edge), int(path.is_setup)]
+        for (first, second), values in self._constraints.inter_clock_uncertainties.items():
+            if launch and (clocks[first].name, clocks[second].name) == (launch.clock, capture.clock):
+                value = values[EDGES.index(launch.edge), EDGES.index(capture.edge), int(path.is_setup)]
                 if not np.isnan(value):
                     return "inter-clock uncertainty"
         return "clock uncertainty"

@@ -39,7 +39,7 @@ class ClockPins:
             for pin in clock.pins.tolist():
                 self.defined_at.setdefault(pin, []).append(number)
         self._latencies = {(each.pin, each.clock): each for each in constraints.pin_latencies}
-        self._senses = {(each.pin, each.clock): each.sense for each in constraints.clock_senses}
+        self._senses = constraints.clock_senses
         uncertainties = constraints.pin_uncertainties
         self._uncertainties = dict(zip(uncertainties.ids.tolist(), uncertainties.value, strict=True))
         sources = [clock.generation.source for clock in constraints.clocks if clock.generation]

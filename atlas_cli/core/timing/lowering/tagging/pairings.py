@@ -29,9 +29,6 @@ class Pairings:
     def __init__(self, book: ClockBook) -> None:
         self._book = book
         self._unrelated = book.unrelated()
-        self._between = {
-            (each.launch, each.capture): each for each in book.constraints.inter_clock_uncertainties
-        }
         self._timed: set[tuple[int, int]] = set()
         self._held_early: set[int] = set()
         self._differences: set[tuple[int, Difference]] = set()
@@ -66,8 +63,8 @@ class Pairings:
         return Cycles(shift, time)
 
     def uncertainty(self, launch: Tag, capture: Tag, min_max: int) -> float:
-        between = self._between.get((launch.clock, capture.clock))
-        value = between.value[launch.edge, capture.edge, min_max] if between else np.nan
+        between = self._book.constraints.inter_clock_uncertainties.get((launch.clock, capture.clock))
+        value = np.nan if between is None else between[launch.edge, capture.edge, min_max]
         if not np.isnan(value):
             return float(value)
         own = capture.network.uncertainty if capture.network else self._book[capture.clock].uncertainty

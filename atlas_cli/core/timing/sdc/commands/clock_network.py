@@ -3,6 +3,8 @@
 import math
 from dataclasses import replace
 
+import numpy as np
+
 from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.design.constraints import BOTH, NO_CLOCK, Pair
 from atlas_cli.core.timing.sdc.calls import Call, outer
@@ -115,12 +117,11 @@ def set_clock_uncertainty(draft: Draft, call: Call) -> None:
     start, end = edge_option(call, "from"), edge_option(call, "to")
     if start and end and not objects:
         mask = outer(start[1], end[1] if "-to" not in call else call.transitions, min_max_used)
-        captures = draft.clocks_in(end[0])
+        captures, pairs = draft.clocks_in(end[0]).tolist(), draft.inter_clock_uncertainties
         for launch in draft.clocks_in(start[0]).tolist():
             draft.count(100 * len(captures))  # each becomes a record, not an element of an array
-            draft.uncertainty_from.setdefault(launch, Overlay(2, 2, 2)).assign(
-                captures, value, draft.here, mask
-            )
+            for capture in captures:
+                pairs[launch, capture] = np.where(mask, value, pairs.get((launch, capture), math.nan))
     elif objects and not (start or end or "-rise" in call or "-fall" in call):
         found = draft.objects(objects[0], ObjectKind.CLOCK, ObjectKind.PORT, *PINS)
         draft.clock_uncertainty.assign(found[ObjectKind.CLOCK], value, draft.here, outer(min_max_used))

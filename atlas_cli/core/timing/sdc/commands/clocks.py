@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.arrays import Ints
-from atlas_cli.core.timing.design.constraints import NO_CLOCK, Clock, ClockGroups, ClockSense, Generation
+from atlas_cli.core.timing.design.constraints import NO_CLOCK, Clock, ClockGroups, Generation
 from atlas_cli.core.timing.sdc import codes
 from atlas_cli.core.timing.sdc.calls import Call
 from atlas_cli.core.timing.sdc.draft import Draft, SdcCommands
@@ -176,7 +177,7 @@ def set_clock_groups(draft: Draft, call: Call) -> None:
         draft.warn(codes.NOT_APPLIED, "ignored, because a -group holds no clock")
     else:
         _warn_of_overlap(draft, groups)
-        draft.clock_groups.append((call.options.get("-name", ""), ClockGroups(kind[1:], groups, draft.place)))
+        draft.clock_groups.append(ClockGroups(kind[1:], groups, draft.place, call.options.get("-name", "")))
 
 
 def _warn_of_overlap(draft: Draft, groups: tuple[Ints, ...]) -> None:
@@ -191,11 +192,9 @@ def unset_clock_groups(draft: Draft, call: Call) -> None:
     kind = call.one_of(*_GROUP_KINDS)
     if kind is None or call.one_of("-name", "-all") is None:
         raise invalid(f"it needs -name or -all, and one of {', '.join(_GROUP_KINDS)}")
-    names = flatten(call.options.get("-name", ""))
+    is_all, names = "-all" in call, flatten(call.options.get("-name", ""))
     draft.clock_groups = [
-        (name, groups)
-        for name, groups in draft.clock_groups
-        if groups.kind != kind[1:] or not ("-all" in call or name in names)
+        each for each in draft.clock_groups if each.kind != kind[1:] or not (is_all or each.name in names)
     ]
 
 
@@ -213,6 +212,4 @@ def set_sense(draft: Draft, call: Call) -> None:
     clocks = draft.clocks_in(call.options["-clocks"]).tolist() if "-clocks" in call else [NO_CLOCK]
     pins = draft.connections.leaf_pins(draft.objects(call.arguments[0], ObjectKind.PORT, *PINS))
     draft.count(100 * len(pins) * len(clocks))  # each becomes a record, not an element of an array
-    for pin in pins.tolist():
-        for clock in clocks:
-            draft.clock_senses[pin, clock] = ClockSense(pin, clock, sense[1:].partition("_")[0], draft.place)
+    draft.clock_senses |= dict.fromkeys(product(pins.tolist(), clocks), sense[1:].partition("_")[0])
