@@ -160,6 +160,10 @@ class Points:
     # Of a -through: the pins that also stand for the list before it, but for a point farther along their net.
     out_of_order: Ints = field(default_factory=no_ids)
 
+    @property
+    def size(self) -> int:
+        return len(self.pins) + len(self.instances) + len(self.clocks)
+
 
 @frozen(eq=False)
 class PathException:

@@ -57,7 +57,7 @@ class ExceptionSet:
         """A superset of the exceptions that share a member with each of the lists."""
         choices = []
         for role, points in roles.items():
-            if _size(points) > _INDEXED:
+            if points.size > _INDEXED:
                 choices.append([self._by_role[role]])
             else:
                 sets = (self._by_member.get((role, *member), set()) for member in _members(points))
@@ -75,7 +75,7 @@ class ExceptionSet:
         self._held[key] = exception
         for role, points in _roles(exception).items():
             self._by_role[role].add(key)
-            if _size(points) > _INDEXED:
+            if points.size > _INDEXED:
                 self._long[role].add(key)
             else:
                 for member in _members(points):
@@ -88,11 +88,11 @@ class ExceptionSet:
         if not all(r in roles and _covers(cutter[r].transitions, roles[r].transitions) for r in cutter):
             return
         shared = {role: _select(roles[role], points, inside=True) for role, points in cutter.items()}
-        if not all(map(_size, shared.values())):
+        if not all(points.size for points in shared.values()):
             return
         del self._held[key]
         for role, points in cutter.items():
-            if _size(rest := _select(roles[role], points, inside=False)):
+            if (rest := _select(roles[role], points, inside=False)).size:
                 self._hold(_with_roles(held, roles | {role: rest}), self._rank[key])
             roles[role] = shared[role]
         if any(kept_min_max):
@@ -117,10 +117,6 @@ def _form(exception: PathException) -> object:
 
 def _covers(wide: Pair, narrow: Pair) -> bool:
     return wide[0] >= narrow[0] and wide[1] >= narrow[1]
-
-
-def _size(points: Points) -> int:
-    return len(points.pins) + len(points.instances) + len(points.clocks)
 
 
 def _members(points: Points) -> Iterator[tuple[str, int]]:

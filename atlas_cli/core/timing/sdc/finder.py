@@ -11,7 +11,7 @@ from atlas_cli.core.timing.design.liberty.cell import Cell
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.design.netlist.names import DIVIDER, Names
 from atlas_cli.core.timing.sdc.connections import Connections, joined
-from atlas_cli.core.timing.sdc.objects import ObjectKind
+from atlas_cli.core.timing.sdc.objects import CELLS, ObjectKind
 from atlas_cli.core.timing.sdc.overlays import as_ids
 from atlas_cli.core.timing.sdc.words import invalid, unescaped, wildcard
 from atlas_cli.core.timing.sorted_sets import unique
@@ -160,26 +160,19 @@ class Finder:
 
     def _in_table(self, kind: ObjectKind, pattern: str, style: Style) -> Ints:
         names = self._tables[kind]
-        has_buses = kind not in (ObjectKind.INSTANCE, ObjectKind.SCOPE)
         if style.regexp:
-            rows = self._by_regexp(names, rf"(?:{pattern})(?:\[\d+\])?" if has_buses else pattern, style)
+            rows = self._by_regexp(names, pattern if kind in CELLS else rf"(?:{pattern})(?:\[\d+\])?", style)
         else:
-            rows = self._by_wildcard(names, pattern, style, has_buses)
+            rows = self._by_wildcard(kind, pattern, style)
         return rows[names.start[rows + 1] > names.start[rows]]  # the top, and what is deleted, have no name
 
-    def _by_wildcard(self, names: Names, pattern: str, style: Style, has_buses: bool) -> Ints:
+    def _by_wildcard(self, kind: ObjectKind, pattern: str, style: Style) -> Ints:
+        names, has_buses = self._tables[kind], kind not in CELLS
         if not len(names):
             return no_ids()
         patterns = [pattern]
-        if (
-            style.hierarchical
-            and has_buses
-            and names is self._tables[ObjectKind.BOUNDARY]
-            and "/" not in pattern
-        ):
+        if kind == ObjectKind.BOUNDARY and (style.hierarchical or pattern == "*"):
             patterns = [f"{cell}/{pin}" for cell, pin in _pin_splits(pattern, style)]
-        elif pattern == "*" and names is self._tables[ObjectKind.BOUNDARY]:
-            patterns = ["*/*"]
         found = []
         for text in patterns:
             rows = _matching(names, text, style)

@@ -21,7 +21,6 @@ from atlas_cli.core.timing.design.constraints import (
     Points,
     Scoped,
     Settings,
-    unset,
 )
 from atlas_cli.core.timing.sdc import codes
 from atlas_cli.core.timing.sdc.draft import Draft, ScopedOverlay
@@ -33,7 +32,7 @@ from atlas_cli.core.timing.sdc.overlays import (
     resolve_delays,
     value_of,
 )
-from atlas_cli.core.timing.sorted_sets import difference, union, unique
+from atlas_cli.core.timing.sorted_sets import difference, unique
 
 
 def finish(draft: Draft) -> Constraints:
@@ -210,24 +209,17 @@ def _exceptions(draft: Draft, number: Ints) -> Iterator[PathException]:
             return replace(points, clocks=_surviving(points.clocks, number))
         return points
 
-    def is_empty(points: Points | None) -> bool:
-        return points is not None and not (len(points.pins) or len(points.instances) or len(points.clocks))
-
     for exception in draft.exceptions:
         start, end = renumber(exception.start), renumber(exception.end)
         if start is exception.start and end is exception.end:
             yield exception
-        elif not (is_empty(start) or is_empty(end)):
+        elif all(points.size for points in (start, end) if points):
             yield replace(exception, start=start, end=end)
 
 
 def _derates(draft: Draft) -> Derates:
     cell_delay, cell_check, net_delay = np.nan_to_num(value_of(draft.derates.design.resolve(), 0), nan=1.0)
-    by_cell, own = draft.cell_derates.resolve(), draft.derates.instances.resolve()
-    ids = as_ids(union(by_cell.ids, own.ids))
-    value, place = unset(len(ids), 2, 2, 2, 2), np.zeros_like(ids)
-    for table in (by_cell, own):  # an instance's own factor prevails over its library cell's
-        rows, factors = np.searchsorted(ids, table.ids), table.value[:, :2]
-        value[rows] = np.where(np.isnan(factors), value[rows], factors)
-        place[rows] = table.place
-    return Derates(cell_delay, cell_check, net_delay, Settings(ids, value, place), draft.derates.place)
+    # An instance's own factor prevails over its library cell's. Neither has one for nets.
+    own = overriding(draft.derates.instances.resolve(), draft.cell_derates.resolve())
+    instances = replace(own, value=own.value[:, :2])
+    return Derates(cell_delay, cell_check, net_delay, instances, draft.derates.place)

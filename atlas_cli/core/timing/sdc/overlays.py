@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from atlas_cli.core.timing.arrays import Flags, Ints, Reals
 from atlas_cli.core.timing.design.constraints import PortDelays, Settings, unset
+from atlas_cli.core.timing.lowering.scoped import on_pins
 
 
 class Overlay:
@@ -45,11 +46,10 @@ def value_of(table: Settings, wanted: int) -> Reals:
 
 
 def overriding(stronger: Settings, weaker: Settings) -> Settings:
-    """The rows of both. An object that is in both keeps its row of `stronger`."""
+    """The objects of both. A value of `weaker` holds only where `stronger` has none."""
     ids, rows = np.unique(np.concatenate([stronger.ids, weaker.ids]), return_index=True)
-    value = np.concatenate([stronger.value, weaker.value])
-    place = np.concatenate([stronger.place, weaker.place])
-    return Settings(ids, value[rows], place[rows])
+    place = np.concatenate([stronger.place, weaker.place])[rows]
+    return Settings(ids, on_pins((stronger, ids), (weaker, ids)), place)
 
 
 def renumbered(table: Settings, number: Ints) -> Settings:

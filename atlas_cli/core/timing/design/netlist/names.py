@@ -33,11 +33,11 @@ class Names:
         return len(self.start) - 1
 
     def __getitem__(self, row: int) -> str:
-        return _decode(self.blob[self.start.item(row) : self.start.item(row + 1)].tobytes())
+        return self.path(row).replace(DIVIDER, "/")
 
     def path(self, row: int) -> str:
         """With `DIVIDER` between its levels."""
-        return self.blob[self.start[row] : self.start[row + 1]].tobytes().decode(errors="replace")
+        return self.blob[self.start.item(row) : self.start.item(row + 1)].tobytes().decode(errors="replace")
 
     def paths(self) -> list[str]:
         blob, start = self.blob.tobytes(), self.start.tolist()
@@ -45,15 +45,14 @@ class Names:
 
     def local(self, row: int) -> str:
         """The last level of a path."""
-        path = self.blob[self.start[row] : self.start[row + 1]].tobytes()
-        return _decode(path.rpartition(DIVIDER.encode())[2])
+        return self.path(row).rpartition(DIVIDER)[2]
 
     def tolist(self) -> list[str]:
-        blob, start = self.blob.tobytes(), self.start.tolist()
+        blob = self.blob.tobytes()
         if blob.isascii():
-            text = _decode(blob)
-            return [text[first:last] for first, last in pairwise(start)]
-        return [_decode(blob[start[row] : start[row + 1]]) for row in range(len(self))]
+            text = blob.decode().replace(DIVIDER, "/")
+            return [text[first:last] for first, last in pairwise(self.start.tolist())]
+        return [path.replace(DIVIDER, "/") for path in self.paths()]
 
     def take(self, rows: ArrayLike, prefix: str = "") -> "Names":
         taken = np.ascontiguousarray(rows, np.int32)
@@ -100,7 +99,3 @@ class Names:
     @cached_property
     def _slots(self) -> Ints:
         return _native.index_names(self.blob, self.start)
-
-
-def _decode(name: bytes) -> str:
-    return name.decode(errors="replace").replace(DIVIDER, "/")
