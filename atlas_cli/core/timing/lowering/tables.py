@@ -46,9 +46,9 @@ def fixed(table: LookupTable, variable: Variable, value: float) -> LookupTable:
     return replace(table, values=np.broadcast_to(plane, grid.shape).ravel())
 
 
-def unloaded(table: LookupTable, slew: float) -> float:
-    """A delay table's value for that input slew and no load."""
-    return float(fixed(fixed(table, Variable.INPUT_SLEW, slew), Variable.LOAD, 0.0).values[0])
+def value_at(table: LookupTable, slew: float, load: float = 0.0) -> float:
+    """A delay or slew table's value for that input slew and that load."""
+    return float(fixed(fixed(table, Variable.INPUT_SLEW, slew), Variable.LOAD, load).values[0])
 
 
 def due_to_load(table: LookupTable) -> Reals:

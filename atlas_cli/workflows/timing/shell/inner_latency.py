@@ -6,7 +6,7 @@ import numpy as np
 
 from atlas_cli.core.timing.arrays import Reals
 from atlas_cli.core.timing.lowering.connecting.cells import clock_tree_of
-from atlas_cli.core.timing.lowering.tables import unloaded
+from atlas_cli.core.timing.lowering.tables import value_at
 from atlas_cli.core.timing.problem.record import FALL, RISE
 from atlas_cli.workflows.timing.shell.pin_timing import slews
 from atlas_cli.workflows.timing.timer import Timer
@@ -23,6 +23,6 @@ def inner_latencies(timer: Timer) -> Reals:
         instance = design.pin_instance.item(pin)
         tree = clock_tree_of(design.cell_of(instance), pin - design.pin_start.item(instance), transition)
         latency[pin, transition] = [
-            unloaded(table, slew[transition, min_max]) if table else 0.0 for min_max, table in enumerate(tree)
+            value_at(table, slew[transition, min_max]) if table else 0.0 for min_max, table in enumerate(tree)
         ]
     return latency

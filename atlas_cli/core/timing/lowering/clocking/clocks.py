@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import combinations
+from itertools import permutations, product
 
 import numpy as np
 
@@ -21,9 +21,8 @@ from atlas_cli.core.timing.design.constraints import (
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.design.netlist.names import Names
 from atlas_cli.core.timing.design.waveforms import Waveform, derive
-from atlas_cli.core.timing.lowering import codes, tables
+from atlas_cli.core.timing.lowering import codes
 from atlas_cli.core.timing.lowering.clocking.cycles import Edge
-from atlas_cli.core.timing.lowering.connecting.kinds import ClockTree
 from atlas_cli.core.timing.lowering.numbering import ids, where
 from atlas_cli.core.timing.lowering.tags import ClockNetwork, PulseEdge, Signal, Tag
 from atlas_cli.core.timing.sorted_sets import intersection, unique
@@ -158,20 +157,14 @@ class ClockBook:
     def traced_children(self, master: int) -> list[int]:
         return sorted({number for number, _ in self.traced if self.masters[number] == master})
 
-    def source_pin(self, number: int) -> int:
-        return self._generation(number).source
-
-    def is_combinational(self, number: int) -> bool:
-        return self._generation(number).combinational
-
     def follows(self, number: int, edge: int, master_edge: int) -> bool:
         """Whether that edge of the master can be what causes this edge of a generated clock."""
-        generation = self._generation(number)
+        generation = self.generation(number)
         if generation.edges:
             return (generation.edges[edge ^ generation.invert] - 1) % 2 == master_edge
         return not generation.combinational or (edge != master_edge) == generation.invert
 
-    def _generation(self, number: int) -> Generation:
+    def generation(self, number: int) -> Generation:
         generation = self[number].generation
         assert generation
         return generation
@@ -195,7 +188,7 @@ class ClockBook:
         arrival: that clock is read on the opposite side as a whole, which is never optimistic.
         """
         root = capture.network.root if capture.network else self.port_root(capture.clock)
-        if root != NONE and self.is_traced(capture.clock, root):
+        if self.is_traced(capture.clock, root):
             return None
         included = self.source_latency(capture.clock, root)[capture.edge, min_max]
         return float(
@@ -206,19 +199,9 @@ class ClockBook:
         """From the edge that opens a latch to the one that closes it. A pulse has only its delays."""
         return 0.0 if opener.is_pulse else self.edge(opener.clock, opener.edge).width
 
-    def inner_latency(self, clock: Tag, tree: ClockTree, transition: int, min_max: int) -> float:
-        """What a macro's clock tree adds to its tables, to be taken out while the clock outside is ideal."""
-        table = tree[min_max]
-        if table is None or clock.clock == NONE or self[clock.clock].propagated:
-            return 0.0
-        return tables.unloaded(table, float(np.nan_to_num(self[clock.clock].transition[transition, min_max])))
-
     def port_root(self, number: int) -> int:
         """The pin whose source latency a port delay takes."""
         return int(self[number].pins[0]) if len(self[number].pins) else NONE
-
-    def ports_are_traced(self, number: int) -> bool:
-        return self.port_root(number) != NONE and self.is_traced(number, self.port_root(number))
 
     def network_latency(self, number: int) -> Reals:
         """[edge, min/max], as a port delay sees it."""
@@ -233,15 +216,13 @@ class ClockBook:
 
     def unrelated(self) -> set[tuple[int, int]]:
         """The (launch, capture) pairs that clock groups keep apart."""
-        pairs = {
-            (first, second)
+        return {
+            (launch, capture)
             for groups in self.constraints.clock_groups
-            for one, other in combinations(groups.groups, 2)
-            for first in one.tolist()
-            for second in other.tolist()
-            if first != second
+            for one, other in permutations(groups.groups, 2)
+            for launch, capture in product(one.tolist(), other.tolist())
+            if launch != capture
         }
-        return pairs | {(second, first) for first, second in pairs}
 
     def record(self) -> Clocks:
         numbers = range(len(self))

@@ -18,7 +18,7 @@ from atlas_cli.core.timing.lowering.tags import Reach, Signal, Tag
 
 def is_traced(book: ClockBook, delays: PortDelays) -> Flags:
     """[n] whether the port delay follows a clock whose source latency is the delay of a path."""
-    by_clock = np.array([*map(book.ports_are_traced, range(len(book))), False])
+    by_clock = np.array([*(book.is_traced(n, book.port_root(n)) for n in range(len(book))), False])
     traced: Flags = by_clock[delays.clock] & ~delays.source_latency_included
     return traced
 

@@ -101,9 +101,8 @@ class Mover:
         states = self.exceptions.begun(int(self.exceptions.start_sets.of[root]), edge)
         tags = [book.pins.first_tag(clock, root, edge).with_states(states)]
         for child in book.traced_children(clock):
-            tags.append(
-                Tag(Signal.SOURCE, clock, edge, goal=child, has_passed=book.source_pin(child) == root)
-            )
+            has_passed = book.generation(child).source == root
+            tags.append(Tag(Signal.SOURCE, clock, edge, goal=child, has_passed=has_passed))
         return [settled for tag in tags for settled in self._settled(rule, Move(tag), edge)]
 
     def pruned(self, tag: Tag, live_set: int) -> Tag | None:
@@ -127,7 +126,7 @@ class Mover:
             case Action.OPEN_LATCH if signal is not Signal.SOURCE:
                 yield _as_data(Move(tag, min_max_used=_LATE_ONLY))
             case Action.LAUNCH if signal is Signal.SOURCE:
-                yield from [] if self.book.is_combinational(tag.goal) else [Move(tag)]
+                yield from [] if self.book.generation(tag.goal).combinational else [Move(tag)]
             case Action.LAUNCH if signal in (Signal.CLOCK, Signal.IDLE):
                 yield from self._from_register(rule, tag, before)
             case Action.PORT:
@@ -188,7 +187,7 @@ class Mover:
 
     def _arrivals(self, rule: ArcRule, move: Move, after: int) -> Iterator[Move]:
         tag, pin = move.tag, rule.site
-        if tag.signal is Signal.SOURCE and pin == self.book.source_pin(tag.goal):
+        if tag.signal is Signal.SOURCE and pin == self.book.generation(tag.goal).source:
             move = move._replace(tag=tag._replace(has_passed=True))
         if pin in self.book.pins.defined_at:
             yield from self._at_definition(rule, move, after) if tag.signal is Signal.SOURCE else ()

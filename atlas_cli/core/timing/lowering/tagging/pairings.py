@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from atlas_cli.core.errors import Notice
+from atlas_cli.core.timing.arrays import NONE
 from atlas_cli.core.timing.lowering import codes, tables
 from atlas_cli.core.timing.lowering.clocking.clocks import ClockBook
 from atlas_cli.core.timing.lowering.clocking.cycles import (
@@ -37,8 +38,13 @@ class Pairings:
         self._differences.add((clock.clock, difference))
 
     def inner_latency(self, clock: Tag, tree: ClockTree, transition: int, min_max: int) -> float:
-        latency, table = self._book.inner_latency(clock, tree, transition, min_max), tree[min_max]
-        if latency and table and tables.unloaded(table, 0.0) != tables.unloaded(table, 1.0):
+        """What a macro's clock tree adds to its tables, to be taken out while the clock outside is ideal."""
+        table = tree[min_max]
+        if table is None or clock.clock == NONE or self._book[clock.clock].propagated:
+            return 0.0
+        slew = float(np.nan_to_num(self._book[clock.clock].transition[transition, min_max]))
+        latency = tables.value_at(table, slew)
+        if latency and tables.value_at(table, 0.0) != tables.value_at(table, 1.0):
             self.differ(clock, Difference.CLOCK_TREE)
         return latency
 

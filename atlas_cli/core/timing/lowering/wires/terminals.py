@@ -9,7 +9,7 @@ from atlas_cli.core.timing.design.liberty.cell import Cell
 from atlas_cli.core.timing.design.netlist.design import UNCONNECTED, Design
 from atlas_cli.core.timing.design.netlist.names import Names
 from atlas_cli.core.timing.design.parasitics import PORT, Parasitics
-from atlas_cli.core.timing.lowering.numbering import distinct, ids, marked, take
+from atlas_cli.core.timing.lowering.numbering import distinct, ids, marked, or_none, take
 from atlas_cli.core.timing.lowering.wires import codes
 
 _NO_SIGNAL = -2  # a power pin, or a pin of a black box that the netlist leaves out
@@ -34,7 +34,8 @@ def place_block(design: Design, parasitics: Parasitics, scope: int) -> ScopeTerm
     if scope:
         owners = owners.take(np.arange(len(owners)), prefix)
     is_port = parasitics.terminal_instance == PORT
-    pin = _leaf_pins(design, parasitics, _for_terminals(design.instance_names.find_all(owners), parasitics))
+    instance = or_none(design.instance_names.find_all(owners), parasitics.terminal_instance)
+    pin = _leaf_pins(design, parasitics, instance)
     boundary = _inner_boundaries(design, parasitics, owners)
     ports = parasitics.pin_names.take(parasitics.terminal_pin[is_port], prefix)
     if scope:
@@ -57,10 +58,6 @@ def place_block(design: Design, parasitics: Parasitics, scope: int) -> ScopeTerm
         raise AtlasError(codes.WRONG_SPEF, f"{parasitics.file}: {message}", hint)
     pin, boundary, segment = (np.where(fits, each, NONE) for each in (pin, boundary, segment))
     return ScopeTerminals(parasitics, pin, boundary, segment, is_unknown, net)
-
-
-def _for_terminals(by_instance: Ints, parasitics: Parasitics) -> Ints:
-    return take(np.append(by_instance, np.int32(NONE)), parasitics.terminal_instance)
 
 
 def _leaf_pins(design: Design, parasitics: Parasitics, instance: Ints) -> Ints:
@@ -87,7 +84,7 @@ def _inner_boundaries(design: Design, parasitics: Parasitics, owners: Names) -> 
     tree = design.hierarchy
     if len(tree.scope_names) == 1:
         return np.full(len(parasitics.terminal_pin), NONE, np.int32)
-    scope = _for_terminals(tree.scope_names.find_all(owners), parasitics)
+    scope = or_none(tree.scope_names.find_all(owners), parasitics.terminal_instance)
     terminals = np.flatnonzero(scope > 0)
     blocks, pins = tree.scope_names.take(scope[terminals]), parasitics.terminal_pin[terminals]
     paths = Names.of(
@@ -105,18 +102,12 @@ def _match_nets(design: Design, parasitics: Parasitics, segment: Ints, prefix: s
     rename nets more freely than pins.
     """
     tree = design.hierarchy
-
-    def nets_of(segments: Ints) -> Ints:
-        nets = np.full(len(segments), NONE, np.int32)
-        nets[segments >= 0] = tree.segment_net[segments[segments >= 0]]
-        return nets
-
-    net, wire = nets_of(segment), parasitics.terminal_net
+    net, wire = or_none(tree.segment_net, segment), parasitics.terminal_net
     meant = np.full(len(parasitics.net_names), NONE, np.int32)
     backwards = np.flatnonzero(net >= 0)[::-1]
     meant[wire[backwards]] = net[backwards]
     if len(disputed := np.flatnonzero((net >= 0) & (net != meant[wire]))):
-        named = nets_of(tree.segment_names.find_all(parasitics.net_names.take(wire[disputed], prefix)))
-        agreeing = disputed[named == net[disputed]]
+        named = tree.segment_names.find_all(parasitics.net_names.take(wire[disputed], prefix))
+        agreeing = disputed[or_none(tree.segment_net, named) == net[disputed]]
         meant[wire[agreeing]] = net[agreeing]
     return meant, (net >= 0) & (net == meant[wire])

@@ -7,11 +7,11 @@ import numpy as np
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.design.constraints import NO_CLOCK, Clock
-from atlas_cli.core.timing.design.liberty.cell import Cell, Direction, LookupTable, Variable
+from atlas_cli.core.timing.design.liberty.cell import Cell, Direction, Variable
 from atlas_cli.core.timing.design.liberty.logic import Sense
 from atlas_cli.core.timing.design.liberty.registers import register_of
 from atlas_cli.core.timing.design.waveforms import Waveform, derive
-from atlas_cli.core.timing.lowering.tables import fixed
+from atlas_cli.core.timing.lowering.tables import value_at
 from atlas_cli.core.timing.sdc.draft import Draft
 from atlas_cli.core.timing.sdc.objects import CELLS, ObjectKind, Objects
 from atlas_cli.core.timing.sdc.overlays import as_ids
@@ -48,14 +48,10 @@ def _is_register_clock(cell: Cell, index: int) -> bool:
     return register is not None and index in register.clock_pins
 
 
-def _at_sharp_input(table: LookupTable, load: float) -> float:
-    return float(fixed(fixed(table, Variable.INPUT_SLEW, 0.0), Variable.LOAD, load).values[0])
-
-
 def _intrinsic_delay(cell: Cell, pin: int) -> float:
     """The slowest arc's delay into no load."""
     tables = (table for arc in cell.arcs if arc.target == pin for table in arc.delay if table)
-    return max((_at_sharp_input(table, 0.0) for table in tables), default=0.0)
+    return max((value_at(table, 0.0) for table in tables), default=0.0)
 
 
 def _drive_resistance(cell: Cell, pin: int) -> float:
@@ -66,7 +62,7 @@ def _drive_resistance(cell: Cell, pin: int) -> float:
         for t in tables
         if Variable.LOAD in t.variables
     )
-    return max((_at_sharp_input(table, load) / load for table, load in loads if load > 0), default=0.0)
+    return max((value_at(table, 0.0, load) / load for table, load in loads if load > 0), default=0.0)
 
 
 OF_CELL: dict[str, Callable[[Cell], Value]] = {
