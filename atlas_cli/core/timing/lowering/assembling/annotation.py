@@ -6,14 +6,13 @@ import numpy as np
 
 from atlas_cli.core.codes import OVERSIZED
 from atlas_cli.core.errors import AtlasError
-from atlas_cli.core.timing.arrays import NONE, Codes, Ints, aligned_zeros
+from atlas_cli.core.timing.arrays import NONE, Codes, aligned_zeros
 from atlas_cli.core.timing.design.constraints import Constraints
-from atlas_cli.core.timing.design.liberty.cell import Thresholds
 from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.lowering.assembling.packing import Packed
-from atlas_cli.core.timing.lowering.connecting.drives import driving_cell
 from atlas_cli.core.timing.lowering.connecting.graph import TimingGraph
-from atlas_cli.core.timing.lowering.numbering import Numbered, ids, or_none, where
+from atlas_cli.core.timing.lowering.connecting.nets import Scales
+from atlas_cli.core.timing.lowering.numbering import where
 from atlas_cli.core.timing.lowering.structure import Structure
 from atlas_cli.core.timing.lowering.tables import Bank
 from atlas_cli.core.timing.lowering.wires.calculator import Annotation, DelayCalculator, Role, TooDenseError
@@ -27,13 +26,15 @@ def annotate(
     """`problem` has ideal wires and each net's whole load. Its loads are changed in place."""
     design, constraints, graph = built.design, built.constraints, built.graph
     node_pin = np.where(graph.node_sink == NONE, graph.node_pin, graph.node_sink)
-    thresholds, node_thresholds = _thresholds(design, constraints, node_pin)
+    scales = Scales(design, constraints)
+    for library in design.libraries:  # an edit may bring in a cell of any of them
+        scales.all.number(library.thresholds)
     annotation = Annotation(
         nets=nets,
         node_role=_roles(design, constraints, graph),
         node_pin=node_pin,
-        node_thresholds=node_thresholds,
-        thresholds=thresholds,
+        node_thresholds=np.where(node_pin == NONE, 0, scales.of(node_pin, driving=True)),
+        thresholds=tuple(scales.all),
         arc_derate=packed.recipe,
         derate_factors=np.array([recipe.delay_factors for recipe in packed.recipes]).reshape(-1, 2, 2),
         given_node=problem.state.start_node,
@@ -73,15 +74,3 @@ def _roles(design: Design, constraints: Constraints, graph: TimingGraph) -> Code
     is_unnamed = (graph.node_pin == NONE) & (role == Role.NONE)
     role[graph.arcs.target[is_unnamed[graph.arcs.target] & on_net[graph.arcs.kind]]] = Role.RELAY
     return role
-
-
-def _thresholds(
-    design: Design, constraints: Constraints, node_pin: Ints
-) -> tuple[tuple[Thresholds, ...], Ints]:
-    """Those of all the libraries, since an edit may bring in any cell; and those of each node's pin."""
-    known = Numbered(*(library.thresholds for library in design.libraries))
-    by_cell = ids([0 if cell.is_black_box else known.number(cell.thresholds) for cell in design.cells])
-    by_pin = np.maximum(or_none(by_cell[design.instance_cell], design.pin_instance), 0)
-    for driving in constraints.driving_cells:
-        by_pin[driving.pins] = known.number(driving_cell(design, driving).thresholds)
-    return tuple(known), np.maximum(or_none(by_pin, node_pin), 0)

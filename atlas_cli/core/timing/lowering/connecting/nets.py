@@ -78,7 +78,7 @@ def connect(
     listens = receives & connected
     graph.pin_node = np.where(listens, take(nets.node, design.pin_net), graph.pin_node)
 
-    scale = _Scales(design, constraints)
+    scale = Scales(design, constraints)
     needs_node = sends & receives | scale.differing(listens, nets)
     needs_node[routed] = True
     needs_node[apart] = True
@@ -146,16 +146,16 @@ def _wires_to(
     )
 
 
-class _Scales:
+class Scales:
     """Libraries measure delay and slew at thresholds of their own, so a wire between two must convert."""
 
     def __init__(self, design: Design, constraints: Constraints) -> None:
         self._design = design
-        self._all = Numbered(design.libraries[0].thresholds if design.libraries else Thresholds())
-        by_cell = [0 if cell.is_black_box else self._all.number(cell.thresholds) for cell in design.cells]
+        self.all = Numbered(design.libraries[0].thresholds if design.libraries else Thresholds())
+        by_cell = [0 if cell.is_black_box else self.all.number(cell.thresholds) for cell in design.cells]
         by_port = np.zeros(design.port_count, np.int32)
         for driving in constraints.driving_cells:
-            by_port[driving.pins] = self._all.number(driving_cell(design, driving).thresholds)
+            by_port[driving.pins] = self.all.number(driving_cell(design, driving).thresholds)
         self._by_cell, self._by_port = ids(by_cell), by_port
 
     @cached_property
@@ -164,7 +164,7 @@ class _Scales:
         return np.append(take(self._by_cell, self._design.instance_cell), np.int32(0))
 
     def of(self, pins: Ints, *, driving: bool) -> Ints:
-        if len(self._all) == 1:
+        if len(self.all) == 1:
             return np.zeros(len(pins), np.int32)
         scales = take(self._by_instance, take(self._design.pin_instance, pins))
         if driving:
@@ -173,7 +173,7 @@ class _Scales:
         return scales
 
     def differing(self, listens: Flags, nets: _Nets) -> Flags:
-        if len(self._all) == 1:
+        if len(self.all) == 1:
             return np.zeros(len(listens), np.bool_)
         design = self._design
         of_net = np.where(nets.driver == NONE, NONE, self.of(nets.driver, driving=True))
@@ -183,7 +183,7 @@ class _Scales:
         return differs
 
     def converter(self, driver_scale: int, sink_scale: int) -> ArcKind:
-        driver, sink = self._all[driver_scale], self._all[sink_scale]
+        driver, sink = self.all[driver_scale], self.all[sink_scale]
         delays, slews = [], []
         for edge, sign in (RISE, 1), (FALL, -1):
             driver_span, sink_span = (
@@ -202,7 +202,7 @@ def _add_wires(
     graph: TimingGraph,
     constraints: Constraints,
     is_routed: Flags,
-    scale: _Scales,
+    scale: Scales,
     source: Ints,
     driver: Ints,
     sink: Ints,

@@ -57,12 +57,10 @@ def create_generated_clock(draft: Draft, call: Call) -> None:
     pins = draft.connections.clock_roots(targets)
     if not len(pins):
         raise invalid("the clock has no pin to begin at", draft.last_miss())
-    master = NO_CLOCK
-    if "-master_clock" in call:
-        named = draft.one_clock(call.options["-master_clock"], "-master_clock")
-        if named is None:
-            raise invalid("-master_clock names no clock", "create the master first")
-        master = named
+    named = call.options.get("-master_clock")
+    master = NO_CLOCK if named is None else draft.one_clock(named, "-master_clock")
+    if master is None:
+        raise invalid("-master_clock names no clock", "create the master first")
     generation = _generation(draft, call, _source(draft, call.required("-source")), master)
     unknown = (math.nan, math.nan)
     _define(draft, call, Clock(_name(draft, call, targets), draft.place, pins, math.nan, unknown, generation))
