@@ -136,9 +136,8 @@ def expand(counts: ArrayLike, choice: Ints) -> tuple[Ints, Ints]:
     """Lists of `counts` entries lie in a row, and each owner chooses one: every (owner, entry) pair."""
     sizes = ids(counts)
     chosen = take(sizes, choice)
-    return np.repeat(np.arange(len(choice), dtype=np.int32), chosen), spanned(
-        take(offsets_of(sizes), choice), chosen
-    )
+    owner = np.repeat(np.arange(len(choice), dtype=np.int32), chosen)
+    return owner, spanned(take(offsets_of(sizes), choice), chosen)
 
 
 def as_columns(record: type[T], rows: Iterable[object]) -> T:

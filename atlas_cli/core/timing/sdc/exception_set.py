@@ -44,11 +44,8 @@ class ExceptionSet:
             if held.kind == ExceptionKind.GROUP:
                 continue
             # A multicycle path for both min and max is a setup multiplier.
-            own = (
-                (False, True)
-                if held.kind == ExceptionKind.MULTICYCLE and all(held.min_max_used)
-                else held.min_max_used
-            )
+            is_setup = held.kind == ExceptionKind.MULTICYCLE and all(held.min_max_used)
+            own = (False, True) if is_setup else held.min_max_used
             kept = (own[0] and not paths.min_max_used[0], own[1] and not paths.min_max_used[1])
             if kept != own and _covers(paths.end_transitions, held.end_transitions):
                 self._cut(key, roles, kept)

@@ -4,7 +4,7 @@ A map knows no transitions, and an arc has one delay and one role. Where the mov
 graph differ in those, it becomes several parallel arcs, its *pieces*.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -74,26 +74,18 @@ class MapMaker:
     def pieces(self, edges: int, passes: int, rule: int, tag_set: int, splits_paths: bool) -> list[ArcPiece]:
         """`splits_paths` says that clocks and data have different derates on the arc."""
         key = (edges, passes, rule, tag_set, splits_paths)
-        if key not in self._pieces:
-            tokens = [token for token in self._sets[tag_set] if self._numbers[token >> 1] != NONE]
-            made = {pair: list(self._records(rule, tokens, *pair, splits_paths)) for pair in pairs_in(passes)}
-            channels = sorted({channel for records in made.values() for channel, _ in records}) or [
-                _NO_CHANNEL
-            ]
-            present = {self._numbers[token >> 1] for token in tokens}
-            self._pieces[key] = [
-                ArcPiece(
-                    bits,
-                    *channel,
-                    self._map((each for some in candidates.values() for each in some), present),
-                )
-                for channel in channels
-                # Every pair of transitions gives its slew in the first channel, even if it carries nothing.
-                for bits, candidates in _merged(
-                    self._candidates(edges, made, tokens, channel, channel == channels[0])
-                )
-            ]
-        return self._pieces[key]
+        if key in self._pieces:
+            return self._pieces[key]
+        tokens = [token for token in self._sets[tag_set] if self._numbers[token >> 1] != NONE]
+        made = {pair: list(self._records(rule, tokens, *pair, splits_paths)) for pair in pairs_in(passes)}
+        channels = sorted({channel for records in made.values() for channel, _ in records}) or [_NO_CHANNEL]
+        present = {self._numbers[token >> 1] for token in tokens}
+        pieces = self._pieces[key] = []
+        for channel in channels:
+            # Every pair of transitions gives its slew in the first channel, even if it carries nothing.
+            parts = _merged(self._candidates(edges, made, tokens, channel, channel == channels[0]))
+            pieces += [ArcPiece(bits, *channel, self._map(candidates, present)) for bits, candidates in parts]
+        return pieces
 
     def packed(self, arc_map: Ints, class_setup: Ints) -> tuple[TagMaps | None, list[Window], Ints]:
         """The maps, if there are any; the latches' windows; and that of each record, which stays shut."""
@@ -117,13 +109,10 @@ class MapMaker:
         window_of_record = ids(np.where(has_window, has_window.cumsum() - 1, NONE))[bounds]
         return maps if self._maps else None, [*filter(None, windows)], window_of_record
 
-    def _map(self, records: Iterable[_Record], present: set[int]) -> int:
-        listed = sorted(records)
-        return (
-            NO_MAP
-            if listed == [(tag, tag, 0) for tag in sorted(present)]
-            else self._maps.number(tuple(listed))
-        )
+    def _map(self, candidates: _Candidates, present: set[int]) -> int:
+        listed = sorted(record for records in candidates.values() for record in records)
+        changes_nothing = listed == [(tag, tag, 0) for tag in sorted(present)]
+        return NO_MAP if changes_nothing else self._maps.number(tuple(listed))
 
     def _records(
         self, rule: int, tokens: list[int], before: int, after: int, splits_paths: bool

@@ -112,9 +112,8 @@ class Packer:
         """[arcs] whether an arc's kind is not enough to tell its class and its role."""
         arcs, derates = self._graph.arcs, self._derates
         is_blocked = np.array([kind.passes != kind.edges for kind in self._graph.kinds], np.bool_)
-        is_special: Flags = take(is_blocked, arcs.kind) | ~take(
-            np.asarray(self._rules.only_prunes), self._rules.of_arc
-        )
+        only_prunes = take(np.asarray(self._rules.only_prunes), self._rules.of_arc)
+        is_special: Flags = take(is_blocked, arcs.kind) | ~only_prunes
         if derates.varies:
             is_special |= derates.of_pins(arcs.pin) != derates.of_cells
         if any(derate.delay[0] != derate.delay[1] for derate in derates.all):

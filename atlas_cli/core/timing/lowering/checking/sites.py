@@ -117,15 +117,8 @@ class SiteFinder:
         book, delays = self._book, self._book.constraints.output_delays
         by_pin = delays.reference_pin != NONE
         traced, latency = is_traced(book, delays) | by_pin, output_latency(book, delays) * ~by_pin[:, None]
-        columns = (
-            delays.clock,
-            delays.clock_edge,
-            traced,
-            by_pin,
-            *latency.T,
-            *delays.delay.reshape(-1, 4).T,
-        )
-        firsts, combination = distinct(*columns)
+        values = (*latency.T, *delays.delay.reshape(-1, 4).T)
+        firsts, combination = distinct(delays.clock, delays.clock_edge, traced, by_pin, *values)
         groups = []
         for row in firsts.tolist():
             clock, edge, port_clock = int(delays.clock[row]), int(delays.clock_edge[row]), None
@@ -134,10 +127,8 @@ class SiteFinder:
                     Tag(Signal.CLOCK, clock), (0.0, 0.0), is_traced=True, has_reference=True
                 )
             elif clock != NO_CLOCK:
-                network = ClockNetwork(
-                    NONE, False, (), tuple(np.nan_to_num(book[clock].uncertainty).tolist())
-                )
-                tag = Tag(Signal.CLOCK, clock, edge, network=network)
+                uncertainty = tuple(np.nan_to_num(book[clock].uncertainty).tolist())
+                tag = Tag(Signal.CLOCK, clock, edge, network=ClockNetwork(NONE, False, (), uncertainty))
                 port_clock = PortClock(tag, tuple(latency[row].tolist()), bool(traced[row]))
             groups.append(self.groups.number(CheckGroup(_output_checks(delays.delay[row], edge), port_clock)))
         roots = ids([*map(book.port_root, range(len(book))), NONE])[delays.clock]

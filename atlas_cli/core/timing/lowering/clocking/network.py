@@ -68,9 +68,8 @@ def _clocks_before(graph: TimingGraph, pins: ClockPins, node: int, but: int) -> 
     roots = ids([root for root, clocks in pins.defined_at.items() if clocks != [but]])
     arcs = graph.arcs[~marked(graph.drive_node[roots], graph.node_count)[graph.arcs.target]]
     before = graph.reached(ids([node]), arcs, backwards=True)
-    return {clock for root in roots[before[graph.drive_node[roots]]] for clock in pins.defined_at[root]} - {
-        but
-    }
+    nearest = roots[before[graph.drive_node[roots]]]
+    return {clock for root in nearest for clock in pins.defined_at[root] if clock != but}
 
 
 @frozen(eq=False)

@@ -74,15 +74,12 @@ class CellTiming:
 
 def unapplied_arcs(cell: Cell) -> list[Arc]:
     """The timing groups that time nothing: kinds that Atlas knows and leaves out, and those with no table."""
-    return [
-        arc
-        for arc in cell.arcs
-        if arc.kind.startswith(_NOT_APPLIED)
-        or (
-            arc.kind not in _NOT_ARCS
-            and not any(arc.constraint if arc.kind in _CHECKS else arc.delay + arc.slew)
-        )
-    ]
+    return [arc for arc in cell.arcs if arc.kind.startswith(_NOT_APPLIED) or _lacks_tables(arc)]
+
+
+def _lacks_tables(arc: Arc) -> bool:
+    tables = arc.constraint if arc.kind in _CHECKS else arc.delay + arc.slew
+    return arc.kind not in _NOT_ARCS and not any(tables)
 
 
 def incomplete_outputs(cell: Cell) -> Iterator[tuple[int, int, str]]:
@@ -96,11 +93,8 @@ def incomplete_outputs(cell: Cell) -> Iterator[tuple[int, int, str]]:
     for output, pin in enumerate(() if cell.clock_gating else cell.pins):
         for name in pin.function.variables if pin.function and pin.direction == Direction.OUTPUT else ():
             if name in inputs and (name, output) not in joined:
-                yield (
-                    output,
-                    cell.line,
-                    f"depends on {name} but has no arc from it, so that path is not timed",
-                )
+                lack = f"depends on {name} but has no arc from it, so that path is not timed"
+                yield output, cell.line, lack
 
 
 def review_arcs(cells: Iterable[Cell]) -> list[Notice]:

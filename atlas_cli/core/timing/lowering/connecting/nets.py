@@ -182,7 +182,9 @@ class Scales:
         differs: Flags = listens & (driving != NONE) & (driving != receiving)
         return differs
 
-    def converter(self, driver_scale: int, sink_scale: int) -> ArcKind:
+    def wire(self, driver_scale: int, sink_scale: int) -> ArcKind:
+        if driver_scale == sink_scale:
+            return WIRE
         driver, sink = self.all[driver_scale], self.all[sink_scale]
         delays, slews = [], []
         for edge, sign in (RISE, 1), (FALL, -1):
@@ -221,10 +223,6 @@ def _add_wires(
     firsts, way = distinct(from_scale, to_scale, is_forced)
     kinds = []
     for first in firsts.tolist():
-        kind = (
-            WIRE
-            if from_scale[first] == to_scale[first]
-            else scale.converter(from_scale[first], to_scale[first])
-        )
+        kind = scale.wire(from_scale[first], to_scale[first])
         kinds.append(graph.kinds.number(kind._replace(passes=0) if is_forced[first] else kind))
     graph.add_arcs(source, target, ids(kinds)[way])

@@ -59,11 +59,7 @@ def find_pulses(design: Design, constraints: Constraints, lowered: Lowered) -> P
 
     def kinds_at(row: int) -> Iterator[_Kind]:
         for transition, opening, closing in _pulses_at(lowered, int(node[row])):
-            given = (
-                own[row, transition]
-                if np.isfinite(own[row, transition])
-                else of_clock(opening.clock)[transition]
-            )
+            given = np.where(np.isnan(own[row]), of_clock(opening.clock), own[row])[transition]
             widths = from_library[design.pin_cell_pin[pins[row]]][transition]
             for table, width in widths if np.isnan(given) else [(NONE, float(given))]:
                 tags = lowered.tag_numbers[opening], lowered.tag_numbers[closing]

@@ -94,10 +94,8 @@ class Exceptions:
         """The exception states of a path once it passes a pin that those -through lists name."""
         met = {points for points in throughs if self.points[points].transitions[transition]}
         states = set()
-        for state in (
-            *tag.states,
-            *(each for points in met for each in self._waiting(tag, "through", points)),
-        ):
+        begun = [state for points in met for state in self._waiting(tag, "through", points)]
+        for state in (*tag.states, *begun):
             while state in self.rest and self.states[state].throughs[0] in met:
                 state = self.rest[state]
                 if state in self.rest and self.out_of_order.get(self.states[state].throughs[0]) in met:
@@ -154,11 +152,9 @@ class Exceptions:
 
     def _waiting(self, tag: Tag, what: str, which: int) -> list[int]:
         from_any = self._implicit.get((NONE, 0, what, which), [])
-        return (
-            from_any
-            if tag.clock == NONE
-            else from_any + self._implicit.get((tag.clock, tag.edge, what, which), [])
-        )
+        if tag.clock == NONE:
+            return from_any
+        return from_any + self._implicit.get((tag.clock, tag.edge, what, which), [])
 
     def _is_final(self, number: int) -> bool:
         state = self.states[number]

@@ -147,9 +147,8 @@ def set_load(draft: Draft, call: Call) -> None:
     found = draft.objects(call.arguments[1], ObjectKind.PORT, ObjectKind.NET)
     on_wire = call.one_of("-pin_load", "-wire_load") == "-wire_load"
     lanes = call.lanes
-    (draft.port_wire_loads if on_wire else draft.port_pin_loads).assign(
-        found[ObjectKind.PORT], load, draft.here, lanes
-    )
+    port_loads = draft.port_wire_loads if on_wire else draft.port_pin_loads
+    port_loads.assign(found[ObjectKind.PORT], load, draft.here, lanes)
     if ObjectKind.NET in found.ids:
         nets = draft.design.hierarchy.segment_net[found[ObjectKind.NET]]
         is_total = "-subtract_pin_load" in call
@@ -159,9 +158,8 @@ def set_load(draft: Draft, call: Call) -> None:
 
 @COMMANDS.add("set_resistance", "-min -max resistance nets")
 def set_resistance(draft: Draft, call: Call) -> None:
-    if number(call.arguments[0], "the resistance", least=0) and draft.objects(
-        call.arguments[1], ObjectKind.NET
-    ):
+    resistance = number(call.arguments[0], "the resistance", least=0)
+    if resistance and draft.objects(call.arguments[1], ObjectKind.NET):
         draft.warn(codes.NOT_APPLIED, "it adds no delay, as in OpenSTA", "give the wires with --spef")
 
 

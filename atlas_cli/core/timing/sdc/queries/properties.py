@@ -177,11 +177,8 @@ def _pin_column(draft: Draft, kind: ObjectKind, ids: Ints, name: str) -> Propert
         directions = design.port_direction if kind == ObjectKind.PORT else design.hierarchy.boundary_direction
         if name in DIRECTIONS:
             return PropertyValues(DIRECTION_NAMES, as_ids(directions[ids]))
-        return (
-            PropertyValues([False], np.zeros_like(ids))
-            if name in _OF_CELL_PIN and kind == ObjectKind.BOUNDARY
-            else None
-        )
+        if name in _OF_CELL_PIN and kind == ObjectKind.BOUNDARY:
+            return PropertyValues([False], np.zeros_like(ids))
     if name not in _OF_CELL_PIN or kind not in (ObjectKind.PIN, ObjectKind.LIBRARY_PIN):
         return None
     read = _OF_CELL_PIN[name]
