@@ -39,7 +39,11 @@ class LiveCalculator(DelayCalculator):
         self._retiming.revert()
 
     def retime(self, nodes: list[int], made: list[int]) -> Retimed:
-        """As `update`, but it leaves the new values in the problem's arrays. `made` are new nodes."""
+        """Times these nodes again, and those after them while slews change. It gives the bits of `run`.
+
+        Name the drivers of the nets that have changed, and the targets of the arcs that have. On an ideal
+        net, a node's load is the caller's to write first. `made` are new nodes.
+        """
         if (found := self._retiming.retime(nodes)) is None:
             raise NoPatchError  # a net is too much work, and lowering gives the message
         changed, start_slew, arcs, seeds = found

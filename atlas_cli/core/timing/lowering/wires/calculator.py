@@ -7,7 +7,6 @@ slews, each driver's effective capacitance, and the delay and slew degradation o
 
 from dataclasses import replace
 from enum import IntEnum
-from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -51,17 +50,6 @@ class Annotation:
     slew: Reals  # [N, 2, 2] as a propagation will find them
 
 
-class WireChanges(NamedTuple):
-    """Rows of the problem's arrays. All the nodes have, or need, a start row."""
-
-    nodes: Ints
-    load: Reals
-    start_slew: Reals
-    arcs: Ints
-    wire_delay: Reals
-    wire_slew: Reals
-
-
 class TooDenseError(Exception):
     """The net `args[0]` is past the limit on work."""
 
@@ -74,7 +62,7 @@ class DelayCalculator:
 
     def __init__(self, problem: Problem, bank: LutBank, annotation: Annotation) -> None:
         assert problem.graph.wires
-        self._problem, self._wires, self._annotation = problem, problem.graph.wires, annotation
+        self._problem, self._annotation = problem, annotation
         self._arrays = self._arrays_with(bank)
         limit = _WORK + _WORK_PER_RESISTOR * annotation.nets.resistor_count
         self._native = _native.DelayCalculator(self._arrays, annotation.nets.native, limit)
@@ -85,21 +73,10 @@ class DelayCalculator:
 
     def run(self) -> tuple[Ints, Reals]:
         """Times every net. Returns the problem's `start_node` and `start_slew`."""
-        found = _solved(self._native.run(self._problem.graph.level_start, self._annotation.nets.threads))
+        found = self._native.run(self._problem.graph.level_start, self._annotation.nets.threads)
+        if found["too_dense"] != NONE:
+            raise TooDenseError(found["too_dense"])
         return found["nodes"], found["start_slew"].reshape(-1, 2, 2)
-
-    def update(self, nodes: ArrayLike) -> WireChanges:
-        """Times these nodes again, and those after them while slews change. It gives the bits of `run`.
-
-        Name the drivers of the nets that have changed, and the targets of the arcs that have. On an ideal
-        net, a node's load is the caller's to write first.
-        """
-        found = _solved(self._native.update(flat(nodes, np.int32)))
-        changed, arcs = found["nodes"], found["arcs"]
-        load, slew = self._problem.state.load[changed], found["start_slew"].reshape(-1, 2, 2)
-        return WireChanges(
-            changed, load, slew, arcs, self._wires.wire_delay[arcs], self._wires.wire_slew[arcs]
-        )
 
     def set_node(self, node: int, pin: int, role: Role, thresholds: Thresholds | None = None) -> None:
         """`thresholds`, a driver's, must be among those of the annotation."""
@@ -129,9 +106,3 @@ class DelayCalculator:
 
 def without_cell_slews(bank: LutBank) -> LutBank:
     return replace(bank, class_slew=np.where(bank.class_wire[:, None, None], bank.class_slew, NO_SLEW))
-
-
-def _solved(found: dict[str, Any]) -> dict[str, Any]:
-    if found["too_dense"] != NONE:
-        raise TooDenseError(found["too_dense"])
-    return found

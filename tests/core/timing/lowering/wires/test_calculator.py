@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from atlas_cli import _native
 from atlas_cli.core.timing.lowering.wires.calculator import DelayCalculator
 from atlas_cli.workflows.timing.design.compiling import compile_sources, propagate_on_cpu
 from atlas_cli.workflows.timing.design.sources import Sources
@@ -28,6 +29,7 @@ def test_an_update_gives_the_bits_of_a_whole_run_and_tells_all_that_changed(made
     problem, nets, bank = lowered.problem, lowered.wiring.nets, lowered.bank.with_slew_tables()
     wires, state = problem.graph.wires, problem.state
     calculator = DelayCalculator(problem, bank, lowered.annotation)
+    retiming = _native.Retiming(calculator._native, problem.graph.arc_start)
     load, delay, degradation = state.load.copy(), wires.wire_delay.copy(), wires.wire_slew.copy()
     starts, counts = state.start_slew.copy(), []
     for net in rng.choice(np.flatnonzero(made.wired.coverage.is_routed), 60).tolist():
@@ -35,11 +37,11 @@ def test_an_update_gives_the_bits_of_a_whole_run_and_tells_all_that_changed(made
         nets.set_net(net, wire._replace(resistance=wire.resistance * rng.uniform(0.5, 20, 2)))
         nets.set_pin_capacitance(wire.pins[-1:], rng.uniform(0, 0.01, (1, 2, 2)))
         drivers = np.isin(lowered.structure.graph.node_driver, made.source.design.pins_on(net))
-        changes = calculator.update(np.flatnonzero(drivers).astype(np.int32))
-        load[changes.nodes] = changes.load
-        starts[np.searchsorted(state.start_node, changes.nodes)] = changes.start_slew
-        delay[changes.arcs], degradation[changes.arcs] = changes.wire_delay, changes.wire_slew
-        counts.append(len(changes.nodes))
+        nodes, start_slew, arcs, _ = retiming.retime(np.flatnonzero(drivers).tolist())
+        load[nodes] = state.load[nodes]
+        starts[np.searchsorted(state.start_node, nodes)] = start_slew.reshape(-1, 2, 2)
+        delay[arcs], degradation[arcs] = wires.wire_delay[arcs], wires.wire_slew[arcs]
+        counts.append(len(nodes))
     assert 0 < np.median(counts) < 20
 
     blank = replace(lowered.annotation, slew=np.full_like(load, np.nan))
