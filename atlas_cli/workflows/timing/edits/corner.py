@@ -189,15 +189,9 @@ class EditedCorner:
             self._patch(self._live)
         if self._live is None:
             made, self._live_constraints = self._compilation(), self.constraints.current()[0]
-            design, netlist = made.source.design, self._netlist
+            netlist = self._netlist
             patcher = Patcher(
-                made.lowered,
-                design,
-                self._live_constraints,
-                netlist,
-                self.catalogue,
-                self.wires,
-                self._has_room,
+                made.lowered, self._live_constraints, netlist, self.catalogue, self.wires, self._has_room
             )
             self._live, self._method = (
                 LiveTiming(made.compiled, patcher, netlist, self._backend, self._progress),

@@ -9,7 +9,6 @@ from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.edits.patching.live import LiveProblem
 from atlas_cli.core.timing.edits.patching.patch import NoPatchError, Patch
 from atlas_cli.core.timing.lowering.assembling.windows import BOUNDS
-from atlas_cli.core.timing.lowering.lower import Lowered
 from atlas_cli.core.timing.lowering.numbering import ids, where
 from atlas_cli.core.timing.problem.record import LATE, Problem
 from atlas_cli.core.timing.problem.values import Values
@@ -18,9 +17,9 @@ from atlas_cli.core.timing.problem.values import Values
 class LiveLatches:
     """For a problem with latch loops, or with windows that follow delays. It takes over those windows."""
 
-    def __init__(self, live: LiveProblem, lowered: Lowered) -> None:
-        self._live, self._windows = live, lowered.windows
-        graph, packed = lowered.structure.graph, lowered.packed
+    def __init__(self, live: LiveProblem) -> None:
+        self._live, self._windows = live, live.lowered.windows
+        graph, packed = live.lowered.structure.graph, live.lowered.packed
         arcs = where((packed.roles == ArcRole.LATCH) & bool(self._windows))
         outputs = packed.arcs.target[arcs]
         self._outputs = live.room.renumbered(outputs)

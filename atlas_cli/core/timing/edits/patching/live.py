@@ -95,7 +95,7 @@ class LiveProblem:
         )
         self.endpoint_pin = lowered.signoff.endpoint_pin
         self.endpoint_node = self.pin_node.values[self.endpoint_pin]
-        self._lowered, self._signoff = lowered, lowered.signoff
+        self.lowered, self.design, self._signoff = lowered, lowered.structure.design, lowered.signoff
         self.port_nodes: dict[int, list[int]] = {}  # those that bear the load of each port's net
         for node in where(
             (self.node_driver >= 0) & (self.node_driver < len(lowered.signoff.names.ports))
@@ -177,8 +177,8 @@ class LiveProblem:
     @cached_property
     def ideal_clock_node(self) -> Ints:
         """By pin: what a register reads in place of the pin's node, where that is another; else NONE."""
-        nodes = self.room.renumbered(self._lowered.clock_node)
-        nodes[self._lowered.clock_node == self._lowered.structure.graph.pin_node] = NONE
+        nodes = self.room.renumbered(self.lowered.clock_node)
+        nodes[self.lowered.clock_node == self.lowered.structure.graph.pin_node] = NONE
         return nodes
 
     def clock_nodes(self, pins: Ints) -> Ints:

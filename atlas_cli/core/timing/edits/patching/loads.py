@@ -7,12 +7,10 @@ import numpy as np
 from atlas_cli.core.timing.arrays import NONE, Ints, Reals
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.liberty.cell import Cell, Direction
-from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.edits.columns import Column
 from atlas_cli.core.timing.edits.netlist import EditedNetlist
 from atlas_cli.core.timing.edits.parasitics import EditedWires
 from atlas_cli.core.timing.edits.patching.live import LiveProblem
-from atlas_cli.core.timing.lowering.lower import Lowered
 from atlas_cli.core.timing.lowering.numbering import ids, marked
 from atlas_cli.core.timing.lowering.wires.estimate import estimate_net
 from atlas_cli.core.timing.lowering.wires.nets import RcNet
@@ -22,17 +20,12 @@ Lanes = Sequence[float]  # four: rise/fall by min/max
 
 
 class Loads:
-    """It takes over the routed nets of `lowered`. `constraints` lack the loads that edits have set."""
+    """It takes over the routed nets of the lowering. `constraints` lack the loads that edits have set."""
 
     def __init__(
-        self,
-        live: LiveProblem,
-        lowered: Lowered,
-        design: Design,
-        constraints: Constraints,
-        netlist: EditedNetlist,
-        wires: EditedWires,
+        self, live: LiveProblem, constraints: Constraints, netlist: EditedNetlist, wires: EditedWires
     ) -> None:
+        lowered, design = live.lowered, live.design
         self._live, self._constraints, self._netlist, self._wires = live, constraints, netlist, wires
         self._nets = lowered.wiring.nets
         self._rows_of_cell: dict[Cell, tuple[Ints, Reals]] = {}

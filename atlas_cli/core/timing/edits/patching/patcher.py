@@ -14,7 +14,7 @@ from atlas_cli.core.timing.analysis.rules.record import Rules
 from atlas_cli.core.timing.arrays import Ints
 from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.liberty.cell import Cell
-from atlas_cli.core.timing.design.netlist.design import UNCONNECTED, Design
+from atlas_cli.core.timing.design.netlist.design import UNCONNECTED
 from atlas_cli.core.timing.edits import log
 from atlas_cli.core.timing.edits.cells import Catalogue
 from atlas_cli.core.timing.edits.netlist import EditedNetlist
@@ -58,36 +58,32 @@ class _Touched:
 
 
 class Patcher:
-    """`lowered` is `design`, which is `netlist` as it is now under the libraries of `catalogue`."""
+    """`lowered` is `netlist` as it is now under the libraries of `catalogue`."""
 
     def __init__(
         self,
         lowered: Lowered,
-        design: Design,
         constraints: Constraints,
         netlist: EditedNetlist,
         catalogue: Catalogue,
         wires: EditedWires,
         has_room: bool,
     ) -> None:
-        self._lowered, self._design, self._constraints = lowered, design, constraints
-        self._netlist, self._catalogue = netlist, catalogue
+        self._constraints, self._netlist, self._catalogue = constraints, netlist, catalogue
         self.live = live = LiveProblem(lowered, has_room)
-        self.loads = Loads(live, lowered, design, constraints, netlist, wires)
-        self._swaps = Swaps(live, design, netlist)
+        self.loads = Loads(live, constraints, netlist, wires)
+        self._swaps = Swaps(live, netlist)
         self._revertible = 0  # the swaps that are all that the calculator's last update was for
         notes = lowered.annotation
         self._calculator = LiveCalculator(live, notes, added_derates(lowered)) if notes else None
-        self.latches = (
-            LiveLatches(live, lowered) if lowered.windows or lowered.problem.graph.feedback else None
-        )
+        self.latches = LiveLatches(live) if lowered.windows or lowered.problem.graph.feedback else None
         self.wants_room = False  # whether it has met an edit that needs spare nodes
         self._has_remade = False  # whether a gate has changed its nodes
         self._sizes, self._capacity = (0, 0), live.capacity()
 
     def rules(self, first: Rules) -> LiveRules:
         """`first` are those of the lowering."""
-        return LiveRules(self.live, self._lowered, self._constraints, first)
+        return LiveRules(self.live, self._constraints, first)
 
     def follow(self, undone: Sequence[log.Edit], done: Sequence[log.Edit]) -> Patch:
         """Raises NoPatchError where the design must be lowered again."""
@@ -137,15 +133,7 @@ class Patcher:
 
     @cached_property
     def _rewirer(self) -> Rewirer:
-        return Rewirer(
-            self.live,
-            self._lowered,
-            self._design,
-            self._constraints,
-            self._netlist,
-            self._swaps,
-            self._calculator,
-        )
+        return Rewirer(self.live, self._netlist, self._swaps, self._calculator)
 
     def _drop(self, edit: log.InstanceMade) -> None:
         if cell := self._swaps.timed_cell(edit.instance):

@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Mapping
 
 from atlas_cli.core.timing.arrays import NONE
-from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.liberty.cell import Cell, Direction
-from atlas_cli.core.timing.design.netlist.design import NOT_CONSTANT, UNCONNECTED, Design
+from atlas_cli.core.timing.design.netlist.design import NOT_CONSTANT, UNCONNECTED
 from atlas_cli.core.timing.edits.cells import buffer_pins
 from atlas_cli.core.timing.edits.netlist import EditedNetlist
 from atlas_cli.core.timing.edits.patching.calculator import LiveCalculator
@@ -18,7 +17,6 @@ from atlas_cli.core.timing.edits.patching.tables import plain_timing
 from atlas_cli.core.timing.edits.patching.tags import TagRules
 from atlas_cli.core.timing.lowering.connecting.cells import CellArc
 from atlas_cli.core.timing.lowering.connecting.kinds import POSITIVE, TO, Behaviour
-from atlas_cli.core.timing.lowering.lower import Lowered
 from atlas_cli.core.timing.lowering.wires.calculator import Role
 
 
@@ -26,18 +24,11 @@ class Rewirer:
     """A deleted gate keeps its nodes, which nothing reads. They serve again if its deletion is undone."""
 
     def __init__(
-        self,
-        live: LiveProblem,
-        lowered: Lowered,
-        design: Design,
-        constraints: Constraints,
-        netlist: EditedNetlist,
-        swaps: Swaps,
-        calculator: LiveCalculator | None,
+        self, live: LiveProblem, netlist: EditedNetlist, swaps: Swaps, calculator: LiveCalculator | None
     ) -> None:
         self._live, self._netlist, self._calculator = live, netlist, calculator
-        self._tags = TagRules(live, lowered, design, constraints)
-        self._sinks = Sinks(live, lowered, design, constraints, netlist, swaps, self._tags, calculator)
+        self._tags = TagRules(live)
+        self._sinks = Sinks(live, netlist, swaps, self._tags, calculator)
         self._waiting: dict[int, Cell] = {}  # instances that have no nodes yet
         self._making: set[int] = set()
 

@@ -20,10 +20,10 @@ _LIMITS = {"max_transition", "max_capacitance", "min_capacitance", "max_fanout"}
 
 
 class LiveRules:
-    """`live` was made from `lowered`, whose rules were `first`."""
+    """`live` was made from a lowering whose rules were `first`."""
 
-    def __init__(self, live: LiveProblem, lowered: Lowered, constraints: Constraints, first: Rules) -> None:
-        self._live, self._lowered, self._constraints, self._first = live, lowered, constraints, first
+    def __init__(self, live: LiveProblem, constraints: Constraints, first: Rules) -> None:
+        self._live, self._constraints, self._first = live, constraints, first
 
     def find(self, names: Collection[str], design: Design, total_load: Reals) -> tuple[Problem, Rules] | None:
         """As `lower_rules`, though only the named rules hold. None if they need a lowering.
@@ -33,7 +33,7 @@ class LiveRules:
         live, constraints = self._live, self._constraints
         if live.has_spare_tags and len(constraints.limits.max_transition.clocks.ids):
             return None
-        present = _present(live, self._lowered, design, total_load)
+        present = _present(live, live.lowered, design, total_load)
         finder, inouts = LimitFinder(design, constraints, present), self._first.inouts
         # No patch moves an inout pin, so those of the lowering hold, under their nodes' new numbers.
         finder.inouts = inouts and replace(inouts, node=live.room.renumbered(inouts.node))
@@ -47,7 +47,7 @@ class LiveRules:
 
     def _depend_on_neighbours(self, rules: Rules) -> bool:
         """On an ideal clock, a gate's pin sees what the registers do only if it shares a node with one."""
-        live, built = self._live, self._lowered.structure
+        live, built = self._live, self._live.lowered.structure
         pins = joined([each.pin for each in (rules.min_pulse_width, rules.min_period) if each])
         pins = pins[live.node_is_ideal[live.pin_node.values[pins]]]
         return not np.isin(pins, joined([built.register_pins, built.instances.checks.clock])).all()

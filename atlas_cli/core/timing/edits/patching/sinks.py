@@ -4,9 +4,7 @@ from functools import cached_property
 
 from atlas_cli.core.timing.analysis.signoff.record import ArcRole
 from atlas_cli.core.timing.arrays import NONE
-from atlas_cli.core.timing.design.constraints import Constraints
 from atlas_cli.core.timing.design.liberty.cell import Cell, Thresholds
-from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.edits.netlist import EditedNetlist
 from atlas_cli.core.timing.edits.patching.calculator import LiveCalculator
 from atlas_cli.core.timing.edits.patching.live import LiveProblem
@@ -35,17 +33,14 @@ class Sinks:
     def __init__(
         self,
         live: LiveProblem,
-        lowered: Lowered,
-        design: Design,
-        constraints: Constraints,
         netlist: EditedNetlist,
         swaps: Swaps,
         tags: TagRules,
         calculator: LiveCalculator | None,
     ) -> None:
-        self._live, self._design, self._constraints = live, design, constraints
+        self._live, self._design = live, live.design
         self._netlist, self._swaps, self._tags, self._calculator = netlist, swaps, tags, calculator
-        self._derates = added_derates(lowered)
+        self._derates = added_derates(live.lowered)
         self.routed: set[int] = set()  # pins at the end of an RC wire, on the nets in hand
         self.dropped: dict[int, Cell | None] = {}  # nodes that are to go, each with the cell of its instance
         self._undriven: dict[int, tuple[Tags, Thresholds]] = {}  # by pin: what it heard before
@@ -243,7 +238,7 @@ class Sinks:
 
     @cached_property
     def _port_thresholds(self) -> dict[int, Thresholds]:
-        drivings = self._constraints.driving_cells
+        drivings = self._live.lowered.structure.constraints.driving_cells
         return {
             pin: driving_cell(self._design, each).thresholds
             for each in drivings

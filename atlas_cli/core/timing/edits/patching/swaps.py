@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from atlas_cli.core.timing.design.liberty.cell import Cell
-from atlas_cli.core.timing.design.netlist.design import UNCONNECTED, Design
+from atlas_cli.core.timing.design.netlist.design import UNCONNECTED
 from atlas_cli.core.timing.edits.cells import matching_arcs
 from atlas_cli.core.timing.edits.netlist import EditedNetlist
 from atlas_cli.core.timing.edits.patching.live import LiveProblem
@@ -22,8 +22,8 @@ class _Parts(NamedTuple):
 class Swaps:
     """It knows the cell that each instance has in the live problem."""
 
-    def __init__(self, live: LiveProblem, design: Design, netlist: EditedNetlist) -> None:
-        self._live, self._design, self._netlist = live, design, netlist
+    def __init__(self, live: LiveProblem, netlist: EditedNetlist) -> None:
+        self._live, self._design, self._netlist = live, live.design, netlist
         self._cells: dict[int, Cell | None] = {}  # where they differ from the design's
         self._parts: dict[int, _Parts] = {}
 

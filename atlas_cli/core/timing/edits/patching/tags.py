@@ -7,12 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from atlas_cli.core.timing.arrays import NONE, Flags, Ints
-from atlas_cli.core.timing.design.constraints import Constraints
-from atlas_cli.core.timing.design.netlist.design import Design
 from atlas_cli.core.timing.edits.patching.live import LiveProblem
 from atlas_cli.core.timing.lowering.connecting.kinds import POSITIVE, Action
 from atlas_cli.core.timing.lowering.derates import CLOCK_PATH, DATA_PATH
-from atlas_cli.core.timing.lowering.lower import Lowered
 from atlas_cli.core.timing.lowering.numbering import ids, joined, marked, where
 from atlas_cli.core.timing.lowering.tagging.scope import CARRY_STATES
 from atlas_cli.core.timing.lowering.tags import EXCUSED, Signal
@@ -23,8 +20,9 @@ Tags = tuple[frozenset[int], list[int]]
 
 
 class TagRules:
-    def __init__(self, live: LiveProblem, lowered: Lowered, design: Design, constraints: Constraints) -> None:
-        self._live, self._lowered, self._design, self._constraints = live, lowered, design, constraints
+    def __init__(self, live: LiveProblem) -> None:
+        self._live, self._lowered, self._design = live, live.lowered, live.design
+        self._constraints = live.lowered.structure.constraints
         self._is_held = self._held_pins()
         self._is_named = self._named_pins()
 
