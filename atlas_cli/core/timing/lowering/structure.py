@@ -26,10 +26,10 @@ from atlas_cli.core.timing.lowering.connecting.instances import Instances, insta
 from atlas_cli.core.timing.lowering.connecting.kinds import Action
 from atlas_cli.core.timing.lowering.connecting.loops import cut_loops, feed_back, looping_arcs
 from atlas_cli.core.timing.lowering.connecting.nets import connect, sinks_of
+from atlas_cli.core.timing.lowering.connecting.segments import Segments, find_segments, stray_notice
 from atlas_cli.core.timing.lowering.derates import DerateTable
 from atlas_cli.core.timing.lowering.differences import excused_data_checks
 from atlas_cli.core.timing.lowering.numbering import Sets, ids, joined, marked, where
-from atlas_cli.core.timing.lowering.tagging.segments import Segments, find_segments, stray_notice
 from atlas_cli.core.timing.lowering.tags import Reach
 
 
