@@ -35,8 +35,7 @@ void copy_rows(const uint8_t* values, size_t count, Ids indices, uint8_t* out) {
 }
 
 // out = values[indices], for rows of 1, 4 or 32 bytes.
-void gather(Rows<const uint8_t> values, VectorIn<int32_t> chosen, Rows<uint8_t> out) {
-  const Ids indices = span_of(chosen);
+void gather(Rows<const uint8_t> values, Ids indices, Rows<uint8_t> out) {
   const size_t width = values.shape(1), count = values.shape(0);
   const auto copy = width == 1 ? copy_rows<1> : width == 4 ? copy_rows<4> : copy_rows<32>;
   if ((width != 1 && width != 4 && width != 32) || out.shape(0) != indices.size() || out.shape(1) != width)
@@ -50,15 +49,13 @@ void gather(Rows<const uint8_t> values, VectorIn<int32_t> chosen, Rows<uint8_t> 
 }
 
 // totals[bins[i]] += values[indices[i]] for each i in turn, for rows of four.
-void add_quads(Rows<double> totals, VectorIn<int32_t> bins, Rows<const double> values,
-               VectorIn<int32_t> indices) {
+void add_quads(Rows<double> totals, Ids bins, Rows<const double> values, Ids indices) {
   if (totals.shape(1) != 4 || values.shape(1) != 4 || bins.size() != indices.size())
     throw std::invalid_argument("the arrays do not fit");
   const nb::gil_scoped_release unlock;
-  const Ids from = span_of(indices), to = span_of(bins);
-  for (size_t item = 0; item < to.size(); ++item) {
-    const double* value = values.data() + 4 * row_at(from[item], values.shape(0));
-    double* total = totals.data() + 4 * row_at(to[item], totals.shape(0));
+  for (size_t item = 0; item < bins.size(); ++item) {
+    const double* value = values.data() + 4 * row_at(indices[item], values.shape(0));
+    double* total = totals.data() + 4 * row_at(bins[item], totals.shape(0));
     for (int column = 0; column < 4; ++column) total[column] += value[column];
   }
 }

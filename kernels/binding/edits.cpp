@@ -19,8 +19,7 @@ using signoff::ConeSlacks;
 
 namespace {
 
-std::span<const int32_t> nodes_of(const Checker& checker, const VectorIn<int32_t>& given) {
-  const auto nodes = span_of(given);
+std::span<const int32_t> nodes_of(const Checker& checker, VectorIn<int32_t> nodes) {
   if (std::ranges::any_of(nodes,
                           [&](int32_t node) { return size_t(node) >= checker.values.arcs.node_count(); }))
     throw std::out_of_range("no such node");
@@ -37,14 +36,14 @@ void note_arcs(SlackTotals& self, const Checker& checker, VectorIn<int32_t> sour
 void follow(ConeSlacks& self, VectorIn<int32_t> arcs, VectorIn<int32_t> targets,
             const std::vector<int32_t>& pins, const std::vector<int32_t>& endpoints) {
   if (arcs.size() != targets.size()) throw std::invalid_argument("each arc needs a target");
-  for (size_t at = 0; at < arcs.size(); ++at) self.note_arc(arcs(at), targets(at));
+  for (size_t at = 0; at < arcs.size(); ++at) self.note_arc(arcs[at], targets[at]);
   for (const int32_t pin : pins) self.note_pin(pin);
   for (const int32_t endpoint : endpoints) self.note_endpoint(endpoint);
   self.forget();
 }
 
 auto pin_slacks(ConeSlacks& self, VectorIn<int32_t> pins) {
-  auto [slacks, is_exact] = self.at(span_of(pins));
+  auto [slacks, is_exact] = self.at(pins);
   return std::pair(to_numpy(std::move(slacks)), to_numpy(std::move(is_exact)));
 }
 
@@ -67,12 +66,8 @@ auto retime(Retiming& self, const std::vector<int32_t>& nodes) {
 
 void bind_edits(nb::module_& module) {
   nb::class_<Retiming>(module, "Retiming")
-      .def(
-          "__init__",
-          [](Retiming* self, wires::DelayCalculator& calculator, VectorIn<int32_t> arc_start) {
-            new (self) Retiming(calculator, span_of(arc_start));
-          },
-          nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>())
+      .def(nb::init<wires::DelayCalculator&, VectorIn<int32_t>>(), nb::keep_alive<1, 2>(),
+           nb::keep_alive<1, 3>())
       .def("revert", &Retiming::revert)
       .def("retime", retime);
   nb::class_<ConeSlacks>(module, "ConeSlacks")
@@ -83,10 +78,7 @@ void bind_edits(nb::module_& module) {
       .def(nb::init<const Checker&>())
       .def("note_nodes", [](SlackTotals& self, const Checker& checker,
                             VectorIn<int32_t> nodes) { self.note_nodes(checker, nodes_of(checker, nodes)); })
-      .def("note_endpoints",
-           [](SlackTotals& self, const Checker& checker, VectorIn<int32_t> endpoints) {
-             self.note_endpoints(checker, span_of(endpoints));
-           })
+      .def("note_endpoints", &SlackTotals::note_endpoints)
       .def("note_arcs", note_arcs)
       .def("worst", [](SlackTotals& self, Checker& checker,
                        bool hold) { return self.worst(checker, hold ? kMin : kMax); })

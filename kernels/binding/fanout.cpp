@@ -11,11 +11,10 @@ using namespace atlas::binding;
 
 namespace {
 
-std::span<const int> within(const VectorIn<int>& values, int low, int count) {
-  const auto span = span_of(values);
-  if (std::ranges::any_of(span, [=](int value) { return value < low || value >= count; }))
+std::span<const int> within(VectorIn<int> values, int low, int count) {
+  if (std::ranges::any_of(values, [=](int value) { return value < low || value >= count; }))
     throw std::out_of_range("a number is out of range for the fanout");
-  return span;
+  return values;
 }
 
 void construct(Fanout* self, int source_count, VectorIn<int> starts, VectorIn<int> sources) {

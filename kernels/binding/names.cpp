@@ -43,27 +43,23 @@ std::vector<int32_t> find_all(NamesView names, std::span<const int32_t> slots, N
 }  // namespace
 
 void bind_names(nb::module_& module) {
-  module.def("index_names",
-             [](Blob blob, Start start) { return to_numpy(index_names({span_of(blob), span_of(start)})); });
+  module.def("index_names", [](Blob blob, Start start) { return to_numpy(index_names({blob, start})); });
   module.def("find_names",
              [](Blob blob, Start start, VectorIn<int32_t> slots, Blob key_blob, Start key_start) {
-               return to_numpy(find_all({span_of(blob), span_of(start)}, span_of(slots),
-                                        {span_of(key_blob), span_of(key_start)}));
+               return to_numpy(find_all({blob, start}, slots, {key_blob, key_start}));
              });
-  module.def("index_trigrams", [](Blob blob, Start start) {
-    return to_numpy(index_trigrams({span_of(blob), span_of(start)}));
-  });
+  module.def("index_trigrams",
+             [](Blob blob, Start start) { return to_numpy(index_trigrams({blob, start})); });
   module.def("match_names", [](Blob blob, Start start, VectorIn<uint64_t> trigrams, nb::bytes pattern,
                                bool hierarchical, bool any_case) {
-    const NamesView names{span_of(blob), span_of(start)};
     return to_numpy(
-        match_names(names, span_of(trigrams), {pattern.c_str(), pattern.size()}, hierarchical, any_case));
+        match_names({blob, start}, trigrams, {pattern.c_str(), pattern.size()}, hierarchical, any_case));
   });
   module.def("take_names", [](Blob blob, Start start, VectorIn<int32_t> rows, nb::bytes prefix) {
-    const NamesView names{span_of(blob), span_of(start)};
+    const NamesView names{blob, start};
     Names taken;
     taken.start.reserve(rows.size() + 1);
-    for (const int32_t row : span_of(rows)) {
+    for (const int32_t row : rows) {
       taken.write({prefix.c_str(), prefix.size()});
       taken.add(names[row]);
     }

@@ -10,7 +10,7 @@ namespace atlas::binding {
 using Text = VectorIn<uint8_t>;
 using Record = nanobind::typed<nanobind::dict, nanobind::str, nanobind::any>;
 
-inline std::string_view view_of(const Text& text) {
+inline std::string_view view_of(Text text) {
   return {reinterpret_cast<const char*>(text.data()), text.size()};
 }
 

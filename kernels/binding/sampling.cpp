@@ -57,7 +57,7 @@ void construct(Sampler* sampler, nb::bytes addresses, InstructionSet set, int th
       Sampler(struct_from<Program>(addresses), {steps, checks, links, places, most_passes}, set, threads);
 }
 
-void run(Sampler& sampler, nb::bytes variation, nb::ndarray<uint8_t, nb::ndim<1>, nb::c_contig> worst) {
+void run(Sampler& sampler, nb::bytes variation, std::span<uint8_t> worst) {
   const auto unpacked = struct_from<Variation>(variation);
   const nb::gil_scoped_release unlocked;
   sampler.run(unpacked, {reinterpret_cast<Worst*>(worst.data()), worst.size() / sizeof(Worst)});

@@ -109,15 +109,15 @@ Record clock_paths(OpenChecker& self, VectorIn<int32_t> nodes, VectorIn<int32_t>
   std::vector<double> source_arrival(nodes.size(), NAN);
   std::vector<uint8_t> is_propagated(nodes.size());
   for (size_t row = 0; row < nodes.size(); ++row) {
-    const int min_max = sides(row);
+    const int min_max = sides[row];
     const Point at =
-        nodes(row) == kNone ? Point{} : self.values.point(nodes(row), tags(row), transitions(row));
+        nodes[row] == kNone ? Point{} : self.values.point(nodes[row], tags[row], transitions[row]);
     if (self.values.has_arrival(at, min_max)) {
       const int32_t path = self.clock_paths.path_to(at, min_max);
       source_arrival[row] = self.values.arrival(self.clock_paths[self.clock_paths[path].root].at, min_max);
       is_propagated[row] = !self.clock_paths[path].is_ideal;
       if (with_pins && is_propagated[row])
-        pins.add_clock_path(self.values, self.clock_paths, path, last_pins(row));
+        pins.add_clock_path(self.values, self.clock_paths, path, last_pins[row]);
     }
     pins.end_path();
   }
@@ -142,7 +142,7 @@ std::pair<double, double> check_terms(const OpenChecker& self, size_t check) {
 
 auto pin_slacks(OpenChecker& self, VectorIn<int32_t> pins) {
   if (!self.cones) self.cones.emplace(self);
-  auto [slacks, is_exact] = self.cones->at(span_of(pins));
+  auto [slacks, is_exact] = self.cones->at(pins);
   return std::pair(to_numpy(std::move(slacks)), to_numpy(std::move(is_exact)));
 }
 
@@ -183,11 +183,11 @@ auto check_slacks(OpenChecker& self, VectorIn<bool> wanted, VectorIn<uint8_t> st
   if (wanted.size() != self.checks.relation.size() ||
       (starts.size() && starts.size() != self.values.pin_node.size()))
     throw std::invalid_argument("a flag is needed for each check and pin");
-  return to_numpy(self.check_slacks(span_of(wanted), span_of(starts)));
+  return to_numpy(self.check_slacks(wanted, starts));
 }
 
 Record clock_arrivals(OpenChecker& self, VectorIn<int32_t> nodes) {
-  ClockArrivals found = find_clock_arrivals(self, span_of(nodes));
+  ClockArrivals found = find_clock_arrivals(self, nodes);
   Record record;
 #define PUT(field) put(record, #field, std::move(found.field))
   PUT(has_passed_register);
@@ -232,7 +232,7 @@ void bind_signoff(nb::module_& module) {
            })
       .def("endpoint_slacks",
            [](OpenChecker& self, VectorIn<int32_t> endpoints) {
-             return to_numpy(self.endpoint_slacks(span_of(endpoints)));
+             return to_numpy(self.endpoint_slacks(endpoints));
            })
       .def("offsets", [](OpenChecker& self) { return as_arrays(self.offsets()); })
       .def("latch_overruns", [](OpenChecker& self) { return as_arrays(self.latch_overruns()); })

@@ -108,7 +108,7 @@ void bind_timing(nb::module_& module) {
              engine.extend_tables(layout.tables, {layout.classes, classes});
            })
       .def("fanout", &Engine::fanout, nb::rv_policy::reference_internal, unlocked)
-      .def("seed_cone", [](Engine& engine, VectorIn<int> nodes) { engine.seed_cone(span_of(nodes)); })
+      .def("seed_cone", &Engine::seed_cone)
       .def("run_cone", &Engine::run_cone, unlocked)
       .def("run_backward",
            [](Engine& engine, InstructionSet set, nb::bytes addresses, int first, int last) {

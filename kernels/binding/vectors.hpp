@@ -12,18 +12,27 @@
 
 #include "names/names.hpp"
 
+// A bound function takes a one-dimensional array as a span, which is valid until the function returns.
+template <class T>
+struct nanobind::detail::type_caster<std::span<T>> {
+  using ArrayCaster = make_caster<ndarray<T, ndim<1>, c_contig, device::cpu>>;
+  NB_TYPE_CASTER(std::span<T>, ArrayCaster::Name)
+  ArrayCaster array;
+
+  bool from_python(handle source, uint32_t flags, cleanup_list* cleanup) noexcept {
+    if (!array.from_python(source, flags, cleanup)) return false;
+    value = {array.value.data(), array.value.size()};
+    return true;
+  }
+};
+
 namespace atlas::binding {
 
 template <class T>
-using VectorIn = nanobind::ndarray<const T, nanobind::ndim<1>, nanobind::c_contig, nanobind::device::cpu>;
+using VectorIn = std::span<const T>;
 template <class T>
 using VectorOut = nanobind::ndarray<nanobind::numpy, T, nanobind::ndim<1>>;
 using NamesOut = std::pair<VectorOut<uint8_t>, VectorOut<int64_t>>;
-
-template <class T>
-std::span<const T> span_of(const VectorIn<T>& array) {
-  return {array.data(), array.size()};
-}
 
 template <class T>
 VectorOut<T> to_numpy(std::vector<T>&& values) {

@@ -65,9 +65,8 @@ void set_net(Network& network, int32_t number, VectorIn<double> capacitance,
              VectorIn<int32_t> resistor_points, VectorIn<double> resistance, VectorIn<int32_t> pins,
              VectorIn<int32_t> points, VectorIn<bool> drives) {
   network.set_net(number,
-                  {copy_of(span_of(capacitance)), copy_of(span_of(resistance)),
-                   copy_of(span_of(resistor_points)), copy_of(span_of(pins))},
-                  span_of(points), span_of(drives));
+                  {copy_of(capacitance), copy_of(resistance), copy_of(resistor_points), copy_of(pins)},
+                  points, drives);
 }
 
 void bind_network(nb::module_& module) {
@@ -77,12 +76,11 @@ void bind_network(nb::module_& module) {
       .def("set_net", set_net)
       .def("make_ideal",
            [](Network& self, VectorIn<int32_t> nets) {
-             for (const int32_t net : span_of(nets)) self.make_ideal(net);
+             for (const int32_t net : nets) self.make_ideal(net);
            })
       .def("set_capacitance",
            [](Network& self, VectorIn<int32_t> pins, VectorIn<double> values) {
-             for (size_t at = 0; at < pins.size(); ++at)
-               self.set_capacitance(pins(at), row_of(span_of(values), at));
+             for (size_t at = 0; at < pins.size(); ++at) self.set_capacitance(pins[at], row_of(values, at));
            })
       .def("routed_load",
            [](const Network& self, int32_t net) {
@@ -128,28 +126,27 @@ void bind_calculator(nb::module_& module) {
       .def("add_thresholds",
            [](DelayCalculator& self, VectorIn<double> at) {
              if (at.size() != 10) throw std::invalid_argument("five values are needed for each transition");
-             self.add_thresholds({at(0), at(1), at(2), at(3), at(4)}, {at(5), at(6), at(7), at(8), at(9)});
+             self.add_thresholds({at[0], at[1], at[2], at[3], at[4]}, {at[5], at[6], at[7], at[8], at[9]});
            })
       .def("set_given_slews",
            [](DelayCalculator& self, VectorIn<int32_t> nodes, VectorIn<double> slews) {
-             for (size_t at = 0; at < nodes.size(); ++at)
-               self.set_given_slew(nodes(at), row_of(span_of(slews), at));
+             for (size_t at = 0; at < nodes.size(); ++at) self.set_given_slew(nodes[at], row_of(slews, at));
            })
       .def("reconnect",
            [](DelayCalculator& self, VectorIn<int32_t> arcs) {
-             for (const int32_t arc : span_of(arcs)) self.reconnect(arc);
+             for (const int32_t arc : arcs) self.reconnect(arc);
            })
       .def("run",
            [](DelayCalculator& self, VectorIn<int32_t> level_start, int threads) {
              return changes_of([&] {
                const nb::gil_scoped_release unlock;
-               self.run(span_of(level_start), threads, raise_if_interrupted);
+               self.run(level_start, threads, raise_if_interrupted);
                return self.start_rows();
              });
            })
       .def("revert", [](DelayCalculator& self) { return changes_of([&] { return self.revert(); }); })
       .def("update", [](DelayCalculator& self, VectorIn<int32_t> nodes) {
-        return changes_of([&] { return self.update(span_of(nodes)); });
+        return changes_of([&] { return self.update(nodes); });
       });
 }
 
@@ -160,6 +157,6 @@ void bind_spef(nb::module_& module);
 void bind_wires(nb::module_& module) {
   bind_spef(module), bind_network(module), bind_calculator(module);
   module.def("connected_parts", [](int32_t count, VectorIn<int32_t> pairs) {
-    return to_numpy(wires::connected_parts(count, span_of(pairs)));
+    return to_numpy(wires::connected_parts(count, pairs));
   });
 }
