@@ -17,11 +17,6 @@ using RealsInOut = std::span<double>;
 
 namespace {
 
-template <class Record>
-Array<Record> records_of(IdsIn fields) {
-  return {reinterpret_cast<const Record*>(fields.data()), fields.size_bytes() / sizeof(Record)};
-}
-
 template <class T>
 using Held = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
@@ -63,20 +58,20 @@ void bind_power(nb::module_& module) {
             values.push_back(functions.probability(function, duty.data() + first));
         return to_numpy(std::move(values));
       });
-  module.def("spread_activity",
-             [](Functions& functions, IdsIn pin_start, IdsIn pin_instance, IdsIn pin_cell_pin, IdsIn sources,
-                IdsIn sink_start, IdsIn sinks, IdsIn seeds, IdsIn gates, IdsIn registers,
-                RealsIn most_density, RealsInOut density, RealsInOut duty) {
-               spread_activity({pin_start, pin_instance, pin_cell_pin, records_of<ActivitySource>(sources),
-                                sink_start, sinks, seeds, gates, registers, most_density},
-                               functions, density, duty);
-             });
+  module.def(
+      "spread_activity", [](Functions& functions, IdsIn pin_start, IdsIn pin_instance, IdsIn pin_cell_pin,
+                            IdsIn sources, IdsIn sink_start, IdsIn sinks, IdsIn seeds, IdsIn gates,
+                            IdsIn registers, RealsIn most_density, RealsInOut density, RealsInOut duty) {
+        spread_activity({pin_start, pin_instance, pin_cell_pin, as_structs<const ActivitySource>(sources),
+                         sink_start, sinks, seeds, gates, registers, most_density},
+                        functions, density, duty);
+      });
   module.def("internal_power", [](Functions& functions, const HeldTables& tables, IdsIn term_start,
                                   IdsIn terms, IdsIn pin_start, IdsIn instance_cell, RealsIn density,
                                   RealsIn duty, RealsIn load, RealsIn slew) {
     const SwitchingInstances instances{pin_start, instance_cell, density, duty, load, slew};
     return to_numpy(
-        internal_power(instances, term_start, records_of<PowerTerm>(terms), tables.view(), functions));
+        internal_power(instances, term_start, as_structs<const PowerTerm>(terms), tables.view(), functions));
   });
 }
 
@@ -84,7 +79,8 @@ void bind_sdf(nb::module_& module) {
   module.def("sdf_values", [](const HeldTables& tables, IdsIn look_up_start, IdsIn look_ups, IdsIn entry,
                               IdsIn first_argument, RealsIn arguments) {
     const SdfInstances instances{entry, first_argument, arguments};
-    return to_numpy(sdf_values(instances, look_up_start, records_of<SdfLookUp>(look_ups), tables.view()));
+    return to_numpy(
+        sdf_values(instances, look_up_start, as_structs<const SdfLookUp>(look_ups), tables.view()));
   });
   module.def("format_sdf", [](VectorIn<uint8_t> template_blob, VectorIn<int64_t> template_start,
                               IdsIn template_of, VectorIn<uint8_t> name_blob, VectorIn<int64_t> name_start,

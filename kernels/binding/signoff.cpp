@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "binding/arrays.hpp"
+#include "binding/interrupt.hpp"
 #include "signoff/clock_skew.hpp"
 #include "signoff/path_search.hpp"
 #include "signoff/pin_slacks.hpp"
@@ -43,10 +44,6 @@ Checks checks_from(const NamedArrays& take) {
   TAKE(margin_if_late);
 #undef TAKE
   return c;
-}
-
-void raise_if_interrupted() {
-  if (PyErr_CheckSignals()) throw nb::python_error();
 }
 
 // A checker with the tables that pin slacks need, which are made when they are first asked for.

@@ -17,11 +17,6 @@ namespace {
 template <class Record>
 using Records = nb::ndarray<int, nb::shape<-1, sizeof(Record) / sizeof(int)>, nb::c_contig, nb::device::cpu>;
 
-template <class Record>
-std::span<Record> records_of(const Records<Record>& array) {
-  return {reinterpret_cast<Record*>(array.data()), array.shape(0)};
-}
-
 auto plan(Record arrays, Records<Node> nodes, Records<Arc> arcs, std::int64_t limit) {
   const NamedArrays take{arrays};
   TagGraph graph;
@@ -30,16 +25,10 @@ auto plan(Record arrays, Records<Node> nodes, Records<Arc> arcs, std::int64_t li
       TAKE(map_to);
   TAKE(launch_node), TAKE(launch_tag), TAKE(feedback_source), TAKE(feedback_node);
 #undef TAKE
-  Rows rows;
-  std::vector<int> candidates;
-  {
-    const nb::gil_scoped_release unlocked;
-    rows = plan_rows(graph, records_of<Node>(nodes), records_of<Arc>(arcs), limit);
-    for (const Candidate& candidate : rows.candidates)
-      candidates.insert(candidates.end(), {candidate.to, candidate.from, candidate.record});
-  }
+  Rows rows =
+      unlocked([&] { return plan_rows(graph, as_structs<Node>(nodes), as_structs<Arc>(arcs), limit); });
   return std::tuple(to_numpy(std::move(rows.row_tag)), to_numpy(std::move(rows.route_start)),
-                    to_numpy(std::move(candidates)));
+                    to_numpy<int>(std::move(rows.candidates)));
 }
 
 void construct(Engine* engine, nb::bytes addresses, int levels, int nodes, int arcs, int classes,
@@ -52,19 +41,15 @@ auto pair_tables(nb::bytes addresses, std::size_t classes) {
   const auto layout = struct_from<Layout<double>>(addresses);
   TablePairer pairer;
   const PairedView paired = pairer.extend(layout.tables, {layout.classes, classes});
-  const auto flat = []<class T>(T, auto records) {
-    std::vector<T> numbers(records.size_bytes() / sizeof(T));
-    std::ranges::copy(std::as_bytes(records), reinterpret_cast<std::byte*>(numbers.data()));
-    return to_numpy(std::move(numbers));
-  };
-  return std::tuple(flat(0, std::span(paired.classes, classes)), flat(0.0, pairer.thresholds()),
-                    flat(0.0, pairer.patches()));
+  return std::tuple(to_numpy<int>(copy_of(std::span(paired.classes, classes))),
+                    to_numpy<double>(copy_of(pairer.thresholds())),
+                    to_numpy<double>(copy_of(pairer.patches())));
 }
 
 // Where each node's targets begin, and the targets, for a GPU.
 auto list_fanout(Records<Node> node_records, Records<Arc> arc_records) {
-  const auto nodes = records_of<Node>(node_records);
-  const auto arcs = records_of<Arc>(arc_records);
+  const auto nodes = as_structs<Node>(node_records);
+  const auto arcs = as_structs<Arc>(arc_records);
   const int count = static_cast<int>(nodes.size()) - 1;
   const Fanout fanout(
       count, count, [&](int node) { return nodes[node].first_arc; },

@@ -32,19 +32,32 @@ template <class T>
 using VectorIn = std::span<const T>;
 template <class T>
 using VectorOut = nanobind::ndarray<nanobind::numpy, T, nanobind::ndim<1>>;
-using NamesOut = std::pair<VectorOut<uint8_t>, VectorOut<int64_t>>;
 
 template <class T>
-VectorOut<T> to_numpy(std::vector<T>&& values) {
+std::vector<T> copy_of(std::span<const T> values) {
+  return {values.begin(), values.end()};
+}
+
+// With `Number` given, each value is a struct that crosses as several of those numbers.
+template <class Number = void, class T>
+auto to_numpy(std::vector<T>&& values) {
+  using Element = std::conditional_t<std::is_void_v<Number>, T, Number>;
+  const size_t size = values.size() * sizeof(T) / sizeof(Element);
   auto kept = std::make_unique<std::vector<T>>(std::move(values));
   kept->reserve(1);  // an empty array still needs an address
   nanobind::capsule owner(kept.get(), [](void* p) noexcept { delete static_cast<std::vector<T>*>(p); });
-  std::vector<T>& vector = *kept.release();
-  return VectorOut<T>(vector.data(), {vector.size()}, owner);
+  return VectorOut<Element>(kept.release()->data(), {size}, owner);
 }
 
-inline NamesOut to_numpy(Names&& names) {
-  return {to_numpy(std::move(names.blob)), to_numpy(std::move(names.start))};
+inline auto to_numpy(Names&& names) {
+  return std::pair(to_numpy(std::move(names.blob)), to_numpy(std::move(names.start)));
+}
+
+// The other way: an array of numbers as the structs that they make up.
+template <class Struct, class Array>
+std::span<Struct> as_structs(const Array& numbers) {
+  return {reinterpret_cast<Struct*>(numbers.data()),
+          numbers.size() * sizeof(*numbers.data()) / sizeof(Struct)};
 }
 
 }  // namespace atlas::binding

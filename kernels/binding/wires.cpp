@@ -11,11 +11,6 @@ using wires::DelayCalculator, wires::Lanes, wires::Network;
 
 namespace {
 
-template <class T>
-std::vector<T> copy_of(std::span<const T> values) {
-  return {values.begin(), values.end()};
-}
-
 Lanes row_of(std::span<const double> values, size_t row) {
   if (4 * row + 4 > values.size()) throw std::invalid_argument("four values are needed for each row");
   return {values[4 * row], values[4 * row + 1], values[4 * row + 2], values[4 * row + 3]};
