@@ -12,6 +12,7 @@ namespace atlas::binding {
 // another type is an error that names it.
 struct NamedArrays {
   nanobind::dict arrays;
+  std::string prefix = "";  // of the names that `fill` takes
 
   template <class T>
   std::span<T> get(const char* name) const {
@@ -26,15 +27,19 @@ struct NamedArrays {
   void operator()(const char* name, std::span<T>& span) const {
     span = get<T>(name);
   }
+
+  // Takes FIELDS(...).
+  template <class... Fields>
+  void fill(Fields... fields) const {
+    ((*this)((prefix + fields.first).c_str(), *fields.second), ...);
+  }
 };
 
 // From `native_arrays` in atlas_cli/core/timing/problem/native.py.
 inline ArcModel arc_model_from(const NamedArrays& take) {
   ArcModel model;
-#define TAKE(name) take(#name, model.name)
-  TAKE(arc_start), TAKE(arc_source), TAKE(arc_class), TAKE(wire_delay), TAKE(wire_slew);
-  TAKE(class_edges), TAKE(class_wire), TAKE(class_delay), TAKE(class_slew), TAKE(class_setup);
-#undef TAKE
+  take.fill(FIELDS(model, arc_start, arc_source, arc_class, wire_delay, wire_slew, class_edges, class_wire,
+                   class_delay, class_slew, class_setup));
   model.tables = {
       take.get<const int32_t>("table_shape").data(), take.get<const int32_t>("table_argument").data(),
       take.get<const long long>("table_start").data(), take.get<const double>("table_data").data()};

@@ -103,17 +103,10 @@ Record find_input_paths(Record arrays, IdsIn group, IdsIn point, RealsIn extra, 
   const NamedArrays take{arrays};
   TimedGraph graph;
   static_cast<ArcModel&>(graph) = arc_model_from(take);
-#define TAKE(name) take(#name, graph.name)
-  TAKE(arc_map), TAKE(map_start), TAKE(map_from), TAKE(map_to), TAKE(map_open), TAKE(load);
-  TAKE(row_start), TAKE(row_tag), TAKE(slew), TAKE(arrival), TAKE(node_input);
-#undef TAKE
+  take.fill(FIELDS(graph, arc_map, map_start, map_from, map_to, map_open, load, row_start, row_tag, slew,
+                   arrival, node_input));
   InputPaths paths = input_paths(graph, {group, point, extra}, min_max);
-  Record record;
-  put(record, "group", std::move(paths.group));
-  put(record, "input", std::move(paths.input));
-  put(record, "transition", std::move(paths.transition));
-  put(record, "length", std::move(paths.length));
-  return record;
+  return record_of(FIELDS(paths, group, input, transition, length));
 }
 
 }  // namespace

@@ -76,16 +76,11 @@ class VerilogReader {
     }
     verilog::Design design = unlocked([&] { return verilog::flatten(netlist_, resolution_, cells); });
     refuse(design.refusals);
-    Record record;
-#define PUT(field) put(record, #field, std::move(design.field))
-    PUT(port_names), PUT(instance_names), PUT(scope_names), PUT(boundary_names), PUT(segment_names);
-    PUT(port_direction), PUT(boundary_direction), PUT(net_constant), PUT(net_segment);
-    PUT(instance_cell), PUT(instance_scope), PUT(instance_line), PUT(pin_start), PUT(pin_net),
-        PUT(pin_segment);
-    PUT(scope_module), PUT(boundary_scope), PUT(boundary_inside), PUT(boundary_outside);
-    PUT(segment_scope), PUT(segment_form), PUT(segment_constant), PUT(segment_alias), PUT(segment_net);
-    PUT(power_segment);
-#undef PUT
+    Record record = record_of(FIELDS(
+        design, port_names, instance_names, scope_names, boundary_names, segment_names, port_direction,
+        boundary_direction, net_constant, net_segment, instance_cell, instance_scope, instance_line,
+        pin_start, pin_net, pin_segment, scope_module, boundary_scope, boundary_inside, boundary_outside,
+        segment_scope, segment_form, segment_constant, segment_alias, segment_net, power_segment));
     nb::list modules, black_boxes, warnings;
     for (const verilog::Module& module : netlist_.modules) {
       modules.append(nb::make_tuple(to_str(netlist_.symbols[module.name]), to_str(module.file)));

@@ -3,6 +3,7 @@
 
 #include <nanobind/typing.h>
 
+#include "binding/fields.hpp"
 #include "binding/vectors.hpp"
 
 namespace atlas::binding {
@@ -23,6 +24,14 @@ inline nanobind::object to_str(std::string_view text) {
 template <class Values>
 void put(Record& record, const char* name, Values&& values) {
   record[name] = nanobind::cast(to_numpy(std::forward<Values>(values)));
+}
+
+// Takes FIELDS(...), and moves their values.
+template <class... Fields>
+Record record_of(Fields... fields) {
+  Record record;
+  (put(record, fields.first, std::move(*fields.second)), ...);
+  return record;
 }
 
 // Runs `work` while other Python threads go on.

@@ -20,12 +20,9 @@ namespace {
 Propagated propagated_from(const NamedArrays& take) {
   Propagated p;
   p.arcs = arc_model_from(take);
-#define TAKE(name) take(#name, p.name)
-  TAKE(load), TAKE(launch_node), TAKE(launch_tag), TAKE(launch_arrival);
-  TAKE(arc_map), TAKE(map_start), TAKE(map_from), TAKE(map_to), TAKE(map_shift);
-  TAKE(map_open), TAKE(map_close), TAKE(map_limit), TAKE(map_close_slew);
-  TAKE(arc_role), TAKE(pin_node), TAKE(node_pin), TAKE(arc_pin), TAKE(hidden_tags);
-#undef TAKE
+  take.fill(FIELDS(p, load, launch_node, launch_tag, launch_arrival, arc_map, map_start, map_from, map_to,
+                   map_shift, map_open, map_close, map_limit, map_close_slew, arc_role, pin_node, node_pin,
+                   arc_pin, hidden_tags));
   take("value_nodes", p.nodes), take("value_row_start", p.row_start), take("value_row_tag", p.row_tag);
   take("value_slew", p.slews), take("value_arrival", p.arrivals);
   return p;
@@ -33,16 +30,12 @@ Propagated propagated_from(const NamedArrays& take) {
 
 Checks checks_from(const NamedArrays& take) {
   Checks c;
-  take("endpoint_pin", c.endpoint_pin), take("endpoint_node", c.endpoint_node);
-#define TAKE(name) take("check_" #name, c.name)
-  TAKE(endpoint), TAKE(relation), TAKE(capture_node), TAKE(load_node);
-#undef TAKE
-#define TAKE(name) take("relation_" #name, c.name)
-  TAKE(kind), TAKE(data_tag), TAKE(data_transition), TAKE(capture_tag), TAKE(capture_transition);
-  TAKE(capture_clock), TAKE(launch_shift), TAKE(capture_shift), TAKE(uncertainty), TAKE(table), TAKE(margin);
-  TAKE(data_is_clock), TAKE(earns_credit), TAKE(borrows), TAKE(same_min_max), TAKE(same_min_max_slew);
-  TAKE(margin_if_late);
-#undef TAKE
+  take.fill(FIELDS(c, endpoint_pin, endpoint_node));
+  NamedArrays{take.arrays, "check_"}.fill(FIELDS(c, endpoint, relation, capture_node, load_node));
+  NamedArrays{take.arrays, "relation_"}.fill(
+      FIELDS(c, kind, data_tag, data_transition, capture_tag, capture_transition, capture_clock, launch_shift,
+             capture_shift, uncertainty, table, margin, data_is_clock, earns_credit, borrows, same_min_max,
+             same_min_max_slew, margin_if_late));
   return c;
 }
 
@@ -63,10 +56,8 @@ void forget_data(OpenChecker& self) {
   self.forget_data();
 }
 
-void put_pins(Record& record, PinLists&& pins) {
-#define PUT(field) put(record, #field, std::move(pins.field))
-  PUT(offset), PUT(pin), PUT(node), PUT(transition), PUT(owns_node), PUT(arrival);
-#undef PUT
+Record pin_record(PinLists&& pins) {
+  return record_of(FIELDS(pins, offset, pin, node, transition, owns_node, arrival));
 }
 
 Record paths(OpenChecker& self, Record given) {
@@ -76,8 +67,8 @@ Record paths(OpenChecker& self, Record given) {
   SET(min_max), SET(count), SET(per_endpoint), SET(unique_pins), SET(edges_differ), SET(with_pins),
       SET(slack_min), SET(slack_max);
 #undef SET
-  take("wanted_checks", request.wanted_checks), take("needs_start", request.needs_start);
-  take("unconstrained_pins", request.unconstrained_pins), take("starts", request.filter.starts);
+  take.fill(FIELDS(request, wanted_checks, needs_start, unconstrained_pins));
+  take("starts", request.filter.starts);
   const auto throughs = take.get<const uint8_t>("throughs");
   const size_t pins = self.values.pin_node.size();
   for (size_t first = 0; first < throughs.size(); first += pins)
@@ -87,13 +78,10 @@ Record paths(OpenChecker& self, Record given) {
     throw std::invalid_argument("a flag is needed for each check and relation");
 
   FoundPaths found = find_paths(self, request);
-  Record record;
-#define PUT(field) put(record, #field, std::move(found.field))
-  PUT(check), PUT(endpoint_pin), PUT(slack), PUT(borrowed), PUT(crpr), PUT(capture_arrival), PUT(margin);
-  PUT(common_node), PUT(first_arc), PUT(from_node), PUT(from_tag), PUT(from_transition), PUT(departure),
-      PUT(drive_delay);
-#undef PUT
-  put_pins(record, std::move(found.pins));
+  Record record =
+      record_of(FIELDS(found, check, endpoint_pin, slack, borrowed, crpr, capture_arrival, margin,
+                       common_node, first_arc, from_node, from_tag, from_transition, departure, drive_delay));
+  record.update(pin_record(std::move(found.pins)));
   return record;
 }
 
@@ -118,10 +106,9 @@ Record clock_paths(OpenChecker& self, VectorIn<int32_t> nodes, VectorIn<int32_t>
     }
     pins.end_path();
   }
-  Record record;
+  Record record = pin_record(std::move(pins));
   put(record, "source_arrival", std::move(source_arrival));
   put(record, "is_propagated", std::move(is_propagated));
-  put_pins(record, std::move(pins));
   return record;
 }
 
@@ -145,10 +132,7 @@ auto pin_slacks(OpenChecker& self, VectorIn<int32_t> pins) {
 
 Record fanout_rows(const OpenChecker& self) {
   FanoutRows rows = place_fanout(self);
-  Record record;
-#define PUT(field) put(record, #field, std::move(rows.field))
-  PUT(fanout_start), PUT(arc_row), PUT(endpoint_row), PUT(endpoint_rows);
-#undef PUT
+  Record record = record_of(FIELDS(rows, fanout_start, arc_row, endpoint_row, endpoint_rows));
   record["count"] = rows.count;
   return record;
 }
@@ -170,9 +154,7 @@ void endpoint_row_slacks(const OpenChecker& self, Record arrays, int threads) {
 void gather(const OpenChecker& self, Record arrays) {
   const NamedArrays take{arrays};
   BackwardSlacks from;
-#define TAKE(name) take(#name, from.name)
-  TAKE(arc_row), TAKE(endpoint_row), TAKE(fanout_slack), TAKE(node_slack);
-#undef TAKE
+  take.fill(FIELDS(from, arc_row, endpoint_row, fanout_slack, node_slack));
   gather_pin_slacks(self, from, take.get<double>("pin_slack"));
 }
 
@@ -185,20 +167,13 @@ auto check_slacks(OpenChecker& self, VectorIn<bool> wanted, VectorIn<uint8_t> st
 
 Record clock_arrivals(OpenChecker& self, VectorIn<int32_t> nodes) {
   ClockArrivals found = find_clock_arrivals(self, nodes);
-  Record record;
-#define PUT(field) put(record, #field, std::move(found.field))
-  PUT(has_passed_register);
-  PUT(asked), PUT(tag), PUT(root_node), PUT(transition), PUT(min_max), PUT(root_transition), PUT(arrival),
-      PUT(root_arrival);
-#undef PUT
-  return record;
+  return record_of(FIELDS(found, has_passed_register, asked, tag, root_node, transition, min_max,
+                          root_transition, arrival, root_arrival));
 }
 
 SkewEnds skew_ends_from(const NamedArrays& take) {
   SkewEnds ends;
-#define TAKE(name) take(#name, ends.name)
-  TAKE(data_node), TAKE(clock_node), TAKE(tag), TAKE(transition), TAKE(term);
-#undef TAKE
+  take.fill(FIELDS(ends, data_node, clock_node, tag, transition, term));
   return ends;
 }
 

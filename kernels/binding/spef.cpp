@@ -12,12 +12,9 @@ namespace {
 
 Record finish(spef::Reader& reader) {
   spef::Parasitics found = unlocked([&] { return reader.finish(); });
-  Record record;
-#define PUT(field) put(record, #field, std::move(found.field))
-  PUT(net_names), PUT(net_line), PUT(net_node_start), PUT(net_resistor_start);
-  PUT(capacitance), PUT(resistor_nodes), PUT(resistance), PUT(instance_names), PUT(pin_names);
-  PUT(terminal_net), PUT(terminal_node), PUT(terminal_instance), PUT(terminal_pin);
-#undef PUT
+  Record record = record_of(FIELDS(found, net_names, net_line, net_node_start, net_resistor_start,
+                                   capacitance, resistor_nodes, resistance, instance_names, pin_names,
+                                   terminal_net, terminal_node, terminal_instance, terminal_pin));
   put(record, "oddity_count", std::vector(found.oddity_count.begin(), found.oddity_count.end()));
   put(record, "oddity_line", std::vector(found.oddity_line.begin(), found.oddity_line.end()));
   record["columns"] = found.columns;

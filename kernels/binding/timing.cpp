@@ -20,11 +20,8 @@ using Records = nb::ndarray<int, nb::shape<-1, sizeof(Record) / sizeof(int)>, nb
 auto plan(Record arrays, Records<Node> nodes, Records<Arc> arcs, std::int64_t limit) {
   const NamedArrays take{arrays};
   TagGraph graph;
-#define TAKE(name) take(#name, graph.name)
-  TAKE(arc_start), TAKE(arc_source), TAKE(arc_class), TAKE(arc_map), TAKE(map_start), TAKE(map_from),
-      TAKE(map_to);
-  TAKE(launch_node), TAKE(launch_tag), TAKE(feedback_source), TAKE(feedback_node);
-#undef TAKE
+  take.fill(FIELDS(graph, arc_start, arc_source, arc_class, arc_map, map_start, map_from, map_to, launch_node,
+                   launch_tag, feedback_source, feedback_node));
   Rows rows =
       unlocked([&] { return plan_rows(graph, as_structs<Node>(nodes), as_structs<Arc>(arcs), limit); });
   return std::tuple(to_numpy(std::move(rows.row_tag)), to_numpy(std::move(rows.route_start)),

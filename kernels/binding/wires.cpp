@@ -19,9 +19,7 @@ Lanes row_of(std::span<const double> values, size_t row) {
 void make_network(Network* self, Record arrays, int32_t columns, int32_t weightless_pins) {
   const NamedArrays take{arrays};
   wires::NetArrays nets{columns, {}, {}, {}, {}, weightless_pins};
-#define TAKE(name) take(#name, nets.name)
-  TAKE(net_extent), TAKE(capacitance), TAKE(resistance), TAKE(resistor_points);
-#undef TAKE
+  take.fill(FIELDS(nets, net_extent, capacitance, resistance, resistor_points));
   const auto net = take.get<const int32_t>("pin_net"), point = take.get<const int32_t>("pin_point");
   const auto kind = take.get<const int32_t>("pin_kind");
   const auto drives = take.get<const bool>("pin_drives");
@@ -91,10 +89,8 @@ void bind_network(nb::module_& module) {
 void make_calculator(DelayCalculator* self, Record arrays, const Network& network, int64_t work_limit) {
   const NamedArrays take{arrays};
   wires::Annotation notes;
-#define TAKE(name) take(#name, notes.name)
-  TAKE(node_pin), TAKE(node_thresholds), TAKE(arc_derate), TAKE(node_role), TAKE(derate_factors);
-  TAKE(slew), TAKE(load), TAKE(wire_delay), TAKE(wire_slew);
-#undef TAKE
+  take.fill(FIELDS(notes, node_pin, node_thresholds, arc_derate, node_role, derate_factors, slew, load,
+                   wire_delay, wire_slew));
   new (self) DelayCalculator(arc_model_from(take), notes, network, work_limit);
 }
 
@@ -105,8 +101,7 @@ Record changes_of(Work work) {
   record["too_dense"] = wires::kNone;
   try {
     wires::Changes changes = work();
-    put(record, "nodes", std::move(changes.nodes)), put(record, "arcs", std::move(changes.arcs));
-    put(record, "start_slew", std::move(changes.start_slew));
+    record.update(record_of(FIELDS(changes, nodes, arcs, start_slew)));
   } catch (const wires::TooDense& refused) {
     record["too_dense"] = refused.net;
   }
