@@ -17,7 +17,7 @@ auto owned_to_python(Owned&& owned) {
 
 void bind_walks(nb::module_& module) {
   module.def("group_by_key", [](Ids keys, size_t key_count) {
-    Grouped grouped = unlocked([&] { return Grouped(keys, key_count); });
+    auto grouped = unlocked([&] { return atlas::group_by_key(keys, key_count); });
     return std::pair(to_numpy(std::move(grouped.items)), to_numpy(std::move(grouped.start)));
   });
   module.def("graph_levels", [](size_t nodes, Ids source, Ids target) {

@@ -8,7 +8,7 @@ class Spreader {
   Spreader(const PinsAndNets& netlist, std::span<const int8_t> known, const Evaluate& evaluate)
       : netlist_(netlist),
         evaluate_(evaluate),
-        pins_on_(netlist.pin_net, netlist.net_count),
+        pins_on_(group_by_key(netlist.pin_net, netlist.net_count)),
         value_(known.begin(), known.end()),
         net_is_known_(netlist.net_count) {}
 
@@ -66,7 +66,7 @@ class Spreader {
 
   const PinsAndNets& netlist_;
   const Evaluate& evaluate_;
-  const Grouped pins_on_;
+  const Grouped<> pins_on_;
   std::vector<int8_t> value_;
   std::vector<bool> net_is_known_;
   std::vector<int32_t> pending_;

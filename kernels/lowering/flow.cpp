@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <deque>
-#include <numeric>
 #include <stdexcept>
+#include <tuple>
 
 namespace atlas::lowering {
 namespace {
@@ -12,7 +12,7 @@ uint64_t pair_key(uint32_t high, uint32_t low) { return uint64_t{high} << 32 | l
 
 std::vector<int32_t> number_by_owner(Sets& sets, Ids owners, Ids members, size_t owner_count) {
   if (owners.size() != members.size()) throw std::invalid_argument("each member needs an owner");
-  const Grouped owned(owners, owner_count);
+  const Grouped owned = group_by_key(owners, owner_count);
   std::vector<int32_t> set_of_owner(owner_count);
   for (int32_t owner = 0; size_t(owner) < owner_count; ++owner) {
     if (owned[owner].empty()) continue;
@@ -38,39 +38,24 @@ Owned in_use(const Sets& sets, std::vector<int32_t> set_of_owner) {
   return owned;
 }
 
+struct Step {
+  int32_t target;
+  uint32_t way;  // the rule, and below it four bits of transitions
+};
+
 // The arcs that pass anything, by source. Each is copied, so that a walk reads them in a row. One that
 // repeats the arc before it, as conditional arcs do, can add nothing.
-class Steps {
- public:
-  struct Step {
-    int32_t target;
-    uint32_t way;  // the rule, and below it four bits of transitions
+Grouped<Step> steps_of(const Arcs& arcs, std::span<const uint8_t> passes, Ids rules) {
+  const auto fields = [&](size_t arc) {
+    return std::tie(arcs.source[arc], arcs.target[arc], passes[arc], rules[arc]);
   };
-
-  Steps(const Arcs& arcs, std::span<const uint8_t> passes, Ids rules) : start_(arcs.node_count + 2) {
-    const auto counts = [&](size_t arc) {
-      return passes[arc] != 0 && (arc == 0 || arcs.source[arc] != arcs.source[arc - 1] ||
-                                  arcs.target[arc] != arcs.target[arc - 1] ||
-                                  passes[arc] != passes[arc - 1] || rules[arc] != rules[arc - 1]);
-    };
-    for (size_t arc = 0; arc < passes.size(); ++arc) start_[arcs.source[arc] + size_t(2)] += counts(arc);
-    std::partial_sum(start_.begin(), start_.end(), start_.begin());
-    steps_.resize(start_.back());
+  return Grouped<Step>(arcs.node_count, [&](auto add) {
     for (size_t arc = 0; arc < passes.size(); ++arc) {
-      if (!counts(arc)) continue;
-      const uint32_t way = uint32_t(rules[arc]) << 4 | (passes[arc] & 15);
-      steps_[start_[arcs.source[arc] + size_t(1)]++] = {arcs.target[arc], way};
+      if (passes[arc] == 0 || (arc > 0 && fields(arc) == fields(arc - 1))) continue;
+      add(arcs.source[arc], {arcs.target[arc], uint32_t(rules[arc]) << 4 | (passes[arc] & 15)});
     }
-  }
-
-  std::span<const Step> from(int32_t node) const {
-    return std::span(steps_).subspan(start_[node], start_[node + 1] - start_[node]);
-  }
-
- private:
-  std::vector<int32_t> start_;
-  std::vector<Step> steps_;
-};
+  });
+}
 
 // What an arc makes of a set. Each question is put to `apply` once.
 class Transfer {
@@ -147,14 +132,14 @@ Owned flow(const Arcs& arcs, std::span<const uint8_t> passes, Ids rules, Ids see
     throw std::invalid_argument("each arc needs its transitions and its rule");
   Sets sets;
   Transfer transfer(sets, apply);
-  const Steps steps(arcs, passes, rules);
+  const Grouped steps = steps_of(arcs, passes, rules);
   std::vector<int32_t> set_at = number_by_owner(sets, seed_nodes, seed_tokens, arcs.node_count);
   std::vector<bool> is_pending(arcs.node_count, true);
   std::deque<int32_t> again;
   const auto spread = [&](int32_t node) {
     is_pending[node] = false;
     if (set_at[node] == 0) return;
-    for (const auto& [target, way] : steps.from(node)) {
+    for (const auto& [target, way] : steps[node]) {
       const int32_t joined = sets.join(set_at[target], transfer(set_at[node], way & 15, way >> 4));
       if (joined == set_at[target]) continue;
       set_at[target] = joined;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 #include <stdexcept>
 
 namespace atlas::lowering {
@@ -10,33 +9,19 @@ namespace {
 
 // The targets of each node's arcs, in their order. Conditional arcs join the same two nodes many times in
 // a row, and count once here.
-class Successors {
- public:
-  explicit Successors(const Arcs& arcs) : start_(arcs.node_count + 2) {
-    const Ids source = arcs.source, target = arcs.target;
-    const auto is_new = [&](size_t arc) {
-      return arc == 0 || source[arc] != source[arc - 1] || target[arc] != target[arc - 1];
-    };
-    for (size_t arc = 0; arc < source.size(); ++arc) start_[source[arc] + size_t(2)] += is_new(arc);
-    std::partial_sum(start_.begin(), start_.end(), start_.begin());
-    targets_.resize(start_.back());
+Grouped<> successors_of(const Arcs& arcs) {
+  return Grouped(arcs.node_count, [source = arcs.source, target = arcs.target](auto add) {
     for (size_t arc = 0; arc < source.size(); ++arc)
-      if (is_new(arc)) targets_[start_[source[arc] + size_t(1)]++] = target[arc];
-  }
-
-  Ids all() const { return targets_; }
-  Ids operator[](int32_t node) const { return all().subspan(start_[node], start_[node + 1] - start_[node]); }
-
- private:
-  std::vector<int32_t> start_, targets_;
-};
+      if (arc == 0 || source[arc] != source[arc - 1] || target[arc] != target[arc - 1])
+        add(source[arc], target[arc]);
+  });
+}
 
 // A depth-first search with a stack of its own. `ways[node]` lists the ways out of a node, and
 // `meet(node, way)` gives the node to go on to, or -1.
-template <class Ways>
 class DepthFirst {
  public:
-  explicit DepthFirst(Ways ways) : ways_(std::move(ways)) {}
+  explicit DepthFirst(Grouped<> ways) : ways_(std::move(ways)) {}
 
   template <class Enter, class Meet, class Leave>
   void from(int32_t root, Enter enter, Meet meet, Leave leave) {
@@ -61,21 +46,11 @@ class DepthFirst {
     int32_t node;
     Ids left;
   };
-  const Ways ways_;
+  const Grouped<> ways_;
   std::vector<Frame> stack_;
 };
 
 }  // namespace
-
-Grouped::Grouped(Ids keys, size_t key_count) : start(key_count + 2) {
-  for (const int32_t key : keys)
-    if (key >= 0) ++start.at(size_t(key) + 2);
-  std::partial_sum(start.begin(), start.end(), start.begin());
-  items.resize(start.back());
-  for (size_t item = 0; item < keys.size(); ++item)
-    if (keys[item] >= 0) items[start[size_t(keys[item]) + 1]++] = int32_t(item);
-  start.pop_back();
-}
 
 Arcs::Arcs(size_t node_count, Ids source, Ids target)
     : node_count(node_count), source(source), target(target) {
@@ -86,9 +61,9 @@ Arcs::Arcs(size_t node_count, Ids source, Ids target)
 }
 
 std::vector<int32_t> levels(const Arcs& arcs) {
-  const Successors successors(arcs);
+  const Grouped successors = successors_of(arcs);
   std::vector<int32_t> waiting(arcs.node_count), level(arcs.node_count), ready;
-  for (const int32_t target : successors.all()) ++waiting[target];
+  for (const int32_t target : successors.items) ++waiting[target];
   for (size_t node = 0; node < arcs.node_count; ++node)
     if (!waiting[node]) ready.push_back(int32_t(node));
   while (!ready.empty()) {
@@ -121,7 +96,7 @@ std::vector<int32_t> strong_components(const Arcs& arcs) {
     if (low[node] != order[node]) return;
     for (; component[node] < 0; open.pop_back()) component[open.back()] = node;
   };
-  DepthFirst search{Successors(arcs)};
+  DepthFirst search{successors_of(arcs)};
   for (int32_t node = 0; size_t(node) < arcs.node_count; ++node)
     if (order[node] < 0) search.from(node, enter, meet, leave);
   return component;
@@ -131,7 +106,7 @@ std::vector<int32_t> back_arcs(const Arcs& arcs, Ids roots) {
   enum State : uint8_t { kNew, kOnPath, kDone };
   std::vector<State> state(arcs.node_count, kNew);
   std::vector<int32_t> back;
-  DepthFirst search{Grouped(arcs.source, arcs.node_count)};
+  DepthFirst search{group_by_key(arcs.source, arcs.node_count)};
   const auto meet = [&](int32_t, int32_t arc) {
     const int32_t target = arcs.target[arc];
     if (state[target] == kOnPath) back.push_back(arc);
@@ -149,7 +124,7 @@ std::vector<int32_t> back_arcs(const Arcs& arcs, Ids roots) {
 }
 
 std::vector<uint8_t> reachable(const Arcs& arcs, Ids seeds) {
-  const Successors successors(arcs);
+  const Grouped successors = successors_of(arcs);
   std::vector<uint8_t> reached(arcs.node_count);
   std::vector<int32_t> pending(seeds.begin(), seeds.end());
   while (!pending.empty()) {
@@ -165,7 +140,8 @@ std::vector<uint8_t> reachable(const Arcs& arcs, Ids seeds) {
 // A sweep each way settles 64 labels, one per bit.
 LabelledNodes between(const Arcs& arcs, Ids entry_nodes, Ids entry_labels, Ids exit_nodes, Ids exit_labels,
                       size_t label_count) {
-  const Grouped entries(entry_labels, label_count), exits(exit_labels, label_count);
+  const Grouped entries = group_by_key(entry_labels, label_count),
+                exits = group_by_key(exit_labels, label_count);
   std::vector<uint64_t> after, before;
   LabelledNodes pairs;
   for (size_t first = 0; first < label_count; first += 64) {

@@ -1,21 +1,11 @@
 // Walks over a directed graph that numpy cannot do without a Python loop per level.
 #pragma once
 
-#include <cstdint>
-#include <span>
-#include <vector>
+#include "common/grouped.hpp"
 
 namespace atlas::lowering {
 
 using Ids = std::span<const int32_t>;
-
-// Items 0..n grouped by a key of each, in their own order within a group. A negative key joins none.
-struct Grouped {
-  std::vector<int32_t> start, items;
-
-  Grouped(Ids keys, size_t key_count);
-  Ids operator[](int32_t key) const { return Ids(items).subspan(start[key], start[key + 1] - start[key]); }
-};
 
 struct Arcs {
   size_t node_count;

@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-#include "lowering/walks.hpp"
+#include "common/grouped.hpp"
 
 namespace atlas::signoff {
 namespace {
@@ -24,7 +24,7 @@ class SkewSearch {
         values_(checker.values),
         launches_(launches),
         min_max_(min_max),
-        launches_at_(launches.data_node, values_.arcs.node_count()),
+        launches_at_(group_by_key(launches.data_node, values_.arcs.node_count())),
         range_(values_.arcs.node_count()),
         visited_in_(range_.size()) {
     for (int32_t node = 0; size_t(node) < range_.size(); ++node) {
@@ -114,8 +114,8 @@ class SkewSearch {
   const Propagated& values_;
   const SkewEnds& launches_;
   const int min_max_;
-  const lowering::Grouped launches_at_;  // by node
-  std::vector<Range> range_;             // by node: of the terms of the launches that reach it
+  const Grouped<> launches_at_;  // by node
+  std::vector<Range> range_;     // by node: of the terms of the launches that reach it
   std::vector<uint32_t> visited_in_;
   uint32_t round_ = 0;
   std::vector<int32_t> open_;

@@ -5,8 +5,7 @@
 namespace atlas {
 
 void Fanout::link(int source, int target) {
-  if (std::binary_search(targets_.begin() + start_[source], targets_.begin() + start_[source + 1], target))
-    return;
+  if (std::ranges::binary_search(links_[source], target)) return;
   list_of_.resize(source_count(), -1);
   if (list_of_[source] < 0) {
     list_of_[source] = static_cast<int>(added_.size());

@@ -4,9 +4,7 @@
 // targets and perhaps some former ones, and a caller that needs the arcs looks at the target's own.
 #pragma once
 
-#include <numeric>
-#include <span>
-#include <vector>
+#include "common/grouped.hpp"
 
 namespace atlas {
 
@@ -15,35 +13,31 @@ class Fanout {
   // The sources of target t are source(i), for i from start(t) up to start(t + 1). A negative one is skipped.
   template <class Start, class Source>
   Fanout(int source_count, int target_count, Start start, Source source)
-      : start_(source_count + std::size_t{1}), target_count_(target_count) {
-    const auto for_each_link = [&](auto visit) {
-      for (int target = target_count - 1; target >= 0; --target) {
-        for (int at = start(target), last = -1; at < start(target + 1); last = source(at++)) {
-          if (source(at) >= 0 && source(at) != last) visit(source(at), target);
-        }
-      }
-    };
-    for_each_link([&](int from, int) { ++start_[from]; });
-    std::partial_sum(start_.begin(), start_.end(), start_.begin());
-    targets_.resize(start_.back());
-    for_each_link([&](int from, int target) { targets_[--start_[from]] = target; });
-  }
+      : links_(source_count,
+               [&](auto add) {
+                 for (int target = 0; target < target_count; ++target) {
+                   for (int at = start(target), last = -1; at < start(target + 1); last = source(at++)) {
+                     if (source(at) >= 0 && source(at) != last) add(source(at), target);
+                   }
+                 }
+               }),
+        target_count_(target_count) {}
 
-  int source_count() const { return static_cast<int>(start_.size()) - 1; }
+  int source_count() const { return static_cast<int>(links_.key_count()); }
   int target_count() const { return target_count_; }
 
   template <class Visit>
   void for_each_target(int source, Visit visit) const {
-    for (int at = start_[source], end = start_[source + 1]; at < end; ++at) visit(targets_[at]);
+    for (const int target : links_[source]) visit(target);
     if (list_of_.empty() || list_of_[source] < 0) return;
     for (const int target : added_[list_of_[source]]) visit(target);
   }
 
   __attribute__((always_inline)) void prefetch_start(int source) const {
-    __builtin_prefetch(start_.data() + source);
+    __builtin_prefetch(links_.start.data() + source);
   }
   __attribute__((always_inline)) void prefetch_targets(int source) const {
-    __builtin_prefetch(targets_.data() + start_[source]);
+    __builtin_prefetch(links_[source].data());
   }
 
   void link(int source, int target);
@@ -61,7 +55,7 @@ class Fanout {
   void add_once(int target, std::vector<int>& found);
   std::vector<int> unmarked(std::vector<int>&& found);
 
-  std::vector<int> start_, targets_;  // each source's first targets increase
+  Grouped<> links_;  // each source's first targets increase
   int target_count_;
   std::vector<int> list_of_;             // by source: its place in `added_`, or -1; empty before any link
   std::vector<std::vector<int>> added_;  // each increasing

@@ -23,17 +23,12 @@ Network::Network(const NetArrays& arrays, std::vector<Pin> pins, std::vector<Lan
     : arrays_(arrays),
       pins_(std::move(pins)),
       kind_capacitance_(std::move(kind_capacitance)),
-      pin_start_(arrays.net_extent.size() / 4 + 1),
-      is_replaced_(net_count()) {
-  for (const Pin& pin : pins_) {
-    if (pin.net != kNone) ++pin_start_.at(pin.net);
-  }
-  std::partial_sum(pin_start_.begin(), pin_start_.end(), pin_start_.begin());
-  net_pins_.resize(pin_start_.back());
-  for (int32_t pin = pins_.size(); pin-- > 0;) {
-    if (pins_[pin].net != kNone) net_pins_[--pin_start_[pins_[pin].net]] = pin;
-  }
-}
+      net_pins_(arrays.net_extent.size() / 4,
+                [this](auto add) {
+                  for (int32_t pin = 0; pin < pin_count(); ++pin)
+                    if (pins_[pin].net != kNone) add(pins_[pin].net, pin);
+                }),
+      is_replaced_(net_count()) {}
 
 RcNet Network::net(int32_t number) const {
   if (number < 0 || number >= net_count() || is_replaced_[number]) {
@@ -49,7 +44,7 @@ RcNet Network::net(int32_t number) const {
           arrays_.capacitance.subspan(columns * extent[0], columns * extent[1]),
           arrays_.resistor_points.subspan(2 * size_t(extent[2]), 2 * size_t(extent[3])),
           arrays_.resistance.subspan(columns * extent[2], columns * extent[3]),
-          std::span(net_pins_).subspan(pin_start_[number], pin_start_[number + 1] - pin_start_[number])};
+          net_pins_[number]};
 }
 
 void Network::prefetch(int32_t number) const {

@@ -2,10 +2,9 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
-#include <span>
 #include <unordered_map>
-#include <vector>
+
+#include "common/grouped.hpp"
 
 namespace atlas::wires {
 
@@ -61,7 +60,7 @@ class Network {
  public:
   Network(const NetArrays& arrays, std::vector<Pin> pins, std::vector<Lanes> kind_capacitance);
 
-  int32_t net_count() const { return pin_start_.size() - 1; }  // before any edit
+  int32_t net_count() const { return net_pins_.key_count(); }  // before any edit
   int32_t pin_count() const { return pins_.size(); }
   // It has no points if its wire is ideal.
   RcNet net(int32_t number) const;
@@ -84,7 +83,7 @@ class Network {
   const NetArrays arrays_;
   std::vector<Pin> pins_;
   std::vector<Lanes> kind_capacitance_;
-  std::vector<int32_t> pin_start_, net_pins_;
+  const Grouped<> net_pins_;
   std::vector<bool> is_replaced_;  // by net: the arrays no longer describe it
   std::unordered_map<int32_t, EditedNet> edited_;
   std::unordered_map<int32_t, int32_t> own_kind_;  // by pin, once its capacitance has been set

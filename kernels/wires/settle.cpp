@@ -1,6 +1,5 @@
 #include "wires/settle.hpp"
 
-#include <numeric>
 #include <queue>
 
 #include "timing/cpu/pool.hpp"
@@ -17,17 +16,12 @@ DelayCalculator::DelayCalculator(const ArcModel& model, const Annotation& annota
       given_of_(model.node_count(), kNone),
       had_cell_slew_(model.node_count()),
       is_queued_(model.node_count()),
-      fanout_start_(model.node_count() + 1),
-      fanout_(model.arc_source.size()),
+      arcs_from_(model.node_count(), model.arc_source.size(), std::identity(),
+                 [&](int32_t arc) { return model.arc_source[arc]; }),
       arc_target_(model.arc_source.size()) {
-  for (const int32_t source : model.arc_source) ++fanout_start_[source];
-  std::partial_sum(fanout_start_.begin(), fanout_start_.end(), fanout_start_.begin());
-  for (int32_t node = model.node_count(); node-- > 0;) {
+  for (size_t node = 0; node < model.node_count(); ++node) {
     had_cell_slew_[node] = has_cell_slew(node);
-    for (int32_t arc = model.arc_start[node + 1]; arc-- > model.arc_start[node];) {
-      fanout_[--fanout_start_[model.arc_source[arc]]] = arc;
-      arc_target_[arc] = node;
-    }
+    for (int32_t arc = model.arc_start[node]; arc < model.arc_start[node + 1]; ++arc) arc_target_[arc] = node;
   }
 }
 
@@ -42,9 +36,7 @@ void DelayCalculator::set_given_slew(int32_t node, const Lanes& slew) {
 
 void DelayCalculator::reconnect(int32_t arc) {
   arc_target_.at(arc) = std::ranges::upper_bound(model_.arc_start, arc) - model_.arc_start.begin() - 1;
-  bool is_listed = false;
-  for_each_fanout(model_.arc_source[arc], [&](int32_t listed, int32_t) { is_listed |= listed == arc; });
-  if (!is_listed) moved_fanout_.emplace(model_.arc_source[arc], arc);
+  arcs_from_.link(model_.arc_source[arc], arc);
 }
 
 Lanes DelayCalculator::given_slew(int32_t node) const {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "timing/arc_model.hpp"
+#include "timing/fanout.hpp"
 #include "wires/moments.hpp"
 
 namespace atlas::wires {
@@ -78,8 +79,8 @@ class DelayCalculator {
   std::vector<bool> is_queued_;
   std::vector<Replaced> replaced_nodes_, replaced_wires_;
   // The arcs out of each node. An arc that has moved is still listed at its old source, and skipped there.
-  std::vector<int32_t> fanout_start_, fanout_, arc_target_;
-  std::unordered_multimap<int32_t, int32_t> moved_fanout_;
+  Fanout arcs_from_;
+  std::vector<int32_t> arc_target_;
 };
 
 }  // namespace atlas::wires

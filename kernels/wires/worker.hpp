@@ -23,12 +23,9 @@ inline bool is_driver(int8_t role) { return role == kDriver || role == kIdealPor
 
 template <class Visit>
 void DelayCalculator::for_each_fanout(int32_t node, Visit visit) const {
-  const auto visit_if_current = [&](int32_t arc) {
+  arcs_from_.for_each_target(node, [&](int32_t arc) {
     if (model_.arc_source[arc] == node) visit(arc, arc_target_[arc]);
-  };
-  for (int32_t at = fanout_start_[node]; at < fanout_start_[node + 1]; ++at) visit_if_current(fanout_[at]);
-  if (moved_fanout_.empty()) return;
-  for (auto [at, end] = moved_fanout_.equal_range(node); at != end; ++at) visit_if_current(at->second);
+  });
 }
 
 // Evaluates one node at a time. It writes only to that node and to the wires out of it.
