@@ -22,7 +22,7 @@ class Spreader {
       if (netlist_.receives[pin] && instance >= 0) evaluate(instance);
     }
     Constants constants;
-    std::unordered_map<Members, int32_t, HashMembers> numbers;
+    std::unordered_map<Members, int32_t, HashInts> numbers;
     for (int32_t instance = 0; size_t(instance) < netlist_.instance_cell.size(); ++instance) {
       const auto [entry, is_new] = numbers.try_emplace(pattern(instance), int32_t(numbers.size()));
       if (is_new) constants.patterns.push_back(entry->first);
@@ -71,7 +71,7 @@ class Spreader {
   std::vector<bool> net_is_known_;
   std::vector<int32_t> pending_;
   Members pattern_;
-  std::unordered_map<Members, Members, HashMembers> evaluated_;
+  std::unordered_map<Members, Members, HashInts> evaluated_;
 };
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "lowering/flow.hpp"
 
-#include <algorithm>
 #include <deque>
 #include <stdexcept>
 #include <tuple>
@@ -95,31 +94,6 @@ class Transfer {
 };
 
 }  // namespace
-
-size_t HashMembers::operator()(const Members& members) const {
-  uint64_t hash = 0;
-  for (const int32_t member : members) hash = (hash + uint32_t(member) + 1) * 0x9e3779b97f4a7c15;
-  return hash ^ hash >> 32;
-}
-
-int32_t Sets::number(Members members) {
-  std::ranges::sort(members);
-  members.erase(std::unique(members.begin(), members.end()), members.end());
-  const auto [entry, is_new] = numbers_.try_emplace(std::move(members), int32_t(members_.size()));
-  if (is_new) members_.push_back(&entry->first);
-  return entry->second;
-}
-
-int32_t Sets::join(int32_t a, int32_t b) {
-  if (a == b || a == 0 || b == 0) return std::max(a, b);
-  const auto [entry, is_new] = joined_.try_emplace(pair_key(std::min(a, b), std::max(a, b)));
-  if (is_new) {
-    Members both = (*this)[a];
-    both.insert(both.end(), (*this)[b].begin(), (*this)[b].end());
-    entry->second = number(std::move(both));
-  }
-  return entry->second;
-}
 
 Owned collect(Ids owners, Ids members, size_t owner_count) {
   Sets sets;

@@ -2,31 +2,11 @@
 #pragma once
 
 #include <functional>
-#include <unordered_map>
 
+#include "common/sets.hpp"
 #include "lowering/walks.hpp"
 
 namespace atlas::lowering {
-
-using Members = std::vector<int32_t>;
-
-struct HashMembers {
-  size_t operator()(const Members& members) const;
-};
-
-// Numbers the distinct sets; 0 is the empty one.
-class Sets {
- public:
-  Sets() { number({}); }
-  int32_t number(Members members);
-  int32_t join(int32_t a, int32_t b);
-  const Members& operator[](int32_t set) const { return *members_[set]; }
-
- private:
-  std::unordered_map<Members, int32_t, HashMembers> numbers_;
-  std::vector<const Members*> members_;
-  std::unordered_map<uint64_t, int32_t> joined_;
-};
 
 // A set for each owner. Only the sets in use are listed, after the empty one.
 struct Owned {

@@ -1,28 +1,17 @@
 #include "timing/rows.hpp"
 
-#include <algorithm>
 #include <array>
 #include <numeric>
 #include <stdexcept>
-#include <unordered_map>
 #include <utility>
+
+#include "common/sets.hpp"
 
 namespace atlas {
 namespace {
 
-using Tags = std::vector<int>;
-constexpr int kEmptySet = 0;
+using Tags = Members;
 constexpr std::size_t kAhead = 32;  // arcs; their sources lie scattered over the earlier levels
-
-struct HashInts {
-  template <class Ints>
-  std::size_t operator()(const Ints& ints) const {
-    std::uint64_t hash = 0;
-    for (const int value : ints)
-      hash = (hash + static_cast<unsigned>(value) + 1) * 0x9e3779b97f4a7c15u ^ hash >> 29;
-    return hash;
-  }
-};
 
 template <class Key, class Compute>
 int memoized(std::unordered_map<Key, int, HashInts>& memo, const Key& key, Compute compute) {
@@ -30,21 +19,15 @@ int memoized(std::unordered_map<Key, int, HashInts>& memo, const Key& key, Compu
   return found != memo.end() ? found->second : memo.emplace(key, compute()).first->second;
 }
 
-void sort_unique(std::vector<int>& values) {
-  std::sort(values.begin(), values.end());
-  values.erase(std::unique(values.begin(), values.end()), values.end());
-}
-
 void require_within(std::int64_t count, std::int64_t limit) {
   if (count > limit) throw std::length_error("too many (node, tag) pairs");
 }
 
-// A design has millions of nodes but few distinct sets of tags, so each set is stored once and has a number.
+// The sets of tags at the nodes, and what tag maps make of them.
 class TagSets {
  public:
   TagSets(const TagGraph& graph, std::int64_t limit)
       : graph_(graph), limit_(limit), records_by_from_(graph.map_from.size()) {
-    intern({});
     std::iota(records_by_from_.begin(), records_by_from_.end(), 0);
     for (std::size_t map = 0; map + 1 < graph.map_start.size(); ++map) {
       std::stable_sort(records_by_from_.begin() + graph.map_start[map],
@@ -53,17 +36,12 @@ class TagSets {
     }
   }
 
-  const Tags& tags(int set) const { return *sets_[set]; }
+  const Tags& tags(int set) const { return sets_[set]; }
 
   int intern(Tags tags) {
-    sort_unique(tags);
-    tags.shrink_to_fit();
-    const auto [entry, added] = numbers_.try_emplace(std::move(tags), sets_.size());
-    if (added) {
-      sets_.push_back(&entry->first);
-      require_within(stored_ += entry->first.size(), limit_);
-    }
-    return entry->second;
+    const int set = sets_.number(std::move(tags));
+    require_within(sets_.member_count(), limit_);
+    return set;
   }
 
   int image(int set, int map) {
@@ -106,10 +84,9 @@ class TagSets {
  private:
   const TagGraph& graph_;
   const std::int64_t limit_;
-  std::int64_t stored_ = 0;
   std::vector<int> records_by_from_;
-  std::vector<const Tags*> sets_;
-  std::unordered_map<Tags, int, HashInts> numbers_, unions_;
+  Sets sets_;
+  std::unordered_map<Tags, int, HashInts> unions_;
   std::unordered_map<std::array<int, 2>, int, HashInts> images_;
 };
 
