@@ -1,13 +1,10 @@
 #include <nanobind/stl/tuple.h>
 
-#include <atomic>
-
 #include "binding/arrays.hpp"
 #include "binding/interrupt.hpp"
 #include "signoff/clock_skew.hpp"
 #include "signoff/path_search.hpp"
 #include "signoff/pin_slacks.hpp"
-#include "timing/cpu/float_mode.hpp"
 #include "timing/cpu/pool.hpp"
 
 namespace nb = nanobind;
@@ -142,12 +139,10 @@ void endpoint_row_slacks(const OpenChecker& self, Record arrays, int threads) {
   const auto rows = NamedArrays{arrays}.get<const int32_t>("endpoint_row");
   const auto slacks = NamedArrays{arrays}.get<double>("slacks");
   const auto endpoints = int64_t(rows.size());
-  std::atomic<int64_t> next = 0;
   const nb::gil_scoped_release released;
-  atlas::Pool(int(std::min<int64_t>(threads, endpoints / (4 * kPiece) + 1))).run([&](int) {
-    const atlas::StandardFloatMode mode;
-    for (int64_t at; (at = next.fetch_add(kPiece)) < endpoints;)
-      find_endpoint_row_slacks(self, rows, int32_t(at), int32_t(std::min(at + kPiece, endpoints)), slacks);
+  atlas::Pool pool(int(std::min<int64_t>(threads, endpoints / (4 * kPiece) + 1)));
+  pool.run_pieces(0, endpoints, kPiece, [&](int, int32_t first, int32_t last) {
+    find_endpoint_row_slacks(self, rows, first, last, slacks);
   });
 }
 

@@ -1,7 +1,5 @@
 #include "spef/reader.hpp"
 
-#include <atomic>
-
 namespace atlas::spef {
 namespace {
 
@@ -93,22 +91,17 @@ size_t Reader::read_side_by_side(std::string_view text) {
   for (size_t first = done; first < text.size(); first += pieces.back().text.size()) {
     pieces.push_back({text.substr(first, next_cut(text, first + piece_bytes_) - first), {}, 0});
   }
-  std::atomic<size_t> next = 0;
-  const auto job = [&](int) {
-    for (size_t at; (at = next++) < pieces.size();) {
-      try {
-        Tokens in(pieces[at].text, file_, 1);
-        in.advance();
-        Parasitics found = scan(in, header_, nullptr);
-        narrow(found);
-        pieces[at].lines = in.line() - 1;
-        pieces[at].found = std::move(found);
-      } catch (const std::exception&) {  // reading in order will meet it again, if it is real
-        next = pieces.size();
-      }
-    }
-  };
-  pieces.size() > 1 ? pool_.run(job) : job(0);
+  try {
+    pool_.run_pieces(0, pieces.size(), 1, [&](int, size_t at, size_t) {
+      Tokens in(pieces[at].text, file_, 1);
+      in.advance();
+      Parasitics found = scan(in, header_, nullptr);
+      narrow(found);
+      pieces[at].lines = in.line() - 1;
+      pieces[at].found = std::move(found);
+    });
+  } catch (const Fault&) {  // reading in order will meet it again, if it is real
+  }
   for (const Piece& piece : pieces) {
     if (!piece.found) break;
     append(*piece.found, line_ - 1);

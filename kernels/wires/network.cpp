@@ -1,7 +1,6 @@
 #include "wires/network.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <limits>
 #include <numeric>
 #include <stdexcept>
@@ -128,14 +127,11 @@ Survey survey(const Network& network, int threads) {
   constexpr int64_t kPiece = 4096;
   const int64_t count = network.net_count();
   Survey found{std::vector<double>(4 * count), std::vector<uint8_t>(network.pin_count())};
-  std::atomic<int64_t> next = 0;
-  Pool(count > kPiece ? threads : 1).run([&](int) {
+  Pool(threads).run_pieces(0, count, kPiece, [&](int, int64_t first, int64_t last) {
     std::vector<int32_t> scratch;
-    for (int64_t first; (first = next.fetch_add(kPiece)) < count;) {
-      for (int64_t net = first; net < std::min(first + kPiece, count); ++net) {
-        const Lanes load = network.routed_load(net, scratch, found.pin_is_reached.data());
-        std::ranges::copy(load, &found.routed_load[4 * net]);
-      }
+    for (int64_t net = first; net < last; ++net) {
+      const Lanes load = network.routed_load(net, scratch, found.pin_is_reached.data());
+      std::ranges::copy(load, &found.routed_load[4 * net]);
     }
   });
   return found;

@@ -2,6 +2,7 @@
 
 #include <queue>
 
+#include "timing/cpu/float_mode.hpp"
 #include "timing/cpu/pool.hpp"
 #include "wires/worker.hpp"
 
@@ -69,37 +70,27 @@ Changes DelayCalculator::start_rows() const {
 void DelayCalculator::run(std::span<const int32_t> level_start, int threads, void (*poll)()) {
   constexpr int32_t kPiece = 256, kBetweenPolls = 1 << 16, kAhead = 8;
   WorkLimit work_left = work_limit_;
-  std::atomic<int32_t> too_dense = kNone;
   std::vector<Worker> workers(std::max(threads, 1), Worker(*this, work_left));
   Pool pool(workers.size());
-  const auto run_nodes = [&](int32_t begin, int32_t end) {
-    std::atomic<int64_t> next = begin;
-    const auto job = [&](int thread) {
-      try {
-        for (int64_t first; (first = next.fetch_add(kPiece)) < end;) {
-          for (int32_t node = first; node < std::min<int64_t>(first + kPiece, end); ++node) {
-            if (end - node > kAhead && notes_.node_role[node + kAhead] == kDriver) {
-              network_.prefetch(network_.pin(notes_.node_pin[node + kAhead]).net);
-            }
-            workers[thread].evaluate(node);
-          }
-        }
-      } catch (const TooDense& refused) {
-        too_dense = refused.net;
-      }
-    };
-    end - begin > 2 * kPiece ? pool.run(job) : job(0);
-    if (too_dense != kNone) throw TooDense{too_dense};
+  const auto run_nodes = [&](int thread, int32_t first, int32_t last) {
+    for (int32_t node = first; node < last; ++node) {
+      if (const size_t ahead = node + kAhead;
+          ahead < model_.node_count() && notes_.node_role[ahead] == kDriver)
+        network_.prefetch(network_.pin(notes_.node_pin[ahead]).net);
+      workers[thread].evaluate(node);
+    }
   };
   for (size_t level = 0, polled = 0; level + 1 < level_start.size(); ++level) {
     for (int64_t begin = level_start[level]; begin < level_start[level + 1]; begin += kBetweenPolls) {
       if (begin - polled >= kBetweenPolls) poll(), polled = begin;
-      run_nodes(begin, std::min<int64_t>(begin + kBetweenPolls, level_start[level + 1]));
+      pool.run_pieces(begin, std::min<int64_t>(begin + kBetweenPolls, level_start[level + 1]), kPiece,
+                      run_nodes);
     }
   }
 }
 
 Changes DelayCalculator::update(std::span<const int32_t> nodes) {
+  const StandardFloatMode mode;
   Changes changes;
   WorkLimit work_left = work_limit_;
   Worker worker(*this, work_left);

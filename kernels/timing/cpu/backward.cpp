@@ -1,7 +1,6 @@
 #include "timing/cpu/backward.hpp"
 
 #include <algorithm>
-#include <atomic>
 
 #include "timing/cpu/float_mode.hpp"
 
@@ -37,12 +36,7 @@ void run_backward(const Evaluation& job, InstructionSet set, Pool& pool, const B
       continue;
     }
     const int piece = std::max((end - begin) / (kPiecesPerThread * pool.threads()) + 1, kSmallestPiece);
-    std::atomic<long long> next = begin;
-    pool.run([&](int) {
-      const StandardFloatMode helper_mode;
-      for (long long at; (at = next.fetch_add(piece, std::memory_order_relaxed)) < end;)
-        path(job, slacks, static_cast<int>(at), static_cast<int>(std::min<long long>(at + piece, end)));
-    });
+    pool.run_pieces(begin, end, piece, [&](int, int from, int to) { path(job, slacks, from, to); });
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <stdexcept>
@@ -9,6 +10,8 @@
 #include <thread>
 #include <tuple>
 #include <vector>
+
+#include "timing/cpu/float_mode.hpp"
 
 namespace atlas {
 
@@ -80,6 +83,23 @@ void Pool::run(const Job& job) {
   if (!workers_) workers_ = std::make_unique<Workers>();
   workers_->start(threads_);
   workers_->run(job);
+}
+
+void Pool::run_pieces(int64_t begin, int64_t end, int64_t size, const PieceJob& job) {
+  std::atomic<int64_t> next = begin;
+  std::atomic<bool> has_failed = false;
+  std::exception_ptr failure;
+  const auto take_pieces = [&](int thread) {
+    const StandardFloatMode mode;
+    try {
+      for (int64_t first; !has_failed && (first = next.fetch_add(size)) < end;)
+        job(thread, first, std::min(first + size, end));
+    } catch (...) {
+      if (!has_failed.exchange(true)) failure = std::current_exception();
+    }
+  };
+  end - begin > size ? run(take_pieces) : take_pieces(0);
+  if (failure) std::rethrow_exception(failure);
 }
 
 // A child of fork() has its parent's record of the threads, but not the threads. Joining them, or destroying
