@@ -4,7 +4,6 @@
 
 #include "binding/arrays.hpp"
 #include "binding/structs.hpp"
-#include "timing/cpu/backward.hpp"
 #include "timing/cpu/engine.hpp"
 #include "timing/rows.hpp"
 
@@ -93,10 +92,10 @@ void bind_timing(nb::module_& module) {
       .def("seed_cone", &Engine::seed_cone)
       .def("run_cone", &Engine::run_cone, unlocked)
       .def("run_backward",
-           [](Engine& engine, InstructionSet set, nb::bytes addresses, int first, int last) {
+           [](Engine& engine, nb::bytes addresses, int first, int last) {
              const auto slacks = struct_from<Backward<double>>(addresses);
              const nb::gil_scoped_release released;
-             run_backward(engine.job(), set, engine.pool(), slacks, first, last);
+             engine.run_backward(slacks, first, last);
            })
       .def("work", work_of)
       .def("changed_in_cone",

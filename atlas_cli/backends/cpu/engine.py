@@ -39,7 +39,7 @@ class CpuEngine:
         nodes, arcs, classes = (len(self._arrays[name]) for name in ("load", "arcs", "classes"))
         self._native = _native.CpuEngine(addresses, levels, nodes, arcs, classes, instruction_set, threads)
         self._last = Scope(), Epoch(0, fresh=True)
-        self._instruction_set, self._threads = instruction_set, threads
+        self._threads = threads
         self._slacks: dict[str, Array] = {}  # kept, since fresh memory costs as much as the backward pass
 
     def run(self, scope: Scope, epoch: Epoch, checkpoint: Checkpoint) -> Work:
@@ -67,7 +67,7 @@ class CpuEngine:
         with starting_threads():
             endpoints(slacks["fanout_slack"], rows.endpoint_row, self._threads)
             for first, last in reversed(list(portions(self._level_start, 0, _PORTION_NODES, _PORTION_NODES))):
-                self._native.run_backward(self._instruction_set, addresses, first, last)
+                self._native.run_backward(addresses, first, last)
         return BackwardSlacks(**slacks)
 
     def prepare_cones(self) -> None:

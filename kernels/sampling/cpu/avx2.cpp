@@ -20,10 +20,7 @@ struct FourSamples {
 
 }  // namespace
 
-void sample_avx2(const Program& program, const Sizes& sizes, const Variation& variation, Place* places,
-                 Worst* worst, const bool* stop) {
-  CpuBatch<FourSamples>(program, sizes, variation, places).run(worst, stop);
-}
+Path* const kAvx2Path = sample_batch<FourSamples>;
 
 }  // namespace atlas::sampling
 #endif

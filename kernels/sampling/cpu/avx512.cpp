@@ -21,10 +21,7 @@ struct EightSamples {
 
 }  // namespace
 
-void sample_avx512(const Program& program, const Sizes& sizes, const Variation& variation, Place* places,
-                   Worst* worst, const bool* stop) {
-  CpuBatch<EightSamples>(program, sizes, variation, places).run(worst, stop);
-}
+Path* const kAvx512Path = sample_batch<EightSamples>;
 
 }  // namespace atlas::sampling
 #endif

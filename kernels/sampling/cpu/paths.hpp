@@ -18,7 +18,7 @@ struct Sizes {
 // Fills `worst` [kBatch, setup or hold]. Once another thread sets `stop`, it makes no further pass.
 using Path = void(const Program&, const Sizes&, const Variation&, Place* places, Worst* worst,
                   const bool* stop);
-Path sample_portable, sample_vector128, sample_avx2, sample_avx512;
+extern Path *const kVector128Path, *const kAvx2Path, *const kAvx512Path;
 
 template <class Pack>
 class CpuBatch {
@@ -95,5 +95,11 @@ class CpuBatch {
   Place* const places_;
   Batch<Pack, Count> batch_;
 };
+
+template <class Pack>
+void sample_batch(const Program& program, const Sizes& sizes, const Variation& variation, Place* places,
+                  Worst* worst, const bool* stop) {
+  CpuBatch<Pack>(program, sizes, variation, places).run(worst, stop);
+}
 
 }  // namespace atlas::sampling

@@ -8,10 +8,10 @@ namespace {
 
 Path* path_for(InstructionSet set) {
 #ifdef __x86_64__
-  if (set == InstructionSet::avx512) return sample_avx512;
-  if (set == InstructionSet::avx2) return sample_avx2;
+  if (set == InstructionSet::avx512) return kAvx512Path;
+  if (set == InstructionSet::avx2) return kAvx2Path;
 #endif
-  return set == InstructionSet::portable ? sample_portable : sample_vector128;
+  return set == InstructionSet::portable ? sample_batch<OneSample> : kVector128Path;
 }
 
 }  // namespace

@@ -30,9 +30,6 @@ struct TwoSamples {
 
 }  // namespace
 
-void sample_vector128(const Program& program, const Sizes& sizes, const Variation& variation, Place* places,
-                      Worst* worst, const bool* stop) {
-  CpuBatch<TwoSamples>(program, sizes, variation, places).run(worst, stop);
-}
+Path* const kVector128Path = sample_batch<TwoSamples>;
 
 }  // namespace atlas::sampling

@@ -1,5 +1,4 @@
 #ifdef __AVX2__
-#include "timing/cpu/backward.hpp"
 #include "timing/cpu/four_lanes.hpp"
 #include "timing/cpu/vector_path.hpp"
 
@@ -63,13 +62,7 @@ struct Avx2 : FourLanes {
 
 }  // namespace
 
-Tally evaluate_avx2(const Evaluation& job, int begin, int end) {
-  return evaluate_in_vectors<Avx2>(job, begin, end);
-}
-
-void backward_avx2(const Evaluation& job, const Backward<double>& slacks, int begin, int end) {
-  backward_in_vectors<Avx2>(job, slacks, begin, end);
-}
+const Path kAvx2Path{evaluate_in_vectors<Avx2>, backward_in_vectors<Avx2>};
 
 }  // namespace atlas
 #endif

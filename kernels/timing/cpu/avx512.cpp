@@ -1,5 +1,4 @@
 #ifdef __AVX512F__
-#include "timing/cpu/backward.hpp"
 #include "timing/cpu/four_lanes.hpp"
 #include "timing/cpu/vector_path.hpp"
 
@@ -74,13 +73,7 @@ struct Avx512 : FourLanes {
 
 }  // namespace
 
-Tally evaluate_avx512(const Evaluation& job, int begin, int end) {
-  return evaluate_in_vectors<Avx512>(job, begin, end);
-}
-
-void backward_avx512(const Evaluation& job, const Backward<double>& slacks, int begin, int end) {
-  backward_in_vectors<Avx512>(job, slacks, begin, end);
-}
+const Path kAvx512Path{evaluate_in_vectors<Avx512>, backward_in_vectors<Avx512>};
 
 }  // namespace atlas
 #endif

@@ -14,12 +14,12 @@ constexpr int kLargestPiece = 2048;
 constexpr int kPiecesPerThread = 8;
 constexpr int kSpinsBeforeYield = 2000;
 
-Path* path_for(InstructionSet set) {
+const Path& path_for(InstructionSet set) {
 #ifdef __x86_64__
-  if (set == InstructionSet::avx512) return evaluate_avx512;
-  if (set == InstructionSet::avx2) return evaluate_avx2;
+  if (set == InstructionSet::avx512) return kAvx512Path;
+  if (set == InstructionSet::avx2) return kAvx2Path;
 #endif
-  return set == InstructionSet::portable ? evaluate_portable : evaluate_vector128;
+  return set == InstructionSet::portable ? kPortablePath : kVector128Path;
 }
 
 void add(Tally& total, const Tally& part) {
@@ -64,7 +64,7 @@ void Engine::run_levels(int first, int last) {
     add(work_.tally, run_stages(stages));
   } else {
     const StandardFloatMode mode;
-    add(work_.tally, path_(job_, begin, end));
+    add(work_.tally, path_.evaluate(job_, begin, end));
   }
   work_.levels += last - first;
   work_.evaluated += end - begin;
@@ -112,7 +112,7 @@ Tally Engine::run_stages(const std::vector<Stage>& stages) {
         if (piece.claimed.load(std::memory_order_relaxed) ||
             piece.claimed.exchange(true, std::memory_order_relaxed))
           continue;
-        piece.tally = path_(job_, stage.piece_start(at), stage.piece_start(at + 1));
+        piece.tally = path_.evaluate(job_, stage.piece_start(at), stage.piece_start(at + 1));
         ++done;
       }
       if (done) complete.fetch_add(done, std::memory_order_release);
@@ -121,6 +121,19 @@ Tally Engine::run_stages(const std::vector<Stage>& stages) {
   Tally total;
   for (const Piece& piece : pieces) add(total, piece.tally);
   return total;
+}
+
+void Engine::run_backward(const Backward<double>& slacks, int first, int last) {
+  // The nodes that a thread takes at a time. Each piece begins with nothing fetched ahead, so few are better.
+  constexpr int kFewestNodes = 512, kPiecesEach = 6;
+  const StandardFloatMode mode;
+  const auto step_back = [&](int, int begin, int end) { path_.step_back(job_, slacks, begin, end); };
+  for (int level = last - 1; level >= first; --level) {
+    const int begin = job_.layout.level_start[level], end = job_.layout.level_start[level + 1];
+    const int piece = std::max((end - begin) / (kPiecesEach * pool_.threads()) + 1, kFewestNodes);
+    const bool is_wide = pool_.threads() > 1 && end - begin >= 4 * kFewestNodes;
+    is_wide ? pool_.run_pieces(begin, end, piece, step_back) : step_back(0, begin, end);
+  }
 }
 
 Fanout& Engine::fanout() {
@@ -167,7 +180,7 @@ bool Engine::run_cone(int budget) {
 
 void Engine::evaluate_in_cone(int node) {
   fanout_->prefetch_targets(node);
-  const Tally tally = path_(job_, node, node + 1);
+  const Tally tally = path_.evaluate(job_, node, node + 1);
   ++work_.evaluated;
   add(work_.tally, tally);
   if (!tally.changed) return;

@@ -43,9 +43,8 @@ class Engine {
   // Evaluates whole levels of the cone until `budget` nodes are done. Returns whether any are left.
   bool run_cone(int budget);
 
-  // For the backward pass.
-  const Evaluation& job() const { return job_; }
-  Pool& pool() { return pool_; }
+  // The backward pass, from the level before `last` down to the level `first`.
+  void run_backward(const Backward<double>& slacks, int first, int last);
 
   const Work& work() const { return work_; }
   const std::vector<int>& changed_in_cone() const { return changed_in_cone_; }
@@ -68,7 +67,7 @@ class Engine {
 
   const Counts counts_;
   TablePairer pairer_;
-  Path* const path_;
+  const Path& path_;
   Evaluation job_;
   Pool pool_;
   Work work_;

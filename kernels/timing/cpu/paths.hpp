@@ -1,6 +1,7 @@
 // The CPU's ways of evaluating a run of nodes. Each is compiled for its own instruction set.
 #pragma once
 
+#include "timing/backward.hpp"
 #include "timing/paired_tables.hpp"
 
 namespace atlas {
@@ -18,9 +19,13 @@ struct Tally {
   int first_overflow = kNoOverflow;  // a node
 };
 
-// Evaluates and stamps the nodes from `begin` up to `end`, in order.
-using Path = Tally(const Evaluation&, int begin, int end);
-Path evaluate_portable, evaluate_vector128, evaluate_avx2, evaluate_avx512;
+struct Path {
+  // Evaluates and stamps the nodes from `begin` up to `end`, in order.
+  Tally (*evaluate)(const Evaluation&, int begin, int end);
+  // The backward pass over such nodes, which lie in one level.
+  void (*step_back)(const Evaluation&, const Backward<double>&, int begin, int end);
+};
+extern const Path kPortablePath, kVector128Path, kAvx2Path, kAvx512Path;
 
 template <class EvaluateNode>
 ATLAS_INLINE Tally evaluate_each(const Evaluation& job, int begin, int end, EvaluateNode evaluate) {

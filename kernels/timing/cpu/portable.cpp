@@ -3,6 +3,7 @@
 #include "timing/one_lane.hpp"
 
 namespace atlas {
+namespace {
 
 Tally evaluate_portable(const Evaluation& job, int begin, int end) {
   return evaluate_each(job, begin, end, [&](int node) {
@@ -13,5 +14,14 @@ Tally evaluate_portable(const Evaluation& job, int begin, int end) {
     return outcome;
   });
 }
+
+void backward_portable(const Evaluation& job, const Backward<double>& slacks, int begin, int end) {
+  for (int node = begin; node < end; ++node)
+    for (int min_max = 0; min_max < 2; ++min_max) step_back(job.layout, slacks, node, min_max);
+}
+
+}  // namespace
+
+const Path kPortablePath{evaluate_portable, backward_portable};
 
 }  // namespace atlas

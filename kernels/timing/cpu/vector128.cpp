@@ -1,5 +1,4 @@
 // The path of 128-bit vectors: NEON on Arm, and SSE2 on x86.
-#include "timing/cpu/backward.hpp"
 #include "timing/cpu/lane_pairs.hpp"
 #include "timing/cpu/vector_path.hpp"
 
@@ -71,12 +70,6 @@ struct Vector128 : LanePairs {
 
 }  // namespace
 
-Tally evaluate_vector128(const Evaluation& job, int begin, int end) {
-  return evaluate_in_vectors<Vector128>(job, begin, end);
-}
-
-void backward_vector128(const Evaluation& job, const Backward<double>& slacks, int begin, int end) {
-  backward_in_vectors<Vector128>(job, slacks, begin, end);
-}
+const Path kVector128Path{evaluate_in_vectors<Vector128>, backward_in_vectors<Vector128>};
 
 }  // namespace atlas

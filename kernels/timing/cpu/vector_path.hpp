@@ -80,4 +80,23 @@ ATLAS_INLINE Tally evaluate_in_vectors(const Evaluation& job, int begin, int end
                                 : evaluate_nodes<Vectors, ParallelArcs::apart>(job, begin, end);
 }
 
+// The backward pass. Each arc has a slack of its own, so parallel arcs are not merged.
+template <class Vectors>
+ATLAS_INLINE void backward_in_vectors(const Evaluation& job, const Backward<double>& slacks, int begin,
+                                      int end) {
+  const Layout<double>& layout = job.layout;
+  TimingsAhead<Vectors, ParallelArcs::apart> timings(job, end);
+  const VectorLanes<Vectors, ParallelArcs::apart> lanes{{}, timings};
+  constexpr int kAhead = 32;  // arcs; their slacks lie scattered over the earlier levels
+  const int last_arc = layout.nodes[end].first_arc;
+  for (int node = begin, fetched = layout.nodes[begin].first_arc; node < end; ++node) {
+    for (; fetched < last_arc && fetched - kAhead < layout.nodes[node + 1].first_arc; ++fetched)
+      __builtin_prefetch(slacks.fanout_slack + (slacks.arc_row[fetched] > 0 ? slacks.arc_row[fetched] : 0),
+                         1);
+    const BackwardStep step(lanes, layout, slacks, node);
+    step.collect();
+    step.pass_to_arcs();
+  }
+}
+
 }  // namespace atlas
