@@ -17,11 +17,9 @@ bool is_visible(char c) { return c > ' ' && c < '\x7f'; }  // in ASCII
 bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
 bool is_in_keyword(char c) { return is_digit(c) || c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z'); }
 
-constexpr auto is_blank = [](auto c) { return (c == ' ') | ((c >= '\t') & (c <= '\r')); };
-
 // The characters of a skipped group that need no second look.
 constexpr auto is_plain = [](auto c) {
-  return is_blank(c) | ((c > ' ') & (c < '\x7f') & (c != '"') & (c != '{') & (c != '}') & (c != '/'));
+  return is_space(c) | ((c > ' ') & (c < '\x7f') & (c != '"') & (c != '{') & (c != '}') & (c != '/'));
 };
 
 bool is_word(char c) {
@@ -88,7 +86,7 @@ class Scanner {
 
   void skip_blanks() {
     do {
-      if (is_space(in_.peek())) in_.skip_while(is_blank);
+      if (is_space(in_.peek())) in_.skip_while(is_space);
     } while (in_.skip_comment() || skip_continuation());
   }
 

@@ -1,29 +1,11 @@
 #include "spef/tokens.hpp"
 
-#include <bit>
-#include <cstring>
-
 namespace atlas::spef {
 namespace {
 
 constexpr double kLargestValue = 1e12;  // pF or kilohms
 
-// The first blank or slash. Most of a file's bytes pass through here, so it looks at eight at a time.
-const char* end_of_word(const char* at, const char* end) {
-  static_assert(std::endian::native == std::endian::little);
-  constexpr uint64_t kOnes = 0x0101010101010101;
-  for (uint64_t bytes; end - at >= 8; at += 8) {
-    std::memcpy(&bytes, at, 8);
-    const uint64_t slashes = bytes ^ ('/' * kOnes);
-    const uint64_t stops =
-        (((bytes - '!' * kOnes) & ~bytes) | ((slashes - kOnes) & ~slashes)) & (0x80 * kOnes);
-    if (stops == 0) continue;
-    at += std::countr_zero(stops) / 8;
-    break;
-  }
-  while (at != end && !is_space(*at) && *at != '/') ++at;
-  return at;
-}
+constexpr auto is_in_word = [](auto c) { return (is_space(c) | (c == '/')) == 0; };
 
 // Most words that are tried are names, which their first character tells.
 std::optional<double> to_value(std::string_view word) {
@@ -35,7 +17,7 @@ std::optional<double> to_value(std::string_view word) {
 void Tokens::advance() {
   text = {in_.at, 0};
   do {
-    in_.take_while([](char c) { return is_space(c); });
+    in_.take_while(is_space);
   } while ((in_.peek() == '/' && in_.skip_comment()) ||
            (in_.peek() == '\\' && is_space(in_.peek(1)) && ++in_.at));
   const char* first = in_.at;
@@ -43,8 +25,9 @@ void Tokens::advance() {
     in_.take_string();
   } else {
     // A slash divides a name, but after a number it may begin a comment.
-    for (in_.at = end_of_word(first, in_.end); in_.peek() == '/'; in_.at = end_of_word(in_.at + 1, in_.end)) {
+    for (in_.skip_while(is_in_word); in_.peek() == '/'; in_.skip_while(is_in_word)) {
       if (is_digit(*first) && (in_.peek(1) == '/' || in_.peek(1) == '*')) break;
+      ++in_.at;
     }
   }
   text = {first, size_t(in_.at - first)};

@@ -16,7 +16,8 @@
 
 namespace atlas {
 
-inline bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+// It serves a byte and a vector of them.
+inline constexpr auto is_space = [](auto c) { return (c == ' ') | ((c >= '\t') & (c <= '\r')); };
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 inline bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 

@@ -15,7 +15,6 @@ constexpr auto kWordCharacters = [] {
 }();
 
 constexpr auto is_word = [](char c) { return kWordCharacters[uint8_t(c)]; };
-constexpr auto is_blank = [](char c) { return is_space(c); };
 
 bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
@@ -30,7 +29,7 @@ void Tokenizer::fill(std::vector<Token>& tokens, size_t batches) {
   try {
     for (; token != end; ++token) {
       do {
-        in_.take_while(is_blank);
+        in_.take_while(is_space);
       } while (!read_token(*token));
       if (token->at_name()) token->hash = hash_name(token->text);
     }
@@ -102,7 +101,7 @@ void Tokenizer::skip_attribute() {
 }
 
 std::string_view Tokenizer::macro_name() {
-  in_.take_while(is_blank);
+  in_.take_while(is_space);
   return in_.take_while(is_word);
 }
 
