@@ -22,9 +22,11 @@ constexpr auto is_plain = [](auto c) {
   return is_space(c) | ((c > ' ') & (c < '\x7f') & (c != '"') & (c != '{') & (c != '}') & (c != '/'));
 };
 
-bool is_word(char c) {
-  return is_visible(c) && c != '(' && c != ')' && c != '{' && c != '}' && c != ':' && c != ';' && c != ',' &&
-         c != '"' && c != '=' && c != '\\' && c != '/';
+// Of an argument without quotes, given the character after it.
+bool is_in_argument(char c, char next) {
+  if (c == '/') return next != '*';
+  if (c == '\\') return !is_space(next);
+  return is_visible(c) && c != '(' && c != ')' && c != '{' && c != '}' && c != ';' && c != ',' && c != '"';
 }
 
 class Scanner {
@@ -172,10 +174,7 @@ class Scanner {
         arguments_.push_back(in_.take_string());
       } else {
         const char* first = in_.at;
-        while (is_word(in_.peek()) || in_.peek() == ':' || in_.peek() == '=' ||
-               (in_.peek() == '/' && in_.peek(1) != '*') || (in_.peek() == '\\' && !is_space(in_.peek(1)))) {
-          ++in_.at;
-        }
+        while (is_in_argument(in_.peek(), in_.peek(1))) ++in_.at;
         if (in_.at == first) expected("an argument or ')'");
         arguments_.emplace_back(first, in_.at - first);
       }

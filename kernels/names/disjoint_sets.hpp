@@ -18,4 +18,9 @@ inline void join(std::vector<int32_t>& parent, int32_t a, int32_t b) {
   parent[std::max(a, b)] = std::min(a, b);
 }
 
+// `join` leaves each member's parent below it, so one pass upwards gives each its root.
+inline void point_to_roots(std::vector<int32_t>& parent) {
+  for (int32_t& each : parent) each = parent[each];
+}
+
 }  // namespace atlas

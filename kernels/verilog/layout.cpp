@@ -31,9 +31,7 @@ class LayoutBuilder {
     for (const Connection& port : module_.ports) attempt([&] { add_port(port); });
     for (const Assignment& assignment : module_.assignments) attempt([&] { assign(assignment); });
     for (size_t instance = 0; instance < module_.instances.size(); ++instance) add_instance(instance);
-    for (size_t segment = 0; segment < out_.segment_alias.size(); ++segment) {
-      out_.segment_alias[segment] = root_of(out_.segment_alias, segment);
-    }
+    point_to_roots(out_.segment_alias);
     return std::move(out_);
   }
 
@@ -77,10 +75,7 @@ class LayoutBuilder {
     for (size_t number = 0; number < module_.wires.size(); ++number) {
       const Wire& wire = module_.wires[number];
       first_segment_.push_back(out_.segment_names.size());
-      if (!wire.is_vector) out_.segment_names.add(module_.wire_names[number]);
-      for (int64_t position = 0; wire.is_vector && position < wire.range.width(); ++position) {
-        add_bit_name(module_.wire_names[number], wire.range.index(position), out_.segment_names);
-      }
+      add_bit_names(module_.wire_names[number], wire, out_.segment_names);
       out_.segment_level.resize(out_.segment_names.size(), wire.supply);
       out_.segment_form.resize(out_.segment_names.size(), wire.is_vector ? kBusBit : kScalar);
     }
@@ -189,13 +184,10 @@ class LayoutBuilder {
     const bool is_leaf = type.module < 0;
     const int64_t copies = module_.copies_of(instance);
     line_ = instance.line;
+    const Wire shape =
+        instance.array == Instance::kSingle ? Wire{} : Wire{module_.arrays[instance.array], true};
+    add_bit_names(module_.instance_names[number], shape, is_leaf ? out_.leaf_names : out_.child_names);
     for (int64_t copy = 0; copy < copies; ++copy) {
-      Names& names = is_leaf ? out_.leaf_names : out_.child_names;
-      if (instance.array == Instance::kSingle) {
-        names.add(module_.instance_names[number]);
-      } else {
-        add_bit_name(module_.instance_names[number], module_.arrays[instance.array].index(copy), names);
-      }
       if (is_leaf) {
         out_.leaf_cell.push_back(type.cell);
         out_.leaf_line.push_back(instance.line);

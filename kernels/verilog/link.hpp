@@ -54,7 +54,8 @@ bool is_named_like_power(std::string_view pin);
 // Appends the name of each bit of a module's port.
 void add_port_names(const Netlist& netlist, const Module& module, const Connection& port, Names& names);
 
-void add_bit_name(std::string_view name, int32_t index, Names& names);
+// Appends the name of a scalar, or that of each bit of a vector.
+void add_bit_names(std::string_view name, const Wire& shape, Names& names);
 
 // Doubles, because a hierarchy can multiply out past any integer.
 struct Size {

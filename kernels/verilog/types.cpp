@@ -12,6 +12,8 @@ namespace {
 constexpr int64_t kMostBlackBoxPins = 1'000'000;  // over all kinds of black box
 constexpr int64_t kMostPortBits = 50'000'000;     // over all modules
 
+Wire of_width(int64_t width) { return {{int32_t(width - 1), 0}, width > 1}; }
+
 void add_port(Type& type, int32_t symbol, int64_t width) {
   std::vector<int32_t> pins(width);
   std::iota(pins.begin(), pins.end(), type.pin_count);
@@ -123,10 +125,7 @@ class TypeBuilder {
     }
     for (const auto& [port, width] : used_ports_[symbol].width) {
       add_port(type, port, is_power(port) ? 0 : width);
-      if (is_power(port)) continue;
-      if (width == 1) pins.add(netlist_.symbols[port]);
-      for (int32_t bit = width - 1; width > 1 && bit >= 0; --bit)
-        add_bit_name(netlist_.symbols[port], bit, pins);
+      if (!is_power(port)) add_bit_names(netlist_.symbols[port], of_width(width), pins);
     }
     type.port_order = used_ports_[symbol].by_position;
     return type;
@@ -155,26 +154,27 @@ bool is_named_like_power(std::string_view pin) {
                              [&name](std::string_view prefix) { return name.starts_with(prefix); });
 }
 
-void add_bit_name(std::string_view name, int32_t index, Names& names) {
-  char suffix[16] = "[";
-  char* close = std::to_chars(suffix + 1, suffix + 14, index).ptr;
-  *close = ']';
-  names.write(name);
-  names.add({suffix, close + 1});
+void add_bit_names(std::string_view name, const Wire& shape, Names& names) {
+  if (!shape.is_vector) return names.add(name);
+  for (int64_t position = 0; position < shape.range.width(); ++position) {
+    char suffix[16] = "[";
+    char* close = std::to_chars(suffix + 1, suffix + 14, shape.range.index(position)).ptr;
+    *close = ']';
+    names.write(name);
+    names.add({suffix, close + 1});
+  }
 }
 
 void add_port_names(const Netlist& netlist, const Module& module, const Connection& port, Names& names) {
   const std::string_view name = netlist.symbols[port.port];
   const int64_t width = module.width_of(port.value);
-  Wire shape{{int32_t(width - 1), 0}, width > 1};
+  Wire shape = of_width(width);
   if (const auto terms = module.terms_of(port.value); terms.size() == 1 && terms[0].wire != Term::kConstant) {
     const bool is_whole = terms[0].select.left == Term::kWhole;
     if (module.wire_names[terms[0].wire] == name)
       shape = is_whole ? module.wires[terms[0].wire] : Wire{terms[0].select, true};
   }
-  for (int64_t position = 0; position < width; ++position) {
-    shape.is_vector ? add_bit_name(name, shape.range.index(position), names) : names.add(name);
-  }
+  if (width > 0) add_bit_names(name, shape, names);
 }
 
 }  // namespace atlas::verilog

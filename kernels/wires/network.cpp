@@ -9,14 +9,6 @@
 #include "timing/cpu/pool.hpp"
 
 namespace atlas::wires {
-namespace {
-
-// `join` leaves each member's parent below it, so one pass upwards gives each its root.
-void flatten(std::vector<int32_t>& parent) {
-  for (int32_t& each : parent) each = parent[each];
-}
-
-}  // namespace
 
 Network::Network(const NetArrays& arrays, std::vector<Pin> pins, std::vector<Lanes> kind_capacitance)
     : arrays_(arrays),
@@ -108,7 +100,7 @@ Lanes Network::routed_load(int32_t number, std::vector<int32_t>& part, uint8_t* 
   part.resize(found.point_count());
   std::iota(part.begin(), part.end(), 0);
   for (int32_t at = 0; at < found.resistor_count(); ++at) join(part, found.end(at, 0), found.end(at, 1));
-  flatten(part);
+  point_to_roots(part);
   const int32_t driven = part[pins_[*driver].point];
   for (int32_t point = 0; point < found.point_count(); ++point) {
     if (part[point] != driven) continue;
@@ -142,7 +134,7 @@ std::vector<int32_t> connected_parts(int32_t count, std::span<const int32_t> pai
   std::iota(parent.begin(), parent.end(), 0);
   for (size_t at = 0; at + 1 < pairs.size(); at += 2)
     join(parent, parent.at(pairs[at]), parent.at(pairs[at + 1]));
-  flatten(parent);
+  point_to_roots(parent);
   return parent;
 }
 
