@@ -14,7 +14,7 @@ void bind_report(nb::module_& module) {
   module.def("format_csv",
              [](VectorIn<uint8_t> blob, VectorIn<int64_t> start, VectorIn<double> numbers,
                 VectorIn<int32_t> words, VectorIn<uint8_t> word_blob, VectorIn<int64_t> word_start) {
-               const std::string text = format_csv({{blob, start}, numbers, words, {word_blob, word_start}});
+               const std::string text = format_csv({blob, start}, numbers, words, {word_blob, word_start});
                return nb::bytes(text.data(), text.size());
              });
 }

@@ -23,13 +23,9 @@ auto compile(nb::bytes addresses, Record named, bool by_level) {
   const auto layout = struct_from<Layout<double>>(addresses);
   const Demand demand{as_structs<const Check>(take.get<const uint8_t>("checks")),
                       take.get<const int>("fed_rows"), take.get<const int>("feeding_rows")};
-  SlotCandidates candidates;
-  Schedule made;
-  {
-    const nb::gil_scoped_release unlocked;
-    candidates = list_candidates(layout, arcs, arc_cell, demand.fed_rows);
-    made = (by_level ? schedule_by_level : schedule_by_cone)(layout, nodes, candidates, demand);
-  }
+  SlotCandidates candidates =
+      unlocked([&] { return list_candidates(layout, arcs, arc_cell, demand.fed_rows); });
+  Schedule made = unlocked([&] { return schedule(layout, nodes, candidates, demand, by_level); });
   const std::map<std::string, VectorOut<uint8_t>> arrays{
       {"terms", to_numpy<uint8_t>(std::move(made.terms))},
       {"windows", to_numpy<uint8_t>(std::move(candidates.windows))},

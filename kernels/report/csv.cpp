@@ -27,21 +27,22 @@ void write_number(std::string& out, double value) {
 
 }  // namespace
 
-std::string format_csv(const CsvRows& rows) {
+std::string format_csv(NamesView names, std::span<const double> numbers, std::span<const int32_t> words,
+                       NamesView vocabulary) {
   std::string out;
-  const size_t count = rows.names.size();
+  const size_t count = names.size();
   if (count == 0) return out;
-  const size_t numbers = rows.numbers.size() / count, words = rows.words.size() / count;
-  out.reserve(count * (40 + 20 * (numbers + words)));
+  const size_t numbers_each = numbers.size() / count, words_each = words.size() / count;
+  out.reserve(count * (40 + 20 * (numbers_each + words_each)));
   for (size_t row = 0; row < count; ++row) {
-    write_text(out, rows.names[row]);
-    for (const double number : rows.numbers.subspan(row * numbers, numbers)) {
+    write_text(out, names[row]);
+    for (const double number : numbers.subspan(row * numbers_each, numbers_each)) {
       out += ',';
       write_number(out, number);
     }
-    for (const int32_t word : rows.words.subspan(row * words, words)) {
+    for (const int32_t word : words.subspan(row * words_each, words_each)) {
       out += ',';
-      write_text(out, rows.vocabulary[word]);
+      write_text(out, vocabulary[word]);
     }
     out += '\n';
   }

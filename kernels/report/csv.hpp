@@ -9,14 +9,9 @@
 
 namespace atlas {
 
-// Each row is a name, then numbers, then words. The spans hold one row after another.
-struct CsvRows {
-  NamesView names;
-  std::span<const double> numbers;  // what is not finite becomes an empty field
-  std::span<const int32_t> words;   // rows of `vocabulary`
-  NamesView vocabulary;
-};
-
-std::string format_csv(const CsvRows& rows);
+// Each row is a name, then numbers, then words; the spans hold one row after another. A number that is not
+// finite becomes an empty field, and a word is a row of `vocabulary`.
+std::string format_csv(NamesView names, std::span<const double> numbers, std::span<const int32_t> words,
+                       NamesView vocabulary);
 
 }  // namespace atlas

@@ -141,14 +141,10 @@ class Scheduler {
 
 }  // namespace
 
-Schedule schedule_by_level(const Layout<double>& layout, int node_count, const SlotCandidates& candidates,
-                           const Demand& demand) {
-  return Scheduler(layout, node_count, candidates, demand, false).by_level();
-}
-
-Schedule schedule_by_cone(const Layout<double>& layout, int node_count, const SlotCandidates& candidates,
-                          const Demand& demand) {
-  return Scheduler(layout, node_count, candidates, demand, true).by_cone();
+Schedule schedule(const Layout<double>& layout, int node_count, const SlotCandidates& candidates,
+                  const Demand& demand, bool by_level) {
+  Scheduler scheduler(layout, node_count, candidates, demand, !by_level);
+  return by_level ? scheduler.by_level() : scheduler.by_cone();
 }
 
 }  // namespace atlas::sampling

@@ -24,13 +24,10 @@ struct Schedule {
   int places = 0;
 };
 
-// For a GPU: the nodes in their own order, and a place for every value, so that a level can run at once.
-Schedule schedule_by_level(const Layout<double>& layout, int node_count, const SlotCandidates& candidates,
-                           const Demand& demand);
-
-// For a CPU thread: one check's cone after another, with places reused, so that the live values stay in
-// cache.
-Schedule schedule_by_cone(const Layout<double>& layout, int node_count, const SlotCandidates& candidates,
-                          const Demand& demand);
+// By level is for a GPU: the nodes in their own order, and a place for every value, so that a level can run
+// at once. Else it is for a CPU thread: one check's cone after another, with places reused, so that the live
+// values stay in cache.
+Schedule schedule(const Layout<double>& layout, int node_count, const SlotCandidates& candidates,
+                  const Demand& demand, bool by_level);
 
 }  // namespace atlas::sampling

@@ -28,12 +28,8 @@ void add(Tally& total, const Tally& part) {
 }
 
 void wait_until_reached(const std::atomic<int>& counter, int value) {
-  for (int spins = 0; counter.load(std::memory_order_acquire) < value;) {
-    if (spins < kSpinsBeforeYield) {
-      ++spins;
-    } else {
-      std::this_thread::yield();
-    }
+  for (int64_t spins = 0; counter.load(std::memory_order_acquire) < value; ++spins) {
+    if (spins >= kSpinsBeforeYield) std::this_thread::yield();
   }
 }
 
