@@ -33,7 +33,6 @@ struct Names {
   std::vector<int64_t> start{0};
 
   size_t size() const { return start.size() - 1; }
-  NamesView view() const { return {blob, start}; }
   std::string_view operator[](size_t row) const {
     return {reinterpret_cast<const char*>(blob.data()) + start[row], size_t(start[row + 1] - start[row])};
   }
