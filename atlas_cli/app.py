@@ -2,6 +2,7 @@
 
 # ruff: noqa: E402
 import gc
+from pathlib import Path
 
 # Large data lives in arrays, so the collector would only walk the modules as they load, many times over.
 gc.set_threshold(100_000)
@@ -17,6 +18,7 @@ from itertools import takewhile
 from typing import Annotated, NoReturn
 
 import typer
+from typer._click import Command
 from typer._click.exceptions import UsageError
 from typer.core import TyperGroup
 
@@ -115,12 +117,13 @@ def _root(
     """A toolkit for people who run accelerators."""
 
 
-def main() -> NoReturn:
+def main(shell_program: str | None = None) -> NoReturn:
+    """With `shell_program`, the process is `timing shell` alone, under that name."""
     _prepare_process()
     ending: list[int] = []
     atexit.register(_leave, ending)  # first, so that it runs after every other handler
     try:
-        status = _run(sys.argv[1:])
+        status = _run(sys.argv[1:], shell_program)
     except BrokenPipeError:  # the reader has gone, as `| head` does
         silence(sys.stdout)
         silence(sys.stderr)
@@ -139,8 +142,7 @@ def _leave(ending: list[int]) -> None:
 
 def sta_main() -> NoReturn:
     """`atlas-sta`, which a flow can start in place of OpenSTA's `sta`."""
-    sys.argv[1:1] = ["timing", "shell"]
-    main()
+    main(Path(sys.argv[0]).name)
 
 
 def _prepare_process() -> None:
@@ -153,16 +155,18 @@ def _prepare_process() -> None:
     prepare_streams()
 
 
-def _run(arguments: list[str]) -> int:
+def _run(arguments: list[str], shell_program: str | None) -> int:
     flags = set(takewhile(lambda word: word != "--", arguments))
     as_json = standard_output.holds_json = "--json" in flags
-    root = typer.main.get_command(_narrowed(app, arguments))
-    name, command = _named_command(root, arguments)
+    words = ["timing", "shell"] if shell_program else arguments
+    root = typer.main.get_command(_narrowed(app, words))
+    name, command = _named_command(root, words)
+    program = command if shell_program else root
     if arguments == name.split() and isinstance(command, TyperGroup) and not command.invoke_without_command:
         arguments = [*arguments, "--help"]
     try:
-        with root.make_context("atlas", arguments) as context:
-            report = root.invoke(context)
+        with program.make_context(shell_program or "atlas", arguments) as context:
+            report = program.invoke(context)
         return deliver(
             replace(report, text=tuple) if standard_output.is_taken else report, name, as_json=as_json
         )
@@ -174,7 +178,8 @@ def _run(arguments: list[str]) -> int:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C ends the process, with no traceback
         if "--debug" in flags:
             traceback.print_exc()
-        return deliver(Report(error=_coded(failure, name)), name, as_json=as_json)
+        error = _coded(failure, shell_program or f"atlas {name}".rstrip())
+        return deliver(Report(error=error), name, as_json=as_json)
 
 
 def _narrowed(group: typer.Typer, words: list[str]) -> typer.Typer:
@@ -189,7 +194,7 @@ def _narrowed(group: typer.Typer, words: list[str]) -> typer.Typer:
     return narrow if narrow.registered_commands or narrow.registered_groups else group
 
 
-def _named_command(command: object, arguments: list[str]) -> tuple[str, object]:
+def _named_command(command: Command, arguments: list[str]) -> tuple[str, Command]:
     words = []
     for word in arguments:
         if subcommand := getattr(command, "commands", {}).get(word):
@@ -203,8 +208,7 @@ def _coded(failure: BaseException, command: str) -> AtlasError:
         case AtlasError():
             return failure
         case UsageError():
-            help_command = " ".join(["atlas", *command.split(), "--help"])
-            return AtlasError(codes.USAGE, failure.format_message(), f"see `{help_command}`")
+            return AtlasError(codes.USAGE, failure.format_message(), f"see `{command} --help`")
         case KeyboardInterrupt():
             return AtlasError(codes.CANCELLED, "cancelled")
         case RuntimeError() if coded := thread_failure(failure):

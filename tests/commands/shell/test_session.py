@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from tests.support.command import atlas_json
+from tests.support.command import atlas, atlas_json
 from tests.support.shell import CONSTRAINTS, LINK, STA, run, sta, timed, write_design
 
 pytestmark = pytest.mark.usefixtures("tcl")
@@ -24,6 +24,14 @@ def test_a_link_named_sta_takes_opensta_s_options(tmp_path):
     assert banner.startswith("Atlas ") and rest == "init\na…\nworst slack max 6.30\nb\n"
     quiet = sta(tmp_path, "-no_init", "-no_splash", "-threads", "2", "run.tcl", "-exit", env={"LC_ALL": "C"})
     assert quiet == "a…\nworst slack max 6.30\nb\n"
+
+
+def test_the_usage_names_the_program_that_was_run(tmp_path):
+    (tmp_path / "sta").symlink_to(STA)
+    assert sta(tmp_path, "-help").startswith("Usage: atlas-sta [OPTIONS] [SCRIPT]\n")
+    assert subprocess.check_output([tmp_path / "sta", "-help"]).startswith(b"Usage: sta [OPTIONS]")
+    assert atlas("timing", "shell", "-help").stdout.startswith("Usage: atlas timing shell [OPTIONS]")
+    assert "see `atlas-sta --help`" in sta(tmp_path, "-threads", "many", status=2)
 
 
 def test_a_gpu_gives_the_same_reports_and_nothing_falls_back(driver, tmp_path):
