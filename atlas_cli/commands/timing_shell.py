@@ -9,6 +9,7 @@ import typer
 
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.render.report import Report
+from atlas_cli.workflows.timing.head_start import keep_freed_memory
 
 EPILOG = """The options are those of OpenSTA's sta, so a link named sta to atlas-sta can replace it.
 
@@ -69,14 +70,13 @@ def shell(
 
     The script gets a full Tcl: unlike a file given with --sdc, it can write files and start programs.
     """
-    from atlas_cli import _native
     from atlas_cli.commands.shell.start import run_session
     from atlas_cli.workflows.timing.backends import start_backend
     from atlas_cli.workflows.timing.shell import codes
 
     if threads != "max" and not threads.isdecimal():
         context.fail(f"-threads is {threads!r}, but must be a number or max")
-    _native.keep_freed_memory(of_any_size=False)
+    keep_freed_memory(of_any_size=False)
     chosen = start_backend(backend, threads=None if threads == "max" else int(threads))
     if "--json" not in sys.argv:
         ending = run_session(script, chosen, banner=not no_splash, init=not no_init, then_exit=then_exit)

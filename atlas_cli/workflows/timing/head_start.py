@@ -14,6 +14,13 @@ def start_gpu(backend: str) -> None:
         begin_opening()
 
 
+def keep_freed_memory(*, of_any_size: bool) -> None:
+    """Sets the allocator of the whole process to reuse what is freed, and not to hand it back at once."""
+    from atlas_cli import _native
+
+    _native.keep_freed_memory(of_any_size=of_any_size)
+
+
 @contextmanager
 def reading_early(
     liberty: Sequence[Path] | None,
@@ -25,11 +32,10 @@ def reading_early(
     if not (liberty and verilog):
         yield
         return
-    from atlas_cli import _native
     from atlas_cli.workflows.timing.design.starting import started_readers
 
     # A SPEF file's arrays grow to hundreds of megabytes, and the holes left behind would raise the peak.
-    _native.keep_freed_memory(of_any_size=not spef)
+    keep_freed_memory(of_any_size=not spef)
     gc.set_threshold(200_000)  # modules and library cells are many objects, and hardly any is garbage
     with started_readers(liberty, verilog, sdc or ()):
         yield
