@@ -4,6 +4,7 @@ import pytest
 
 from atlas_cli import api
 from tests.support.circuits import Case, write
+from tests.support.shell import timed
 
 CLK = "create_clock -name clk -period 10 clk\n"
 # One net runs from a/g/Y up through `a` and down through `b` and `b/c`, to b/c/g/A.
@@ -32,6 +33,28 @@ def test_they_count_in_the_order_of_the_signal(tcl, tmp_path, first, second):
     sdc = f"{CLK}set_false_path -through [{ALONG[first]}] -through [{ALONG[second]}]"
     with api.load_design(**write(tmp_path, NESTED, sdc)) as design:
         assert ("s/D" not in design.slacks()) == (first <= second)
+
+
+@pytest.mark.parametrize("start", ["", "-from r/CK"])
+def test_a_report_lists_the_paths_that_pass_them_in_that_order(tcl, tmp_path, start):
+    search = "puts [llength [find_timing_paths {} -through [{}] -through [{}]]]"
+    script = "\n".join(search.format(start, first, second) for first in ALONG for second in ALONG)
+    expected = [str(int(first <= second)) for first in range(len(ALONG)) for second in range(len(ALONG))]
+    assert timed(tmp_path, script, NESTED, CLK).split() == expected
+
+
+@pytest.mark.parametrize(
+    ("lists", "count"),
+    [
+        ("{a/i b/c/i} -through b/i", 1),
+        ("b/c/i -through {b/i b/o}", 1),
+        ("a/i -through b/c/i -through b/i", 0),
+    ],
+)
+def test_a_report_takes_a_list_at_another_of_its_points(tcl, tmp_path, lists, count):
+    assert (
+        timed(tmp_path, f"puts [llength [find_timing_paths -through {lists}]]", NESTED, CLK) == f"{count}\n"
+    )
 
 
 @pytest.mark.parametrize("lists", ["[get_pins a/*] -through [get_pins b/*]", "a -through b"])

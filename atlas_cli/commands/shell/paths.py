@@ -153,7 +153,7 @@ def _find(shell: Shell, call: Call) -> PathEnds:
 
 def _selection(draft: Draft, points: Points) -> Selection:
     pins = np.concatenate([points.pins, draft.connections.instance_pins(points.instances)])
-    return Selection(pins, points.clocks, points.transitions)
+    return Selection(pins, points.clocks, points.transitions, points.out_of_order)
 
 
 def _count(call: Call, *spellings: str) -> int | None:

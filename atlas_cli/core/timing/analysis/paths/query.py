@@ -27,6 +27,7 @@ class Selection:
     pins: Ints = field(default_factory=no_ids)
     clocks: Ints = field(default_factory=no_ids)
     edges: tuple[bool, bool] = (True, True)  # rise, fall
+    out_of_order: Ints = field(default_factory=no_ids)  # of a -through, as in a constraint's `Points`
 
 
 Named = str | Selection
@@ -104,12 +105,20 @@ def marked_ends(signoff: Signoff, named: Iterable[Named]) -> tuple[Edges, Edges]
 
 
 def marked_throughs(signoff: Signoff, details: Details | None, named: Sequence[Named]) -> Edges:
-    """[lists, pins]"""
-    marks = np.zeros((len(named), len(signoff.names)), np.uint8)
-    for row, each in zip(marks, named, strict=True):
+    """[lists, pins]
+
+    A path may meet two lists at one pin, but not at one that is `out_of_order`. So between those two lists
+    goes another, of all the other pins, which only a path that meets them apart can pass.
+    """
+    rows = []
+    for each in named:
         selection = select_through(signoff, details, each) if isinstance(each, str) else each
-        row[selection.pins] = _bits(selection)
-    return marks
+        if len(selection.out_of_order):
+            rows.append(np.full(len(signoff.names), _bits(Selection())))
+            rows[-1][selection.out_of_order] = 0
+        rows.append(np.zeros(len(signoff.names), np.uint8))
+        rows[-1][selection.pins] = _bits(selection)
+    return np.array(rows, np.uint8)
 
 
 def matching_pins(signoff: Signoff, pattern: str) -> Ints:
