@@ -100,6 +100,7 @@ def test_a_waiver_excuses_only_its_own_kind_and_is_shown(tmp_path):
     assert [rule["violations"] for rule in run["rules"] if rule["name"] == "max_fanout"] == [1]
     assert failure(EXAMPLES / "circuit.npz", check=True, waive="max_fanout").code == "A0701"
     assert failure(file, waive="setup").kind == "INVALID_ARGUMENT"
+    assert "min_period, unconstrained_endpoints" in failure(file, waive="inouts").hint
 
 
 def test_strict_says_what_a_released_file_did_not_record(shared):

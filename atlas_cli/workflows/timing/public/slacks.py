@@ -1,7 +1,6 @@
 """The slacks and the design rules of a `TimedDesign`. Over several corners, each answer is the worst."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import fields
 from itertools import repeat
 
 import numpy as np
@@ -9,11 +8,11 @@ import numpy as np
 from atlas_cli.core.codes import USAGE
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.frozen import frozen
-from atlas_cli.core.timing.analysis.rules.record import ROUNDING, Rules
+from atlas_cli.core.timing.analysis.rules.record import ROUNDING, RULE_UNITS
 from atlas_cli.core.words import listed
 from atlas_cli.workflows.timing.public.handle import DesignHandle
 
-_RULES = [field.name for field in fields(Rules) if field.name != "inouts"]
+_RULES = list(RULE_UNITS)
 
 
 @frozen

@@ -10,6 +10,7 @@ from atlas_cli.core.timing.analysis.checker import ValueSource, checker_for_slac
 from atlas_cli.core.timing.analysis.ranking import least, least_of_each
 from atlas_cli.core.timing.analysis.rules.record import (
     ROUNDING,
+    RULE_UNITS,
     Breach,
     Inouts,
     NetLimits,
@@ -23,15 +24,6 @@ from atlas_cli.core.timing.analysis.signoff.record import CheckKind, Checks, Rel
 from atlas_cli.core.timing.arrays import Codes, Ints, Reals
 from atlas_cli.core.timing.problem.array_checks import pair_keys
 from atlas_cli.core.timing.problem.record import EARLY, FALL, LATE, RISE, Problem
-
-_UNITS = {
-    "max_transition": "ns",
-    "max_capacitance": "pF",
-    "min_capacitance": "pF",
-    "max_fanout": None,
-    "min_pulse_width": "ns",
-    "min_period": "ns",
-}
 
 
 @frozen(eq=False)
@@ -64,7 +56,7 @@ def evaluate_rules(
     """The rules that bind any pin, each with the `count` pins that break it worst."""
     results = (
         _result(name, unit, rule_readings(name, rules, signoff, problem, source), signoff, count)
-        for name, unit in _UNITS.items()
+        for name, unit in RULE_UNITS.items()
     )
     return tuple(result for result in results if np.isfinite(result.worst_slack))
 

@@ -16,6 +16,15 @@ from atlas_cli.core.timing.arrays import Flags, Ints, Reals
 
 # A sum of capacitances that equals its limit on paper may pass it in the last bit.
 ROUNDING = 1e-12
+# The rules, by their fields of `Rules`, in the order of reports.
+RULE_UNITS = {
+    "max_transition": "ns",
+    "max_capacitance": "pF",
+    "min_capacitance": "pF",
+    "max_fanout": None,
+    "min_pulse_width": "ns",
+    "min_period": "ns",
+}
 
 
 @frozen(eq=False)

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 
 from atlas_cli.core.codes import USAGE
 from atlas_cli.core.errors import AtlasError, Notice
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis import codes
-from atlas_cli.core.timing.analysis.rules.record import Rules
+from atlas_cli.core.timing.analysis.rules.record import RULE_UNITS
 from atlas_cli.core.timing.analysis.summary.record import Outcome, Waiver
 
 # The rows of `Untimed` that fail `--strict`, each with its fix.
@@ -23,7 +23,7 @@ _FIXES = {
     "unconverged_latches": "check the clocks of those latches",
     "unapplied_checks": "check what the warnings A0611 and A0622 name with another tool",
 }
-WAIVABLE = (*(rule.name for rule in fields(Rules)), *_FIXES)
+WAIVABLE = (*RULE_UNITS, *_FIXES)
 
 
 @frozen
