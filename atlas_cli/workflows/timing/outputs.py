@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 from atlas_cli.core.progress import Progress
 from atlas_cli.core.timing.analysis.inspection import Inspection
+from atlas_cli.core.timing.analysis.pins import pin_values
 from atlas_cli.core.words import printable
 from atlas_cli.formats.problem_file import write_result
 from atlas_cli.formats.timing_csv import Pieces, endpoint_table, pin_slack_table, pin_table
@@ -16,6 +17,7 @@ from atlas_cli.workflows.files import atomic_output
 
 def write_outputs(outputs: Mapping[str, Path], inspection: Inspection, progress: Progress) -> None:
     """`outputs` are paths under the names `out`, `endpoints`, `pins` and `pin_slacks`."""
+    signoff = inspection.signoff
     with ExitStack() as drafts:
         for name, path in outputs.items():
             progress(f"writing {path}", None)
@@ -23,14 +25,14 @@ def write_outputs(outputs: Mapping[str, Path], inspection: Inspection, progress:
             if name == "out":
                 write_result(stream, inspection.view())
             elif name == "pins":
-                write_table(stream, path, pin_table(inspection.pins()), progress)
+                write_table(stream, path, pin_table(pin_values(signoff, inspection.view())), progress)
             elif name == "pin_slacks":
-                assert inspection.signoff
+                assert signoff
                 columns = inspection.pin_slacks().slack, inspection.required_times()
-                write_table(stream, path, pin_slack_table(inspection.signoff.names, *columns), progress)
+                write_table(stream, path, pin_slack_table(signoff.names, *columns), progress)
             else:
-                assert inspection.signoff
-                write_table(stream, path, endpoint_table(inspection.signoff, inspection.slacks), progress)
+                assert signoff
+                write_table(stream, path, endpoint_table(signoff, inspection.slacks), progress)
             stream.flush()  # a full disk must show now, while every file is still a draft
 
 

@@ -21,7 +21,7 @@ from atlas_cli.core.timing.analysis.paths.query import PathQuery
 from atlas_cli.core.timing.analysis.paths.record import TimingPath
 from atlas_cli.core.timing.analysis.paths.search import FoundPaths, find_paths
 from atlas_cli.core.timing.analysis.pin_slacks import BackwardPass, PinSlacks, SlackSource, cone_slacks
-from atlas_cli.core.timing.analysis.pins import PinValues, node_arrivals, numbered_values, pin_values
+from atlas_cli.core.timing.analysis.pins import node_arrivals
 from atlas_cli.core.timing.analysis.rules.evaluate import evaluate_rules
 from atlas_cli.core.timing.analysis.signoff.record import Signoff
 from atlas_cli.core.timing.analysis.slacks import DesignSlacks, find_slacks
@@ -71,9 +71,6 @@ class Inspection:
     def slacks(self) -> DesignSlacks:
         assert self.signoff
         return find_slacks(self.signoff, self.problem, self)
-
-    def pins(self) -> PinValues:
-        return pin_values(self.signoff, self.view()) if self.signoff else numbered_values(self.view())
 
     def arc_arrays(self) -> ArcArrays:
         assert self.signoff

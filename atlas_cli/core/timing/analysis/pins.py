@@ -21,15 +21,12 @@ class PinValues:
     ideal_clock: Flags  # [rows]
 
 
-def pin_values(signoff: Signoff, values: Values) -> PinValues:
-    """Every port and pin, from the values of every node."""
-    names, layout = signoff.names.take(np.arange(len(signoff.names))), signoff.layout
-    arrival = node_arrivals(values, layout.hidden_tags)
-    return PinValues(names, layout.pin_node, arrival, values.slew, layout.node_is_ideal)
-
-
-def numbered_values(values: Values) -> PinValues:
-    """Every node under its number, for a problem that has no pins."""
+def pin_values(signoff: Signoff | None, values: Values) -> PinValues:
+    """Every port and pin, from the values of every node. Without a design, every node under its number."""
+    if signoff:
+        names, layout = signoff.names.take(np.arange(len(signoff.names))), signoff.layout
+        arrival = node_arrivals(values, layout.hidden_tags)
+        return PinValues(names, layout.pin_node, arrival, values.slew, layout.node_is_ideal)
     digits = values.nodes.astype(np.bytes_)
     letters = digits.view(np.uint8)
     names = Names(letters[letters != 0], np.append(0, np.strings.str_len(digits).cumsum(dtype=np.int64)))

@@ -6,6 +6,7 @@ import numpy as np
 
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.analysis.ranking import least
+from atlas_cli.core.timing.analysis.signoff.pin_names import concatenated
 from atlas_cli.core.timing.analysis.signoff.record import CheckKind, Signoff
 from atlas_cli.core.timing.analysis.slacks import DesignSlacks, EndpointSlacks
 from atlas_cli.core.timing.analysis.totals import Totals
@@ -63,8 +64,7 @@ class MergedEndpoints:
         names, found = self.names, self.names.find_all(corner.names)
         if len(added := corner.names.take(np.flatnonzero(found == NONE))):
             found[found == NONE] = np.arange(len(names), len(names) + len(added))
-            start = np.append(names.start, names.start[-1] + added.start[1:])
-            self.names = Names(np.append(names.blob, added.blob), start)
+            self.names = concatenated(names, added)
         self.setup.add(len(self.rows), found, corner.setup, len(self.names))
         self.hold.add(len(self.rows), found, corner.hold, len(self.names))
         rows = np.full(len(corner.has_slack), NONE, np.int32)

@@ -1,6 +1,5 @@
 """The names of a design's pins, kept as instance names and the pin names of each cell."""
 
-from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated
 
@@ -80,7 +79,7 @@ class PinNames:
         pieces[inside, 0] = len(suffixes) + np.arange(len(owners))
         pieces[inside, 1] = 1 + member
         pieces[~inside, 0] = len(suffixes) + len(owners) + np.arange(len(ports))
-        joined = _concatenate([suffixes, owners, ports]).take(pieces.ravel())
+        joined = concatenated(suffixes, owners, ports).take(pieces.ravel())
         return Names(joined.blob, np.ascontiguousarray(joined.start[::2]))
 
     @cached_property
@@ -112,7 +111,7 @@ class PinNames:
         return _native.match_paths(self.instances.blob, self.instances.start, pattern.encode(), or_inside)
 
 
-def _concatenate(tables: Iterable[Names]) -> Names:
+def concatenated(*tables: Names) -> Names:
     blobs, starts, size = [], [np.zeros(1, np.int64)], 0
     for table in tables:
         blobs.append(table.blob)

@@ -7,6 +7,7 @@ import numpy as np
 from atlas_cli import _native
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.timing.analysis.arcs import open_tables
+from atlas_cli.core.timing.analysis.signoff.pin_names import concatenated
 from atlas_cli.core.timing.arrays import NONE, Ints, Reals
 from atlas_cli.core.timing.design.netlist.names import Names
 from atlas_cli.core.timing.exports import codes
@@ -25,7 +26,7 @@ def wire_entries(timed: Timed, paths: Names, style: SdfStyle, unit_ns: float) ->
     design, graph = timed.design, timed.lowered.structure.graph
     cell_pins = (style.divider + port(pin.name) for cell in design.cells for pin in cell.pins)
     rest = Names.of(["", *map(port, design.port_names.tolist()), *cell_pins])
-    names = Names(np.append(paths.blob, rest.blob), np.append(paths.start, rest.start[1:] + len(paths.blob)))
+    names = concatenated(paths, rest)
     parts = np.stack([design.pin_instance, len(paths) + 1 + design.port_count + design.pin_cell_pin], axis=1)
     parts[: design.port_count] = len(paths)
     parts[: design.port_count, 1] += 1 + np.arange(design.port_count)
