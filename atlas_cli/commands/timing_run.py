@@ -126,16 +126,46 @@ def run(
     Propagates slews and arrivals through a problem, then reports setup and hold slack by clock, the worst
     endpoints, design rules, and what was left untimed. A problem with no design is reported by node number.
     """
-    # Each option but one is the argument of `run_timing` that has its name.
-    arguments = {name: value for name, value in locals().items() if value is not None}
-    del arguments["no_summary"]
     start_gpu(backend)
     with reading_early(liberty, verilog, sdc, spef), progress() as report:
         from atlas_cli.render.timing.run import run_report
         from atlas_cli.workflows.timing.run import ViolatedError, run_timing
 
         try:
-            result = run_timing(**arguments, progress=report)
+            result = run_timing(
+                problem,
+                liberty=liberty or (),
+                verilog=verilog or (),
+                sdc=sdc or (),
+                top=top,
+                spef=spef or (),
+                wires=wires,
+                backend=backend,
+                precision=precision,
+                threads=threads,
+                out=out,
+                endpoints=endpoints,
+                pins=pins,
+                pin_slacks=pin_slacks,
+                worst=worst,
+                paths=paths,
+                starts=starts or (),
+                ends=ends or (),
+                through=through or (),
+                hold=hold,
+                per_endpoint=per_endpoint,
+                unique_pins=unique_pins,
+                clock_tree=clock_tree,
+                nets=nets,
+                groups=groups,
+                clocks=clocks,
+                explain=explain or (),
+                check=check,
+                strict=strict,
+                waive=waive or (),
+                repeat=repeat,
+                progress=report,
+            )
         except ViolatedError as error:
             return run_report(error.result, error, summary=not no_summary)
     return run_report(result, summary=not no_summary)
