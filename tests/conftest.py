@@ -46,6 +46,7 @@ def _private_environment(tmp_path_factory):
             patch.delenv(name)
         patch.setenv("ATLAS_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("ATLAS_BUILD_DIR", str(tmp_path_factory.mktemp("build")))
+        patch.setenv("PYTHONWARNINGS", "error::FutureWarning")  # which a user would see on stderr
         yield
 
 

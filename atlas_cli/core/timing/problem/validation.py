@@ -125,7 +125,7 @@ def _check_starts(state: State, node_count: int) -> None:
 def start_slews_at(nodes: Array, start_node: Array, start_slew: Array) -> Array:
     """Absent at the nodes that the increasing `start_node` does not list."""
     place = np.searchsorted(start_node, nodes)
-    place[np.append(start_node, -1)[place] != nodes] = len(start_node)
+    place[np.append(start_node, np.int32(-1))[place] != nodes] = len(start_node)
     return np.asarray(np.concatenate([start_slew, ABSENT[None]])[place])
 
 

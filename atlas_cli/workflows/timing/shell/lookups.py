@@ -105,7 +105,7 @@ class Lookups:
         tree = self._design.hierarchy
         segments = np.concatenate([tree.pin_segment, tree.boundary_outside])
         segments[: self._design.port_count] = UNCONNECTED
-        aliases = np.append(tree.segment_alias, UNCONNECTED)[segments]
+        aliases = np.append(tree.segment_alias, np.int32(UNCONNECTED))[segments]
         counts = np.bincount(aliases + 1, minlength=len(tree.segment_alias) + 1)
         return counts.cumsum(), np.argsort(aliases, kind="stable")
 
