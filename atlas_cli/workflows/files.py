@@ -107,9 +107,8 @@ def _open_direct(path: Path) -> BinaryIO | None:
     """A stream to standard output, a pipe or a device, which have no earlier content to keep."""
     standard_output.is_taken |= path == standard_output.PATH
     if path in (standard_output.PATH, Path("/dev/stdout")):
-        return os.fdopen(
-            os.dup(1), "wb"
-        )  # the shell may have pointed it at a log, which must not be replaced
+        # The shell may have pointed it at a log, which must not be replaced.
+        return os.fdopen(os.dup(1), "wb")
     return path.open("wb") if path.exists() and not path.is_file() else None
 
 

@@ -28,13 +28,14 @@ _FINDERS = {
     "find_clock": (ObjectKind.CLOCK,),
     "find_liberty_cell": (ObjectKind.LIBRARY_CELL,),
 }
+# Printed with six decimals.
 _WITH_UNITS = (
     "period",
     "capacitance",
     "drive_resistance",
     "intrinsic_delay",
     "area",
-)  # printed with six decimals
+)
 
 
 @COMMANDS.add_quick("get_property")

@@ -50,9 +50,8 @@ class CacheLayout:
     kv_layers: tuple[KvLayer, ...] = ()
     recurrent_layers: Mapping[int, int] = field(default_factory=dict)  # each one's elements, for one sequence
     shareable: bool = True  # False where each sequence has its own cache even under --kv-unified
-    sources: Mapping[int, int] = field(
-        default_factory=dict
-    )  # for a layer with no cache, whose cache it reads
+    # For a layer with no cache, whose cache it reads.
+    sources: Mapping[int, int] = field(default_factory=dict)
 
     def __str__(self) -> str:
         kinds = Counter(layer.kind for layer in self.kv_layers)

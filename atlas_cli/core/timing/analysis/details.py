@@ -71,9 +71,8 @@ class Details:
     clocks: ClockSources
     input_delays: PortClocks
     output_delays: PortClocks
-    launch_pins: Annotated[
-        PinIds, "[launches]"
-    ]  # the clock pins from which registers and latches launch data
+    # The clock pins from which registers and latches launch data.
+    launch_pins: Annotated[PinIds, "[launches]"]
     latch_pins: Annotated[PinIds, "[latches]"]  # the data pins of latches
     # The data pin and the clock pin of registers and clock gates, whether timed or not.
     checked_pins: Annotated[PinIds, "[checked, 2]"]

@@ -9,13 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from atlas_cli import _native
 from atlas_cli.core.frozen import frozen
-from atlas_cli.core.timing.arrays import Array, Codes, Flags, Ints, Reals
+from atlas_cli.core.timing.arrays import DTYPES, Array, Flags, Ints
 from atlas_cli.core.timing.spans import offsets_of, spanned
 
 T = TypeVar("T", bound=Hashable)
 Item = TypeVar("Item", bound=np.generic)
 
-_DTYPES = {Codes: np.int8, Ints: np.int32, Reals: np.float64, Flags: np.bool_}
 _FEW = 4096  # indices, which numpy takes sooner than a native call begins
 
 
@@ -143,4 +142,4 @@ def expand(counts: ArrayLike, choice: Ints) -> tuple[Ints, Ints]:
 def as_columns(record: type[T], rows: Iterable[object]) -> T:
     """A record of arrays, each made of the rows' attribute of the same name."""
     types = get_type_hints(record)
-    return record(**{name: np.array([*map(attrgetter(name), rows)], _DTYPES[types[name]]) for name in types})
+    return record(**{name: np.array([*map(attrgetter(name), rows)], DTYPES[types[name]]) for name in types})

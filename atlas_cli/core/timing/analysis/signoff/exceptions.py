@@ -69,9 +69,8 @@ class ExceptionTable:
     end_transitions: Annotated[Flags, "[exceptions, rise/fall]"]  # of the data at the endpoint
     effect: Annotated[Ints, Below("exceptions")]  # equal for exceptions that do the same to a check
     list_start: Annotated[Ints, "[exceptions+1]"]  # into `list_of`
-    list_of: Annotated[
-        Ints, "[uses]", Below("lists"), OR_NONE
-    ]  # of each: -from, -to, then its -through lists
+    # Of each: -from, -to, then its -through lists.
+    list_of: Annotated[Ints, "[uses]", Below("lists"), OR_NONE]
     lists: PointLists
     # The path delay or setup multiplier, and the hold multiplier.
     relation_effects: Annotated[Ints, "[relations, 2]", Below("exceptions"), OR_NONE]
