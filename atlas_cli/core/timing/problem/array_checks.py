@@ -41,7 +41,7 @@ def converted(name: str, array: Array, wanted: type[np.generic]) -> Array:
     if not np.can_cast(array.dtype, dtype):
         limits = np.iinfo(dtype) if dtype.kind == "i" else np.finfo(dtype)
         beyond = np.isfinite(array) & ((array < limits.min) | (array > limits.max))
-        require(name, array, ~beyond, f"must fit {dtype}")
+        require(name, array, ~beyond, f"must fit {wanted.__name__}")
     return np.require(array, dtype, ["C", "A", "E"])
 
 
@@ -51,7 +51,8 @@ def given(
     """A caller's list or array as a new array. With no `shape` it is a list; otherwise it is broadcast."""
     try:
         array = np.array(values, dtype=np.float64 if wanted is np.float64 else None, ndmin=1)
-        array = np.broadcast_to(array, array.shape[:1] if shape is None else shape).copy()
+        if array.shape != (whole := array.shape[:1] if shape is None else shape):
+            array = np.broadcast_to(array, whole).copy()
     except (TypeError, ValueError) as failure:
         wanted_shape = "a list" if shape is None else f"an array of shape {list(shape)}"
         raise invalid(f"{name} must be {wanted_shape} of numbers") from failure
