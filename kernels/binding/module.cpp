@@ -4,7 +4,6 @@
 void bind_arcs(nanobind::module_& module);
 void bind_bulk(nanobind::module_& module);
 void bind_structs(nanobind::module_& module);
-void bind_fanout(nanobind::module_& module);
 void bind_lowering(nanobind::module_& module);
 void bind_signoff(nanobind::module_& module);
 void bind_names(nanobind::module_& module);
@@ -23,7 +22,6 @@ NB_MODULE(_native, module) {
   bind_arcs(module);
   bind_bulk(module);
   bind_structs(module);
-  bind_fanout(module);
   bind_lowering(module);
   bind_signoff(module);
   bind_names(module);

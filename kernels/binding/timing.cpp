@@ -88,7 +88,8 @@ void bind_timing(nb::module_& module) {
              const auto layout = struct_from<Layout<double>>(addresses);
              engine.extend_tables(layout.tables, {layout.classes, classes});
            })
-      .def("fanout", &Engine::fanout, nb::rv_policy::reference_internal, unlocked)
+      .def("prepare_cones", &Engine::prepare_cones, unlocked)
+      .def("link", &Engine::link)
       .def("seed_cone", &Engine::seed_cone)
       .def("run_cone", &Engine::run_cone, unlocked)
       .def("run_backward",

@@ -94,14 +94,16 @@ void make_calculator(DelayCalculator* self, Record arrays, const Network& networ
   new (self) DelayCalculator(arc_model_from(take), notes, network, work_limit);
 }
 
-// `too_dense` is the net that stopped the work, or -1.
-template <class Work>
-Record changes_of(Work work) {
+// The start rows, and in `too_dense` the net that stopped the work, or -1.
+Record run(DelayCalculator& self, VectorIn<int32_t> level_start, int threads) {
   Record record;
   record["too_dense"] = wires::kNone;
   try {
-    wires::Changes changes = work();
-    record.update(record_of(FIELDS(changes, nodes, arcs, start_slew)));
+    wires::Changes rows = unlocked([&] {
+      self.run(level_start, threads, raise_if_interrupted);
+      return self.start_rows();
+    });
+    record.update(record_of(FIELDS(rows, nodes, start_slew)));
   } catch (const wires::TooDense& refused) {
     record["too_dense"] = refused.net;
   }
@@ -126,18 +128,7 @@ void bind_calculator(nb::module_& module) {
            [](DelayCalculator& self, VectorIn<int32_t> arcs) {
              for (const int32_t arc : arcs) self.reconnect(arc);
            })
-      .def("run",
-           [](DelayCalculator& self, VectorIn<int32_t> level_start, int threads) {
-             return changes_of([&] {
-               const nb::gil_scoped_release unlock;
-               self.run(level_start, threads, raise_if_interrupted);
-               return self.start_rows();
-             });
-           })
-      .def("revert", [](DelayCalculator& self) { return changes_of([&] { return self.revert(); }); })
-      .def("update", [](DelayCalculator& self, VectorIn<int32_t> nodes) {
-        return changes_of([&] { return self.update(nodes); });
-      });
+      .def("run", run);
 }
 
 }  // namespace

@@ -16,35 +16,18 @@ void Fanout::link(int source, int target) {
   if (place == list.end() || *place != target) list.insert(place, target);
 }
 
-void Fanout::release(int source) {
-  if (!list_of_.empty() && list_of_[source] >= 0) added_[list_of_[source]].clear();
-}
-
-std::vector<int> Fanout::targets(std::span<const int> sources) {
-  is_marked_.resize(target_count_);
-  std::vector<int> found;
-  for (const int source : sources) for_each_target(source, [&](int target) { add_once(target, found); });
-  return unmarked(std::move(found));
-}
-
 std::vector<int> Fanout::cone(std::span<const int> nodes) {
-  is_marked_.resize(target_count_);
+  is_marked_.resize(source_count());
   std::vector<int> found;
-  for (const int node : nodes) add_once(node, found);
-  for (std::size_t next = 0; next < found.size(); ++next)
-    for_each_target(found[next], [&](int target) { add_once(target, found); });
-  return unmarked(std::move(found));
-}
-
-void Fanout::add_once(int target, std::vector<int>& found) {
-  if (is_marked_[target]) return;
-  is_marked_[target] = true;
-  found.push_back(target);
-}
-
-std::vector<int> Fanout::unmarked(std::vector<int>&& found) {
-  for (const int target : found) is_marked_[target] = false;
-  return std::move(found);
+  const auto add_once = [&](int node) {
+    if (is_marked_[node]) return;
+    is_marked_[node] = true;
+    found.push_back(node);
+  };
+  for (const int node : nodes) add_once(node);
+  for (std::size_t next = 0; next < found.size(); ++next) for_each_target(found[next], add_once);
+  for (const int node : found) is_marked_[node] = false;
+  return found;
 }
 
 }  // namespace atlas

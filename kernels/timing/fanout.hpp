@@ -13,18 +13,15 @@ class Fanout {
   // The sources of target t are source(i), for i from start(t) up to start(t + 1). A negative one is skipped.
   template <class Start, class Source>
   Fanout(int source_count, int target_count, Start start, Source source)
-      : links_(source_count,
-               [&](auto add) {
-                 for (int target = 0; target < target_count; ++target) {
-                   for (int at = start(target), last = -1; at < start(target + 1); last = source(at++)) {
-                     if (source(at) >= 0 && source(at) != last) add(source(at), target);
-                   }
-                 }
-               }),
-        target_count_(target_count) {}
+      : links_(source_count, [&](auto add) {
+          for (int target = 0; target < target_count; ++target) {
+            for (int at = start(target), last = -1; at < start(target + 1); last = source(at++)) {
+              if (source(at) >= 0 && source(at) != last) add(source(at), target);
+            }
+          }
+        }) {}
 
   int source_count() const { return static_cast<int>(links_.key_count()); }
-  int target_count() const { return target_count_; }
 
   template <class Visit>
   void for_each_target(int source, Visit visit) const {
@@ -42,24 +39,14 @@ class Fanout {
 
   void link(int source, int target);
 
-  // Drops the links that were added to a source, which is a spare node that is free again.
-  void release(int source);
-
-  // The targets of these sources, each once and in no order.
-  std::vector<int> targets(std::span<const int> sources);
-
   // These nodes and all that they reach, each once and in no order. Targets must be sources too.
   std::vector<int> cone(std::span<const int> nodes);
 
  private:
-  void add_once(int target, std::vector<int>& found);
-  std::vector<int> unmarked(std::vector<int>&& found);
-
-  Grouped<> links_;  // each source's first targets increase
-  int target_count_;
+  Grouped<> links_;                      // each source's first targets increase
   std::vector<int> list_of_;             // by source: its place in `added_`, or -1; empty before any link
   std::vector<std::vector<int>> added_;  // each increasing
-  std::vector<bool> is_marked_;          // by target; all false between calls
+  std::vector<bool> is_marked_;          // by node; all false between calls
 };
 
 }  // namespace atlas

@@ -71,7 +71,7 @@ class CpuEngine:
         return BackwardSlacks(**slacks)
 
     def prepare_cones(self) -> None:
-        self._native.fanout()
+        self._native.prepare_cones()
 
     def changed_nodes(self) -> Ints:
         scope, epoch = self._last
@@ -86,7 +86,7 @@ class CpuEngine:
         self._arrays[name][rows] = values
 
     def link(self, sources: Ints, targets: Ints) -> None:
-        self._native.fanout().relink(sources[:0], sources, targets)
+        self._native.link(sources, targets)
 
     def extend_tables(self, packed: PackedGraph) -> bool:
         self._arrays |= packed.inputs

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <stdexcept>
 #include <thread>
 
 #include "timing/cpu/float_mode.hpp"
@@ -132,16 +133,25 @@ void Engine::run_backward(const Backward<double>& slacks, int first, int last) {
   }
 }
 
-Fanout& Engine::fanout() {
-  if (fanout_) return *fanout_;
+void Engine::prepare_cones() {
+  if (fanout_) return;
   const Layout<double>& layout = job_.layout;
-  return fanout_.emplace(
+  fanout_.emplace(
       counts_.nodes, counts_.nodes, [&](int node) { return layout.nodes[node].first_arc; },
       [&](int arc) { return layout.arcs[arc].source; });
 }
 
+void Engine::link(std::span<const int> sources, std::span<const int> targets) {
+  const auto is_node = [this](int node) { return node >= 0 && node < counts_.nodes; };
+  if (sources.size() != targets.size() || !std::ranges::all_of(sources, is_node) ||
+      !std::ranges::all_of(targets, is_node))
+    throw std::invalid_argument("a link does not join two nodes");
+  prepare_cones();
+  for (std::size_t at = 0; at < sources.size(); ++at) fanout_->link(sources[at], targets[at]);
+}
+
 void Engine::seed_cone(std::span<const int> nodes) {
-  fanout();
+  prepare_cones();
   for (const int node : nodes) enqueue(node);
 }
 

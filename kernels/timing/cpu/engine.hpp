@@ -37,8 +37,10 @@ class Engine {
   // Takes up tables and classes that have more entries after the present ones.
   void extend_tables(const Tables<double>& tables, std::span<const ArcClass> classes);
 
-  // Each node's successors, which only cones need. They are listed at the first call.
-  Fanout& fanout();
+  // Lists each node's successors, which only cones need, unless that has been done.
+  void prepare_cones();
+  // Adds the successors that an edit has made.
+  void link(std::span<const int> sources, std::span<const int> targets);
   void seed_cone(std::span<const int> nodes);
   // Evaluates whole levels of the cone until `budget` nodes are done. Returns whether any are left.
   bool run_cone(int budget);
