@@ -177,9 +177,12 @@ void Lexer::read_ahead() {
   if (next_ == tokens_.data() + tokens_.size()) refill();
   batch_end_ = next_ + Tokenizer::kBatch;
   if (!wires_) return;
+  // The tokens were written by another core, so those of the next batch are asked for too.
+  const size_t to_next_batch = batch_end_ == tokens_.data() + tokens_.size() ? 0 : Tokenizer::kBatch;
   // A net's name is followed by a mark, unlike a cell's, and by no parenthesis, unlike a port's or an
   // instance's.
   for (const Token* token = next_; token + 1 != batch_end_; ++token) {
+    __builtin_prefetch(token + to_next_batch);
     __builtin_prefetch(token->text.data());
     if (token->at_name() && token[1].kind == kMark && !token[1].at('(')) wires_->prefetch(token->hash);
   }
