@@ -18,8 +18,8 @@ def coded(malformed: ErrorCode, unsupported: ErrorCode) -> Iterator[None]:
     try:
         yield
     except _native.ReadError as fault:
-        causes, faults = (malformed, unsupported, *_ERRORS), zip(*[iter(fault.args)] * 3, strict=True)
-        errors = [AtlasError(causes[kind], message, hint or None) for kind, message, hint in faults]
+        causes = (malformed, unsupported, *_ERRORS)
+        errors = [AtlasError(causes[kind], message, hint or None) for kind, message, hint in fault.args]
         raise combined(errors) from None
 
 

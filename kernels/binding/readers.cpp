@@ -13,18 +13,12 @@ using namespace atlas::binding;
 
 namespace {
 
-nb::tuple to_tuple(const Fault& fault) {
-  return nb::make_tuple(int(fault.kind), to_str(fault.message), to_str(fault.hint));
-}
-
-// Raises one ReadError for several faults. Its arguments are those of each in turn.
-void refuse(const std::vector<Fault>& faults) {
-  if (faults.empty()) return;
-  nb::list arguments;
-  for (const Fault& fault : faults) arguments.extend(to_tuple(fault));
-  const nb::object type = nb::module_::import_("atlas_cli._native").attr("ReadError");
-  PyErr_SetObject(type.ptr(), nb::tuple(arguments).ptr());
-  throw nb::python_error();
+// The kind, the message and the hint of each.
+nb::tuple to_tuples(const Faults& faults) {
+  nb::list all;
+  for (const Fault& fault : faults)
+    all.append(nb::make_tuple(int(fault.kind), to_str(fault.message), to_str(fault.hint)));
+  return nb::tuple(all);
 }
 
 template <class T>
@@ -61,7 +55,6 @@ class VerilogReader {
 
   std::vector<std::string> resolve(const std::string& top, const std::vector<std::string>& library_names) {
     resolution_ = verilog::resolve(netlist_, top, library_names);
-    refuse(resolution_.refusals);
     std::vector<std::string> used;
     for (const int32_t symbol : resolution_.library_cells) used.emplace_back(netlist_.symbols[symbol]);
     return used;
@@ -75,13 +68,12 @@ class VerilogReader {
         cells.back().ports.push_back({name, pins, has_position});
     }
     verilog::Design design = unlocked([&] { return verilog::flatten(netlist_, resolution_, cells); });
-    refuse(design.refusals);
     Record record = record_of(FIELDS(
         design, port_names, instance_names, scope_names, boundary_names, segment_names, port_direction,
         boundary_direction, net_constant, net_segment, instance_cell, instance_scope, instance_line,
         pin_start, pin_net, pin_segment, scope_module, boundary_scope, boundary_inside, boundary_outside,
         segment_scope, segment_form, segment_constant, segment_alias, segment_net, power_segment));
-    nb::list modules, black_boxes, warnings;
+    nb::list modules, black_boxes;
     for (const verilog::Module& module : netlist_.modules) {
       modules.append(nb::make_tuple(to_str(netlist_.symbols[module.name]), to_str(module.file)));
     }
@@ -89,10 +81,9 @@ class VerilogReader {
       const std::string_view name = netlist_.symbols[resolution_.black_boxes[box]];
       black_boxes.append(nb::make_tuple(to_str(name), to_numpy(std::move(design.black_box_pins[box]))));
     }
-    for (const Fault& warning : design.warnings) warnings.append(to_tuple(warning));
     record["modules"] = modules;
     record["black_boxes"] = black_boxes;
-    record["warnings"] = warnings;
+    record["warnings"] = to_tuples(design.warnings);
     return record;
   }
 
@@ -104,14 +95,16 @@ class VerilogReader {
 }  // namespace
 
 void bind_readers(nb::module_& module) {
-  // Its arguments are the kind, the message and the hint.
+  // It has an argument for each fault.
   const nb::exception<Fault> read_error(module, "ReadError");
   nb::register_exception_translator(
       [](const std::exception_ptr& thrown, void* type) {
         try {
           std::rethrow_exception(thrown);
         } catch (const Fault& fault) {
-          PyErr_SetObject(static_cast<PyObject*>(type), to_tuple(fault).ptr());
+          PyErr_SetObject(static_cast<PyObject*>(type), to_tuples({fault}).ptr());
+        } catch (const Faults& faults) {
+          PyErr_SetObject(static_cast<PyObject*>(type), to_tuples(faults).ptr());
         }
       },
       read_error.ptr());

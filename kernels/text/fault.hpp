@@ -5,6 +5,7 @@
 #include <exception>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace atlas {
 
@@ -28,6 +29,8 @@ struct Fault : std::exception {
       : kind(kind), message(std::move(message)), hint(std::move(hint)) {}
   const char* what() const noexcept override { return message.c_str(); }
 };
+
+using Faults = std::vector<Fault>;  // thrown by a stage that goes on after its first error
 
 // "file:line: ", to begin a message.
 inline std::string place(std::string_view file, int64_t line) {

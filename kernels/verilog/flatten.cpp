@@ -153,17 +153,18 @@ Design flatten(Netlist& netlist, const Resolution& resolution, const std::vector
   Types types = describe_types(netlist, resolution, cells);
   const Size size = check_size(netlist, resolution, types);
   Design design;
+  Faults refusals;
   std::vector<ModuleLayout> layouts(netlist.modules.size());
   for (const int32_t number : resolution.expanded) {
     Module& module = netlist.modules[number];
-    layouts[number] = lay_out(netlist, module, types, design.warnings, design.refusals);
+    layouts[number] = lay_out(netlist, module, types, design.warnings, refusals);
     Module heading;
     heading.name = module.name;
     heading.file = module.file;
     heading.line = module.line;
     module = std::move(heading);
   }
-  if (!design.refusals.empty()) return design;
+  if (!refusals.empty()) throw refusals;
   Flattener(netlist, layouts, size, design).run(resolution.expanded.back());
   design.black_box_pins = std::move(types.black_box_pins);
   design.warnings.insert(design.warnings.end(), resolution.warnings.begin(), resolution.warnings.end());

@@ -16,8 +16,8 @@ constexpr size_t kMostWarnings = 20;
 
 class LayoutBuilder {
  public:
-  LayoutBuilder(const Netlist& netlist, const Module& module, const Types& types,
-                std::vector<Fault>& warnings, std::vector<Fault>& refusals)
+  LayoutBuilder(const Netlist& netlist, const Module& module, const Types& types, Faults& warnings,
+                Faults& refusals)
       : netlist_(netlist),
         module_(module),
         types_(types),
@@ -278,7 +278,7 @@ class LayoutBuilder {
   const Netlist& netlist_;
   const Module& module_;
   const Types& types_;
-  std::vector<Fault>&warnings_, &refusals_;
+  Faults &warnings_, &refusals_;
   std::set<std::string> causes_;  // of the refusals, without their places
   int32_t line_;                  // of the statement in hand
   ModuleLayout out_;
@@ -290,8 +290,8 @@ class LayoutBuilder {
 
 }  // namespace
 
-ModuleLayout lay_out(const Netlist& netlist, const Module& module, const Types& types,
-                     std::vector<Fault>& warnings, std::vector<Fault>& refusals) {
+ModuleLayout lay_out(const Netlist& netlist, const Module& module, const Types& types, Faults& warnings,
+                     Faults& refusals) {
   return LayoutBuilder(netlist, module, types, warnings, refusals).run();
 }
 

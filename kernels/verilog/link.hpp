@@ -12,7 +12,7 @@ struct Resolution {
   std::vector<int32_t> module_of;                   // by symbol, or -1
   std::vector<int32_t> expanded;                    // modules, each after all that it holds; the top is last
   std::vector<int32_t> library_cells, black_boxes;  // symbols
-  std::vector<Fault> warnings, refusals;
+  Faults warnings;
 };
 
 // With an empty `top`, the top is the one module that no other holds.
@@ -84,8 +84,8 @@ struct ModuleLayout {
   std::vector<int32_t> child_module, child_pin_segment;
 };
 
-ModuleLayout lay_out(const Netlist& netlist, const Module& module, const Types& types,
-                     std::vector<Fault>& warnings, std::vector<Fault>& refusals);
+ModuleLayout lay_out(const Netlist& netlist, const Module& module, const Types& types, Faults& warnings,
+                     Faults& refusals);
 
 // The arrays of atlas_cli/core/timing/design/netlist/design.py.
 struct Design {
@@ -95,8 +95,7 @@ struct Design {
   std::vector<int32_t> scope_module, boundary_scope, boundary_inside, boundary_outside;
   std::vector<int32_t> segment_scope, segment_alias, segment_net, net_segment, power_segment;
   std::vector<Names> black_box_pins;
-  std::vector<Fault> warnings;
-  std::vector<Fault> refusals;  // with any of these, the arrays are empty
+  Faults warnings;
 };
 
 // Runs the stages after `resolve`. It empties the bodies of the modules as it goes, to save memory.

@@ -91,7 +91,7 @@ struct Module {
   std::vector<Term> terms;
   // The statements that were not read. They matter only if the design needs this body, so
   // that a file may carry the behavioural models of library cells.
-  std::vector<Fault> refusals;
+  Faults refusals;
   bool has_supply_port = false;
   bool is_primitive = false;
 

@@ -19,6 +19,7 @@ class Resolver {
 
   Resolution run(std::string_view top) {
     descend(top.empty() ? only_top() : named_top(top));
+    if (!refusals_.empty()) throw refusals_;
     return std::move(out_);
   }
 
@@ -103,8 +104,8 @@ class Resolver {
     while (!stack.empty()) {
       const auto [number, next] = stack.back();
       const Module& module = netlist_.modules[number];
-      if (next == 0 && out_.refusals.size() < kMostRefusals)
-        out_.refusals.insert(out_.refusals.end(), module.refusals.begin(), module.refusals.end());
+      if (next == 0 && refusals_.size() < kMostRefusals)
+        refusals_.insert(refusals_.end(), module.refusals.begin(), module.refusals.end());
       if (next == module.instances.size()) {
         state_[module.name] = kDone;
         out_.expanded.push_back(number);
@@ -143,6 +144,7 @@ class Resolver {
   const Netlist& netlist_;
   std::vector<bool> in_library_;  // by symbol
   std::vector<State> state_;      // by symbol
+  Faults refusals_;
   Resolution out_;
 };
 
