@@ -27,7 +27,7 @@ def link(
     with coded(codes.BAD_VERILOG, codes.UNSUPPORTED_VERILOG):
         used = modules.resolve((top or "").encode(errors="replace").decode(), list(home))
         cells = _built(used, home)
-        flat = modules.flatten([(len(cell.pins), _ports(cell)) for cell in cells])
+        flat = modules.flatten([_native.LibraryCell(len(cell.pins), _ports(cell)) for cell in cells])
     cells += [_black_box(name, Names(*pins)) for name, pins in flat["black_boxes"]]
     design = _with_named_constants(_design(flat, tuple(libraries), tuple(cells)))
     return design, (*(to_notice(*warning) for warning in flat["warnings"]), *review(design))
@@ -48,16 +48,17 @@ def _built(names: Sequence[str], home: Mapping[str, Library]) -> list[Cell]:
     return cells
 
 
-def _ports(cell: Cell) -> list[tuple[str, list[int], bool]]:
+def _ports(cell: Cell) -> list[_native.CellPort]:
     """Each name that a connection may use, its pins, and whether it has a place in the order of ports."""
     bus_at = {pins[0]: name for name, pins in cell.buses.items()}
     in_bus = {pin for pins in cell.buses.values() for pin in pins}
     ports = []
     for index, pin in enumerate(cell.pins):
         if index in bus_at:
-            ports.append((bus_at[index], list(cell.buses[bus_at[index]]), True))
-        ports.append((pin.name, [index], index not in in_bus and pin.direction != Direction.INTERNAL))
-    return ports + [(name, [], False) for name in cell.power_pins]
+            ports.append(_native.CellPort(bus_at[index], cell.buses[bus_at[index]], True))
+        has_position = index not in in_bus and pin.direction != Direction.INTERNAL
+        ports.append(_native.CellPort(pin.name, [index], has_position))
+    return ports + [_native.CellPort(name, [], False) for name in cell.power_pins]
 
 
 def _with_named_constants(design: Design) -> Design:

@@ -1,6 +1,5 @@
 // The Liberty and Verilog readers. Text crosses as bytes, since an input need not be valid UTF-8.
 #include <nanobind/stl/string.h>
-#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include "binding/records.hpp"
@@ -44,8 +43,6 @@ Record scan_liberty(Text text, const std::string& file, const std::vector<std::s
 // Used in this order: `read` each file, `resolve` once, `flatten` once.
 class VerilogReader {
  public:
-  using Cell = std::pair<int32_t, std::vector<std::tuple<std::string, std::vector<int32_t>, bool>>>;
-
   size_t read(Text text, const std::string& file) {
     const size_t before = netlist_.modules.size();
     nb::gil_scoped_release unlock;
@@ -60,13 +57,7 @@ class VerilogReader {
     return used;
   }
 
-  Record flatten(const std::vector<Cell>& described) {
-    std::vector<verilog::LibraryCell> cells;
-    for (const auto& [pin_count, ports] : described) {
-      cells.push_back({pin_count, {}});
-      for (const auto& [name, pins, has_position] : ports)
-        cells.back().ports.push_back({name, pins, has_position});
-    }
+  Record flatten(const std::vector<verilog::LibraryCell>& cells) {
     verilog::Design design = unlocked([&] { return verilog::flatten(netlist_, resolution_, cells); });
     Record record = record_of(FIELDS(
         design, port_names, instance_names, scope_names, boundary_names, segment_names, port_direction,
@@ -113,6 +104,9 @@ void bind_readers(nb::module_& module) {
   module.def("scan_liberty", &scan_liberty,
              nb::sig("def scan_liberty(text: bytes | bytearray, file: str, groups: list[str], cells: "
                      "list[str], /) -> dict[str, typing.Any]"));
+  nb::class_<verilog::CellPort>(module, "CellPort").def(nb::init<std::string, std::vector<int32_t>, bool>());
+  nb::class_<verilog::LibraryCell>(module, "LibraryCell")
+      .def(nb::init<int32_t, std::vector<verilog::CellPort>>());
   nb::class_<VerilogReader>(module, "VerilogReader")
       .def(nb::init<>())
       .def(nb::init<const VerilogReader&>())
