@@ -25,7 +25,7 @@ nb::bytes to_bytes(const std::vector<T>& values) {
   return nb::bytes(values.data(), values.size() * sizeof(T));
 }
 
-// The columns are bytes and not arrays, so that a scan can end before numpy has been imported.
+// The columns are memoryviews and not arrays, so that a scan can end before numpy has been imported.
 Record scan_liberty(Text text, const std::string& file, const std::vector<std::string>& kept_groups,
                     const std::vector<std::string>& kept_cells) {
   liberty::Statements statements =
@@ -34,8 +34,10 @@ Record scan_liberty(Text text, const std::string& file, const std::vector<std::s
   for (size_t word = 0; word < statements.words.size(); ++word) words.append(to_str(statements.words[word]));
   Record record;
   record["words"] = words;
-#define PUT(field) record[#field] = to_bytes(statements.field)
-  PUT(keyword), PUT(arguments), PUT(line), PUT(end), PUT(number_start), PUT(numbers);
+  record["numbers"] = to_bytes(statements.numbers);
+  const nb::handle memoryview(&PyMemoryView_Type);
+#define PUT(field, format) record[#field] = memoryview(to_bytes(statements.field)).attr("cast")(format)
+  PUT(keyword, "i"), PUT(arguments, "i"), PUT(line, "i"), PUT(end, "i"), PUT(number_start, "q");
 #undef PUT
   return record;
 }

@@ -1,5 +1,3 @@
-import pickle
-
 import numpy as np
 import pytest
 
@@ -173,7 +171,7 @@ def test_a_file_that_is_no_library_is_refused(text, message):
 
 def test_a_fault_in_an_unused_cell_does_not_matter():
     (library,) = read_liberty(LIBERTY.replace('"5, 50"', '"5, 5"').encode(), "cells.lib")
-    assert pickle.loads(pickle.dumps(library)).cells["RAM"].pins == CELLS["RAM"].pins
+    assert library.cells["RAM"].pins == CELLS["RAM"].pins
 
 
 def test_damaged_files_end_in_a_result_or_a_coded_error():

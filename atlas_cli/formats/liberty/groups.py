@@ -5,7 +5,6 @@ It needs no numpy, so a library can be scanned while that loads.
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, Literal
 
 from atlas_cli import _native
 from atlas_cli.core.errors import AtlasError, ErrorCode
@@ -16,13 +15,6 @@ from atlas_cli.formats.faults import coded
 LARGEST_FILE = 4 << 30
 
 _LARGEST = 1e100  # as in kernels/text/cursor.hpp
-_COLUMNS: dict[str, Literal["i", "q"]] = {
-    "keyword": "i",
-    "arguments": "i",
-    "line": "i",
-    "end": "i",
-    "number_start": "q",
-}
 _NUMBER_BYTES = 8
 
 # Every other group is stepped over: internal power, noise, current waveforms, test cells.
@@ -50,14 +42,6 @@ class Statements:
     number_start: memoryview  # [S+1]
     numbers: bytes  # of doubles
 
-    @classmethod
-    def of(cls, members: dict[str, Any]) -> "Statements":
-        members = members | {name: memoryview(members[name]).cast(kind) for name, kind in _COLUMNS.items()}
-        return cls(**members)
-
-    def __reduce__(self) -> tuple[Any, ...]:  # a memoryview cannot be pickled
-        return self.of, (vars(self) | {name: getattr(self, name).obj for name in _COLUMNS},)
-
 
 def scan(
     text: bytes | bytearray, file: str, more_groups: Sequence[str] = (), cells: Sequence[str] = ()
@@ -69,7 +53,7 @@ def scan(
     kept = [*dict.fromkeys([*_KEPT_GROUPS.split(), *more_groups])]
     with coded(codes.BAD_LIBERTY, codes.UNSUPPORTED_LIBERTY):
         columns = _native.scan_liberty(text, file, kept, list(cells))
-    return Group(Statements.of(columns | {"file": file}), -1)
+    return Group(Statements(file, **columns), -1)
 
 
 class Group:
