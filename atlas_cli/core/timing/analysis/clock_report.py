@@ -34,8 +34,8 @@ def clock_report(inspection: Inspection) -> tuple[ClockTiming, ...]:
         rows = np.flatnonzero(registers.is_active & (clocks.clock == clock))
         earliest = latest = skew = None
         if len(rows):
-            earliest = latency(registers.at(rows[clocks.latency[rows].argmin()]))
-            latest = latency(registers.at(rows[clocks.latency[rows].argmax()]))
+            earliest = latency(registers.at(rows.item(clocks.latency[rows].argmin())))
+            latest = latency(registers.at(rows.item(clocks.latency[rows].argmax())))
         if pair := skews.get(clock):
             skew = Skew(pair.skew, latency(pair.launch), latency(pair.capture), pair.uncertainty, pair.crpr)
         count = len(np.unique(registers.pins[clocks.asked[rows]]))

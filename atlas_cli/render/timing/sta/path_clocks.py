@@ -31,7 +31,7 @@ class ClockRows:
     @cached_property
     def labels(self) -> list[str]:
         """Of the registers' clock pins."""
-        return self._table.labels(np.maximum(self.pin, 0))
+        return self._table.labels(np.maximum(self.pin, 0).astype(np.int32))
 
     def expand(
         self, tree: PointArrays, drives: Reals, edges: Sequence[ClockEdge | None], *, with_masters: bool

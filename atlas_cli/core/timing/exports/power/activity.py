@@ -97,9 +97,8 @@ def _most_density(timed: Timed) -> Reals:
     slew = timed.values.slew
     with np.errstate(divide="ignore", invalid="ignore"):
         least = np.minimum(*(slew[:, 0] + slew[:, 1]).T) / 2
-        return np.where(np.isfinite(least) & (least > 0), 1 / least, np.inf)[
-            timed.lowered.signoff.layout.pin_node
-        ]
+        by_node: Reals = np.where(np.isfinite(least) & (least > 0), 1 / least, np.inf)
+    return by_node[timed.lowered.signoff.layout.pin_node]
 
 
 def _sources(cell: Cell, power: CellPower, functions: Functions) -> Iterator[tuple[_Source, list[int]]]:

@@ -65,7 +65,7 @@ def _lags(timed: Timed) -> tuple[Ints, Reals, Reals]:
     routed, rest = where(is_wire & (graph.node_sink[arcs.target] != NONE)), where(~is_wire)
     delay[routed] = _without_derates(timed, chosen[routed])
     kinds, kind_of = np.unique(arcs.kind[rest], return_inverse=True)
-    table = ids([[*map(bank.table, graph.kinds[kind].delay)] for kind in kinds])[kind_of].ravel()
+    table = ids([[*map(bank.table, graph.kinds[kind].delay)] for kind in kinds.tolist()])[kind_of].ravel()
     slew = np.nan_to_num(timed.values.slew[arcs.source[rest]], posinf=0.0, neginf=0.0).ravel()
     load = timed.node_load[arcs.target[rest]].ravel()
     delay[rest] = open_tables(bank.packed()).look_up(table, slew, load, load).reshape(-1, 2, 2)

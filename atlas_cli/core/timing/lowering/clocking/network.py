@@ -32,7 +32,7 @@ def trace_clocks(graph: TimingGraph, pins: ClockPins, is_constant: Flags) -> Rea
         return [tags.number(onward)] if onward else []
 
     seeds = [
-        (graph.drive_node[root], 2 * tags.number(pins.first_tag(clock, root, edge)) + edge)
+        (graph.drive_node.item(root), 2 * tags.number(pins.first_tag(clock, root, edge)) + edge)
         for root, clocks in pins.defined_at.items()
         for clock in clocks
         for edge in (0, 1)

@@ -127,7 +127,7 @@ class LimitFinder:
             for tag, _ in reach.tokens(number):
                 if tag.clock in by_clock and tag.signal in _PATHS:
                     np.fmin(limit, by_clock[tag.clock][_PATHS.index(tag.signal)], out=limit)
-        return by_set[reach.sets.of]
+        return by_set.take(reach.sets.of, axis=0)
 
     def _capacitances(self, pins: Ints, min_max: int, worse: np.ufunc) -> Reals:
         """The worse of rising and falling: all that is on the net, or the pin's own where it is on none."""

@@ -80,9 +80,8 @@ def review(design: Design, blocks: Sequence[ScopeTerminals], coverage: Coverage)
     by_file = {block.parasitics: block for block in sorted(blocks, key=lambda block: block.is_unknown.sum())}
     for parasitics, block in by_file.items():
         if len(unknown := np.flatnonzero(block.is_unknown).astype(np.int32)):
-            message = (
-                f"{parasitics.place_of(unknown[0])}: the netlist does not connect these pins as the file does"
-            )
+            place = parasitics.place_of(unknown.item(0))
+            message = f"{place}: the netlist does not connect these pins as the file does"
             yield codes.UNKNOWN_TERMINALS.notice(
                 f"{message}: {listed(unknown.tolist(), 4, parasitics.terminal_name)}", stale
             )
