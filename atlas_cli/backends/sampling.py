@@ -8,8 +8,7 @@ from atlas_cli import _native
 from atlas_cli.backends.packed_graph import LAYOUT_FIELDS, PackedGraph, aligned, host_addresses, pack_graph
 from atlas_cli.core.errors import AtlasError
 from atlas_cli.core.frozen import frozen
-from atlas_cli.core.timing.analysis.sums import CheckSums
-from atlas_cli.core.timing.arrays import NONE, Array, Ints, Reals
+from atlas_cli.core.timing.arrays import Array, Bytes, Ints, Reals
 from atlas_cli.core.timing.problem import codes
 from atlas_cli.core.timing.problem.native import field_order, native_arrays, struct_type
 from atlas_cli.core.timing.sweep.variation import Variation
@@ -33,7 +32,7 @@ class SampleSource:
     packed: PackedGraph
     slew: Reals  # [N, 2, 2]
     arc_cell: Ints  # [A] the cell whose factor scales the arc, or -1
-    sums: CheckSums
+    checks: Bytes  # from `Checker.sample_checks`
 
 
 class Sampler(Protocol):
@@ -61,8 +60,7 @@ def compile_program(source: SampleSource, *, by_level: bool) -> Program:
     fed, feeding = map(
         packed.rows_of, (feedback.feedback_node, feedback.feedback_source) if feedback else (none, none)
     )
-    checks = _checks(packed, source.sums).view(np.uint8)
-    named = {"arc_cell": source.arc_cell, "checks": checks, "fed_rows": fed, "feeding_rows": feeding}
+    named = {"arc_cell": source.arc_cell, "checks": source.checks, "fed_rows": fed, "feeding_rows": feeding}
     try:
         made, places = _native.compile_samples(layout, native_arrays(packed.problem) | named, by_level)
     except ValueError as failure:
@@ -76,21 +74,3 @@ def variation_record(variation: Variation, first: int, count: int) -> Array:
     record["global_sigma"], record["local_sigma"] = variation.global_sigma, variation.local_sigma
     record["seed"], record["first_sample"], record["last_sample"] = variation.seed, first, first + count - 1
     return record
-
-
-def _checks(packed: PackedGraph, sums: CheckSums) -> Array:
-    """The checks with slots, 4 * row + lane, where their places will be."""
-    checks = np.zeros(len(sums.endpoint), _RECORDS["checks"])
-    checks["offset"], checks["floor"] = sums.offset, np.where(sums.borrows, 0.0, -np.inf)
-    checks["endpoint"], checks["is_hold"] = sums.endpoint, ~sums.is_setup
-    checks["data"] = (
-        4 * packed.find_rows(sums.data_node, sums.data_tag) + 2 * sums.data_transition + sums.is_setup
-    )
-    clocked = (sums.capture_node != NONE) & (sums.capture_tag != NONE)
-    rows = packed.find_rows(sums.capture_node[clocked], sums.capture_tag[clocked])
-    checks["capture"] = NONE
-    is_late = sums.is_setup == sums.same_min_max
-    checks["capture"][clocked] = 4 * rows + (2 * sums.capture_transition + is_late)[clocked]
-    checks["capture_sign"] = np.where(sums.same_min_max, -1.0, 1.0)
-    assert (checks["data"] >= 0).all() and (rows != NONE).all(), "a check's arrivals are present"
-    return checks

@@ -2,6 +2,7 @@
 
 #include "binding/arrays.hpp"
 #include "binding/interrupt.hpp"
+#include "sampling/checks.hpp"
 #include "signoff/clock_skew.hpp"
 #include "signoff/path_search.hpp"
 #include "signoff/pin_slacks.hpp"
@@ -11,6 +12,7 @@ namespace nb = nanobind;
 using namespace nb::literals;
 using namespace atlas::binding;
 using namespace atlas::signoff;
+using atlas::sampling::list_checks;
 
 namespace {
 
@@ -202,6 +204,7 @@ void bind_signoff(nb::module_& module) {
              return to_numpy(self.endpoint_slacks(endpoints));
            })
       .def("offsets", [](OpenChecker& self) { return as_arrays(self.offsets()); })
+      .def("sample_checks", [](OpenChecker& self) { return to_numpy<uint8_t>(list_checks(self)); })
       .def("latch_overruns", [](OpenChecker& self) { return as_arrays(self.latch_overruns()); })
       .def("check_terms", check_terms)
       .def("paths", paths)

@@ -6,11 +6,12 @@ import struct
 import numpy as np
 
 from atlas_cli.backends.sampling import SampleSource
-from atlas_cli.core.timing.analysis.sums import CheckSums
+from atlas_cli.core.timing.problem.native import struct_type
 from tests.support import plain_timer
 from tests.support.random_problems import problem_of
 
 WORD = 2**32 - 1
+CHECK = struct_type("Check")
 
 
 def philox(left, right, key):
@@ -53,37 +54,39 @@ def random_source(backend, arrays, seed, check_count=40):
         values, packed = session.propagate(read="all").values, session._state.packed
     is_setup = rng.random(check_count) < 0.5
 
-    def arrivals(late):
+    def slots(late):
         present = [np.argwhere(np.isfinite(values.arrival[:, :, analysis])) for analysis in (0, 1)]
         rows, transitions = np.array([rng.choice(present[int(each)]) for each in late]).T
-        return values.row_node[rows], values.row_tag[rows], transitions.astype(np.int8)
+        return 4 * rows + 2 * transitions + late
 
-    same = rng.random(check_count) < 0.3
-    capture_node, *capture = arrivals(is_setup == same)
-    capture_node[rng.random(check_count) < 0.3] = -1
-    offset, borrows = rng.uniform(-1, 1, check_count), rng.random(check_count) < 0.2
-    endpoint = np.arange(check_count, dtype=np.int32) // 2
-    sums = CheckSums(endpoint, is_setup, *arrivals(is_setup), capture_node, *capture, offset, borrows, same)
+    checks, same = np.zeros(check_count, CHECK), rng.random(check_count) < 0.3
+    checks["capture"], checks["capture_sign"] = slots(is_setup == same), np.where(same, -1, 1)
+    checks["capture"][rng.random(check_count) < 0.3] = -1
+    checks["offset"] = rng.uniform(-1, 1, check_count)
+    checks["floor"] = np.where(rng.random(check_count) < 0.2, 0, -np.inf)
+    checks["endpoint"], checks["is_hold"] = np.arange(check_count) // 2, ~is_setup
+    checks["data"] = slots(is_setup)
     arc_cell = rng.integers(-1, 6, len(arrays["arc_source"]), dtype=np.int32)
-    return SampleSource(packed, values.slew, arc_cell, sums)
+    return SampleSource(packed, values.slew, arc_cell, checks.view(np.uint8))
 
 
 def worst_checks(arrays, source, variation, sample):
     """[(slack, endpoint, unsettled) for setup, and for hold]"""
     factors = [cell_factor(variation, sample, cell) for cell in source.arc_cell.tolist()]
-    found, sums = plain_timer.propagate(arrays | {"arc_factor": factors}), source.sums
+    found, packed = plain_timer.propagate(arrays | {"arc_factor": factors}), source.packed
 
-    def arrival(node, tag, transition, late):
-        key = int(node), int(tag), int(transition), int(late)
-        return 0.0 if node < 0 else float.fromhex(found[key][0]) if key in found else plain_timer.ABSENT[late]
+    def arrival(slot):
+        if slot < 0:
+            return 0.0
+        row, transition, late = slot // 4, slot // 2 % 2, slot % 2
+        node = np.searchsorted(packed.row_start, row, "right") - 1
+        key = int(node), int(packed.row_tag[row]), int(transition), int(late)
+        return float.fromhex(found[key][0]) if key in found else plain_timer.ABSENT[late]
 
     worst = [(math.inf, -1, 0), (math.inf, -1, 0)]
-    for at, is_setup in enumerate(sums.is_setup.tolist()):
-        data = arrival(sums.data_node[at], sums.data_tag[at], sums.data_transition[at], is_setup)
-        is_late = is_setup == sums.same_min_max[at]
-        capture = arrival(sums.capture_node[at], sums.capture_tag[at], sums.capture_transition[at], is_late)
-        slack = (capture - data if is_setup else data - capture) + sums.offset[at]
-        slack = max(slack, 0.0) if sums.borrows[at] else slack
-        if slack < worst[not is_setup][0]:
-            worst[not is_setup] = slack, sums.endpoint[at], 0
+    for check in source.checks.view(CHECK):
+        data, capture, is_hold = arrival(check["data"]), arrival(check["capture"]), check["is_hold"]
+        slack = max((data - capture if is_hold else capture - data) + check["offset"], check["floor"])
+        if slack < worst[is_hold][0]:
+            worst[is_hold] = slack, check["endpoint"], 0
     return worst

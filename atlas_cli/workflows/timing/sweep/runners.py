@@ -11,10 +11,10 @@ from atlas_cli.backends.sampling import Sampler, SampleSource
 from atlas_cli.core.errors import Notice
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.progress import Progress
+from atlas_cli.core.timing.analysis.checker import open_checker
 from atlas_cli.core.timing.analysis.compiled import CompiledDesign
 from atlas_cli.core.timing.analysis.paths.query import PathQuery
 from atlas_cli.core.timing.analysis.summary.record import Outcome
-from atlas_cli.core.timing.analysis.sums import check_sums
 from atlas_cli.core.timing.arrays import Array
 from atlas_cli.core.timing.sweep.endpoints import CornerSlacks
 from atlas_cli.core.timing.sweep.tally import ROUND
@@ -78,9 +78,9 @@ class CornerRunner:
                 has_moving_clock=variation.varies and has_moving_clock(signoff, graph),
             )
             if variation.samples:
-                values = inspection.view()
-                sums = check_sums(signoff, compiled.problem, values)
-                source = SampleSource(timer.session._state.packed, values.slew, signoff.layout.arc_cell, sums)
+                packed, values = timer.session._state.packed, inspection.view()
+                checks = open_checker(signoff, compiled.problem, values).sample_checks()
+                source = SampleSource(packed, values.slew, signoff.layout.arc_cell, checks)
         if source:  # only now, so that a GPU need not hold the session and the sampler at once
             self._sampler = backend._sampler(source, variation.samples)
 

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from atlas_cli.core.errors import AtlasError
+from atlas_cli.core.timing.analysis.checker import open_checker
 from atlas_cli.core.timing.analysis.clock_report import clock_report
 from atlas_cli.core.timing.analysis.compiled import CompiledDesign
 from atlas_cli.core.timing.analysis.details import detail_arrays, read_details
@@ -19,7 +20,6 @@ from atlas_cli.core.timing.analysis.pin_arrays import pin_arrays
 from atlas_cli.core.timing.analysis.pins import pin_values
 from atlas_cli.core.timing.analysis.signoff.arrays import read_signoff
 from atlas_cli.core.timing.analysis.slacks import find_slacks
-from atlas_cli.core.timing.analysis.sums import check_sums
 from atlas_cli.workflows.timing.backends import open_backend
 from atlas_cli.workflows.timing.problems import load_problem
 from tests.support.circuits import compiled
@@ -87,7 +87,7 @@ def test_damaged_arrays_give_a_result_or_a_refusal(loaded):
         if signoff:
             signoff.names.take(find_slacks(signoff, problem, session).pins).tolist()
             pin_values(signoff, values)
-            check_sums(signoff, problem, values)
+            open_checker(signoff, problem, values).sample_checks()
             for setup in True, False:
                 query = PathQuery(
                     9, chance.choice([[], ["*"]]), hold=not setup, per_endpoint=3, clock_trees=True

@@ -11,11 +11,11 @@ from itertools import count
 import numpy as np
 import pytest
 
+from atlas_cli.core.timing.analysis.checker import open_checker
 from atlas_cli.core.timing.analysis.compiled import CompiledDesign
 from atlas_cli.core.timing.analysis.inspection import Inspection
 from atlas_cli.core.timing.analysis.paths.query import PathQuery
 from atlas_cli.core.timing.analysis.slacks import find_slacks
-from atlas_cli.core.timing.analysis.sums import check_sums
 from atlas_cli.core.timing.design.constraints import (
     Clock,
     Constraints,
@@ -31,6 +31,7 @@ from atlas_cli.workflows.timing.design.compiling import propagate_on_cpu
 from tests.support.circuits import verilog
 from tests.support.netlists import design_from
 from tests.support.round_cells import LIBERTY
+from tests.support.samples import CHECK
 
 PERIODS = (12, 8)
 SAME, EITHER = [(0, 0), (1, 1)], [(0, 0), (0, 1), (1, 0), (1, 1)]
@@ -308,16 +309,12 @@ def test_slacks_and_paths_equal_those_of_every_path(seeds):
 
 def summed(signoff, problem, values, late):
     """The slacks as a sweep finds them, which must have the very same bits."""
-    sums, worst = check_sums(signoff, problem, values), {}
-    row_of = {pair: row for row, pair in enumerate(zip(values.row_node, values.row_tag, strict=True))}
-    for check in np.flatnonzero(sums.is_setup == late):
-        data = values.arrival[
-            row_of[sums.data_node[check], sums.data_tag[check]], sums.data_transition[check], late
-        ]
-        row = row_of.get((sums.capture_node[check], sums.capture_tag[check]))
-        side = late if sums.same_min_max[check] else 1 - late
-        capture = 0 if row is None else values.arrival[row, sums.capture_transition[check], side]
-        slack = (capture - data if late else data - capture) + sums.offset[check]
-        name = signoff.names[signoff.endpoint_pin[sums.endpoint[check]]]
+    checks = open_checker(signoff, problem, values).sample_checks().view(CHECK)
+    arrivals, worst = np.append(values.arrival, 0.0), {}  # by slot; the last stands for no capture
+    for check in checks[checks["is_hold"] != late]:
+        data, capture = arrivals[check["data"]], arrivals[check["capture"]]
+        assert check["capture"] < 0 or (check["capture_sign"] < 0) == (check["capture"] % 2 == late)
+        slack = (capture - data if late else data - capture) + check["offset"]
+        name = signoff.names[signoff.endpoint_pin[check["endpoint"]]]
         worst[name] = min(slack, worst.get(name, np.inf))
     return worst
