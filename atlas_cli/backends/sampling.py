@@ -1,6 +1,6 @@
 """A problem compiled for Monte Carlo, on either backend: see kernels/sampling/program.hpp."""
 
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -15,14 +15,6 @@ from atlas_cli.core.timing.sweep.variation import Variation
 
 PROGRAM_FIELDS = field_order("Program")
 VARIATION = struct_type("Variation")
-_RECORDS: dict[str, np.dtype[Any]] = {
-    "terms": struct_type("Term"),
-    "windows": struct_type("Window"),
-    "steps": struct_type("Step"),
-    "checks": struct_type("Check"),
-    "link_source": np.dtype(np.int32),
-    "node_first_step": np.dtype(np.int32),
-}
 
 
 @frozen(eq=False)
@@ -42,14 +34,8 @@ class Sampler(Protocol):
     def close(self) -> None: ...
 
 
-@frozen(eq=False)
-class Program:
-    arrays: dict[str, Array]
-    places: int
-    most_passes: int
-
-
-def compile_program(source: SampleSource, *, by_level: bool) -> Program:
+def compile_program(source: SampleSource, *, by_level: bool) -> tuple[dict[str, Array], _native.SampleSizes]:
+    """The program's arrays by name, with structs as their bytes, and how many there are of each."""
     packed, graph = source.packed, source.packed.problem.graph
     if graph.feedback:  # the nominal propagation has left its arrivals in the start rows
         packed = pack_graph(packed.problem, patchable=False)
@@ -61,12 +47,11 @@ def compile_program(source: SampleSource, *, by_level: bool) -> Program:
         packed.rows_of, (feedback.feedback_node, feedback.feedback_source) if feedback else (none, none)
     )
     named = {"arc_cell": source.arc_cell, "checks": source.checks, "fed_rows": fed, "feeding_rows": feeding}
+    most_passes = min(feedback.feedback_limit, 2**31 - 1) if feedback and len(fed) else 1
     try:
-        made, places = _native.compile_samples(layout, native_arrays(packed.problem) | named, by_level)
+        return _native.compile_samples(layout, native_arrays(packed.problem) | named, most_passes, by_level)
     except ValueError as failure:
         raise AtlasError(codes.TOO_MANY_ROWS, f"the problem is too large to sample: {failure}") from failure
-    most_passes = min(feedback.feedback_limit, 2**31 - 1) if feedback and len(fed) else 1
-    return Program({name: made[name].view(record) for name, record in _RECORDS.items()}, places, most_passes)
 
 
 def variation_record(variation: Variation, first: int, count: int) -> Array:

@@ -1,21 +1,17 @@
-#include <nanobind/stl/map.h>
-#include <nanobind/stl/string.h>
-
 #include "binding/arrays.hpp"
 #include "binding/structs.hpp"
 #include "sampling/cpu/sampler.hpp"
 #include "sampling/schedule.hpp"
 
 namespace nb = nanobind;
-using namespace nb::literals;
 using namespace atlas;
 using namespace atlas::binding;
 using namespace atlas::sampling;
 
 namespace {
 
-// Records cross as bytes, which Python views with a structured type.
-auto compile(nb::bytes addresses, Record named, bool by_level) {
+// The arrays of a `Program`, and its sizes.
+auto compile(nb::bytes addresses, Record named, int most_passes, bool by_level) {
   const NamedArrays take{named};
   const ArcModel arcs = arc_model_from(take);
   const auto nodes = static_cast<int>(arcs.node_count());
@@ -26,20 +22,15 @@ auto compile(nb::bytes addresses, Record named, bool by_level) {
   SlotCandidates candidates =
       unlocked([&] { return list_candidates(layout, arcs, arc_cell, demand.fed_rows); });
   Schedule made = unlocked([&] { return schedule(layout, nodes, candidates, demand, by_level); });
-  const std::map<std::string, VectorOut<uint8_t>> arrays{
-      {"terms", to_numpy<uint8_t>(std::move(made.terms))},
-      {"windows", to_numpy<uint8_t>(std::move(candidates.windows))},
-      {"steps", to_numpy<uint8_t>(std::move(made.steps))},
-      {"checks", to_numpy<uint8_t>(std::move(made.checks))},
-      {"link_source", to_numpy<uint8_t>(std::move(made.link_source))},
-      {"node_first_step", to_numpy<uint8_t>(std::move(made.node_first_step))}};
-  return std::pair(arrays, made.places);
+  const Sizes sizes{int(made.steps.size()) - 1, int(made.checks.size()), int(made.link_source.size()),
+                    made.places, most_passes};
+  return std::pair(record_of(FIELDS(made, terms, steps, checks, link_source, node_first_step),
+                             FIELDS(candidates, windows)),
+                   sizes);
 }
 
-void construct(Sampler* sampler, nb::bytes addresses, InstructionSet set, int threads, int steps, int checks,
-               int links, int places, int most_passes) {
-  new (sampler)
-      Sampler(struct_from<Program>(addresses), {steps, checks, links, places, most_passes}, set, threads);
+void construct(Sampler* sampler, nb::bytes addresses, Sizes sizes, InstructionSet set, int threads) {
+  new (sampler) Sampler(struct_from<Program>(addresses), sizes, set, threads);
 }
 
 void run(Sampler& sampler, nb::bytes variation, std::span<uint8_t> worst) {
@@ -51,10 +42,15 @@ void run(Sampler& sampler, nb::bytes variation, std::span<uint8_t> worst) {
 }  // namespace
 
 void bind_sampling(nb::module_& module) {
+  nb::class_<Sizes>(module, "SampleSizes")
+      .def_ro("steps", &Sizes::steps)
+      .def_ro("checks", &Sizes::checks)
+      .def_ro("links", &Sizes::links)
+      .def_ro("places", &Sizes::places)
+      .def_ro("most_passes", &Sizes::most_passes);
   module.def("compile_samples", compile);
   nb::class_<Sampler>(module, "CpuSampler")
-      .def("__init__", construct, "addresses"_a, "instruction_set"_a, "threads"_a, nb::kw_only(), "steps"_a,
-           "checks"_a, "links"_a, "places"_a, "most_passes"_a)
+      .def("__init__", construct)
       .def("run", run)
       .def("abandon", &Sampler::abandon);
 }

@@ -204,7 +204,7 @@ void bind_signoff(nb::module_& module) {
              return to_numpy(self.endpoint_slacks(endpoints));
            })
       .def("offsets", [](OpenChecker& self) { return as_arrays(self.offsets()); })
-      .def("sample_checks", [](OpenChecker& self) { return to_numpy<uint8_t>(list_checks(self)); })
+      .def("sample_checks", [](OpenChecker& self) { return to_numpy(list_checks(self)); })
       .def("latch_overruns", [](OpenChecker& self) { return as_arrays(self.latch_overruns()); })
       .def("check_terms", check_terms)
       .def("paths", paths)

@@ -67,9 +67,6 @@ std::map<std::string, Description> describe_structs() {
            FIELD(cone), FIELD(first_overflow), FIELD(evaluated), FIELD(changed), FIELD(levels))
   DESCRIBE("Mailbox", Mailbox, FIELD(control), FIELD(listed), FIELD(seeds), FIELD(write_words), FIELD(writes))
 
-  DESCRIBE("Term", Term, FIELD(delay), FIELD(source), FIELD(cell), FIELD(window))
-  DESCRIBE("Window", Window, FIELD(sign), FIELD(shift), FIELD(open), FIELD(cap))
-  DESCRIBE("Step", Step, FIELD(start), FIELD(first_term), FIELD(place))
   DESCRIBE("Check", Check, FIELD(offset), FIELD(floor), FIELD(capture_sign), FIELD(data), FIELD(capture),
            FIELD(endpoint), FIELD(is_hold), FIELD(after))
   DESCRIBE("Variation", Variation, FIELD(global_sigma), FIELD(local_sigma), FIELD(seed), FIELD(first_sample),

@@ -38,10 +38,10 @@ std::vector<T> copy_of(std::span<const T> values) {
   return {values.begin(), values.end()};
 }
 
-// With `Number` given, each value is a struct that crosses as several of those numbers.
-template <class Number = void, class T>
+// A struct crosses as several of `Number`, which is a byte unless it is given.
+template <class Number = uint8_t, class T>
 auto to_numpy(std::vector<T>&& values) {
-  using Element = std::conditional_t<std::is_void_v<Number>, T, Number>;
+  using Element = std::conditional_t<std::is_arithmetic_v<T>, T, Number>;
   const size_t size = values.size() * sizeof(T) / sizeof(Element);
   auto kept = std::make_unique<std::vector<T>>(std::move(values));
   kept->reserve(1);  // an empty array still needs an address

@@ -2,7 +2,7 @@
 // and all that is left is sums and maxima. Early arrivals are negated, which makes their minima maxima too.
 //
 // A sample's values lie in numbered places. Place 0 is always 0, and places 1 up to 1 + `link_count` are
-// those that feedback fills. binding/structs.cpp describes these records to Python.
+// those that feedback fills. binding/structs.cpp describes to Python the records that it fills or reads.
 #pragma once
 
 #include "timing/layout.hpp"

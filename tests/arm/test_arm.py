@@ -101,10 +101,9 @@ def check_propagation(replay, problem, label):
 def check_samples(replay, source, label):
     variation, first, count = Variation(40, 2**32 - 5, 0.1, 0.5), 2**32 - 40, 40
     expected = CpuBackend(1)._sampler(source, count).run(variation, first, count)
-    program = compile_program(source, by_level=False)
-    arrays = {name: program.arrays[name] for name in PROGRAM_FIELDS}
+    program, sizes = compile_program(source, by_level=False)
+    arrays = {name: program[name] for name in PROGRAM_FIELDS}
     arrays |= {"variation": variation_record(variation, first, count), "worst": np.zeros(2 * count, WORST)}
-    steps, checks, links = (len(arrays[name]) for name in ("steps", "checks", "link_source"))
-    counts = [steps - 1, checks, links, program.places, program.most_passes, count]
+    counts = [sizes.steps, sizes.checks, sizes.links, sizes.places, sizes.most_passes, count]
     for found in replay(arrays, counts, is_sampling=True):
         assert found["worst"] == expected.tobytes(), label

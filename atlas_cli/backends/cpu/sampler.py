@@ -12,19 +12,9 @@ from atlas_cli.core.timing.sweep.variation import WORST, Variation
 
 class CpuSampler:
     def __init__(self, source: SampleSource, instruction_set: _native.InstructionSet, threads: int) -> None:
-        self._program = program = compile_program(source, by_level=False)
-        steps, checks, links = (len(program.arrays[name]) for name in ("steps", "checks", "link_source"))
-        addresses = host_addresses(program.arrays[name] for name in PROGRAM_FIELDS)
-        self._native = _native.CpuSampler(
-            addresses,
-            instruction_set,
-            threads,
-            steps=steps - 1,
-            checks=checks,
-            links=links,
-            places=program.places,
-            most_passes=program.most_passes,
-        )
+        self._program, sizes = compile_program(source, by_level=False)
+        addresses = host_addresses(self._program[name] for name in PROGRAM_FIELDS)
+        self._native = _native.CpuSampler(addresses, sizes, instruction_set, threads)
 
     def run(self, variation: Variation, first: int, count: int) -> Array:
         from concurrent.futures import ThreadPoolExecutor  # a plain run is spared this

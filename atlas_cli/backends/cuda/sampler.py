@@ -26,17 +26,16 @@ _NARROW_LEVEL = (
 
 class CudaSampler:
     def __init__(self, source: SampleSource, module: Module, samples: int) -> None:
-        self._program = program = compile_program(source, by_level=True)
-        self._links, self._checks = (len(program.arrays[name]) for name in ("link_source", "checks"))
-        self._slices = min(self._checks // 16 + 1, _MOST_SLICES)
+        self._program, self._sizes = compile_program(source, by_level=True)
+        self._slices = min(self._sizes.checks // 16 + 1, _MOST_SLICES)
         # A quarter of what is free leaves room for the other corners.
-        room = min(module.device.memory().free // 4, _MOST_VALUE_BYTES) // (8 * program.places)
+        room = min(module.device.memory().free // 4, _MOST_VALUE_BYTES) // (8 * self._sizes.places)
         self._width = _NARROWEST
         while self._width < min(samples, _WIDEST) and 2 * self._width <= room:
             self._width *= 2
         self._workspace = space = Workspace(module, self._forms())
         try:
-            space.upload(program.arrays)
+            space.upload(self._program)
             level_start = source.packed.problem.graph.level_start
             self._pass = space.resources.enter_context(
                 space.stream.capture(lambda: self._queue_pass(level_start))
@@ -56,9 +55,9 @@ class CudaSampler:
 
     def _forms(self) -> dict[str, Form]:
         width, real = self._width, np.dtype(np.float64)
-        return {name: Form(array.shape, array.dtype) for name, array in self._program.arrays.items()} | {
+        return {name: Form(array.shape, array.dtype) for name, array in self._program.items()} | {
             "variation": Form((1,), VARIATION),
-            "values": Form((self._program.places, width), real),
+            "values": Form((self._sizes.places, width), real),
             "global": Form((width,), real),
             "partial": Form((self._slices, width, 2), WORST),
             "worst": Form((width, 2), WORST),
@@ -78,13 +77,13 @@ class CudaSampler:
             self._launch("run_nodes", nodes // each, begin, each)
 
     def _batch(self, variation: Variation, first: int, count: int) -> Array:
-        space = self._workspace
+        space, checks = self._workspace, self._sizes.checks
         space.upload({"variation": variation_record(variation, first, count)})
-        self._launch("begin_batch", 1 + self._links)
-        for _ in range(self._program.most_passes):
+        self._launch("begin_batch", 1 + self._sizes.links)
+        for _ in range(self._sizes.most_passes):
             if self._pass_settles():
                 break
-        self._launch("check_slices", self._slices, self._checks, -(-self._checks // self._slices))
+        self._launch("check_slices", self._slices, checks, -(-checks // self._slices))
         self._launch("join_slices", 2, self._slices)
         return space.download("worst", count)
 
@@ -92,7 +91,7 @@ class CudaSampler:
         space = self._workspace
         space.stream.replay(self._pass)
         space.stream.fill(space.buffers["changed"])
-        if not self._links:
+        if not self._sizes.links:
             return True
-        self._launch("feed_back", self._links)
+        self._launch("feed_back", self._sizes.links)
         return not space.download("changed").any()
