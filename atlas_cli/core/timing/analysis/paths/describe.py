@@ -1,8 +1,8 @@
 """From the arrays of a search to what a report says of each path: its clocks, margins and exceptions."""
 
 import math
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 
@@ -13,34 +13,17 @@ from atlas_cli.core.timing.analysis.paths.ends import LaunchAndCapture
 from atlas_cli.core.timing.analysis.paths.points import PointArrays, named_points, point_arrays
 from atlas_cli.core.timing.analysis.paths.record import CRPR, EDGES, ClockEdge, Start, TimingPath
 from atlas_cli.core.timing.analysis.signoff.exceptions import PathPoints
-from atlas_cli.core.timing.analysis.signoff.record import CheckKind, Relations
+from atlas_cli.core.timing.analysis.signoff.record import CheckKind
 from atlas_cli.core.timing.arrays import NONE, Codes, Reals
 
 
-class _Demand(NamedTuple):
-    """What the paths of one relation share."""
-
-    check: str
-    margin_name: str
-    uncertainty: float
-    time: float
-    shift: float
-    is_path_delay: bool
-
-
-def _demand(relations: Relations, relation: int) -> _Demand:
-    kind = CheckKind(relations.kind[relation])
-    margin_name = f"{kind.label} time"
-    if relations.table[relation] == NONE and not kind.is_gating and "data" not in kind.label:
-        margin_name = "borrow limit" if kind == CheckKind.LATCH_SETUP else "output delay"
-    return _Demand(
-        kind.label,
-        margin_name,
-        relations.uncertainty.item(relation),
-        relations.capture_time.item(relation),
-        relations.capture_shift.item(relation),
-        relations.is_path_delay.item(relation),
-    )
+@cache
+def _labels(check_kind: int, has_table: bool) -> tuple[str, str]:
+    """What a report calls a check, and its margin."""
+    kind = CheckKind(check_kind)
+    if has_table or kind.is_gating or "data" in kind.label:
+        return kind.label, f"{kind.label} time"
+    return kind.label, "borrow limit" if kind == CheckKind.LATCH_SETUP else "output delay"
 
 
 class Description(LaunchAndCapture):
@@ -121,25 +104,22 @@ class Description(LaunchAndCapture):
         if relation == NONE:
             required = math.inf if is_setup else -math.inf
             return TimingPath("unconstrained", is_setup, start, None, (), None, None, (), required, math.inf)
-        demand, sign = self._demands[relation], 1 if is_setup else -1
+        relations, sign = self._signoff.relations, 1 if is_setup else -1
+        check, margin_name = _labels(relations.kind.item(relation), relations.table.item(relation) != NONE)
         terms = (
-            ("clock uncertainty", -sign * demand.uncertainty),
+            ("clock uncertainty", -sign * relations.uncertainty.item(relation)),
             (CRPR, sign * crpr),
-            (demand.margin_name, -sign * margin),
+            (margin_name, -sign * margin),
             ("time borrowed", borrowed),
         )
         adjustments = tuple([term for term in terms if term[1]])
-        latency = capture_arrival + demand.shift - demand.time
-        required = demand.time + latency + sum([value for _, value in adjustments])
-        path_delay = demand.time if demand.is_path_delay else None
+        time = relations.capture_time.item(relation)
+        latency = capture_arrival + relations.capture_shift.item(relation) - time
+        required = time + latency + sum([value for _, value in adjustments])
+        path_delay = time if relations.is_path_delay.item(relation) else None
         return TimingPath(
-            demand.check, is_setup, start, launch, (), capture, path_delay, adjustments, required, slack
+            check, is_setup, start, launch, (), capture, path_delay, adjustments, required, slack
         )
-
-    @cached_property
-    def _demands(self) -> dict[int, _Demand]:
-        relations = set(self.found.relation.tolist()) - {NONE}
-        return {relation: _demand(self._signoff.relations, relation) for relation in relations}
 
     def _common_pins(self) -> list[str | None]:
         nodes = self.found.common_node
