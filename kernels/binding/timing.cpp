@@ -27,9 +27,9 @@ auto plan(Record arrays, Records<Node> nodes, Records<Arc> arcs, std::int64_t li
                     to_numpy<int>(std::move(rows.candidates)));
 }
 
-void construct(Engine* engine, nb::bytes addresses, int levels, int nodes, int arcs, int classes,
-               InstructionSet set, int threads) {
-  new (engine) Engine(struct_from<Layout<double>>(addresses), {levels, nodes, arcs, classes}, set, threads);
+void construct(Engine* engine, nb::bytes addresses, int levels, int classes, InstructionSet set,
+               int threads) {
+  new (engine) Engine(struct_from<Layout<double>>(addresses), levels, classes, set, threads);
 }
 
 // The paired tables as flat arrays, for a GPU.

@@ -44,7 +44,7 @@ void run(char* file) {
     sampler.run(*pointers<Variation*>(file, header, kAfterProgram),
                 {pointers<Worst*>(file, header, kAfterProgram + 1), std::size_t(2 * n[5])});
   } else {
-    Engine engine(pointers<Layout<double>>(file, header), {n[0], n[1], n[2], n[3]}, set, 2);
+    Engine engine(pointers<Layout<double>>(file, header), n[0], n[1], set, 2);
     engine.begin({2, true});
     engine.run_levels(0, n[0]);
   }

@@ -92,7 +92,7 @@ def check_propagation(replay, problem, label):
         expected = session.propagate(read="all").values
     packed = pack_graph(problem, patchable=False)
     arrays = packed.inputs | {name: np.zeros(*form) for name, form in packed.outputs(np.float64).items()}
-    counts = [problem.graph.level_count, *(len(arrays[name]) for name in ("load", "arcs", "classes"))]
+    counts = [problem.graph.level_count, len(arrays["classes"])]
     for found in replay({name: arrays[name] for name in LAYOUT_FIELDS}, counts, is_sampling=False):
         for name in ("slew", "arrival", "predecessor"):
             assert found[name] == getattr(expected, name).tobytes(), (label, name)

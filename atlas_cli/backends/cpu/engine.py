@@ -35,9 +35,8 @@ class CpuEngine:
         self._arrays = packed.inputs | outputs
         self._level_start = packed.problem.graph.level_start
         addresses = host_addresses(self._arrays[name] for name in LAYOUT_FIELDS)
-        levels = len(self._level_start) - 1
-        nodes, arcs, classes = (len(self._arrays[name]) for name in ("load", "arcs", "classes"))
-        self._native = _native.CpuEngine(addresses, levels, nodes, arcs, classes, instruction_set, threads)
+        levels, classes = packed.problem.graph.level_count, len(self._arrays["classes"])
+        self._native = _native.CpuEngine(addresses, levels, classes, instruction_set, threads)
         self._last = Scope(), Epoch(0, fresh=True)
         self._threads = threads
         self._slacks: dict[str, Array] = {}  # kept, since fresh memory costs as much as the backward pass

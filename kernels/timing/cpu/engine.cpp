@@ -36,9 +36,9 @@ void wait_until_reached(const std::atomic<int>& counter, int value) {
 
 }  // namespace
 
-Engine::Engine(const Layout<double>& layout, Counts counts, InstructionSet set, int threads)
-    : counts_(counts), path_(path_for(set)), job_{layout, {}, {}}, pool_(threads) {
-  extend_tables(layout.tables, {layout.classes, static_cast<std::size_t>(counts.classes)});
+Engine::Engine(const Layout<double>& layout, int levels, std::size_t classes, InstructionSet set, int threads)
+    : level_count_(levels), path_(path_for(set)), job_{layout, {}, {}}, pool_(threads) {
+  extend_tables(layout.tables, {layout.classes, classes});
 }
 
 void Engine::extend_tables(const Tables<double>& tables, std::span<const ArcClass> classes) {
@@ -137,12 +137,12 @@ void Engine::prepare_cones() {
   if (fanout_) return;
   const Layout<double>& layout = job_.layout;
   fanout_.emplace(
-      counts_.nodes, counts_.nodes, [&](int node) { return layout.nodes[node].first_arc; },
+      node_count(), node_count(), [&](int node) { return layout.nodes[node].first_arc; },
       [&](int arc) { return layout.arcs[arc].source; });
 }
 
 void Engine::link(std::span<const int> sources, std::span<const int> targets) {
-  const auto is_node = [this](int node) { return node >= 0 && node < counts_.nodes; };
+  const auto is_node = [this](int node) { return node >= 0 && node < node_count(); };
   if (sources.size() != targets.size() || !std::ranges::all_of(sources, is_node) ||
       !std::ranges::all_of(targets, is_node))
     throw std::invalid_argument("a link does not join two nodes");
@@ -173,7 +173,7 @@ bool Engine::run_cone(int budget) {
   const StandardFloatMode mode;
   const int* level_start = job_.layout.level_start;
   for (const int before = work_.evaluated; !queue_.empty() && work_.evaluated - before < budget;) {
-    const int level_end = *std::upper_bound(level_start, level_start + counts_.levels + 1, queue_.top());
+    const int level_end = *std::upper_bound(level_start, level_start + level_count_ + 1, queue_.top());
     ++work_.levels;
     while (!queue_.empty() && queue_.top() < level_end) {
       const int node = queue_.top();

@@ -14,10 +14,6 @@
 
 namespace atlas {
 
-struct Counts {
-  int levels, nodes, arcs, classes;
-};
-
 // The work of a propagation so far.
 struct Work {
   int levels = 0;
@@ -29,7 +25,7 @@ struct Work {
 // them.
 class Engine {
  public:
-  Engine(const Layout<double>& layout, Counts counts, InstructionSet set, int threads);
+  Engine(const Layout<double>& layout, int levels, std::size_t classes, InstructionSet set, int threads);
 
   void begin(Epoch epoch);
   void run_levels(int first, int last);
@@ -64,10 +60,11 @@ class Engine {
 
   std::vector<Stage> cut_stages(int first, int last) const;
   Tally run_stages(const std::vector<Stage>& stages);
+  int node_count() const { return job_.layout.level_start[level_count_]; }
   void enqueue(int node);
   void evaluate_in_cone(int node);
 
-  const Counts counts_;
+  const int level_count_;
   TablePairer pairer_;
   const Path& path_;
   Evaluation job_;
