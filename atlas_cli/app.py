@@ -2,7 +2,6 @@
 
 # ruff: noqa: E402
 import gc
-from pathlib import Path
 
 # Large data lives in arrays, so the collector would only walk the modules as they load, many times over.
 gc.set_threshold(100_000)
@@ -15,6 +14,7 @@ import sys
 import traceback
 from dataclasses import replace
 from itertools import takewhile
+from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer

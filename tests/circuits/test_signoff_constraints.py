@@ -18,6 +18,7 @@ PAIR = "DFF a clk in q; DFF b clk q r"
 # Data reaches g/A at 1.5, and g/B at 3.5 rising and 2.5 falling.
 RACE = "DFF a clk in q; BUF near q x; SLOW far q y; AND2 g x y n"
 SKEWED = "BUF t clk k; BUF u k m; DFF a k in q; DFF b m q r"
+AS_BUILT = (11.8 - 1.5, 1.5 - 2.1)  # its slacks with the clock propagated
 GATED = "DFF e clk in en; AND2 g clk en k; DFF a k in q"
 BEHIND_A_FAILING_LATCH = (
     "LATCHN l clk in a; SLOW s a b; SLOW t b e; SLOW u e d; LATCH m clk d q; DFF z clk q r"
@@ -183,6 +184,29 @@ CASES = {
         PROPAGATED + "set_clock_latency 2 [get_pins t/Y]",
         {"b/D": (9.8 - 2.62, 2.52)},
     ),
+    "propagating a source pin drops its latency": Case(
+        SKEWED,
+        CLOCK + "set_clock_latency 3 [get_ports clk]; set_propagated_clock [get_ports clk]",
+        {"b/D": AS_BUILT},
+    ),
+    "a source pin stays propagated whatever its clock is given": Case(
+        SKEWED,
+        CLOCK + "set_propagated_clock [get_ports clk]; set_clock_latency 3 c; unset_propagated_clock c",
+        {"b/D": AS_BUILT},
+    ),
+    "a clock stays propagated when its source pin no longer is": Case(
+        SKEWED, PROPAGATED + "unset_propagated_clock [get_ports clk]", {"b/D": AS_BUILT}
+    ),
+    "a latency on a propagated source pin makes it ideal again": Case(
+        SKEWED,
+        CLOCK + "set_propagated_clock [get_ports clk]; set_clock_latency -max 0.25 [get_ports clk]",
+        {"b/D": (9.8 - 0.75, 0.5 - 0.25 - 0.1)},
+    ),
+    "port delays keep the latency of a clock that is propagated by its pin": Case(
+        "DFF a clk in q",
+        CLOCK + "set_clock_latency 3 c; set_propagated_clock [get_ports clk]; set_input_delay 1 -clock c in",
+        {"a/D": (9.8 - 4, 4 - 0.1)},
+    ),
     "a pin's latency may come in two halves": Case(
         SKEWED,
         PROPAGATED + "set_clock_latency -max 4 u/Y; set_clock_latency -min 3 -clock c u/Y",
@@ -347,6 +371,16 @@ def test_a_constraint_on_a_cell_that_another_library_hides_is_refused(command, t
     (tmp_path / "other.lib").write_text(LIBERTY.replace("(round)", "(other)"))
     with pytest.raises(api.AtlasError, match=r"top\.sdc:2: .* another library's DFF"):
         api.run_timing(**files | {"liberty": [files["liberty"], tmp_path / "other.lib"]})
+
+
+@pytest.mark.parametrize("order", ["round other", "other round"])
+def test_each_librarys_cell_may_get_a_constraint_in_turn(order, tmp_path):
+    sdc = f"foreach library {{{order}}} {{set_timing_derate -late 3 [get_lib_cells $library/DFF]}}"
+    files = write(tmp_path, PAIR, CLOCK + sdc)
+    (tmp_path / "other.lib").write_text(LIBERTY.replace("(round)", "(other)"))
+    run = api.run_timing(**files | {"liberty": [files["liberty"], tmp_path / "other.lib"]})
+    assert run.setup.worst_slack_ns == pytest.approx(9.8 - 1.5)
+    assert not [notice for notice in run.warnings if notice.code == "A0457"]
 
 
 # Data reaches the latch at 6.5. It is open from 5 to 10, and its output changes at 5.5 if it does not borrow.

@@ -165,7 +165,7 @@ def test_a_constraint_on_the_cell_of_only_one_corner(tmp_path, command, cells, s
     (tmp_path / "other.lib").write_text((tmp_path / "round.lib").read_text().replace("(round)", "(other)"))
     script = f"""
     define_corners one two; read_liberty -corner one round.lib; read_liberty -corner two other.lib
-    read_verilog top.v; link_design top; {command} [get_lib_cells {cells}]
+    read_verilog top.v; link_design top; {command} [get_lib_cells {cells}]; report_wns
     """
     output = run(tmp_path, script, status)
     assert said in output if said else "A04" not in output

@@ -75,6 +75,8 @@ class Draft:
         self.clock_groups: list[ClockGroups] = []
         self.clock_senses: dict[tuple[int, int], str] = {}
         self.ideal_networks: list[tuple[Ints, str]] = []
+        # For each constraint that names library cells: those cells, each with its place and command.
+        self.constrained_cells: dict[tuple[object, ...], dict[int, str]] = {}
         self.propagated_at_source: dict[int, str] = {}  # clocks that were named by their pins, and where
         self.propagates_new_clocks = False
         self.analysis_type, self.switches = AnalysisType.ON_CHIP_VARIATION, Switches()
@@ -129,10 +131,14 @@ class Draft:
     def time(self, word: str, what: str, *, signed: bool = False) -> float:
         return (number(word, what) if signed else number(word, what, least=0)) * self.units.time_ns
 
+    @property
+    def is_setting(self) -> bool:
+        """Whether the present command sets a constraint, rather than taking it back."""
+        return self.command.startswith("set_")
+
     def time_or_unset(self, call: Call, what: str, *, signed: bool = False) -> float:
         """The first argument of a `set_` command. One that takes the constraint back has NaN in its place."""
-        is_setting = self.command.startswith("set_")
-        return self.time(call.arguments[0], what, signed=signed) if is_setting else np.nan
+        return self.time(call.arguments[0], what, signed=signed) if self.is_setting else np.nan
 
     def capacitance(self, word: str, what: str) -> float:
         return number(word, what, least=0) * self.units.capacitance_pf
@@ -141,6 +147,9 @@ class Draft:
         clock = self.clocks[clock_id]
         assert clock is not None
         return clock
+
+    def is_propagated(self, clock_id: int) -> bool:
+        return self.clock(clock_id).propagated or clock_id in self.propagated_at_source
 
     def clocks_in(self, text: str) -> Ints:
         return self.objects(text, ObjectKind.CLOCK)[ObjectKind.CLOCK]

@@ -24,6 +24,7 @@ from atlas_cli.core.timing.design.constraints import (
 )
 from atlas_cli.core.timing.sdc import codes
 from atlas_cli.core.timing.sdc.draft import Draft, ScopedOverlay
+from atlas_cli.core.timing.sdc.library_cells import review_namesakes
 from atlas_cli.core.timing.sdc.overlays import (
     Overlay,
     as_ids,
@@ -119,6 +120,7 @@ def _surviving(clocks: Ints, number: Ints) -> Ints:
 
 def closing_notices(draft: Draft) -> Iterator[Notice]:
     """The warnings that depend on what the constraints are in the end."""
+    yield from review_namesakes(draft)
     if (model := draft.wire_load) and not draft.wire_tree and model.tree != "balanced_tree":
         message = (
             f"the wire-load model {model.name} has the {model.tree} of its library's default condition; "
@@ -128,14 +130,14 @@ def closing_notices(draft: Draft) -> Iterator[Notice]:
     for pins, place in draft.ideal_networks:
         for pin in pins.tolist():
             clocks = draft.clocks_at.get(pin)
-            if not clocks or any(draft.clock(clock).propagated for clock in clocks):
+            if not clocks or any(map(draft.is_propagated, clocks)):
                 message = f"the network of {draft.design.pin_name(pin)} is timed as built, as in OpenSTA"
                 hint = "use set_false_path to leave it out"
                 yield codes.NOT_APPLIED.notice(f"{place}: set_ideal_network: {message}", hint)
                 break
     has_generated = any(clock and clock.generation for clock in draft.clocks)
     for clock_id, place in draft.propagated_at_source.items() if has_generated else ():
-        if (clock := draft.clocks[clock_id]) and clock.propagated:
+        if (clock := draft.clocks[clock_id]) and not clock.propagated:
             message = (
                 f"{place}: set_propagated_clock: {clock.name} is propagated by its source pin; unlike "
                 "OpenSTA, Atlas then also traces the source latency of clocks that are generated from it"
@@ -151,6 +153,7 @@ def _clocks(draft: Draft, number: Ints) -> Iterator[Clock]:
             generation = clock.generation
             yield replace(
                 clock,
+                propagated=draft.is_propagated(clock_id),
                 generation=generation and replace(generation, master=int(number[generation.master])),
                 latency=value_of(latency, clock_id),
                 source_latency=value_of(source_latency, clock_id),

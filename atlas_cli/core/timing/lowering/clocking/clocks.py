@@ -85,7 +85,8 @@ class ClockPins:
         if latencies and network.propagated:
             is_unset = np.isnan([each.latency[tag.edge] for each in latencies]).all(axis=0)
             if is_unset.any() and not is_unset.all():
-                raise _half_latency(latencies[-1], self._clocks[tag.clock])
+                given = next(each for each in latencies if not np.isnan(each.latency).all())
+                raise _half_latency(given, self._clocks[tag.clock])
         for on_pin in latencies:
             if not np.isnan(on_pin.latency[tag.edge]).all():
                 latency = _given(on_pin.latency[tag.edge], network.latency)
@@ -204,8 +205,8 @@ class ClockBook:
         return int(self[number].pins[0]) if len(self[number].pins) else NONE
 
     def network_latency(self, number: int) -> Reals:
-        """[edge, min/max], as a port delay sees it."""
-        return np.nan_to_num(self[number].latency) * (not self[number].propagated)
+        """[edge, min/max], as a port delay sees it. A clock that is propagated by its source pin keeps it."""
+        return np.nan_to_num(self[number].latency)
 
     def may_share_path(self, first: int, second: int) -> bool:
         """Whether CRPR is on, and the two clocks can have a common path."""

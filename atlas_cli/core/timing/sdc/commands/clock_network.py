@@ -40,34 +40,48 @@ def _propagate(draft: Draft, clocks: Ints, propagated: bool) -> None:
         draft.clocks[clock] = replace(draft.clock(clock), propagated=propagated)
 
 
-def _clocks_or_their_sources(draft: Draft, text: str) -> Ints:
+def _clocks_wholly_at(draft: Draft, pins: Ints) -> set[int]:
+    listed = set(pins.tolist())
+    clocks = {clock for pin in listed for clock in draft.clocks_at.get(pin, ())}
+    return {clock for clock in clocks if listed.issuperset(draft.clock(clock).pins.tolist())}
+
+
+def _clocks_and_sources(draft: Draft, text: str) -> tuple[Ints, Ints]:
+    """As in OpenSTA, a clock and its source are propagated apart, and either makes its network so."""
     found = draft.objects(text, ObjectKind.CLOCK, ObjectKind.PORT, *PINS)
-    clocks = set(found[ObjectKind.CLOCK].tolist())
-    for clock in clocks:
-        draft.propagated_at_source.pop(clock, None)
-    pins = set(draft.connections.clock_roots(found).tolist())
-    for pin in pins:
-        defined = draft.clocks_at[pin]
-        if not defined or any(not pins.issuperset(draft.clock(clock).pins.tolist()) for clock in defined):
+    pins = draft.connections.clock_roots(found)
+    whole = _clocks_wholly_at(draft, pins)
+    for pin in pins.tolist():
+        if not draft.clocks_at[pin] or not draft.clocks_at[pin] <= whole:
             message = f"{draft.design.pin_name(pin)} is not the whole source of a clock"
             raise unsupported(
                 f"{message}, and part of a network cannot be propagated", "name the clock instead"
             )
-        clocks |= defined
-        draft.propagated_at_source |= dict.fromkeys(defined, draft.place)
-    return as_ids(sorted(clocks))
+    return found[ObjectKind.CLOCK], pins
+
+
+def _unpropagate_sources(draft: Draft, pins: Ints) -> None:
+    for clock in _clocks_wholly_at(draft, pins):
+        draft.propagated_at_source.pop(clock, None)
 
 
 @COMMANDS.add("set_propagated_clock", "clocks")
 def set_propagated_clock(draft: Draft, call: Call) -> None:
-    clocks = _real_clocks(draft, _clocks_or_their_sources(draft, call.arguments[0]))
+    """Each object that is named loses its own estimate of the network."""
+    clocks, pins = _clocks_and_sources(draft, call.arguments[0])
+    clocks = _real_clocks(draft, clocks)
     _propagate(draft, clocks, True)
     draft.clock_latency.assign(clocks, math.nan, draft.here)
+    draft.propagated_at_source |= dict.fromkeys(sorted(_clocks_wholly_at(draft, pins)), draft.place)
+    if overlays := draft.pin_latencies.get(NO_CLOCK):
+        overlays[0].assign(pins, math.nan, draft.here)
 
 
 @COMMANDS.add("unset_propagated_clock remove_propagated_clock", "clocks")
 def unset_propagated_clock(draft: Draft, call: Call) -> None:
-    _propagate(draft, _clocks_or_their_sources(draft, call.arguments[0]), False)
+    clocks, pins = _clocks_and_sources(draft, call.arguments[0])
+    _propagate(draft, clocks, False)
+    _unpropagate_sources(draft, pins)
 
 
 @COMMANDS.add("set_clock_latency", "-source -clock= -rise -fall -min -max -early -late latency objects")
@@ -89,8 +103,9 @@ def set_clock_latency(draft: Draft, call: Call) -> None:
     else:
         mask, pins = call.lanes, draft.connections.leaf_pins(found)
         draft.clock_latency.assign(found[ObjectKind.CLOCK], latency, draft.here, mask)
-        if not math.isnan(latency):  # an estimate of the network makes the clock ideal again
+        if draft.is_setting:  # an estimate of the network makes the clock ideal again
             _propagate(draft, found[ObjectKind.CLOCK], False)
+            _unpropagate_sources(draft, pins)
     for clock in draft.clocks_in(call.options["-clock"]).tolist() if "-clock" in call else [NO_CLOCK]:
         overlays = draft.pin_latencies.setdefault(clock, (Overlay(2, 2), Overlay(2, 2, 2)))
         overlays[is_source].assign(pins, latency, draft.here, mask)
@@ -112,7 +127,7 @@ def unset_clock_transition(draft: Draft, call: Call) -> None:
 @COMMANDS.add("unset_clock_uncertainty", f"{_BETWEEN} [objects]")
 def set_clock_uncertainty(draft: Draft, call: Call) -> None:
     value = draft.time_or_unset(call, "the uncertainty", signed=True)
-    objects = call.arguments if math.isnan(value) else call.arguments[1:]
+    objects = call.arguments[1:] if draft.is_setting else call.arguments
     min_max_used = call.pair("-hold", "-setup")
     start, end = edge_option(call, "from"), edge_option(call, "to")
     if start and end and not objects:

@@ -121,6 +121,8 @@ def _define(draft: Draft, call: Call, clock: Clock) -> None:
     propagated = draft.propagates_new_clocks
     if earlier := draft.clocks[clock_id]:
         propagated = earlier.propagated
+        if not np.array_equal(earlier.pins, clock.pins):
+            draft.propagated_at_source.pop(clock_id, None)
         _leave_pins(draft, clock_id)
     clock = replace(clock, propagated=propagated and len(clock.pins) > 0)
     if "-add" not in call:

@@ -1,17 +1,16 @@
 """Constants, and arcs and checks that are switched off."""
 
 import math
-from collections import Counter
 
 from atlas_cli.core.timing.arrays import Ints
-from atlas_cli.core.timing.sdc import codes
 from atlas_cli.core.timing.sdc.calls import Call
 from atlas_cli.core.timing.sdc.connections import joined
 from atlas_cli.core.timing.sdc.draft import Draft, SdcCommands
+from atlas_cli.core.timing.sdc.library_cells import instances_of_library_cells
 from atlas_cli.core.timing.sdc.objects import PINS, ObjectKind, Objects, split_handles
 from atlas_cli.core.timing.sdc.overlays import Overlay
 from atlas_cli.core.timing.sdc.words import flatten, invalid, quoted, unescaped, unsupported
-from atlas_cli.core.timing.sorted_sets import intersection, unique
+from atlas_cli.core.timing.sorted_sets import unique
 
 _VALUES = {"0": 0.0, "zero": 0.0, "1": 1.0, "one": 1.0}
 
@@ -44,31 +43,6 @@ def unset_case_analysis(draft: Draft, call: Call) -> None:
     _hold_constant(draft, call.arguments[0], math.nan)
 
 
-def instances_of_library_cells(draft: Draft, cells: Ints) -> Ints:
-    if not len(cells):
-        return cells
-    draft.depends_on_cells = True
-    names = draft.finder.local_names(ObjectKind.LIBRARY_CELL, cells)
-    instances = draft.connections.instances_of(names)
-    _review_namesakes(draft, cells, draft.finder.library_cells_of(instances))
-    return instances
-
-
-def _review_namesakes(draft: Draft, named: Ints, linked: Ints) -> None:
-    """Instances go by their cell's name at every corner, so a constraint cannot tell libraries apart."""
-    counts = Counter(draft.finder.local_names(ObjectKind.LIBRARY_CELL, named))
-    agreed = set(draft.finder.local_names(ObjectKind.LIBRARY_CELL, intersection(named, linked)))
-    cells = [*map(draft.finder.library_cell, linked.tolist())]
-    if missed := next((cell for cell in cells if cell.name not in agreed), None):
-        message = f"it names another library's {missed.name}, but the design has that of {missed.library}"
-        raise unsupported(message, f"name */{missed.name}, or give each corner constraints of its own")
-    for name in (cell.name for cell in cells):
-        if counts[name] < sum(name in library.cells for library in draft.design.libraries):
-            message = f"it applies to the {name} of every library and corner, not only to the one named"
-            draft.warn(codes.UNLIKE_OPENSTA, message, "give each corner constraints of its own")
-            break
-
-
 def _switch(draft: Draft) -> float:
     return math.nan if draft.command.startswith("unset_") else 1.0
 
@@ -82,7 +56,7 @@ def set_disable_timing(draft: Draft, call: Call) -> None:
         raise invalid("-from and -to go with cells, not with pins or ports")
     draft.disabled_pins.assign(pins, _switch(draft), draft.here)
 
-    of_cells = instances_of_library_cells(draft, found[ObjectKind.LIBRARY_CELL])
+    of_cells = instances_of_library_cells(draft, call, found[ObjectKind.LIBRARY_CELL])
     instances = joined([found[ObjectKind.INSTANCE], of_cells])
     draft.count(len(pins) + len(instances))
     cells = draft.design.instance_cell[instances]
@@ -133,7 +107,7 @@ def _local_names(draft: Draft, text: str) -> list[str]:
 )
 def set_disable_clock_gating_check(draft: Draft, call: Call) -> None:
     found = draft.objects(call.arguments[0], ObjectKind.INSTANCE, ObjectKind.PIN, ObjectKind.LIBRARY_CELL)
-    of_cells = instances_of_library_cells(draft, found[ObjectKind.LIBRARY_CELL])
+    of_cells = instances_of_library_cells(draft, call, found[ObjectKind.LIBRARY_CELL])
     instances = joined([found[ObjectKind.INSTANCE], of_cells])
     pins = joined([found[ObjectKind.PIN], draft.connections.instance_pins(instances)])
     draft.count(len(pins))

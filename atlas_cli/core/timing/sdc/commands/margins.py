@@ -4,8 +4,8 @@ import numpy as np
 
 from atlas_cli.core.timing.arrays import Flags
 from atlas_cli.core.timing.sdc.calls import Call, outer
-from atlas_cli.core.timing.sdc.commands.logic import instances_of_library_cells
 from atlas_cli.core.timing.sdc.draft import Draft, ScopedOverlay, SdcCommands
+from atlas_cli.core.timing.sdc.library_cells import instances_of_library_cells
 from atlas_cli.core.timing.sdc.objects import ObjectKind, Objects
 from atlas_cli.core.timing.sdc.overlays import Overlay, as_ids
 from atlas_cli.core.timing.sdc.words import invalid, number, unsupported
@@ -47,7 +47,7 @@ def set_timing_derate(draft: Draft, call: Call) -> None:
     paths = outer(call.pair("-clock", "-data"), call.transitions, call.pair("-early", "-late"))
     mask = np.logical_and.outer(delays if any(delays) else [True, False, True], paths)
     _assign(draft, draft.derates, found, factor, mask)
-    instances = instances_of_library_cells(draft, found[ObjectKind.LIBRARY_CELL])
+    instances = instances_of_library_cells(draft, call, found[ObjectKind.LIBRARY_CELL])
     draft.count(len(instances))
     draft.cell_derates.assign(instances, factor, draft.here, mask)
 
