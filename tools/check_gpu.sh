@@ -13,6 +13,6 @@ python=build/gpu/bin/python
 "$python" -m atlas_cli doctor --self-test
 # The CPU paths are tested here too, since such machines have instructions that others lack.
 "$python" -m pytest -q tests/backends/test_cpu.py tests/backends/test_sampling.py
-# Only the tests of plan need the gguf package, and they need no GPU.
-"$python" -m pytest -q -m gpu tests/backends tests/standin tests/commands --ignore tests/commands/test_plan.py
+# Only the files with tests for a GPU are collected, since others need packages that a GPU image may lack.
+grep -rlE --include='test_*.py' '^def test_.*\b(real_)?driver\b' tests | xargs "$python" -m pytest -q -m gpu
 "$python" -m tests.benchmarks.engines --cuda --paths "$@"
