@@ -13,6 +13,7 @@ from atlas_cli.backends.cuda.forks import claim_process, is_forked
 from atlas_cli.backends.cuda.probe import available_host_memory, require_driver
 from atlas_cli.core.gpu.attributes import MemoryInfo
 from atlas_cli.core.gpu.names import Version
+from atlas_cli.core.meanwhile import meanwhile
 
 
 class Device:
@@ -114,21 +115,9 @@ def _opened(ordinal: int) -> Device:
     if ordinal not in _devices:
         with _opening:
             if ordinal not in _devices:
-                _start_driver()
+                # The driver starts without holding the interpreter, so the bindings are imported meanwhile.
+                # If that fails, the first call will raise it again.
+                with meanwhile(bindings):
+                    require_driver()
                 _devices[ordinal] = Device(ordinal)
     return _devices[ordinal]
-
-
-def _start_driver() -> None:
-    """The driver starts without holding the interpreter, so the bindings are imported meanwhile."""
-
-    def import_bindings() -> None:
-        with suppress(DriverError):  # the first call will raise it again
-            bindings()
-
-    importer = threading.Thread(target=import_bindings)
-    importer.start()
-    try:
-        require_driver()
-    finally:
-        importer.join()
