@@ -1,8 +1,9 @@
 """Named arrays on a GPU, with a stream of their own and the means to move all or some of their rows."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
+from functools import cache
 from itertools import accumulate
 from typing import Any
 
@@ -60,9 +61,8 @@ class Workspace:
     """Refuses, before anything is allocated, arrays that the GPU has no room for."""
 
     def __init__(self, module: Module, forms: Mapping[str, Form]) -> None:
-        self.device = module.device
-        self._module, self.forms = module, forms
-        self._kernels: dict[str, Kernel] = {}
+        self.device, self.forms = module.device, forms
+        self.kernel: Callable[[str], Kernel] = cache(module.kernel)
         largest = max(form.nbytes for form in forms.values())
         self._chunk = min(_CHUNK, 256 * (largest // 256 + 1))
         sizes = {name: form.nbytes for name, form in forms.items()} | {
@@ -79,11 +79,6 @@ class Workspace:
     def close(self) -> None:
         self.device.release("cuStreamSynchronize", self.stream.handle)
         self.resources.close()
-
-    def kernel(self, name: str) -> Kernel:
-        if name not in self._kernels:
-            self._kernels[name] = self._module.kernel(name)
-        return self._kernels[name]
 
     def launch_over(self, name: str, count: int, *arguments: Argument) -> None:
         """Queue a kernel whose threads stride over `count` items."""
