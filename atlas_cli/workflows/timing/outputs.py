@@ -17,7 +17,6 @@ from atlas_cli.workflows.files import atomic_output
 
 def write_outputs(outputs: Mapping[str, Path], inspection: Inspection, progress: Progress) -> None:
     """`outputs` are paths under the names `out`, `endpoints`, `pins` and `pin_slacks`."""
-    signoff = inspection.signoff
     with ExitStack() as drafts:
         for name, path in outputs.items():
             progress(f"writing {path}", None)
@@ -25,14 +24,13 @@ def write_outputs(outputs: Mapping[str, Path], inspection: Inspection, progress:
             if name == "out":
                 write_result(stream, inspection.view())
             elif name == "pins":
-                write_table(stream, path, pin_table(pin_values(signoff, inspection.view())), progress)
+                values = pin_values(inspection.compiled.signoff, inspection.view())
+                write_table(stream, path, pin_table(values), progress)
             elif name == "pin_slacks":
-                assert signoff
                 columns = inspection.pin_slacks().slack, inspection.required_times()
-                write_table(stream, path, pin_slack_table(signoff.names, *columns), progress)
+                write_table(stream, path, pin_slack_table(inspection.signoff.names, *columns), progress)
             else:
-                assert signoff
-                write_table(stream, path, endpoint_table(signoff, inspection.slacks), progress)
+                write_table(stream, path, endpoint_table(inspection.signoff, inspection.slacks), progress)
             stream.flush()  # a full disk must show now, while every file is still a draft
 
 

@@ -13,7 +13,6 @@ from atlas_cli.core.timing.arrays import NONE, Reals
 def clock_report(inspection: Inspection) -> tuple[ClockTiming, ...]:
     """In the order of definition. Latencies are those of the edges on which the registers launch."""
     signoff, registers, skews = inspection.signoff, inspection.registers, inspection.clock_skews()
-    assert signoff
     members = families(inspection.compiled.required_details("a report on clocks").clocks.master)
     relations, clocks = signoff.relations, registers.clocks
     has_latches = members[:, relations.capture_clock[relations.borrows & (relations.capture_clock != NONE)]]

@@ -14,7 +14,6 @@ PATH_CLASSES = ("in-to-reg", "reg-to-reg", "reg-to-out", "in-to-out")
 def path_groups(inspection: Inspection) -> tuple[GroupSummary, ...]:
     """Those of `group_path`, even if empty. A path that is in none is in that of its capturing clock."""
     signoff = inspection.signoff
-    assert signoff
     table = signoff.exceptions or inspection.compiled.refuse_as_too_old("a report on path groups")
     named, clocks = table.group_names.tolist(), [*signoff.clocks.names.tolist(), "(no clock)"]
     number = {name: number for number, name in enumerate(dict.fromkeys([*named, *clocks]))}
@@ -29,7 +28,6 @@ def path_groups(inspection: Inspection) -> tuple[GroupSummary, ...]:
 def path_classes(inspection: Inspection) -> tuple[GroupSummary, ...]:
     """An endpoint counts once in each class that has a path to it, with the worst of those paths."""
     signoff = inspection.signoff
-    assert signoff
     checks = np.arange(len(signoff.checks.relation))
     return tuple(
         _summary(signoff, name, checks, path_class_slacks(inspection, name)) for name in PATH_CLASSES
@@ -39,7 +37,6 @@ def path_classes(inspection: Inspection) -> tuple[GroupSummary, ...]:
 def path_class_slacks(inspection: Inspection, name: str) -> Reals:
     """[checks] for one of PATH_CLASSES. Whatever is no port counts as a register."""
     signoff = inspection.signoff
-    assert signoff
     is_port = np.arange(len(signoff.names)) < len(signoff.names.ports)
     ends_at_port = is_port[signoff.endpoint_pin][signoff.checks.endpoint]
     return inspection.check_slacks(is_port == name.startswith("in"), ends_at_port == name.endswith("out"))

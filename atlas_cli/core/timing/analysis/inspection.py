@@ -44,7 +44,9 @@ class Inspection:
         return self.compiled.problem
 
     @property
-    def signoff(self) -> Signoff | None:
+    def signoff(self) -> Signoff:
+        """Without an imported design there is none, and only the values, `size` and `outcome` exist."""
+        assert self.compiled.signoff
         return self.compiled.signoff
 
     @property
@@ -64,28 +66,24 @@ class Inspection:
     @cached_property
     def checker(self) -> _native.Checker:
         """Over the values of every node."""
-        assert self.signoff
         return open_checker(self.signoff, self.problem, self.view())
 
     @cached_property
     def slacks(self) -> DesignSlacks:
-        assert self.signoff
         return find_slacks(self.signoff, self.problem, self)
 
     def arc_arrays(self) -> ArcArrays:
-        assert self.signoff
         details = self.compiled.required_details("the arrays of arcs")
         return arc_arrays(self.problem, self.signoff.layout, details, self.view().slew)
 
     def size(self, passes: int) -> Size:
         graph = self.problem.graph
-        cells = len(self.signoff.names.instances) if self.signoff else None
+        cells = len(self.signoff.names.instances) if self.compiled.signoff else None
         return Size(graph.node_count, len(graph.arc_source), graph.level_count, passes, cells)
 
     def endpoint_slack(self, pin: int, *, hold: bool) -> float | None:
         """The slack of one endpoint, from its own checks alone."""
         signoff = self.signoff
-        assert signoff
         row = np.searchsorted(signoff.endpoint_pin, np.int32(pin))
         if pin not in signoff.endpoint_pin[row : row + 1]:
             return None
@@ -98,7 +96,6 @@ class Inspection:
 
     @cached_property
     def _all_pin_slacks(self) -> PinSlacks:
-        assert self.signoff
         count = len(self.signoff.layout.pin_node)
         if self.checker.has_pessimism():
             return cone_slacks(self.checker, np.arange(count, dtype=np.int32))
@@ -107,14 +104,12 @@ class Inspection:
 
     def pin_arrivals(self, pins: Ints | None = None) -> Reals:
         """[pins, rise/fall, min/max] the earliest and the latest over all clocks and exceptions."""
-        assert self.signoff
         layout = self.signoff.layout
         if pins is None:
             return node_arrivals(self.view(), layout.hidden_tags)[layout.pin_node]
         return self.arrivals_at(layout.pin_node[pins])
 
     def arrivals_at(self, nodes: Ints) -> Reals:
-        assert self.signoff
         values = self.read(nodes)
         return node_arrivals(values, self.signoff.layout.hidden_tags)[np.searchsorted(values.nodes, nodes)]
 
@@ -124,7 +119,6 @@ class Inspection:
 
     def check_slacks(self, starts: Flags | None = None, wanted: Flags | None = None) -> Reals:
         """[checks] with CRPR, or +inf. Only the paths from the pins in `starts`, to the `wanted` checks."""
-        assert self.signoff
         wanted = np.ones(len(self.signoff.checks.relation), np.bool_) if wanted is None else wanted
         either_edge = np.empty(0, np.uint8) if starts is None else starts * np.uint8(3)
         return self.checker.check_slacks(wanted, either_edge)
@@ -139,7 +133,6 @@ class Inspection:
         return self._find_registers(at_pins=True)
 
     def _find_registers(self, *, at_pins: bool) -> Registers:
-        assert self.signoff
         details = self.compiled.required_details("a report on clocks")
         return find_registers(self.checker, self.signoff, details, self.problem, at_pins=at_pins)
 
@@ -151,14 +144,12 @@ class Inspection:
         self, *, hold: bool = False, through_network: bool = False, inner_latency: Reals | None = None
     ) -> dict[int, ClockSkew]:
         """With `through_network`, as in OpenSTA, an ideal clock has the delays of its network's cells."""
-        assert self.signoff
         registers = self._register_pins if through_network else self.registers
         return clock_skews(
             self.checker, self.signoff, self.problem, self.view(), registers, hold, inner_latency
         )
 
     def find_paths(self, query: PathQuery, *, with_pins: bool = True) -> FoundPaths:
-        assert self.signoff
         return find_paths(self.checker, self.signoff, self.compiled.details, query, with_pins=with_pins)
 
     def describe(self, found: FoundPaths) -> Description:
@@ -171,7 +162,7 @@ class Inspection:
 
     def outcome(self, worst: int, query: PathQuery) -> Outcome:
         """Every list has at most `worst` rows."""
-        compiled, signoff = self.compiled, self.signoff
+        compiled, signoff = self.compiled, self.compiled.signoff
         if signoff is None:
             return node_outcome(self.view(), worst)
         assert compiled.rules

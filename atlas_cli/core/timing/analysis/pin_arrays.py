@@ -64,7 +64,7 @@ class PinArrays:
 
 def pin_arrays(inspection: Inspection) -> PinArrays:
     compiled, signoff = inspection.compiled, inspection.signoff
-    assert signoff and compiled.rules
+    assert compiled.rules
     details, node = compiled.required_details("the arrays of pins"), signoff.layout.pin_node
     pins = np.arange(len(node), dtype=np.int32)
     nets = details.nets

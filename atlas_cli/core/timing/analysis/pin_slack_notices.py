@@ -22,7 +22,6 @@ def bounded_slacks(pins: str) -> Notice:
 
 def pin_slack_notices(inspection: Inspection) -> Iterator[Notice]:
     signoff = inspection.signoff
-    assert signoff
 
     def named(pins: Array) -> str:
         return listed(pins.tolist(), 4, signoff.names.__getitem__)

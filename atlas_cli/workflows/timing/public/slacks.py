@@ -44,7 +44,6 @@ class Slacks(DesignHandle):
         order = np.argsort(slack, kind="stable")[: np.count_nonzero(~np.isnan(slack))]
         if len(pins) > 1:
             order = order[np.sort(np.unique(pin[order], return_index=True)[1])]
-        assert inspection.signoff
         names = inspection.signoff.names.take(pin[order])
         return dict(zip(names.tolist(), slack[order].tolist(), strict=True))
 

@@ -11,7 +11,7 @@ _OF_REGISTERS = (CheckKind.SETUP, CheckKind.RECOVERY)
 def min_period(inspection: Inspection, clock_name: str, *, with_ports: bool) -> float:
     """In ns: the period less the worst slack of those paths, or 0 if there is none."""
     signoff, details = inspection.signoff, inspection.compiled.details
-    assert signoff and details
+    assert details
     clocks, relations = signoff.clocks, signoff.relations
     clock = clocks.names.find(clock_name)
     launched = clocks.edges[clock, relations.launch_edge] + relations.launch_shift

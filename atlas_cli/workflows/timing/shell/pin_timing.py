@@ -62,8 +62,7 @@ def required_times(timer: Timer, pin: int) -> list[EdgeTiming]:
 
 def slews(timer: Timer, pins: Ints) -> Reals:
     """[pins, transition, min/max]"""
-    assert timer.compiled.signoff
-    slew = timer.inspection.view().slew[timer.compiled.signoff.layout.pin_node[pins]]
+    slew = timer.inspection.view().slew[timer.inspection.signoff.layout.pin_node[pins]]
     return np.where(np.isfinite(slew), slew, 0.0)
 
 

@@ -32,7 +32,6 @@ class Connectivity:
     """Its larger tables are made when a walk first needs them."""
 
     def __init__(self, inspection: Inspection) -> None:
-        assert inspection.signoff
         self._inspection, self.signoff = inspection, inspection.signoff
         self.details = details = inspection.compiled.required_details("an explanation")
         self.names, self.nets, self.constant = self.signoff.names, details.nets, details.pin_constant
