@@ -38,7 +38,6 @@ class Timer:
         self.backend = backend
         self.session = backend.open(compiled.problem, incremental=incremental)
         self._inspection: Inspection | None = None
-        self._is_propagated = False
 
     @classmethod
     def open(
@@ -49,7 +48,6 @@ class Timer:
         *,
         keep_sources: bool = False,
         with_details: bool = True,
-        incremental: bool = False,
     ) -> Self:
         """From a problem file or from source files. `keep_sources` keeps the `compilation`."""
         made = None
@@ -70,7 +68,7 @@ class Timer:
         with phases.timed("open", "preparing the problem"):
             if made is None:  # then nothing else can write to the problem
                 compiled = replace(compiled, problem=validated(compiled.problem, copy=False))
-            return cls(compiled, backend, made, incremental=incremental)
+            return cls(compiled, backend, made)
 
     def __enter__(self) -> Self:
         return self
@@ -90,10 +88,8 @@ class Timer:
 
     def propagate(self, progress: Progress = silent) -> Propagation:
         """A full propagation of slews and arrivals."""
-        self._inspection, self._is_propagated = None, False
-        work = self.session.propagate(progress=progress)
-        self._is_propagated = True
-        return work
+        self._inspection = None
+        return self.session.propagate(progress=progress)
 
     def redescribe(self, compiled: CompiledDesign) -> None:
         """After the session has followed edits. `compiled` is the design with the same changes."""
@@ -103,7 +99,7 @@ class Timer:
     def inspection(self) -> Inspection:
         """The answers for the present values, which are propagated first if they never were."""
         if self._inspection is None:
-            if not self._is_propagated:
+            if not self.session._current:
                 self.propagate()
             self._inspection = Inspection(self.compiled, self.session)
         return self._inspection
