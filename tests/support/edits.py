@@ -108,7 +108,7 @@ def assert_equals_lowering(design):
     """Patches give the bits of lowering the edited design again, at endpoints and at all other pins."""
     # Before the lowering, which would answer them.
     violations = design.violations(), design.violations("max_transition")
-    live, lowered = design._corner.live_timer().inspection, design._timer().inspection
+    live, lowered = design._corner.live().timer().inspection, design._timer().inspection
     names = lowered.signoff.names.take(np.arange(len(lowered.signoff.names))).tolist()
     pins = np.flatnonzero([not name.startswith("/") for name in names]).astype(np.int32)  # none deleted
     for hold, side in (False, "setup"), (True, "hold"):
@@ -120,7 +120,7 @@ def assert_equals_lowering(design):
     np.testing.assert_array_equal(*slews)
     assert violations == (design.violations(), design.violations("max_transition"))
     expected = lowered.pin_slacks().slack[pins]
-    np.testing.assert_allclose(design._corner.pin_slacks(pins).slack, expected, rtol=0, atol=1e-9)
+    np.testing.assert_allclose(design._corner.live().pin_slacks(pins).slack, expected, rtol=0, atol=1e-9)
     np.testing.assert_allclose(live.pin_slacks().slack[pins], expected, rtol=0, atol=1e-9)
     assert [path.slack for path in design.paths(3)] == [
         path.slack for path in lowered.paths(PathQuery(count=3))

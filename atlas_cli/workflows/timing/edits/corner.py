@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Self
 
 from atlas_cli.backends.backend import Backend
 from atlas_cli.core.errors import Notice
@@ -45,7 +46,9 @@ class StoredCorner:
     def timer(self) -> Timer:
         return self._timer
 
-    live_timer = timer
+    def live(self) -> Self:
+        """It answers what `LiveTiming` does for an edited corner."""
+        return self
 
     def update(self) -> Update:
         return self._update
@@ -92,7 +95,6 @@ class EditedCorner:
     ) -> None:
         self._netlist, self._source, self._backend, self._progress = netlist, source, backend, progress
         self.catalogue = Catalogue(source.design.libraries, name)
-        self.sources = source.sources
         self.wires = EditedWires(source.design, source.routing, netlist.log)
         self.constraints = EditedConstraints(netlist, source, self.catalogue)
         self._reader = LogReader(netlist.log)  # it is behind once `_made` and `_timer` are out of date
@@ -128,34 +130,34 @@ class EditedCorner:
             self._timer = Timer(made.compiled, self._backend, made)
         return self._timer
 
-    def live_timer(self) -> Timer:
-        """For slacks, paths and the values at pins. It has no `compilation` and no design rules."""
-        return self._current().timer()
+    def live(self) -> LiveTiming:
+        """For slacks, paths and the values at pins. Its timer has no `compilation` and no design rules."""
+        if self._live and self._live.reader.is_behind:
+            self._patch(self._live)
+        if self._live is None:
+            made, self._live_constraints = self._compilation(), self.constraints.current()[0]
+            netlist = self._netlist
+            patcher = Patcher(
+                made.lowered, self._live_constraints, netlist, self.catalogue, self.wires, self._has_room
+            )
+            self._live, self._method = (
+                LiveTiming(made.compiled, patcher, netlist, self._backend, self._progress),
+                "lowered",
+            )
+        return self._live
 
     def update(self) -> Update:
-        evaluated = self._current().nodes_evaluated
+        evaluated = self.live().nodes_evaluated
         return Update(self._method, evaluated)
 
     def warnings(self) -> tuple[Notice, ...]:
         """Of the latest lowering, and of the backend."""
-        of_backend = self._current().warnings
+        of_backend = self.live().warnings
         return (*self._warnings, *of_backend)
-
-    def worst_slack(self, hold: bool) -> float | None:
-        return self._current().worst_slack(hold)
-
-    def total_negative_slack(self, hold: bool) -> float:
-        return self._current().total_negative_slack(hold)
-
-    def endpoint_slack(self, pin: int, hold: bool) -> float | None:
-        return self._current().endpoint_slack(pin, hold)
-
-    def pin_slacks(self, pins: Ints) -> PinSlacks:
-        return self._current().pin_slacks(pins)
 
     def readings(self, rules: Sequence[str]) -> tuple[PinNames, list[Readings]]:
         """Of these design rules, with the names of their pins."""
-        live = self._current()
+        live = self.live()
         if self._made is None or self._reader.is_behind:
             design = self.catalogue.rebound(self._netlist.design)
             if (found := live.readings(rules, design)) is not None:
@@ -183,21 +185,6 @@ class EditedCorner:
         timer, self._timer, self._made = self._timer, None, None
         if timer:
             timer.close()
-
-    def _current(self) -> LiveTiming:
-        if self._live and self._live.reader.is_behind:
-            self._patch(self._live)
-        if self._live is None:
-            made, self._live_constraints = self._compilation(), self.constraints.current()[0]
-            netlist = self._netlist
-            patcher = Patcher(
-                made.lowered, self._live_constraints, netlist, self.catalogue, self.wires, self._has_room
-            )
-            self._live, self._method = (
-                LiveTiming(made.compiled, patcher, netlist, self._backend, self._progress),
-                "lowered",
-            )
-        return self._live
 
     def _patch(self, live: LiveTiming) -> None:
         """Where no patch will do, or one is interrupted, there is no live timing afterwards."""

@@ -50,7 +50,7 @@ class Questions(DesignHandle):
             clock_trees=clock_tree,
             nets=nets,
         )
-        timers = (corner.live_timer() for corner in self._corners)
+        timers = (corner.live().timer() for corner in self._corners)
         found, taken = [], Counter[str]()
         for path in merge(*(timer.inspection.paths(query) for timer in timers), key=lambda path: path.slack):
             taken[path.endpoint] += 1
@@ -68,7 +68,7 @@ class Questions(DesignHandle):
         If it is only a lower bound, a remark that says so joins `warnings`.
         """
         pins = np.array([self._pin(pin)], np.int32)
-        found = [corner.pin_slacks(pins) for corner in self._corners]
+        found = [corner.live().pin_slacks(pins) for corner in self._corners]
         if not all(each.is_exact[0] for each in found):
             self._remarks[bounded_slacks(pin)] = None
         slack = min(float(each.slack[0, :, int(not hold)].min()) for each in found)

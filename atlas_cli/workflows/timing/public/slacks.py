@@ -31,13 +31,13 @@ class Slacks(DesignHandle):
     def slack(self, endpoint: str, *, hold: bool = False) -> float | None:
         """The worst slack at a register's data pin, an output or another endpoint; None if it has none."""
         pin = self._pin(endpoint)
-        return _least([corner.endpoint_slack(pin, hold) for corner in self._corners])
+        return _least([corner.live().endpoint_slack(pin, hold) for corner in self._corners])
 
     def slacks(self, *, hold: bool = False) -> dict[str, float]:
         """The slack of every endpoint that has one, worst first."""
         pins, values = [], []
         for corner in self._corners:
-            inspection = corner.live_timer().inspection
+            inspection = corner.live().timer().inspection
             pins.append(inspection.slacks.pins)
             values.append((inspection.slacks.hold if hold else inspection.slacks.setup).slack)
         pin, slack = np.concatenate(pins), np.concatenate(values)
@@ -48,11 +48,11 @@ class Slacks(DesignHandle):
         return dict(zip(names.tolist(), slack[order].tolist(), strict=True))
 
     def worst_slack(self, *, hold: bool = False) -> float | None:
-        return _least([corner.worst_slack(hold) for corner in self._corners])
+        return _least([corner.live().worst_slack(hold) for corner in self._corners])
 
     def total_negative_slack(self, *, hold: bool = False) -> float:
         """Over several corners it is that of the worst one, as in OpenSTA."""
-        return min([corner.total_negative_slack(hold) for corner in self._corners])
+        return min([corner.live().total_negative_slack(hold) for corner in self._corners])
 
     def violations(self, rule: str | None = None) -> list[Violation]:
         """The pins that break a design rule, by rule and worst first. Each is there once for each rule."""

@@ -24,6 +24,7 @@ from atlas_cli.workflows.timing.design.netlists import load_libraries
 from atlas_cli.workflows.timing.design.parasitics import SpefFile, load_routing
 from atlas_cli.workflows.timing.design.sources import SourceDesign, Sources
 from atlas_cli.workflows.timing.edits.corner import EditedCorner
+from atlas_cli.workflows.timing.edits.live import LiveTiming
 from atlas_cli.workflows.timing.shell import codes
 from atlas_cli.workflows.timing.shell.corners import Blocks, Corner, Mode, joined_blocks
 from atlas_cli.workflows.timing.shell.files import Netlists, UnchangedFiles, empty_design
@@ -224,12 +225,12 @@ class ShellWorkspace:
         """Whether the corner's timer has seen every edit."""
         return corner.timer is not None and corner.timed_edits == len(self._netlist.log)
 
-    def for_totals(self, corner: Corner) -> EditedCorner:
+    def for_totals(self, corner: Corner) -> LiveTiming:
         """After edits, the worst and the total slack may need only what those reach to be timed again."""
         edited = self.current(corner)
         if corner.timer is None:
             self.timer(corner)
-        return edited
+        return edited.live()
 
     def _edited(self, corner: Corner) -> EditedCorner:
         if corner.edited is None:
