@@ -34,7 +34,7 @@ class Timer:
         incremental: bool = False,
     ) -> None:
         self.compiled = compiled
-        self.compilation = compilation  # None for a design from a problem file
+        self._compilation = compilation
         self.backend = backend
         self.session = backend.open(compiled.problem, incremental=incremental)
         self._inspection: Inspection | None = None
@@ -79,6 +79,12 @@ class Timer:
     def close(self) -> None:
         self._inspection = None
         self.session.close()
+
+    @property
+    def compilation(self) -> "Compilation":
+        """The timer must have kept it. A problem file does not hold one."""
+        assert self._compilation
+        return self._compilation
 
     @property
     def warnings(self) -> tuple[Notice, ...]:

@@ -7,5 +7,4 @@ from atlas_cli.workflows.timing.timer import Timer
 def timed_by(timer: Timer) -> Timed:
     """The timer must have kept its compilation, which a problem file does not hold."""
     made = timer.compilation
-    assert made
     return Timed(made.source.design, made.source.constraints, made.lowered, timer.inspection.view())

@@ -104,7 +104,6 @@ class Questions(DesignHandle):
     def logic_graph(self) -> LogicGraph:
         """`pin_arrays` with what a sizer works out from them: drivers, clock pins and criticalities."""
         timer = self._edited_corner.timer()
-        assert timer.compilation
         slacks = timer.inspection.slacks
         endpoints = slacks.pins[~np.isnan(slacks.setup.slack)]
         return LogicGraph(timer.compilation.source.design, self.pin_arrays(), self.arc_arrays(), endpoints)

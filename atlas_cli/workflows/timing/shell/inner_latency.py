@@ -14,7 +14,6 @@ from atlas_cli.workflows.timing.timer import Timer
 
 def inner_latencies(timer: Timer) -> Reals:
     """[pins, transition, min/max] the delay from a clock pin to the registers behind it."""
-    assert timer.compilation
     design, pins = timer.compilation.source.design, timer.compilation.lowered.structure.register_pins
     is_hardened = np.array([cell.is_hardened for cell in design.cells], np.bool_)
     pins = pins[is_hardened[design.instance_cell[design.pin_instance[pins]]]]

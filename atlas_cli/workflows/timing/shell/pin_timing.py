@@ -18,7 +18,6 @@ class EdgeTiming:
 
 
 def arrivals(timer: Timer, pin: int) -> list[EdgeTiming]:
-    assert timer.compilation
     lowered = timer.compilation.lowered
     node = int(lowered.signoff.layout.pin_node[pin])
     values = timer.inspection.read(np.array([node], np.int32))

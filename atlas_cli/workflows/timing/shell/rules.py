@@ -49,7 +49,7 @@ def rule_rows(timers: Sequence[Timer], rule: str, *, violators: bool) -> RuleRow
 
 def _overloaded_supplies(timer: Timer) -> tuple[Ints, Reals, Reals, Codes]:
     """OpenSTA takes the power pins of black boxes for loads of a supply port, and flows keep that count."""
-    assert timer.compilation and timer.compiled.details
+    assert timer.compiled.details
     design, details = timer.compilation.source.design, timer.compiled.details
     tree, limits = design.hierarchy, details.max_fanout
     is_port = limits.pin < design.port_count

@@ -215,7 +215,6 @@ class ShellWorkspace:
         if not self.is_fresh(corner):
             corner.timer = None  # so that the old timing is freed before the new one is made
             corner.timer, corner.timed_edits = edited.timer(), len(self._netlist.log)
-            assert corner.timer.compilation
             for notice in *repeated_cells(corner.timer.compilation.source.design), *corner.timer.warnings:
                 self.note(notice)
         assert corner.timer
@@ -250,9 +249,7 @@ class ShellWorkspace:
             self._edited(corner).wires = earlier.wires
 
     def compilation(self, corner: Corner) -> Compilation:
-        made = self.timer(corner).compilation
-        assert made
-        return made
+        return self.timer(corner).compilation
 
     def take_timing_warnings(self) -> list[Notice]:
         """Timing begins inside some report, so its warnings are kept back, and each is given out once."""
