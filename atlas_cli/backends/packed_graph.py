@@ -19,7 +19,8 @@ from atlas_cli.core.timing.problem.native import field_order, native_arrays, str
 from atlas_cli.core.timing.problem.record import ABSENT, ZERO_TABLE, LutBank, Problem, State, TagMaps
 from atlas_cli.core.timing.spans import offsets_of, spanned
 
-FIRST_ROW, START = map(field_order("Node").index, ("first_row", "start"))  # columns of `nodes`
+FIRST_ARC, FIRST_ROW = map(field_order("Node").index, ("first_arc", "first_row"))  # columns of `nodes`
+START, ROUTED = map(field_order("Node").index, ("start", "routed"))
 ARC_CLASS = field_order("Arc").index("arc_class")  # a column of `arcs`
 RECORD = field_order("Candidate").index("record")  # of the three numbers of each candidate arrival
 LAYOUT_FIELDS = field_order("Layout")

@@ -8,7 +8,9 @@ import numpy as np
 from atlas_cli.backends.engine_state import EngineState
 from atlas_cli.backends.packed_graph import (
     ARC_CLASS,
+    FIRST_ARC,
     FIRST_ROW,
+    ROUTED,
     START,
     aligned,
     class_records,
@@ -23,7 +25,6 @@ from atlas_cli.core.timing.lowering.numbering import ids
 from atlas_cli.core.timing.problem.native import field_order
 from atlas_cli.core.timing.problem.record import ABSENT, NO_MAP, Graph, Problem
 
-_FIRST_ARC, _ROUTED = map(field_order("Node").index, ("first_arc", "routed"))
 _SOURCE, _SOURCE_ROW, _ROUTE = map(field_order("Arc").index, ("source", "source_row", "route"))
 _TABLES = ("table_shape", "table_argument", "table_start", "table_data")
 
@@ -138,7 +139,7 @@ class Rewriter:
             # Spare nodes lie together in `starts`, each with its slew and then its rows.
             records = inputs["nodes"][nodes]
             records[:, START] += row_start[nodes] - records[:, FIRST_ROW]
-            records[:, _FIRST_ARC], records[:, FIRST_ROW] = graph.arc_start[nodes], row_start[nodes]
+            records[:, FIRST_ARC], records[:, FIRST_ROW] = graph.arc_start[nodes], row_start[nodes]
             state.write("nodes", nodes, records)
         if len(arcs := change.arcs):
             records, sources = inputs["arcs"][arcs], graph.arc_source[arcs]
@@ -149,10 +150,10 @@ class Rewriter:
             state.write("arcs", arcs, records)
             if len(
                 nodes := change.targets[
-                    (records[:, _ROUTE] != NONE) & (inputs["nodes"][change.targets, _ROUTED] == 0)
+                    (records[:, _ROUTE] != NONE) & (inputs["nodes"][change.targets, ROUTED] == 0)
                 ]
             ):
                 records = inputs["nodes"][nodes]
-                records[:, _ROUTED] = 1
+                records[:, ROUTED] = 1
                 state.write("nodes", nodes, records)
             state.engine.link(sources, change.targets)

@@ -9,14 +9,13 @@ import numpy as np
 from atlas_cli.backends.cuda.stream import Argument, Graph
 from atlas_cli.backends.cuda.workspace import BLOCK, Workspace
 from atlas_cli.backends.engine import portions
-from atlas_cli.backends.packed_graph import ARC_CLASS, FIRST_ROW
+from atlas_cli.backends.packed_graph import ARC_CLASS, FIRST_ARC, FIRST_ROW, ROUTED
 from atlas_cli.core.frozen import frozen
 from atlas_cli.core.timing.arrays import NONE, Array, Flags, Ints
-from atlas_cli.core.timing.problem.native import field_order, struct_type
+from atlas_cli.core.timing.problem.native import struct_type
 
 _NODES_PER_BLOCK = BLOCK // 4
 _PORTION_NODES, _PORTION_LEVELS = 1 << 25, 1 << 13  # one graph; some tens of milliseconds at most
-_FIRST_ARC, _ROUTED = map(field_order("Node").index, ("first_arc", "routed"))
 
 
 @frozen
@@ -86,7 +85,7 @@ class LevelGraphs:
 
     def _are_plain(self, inputs: Mapping[str, Array], begin: int, end: int) -> bool:
         nodes = inputs["nodes"][begin : end + 1]
-        if self._unpaired is None or nodes[:-1, _ROUTED].any() or (np.diff(nodes[:, FIRST_ROW]) != 1).any():
+        if self._unpaired is None or nodes[:-1, ROUTED].any() or (np.diff(nodes[:, FIRST_ROW]) != 1).any():
             return False
-        arcs = inputs["arcs"][nodes[0, _FIRST_ARC] : nodes[-1, _FIRST_ARC]]
+        arcs = inputs["arcs"][nodes[0, FIRST_ARC] : nodes[-1, FIRST_ARC]]
         return not self._unpaired[arcs[:, ARC_CLASS]].any()
