@@ -14,7 +14,7 @@ from atlas_cli.core.timing.design.liberty.library import Library
 from atlas_cli.core.timing.design.netlist import codes
 from atlas_cli.core.timing.design.netlist.design import NOT_CONSTANT, Design, Hierarchy
 from atlas_cli.core.timing.design.netlist.names import Names
-from atlas_cli.core.timing.design.netlist.review import review
+from atlas_cli.core.timing.design.netlist.review import link_notices
 from atlas_cli.formats.faults import coded, to_notice
 
 _NAMED_CONSTANTS = ("zero_", "one_")
@@ -30,7 +30,7 @@ def link(
         flat = modules.flatten([_native.LibraryCell(len(cell.pins), _ports(cell)) for cell in cells])
     cells += [_black_box(name, Names(*pins)) for name, pins in flat["black_boxes"]]
     design = _with_named_constants(_design(flat, tuple(libraries), tuple(cells)))
-    return design, (*(to_notice(*warning) for warning in flat["warnings"]), *review(design))
+    return design, (*(to_notice(*warning) for warning in flat["warnings"]), *link_notices(design))
 
 
 def _built(names: Sequence[str], home: Mapping[str, Library]) -> list[Cell]:

@@ -27,7 +27,7 @@ from atlas_cli.formats.binaries.contents import (
 )
 from atlas_cli.formats.binaries.span import TABLE_LIMIT, FileSpan, damaged
 from atlas_cli.workflows.doctor.selection import NameFilter
-from atlas_cli.workflows.doctor.trees import File, Listing, Tree, distinct, unreadable
+from atlas_cli.workflows.doctor.trees import File, Listing, Tree, unique_files, unreadable
 from atlas_cli.workflows.files import opened, read_input
 
 IMAGE_LIMIT = 1_000_000  # in one input
@@ -66,7 +66,7 @@ class BinaryReader:
         """A file that cannot be read is a finding, so that the others are still judged."""
         findings = list(listing.findings)
         incomplete: set[str] = set()
-        present, gone = distinct(listing.files)
+        present, gone = unique_files(listing.files)
         owned = (file for file in gone if is_named_as_code(file.name) and not file.standalone)
         if missing := [file.name for file in owned if self.selection.wants(file.name, file.package)]:
             message = f"{listing.name} lacks files that it lists or links to: {listed(missing)}"

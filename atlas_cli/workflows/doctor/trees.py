@@ -105,7 +105,7 @@ def _followed(root: Path, reached: Path, parts: Iterable[str]) -> Path:
     return reached
 
 
-def distinct(files: Iterable[File]) -> tuple[list[File], list[File]]:
+def unique_files(files: Iterable[File]) -> tuple[list[File], list[File]]:
     """The regular files, each once and by its real name if that is here, and the files that do not exist."""
     found: dict[object, File] = {}
     gone: dict[Path, File] = {}

@@ -16,8 +16,8 @@ from atlas_cli.core.timing.lowering.clocking.gating import Gates, find_gates, mi
 from atlas_cli.core.timing.lowering.clocking.network import (
     IdealClockNodes,
     add_ideal_clock_nodes,
+    clocks_at_nodes,
     master_candidates,
-    trace_clocks,
 )
 from atlas_cli.core.timing.lowering.clocking.ports import add_input_arcs, unclocked_references
 from atlas_cli.core.timing.lowering.connecting.cells import review_arcs
@@ -62,10 +62,10 @@ def build_structure(design: Design, constraints: Constraints, routed_sinks: Ints
 
     graph.join_arcs()
     with meanwhile(looping_arcs, graph) as looping:
-        clocks = trace_clocks(graph, pins, instances.is_constant)
+        clocks = clocks_at_nodes(graph, pins, instances.is_constant)
     cuts = cut_loops(graph, design, looping.result(), clocks.sets.of != 0)
     if cuts.cuts_a_clock:
-        clocks = trace_clocks(graph, pins, instances.is_constant)
+        clocks = clocks_at_nodes(graph, pins, instances.is_constant)
     book, on_masters = resolve_clocks(constraints, pins, master_candidates(graph, constraints, pins, clocks))
     notices += unclocked_references(graph, design, book, clocks)
     input_delays = add_input_arcs(graph, book, clocks, instances.is_constant)

@@ -32,7 +32,7 @@ def proportional(variable: Variable, slope: float) -> LookupTable | None:
     return LookupTable((variable,), (np.array([0.0, 1.0]),), np.array([0.0, slope])) if slope else None
 
 
-def fixed(table: LookupTable, variable: Variable, value: float) -> LookupTable:
+def sliced_at(table: LookupTable, variable: Variable, value: float) -> LookupTable:
     """The table over the same axes, as if `variable` always had that value."""
     if variable not in table.variables:
         return table
@@ -48,12 +48,12 @@ def fixed(table: LookupTable, variable: Variable, value: float) -> LookupTable:
 
 def value_at(table: LookupTable, slew: float, load: float = 0.0) -> float:
     """A delay or slew table's value for that input slew and that load."""
-    return float(fixed(fixed(table, Variable.INPUT_SLEW, slew), Variable.LOAD, load).values[0])
+    return float(sliced_at(sliced_at(table, Variable.INPUT_SLEW, slew), Variable.LOAD, load).values[0])
 
 
 def due_to_load(table: LookupTable) -> Reals:
     """The values, less what they would be with no load."""
-    return table.values - fixed(table, Variable.LOAD, 0.0).values
+    return table.values - sliced_at(table, Variable.LOAD, 0.0).values
 
 
 @lru_cache

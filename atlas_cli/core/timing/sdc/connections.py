@@ -11,14 +11,14 @@ from atlas_cli.core.timing.design.liberty.cell import Direction
 from atlas_cli.core.timing.design.liberty.registers import Register, register_of
 from atlas_cli.core.timing.design.netlist.crossings import pins_across
 from atlas_cli.core.timing.design.netlist.design import UNCONNECTED, Design
-from atlas_cli.core.timing.sdc.objects import ObjectKind, Objects, distinct
+from atlas_cli.core.timing.sdc.objects import ObjectKind, Objects, deduplicated
 from atlas_cli.core.timing.sdc.overlays import as_ids
 from atlas_cli.core.timing.sdc.words import unsupported
 from atlas_cli.core.timing.spans import spanned
 
 
 def joined(lists: Iterable[Ints]) -> Ints:
-    return distinct(as_ids(np.concatenate([no_ids(), *lists])))
+    return deduplicated(as_ids(np.concatenate([no_ids(), *lists])))
 
 
 class Connections:
@@ -84,7 +84,7 @@ class Connections:
     def pins_on(self, segments: Ints, *, whole_net: bool = False) -> Objects:
         """The ports and pins that the segments touch in their own scopes, or the leaves of their nets."""
         tree = self.tree
-        pins = joined(self.design.pins_on(net) for net in distinct(tree.segment_net[segments]).tolist())
+        pins = joined(self.design.pins_on(net) for net in deduplicated(tree.segment_net[segments]).tolist())
         boundaries = no_ids()
         if not whole_net:
             alias = tree.segment_alias

@@ -26,7 +26,7 @@ from atlas_cli.core.timing.sdc.calls import Call, Syntax
 from atlas_cli.core.timing.sdc.connections import Connections
 from atlas_cli.core.timing.sdc.exception_set import ExceptionSet
 from atlas_cli.core.timing.sdc.finder import Finder, RegexpSearch, Style
-from atlas_cli.core.timing.sdc.objects import CELLS, PINS, ObjectKind, Objects, distinct, split_handles
+from atlas_cli.core.timing.sdc.objects import CELLS, PINS, ObjectKind, Objects, deduplicated, split_handles
 from atlas_cli.core.timing.sdc.overlays import DelayCommand, Overlay, as_ids
 from atlas_cli.core.timing.sdc.words import invalid, number, quoted, unsupported
 
@@ -203,7 +203,7 @@ class Draft:
             raise invalid(f"a handle {kind}@... is not one that a query returned")
         if kind == ObjectKind.CLOCK:
             ids = [clock for clock in ids if self.clocks[clock]]
-        return distinct(as_ids(ids))
+        return deduplicated(as_ids(ids))
 
     def _matching(self, pattern: str, kinds: tuple[ObjectKind, ...], style: Style, quiet: bool) -> Objects:
         # A name of a kind that is refused here is looked up too, so that it is refused and not just missed.

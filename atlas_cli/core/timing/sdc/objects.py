@@ -58,7 +58,7 @@ class Objects:
             for kind, ids in part.ids.items():
                 lists.setdefault(kind, []).append(ids)
         return cls(
-            {k: ids[0] if len(ids) == 1 else distinct(np.concatenate(ids)) for k, ids in lists.items()}
+            {k: ids[0] if len(ids) == 1 else deduplicated(np.concatenate(ids)) for k, ids in lists.items()}
         )
 
     def __getitem__(self, kind: ObjectKind) -> Ints:
@@ -96,7 +96,7 @@ def split_handles(text: str) -> tuple[dict[ObjectKind, list[int]], list[str]]:
     return handles, others
 
 
-def distinct(ids: Ints) -> Ints:
+def deduplicated(ids: Ints) -> Ints:
     """The first of each, in order."""
     if len(ids) < 2 or (ids[1:] > ids[:-1]).all():
         return ids

@@ -7,7 +7,7 @@ from atlas_cli.core.timing.design.netlist import codes
 from atlas_cli.core.timing.design.netlist.design import BlackBox, Design
 
 
-def review(design: Design) -> Iterator[Notice]:
+def link_notices(design: Design) -> Iterator[Notice]:
     yield from (_black_box(design, box) for box in design.black_boxes)
     yield from repeated_cells(design)
 

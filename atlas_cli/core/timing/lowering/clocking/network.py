@@ -22,7 +22,7 @@ def site_of_nodes(graph: TimingGraph, pins: ClockPins) -> Ints:
     return site
 
 
-def trace_clocks(graph: TimingGraph, pins: ClockPins, is_constant: Flags) -> Reach:
+def clocks_at_nodes(graph: TimingGraph, pins: ClockPins, is_constant: Flags) -> Reach:
     """The clocks at each node. The graph may still have loops."""
     tags: Numbered[Tag] = Numbered()
 

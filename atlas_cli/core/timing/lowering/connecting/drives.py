@@ -106,7 +106,7 @@ def _cell_drives(cell: Cell, driving: DrivingCell) -> list[Drive]:
         for (before, after), min_max in product(pairs, (0, 1)):
             lane = 2 * after + min_max
             delay, slew = (
-                table and tables.fixed(table, Variable.INPUT_SLEW, driving.input_slew[before])
+                table and tables.sliced_at(table, Variable.INPUT_SLEW, driving.input_slew[before])
                 for table in (kind.delay[lane], (kind.slew and kind.slew[lane]) or None)
             )
             drives[lane] = delay and replace(delay, values=tables.due_to_load(delay)), slew

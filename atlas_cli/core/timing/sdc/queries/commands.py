@@ -12,7 +12,7 @@ from atlas_cli.core.timing.sdc.calls import Call
 from atlas_cli.core.timing.sdc.connections import joined
 from atlas_cli.core.timing.sdc.draft import Draft, SdcCommands
 from atlas_cli.core.timing.sdc.finder import Style
-from atlas_cli.core.timing.sdc.objects import CELLS, PINS, ObjectKind, Objects, distinct
+from atlas_cli.core.timing.sdc.objects import CELLS, PINS, ObjectKind, Objects, deduplicated
 from atlas_cli.core.timing.sdc.overlays import as_ids
 from atlas_cli.core.timing.sdc.queries.clock_reach import clock_reach, clocks_reaching
 from atlas_cli.core.timing.sdc.queries.filters import filtered
@@ -82,8 +82,8 @@ def get_cells(draft: Draft, call: Call) -> str:
         connections = draft.connections
         at_ports = connections.segments_at(Objects({ObjectKind.PORT: found[ObjectKind.PORT]}))
         pins = Objects.union([found, connections.pins_on(joined([found[ObjectKind.NET], at_ports]))])
-        instances = distinct(draft.design.pin_instance[pins[ObjectKind.PIN]])
-        scopes = distinct(connections.tree.boundary_scope[pins[ObjectKind.BOUNDARY]])
+        instances = deduplicated(draft.design.pin_instance[pins[ObjectKind.PIN]])
+        scopes = deduplicated(connections.tree.boundary_scope[pins[ObjectKind.BOUNDARY]])
         return Objects({ObjectKind.INSTANCE: instances, ObjectKind.SCOPE: scopes})
 
     return _query(draft, call, *CELLS, of=(ObjectKind.PORT, *PINS, ObjectKind.NET), related=related)
